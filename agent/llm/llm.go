@@ -1,0 +1,99 @@
+// Package llm talks to chat models. It has one form for conversations, and an
+// adapter for each wire format: [Ollama] and [OpenAI].
+package llm
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Model answers a conversation.
+type Model interface {
+	// Chat sends req, and calls stream with each piece of the reply as it
+	// arrives. With an error it still returns whatever had arrived.
+	Chat(ctx context.Context, req Request, stream func(Delta)) (Reply, error)
+}
+
+// Request is all that a model is told.
+type Request struct {
+	System   string
+	Tools    []Tool
+	Messages []Message
+}
+
+// Tool describes a function that the model may call.
+type Tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"` // a JSON Schema
+}
+
+// Role says who a message is from.
+type Role string
+
+// The roles.
+const (
+	User       Role = "user"
+	Assistant  Role = "assistant"
+	ToolResult Role = "tool"
+)
+
+// Message is one turn of a conversation.
+type Message struct {
+	Role      Role   `json:"role"`
+	Text      string `json:"text,omitempty"`
+	Reasoning string `json:"reasoning,omitempty"`
+	Calls     []Call `json:"calls,omitempty"`
+	Echo      Echo   `json:"echo,omitempty"`
+
+	// CallID and Tool name the call that a ToolResult answers.
+	CallID string `json:"call_id,omitempty"`
+	Tool   string `json:"tool,omitempty"`
+}
+
+// Call is a model's request to run a tool.
+type Call struct {
+	ID        string `json:"id"` // empty where the provider gives none
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"` // as the model wrote them, so not always JSON
+	Echo      Echo   `json:"echo,omitempty"`
+}
+
+// Echo holds fields, such as signatures, that a provider wants back unchanged.
+type Echo map[string]json.RawMessage
+
+// Delta is a piece of a reply.
+type Delta struct{ Text, Reasoning string }
+
+// Reply is a model's message and what it cost.
+type Reply struct {
+	Message
+	Usage  Usage `json:"usage"`
+	CutOff bool  `json:"cut_off,omitempty"` // it ended at a length limit
+}
+
+// Usage counts tokens.
+type Usage struct {
+	Input     int  `json:"input_tokens"` // the whole prompt, cached or not
+	Output    int  `json:"output_tokens"`
+	Cached    int  `json:"cached_tokens"`
+	Estimated bool `json:"estimated,omitempty"` // a provider reported no counts
+}
+
+// Add adds other to u.
+func (u *Usage) Add(other Usage) {
+	u.Input += other.Input
+	u.Output += other.Output
+	u.Cached += other.Cached
+	u.Estimated = u.Estimated || other.Estimated
+}
+
+// sendableArguments stands an empty object in for malformed arguments, since
+// servers refuse a whole conversation that holds any.
+func (c Call) sendableArguments() string {
+	var object map[string]json.RawMessage
+	if json.Unmarshal([]byte(c.Arguments), &object) != nil || object == nil {
+		return "{}"
+	}
+	return c.Arguments
+}

@@ -1,0 +1,117 @@
+package session
+
+import (
+	"hash/crc32"
+	"slices"
+	"strings"
+
+	"github.com/lode/lode/agent/llm"
+)
+
+// Snipped stands in a request for an entry that was left out.
+const Snipped = "[Removed to make room. Use a tool if you need it again.]"
+
+// History is a conversation: entries from the root of a journal down.
+type History []Entry
+
+func lineage(entries []Entry) History {
+	var h History
+	for id := len(entries); id > 0; id = entries[id-1].Parent {
+		h = append(h, entries[id-1])
+	}
+	slices.Reverse(h)
+	return h
+}
+
+// Visible is h as the model has it, with snipped entries emptied.
+func (h History) Visible() History {
+	snipped := map[int]bool{}
+	for _, e := range h {
+		for _, id := range e.Snipped {
+			snipped[id] = true
+		}
+	}
+	visible := slices.Clone(h)
+	for i, e := range visible {
+		if snipped[e.ID] {
+			visible[i].Text, visible[i].Shown = Snipped, nil
+		}
+	}
+	return visible
+}
+
+// Request is the next request to the model. It depends on nothing but h, and
+// but for a snip it begins with every earlier request.
+func (h History) Request() llm.Request {
+	var req llm.Request
+	for _, e := range h.Visible() {
+		switch e.Kind {
+		case Start:
+			req.System, req.Tools = e.Header.System, e.Header.Tools
+		case Task, Context, Note, Test:
+			req.Messages = appendUser(req.Messages, e.Text)
+		case Reply:
+			if strings.TrimSpace(e.Reply.Text) != "" || len(e.Reply.Calls) > 0 { // providers refuse an empty message
+				req.Messages = append(req.Messages, e.Reply.Message)
+			}
+		case Result:
+			req.Messages = append(req.Messages, llm.Message{Role: llm.ToolResult, CallID: e.CallID, Tool: e.Tool, Text: e.Text})
+		}
+	}
+	return req
+}
+
+// appendUser joins neighbouring texts, as many chat templates insist that
+// roles alternate.
+func appendUser(messages []llm.Message, text string) []llm.Message {
+	last := len(messages) - 1
+	switch {
+	case text == "":
+	case last >= 0 && messages[last].Role == llm.User:
+		messages[last].Text += "\n\n" + text
+	default:
+		messages = append(messages, llm.Message{Role: llm.User, Text: text})
+	}
+	return messages
+}
+
+// Lines records which lines of a file an entry shows, and how they read then.
+type Lines struct {
+	Path  string   `json:"path"`
+	First int      `json:"first"`
+	Sums  []uint32 `json:"sums"` // a checksum for each line
+}
+
+// NewLines records text as the lines of path from first on.
+func NewLines(path string, first int, text string) Lines {
+	lines := Lines{Path: path, First: first}
+	for line := range strings.Lines(text) {
+		lines.Sums = append(lines.Sums, checksum(line))
+	}
+	return lines
+}
+
+func checksum(line string) uint32 {
+	return crc32.ChecksumIEEE([]byte(strings.TrimSuffix(line, "\n")))
+}
+
+// Seen returns a function that reports whether the model's latest sight of a
+// numbered line is still in its context, and had this text.
+func (h History) Seen() func(path string, line int, text string) bool {
+	type place struct {
+		path string
+		line int
+	}
+	sums := map[place]uint32{}
+	for _, e := range h.Visible() {
+		for _, shown := range e.Shown {
+			for i, sum := range shown.Sums {
+				sums[place{shown.Path, shown.First + i}] = sum
+			}
+		}
+	}
+	return func(path string, line int, text string) bool {
+		sum, ok := sums[place{path, line}]
+		return ok && sum == checksum(text)
+	}
+}

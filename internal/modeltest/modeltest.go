@@ -1,0 +1,153 @@
+// Package modeltest has what tests need in place of a hosted model: a scripted
+// OpenAI-compatible endpoint on loopback, and the way to a real Ollama.
+package modeltest
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"slices"
+	"sync"
+	"testing"
+)
+
+// Reply is one scripted response.
+type Reply struct {
+	Text   string
+	Calls  []Call
+	Finish string // the finish reason, if not the usual one
+
+	// Status, unless 0, makes the response an error with Text as its message.
+	Status int
+	// Before runs when the request has arrived.
+	Before func()
+}
+
+// Call is a scripted tool call.
+type Call struct{ Name, Arguments string }
+
+// Say is a reply of text alone.
+func Say(text string) Reply { return Reply{Text: text} }
+
+// Use is a reply of tool calls, given as name, arguments, name, arguments...
+func Use(words ...string) Reply {
+	var reply Reply
+	for pair := range slices.Chunk(words, 2) {
+		reply.Calls = append(reply.Calls, Call{pair[0], pair[1]})
+	}
+	return reply
+}
+
+// Request is what the endpoint was sent.
+type Request struct {
+	Body          []byte `json:"-"`
+	Authorization string `json:"-"`
+
+	Messages []Message       `json:"messages"`
+	Tools    json.RawMessage `json:"tools"`
+}
+
+// Message is one message of a Request.
+type Message struct {
+	Role    string `json:"role"`
+	Content string `json:"content"`
+	CallID  string `json:"tool_call_id"`
+}
+
+// Last is the text of the request's last message.
+func (r Request) Last() string { return r.Messages[len(r.Messages)-1].Content }
+
+// Server answers requests with its script, in order, and then with errors.
+type Server struct {
+	URL string // the base URL
+
+	mu       sync.Mutex
+	script   []Reply
+	requests []Request
+}
+
+// Serve starts a server, and has cleanup stop it.
+func Serve(cleanup func(func()), script ...Reply) *Server {
+	s := &Server{script: script}
+	server := httptest.NewServer(http.HandlerFunc(s.answer))
+	cleanup(server.Close)
+	s.URL = server.URL + "/v1"
+	return s
+}
+
+// Requests lists what has been asked so far.
+func (s *Server) Requests() []Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.requests)
+}
+
+type object = map[string]any
+
+func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body) // a short body fails to decode
+	request := Request{Body: body, Authorization: r.Header.Get("Authorization")}
+	if r.URL.Path != "/v1/chat/completions" || json.Unmarshal(body, &request) != nil {
+		http.NotFound(w, r)
+		return
+	}
+	s.mu.Lock()
+	turn := len(s.requests)
+	s.requests = append(s.requests, request)
+	s.mu.Unlock()
+
+	reply := Reply{Status: http.StatusInternalServerError, Text: "the script has ended"}
+	if turn < len(s.script) {
+		reply = s.script[turn]
+	}
+	if reply.Before != nil {
+		reply.Before()
+	}
+	if reply.Status != 0 {
+		w.WriteHeader(reply.Status)
+		_ = json.NewEncoder(w).Encode(object{"error": object{"message": reply.Text}}) // the client may be gone
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	send := func(chunk object) {
+		data, _ := json.Marshal(chunk) // maps of strings and numbers
+		fmt.Fprintf(w, "data: %s\n\n", data)
+	}
+	for piece := range slices.Chunk([]rune(reply.Text), 7) {
+		send(object{"choices": []object{{"delta": object{"content": string(piece)}}}})
+	}
+	for i, call := range reply.Calls {
+		fragment := object{"index": i, "id": fmt.Sprintf("c%d_%d", turn, i), "function": object{"name": call.Name, "arguments": call.Arguments}}
+		send(object{"choices": []object{{"delta": object{"tool_calls": []object{fragment}}}}})
+	}
+	send(object{"choices": []object{{"finish_reason": reply.Finish}}, "usage": object{"prompt_tokens": len(body) / 4, "completion_tokens": 10}})
+	fmt.Fprint(w, "data: [DONE]\n\n")
+}
+
+// DeadAddress is a loopback host and port on which nothing listens.
+func DeadAddress() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
+}
+
+// Ollama returns the address of the server that .ci/ollama starts. Without one
+// it skips the test, or in CI fails it.
+func Ollama(t testing.TB) string {
+	t.Helper()
+	address := os.Getenv("LODE_TEST_OLLAMA")
+	if address == "" {
+		const missing = "LODE_TEST_OLLAMA is not set: run the tests through .ci/ollama"
+		if os.Getenv("CI") == "true" {
+			t.Fatal(missing)
+		}
+		t.Skip(missing)
+	}
+	return address
+}

@@ -1,0 +1,104 @@
+// Package shell runs commands so that they always come back: without a
+// terminal, within a time limit, and with bounded output.
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Runner runs command lines. A sandbox is a Runner.
+type Runner interface {
+	// Run returns an error only if the command could not start or ctx ended.
+	Run(ctx context.Context, command Command) (Result, error)
+}
+
+// Command is a command line, and where and for how long it may run.
+type Command struct {
+	Line    string
+	Dir     string
+	Timeout time.Duration
+}
+
+// Result is how a command ended.
+type Result struct {
+	// Output is stdout and stderr as plain text. Of more than a megabyte,
+	// the middle is left out.
+	Output   string
+	ExitCode int // 128 plus the number of a signal that ended it
+
+	TimedOut bool
+	Flooded  bool // it was stopped for printing more than MaxOutput
+	Orphans  bool // processes that it left holding its output were stopped
+}
+
+// Local runs commands on this machine, with the user's rights.
+type Local struct {
+	// Hidden names environment variables that commands do not get.
+	Hidden []string
+}
+
+// unattended keeps programs from waiting for a person or drawing on a screen.
+var unattended = []string{
+	"TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat",
+	"EDITOR=true", "VISUAL=true", "GIT_EDITOR=true", "GIT_SEQUENCE_EDITOR=true", "GIT_TERMINAL_PROMPT=0",
+	// Python's cache misses an edit of equal size within the same second.
+	"PYTHONDONTWRITEBYTECODE=1",
+}
+
+// Run implements [Runner]. The command's whole process group ends with it.
+func (l Local) Run(ctx context.Context, command Command) (Result, error) {
+	limited, stop := context.WithTimeout(ctx, command.Timeout)
+	defer stop()
+	output := &capture{onFlood: stop}
+
+	cmd := exec.CommandContext(limited, program(), "-c", command.Line)
+	cmd.Dir = command.Dir
+	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), l.hides), unattended...)
+	cmd.Stdout, cmd.Stderr = output, output
+	// In a session of its own it has no terminal for sudo or ssh to prompt on.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return killGroup(cmd.Process) }
+	cmd.WaitDelay = time.Second
+	if err := cmd.Start(); err != nil {
+		return Result{}, fmt.Errorf("starting the shell: %w", err)
+	}
+	err := cmd.Wait()
+	_ = killGroup(cmd.Process) // fails when nothing is left, as is usual
+	if cmd.ProcessState == nil {
+		return Result{}, fmt.Errorf("waiting for the shell: %w", err)
+	}
+
+	result := Result{
+		Output:   output.text(),
+		ExitCode: cmd.ProcessState.ExitCode(),
+		Flooded:  output.total > MaxOutput,
+		Orphans:  errors.Is(err, exec.ErrWaitDelay),
+	}
+	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		result.ExitCode = 128 + int(status.Signal())
+		result.TimedOut = errors.Is(limited.Err(), context.DeadlineExceeded)
+	}
+	return result, ctx.Err()
+}
+
+func (l Local) hides(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return slices.Contains(l.Hidden, name)
+}
+
+func program() string {
+	if path, err := exec.LookPath("bash"); err == nil {
+		return path
+	}
+	return "/bin/sh"
+}
+
+func killGroup(leader *os.Process) error { return syscall.Kill(-leader.Pid, syscall.SIGKILL) }
