@@ -1,0 +1,172 @@
+package chunker
+
+import "strings"
+
+// named is for a node with a name field.
+func named(kind Kind) definer {
+	return func(n node) (node, Kind) { return n.field("name"), kind }
+}
+
+// namedByChild is for grammars that have no fields.
+func namedByChild(kind Kind, childType string) definer {
+	return func(n node) (node, Kind) { return n.child(childType), kind }
+}
+
+// withBody leaves out a mere mention, such as `struct a *p` or `mod a;`.
+func withBody(kind Kind) definer {
+	return func(n node) (node, Kind) {
+		if !n.field("body").ok() {
+			return node{}, ""
+		}
+		return n.field("name"), kind
+	}
+}
+
+// assigned is for an assignment to one plain name.
+func assigned(nameType string) definer {
+	return func(n node) (node, Kind) {
+		if left := n.field("left"); left.is(nameType) {
+			return left, Variable
+		}
+		return node{}, ""
+	}
+}
+
+// anonymous marks a function that has no name, but may hold some that do.
+func anonymous(node) (node, Kind) { return node{}, Function }
+
+// scriptBinding is for a name that is given a function. Any other value makes
+// it a symbol of the kind otherwise, if that is set.
+func scriptBinding(nameField, valueField string, otherwise Kind) definer {
+	return func(n node) (node, Kind) {
+		name, value := n.field(nameField), n.field(valueField)
+		switch {
+		case !name.is("identifier", "property_identifier", "member_expression", "string"):
+		case value.is("function_expression") && value.field("name").ok() && name.text() == "module.exports":
+			return value.field("name"), Function
+		case value.is("arrow_function", "function_expression", "generator_function"):
+			return name, Function
+		case otherwise != "" && !strings.HasPrefix(value.text(), "require("):
+			return name, otherwise
+		}
+		return node{}, ""
+	}
+}
+
+// scriptTest names a test by its title, as in it("closes", ...).
+func scriptTest(n node) (node, Kind) {
+	if callee := n.field("function"); callee.is("identifier") && (callee.text() == "it" || callee.text() == "test") {
+		if title := n.field("arguments").child(); title.is("string") {
+			return title, testCase
+		}
+	}
+	return node{}, ""
+}
+
+func rustImpl(n node) (node, Kind) {
+	target := n.field("type")
+	for target.is("generic_type", "reference_type", "pointer_type") {
+		target = target.field("type")
+	}
+	return target, Extension
+}
+
+func javaField(n node) (node, Kind) { return n.field("declarator").field("name"), Variable }
+
+func kotlinProperty(n node) (node, Kind) {
+	return n.child("variable_declaration").child("simple_identifier"), Variable
+}
+
+func swiftType(n node) (node, Kind) {
+	if n.child("extension").ok() {
+		return n.field("name"), Extension
+	}
+	return n.field("name"), Type
+}
+
+func luaBinding(n node) (node, Kind) {
+	if n.field("value").is("function") {
+		return n.field("name"), Function
+	}
+	return node{}, ""
+}
+
+func elixirCall(n node) (node, Kind) {
+	first := n.child("arguments").child()
+	switch n.field("target").text() {
+	case "defmodule", "defprotocol":
+		return first, Module
+	case "defimpl":
+		return first, Extension
+	case "test":
+		return first, testCase
+	case "def", "defp", "defmacro", "defmacrop", "defguard", "defguardp", "defdelegate":
+		if first.field("operator").is("when") {
+			first = first.field("left")
+		}
+		return first.field("target").or(first.field("operator")).or(first), Function
+	}
+	return node{}, ""
+}
+
+// cDeclarator digs the name out of a declarator, and tells whether it is a function's.
+func cDeclarator(n node) (name node, isFunction bool) {
+	for name = n.field("declarator"); name.ok() && strings.HasSuffix(name.Type(), "_declarator"); {
+		if name.is("function_declarator", "parenthesized_declarator") {
+			isFunction = name.is("function_declarator")
+		}
+		name = name.field("declarator").or(name.child())
+	}
+	return name, isFunction
+}
+
+// cFunction passes over what only looks like a function because of a macro,
+// such as `BEGIN_API namespace a { ... }`, so that the walk enters it.
+func cFunction(n node) (node, Kind) {
+	name, isFunction := cDeclarator(n)
+	if !isFunction && !name.is("operator_cast") {
+		return node{}, ""
+	}
+	switch name.text() {
+	case "if", "for", "while", "switch": // a stray block, after a syntax error
+		return node{}, Function
+	}
+	return name, Function
+}
+
+func cDeclaration(n node) (node, Kind) {
+	name, isFunction := cDeclarator(n)
+	switch {
+	case isFunction:
+		return name, Prototype
+	case n.field("declarator").is("init_declarator") && n.StartPoint().Column == 0:
+		return name, Variable
+	}
+	return node{}, ""
+}
+
+func cMember(n node) (node, Kind) {
+	if name, isFunction := cDeclarator(n); isFunction {
+		return name, Prototype
+	}
+	return node{}, ""
+}
+
+func cTypedef(n node) (node, Kind) {
+	name, _ := cDeclarator(n)
+	return name, alias
+}
+
+// cConstant leaves out a #define without a value, which is mostly an include guard.
+func cConstant(n node) (node, Kind) {
+	if !n.field("value").ok() {
+		return node{}, ""
+	}
+	return n.field("name"), Macro
+}
+
+// Kinds that the walk treats in a way of their own, and no Symbol keeps.
+const (
+	testCase Kind = "test"  // a Function whose name is a sentence
+	alias    Kind = "alias" // a Type that is not entered
+)

@@ -1,0 +1,206 @@
+package chunker
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Class is the broad use of a language.
+type Class uint8
+
+// The classes of language.
+const (
+	Other  Class = iota // markup, styles, data and text of no known kind
+	Code                // programs
+	Prose               // documentation
+	Config              // settings and build files
+)
+
+type language struct {
+	name        string
+	class       Class
+	files       string // endings, whole names and #!interpreters, in lower case
+	syntax      *syntax
+	patterns    []pattern // where there is no syntax, or it gives up
+	headingMark byte
+}
+
+var (
+	plainText = &language{name: "text", patterns: keywordPatterns}
+
+	languages = []*language{
+		{name: "go", class: Code, files: ".go", syntax: goSyntax, patterns: keywordPatterns},
+		{name: "python", class: Code, files: ".py .pyi .pyw .bzl .star sconstruct sconscript #!python #!uv", syntax: pythonSyntax, patterns: keywordPatterns},
+		{name: "javascript", class: Code, files: ".js .mjs .cjs .jsx #!node #!deno #!bun", syntax: javascriptSyntax, patterns: keywordPatterns},
+		{name: "typescript", class: Code, files: ".ts .mts .cts #!ts-node #!tsx", syntax: typescriptSyntax, patterns: keywordPatterns},
+		{name: "typescript", class: Code, files: ".tsx", syntax: tsxSyntax, patterns: keywordPatterns},
+		{name: "rust", class: Code, files: ".rs", syntax: rustSyntax, patterns: keywordPatterns},
+		{name: "java", class: Code, files: ".java", syntax: javaSyntax, patterns: cLikePatterns},
+		{name: "kotlin", class: Code, files: ".kt .kts", syntax: kotlinSyntax, patterns: keywordPatterns},
+		{name: "scala", class: Code, files: ".scala .sc .sbt", syntax: scalaSyntax, patterns: keywordPatterns},
+		{name: "c", class: Code, files: ".c .h", syntax: cSyntax, patterns: cLikePatterns},
+		{name: "cpp", class: Code, files: ".cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .inl .tpp .cu .cuh .ino .cppm .ixx", syntax: cppSyntax, patterns: cLikePatterns},
+		{name: "csharp", class: Code, files: ".cs .csx", syntax: csharpSyntax, patterns: cLikePatterns},
+		{name: "ruby", class: Code, files: ".rb .rake .gemspec .ru .podspec rakefile gemfile podfile fastfile vagrantfile #!ruby", syntax: rubySyntax, patterns: keywordPatterns},
+		{name: "php", class: Code, files: ".php .phtml #!php", syntax: phpSyntax, patterns: keywordPatterns},
+		{name: "swift", class: Code, files: ".swift #!swift", syntax: swiftSyntax, patterns: keywordPatterns},
+		{name: "elixir", class: Code, files: ".ex .exs #!elixir", syntax: elixirSyntax, patterns: keywordPatterns},
+		{name: "lua", class: Code, files: ".lua .rockspec #!lua #!luajit", syntax: luaSyntax, patterns: keywordPatterns},
+		{name: "bash", class: Code, files: ".sh .bash .bats .zsh .ksh .bashrc .zshrc .profile pkgbuild #!sh #!bash #!zsh #!ksh #!dash #!bats", syntax: bashSyntax, patterns: shellPatterns},
+
+		{name: "haskell", class: Code, files: ".hs .lhs .hsc #!runghc #!stack", patterns: haskellPatterns},
+		{name: "elm", class: Code, files: ".elm", patterns: haskellPatterns},
+		{name: "purescript", class: Code, files: ".purs", patterns: haskellPatterns},
+		{name: "zig", class: Code, files: ".zig", patterns: zigPatterns},
+		{name: "dart", class: Code, files: ".dart", patterns: cLikePatterns},
+		{name: "d", class: Code, files: ".d", patterns: cLikePatterns},
+		{name: "groovy", class: Code, files: ".groovy jenkinsfile #!groovy", patterns: cLikePatterns},
+		{name: "shader", class: Code, files: ".glsl .hlsl .wgsl .vert .frag .metal", patterns: cLikePatterns},
+		{name: "yacc", class: Code, files: ".y .l .yy .ll", patterns: cLikePatterns},
+		{name: "objc", class: Code, files: ".m .mm", patterns: objcPatterns},
+		{name: "ocaml", class: Code, files: ".ml .mli", patterns: mlPatterns},
+		{name: "fsharp", class: Code, files: ".fs .fsi .fsx", patterns: mlPatterns},
+		{name: "clojure", class: Code, files: ".clj .cljs .cljc #!bb", patterns: lispPatterns},
+		{name: "lisp", class: Code, files: ".lisp .el .scm .rkt .fnl", patterns: lispPatterns},
+		{name: "erlang", class: Code, files: ".erl .hrl #!escript", patterns: erlangPatterns},
+		{name: "r", class: Code, files: ".r #!rscript", patterns: rPatterns},
+		{name: "sql", class: Code, files: ".sql", patterns: sqlPatterns},
+		{name: "powershell", class: Code, files: ".ps1 .psm1 #!pwsh", patterns: shellPatterns},
+		{name: "fish", class: Code, files: ".fish #!fish", patterns: shellPatterns},
+		{name: "assembly", class: Code, files: ".s .asm", patterns: asmPatterns},
+		{name: "fortran", class: Code, files: ".f .f90 .f95", patterns: fortranPatterns},
+		{name: "pascal", class: Code, files: ".pas .adb .ads", patterns: fortranPatterns},
+		{name: "vb", class: Code, files: ".vb .bas", patterns: fortranPatterns},
+		{name: "cython", class: Code, files: ".pyx .pxd", patterns: keywordPatterns},
+		{name: "perl", class: Code, files: ".pl .pm .t #!perl", patterns: keywordPatterns},
+		{name: "julia", class: Code, files: ".jl #!julia", patterns: keywordPatterns},
+		{name: "nim", class: Code, files: ".nim", patterns: keywordPatterns},
+		{name: "crystal", class: Code, files: ".cr", patterns: keywordPatterns},
+		{name: "gleam", class: Code, files: ".gleam", patterns: keywordPatterns},
+		{name: "gdscript", class: Code, files: ".gd", patterns: keywordPatterns},
+		{name: "solidity", class: Code, files: ".sol", patterns: keywordPatterns},
+		{name: "vue", class: Code, files: ".vue", patterns: keywordPatterns},
+		{name: "svelte", class: Code, files: ".svelte .astro", patterns: keywordPatterns},
+		{name: "protobuf", class: Code, files: ".proto .thrift", patterns: keywordPatterns},
+		{name: "graphql", class: Code, files: ".graphql .gql", patterns: keywordPatterns},
+		{name: "script", class: Code, files: ".awk .tcl .vim .jq .bat .cmd .coffee #!", patterns: keywordPatterns},
+
+		{name: "markdown", class: Prose, files: ".md .markdown .mdx .mdown .qmd .rmd", headingMark: '#'},
+		{name: "rst", class: Prose, files: ".rst .txt .rdoc .pod .man .tex readme license changelog changes news authors contributing notice"},
+		{name: "asciidoc", class: Prose, files: ".adoc .asciidoc", headingMark: '='},
+		{name: "org", class: Prose, files: ".org", headingMark: '*'},
+
+		{name: "make", class: Config, files: ".mk .am makefile gnumakefile justfile", patterns: makePatterns},
+		{name: "cmake", class: Config, files: ".cmake cmakelists.txt"},
+		{name: "gradle", class: Config, files: ".gradle"},
+		{name: "docker", class: Config, files: ".dockerfile dockerfile containerfile"},
+		{name: "terraform", class: Config, files: ".tf .hcl", patterns: hclPatterns},
+		{name: "nix", class: Config, files: ".nix"},
+		{name: "yaml", class: Config, files: ".yml .yaml"},
+		{name: "toml", class: Config, files: ".toml"},
+		{name: "json", class: Config, files: ".json .jsonc .json5"},
+		{name: "xml", class: Config, files: ".xml .csproj .props .targets .plist .xsd"},
+		{name: "ini", class: Config, files: ".ini .cfg .conf .properties .cabal .ac .editorconfig .gitignore .gitattributes .lodeignore .env go.mod requirements.txt"},
+
+		{name: "html", files: ".html .htm .xhtml .erb .jinja .j2 .hbs .twig .liquid"},
+		{name: "css", files: ".css .scss .sass .less"},
+		{name: "data", files: ".csv .tsv .jsonl .ndjson .log .svg .po .pot .dat .snap .golden .ipynb"},
+		plainText,
+	}
+
+	byFile = sync.OnceValue(func() map[string]*language {
+		m := map[string]*language{}
+		for _, l := range languages {
+			for _, key := range strings.Fields(l.files) {
+				m[key] = l
+			}
+		}
+		return m
+	})
+)
+
+// Languages lists the values of File.Language.
+func Languages() []string {
+	var names []string
+	for _, l := range languages {
+		names = append(names, l.name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// LanguageNamed resolves a language's name or one of its file endings, such as
+// "py", to its name.
+func LanguageNamed(name string) (string, bool) {
+	name = strings.ToLower(name)
+	if slices.Contains(Languages(), name) {
+		return name, true
+	}
+	name = strings.NewReplacer("c#", "cs", "golang", "go", "shell", "sh").Replace(strings.TrimPrefix(name, "."))
+	if l := byFile()["."+name]; l != nil {
+		return l.name, true
+	}
+	return "", false
+}
+
+// LanguageOf tells a file's language from its name and, where that is not
+// enough, from how it begins.
+func LanguageOf(path string, src []byte) string { return detect(path, src).name }
+
+// ClassOf returns the class of one of Languages.
+func ClassOf(name string) Class {
+	for _, l := range languages {
+		if l.name == name {
+			return l.class
+		}
+	}
+	return Other
+}
+
+func detect(file string, src []byte) *language {
+	known := byFile()
+	name := strings.ToLower(path.Base(file))
+	for _, template := range []string{".in", ".tmpl", ".dist", ".example", ".sample"} {
+		name = strings.TrimSuffix(name, template)
+	}
+	stem, _, _ := strings.Cut(name, ".")
+	if path.Ext(name) == ".h" && looksLikeCpp(src) {
+		return known[".hpp"]
+	}
+	for _, key := range []string{name, path.Ext(name), interpreter(src)} {
+		if l := known[key]; l != nil {
+			return l
+		}
+	}
+	switch {
+	case bytes.HasPrefix(src, []byte("#!")):
+		return known["#!"]
+	case bytes.HasPrefix(src, []byte("<?php")):
+		return known[".php"]
+	case known[stem] != nil: // Dockerfile.dev
+		return known[stem]
+	}
+	return plainText
+}
+
+func looksLikeCpp(src []byte) bool {
+	return slices.ContainsFunc([]string{"\nnamespace ", "\ntemplate ", "\ntemplate<", "\nclass ", "std::", "public:"},
+		func(sign string) bool { return bytes.Contains(src, []byte(sign)) })
+}
+
+// interpreter turns a first line such as "#!/usr/bin/env python3" into "#!python".
+func interpreter(src []byte) string {
+	if !bytes.HasPrefix(src, []byte("#!")) {
+		return ""
+	}
+	line, _, _ := bytes.Cut(src[2:min(len(src), 200)], []byte("\n"))
+	for _, word := range strings.Fields(strings.ToLower(string(line))) {
+		if word = path.Base(word); word != "env" && word[0] != '-' {
+			return "#!" + strings.TrimRight(word, "0123456789.")
+		}
+	}
+	return ""
+}

@@ -1,0 +1,223 @@
+package chunker
+
+import (
+	"context"
+	"strings"
+	"sync"
+
+	sitter "github.com/smacker/go-tree-sitter"
+)
+
+const (
+	maxParsedBytes = 1 << 20   // a tree takes some forty times its source
+	parseMicros    = 5_000_000 // past this, patterns take over
+	maxTreeDepth   = 48
+)
+
+// syntax says where a grammar keeps its definitions. Crossing into C costs
+// more than parsing does, so the walk enters only the nodes named here.
+type syntax struct {
+	grammar func() *sitter.Language
+	defs    map[string]definer
+	within  string // types of node that may hold definitions
+	leads   string // types of node that belong to the definition after them
+	wraps   string // types of node that belong to the definition inside them
+	// closures makes the walk enter long functions too, for languages in which
+	// whole modules live in one.
+	closures bool
+	// prepare may take out what holds no definition or misleads the grammar.
+	prepare func(src []byte) []byte
+
+	once    sync.Once
+	roles   []role // by grammar symbol
+	parsers sync.Pool
+}
+
+// definer tells whether a node is a definition, and of what.
+type definer func(n node) (name node, kind Kind)
+
+type role struct {
+	define               definer
+	within, leads, wraps bool
+}
+
+func (s *syntax) load() {
+	grammar := s.grammar()
+	has := func(list, name string) bool { return strings.Contains(" "+list+" ", " "+name+" ") }
+	s.roles = make([]role, grammar.SymbolCount())
+	for i := range s.roles {
+		if symbol := sitter.Symbol(i); grammar.SymbolType(symbol) == sitter.SymbolTypeRegular {
+			name := grammar.SymbolName(symbol)
+			s.roles[i] = role{s.defs[name], has(s.within, name) || has(s.wraps, name), has(s.leads, name), has(s.wraps, name)}
+		}
+	}
+	s.parsers.New = func() any {
+		parser := sitter.NewParser()
+		parser.SetLanguage(grammar)
+		parser.SetOperationLimit(parseMicros)
+		return parser
+	}
+}
+
+// parse returns a tree for the caller to close, or nil.
+func (s *syntax) parse(src []byte) *sitter.Tree {
+	if s == nil {
+		return nil
+	}
+	s.once.Do(s.load)
+	if len(src) > maxParsedBytes {
+		return nil
+	}
+	parser := s.parsers.Get().(*sitter.Parser)
+	defer s.parsers.Put(parser)
+	// A cancelled context can leave the parser cancelled for good.
+	tree, err := parser.ParseCtx(context.Background(), nil, src)
+	if err != nil {
+		parser.Reset() // or it would take the next file for the rest of this one
+		return nil
+	}
+	return tree
+}
+
+func (s *syntax) definitions(text *lines) (symbols []Symbol, parsed bool) {
+	src := text.src
+	if s != nil && s.prepare != nil {
+		src = s.prepare(src)
+	}
+	tree := s.parse(src)
+	if tree == nil {
+		return nil, false
+	}
+	defer tree.Close()
+	w := walker{syntax: s, text: text, src: src, cursor: sitter.NewTreeCursor(tree.RootNode())}
+	defer w.cursor.Close()
+	w.children(place{})
+	return w.symbols, true
+}
+
+type walker struct {
+	*syntax
+	text    *lines
+	src     []byte
+	cursor  *sitter.TreeCursor
+	symbols []Symbol
+}
+
+// place is what the walk knows of the nodes above.
+type place struct {
+	depth      int
+	lead       int // the line on which the next definition begins, if earlier than its node
+	inFunction bool
+}
+
+func (w *walker) children(at place) {
+	if at.depth == maxTreeDepth || !w.cursor.GoToFirstChild() {
+		return
+	}
+	at.depth++
+	inherited, lead := at.lead, 0
+	for more := true; more; more = w.cursor.GoToNextSibling() {
+		n := node{w.cursor.CurrentNode(), w.src}
+		r := role{within: true} // an ERROR node, whose symbol is out of range
+		if symbol := int(n.Symbol()); symbol < len(w.roles) {
+			r = w.roles[symbol]
+		}
+		switch {
+		case r.leads && lead == 0:
+			lead, _ = w.lineRange(n)
+		case r.leads:
+		case r.define != nil || r.within:
+			if at.lead = lead; inherited != 0 {
+				at.lead = inherited
+			}
+			found := len(w.symbols)
+			w.visit(n, r, at)
+			if lead = 0; len(w.symbols) > found {
+				inherited = 0
+			}
+		default:
+			lead = 0
+		}
+	}
+	w.cursor.GoToParent()
+}
+
+func (w *walker) visit(n node, r role, at place) {
+	first, last := w.lineRange(n)
+	start := first
+	if at.lead != 0 {
+		start = at.lead
+	}
+	if at.lead = 0; r.wraps {
+		at.lead = start
+	}
+	var name node
+	var kind Kind
+	if r.define != nil {
+		name, kind = r.define(n)
+	}
+	if !name.ok() || kind == Variable && at.inFunction {
+		if r.within && (first < last || r.wraps || r.define == nil && !at.inFunction) {
+			at.inFunction = at.inFunction || kind == Function
+			w.children(at)
+		}
+		return
+	}
+	line, _ := w.lineRange(name)
+	s := symbolFor(n, name, kind)
+	s.StartLine, s.Line, s.EndLine = start, min(max(line, first), last), last
+	if s.Name != "" && first <= last && !w.repeats(s) {
+		w.symbols = append(w.symbols, s)
+	}
+	switch kind {
+	case Type, Module, Extension:
+		w.children(place{depth: at.depth})
+	case Function, Variable:
+		if w.closures && first < last && (kind == Variable || w.text.size(first, last) > maxChunkBytes) {
+			w.children(place{depth: at.depth, inFunction: true})
+		}
+	}
+}
+
+// repeats spots the second name in `app.listen = function listen() {`.
+func (w *walker) repeats(s Symbol) bool {
+	if len(w.symbols) == 0 {
+		return false
+	}
+	last := w.symbols[len(w.symbols)-1]
+	return last.Kind == s.Kind && last.Line == s.Line && last.EndLine == s.EndLine && s.Line < s.EndLine
+}
+
+// lineRange leaves out the blank space that some grammars count to a node.
+func (w *walker) lineRange(n node) (first, last int) {
+	start, end := int(n.StartByte()), min(int(n.EndByte()), len(w.src))
+	first, last = int(n.StartPoint().Row)+1, int(n.EndPoint().Row)+1
+	for ; start < end && w.src[start] <= ' '; start++ {
+		if w.src[start] == '\n' {
+			first++
+		}
+	}
+	for ; start < end && w.src[end-1] <= ' '; end-- {
+		if w.src[end-1] == '\n' {
+			last--
+		}
+	}
+	return first, min(last, w.text.count())
+}
+
+func symbolFor(n, name node, kind Kind) Symbol {
+	text := shorten(strings.Trim(name.text(), "'\"` \t\n"))
+	switch kind {
+	case testCase:
+		return Symbol{Name: strings.Join(strings.Fields(text), " "), Kind: Function}
+	case alias:
+		kind = Type
+	case Method: // only Go names the type beside the method
+		text = shorten(n.field("receiver").child("parameter_declaration").field("type").text()) + "." + text
+	}
+	text = dotted(text)
+	for _, noise := range []string{"this.", "self.", "module.exports.", "exports."} {
+		text = strings.TrimPrefix(text, noise)
+	}
+	return Symbol{Name: strings.Replace(text, ".prototype.", ".", 1), Kind: kind}
+}
