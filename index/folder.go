@@ -1,0 +1,152 @@
+package index
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lode/lode/internal/parallel"
+)
+
+// folder is a tree on disk, named by its absolute path.
+type folder string
+
+func (f folder) list(ctx context.Context) ([]entry, error) {
+	l := lister{root: string(f)}
+	if err := l.run(ctx); err != nil {
+		return nil, err
+	}
+	entries := admit(f, l.entries, f.rulesAbove())
+	if err := f.stat(entries); err != nil {
+		return nil, err
+	}
+	// git still lists what was in a folder that a link has replaced.
+	var links []string
+	return slices.DeleteFunc(entries, func(e entry) bool {
+		for len(links) > 0 && !strings.HasPrefix(e.path, links[len(links)-1]) {
+			links = links[:len(links)-1]
+		}
+		if slices.ContainsFunc(links, func(link string) bool { return strings.HasPrefix(e.path, link+"/") }) {
+			return true
+		}
+		if e.skip == symlink {
+			links = append(links, e.path)
+		}
+		return e.skip == gone
+	}), nil
+}
+
+// gitTop returns the top of the git work tree that dir is in, or "".
+func gitTop(dir string) string {
+	for {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		if dir == "/" {
+			return ""
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+// rulesAbove reads the .lodeignore files between the repository's top and the folder.
+func (f folder) rulesAbove() (rules *ignoreRules) {
+	for dir := gitTop(string(f)); dir != "" && dir != string(f); {
+		below := strings.TrimPrefix(string(f)[len(dir):], "/")
+		content, _ := folder(dir).read(lodeIgnore)
+		if added := rules.with("", content); added != rules {
+			added.outside, rules = below+"/", added
+		}
+		next, _, _ := strings.Cut(below, "/")
+		dir = filepath.Join(dir, next)
+	}
+	return rules
+}
+
+func (f folder) stat(entries []entry) error {
+	root, err := os.Open(string(f))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	fd, now := int(root.Fd()), time.Now()
+	parallel.Ranges(len(entries), 256, func(start, end int) {
+		for i := start; i < end; i++ {
+			if e := &entries[i]; !strings.HasSuffix(e.path, "/") {
+				e.stat(fd, now)
+			}
+		}
+	})
+	return nil
+}
+
+func (e *entry) stat(root int, now time.Time) {
+	var st unix.Stat_t
+	switch err := unix.Fstatat(root, e.path, &st, unix.AT_SYMLINK_NOFOLLOW); {
+	case errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || err == nil && st.Mode&unix.S_IFMT == unix.S_IFDIR:
+		e.skip = gone
+	case err != nil:
+		e.skip = unreadable
+	case st.Mode&unix.S_IFMT == unix.S_IFLNK:
+		e.skip = symlink
+	case st.Mode&unix.S_IFMT != unix.S_IFREG:
+		e.skip = special
+	case e.skip != indexable:
+	case st.Size > MaxFileBytes:
+		e.skip = tooLarge
+	default:
+		e.size, e.stamp = st.Size, stampOf(&st, now)
+	}
+}
+
+// stampOf distrusts a file that changed within the last tick of the file
+// system's clock, as a second change in that tick would look the same.
+func stampOf(st *unix.Stat_t, now time.Time) uint64 {
+	tick := 20 * time.Millisecond
+	if st.Ctim.Nsec == 0 {
+		tick = 2 * time.Second
+	}
+	if now.Sub(time.Unix(st.Ctim.Unix())).Abs() < tick {
+		return 0
+	}
+	stamp := st.Ino
+	for _, n := range []int64{st.Size, st.Mtim.Nano(), st.Ctim.Nano()} {
+		stamp = (stamp<<31 | stamp>>33 ^ uint64(n)) * 0x9e3779b97f4a7c15
+	}
+	return max(stamp, 1)
+}
+
+// read never leaves the folder, and never waits on a pipe.
+func (f folder) read(path string) ([]byte, error) {
+	root, err := os.OpenRoot(string(f))
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	file, err := root.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, &fs.PathError{Op: "read", Path: path, Err: fs.ErrInvalid}
+	}
+	content := make([]byte, min(info.Size(), MaxFileBytes+1))
+	n, err := io.ReadFull(file, content)
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		err = nil // it shrank, which its next stamp will show
+	}
+	return content[:n], err
+}

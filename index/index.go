@@ -1,0 +1,181 @@
+// Package index keeps a searchable copy of a folder or a commit up to date:
+// which files there are, their chunks, the postings of their terms, and their
+// vectors. It holds no source text, and all of it can be rebuilt.
+package index
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/lode/lode/index/embed"
+)
+
+// Options adjust an Index. The zero value gives BM25 only, in silence.
+type Options struct {
+	// Dir is the folder that indexes are kept in. By default that is
+	// LODE_INDEX_DIR, or lode/index in the user's cache folder.
+	Dir string
+	// Embedder is called when vectors are first needed, and again after it failed.
+	Embedder func(context.Context) (embed.Embedder, error)
+	// Force allows the home folder and / to be indexed.
+	Force bool
+	// Notify gets one line for each thing that the user should know.
+	Notify func(string)
+	// Progress follows long work, from several goroutines.
+	Progress func(what string, done, total int64)
+}
+
+// Index is safe for concurrent use, by several processes too. It holds no file
+// open between calls.
+type Index struct {
+	tree  tree
+	store store
+	opts  Options
+
+	mu       sync.Mutex
+	embedder embed.Embedder
+	said     sync.Map
+}
+
+// ErrBadRoot is wrapped by the error for a folder that cannot or should not be indexed.
+var ErrBadRoot = errors.New("cannot index")
+
+// Open returns the index of the folder root. It does no work until Update.
+func Open(root string, opts Options) (*Index, error) {
+	resolved, err := filepath.Abs(root)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w %s: no such folder", ErrBadRoot, root)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w %s: %w", ErrBadRoot, root, err)
+	}
+	if info, err := os.Stat(resolved); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%w %s: it is not a folder", ErrBadRoot, root)
+	}
+	if !opts.Force && holdsHome(resolved) {
+		return nil, fmt.Errorf("%w %s: that is a whole home folder or more, not a project; go into a project, or insist with --force", ErrBadRoot, resolved)
+	}
+	return newIndex(folder(resolved), resolved, "", opts)
+}
+
+func holdsHome(root string) bool {
+	home, _ := os.UserHomeDir()
+	home, _ = filepath.EvalSymlinks(home)
+	return root == "/" || root == home || root == "/home" || root == "/Users"
+}
+
+func newIndex(t tree, root, variant string, opts Options) (*Index, error) {
+	s, err := newStore(opts.Dir, root, variant)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Progress == nil {
+		opts.Progress = func(string, int64, int64) {}
+	}
+	return &Index{tree: t, store: s, opts: opts}, nil
+}
+
+// Update brings the index in line with the files and returns a view of it,
+// which the caller must close. If nothing changed, it takes no lock.
+func (ix *Index) Update(ctx context.Context) (*Snapshot, error) {
+	var stored *Snapshot
+	var opening sync.WaitGroup
+	opening.Go(func() { stored, _ = ix.openStored() }) // a failure is looked into under the lock
+	entries, err := ix.tree.list(ctx)
+	opening.Wait()
+	if err == nil && stored != nil && stored.manifest.stale(entries) == 0 {
+		return stored, nil
+	}
+	stored.Close()
+	if err != nil {
+		return nil, err
+	}
+	return ix.write(ctx, entries, false)
+}
+
+// Rebuild is Update from nothing.
+func (ix *Index) Rebuild(ctx context.Context) (*Snapshot, error) {
+	entries, err := ix.tree.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return ix.write(ctx, entries, true)
+}
+
+// write adds segments, commits by replacing the manifest, and only then
+// deletes what is no longer named. Stopped anywhere, it leaves the old state or the new.
+func (ix *Index) write(ctx context.Context, entries []entry, afresh bool) (*Snapshot, error) {
+	unlock, waited, err := ix.store.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if waited {
+		if entries, err = ix.tree.list(ctx); err != nil {
+			return nil, err
+		}
+	}
+	old := &manifest{}
+	if stored, err := ix.openStored(); err == nil && !afresh {
+		old = stored.manifest
+		stored.Close()
+	} else {
+		if stored.Close(); err != nil && !errors.Is(err, errNoIndex) {
+			ix.notify("rebuilding the index: " + err.Error())
+		}
+		ix.store.pruneOthers()
+	}
+	next, indexed, err := ix.advance(ctx, old, entries)
+	if err == nil {
+		err = ix.store.commit(next)
+	}
+	if err != nil {
+		ix.store.sweep(old)
+		return nil, err
+	}
+	ix.store.sweep(next)
+	snapshot, err := ix.open(next)
+	if err != nil {
+		return nil, err
+	}
+	snapshot.indexed = indexed
+	return snapshot, nil
+}
+
+func (ix *Index) openStored() (*Snapshot, error) {
+	m, err := ix.store.manifest()
+	if err != nil {
+		return nil, err
+	}
+	return ix.open(m)
+}
+
+// Paths lists the files that the index would read, in order, without building
+// it. Whether one is binary or holds a key shows only when it is read; see IsSecret.
+func (ix *Index) Paths(ctx context.Context) ([]string, error) {
+	entries, err := ix.tree.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	paths := make([]string, 0, len(entries))
+	for _, e := range entries {
+		if e.skip == indexable || e.skip == lockFile || e.skip == bundle || e.skip == tooLarge {
+			paths = append(paths, e.path)
+		}
+	}
+	return paths, nil
+}
+
+// notify says each thing once.
+func (ix *Index) notify(message string) {
+	if _, said := ix.said.LoadOrStore(message, true); !said && ix.opts.Notify != nil {
+		ix.opts.Notify(message)
+	}
+}

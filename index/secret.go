@@ -1,0 +1,71 @@
+package index
+
+import (
+	"bytes"
+	"path"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// IsSecret reports whether a file holds credentials, going by its name and, if
+// that is given, its content.
+func IsSecret(path string, content []byte) bool {
+	return isSecretName(path) || holdsPrivateKey(content)
+}
+
+func isSecretName(file string) bool {
+	dir, name := path.Split(strings.ToLower(file))
+	ending := path.Ext(name)
+	switch ending {
+	case ".example", ".sample", ".template", ".dist", ".pub", ".md":
+		return false
+	case ".env", ".envrc", ".pem", ".key", ".p8", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx", ".tfstate", ".tfvars", ".kubeconfig":
+		return true
+	}
+	switch name {
+	case ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".dockercfg", ".vault-token", ".s3cfg",
+		".secrets", ".dev.vars", "kubeconfig", "auth.json", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "terraform.tfstate.backup":
+		return true
+	}
+	switch ending {
+	case "", ".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".properties", ".txt", ".xml", ".csv":
+		stem := strings.TrimLeft(name, ".")
+		if strings.HasPrefix(stem, "credentials") || strings.HasPrefix(stem, "secrets") || strings.HasPrefix(stem, "client_secret") ||
+			stem == "secret"+ending || strings.HasSuffix(stem, "credentials"+ending) {
+			return true
+		}
+	}
+	if strings.Contains(dir, ".") {
+		for _, folder := range []string{"/.ssh/", "/.aws/", "/.gnupg/", "/.kube/"} {
+			if strings.Contains("/"+dir, folder) {
+				return true
+			}
+		}
+	}
+	return strings.HasPrefix(name, ".env.") || strings.HasPrefix(name, ".env-") || name == "config.json" && strings.HasSuffix(dir, ".docker/")
+}
+
+// A key's body follows its first line closely, in a file of its own or quoted in code.
+var (
+	privateKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.{0,200}?[A-Za-z0-9+/]{24}.*?)(?:-----END|$)`)
+	})
+	keyMaterial = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+/=]{16,}`) })
+)
+
+func holdsPrivateKey(text []byte) bool {
+	return bytes.Contains(text, []byte("PRIVATE KEY")) && privateKey().Match(text)
+}
+
+// HideKeys returns text with the body of each private key in it overwritten by
+// asterisks, so that the code around a key can be shown.
+func HideKeys(text []byte) []byte {
+	text = bytes.Clone(text)
+	for _, m := range privateKey().FindAllSubmatchIndex(text, -1) {
+		for _, run := range keyMaterial().FindAll(text[m[2]:m[3]], -1) {
+			copy(run, bytes.Repeat([]byte{'*'}, len(run)))
+		}
+	}
+	return text
+}

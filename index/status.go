@@ -1,0 +1,81 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"errors"
+)
+
+// Status describes an index.
+type Status struct {
+	Root        string `json:"root"`
+	Dir         string `json:"dir"`
+	Files       int    `json:"files"`
+	Chunks      int    `json:"chunks"`
+	SourceBytes int64  `json:"source_bytes"`
+	IndexBytes  int64  `json:"index_bytes"`
+	// Updated counts the files that the update read anew; Stale, those that the next one will look at.
+	Updated int `json:"updated"`
+	Stale   int `json:"stale"`
+	// Embedder is empty if none is at hand. Vectors counts the chunks that have one of its vectors.
+	Embedder  string         `json:"embedder"`
+	Vectors   int            `json:"vectors"`
+	Languages map[string]int `json:"languages"` // files in each
+	Skipped   []Exception    `json:"skipped"`
+	Demoted   []Exception    `json:"demoted"`
+}
+
+// Exception is a file or folder that is left out, or ranked lower.
+type Exception struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Status describes the snapshot.
+func (s *Snapshot) Status() Status {
+	st := Status{
+		Root: s.index.store.root, Dir: s.index.store.dir, IndexBytes: s.index.store.size(), Files: len(s.Files), Updated: s.indexed,
+		Languages: map[string]int{}, Skipped: []Exception{}, Demoted: []Exception{},
+	}
+	for _, f := range s.Files {
+		st.Chunks += f.Chunks
+		st.SourceBytes += int64(f.Size)
+		st.Languages[f.Language]++
+	}
+	for _, r := range s.manifest.records {
+		if why := cmp.Or(r.skip, r.refused); why != indexable {
+			st.Skipped = append(st.Skipped, Exception{r.path, why.String()})
+		} else if r.demoted != indexable {
+			st.Demoted = append(st.Demoted, Exception{r.path, r.demoted.String()})
+		}
+	}
+	s.index.mu.Lock()
+	defer s.index.mu.Unlock()
+	if e := s.index.embedder; e != nil {
+		s.openVectors(e)
+		st.Embedder, st.Vectors = e.ID(), st.Chunks-s.missingVectors()
+	}
+	return st
+}
+
+// Status describes the index as it is stored, and changes nothing in it.
+func (ix *Index) Status(ctx context.Context) (Status, error) {
+	entries, err := ix.tree.list(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	s, err := ix.openStored()
+	if err != nil {
+		if !errors.Is(err, errNoIndex) {
+			ix.notify("the index will be rebuilt: " + err.Error())
+		}
+		s = &Snapshot{index: ix, manifest: &manifest{}}
+	}
+	defer s.Close()
+	if _, err := ix.openEmbedder(ctx); err != nil && !errors.Is(err, ErrNoVectors) {
+		return Status{}, err
+	}
+	st := s.Status()
+	st.Stale = s.manifest.stale(entries)
+	return st, nil
+}

@@ -1,0 +1,66 @@
+// Package git reads repositories through the git program. It changes nothing in them.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	// A repository's settings could otherwise name a program for git to start.
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir, "-c", "core.fsmonitor=false"}, args...)...)
+	// Inside a hook, these would point git at another repository than dir's.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		name, _, _ := strings.Cut(setting, "=")
+		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE" || name == "GIT_COMMON_DIR"
+	})
+	cmd.Env = append(cmd.Env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_TERMINAL_PROMPT=0")
+	return cmd
+}
+
+// Output runs git in dir. Its error quotes git's.
+func Output(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	out, err := command(ctx, dir, args...).Output()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		lines := bytes.Split(bytes.TrimSpace(exit.Stderr), []byte("\n"))
+		return nil, fmt.Errorf("git: %s", bytes.TrimPrefix(lines[0], []byte("fatal: ")))
+	}
+	return out, err
+}
+
+// File is a file of a commit.
+type File struct {
+	Path, ID string
+	Size     int64 // -1 if the repository lacks the content
+	IsLink   bool
+}
+
+// ListTree lists the files under a folder of a commit, relative to that folder.
+func ListTree(ctx context.Context, repository, revision, folder string) ([]File, error) {
+	out, err := Output(ctx, repository, "ls-tree", "-r", "-l", "-z", "--full-tree", "--end-of-options", revision+":"+strings.Trim(folder, "/"))
+	if err != nil {
+		return nil, err
+	}
+	var files []File
+	for line := range strings.SplitSeq(string(out), "\x00") {
+		about, path, _ := strings.Cut(line, "\t")
+		if fields := strings.Fields(about); len(fields) == 4 && fields[1] == "blob" {
+			size, err := strconv.ParseInt(fields[3], 10, 64)
+			if err != nil {
+				size = -1
+			}
+			files = append(files, File{Path: path, ID: fields[2], Size: size, IsLink: fields[0] == "120000"})
+		}
+	}
+	return files, nil
+}

@@ -1,0 +1,49 @@
+// Package parallel spreads a loop over the processor's cores.
+package parallel
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Ranges calls work on consecutive ranges of at most step that cover 0 to n,
+// and waits for them all.
+func Ranges(n, step int, work func(start, end int)) {
+	var next atomic.Int64
+	run := func() {
+		for start := int(next.Add(int64(step))) - step; start < n; start = int(next.Add(int64(step))) - step {
+			work(start, min(start+step, n))
+		}
+	}
+	var others sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), (n+step-1)/step) - 1 {
+		others.Go(run)
+	}
+	run()
+	others.Wait()
+}
+
+// maxWorkers bounds the memory of jobs that each hold some tens of megabytes.
+const maxWorkers = 12
+
+// Workers is how many jobs Each runs at once.
+func Workers() int { return min(runtime.GOMAXPROCS(0), maxWorkers) }
+
+// Each calls job for 0 to n-1, and stops at the first error.
+func Each(ctx context.Context, n int, job func(ctx context.Context, i int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(Workers())
+	for i := range n {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return job(ctx, i)
+		})
+	}
+	return group.Wait()
+}
