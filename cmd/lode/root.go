@@ -1,0 +1,135 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lode/lode/eval"
+	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/embed"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/textfile"
+	"github.com/lode/lode/retrieve"
+)
+
+// cli is what every command shares.
+type cli struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	dir            string
+	retrieval      app.Retrieval
+	status         *term.Status
+}
+
+func (c *cli) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "lode",
+		Short:         "Search code in plain language, and work on it with a model that retrieves before it reads",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		root.Version = info.Main.Version
+	}
+	root.PersistentFlags().StringVarP(&c.dir, "directory", "C", ".", "work in `DIR` and not in the current folder")
+	root.AddCommand(c.indexCommand(), c.searchCommand(), c.contextCommand(), c.runCommand(), c.askCommand(), c.evalCommand())
+	return root
+}
+
+// execute runs a command line, and returns the exit code.
+func (c *cli) execute(ctx context.Context, args []string) int {
+	c.status = term.NewStatus(c.stderr)
+	c.retrieval.Notify, c.retrieval.Progress = c.notice, c.status.Progress
+
+	cobra.EnableCommandSorting = false
+	root, started := c.rootCommand(), false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.SetArgs(args)
+	root.SetIn(c.stdin)
+	root.SetOut(c.stdout)
+	root.SetErr(c.stderr)
+	cmd, err := root.ExecuteContextC(ctx)
+	c.status.Clear()
+
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil || errors.Is(err, context.Canceled):
+		return 130
+	case errors.Is(err, errSilent):
+		return 1
+	}
+	fmt.Fprintln(c.stderr, "lode:", term.Clean(strings.TrimSpace(err.Error())))
+	if !started {
+		fmt.Fprintf(c.stderr, "See `%s --help`.\n", cmd.CommandPath())
+		return 2
+	}
+	for _, kind := range []error{errUsage, retrieve.ErrBadRequest, index.ErrBadRoot, embed.ErrUnknown, eval.ErrBadSet} {
+		if errors.Is(err, kind) {
+			return 2
+		}
+	}
+	return 1
+}
+
+var (
+	errSilent = errors.New("failed, and has said why")
+	errUsage  = errors.New("bad usage")
+)
+
+type usageError struct{ error }
+
+func (e usageError) Unwrap() []error { return []error{e.error, errUsage} }
+
+func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func (c *cli) notice(message string) { c.status.Say("lode: " + term.CleanLine(message)) }
+
+// projectFlags adds the flags of every command that opens an index.
+func (c *cli) projectFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&c.retrieval.Embedder, "embedder", "", "`NAME` of the embedder: default, none, ollama:MODEL, openai:MODEL, or a Model2Vec folder or owner/name")
+	flags.StringVar(&c.retrieval.EmbedderURL, "embedder-url", "", "`URL` of the embedder's server")
+	flags.BoolVar(&c.retrieval.Force, "force", false, "index the folder even if it is the home folder or /")
+}
+
+func (c *cli) openProject() (*app.Project, error) { return app.OpenProject(c.dir, c.retrieval) }
+
+// text joins the arguments, or for a lone - reads standard input.
+func (c *cli) text(args []string, what string) (string, error) {
+	text := strings.Join(args, " ")
+	if text == "-" {
+		raw, err := io.ReadAll(io.LimitReader(c.stdin, retrieve.MaxQueryBytes+1))
+		if err != nil {
+			return "", fmt.Errorf("reading the %s: %w", what, err)
+		}
+		decoded, _, ok := textfile.Decode(raw)
+		if text = string(decoded); len(raw) > retrieve.MaxQueryBytes {
+			text = string(raw)
+		} else if !ok {
+			return "", usageErrorf("the %s on standard input is not text", what)
+		}
+	}
+	if len(text) > retrieve.MaxQueryBytes {
+		return "", usageErrorf("the %s is longer than the limit of 1 MiB", what)
+	}
+	if text = strings.TrimSpace(text); text == "" {
+		return "", usageErrorf("the %s is empty: give it as an argument, or - to read it from standard input", what)
+	}
+	return text, nil
+}
+
+func (c *cli) printJSON(value any) error {
+	c.status.Clear()
+	encoder := json.NewEncoder(c.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

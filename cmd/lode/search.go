@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lode/lode/internal/render"
+	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/retrieve"
+)
+
+// requestFlags adds the flags that narrow a search.
+func requestFlags(cmd *cobra.Command, req *retrieve.Request) {
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&req.Mode), "mode", string(retrieve.Hybrid), "search by `MODE`: hybrid, bm25 or dense")
+	flags.StringArrayVarP(&req.Globs, "glob", "g", nil, "only paths that match `GLOB`; a leading ! leaves them out")
+	flags.StringSliceVar(&req.Langs, "lang", nil, "only files in these `LANGUAGES`")
+}
+
+func (c *cli) searchCommand() *cobra.Command {
+	var req retrieve.Request
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "search QUERY",
+		Short: "Find code by a question, a name, or a whole issue",
+		Long:  "Find code by a question, a name, or a whole issue. The index is built or updated first.\nExit 1 means that nothing was found.",
+		Example: `  lode search "where are durations parsed"
+  lode search -l --lang go --glob '!*_test.go' retry backoff
+  lode search --json - < issue.md`,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if req.Query, err = c.text(args, "query"); err != nil {
+				return err
+			}
+			if req.Limit < 1 {
+				return usageErrorf("-k must be at least 1")
+			}
+			project, err := c.openProject()
+			if err != nil {
+				return err
+			}
+			results, err := project.Searcher.Search(cmd.Context(), req)
+			if err != nil {
+				return err
+			}
+			return c.printResults(req, results, asJSON)
+		},
+	}
+	requestFlags(cmd, &req)
+	c.projectFlags(cmd)
+	cmd.Flags().IntVarP(&req.Limit, "limit", "k", 10, "show `N` results")
+	cmd.Flags().BoolVarP(&req.OnePerFile, "files", "l", false, "show only the files' paths")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func (c *cli) printResults(req retrieve.Request, results []retrieve.Result, asJSON bool) (err error) {
+	switch c.status.Clear(); {
+	case asJSON:
+		err = c.printJSON(struct {
+			Query   string            `json:"query"`
+			Mode    retrieve.Mode     `json:"mode"`
+			Results []retrieve.Result `json:"results"`
+		}{req.Query, req.Mode, append([]retrieve.Result{}, results...)})
+	case len(results) == 0:
+		c.notice("nothing found")
+	case req.OnePerFile:
+		for _, r := range results {
+			fmt.Fprintln(c.stdout, term.CleanLine(r.Path))
+		}
+	default:
+		render.Results(c.stdout, req.Query, results)
+	}
+	if err == nil && len(results) == 0 {
+		return errSilent
+	}
+	return err
+}

@@ -1,0 +1,192 @@
+package retrieve
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// PackDepth is how many results a pack should be chosen from.
+const PackDepth = 100
+
+// PackOptions shape a Pack.
+type PackOptions struct {
+	// Tokens is the budget, as EstimateTokens counts.
+	Tokens int
+	// Seen, if set, reports a line that the reader has already, with this text.
+	Seen func(path string, line int, text string) bool
+}
+
+// Pack is code to put before a model: the best results with line numbers,
+// then a line each for the next best.
+type Pack struct {
+	Text   string `json:"text"`
+	Tokens int    `json:"tokens"`
+	Spans  []Span `json:"spans"` // what Text shows in full
+}
+
+// Span is a run of lines in a Pack.
+type Span struct {
+	Path      string `json:"path"`
+	StartLine int    `json:"start_line"`
+	EndLine   int    `json:"end_line"`
+	Symbol    string `json:"symbol"`
+	Text      string `json:"-"`
+}
+
+const (
+	maxMentions  = 15
+	mentionShare = 10 // one part in so many of the budget is kept for mentions
+	shortestCut  = 5  // lines; less of a result is not worth showing
+)
+
+// NewPack fills a budget from results, best first. The text never exceeds the budget.
+func NewPack(results []Result, opts PackOptions) Pack {
+	var shown, seen, rest []Span
+	codeBudget := opts.Tokens - opts.Tokens/mentionShare
+	misses := 0
+	for _, r := range results {
+		span := Span{r.Path, r.StartLine, r.EndLine, r.Symbol, r.Text}
+		switch fits := func(s Span) bool {
+			return EstimateTokens(render(append(slices.Clip(shown), s), seen, nil)) <= codeBudget
+		}; {
+		case misses >= 3: // smaller pieces would still fit, but they are no longer the best
+			rest = append(rest, span)
+		case opts.Seen != nil && span.isSeen(opts.Seen):
+			// It counts as room taken, or a repeated search would dig up ever worse code.
+			if codeBudget -= EstimateTokens(span.Text); len(seen) < maxMentions {
+				seen = append(seen, span)
+			}
+		case fits(span):
+			shown = append(shown, span)
+		default:
+			if head, ok := span.cutToFit(fits); ok && len(shown)+len(seen) == 0 {
+				shown = append(shown, head)
+			} else {
+				rest = append(rest, span)
+			}
+			misses++
+		}
+	}
+	rest = mentions(rest)
+	text := render(shown, seen, rest)
+	for EstimateTokens(text) > opts.Tokens && len(rest)+len(seen) > 0 {
+		if len(rest) > 0 {
+			rest = rest[:len(rest)-1]
+		} else {
+			seen = seen[:len(seen)-1]
+		}
+		text = render(shown, seen, rest)
+	}
+	return Pack{Text: text, Tokens: EstimateTokens(text), Spans: merge(shown)}
+}
+
+func (s Span) isSeen(seen func(string, int, string) bool) bool {
+	for i, line := range strings.Split(s.Text, "\n") {
+		if strings.TrimSpace(line) != "" && !seen(s.Path, s.StartLine+i, line) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s Span) cutToFit(fits func(Span) bool) (Span, bool) {
+	for lines := strings.Split(s.Text, "\n"); len(lines) > shortestCut; {
+		lines = lines[:len(lines)-1]
+		if s.Text, s.EndLine = strings.Join(lines, "\n"), s.StartLine+len(lines)-1; fits(s) {
+			return s, true
+		}
+	}
+	return s, false
+}
+
+// mentions keeps the first few spans, at most two of a file and one of a symbol.
+func mentions(spans []Span) (kept []Span) {
+	count := map[string]int{}
+	for _, s := range spans {
+		if symbol := s.Path + "\x00" + s.Symbol; len(kept) < maxMentions && count[s.Path] < 2 && count[symbol] == 0 {
+			count[s.Path]++
+			count[symbol]++
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
+// merge groups spans by file, best file first, and joins those that touch or overlap.
+func merge(spans []Span) []Span {
+	first := map[string]int{}
+	for i, s := range slices.Backward(spans) {
+		first[s.Path] = i
+	}
+	spans = slices.Clone(spans)
+	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Or(first[a.Path]-first[b.Path], a.StartLine-b.StartLine) })
+	merged := []Span{}
+	for _, s := range spans {
+		n := len(merged) - 1
+		if n < 0 || merged[n].Path != s.Path || s.StartLine > merged[n].EndLine+1 {
+			merged = append(merged, s)
+			continue
+		}
+		last := &merged[n]
+		if s.EndLine > last.EndLine {
+			lines := strings.Split(s.Text, "\n")
+			last.Text += "\n" + strings.Join(lines[min(last.EndLine+1-s.StartLine, len(lines)):], "\n")
+			last.EndLine = s.EndLine
+		}
+		last.Symbol = cmp.Or(last.Symbol, s.Symbol)
+	}
+	return merged
+}
+
+func render(shown, seen, rest []Span) string {
+	var b strings.Builder
+	for _, s := range merge(shown) {
+		fmt.Fprintf(&b, "## %s\n%s\n", s.heading(), NumberLines(s.Text, s.StartLine))
+	}
+	for i, list := range [][]Span{seen, rest} {
+		if len(list) > 0 {
+			b.WriteString([]string{"Shown earlier, unchanged:\n", "Also relevant:\n"}[i])
+		}
+		for _, s := range list {
+			b.WriteString("- " + s.heading() + "\n")
+		}
+	}
+	return b.String()
+}
+
+func (s Span) heading() string {
+	path := s.Path
+	if strings.ContainsAny(path, "\n\r") || !utf8.ValidString(path) {
+		path = strconv.Quote(path)
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s:%d-%d %s", path, s.StartLine, s.EndLine, s.Symbol))
+}
+
+// NumberLines writes each line of text as its number, a tab and the line.
+func NumberLines(text string, first int) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		b.WriteString(strconv.Itoa(first))
+		b.WriteByte('\t')
+		b.WriteString(strings.TrimSuffix(line, "\n"))
+		b.WriteByte('\n')
+		first++
+	}
+	return b.String()
+}
+
+// EstimateTokens errs on the high side for code: it counts 3.5 bytes of ASCII
+// to a token, and 2 bytes of anything else.
+func EstimateTokens(text string) int {
+	fourteenths := 4 * len(text)
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			fourteenths += 3
+		}
+	}
+	return (fourteenths + 13) / 14
+}

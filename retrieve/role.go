@@ -1,0 +1,101 @@
+package retrieve
+
+import (
+	"path"
+	"strings"
+
+	"github.com/lode/lode/chunker"
+)
+
+// Role is what a file is for.
+type Role uint8
+
+// The roles.
+const (
+	Implementation Role = iota
+	Test
+	Example // benchmarks too
+	Vendored
+	Documentation
+	Changelog
+	Configuration
+	Asset // markup, styles and data
+)
+
+// RoleOf tells a file's role from its path and language.
+func RoleOf(file, language string) Role {
+	dir, name := path.Split(file)
+	stem := strings.TrimSuffix(name, path.Ext(name))
+	class, role := chunker.ClassOf(language), Implementation
+	for folder := range strings.SplitSeq(strings.ToLower(dir), "/") {
+		if role = folderRole(folder); role != Implementation {
+			break
+		}
+		if folder == "java" || folder == "kotlin" || folder == "scala" { // package names follow, such as com/example
+			if strings.Contains(dir, "main/"+folder) {
+				break
+			}
+		}
+	}
+	switch lower := strings.ToLower(stem); {
+	case role == Vendored || role == Test || role == Changelog && class != chunker.Code:
+		return role
+	case class == chunker.Prose && (hasPrefix(lower, "change", "history", "news", "release") || strings.Contains(lower, "changelog")):
+		return Changelog
+	case class == chunker.Prose:
+		return Documentation
+	case class == chunker.Code && isTestName(stem, path.Ext(name)):
+		return Test
+	case role == Example || role == Documentation:
+		return role
+	case class == chunker.Config || strings.HasSuffix(lower, ".config") || strings.HasSuffix(lower, ".conf") || strings.HasPrefix(name, "."):
+		return Configuration
+	case class != chunker.Code:
+		return Asset
+	}
+	return Implementation
+}
+
+func folderRole(folder string) Role {
+	switch folder {
+	case "test", "tests", "spec", "specs", "__tests__", "__mocks__", "testdata", "testing", "fixtures", "__fixtures__", "e2e", "t", "testsuite", "unittests", "fuzz":
+		return Test
+	case "example", "examples", "_examples", "sample", "samples", "demo", "demos", "bench", "benches", "benchmark", "benchmarks", "asv_bench", "playground", "sandbox":
+		return Example
+	case "vendor", "vendored", "_vendor", "third_party", "third-party", "thirdparty", "3rdparty", "deps", "dist":
+		return Vendored
+	case "doc", "docs", "documentation", "website":
+		return Documentation
+	case "changelog", "changelogs", "changes", "relnotes", "releasenotes", "whatsnew", ".changeset":
+		return Changelog
+	}
+	for _, ending := range []string{".tests", ".test", "-tests", "_tests", "-test", "_test", ".unittests"} {
+		if strings.HasSuffix(folder, ending) {
+			return Test
+		}
+	}
+	return Implementation
+}
+
+func isTestName(stem, ending string) bool {
+	return ending == ".bats" || stem == "conftest" || stem == "tests" || TestSubject(stem) != stem
+}
+
+// TestSubject takes what marks a test off a file's stem: FooTest gives Foo.
+func TestSubject(stem string) string {
+	for _, mark := range []string{"_test", "_tests", "-test", ".test", "_spec", ".spec", "_unittest", "Test", "Tests", "Spec"} {
+		if subject, ok := strings.CutSuffix(stem, mark); ok && subject != "" {
+			return subject
+		}
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(stem, "test_"), "test-")
+}
+
+func hasPrefix(s string, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(s, prefix) {
+			return true
+		}
+	}
+	return false
+}
