@@ -1,0 +1,199 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/retrieve"
+)
+
+// minReferred is the shortest run of known lines that is worth breaking a listing for.
+const minReferred = 6
+
+type readArgs struct {
+	Path      string `json:"path"`
+	StartLine int    `json:"start_line,omitempty"`
+	EndLine   int    `json:"end_line,omitempty"`
+	Symbol    string `json:"symbol,omitempty"`
+}
+
+// lineRange is 1-based and inclusive.
+type lineRange struct{ first, last int }
+
+func (r lineRange) String() string {
+	if r.first == r.last {
+		return fmt.Sprintf("line %d", r.first)
+	}
+	return fmt.Sprintf("lines %d-%d", r.first, r.last)
+}
+
+func (w *Workspace) read(scope Scope, args readArgs) (Action, error) {
+	f, err := w.open(args.Path)
+	if err != nil {
+		return Action{}, err
+	}
+	action := Action{Effect: Looks, Subject: f.path}
+	switch {
+	case args.Symbol != "":
+		action.Subject += " " + args.Symbol
+	case args.EndLine > 0:
+		action.Subject += fmt.Sprintf(":%d-%d", max(args.StartLine, 1), args.EndLine)
+	case args.StartLine > 0:
+		action.Subject += fmt.Sprintf(":%d-", args.StartLine)
+	}
+	if f.secret() {
+		action.Effect = Reveals
+	}
+	action.Run = func(context.Context) (Output, error) {
+		l := listing{file: f, lines: splitLines(f.text), scope: scope}
+		output, err := l.show(args)
+		if err == nil {
+			w.sight(f)
+		}
+		return output, err
+	}
+	return action, nil
+}
+
+// listing shows parts of a file within a budget.
+type listing struct {
+	file  file
+	lines []string
+	scope Scope
+
+	left  int // tokens
+	rows  []string
+	shown []retrieve.Span
+}
+
+func (l *listing) show(args readArgs) (Output, error) {
+	if len(l.lines) == 0 {
+		return success(l.file.path + " is empty."), nil
+	}
+	ranges, err := l.ranges(args)
+	if err != nil {
+		return Output{}, err
+	}
+	// Whoever asks for all of a long file is better served by a map than by more of its top.
+	l.left = l.scope.Tokens - 2*hintTokens
+	mapped := args == readArgs{Path: args.Path} && retrieve.EstimateTokens(l.file.text) > 2*l.scope.Tokens
+	if mapped {
+		l.left /= 2
+	}
+	l.rows = []string{fmt.Sprintf("%s (%s)", l.file.path, count(len(l.lines), "line"))}
+	for _, r := range ranges {
+		if next := l.add(r); next <= r.last {
+			l.rows = append(l.rows, fmt.Sprintf("[No room for %s. To go on, read with start_line %d.]", lineRange{next, r.last}, next))
+			if mapped {
+				l.rows = append(l.rows, l.outline(next, l.scope.Tokens/2))
+			}
+			break
+		}
+	}
+	return Output{Status: OK, Text: strings.TrimSuffix(strings.Join(l.rows, "\n"), "\n"), Shown: l.shown}, nil
+}
+
+func (l *listing) ranges(args readArgs) ([]lineRange, error) {
+	if args.Symbol != "" {
+		return l.symbolRanges(args)
+	}
+	r := lineRange{max(args.StartLine, 1), min(args.EndLine, len(l.lines))}
+	if r.last <= 0 {
+		r.last = len(l.lines)
+	}
+	switch {
+	case args.StartLine < 0:
+		return nil, fmt.Errorf("start_line counts from 1, and %s has %s", l.file.path, count(len(l.lines), "line"))
+	case r.first > len(l.lines):
+		return nil, fmt.Errorf("%s has only %s", l.file.path, count(len(l.lines), "line"))
+	case r.first > r.last:
+		return nil, fmt.Errorf("end_line %d is before start_line %d. Both are line numbers", r.last, r.first)
+	}
+	return []lineRange{r}, nil
+}
+
+// symbolRanges honours start_line within a symbol, which is how a long one is continued.
+func (l *listing) symbolRanges(args readArgs) ([]lineRange, error) {
+	parsed := chunker.Parse(l.file.path, []byte(l.file.text))
+	var ranges []lineRange
+	for _, symbol := range parsed.Find(args.Symbol) {
+		r := lineRange{symbol.StartLine, min(symbol.EndLine, len(l.lines))}
+		if r.first <= args.StartLine && args.StartLine <= r.last {
+			return []lineRange{{args.StartLine, r.last}}, nil
+		}
+		if len(ranges) == 0 || r.first > ranges[len(ranges)-1].last {
+			ranges = append(ranges, r)
+		}
+	}
+	if ranges == nil {
+		return nil, fmt.Errorf("%s does not define %q. Use search to find it.\n%s", l.file.path, args.Symbol, l.outline(1, l.scope.Tokens/2))
+	}
+	return ranges, nil
+}
+
+// outline names what is defined from a line on.
+func (l *listing) outline(from, tokens int) string {
+	var names []string
+	for _, symbol := range chunker.Parse(l.file.path, []byte(l.file.text)).Symbols {
+		if symbol.EndLine >= from {
+			names = append(names, fmt.Sprintf("%s %d-%d", symbol.Name, symbol.StartLine, symbol.EndLine))
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return "Symbols, with their lines:\n" + list(names, tokens, "Use search or grep.")
+}
+
+// add lists r until the budget ends, and returns the first line that it left out.
+func (l *listing) add(r lineRange) int {
+	n := r.first
+	for n <= r.last {
+		known := l.known(n, r.last)
+		if known >= minReferred || known > r.last-r.first {
+			row := fmt.Sprintf("[%s: shown earlier, unchanged]", lineRange{n, n + known - 1})
+			l.rows = append(l.rows, row)
+			l.left -= retrieve.EstimateTokens(row)
+			n += known
+			continue
+		}
+		if !l.addLine(n) {
+			break
+		}
+		n++
+	}
+	return n
+}
+
+// known counts the lines from first on that the model has.
+func (l *listing) known(first, last int) int {
+	n := first
+	for n <= last && l.scope.Seen(l.file.path, n, l.lines[n-1]) {
+		n++
+	}
+	return n - first
+}
+
+func (l *listing) addLine(n int) bool {
+	line := l.lines[n-1]
+	clipped := clipLine(line, l.scope.Tokens) // as bytes, so about a quarter of the budget
+	row := numbered(n, clipped)
+	if clipped != line {
+		row += fmt.Sprintf(" [cut from %d bytes; grep shows the part that matches]", len(line))
+	}
+	if l.left -= retrieve.EstimateTokens(row + "\n"); l.left < 0 && len(l.rows) > 1 {
+		return false
+	}
+	l.rows = append(l.rows, row)
+	switch last := len(l.shown) - 1; {
+	case clipped != line:
+	case last >= 0 && l.shown[last].EndLine == n-1:
+		l.shown[last].EndLine = n
+		l.shown[last].Text += line + "\n"
+	default:
+		l.shown = append(l.shown, retrieve.Span{Path: l.file.path, StartLine: n, EndLine: n, Text: line + "\n"})
+	}
+	return true
+}

@@ -1,0 +1,112 @@
+// Package tools is what a model may do in a project: search, read, grep, find,
+// edit, write and bash.
+//
+// A call has two steps. [Tool.Prepare] checks it and works out what it would
+// do, with no effect. The caller can then show the [Action], ask for approval
+// and record it before running it. Errors are written for the model: each says
+// what to try next.
+package tools
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"strings"
+
+	"github.com/lode/lode/retrieve"
+)
+
+//go:embed descriptions
+var descriptions embed.FS
+
+// Tool is one function that a model may call.
+type Tool struct {
+	Name        string
+	Description string
+	Parameters  json.RawMessage // a flat JSON Schema
+	ReadOnly    bool
+	Prepare     func(scope Scope, arguments string) (Action, error)
+}
+
+// Scope is what a call knows of the conversation.
+type Scope struct {
+	// Tokens is roughly how long the result may be.
+	Tokens int
+	// Seen reports whether the model already has this line, with this text.
+	Seen func(path string, line int, text string) bool
+}
+
+// Effect is what an action does beyond looking at the project's code.
+type Effect string
+
+// The effects.
+const (
+	Looks    Effect = "look"
+	Reveals  Effect = "secret" // it shows a file that may hold credentials
+	Changes  Effect = "change"
+	Executes Effect = "command"
+)
+
+// Action is a call that is ready to run.
+type Action struct {
+	Effect  Effect
+	Subject string // the path, query or command, whole
+	Diff    string // of a change, in unified form
+	Run     func(ctx context.Context) (Output, error)
+}
+
+// Status is how a call ended.
+type Status string
+
+// The statuses. A tool gives one of the first three; the rest are its caller's.
+const (
+	OK          Status = "ok"
+	Failed      Status = "failed"
+	TimedOut    Status = "timeout"
+	Denied      Status = "denied"
+	Interrupted Status = "interrupted"
+)
+
+// Output is a call's result.
+type Output struct {
+	Status Status
+	Text   string
+	Shown  []retrieve.Span // the lines of files that Text gives in full
+}
+
+func success(text string) Output { return Output{Status: OK, Text: text} }
+
+// Tools returns the seven tools, bound to w.
+func (w *Workspace) Tools() []Tool {
+	return []Tool{
+		define("search", true, w.search),
+		define("read", true, w.read),
+		define("grep", true, w.grep),
+		define("find", true, w.find),
+		define("edit", false, w.edit),
+		define("write", false, w.write),
+		define("bash", false, w.bash),
+	}
+}
+
+// define makes a tool whose parameters are the fields of the struct A.
+func define[A any](name string, readOnly bool, prepare func(Scope, A) (Action, error)) Tool {
+	description, err := descriptions.ReadFile("descriptions/" + name + ".txt")
+	if err != nil {
+		panic(err)
+	}
+	params := parametersOf[A]()
+	return Tool{
+		Name:        name,
+		Description: strings.TrimSpace(string(description)),
+		Parameters:  params.schema(),
+		ReadOnly:    readOnly,
+		Prepare: func(scope Scope, arguments string) (Action, error) {
+			var args A
+			if err := params.decode(name, arguments, &args); err != nil {
+				return Action{}, err
+			}
+			return prepare(scope, args)
+		},
+	}
+}

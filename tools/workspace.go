@@ -1,0 +1,66 @@
+package tools
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/tools/shell"
+)
+
+// Lister names the project's files as they are now, relative to its root.
+type Lister interface {
+	Paths(ctx context.Context) ([]string, error)
+}
+
+// Searcher ranks the project's code as it is now.
+type Searcher interface {
+	Search(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error)
+}
+
+// Config is what the tools work on and with.
+type Config struct {
+	Root           string
+	Files          Lister
+	Searcher       Searcher
+	Runner         shell.Runner
+	CommandTimeout time.Duration
+}
+
+// Workspace is a project in the hands of one conversation. It is not safe for
+// concurrent use.
+type Workspace struct {
+	config Config
+	dir    string // the root, with symbolic links resolved
+	root   *os.Root
+
+	sightings map[string]sighting
+	changed   map[string]change
+	tree      map[string]fileState // as last surveyed; nil until a command runs
+	surveyed  time.Time
+}
+
+// Open returns a workspace, which the caller must close.
+func Open(config Config) (*Workspace, error) {
+	var err error
+	if config.Root, err = filepath.Abs(config.Root); err != nil {
+		return nil, err
+	}
+	dir, err := filepath.EvalSymlinks(config.Root)
+	if err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Workspace{config: config, dir: dir, root: root, sightings: map[string]sighting{}, changed: map[string]change{}}, nil
+}
+
+// Root is the project's folder.
+func (w *Workspace) Root() string { return w.config.Root }
+
+// Close releases the project's folder.
+func (w *Workspace) Close() error { return w.root.Close() }
