@@ -1,0 +1,107 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/tools"
+)
+
+// callAll runs a reply's calls in order. Each gets exactly one result, also
+// once the task has to stop.
+func (r *run) callAll(ctx context.Context, reply llm.Reply) error {
+	var stopped error
+	for i, call := range reply.Calls {
+		output := tools.Output{Status: tools.Interrupted, Text: "Not run: the task was stopped."}
+		if stopped = cmp.Or(stopped, ctx.Err()); stopped == nil {
+			output, stopped = r.call(ctx, call, r.budget.result(len(reply.Calls)))
+		} else {
+			r.config.Emit(ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments})
+		}
+		if reply.CutOff && i == len(reply.Calls)-1 && output.Status == tools.Failed {
+			output.Text += "\n" + prompt("cut-off", nil)
+		}
+		result := session.Entry{Kind: session.Result, CallID: call.ID, Tool: call.Name, Status: string(output.Status), Text: output.Text, Shown: shown(output)}
+		if err := r.journal.Append(result); err != nil {
+			stopped = err
+		}
+		r.config.Emit(ToolResult{ID: call.ID, Name: call.Name, Status: output.Status, Text: output.Text})
+	}
+	return stopped
+}
+
+// call returns an error, beside the result, only if the task must stop.
+func (r *run) call(ctx context.Context, call llm.Call, tokens int) (tools.Output, error) {
+	action, invalid := r.prepareCall(call, tokens)
+	r.config.Emit(ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments, Subject: action.Subject, Effect: action.Effect, Diff: action.Diff})
+
+	times := r.repeats.count(call)
+	if times >= maxRepeats {
+		err := stopf(Repeating, "the model made the same %s call %d times", call.Name, times)
+		return failure(err), err
+	}
+	var output tools.Output
+	var err error
+	if invalid != nil {
+		output = failure(invalid)
+	} else {
+		output, err = r.perform(ctx, call, action)
+	}
+	if times > 1 {
+		output.Text += "\n" + prompt("repeated", times)
+	}
+	return output, err
+}
+
+func (r *run) prepareCall(call llm.Call, tokens int) (tools.Action, error) {
+	at := slices.IndexFunc(r.tools, func(tool tools.Tool) bool { return tool.Name == call.Name })
+	switch {
+	case at < 0:
+		var names []string
+		for _, tool := range r.journal.History()[0].Header.Tools {
+			names = append(names, tool.Name)
+		}
+		return tools.Action{}, fmt.Errorf("there is no tool %q. Use one of: %s", call.Name, strings.Join(names, ", "))
+	case r.config.ReadOnly && !r.tools[at].ReadOnly:
+		return tools.Action{}, fmt.Errorf("%s is not allowed: this conversation is read-only. Answer from what you can read", call.Name)
+	}
+	return r.tools[at].Prepare(r.scope(tokens), call.Arguments)
+}
+
+// perform runs an action, once it is approved and journalled if it does more than look.
+func (r *run) perform(ctx context.Context, call llm.Call, action tools.Action) (tools.Output, error) {
+	interrupted := tools.Output{Status: tools.Interrupted, Text: "Interrupted before it finished."}
+	if action.Effect != tools.Looks {
+		decision, err := r.config.Approver.Approve(ctx, Approval{action.Effect, action.Subject, action.Diff})
+		if err != nil {
+			return interrupted, err
+		}
+		if !decision.Allowed {
+			return tools.Output{Status: tools.Denied, Text: prompt("declined", decision.Reason)}, nil
+		}
+		if err := r.journal.Append(session.Entry{Kind: session.Action, CallID: call.ID, Tool: call.Name, Text: cmp.Or(action.Diff, action.Subject)}); err != nil {
+			return failure(err), err
+		}
+	}
+	if action.Effect == tools.Changes || action.Effect == tools.Executes {
+		r.tests.stale = true
+		r.repeats.tookEffect(call)
+	}
+	output, err := action.Run(ctx)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return interrupted, ctx.Err()
+	case err != nil:
+		return failure(err), nil
+	}
+	return output, nil
+}
+
+func failure(err error) tools.Output {
+	return tools.Output{Status: tools.Failed, Text: "Error: " + err.Error()}
+}

@@ -1,0 +1,135 @@
+package agent
+
+import (
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/tools"
+)
+
+// Event is something that happened. Its text comes from models, files and
+// commands, so a front end must escape it.
+type Event interface {
+	// Type names the event in JSON.
+	Type() string
+}
+
+// Started opens a task.
+type Started struct {
+	Session string `json:"session"`
+	Journal string `json:"journal"`
+	Model   string `json:"model"`
+	Window  int    `json:"window"`
+}
+
+// Retrieved says which code the model is given without asking.
+type Retrieved struct {
+	Places []Place `json:"places"`
+	Tokens int     `json:"tokens"`
+}
+
+// Place is a run of lines, 1-based and inclusive.
+type Place struct {
+	Path      string `json:"path"`
+	StartLine int    `json:"start_line"`
+	EndLine   int    `json:"end_line"`
+	Symbol    string `json:"symbol,omitempty"`
+}
+
+// Text is a piece of the model's reply.
+type Text struct {
+	Text string `json:"text"`
+}
+
+// Reasoning is a piece of the model's reasoning.
+type Reasoning struct {
+	Text string `json:"text"`
+}
+
+// Replied ends one request to the model.
+type Replied struct {
+	Turn  int       `json:"turn"`
+	Usage llm.Usage `json:"usage"`
+}
+
+// ToolCall is a call, before any approval. Subject and Effect are empty if it
+// is not valid. Exactly one ToolResult follows.
+type ToolCall struct {
+	ID        string       `json:"id"`
+	Name      string       `json:"name"`
+	Arguments string       `json:"arguments"`
+	Subject   string       `json:"subject,omitempty"`
+	Effect    tools.Effect `json:"effect,omitempty"`
+	Diff      string       `json:"diff,omitempty"`
+}
+
+// ToolResult is what the model is told of a call.
+type ToolResult struct {
+	ID     string       `json:"id"`
+	Name   string       `json:"name"`
+	Status tools.Status `json:"status"`
+	Text   string       `json:"text"`
+}
+
+// Testing announces a test run, before any approval. A TestResult follows.
+type Testing struct {
+	Command   string `json:"command"`
+	Iteration int    `json:"iteration"`
+}
+
+// TestResult is how a test run ended, or why there was none.
+type TestResult struct {
+	Status   TestStatus `json:"status"`
+	Command  string     `json:"command,omitempty"`
+	ExitCode int        `json:"exit_code,omitempty"`
+	Failures string     `json:"failures,omitempty"` // the output, trimmed to what failed
+	Reason   string     `json:"reason,omitempty"`   // for TestNotRun
+}
+
+// Notice is a remark from lode to the user.
+type Notice struct {
+	Text string `json:"text"`
+}
+
+// Done closes a task.
+type Done struct {
+	Status  Status         `json:"status"`
+	Reason  string         `json:"reason,omitempty"` // for any status but Completed
+	Session string         `json:"session"`
+	Answer  string         `json:"answer"`
+	Changes []tools.Change `json:"changes"`
+	Test    *TestResult    `json:"test,omitempty"` // nil if the agent is read-only
+	Turns   int            `json:"turns"`
+	Usage   llm.Usage      `json:"usage"`
+}
+
+// Type implements [Event].
+func (Started) Type() string { return "start" }
+
+// Type implements [Event].
+func (Retrieved) Type() string { return "retrieved" }
+
+// Type implements [Event].
+func (Text) Type() string { return "text" }
+
+// Type implements [Event].
+func (Reasoning) Type() string { return "reasoning" }
+
+// Type implements [Event].
+func (Replied) Type() string { return "reply" }
+
+// Type implements [Event].
+func (ToolCall) Type() string { return "tool_call" }
+
+// Type implements [Event].
+func (ToolResult) Type() string { return "tool_result" }
+
+// Type implements [Event].
+func (Testing) Type() string { return "test_start" }
+
+// Type implements [Event].
+func (TestResult) Type() string { return "test_result" }
+
+// Type implements [Event].
+func (Notice) Type() string { return "notice" }
+
+// Type implements [Event].
+func (Done) Type() string { return "done" }

@@ -1,0 +1,110 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
+)
+
+// maxBadReplies is how many unusable replies in a row end a task.
+const maxBadReplies = 3
+
+// reply asks the model until it gives tool calls or a whole answer.
+func (r *run) reply(ctx context.Context) (llm.Reply, error) {
+	r.answer = ""
+	for attempt := 1; ; attempt++ {
+		reply, err := r.request(ctx)
+		flaw, correction := "", ""
+		switch {
+		case errors.Is(err, llm.ErrBadCall):
+			flaw, correction = "a malformed tool call", prompt("bad-call", providerWords(err))
+		case err != nil:
+			return reply, err
+		case len(reply.Calls) > 0:
+			r.answer = ""
+			return reply, nil
+		case strings.Contains("\n"+reply.Text, "\n<tool_call>"):
+			flaw, correction = "a malformed tool call", prompt("bad-call", nil)
+		case reply.CutOff:
+			r.answer += reply.Text
+			flaw, correction = "cut off at its length limit", prompt("cut-off", nil)
+		case strings.TrimSpace(reply.Text) == "":
+			flaw, correction = "empty", prompt("empty", nil)
+		default:
+			r.answer = strings.TrimSpace(r.answer + reply.Text)
+			return reply, nil
+		}
+		if attempt == maxBadReplies {
+			return reply, stopf(BadReplies, "%d replies in a row were unusable; the last was %s", attempt, flaw)
+		}
+		r.config.Emit(Notice{"the reply was " + flaw + "; asking again"})
+		if err := r.journal.Append(session.Entry{Kind: session.Note, Text: correction}); err != nil {
+			return reply, err
+		}
+	}
+}
+
+func providerWords(err error) string {
+	if failure, ok := errors.AsType[*llm.Error](err); ok {
+		return failure.Message
+	}
+	return err.Error()
+}
+
+// request sends the conversation as the journal has it, and journals the reply.
+func (r *run) request(ctx context.Context) (llm.Reply, error) {
+	if r.turns >= r.config.MaxTurns {
+		return llm.Reply{}, stopf(MaxTurns, "the model had not finished by request %d", r.turns)
+	}
+	if err := r.makeRoom(); err != nil {
+		return llm.Reply{}, err
+	}
+	r.turns++
+	request := r.journal.History().Request()
+	reply, err := r.config.Model.Chat(ctx, request, r.stream)
+	if err != nil {
+		if reply.Text+reply.Reasoning == "" && reply.Usage == (llm.Usage{}) {
+			return reply, err
+		}
+		reply.Calls = nil // they may be incomplete
+	} else if len(reply.Calls) == 0 {
+		reply.Text, reply.Calls = llm.RecoverCalls(reply.Text, request.Tools)
+	}
+	r.nameCalls(reply.Calls)
+
+	estimate := requestTokens(request)
+	if reply.Usage.Input == 0 {
+		reply.Usage = llm.Usage{Input: estimate, Output: messageTokens(reply.Message), Estimated: true}
+	}
+	r.hidden = max(0, reply.Usage.Input-estimate)
+	r.usage.Add(reply.Usage)
+	r.config.Emit(Replied{Turn: r.turns, Usage: reply.Usage})
+	if err := r.journal.Append(session.Entry{Kind: session.Reply, Reply: &reply}); err != nil {
+		return reply, err
+	}
+	return reply, err
+}
+
+func (r *run) stream(delta llm.Delta) {
+	if delta.Reasoning != "" {
+		r.config.Emit(Reasoning{delta.Reasoning})
+	}
+	if delta.Text != "" {
+		r.config.Emit(Text{delta.Text})
+	}
+}
+
+// nameCalls gives an id to each call that came without one of its own.
+func (r *run) nameCalls(calls []llm.Call) {
+	taken := map[string]bool{"": true}
+	for i := range calls {
+		if taken[calls[i].ID] {
+			calls[i].ID = fmt.Sprintf("call_%d_%d", len(r.journal.History()), i)
+		}
+		taken[calls[i].ID] = true
+	}
+}

@@ -1,0 +1,70 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
+)
+
+// Status is how a task ended. Only Completed is a success.
+type Status string
+
+// The statuses.
+const (
+	Completed     Status = "completed"      // the model finished, and the tests, if any ran, passed
+	TestsFailed   Status = "tests_failed"   // the model was shown a failure, and left it
+	MaxIterations Status = "max_iterations" // the last allowed test run failed
+	MaxTurns      Status = "max_turns"
+	Repeating     Status = "repeating"   // the model kept making one call
+	BadReplies    Status = "bad_replies" // several in a row were empty, cut off or malformed
+	WindowFull    Status = "window_full"
+	TaskTooLong   Status = "task_too_long"
+	UnknownModel  Status = "unknown_model"
+	Interrupted   Status = "interrupted"
+	Failed        Status = "error" // the provider, the index or the journal failed
+)
+
+// stop ends a task early, with a status.
+type stop struct {
+	status Status
+	reason string
+}
+
+func (s *stop) Error() string { return s.reason }
+
+func stopf(status Status, format string, args ...any) error {
+	return &stop{status, fmt.Sprintf(format, args...)}
+}
+
+func statusOf(ctx context.Context, err error) (Status, string) {
+	stopped, isStop := errors.AsType[*stop](err)
+	switch {
+	case err == nil:
+		return Completed, ""
+	case ctx.Err() != nil:
+		return Interrupted, "the task was interrupted"
+	case isStop:
+		return stopped.status, stopped.reason
+	case errors.Is(err, llm.ErrOverflow):
+		return WindowFull, err.Error()
+	case errors.Is(err, llm.ErrUnknownModel):
+		return UnknownModel, err.Error()
+	}
+	return Failed, err.Error()
+}
+
+func (r *run) finish(ctx context.Context, err error) Done {
+	done := Done{Session: r.journal.ID(), Answer: r.answer, Turns: r.turns, Usage: r.usage, Changes: r.config.Workspace.Changes()}
+	done.Status, done.Reason = statusOf(ctx, err)
+	if !r.config.ReadOnly {
+		done.Test = new(r.tests.outcome(len(done.Changes) > 0))
+	}
+	if err := r.journal.Append(session.Entry{Kind: session.Done, Status: string(done.Status), Text: done.Reason}); err != nil {
+		done.Status, done.Reason = Failed, err.Error()
+	}
+	r.config.Emit(done)
+	return done
+}

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+func (c *cli) runCommand() *cobra.Command {
+	var f agentFlags
+	cmd := &cobra.Command{
+		Use:   "run TASK",
+		Short: "Carry out a task: retrieve code, edit it, and run the tests",
+		Long: `Carry out a task. The model starts with the code that best matches the task.
+When it has changed files the tests run, and a failure goes back to it.
+
+Edits and commands ask first. Exit 0 means that the model finished and the
+tests, if any ran, passed.`,
+		Example: `  lode run "accept days in ParseDuration"
+  lode run --yes -m openai:NAME --base-url http://localhost:8080/v1 - < task.md`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			task, err := c.text(args, "task")
+			switch tests := f.rules.Tests; {
+			case err != nil:
+				return err
+			case cmd.Flags().Changed("test-command") && strings.TrimSpace(tests.Command) == "":
+				return usageErrorf("--test-command is empty: use --no-test to run none")
+			case tests.Skip && tests.Command != "":
+				return usageErrorf("--test-command and --no-test cannot be used together")
+			}
+			return c.work(cmd.Context(), task, f)
+		},
+	}
+	c.projectFlags(cmd)
+	f.add(cmd)
+	flags := cmd.Flags()
+	flags.BoolVarP(&f.yes, "yes", "y", false, "allow every edit and command without asking")
+	flags.Var(newTimeout(&f.commandTimeout, 2*time.Minute), "command-timeout", "stop each of the model's commands after this long")
+	flags.StringVar(&f.rules.Tests.Command, "test-command", "", "the `command` that runs the tests (default: detected)")
+	flags.BoolVar(&f.rules.Tests.Skip, "no-test", false, "run no tests")
+	flags.Var(newTimeout(&f.rules.Tests.Timeout, 10*time.Minute), "test-timeout", "stop each test run after this long")
+	flags.Var(newLimit(&f.rules.Tests.MaxIterations, 4), "max-iterations", "stop after `N` failed test runs")
+	return cmd
+}

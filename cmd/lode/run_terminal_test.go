@@ -1,0 +1,112 @@
+package main
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+
+	"github.com/lode/lode/internal/modeltest"
+)
+
+// agentTerminal is lode running on a pseudo-terminal.
+type agentTerminal struct {
+	*testing.T
+	cmd      *exec.Cmd
+	keyboard io.Writer
+	screen   *bufio.Reader
+	model    *modeltest.Server
+}
+
+func startAgentTerminal(t *testing.T, flag string, script ...modeltest.Reply) agentTerminal {
+	model := modeltest.Serve(t.Cleanup, script...)
+	cmd := exec.CommandContext(t.Context(), "lode", "run", flag, "-m", "openai:scripted", "--base-url", model.URL, "greet")
+	cmd.Dir = t.TempDir()
+	cmd.Env = append(agentEnv(t, t.TempDir()), "PATH="+os.Getenv("PATH"), "NO_COLOR=1")
+	terminal, err := pty.Start(cmd)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { terminal.Close() })
+	return agentTerminal{t, cmd, terminal, bufio.NewReader(terminal), model}
+}
+
+// answer waits for prompt, types keys, and returns what was shown meanwhile.
+func (a agentTerminal) answer(prompt, keys string) string {
+	a.Helper()
+	var shown []byte
+	for !strings.HasSuffix(string(shown), prompt) {
+		b, err := a.screen.ReadByte()
+		if err != nil {
+			a.Fatalf("no %q in:\n%s", prompt, shown)
+		}
+		shown = append(shown, b)
+	}
+	if _, err := io.WriteString(a.keyboard, keys); err != nil {
+		a.Fatal(err)
+	}
+	return string(shown)
+}
+
+func (a agentTerminal) exitCode() int {
+	_, _ = io.Copy(io.Discard, a.screen) // ends with an error when the terminal closes
+	_ = a.cmd.Wait()
+	return a.cmd.ProcessState.ExitCode()
+}
+
+func (a agentTerminal) has(name string) bool {
+	_, err := os.Stat(filepath.Join(a.cmd.Dir, name))
+	return err == nil
+}
+
+func TestApprovalsOnATerminal(t *testing.T) {
+	for _, flag := range []string{"--no-test", "--quiet", "--json"} {
+		a := startAgentTerminal(t, flag,
+			modeltest.Use("write", `{"path":"hello.txt","content":"hello\n"}`),
+			modeltest.Use("bash", `{"command":"touch unwanted # \u001b[2K\rls"}`),
+			modeltest.Use("bash", `{"command":"touch unwanted"}`),
+			modeltest.Say("Done."))
+		if shown := a.answer("Apply this change?", "y\n"); strings.Count(shown, "\n+hello\r\n") != 1 {
+			t.Errorf("%s: the diff is not shown once:\n%s", flag, shown)
+		}
+		if shown := a.answer("Run this command?", "use make instead\n"); !strings.Contains(shown, `touch unwanted # \x1b[2K\x0dls`) {
+			t.Errorf("%s: the command is not shown as text: %q", flag, shown)
+		}
+		a.answer("Run this command?", "\n")
+		if code := a.exitCode(); code != 0 || !a.has("hello.txt") || a.has("unwanted") {
+			t.Fatalf("%s: exit %d, or the wrong files", flag, code)
+		}
+		if told := a.model.Requests()[2].Last(); !strings.Contains(told, "use make instead") {
+			t.Errorf("%s: the model was told %q", flag, told)
+		}
+	}
+}
+
+func TestCtrlCAtAQuestion(t *testing.T) {
+	a := startAgentTerminal(t, "--no-test", modeltest.Use("bash", `{"command":"touch unwanted"}`))
+	a.answer("Run this command?", "\x03")
+	if code := a.exitCode(); code != 130 || a.has("unwanted") {
+		t.Errorf("exit %d", code)
+	}
+}
+
+func TestCtrlCInACommand(t *testing.T) {
+	a := startAgentTerminal(t, "--yes", modeltest.Use("bash", `{"command":"sleep 3600"}`))
+	a.answer("> bash sleep 3600", "\x03")
+	a.answer("Status:  interrupted", "")
+	if code := a.exitCode(); code != 130 {
+		t.Errorf("exit %d", code)
+	}
+}
+
+func TestACommandCannotPromptOnTheTerminal(t *testing.T) {
+	a := startAgentTerminal(t, "--yes", modeltest.Use("bash", `{"command":"read password </dev/tty"}`), modeltest.Say("Done."))
+	if code := a.exitCode(); code != 0 || !strings.Contains(a.model.Requests()[1].Last(), "[exit 1]") {
+		t.Errorf("exit %d", code)
+	}
+}

@@ -1,0 +1,70 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/tools"
+	"github.com/lode/lode/tools/shell"
+)
+
+// AgentOptions is what a front end brings to a task.
+type AgentOptions struct {
+	Model          Model
+	Rules          agent.Rules
+	CommandTimeout time.Duration
+	Approver       agent.Approver
+	Emit           func(agent.Event)
+}
+
+// RunTask carries out task in a new conversation. An error means that it could
+// not begin; how it ended is in the Done.
+func (p *Project) RunTask(ctx context.Context, task string, options AgentOptions) (agent.Done, error) {
+	home, err := userData()
+	if err != nil {
+		return agent.Done{}, err
+	}
+	workspace, err := tools.Open(tools.Config{
+		Root:           p.Root,
+		Files:          p.Index,
+		Searcher:       p.Searcher,
+		Runner:         shell.Local{Hidden: keyVariables},
+		CommandTimeout: options.CommandTimeout,
+	})
+	if err != nil {
+		return agent.Done{}, err
+	}
+	defer workspace.Close()
+	conversation, err := agent.New(agent.Config{
+		Model:      options.Model,
+		ModelName:  options.Model.Name,
+		Window:     options.Model.Window,
+		Workspace:  workspace,
+		JournalDir: filepath.Join(home, "sessions"),
+		Approver:   options.Approver,
+		Emit:       options.Emit,
+		Rules:      options.Rules,
+	})
+	if err != nil {
+		return agent.Done{}, fmt.Errorf("%w (LODE_HOME says where journals are kept)", err)
+	}
+	defer conversation.Close()
+	return conversation.Run(ctx, task), nil
+}
+
+// userData is the folder for what, unlike an index, cannot be made again.
+func userData() (string, error) {
+	if dir := os.Getenv("LODE_HOME"); dir != "" {
+		return filepath.Abs(dir)
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", errors.New("there is no home folder to keep the journal in: set LODE_HOME")
+	}
+	return filepath.Join(home, ".lode"), nil
+}

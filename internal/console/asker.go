@@ -1,0 +1,67 @@
+package console
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/tools"
+)
+
+var questions = map[tools.Effect]string{
+	tools.Changes:  "Apply this change?",
+	tools.Executes: "Run this command?",
+	tools.Reveals:  "This file may hold secrets. Show it to the model?",
+}
+
+// Asker asks for approvals on a terminal.
+type Asker struct {
+	in    *bufio.Reader
+	out   io.Writer
+	shown bool
+}
+
+// NewAsker returns an Asker. With shown, a [Printer] on the same terminal has
+// just displayed each action that is asked about.
+func NewAsker(in io.Reader, out io.Writer, shown bool) *Asker {
+	return &Asker{bufio.NewReader(in), out, shown}
+}
+
+// Approve implements [agent.Approver]. Anything but a yes declines, and words
+// other than a no go to the model. It must not be called again after ctx ends.
+func (a *Asker) Approve(ctx context.Context, request agent.Approval) (agent.Decision, error) {
+	style := term.NewStyle(a.out)
+	if !a.shown {
+		fmt.Fprintf(a.out, "%s\n%s", stepLine(style, string(request.Effect), request.Subject), colourDiff(style, request.Diff))
+	}
+	fmt.Fprintf(a.out, "%s [y/N, or say what to do instead] ", style.Bold(questions[request.Effect]))
+
+	answers := make(chan string, 1)
+	go func() {
+		line, err := a.in.ReadString('\n')
+		if err != nil { // Ctrl-D
+			line = ""
+		}
+		answers <- line
+	}()
+	var answer string
+	select {
+	case <-ctx.Done():
+	case answer = <-answers:
+	}
+	if answer == "" {
+		fmt.Fprintln(a.out)
+	}
+	answer = strings.TrimSpace(answer)
+	switch strings.ToLower(answer) {
+	case "y", "yes":
+		return agent.Decision{Allowed: true}, nil
+	case "n", "no":
+		answer = ""
+	}
+	return agent.Decision{Reason: answer}, ctx.Err()
+}

@@ -1,0 +1,167 @@
+// Package console is the agent's front end for a plain terminal or a pipe: it
+// prints events, and asks for approvals.
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/tools"
+)
+
+// Lines of a command's output and files of a pack that are shown.
+const previewLines, previewFiles = 8, 4
+
+// Printer shows a task as it goes: the model's words and the summary on one
+// stream, and the work on another.
+type Printer struct {
+	out, progress io.Writer
+	style         term.Style // of progress
+
+	call     agent.ToolCall
+	spoken   bool   // the current reply has printed text
+	held     string // space that is printed only if more text follows
+	thinking bool
+}
+
+// NewPrinter returns a Printer.
+func NewPrinter(out, progress io.Writer) *Printer {
+	return &Printer{out: out, progress: progress, style: term.NewStyle(progress)}
+}
+
+// Print shows one event.
+func (p *Printer) Print(event agent.Event) {
+	switch e := event.(type) {
+	case agent.Started:
+		p.remark(fmt.Sprintf("%s, window %s", e.Model, number(e.Window)))
+	case agent.Retrieved:
+		p.remark(retrieved(e))
+	case agent.Reasoning:
+		if !p.thinking && !p.spoken {
+			p.remark("thinking")
+		}
+		p.thinking = true
+	case agent.Text:
+		p.speak(e.Text)
+	case agent.Replied:
+		p.endSpeech()
+	case agent.ToolCall:
+		p.call = e
+		p.step(e.Name, e.Subject)
+		fmt.Fprint(p.progress, colourDiff(p.style, e.Diff))
+	case agent.ToolResult:
+		p.result(e)
+	case agent.Testing:
+		p.step("test", e.Command)
+	case agent.TestResult:
+		p.preview(e.Failures, p.style.Dim)
+		fmt.Fprintln(p.progress, "  "+verdict(p.style, e))
+	case agent.Notice:
+		p.remark(e.Text)
+	case agent.Done:
+		p.endSpeech()
+		p.summary(e)
+	}
+}
+
+// Quiet returns a function that prints only the answer.
+func Quiet(out io.Writer) func(agent.Event) {
+	return func(event agent.Event) {
+		if done, ok := event.(agent.Done); ok && done.Answer != "" {
+			fmt.Fprintln(out, clean(done.Answer))
+		}
+	}
+}
+
+func (p *Printer) speak(text string) {
+	text = p.held + text
+	if !p.spoken {
+		text = strings.TrimLeft(text, " \r\n")
+	}
+	words := strings.TrimRight(text, " \r\n")
+	p.held, p.spoken = text[len(words):], p.spoken || words != ""
+	fmt.Fprint(p.out, clean(words))
+}
+
+func (p *Printer) endSpeech() {
+	if p.spoken {
+		fmt.Fprintln(p.out)
+	}
+	p.spoken, p.held, p.thinking = false, "", false
+}
+
+func (p *Printer) remark(text string) { fmt.Fprintln(p.progress, p.style.Dim(term.CleanLine(text))) }
+
+// step shows all of its subject, since an approval may follow.
+func (p *Printer) step(name, subject string) {
+	fmt.Fprintln(p.progress, stepLine(p.style, name, subject))
+}
+
+func stepLine(style term.Style, name, subject string) string {
+	return strings.TrimSpace(style.Cyan("> "+term.CleanLine(name)) + " " + strings.ReplaceAll(term.Clean(subject), "\n", "\n    "))
+}
+
+func (p *Printer) result(e agent.ToolResult) {
+	switch {
+	case e.Status == tools.Denied:
+		p.preview("declined", p.style.Yellow)
+	case p.call.Effect == tools.Executes:
+		p.preview(e.Text, p.style.Dim)
+	case e.Status != tools.OK:
+		line, _, _ := strings.Cut(e.Text, "\n")
+		p.preview(line, p.style.Red)
+	}
+}
+
+// preview indents the two ends of text.
+func (p *Printer) preview(text string, colour func(string) string) {
+	if text == "" {
+		return
+	}
+	lines := strings.Split(text, "\n")
+	if extra := len(lines) - previewLines; extra > 1 {
+		lines = slices.Replace(lines, previewLines/2, previewLines/2+extra, fmt.Sprintf("… %d more lines", extra))
+	}
+	for _, line := range lines {
+		fmt.Fprintln(p.progress, "  "+colour(term.Clean(line)))
+	}
+}
+
+func retrieved(e agent.Retrieved) string {
+	var files []string
+	for _, place := range e.Places {
+		if !slices.Contains(files, place.Path) {
+			files = append(files, place.Path)
+		}
+	}
+	if len(files) > previewFiles {
+		files = append(files[:previewFiles], fmt.Sprintf("%d more", len(files)-previewFiles))
+	}
+	return fmt.Sprintf("retrieved %s (%s tokens)", cmp.Or(strings.Join(files, ", "), "no new code"), number(e.Tokens))
+}
+
+func colourDiff(style term.Style, diff string) string {
+	var out strings.Builder
+	for i, line := range slices.Collect(strings.Lines(term.Clean(diff))) {
+		line = strings.TrimSuffix(line, "\n")
+		switch {
+		case i < 2: // the names of the file, which the step gave
+			continue
+		case strings.HasPrefix(line, "+"):
+			line = style.Green(line)
+		case strings.HasPrefix(line, "-"):
+			line = style.Red(line)
+		case strings.HasPrefix(line, "@@"):
+			line = style.Dim(line)
+		}
+		out.WriteString(line + "\n")
+	}
+	return out.String()
+}
+
+func clean(text string) string { return term.Clean(strings.ReplaceAll(text, "\r\n", "\n")) }
