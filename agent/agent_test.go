@@ -316,6 +316,10 @@ func TestALongTaskStaysInASmallWindow(test *testing.T) {
 		}
 	}
 	t := newTrial(test, files)
+	t.task = strings.Repeat("raise the percent ", 770) // nearly its whole share
+	t.run(agent.Completed, script[0], say("a"))
+
+	t = newTrial(test, files)
 	t.run(agent.Completed, append(script, use(together...), script[0], say("a"))...)
 	for i, request := range t.requests {
 		if len(request.Body)/4 > 8000 {

@@ -29,7 +29,7 @@ func (r *run) loop(ctx context.Context, task string) error {
 	if err := r.prepare(task); err != nil {
 		return err
 	}
-	if err := r.retrieve(ctx, task, r.budget.pack()); err != nil {
+	if err := r.retrieve(ctx, task); err != nil {
 		return err
 	}
 	for {

@@ -9,29 +9,36 @@ import (
 	"github.com/lode/lode/tools"
 )
 
-// retrieve gives the model the code that best matches query.
-func (r *run) retrieve(ctx context.Context, query string, tokens int) error {
-	pack, err := r.config.Workspace.Retrieve(ctx, r.scope(tokens), query)
+// retrieve gives the model the code that best matches the task.
+func (r *run) retrieve(ctx context.Context, task string) error {
+	tokens := r.budget.pack(requestTokens(r.journal.History().Request()))
+	pack, err := r.config.Workspace.Retrieve(ctx, r.scope(tokens), task)
 	if err != nil {
 		return err
 	}
+	return r.give(pack)
+}
+
+// reflect follows a failure with the code that it points to.
+func (r *run) reflect(ctx context.Context) error {
+	failures := r.tests.last.Failures
+	if strings.TrimSpace(failures) == "" {
+		return nil
+	}
+	pack, err := r.config.Workspace.RetrieveFailure(ctx, r.scope(r.budget.failure()), failures)
+	if err != nil || pack.Text == "" {
+		return err
+	}
+	return r.give(pack)
+}
+
+func (r *run) give(pack tools.Output) error {
 	event := Retrieved{Places: []Place{}, Tokens: retrieve.EstimateTokens(pack.Text)}
 	for _, span := range pack.Shown {
 		event.Places = append(event.Places, Place{span.Path, span.StartLine, span.EndLine, span.Symbol})
 	}
 	r.config.Emit(event)
-	if strings.TrimSpace(pack.Text) == "" && r.turns > 0 {
-		return nil
-	}
 	return r.journal.Append(session.Entry{Kind: session.Context, Text: prompt("context", pack.Text), Shown: shown(pack)})
-}
-
-// reflect follows a failure with the code that it points to.
-func (r *run) reflect(ctx context.Context) error {
-	if strings.TrimSpace(r.tests.last.Failures) == "" {
-		return nil
-	}
-	return r.retrieve(ctx, r.tests.last.Failures, r.budget.failure())
 }
 
 func (r *run) scope(tokens int) tools.Scope {

@@ -13,12 +13,19 @@ import (
 // being filled just because it is there.
 type budget int
 
+// minShare is the least that is of any use.
+const minShare = 200
+
 func (b budget) task() int    { return int(b) / 2 }
-func (b budget) pack() int    { return min(int(b)/4, 4000) }
 func (b budget) failure() int { return min(int(b)/8, 2000) }
 
+// pack gives way to a long task, so that the first result still fits.
+func (b budget) pack(used int) int {
+	return max(min(int(b)/4, 4000, b.request()-used-b.result(1)), minShare)
+}
+
 // result is the room for each of the calls in one reply.
-func (b budget) result(calls int) int { return max(min(int(b)/8, int(b)*3/8/calls, 6000), 200) }
+func (b budget) result(calls int) int { return max(min(int(b)/8, int(b)*3/8/calls, 6000), minShare) }
 
 // request leaves room for the reply.
 func (b budget) request() int { return int(b) * 7 / 8 }

@@ -49,7 +49,10 @@ func nearest(lines, wanted []string) (first int, found bool) {
 	for start := range lines {
 		score := 0
 		for i, line := range wanted[:min(len(wanted), len(lines)-start)] {
-			score += common(strings.TrimSpace(line), strings.TrimSpace(lines[start+i]))
+			a, b := strings.TrimSpace(line), strings.TrimSpace(lines[start+i])
+			if score += common(a, b); a == b { // a whole line is the better evidence
+				score += len(a)
+			}
 		}
 		if score > best {
 			first, best = start, score

@@ -33,18 +33,26 @@ func (w *Workspace) search(scope Scope, args searchArgs) (Action, error) {
 // Retrieve packs the code that best matches query, for the model to see. The
 // text is empty if nothing matches.
 func (w *Workspace) Retrieve(ctx context.Context, scope Scope, query string) (Output, error) {
-	if len(query) > retrieve.MaxQueryBytes {
-		query = query[:runeStart(query, retrieve.MaxQueryBytes)]
-	}
-	results, err := w.config.Searcher.Search(ctx, retrieve.Request{Query: query, Limit: retrieve.PackDepth})
+	results, err := w.rank(ctx, query, retrieve.PackDepth)
 	if err != nil {
 		return Output{}, err
 	}
+	return w.pack(scope, results), nil
+}
+
+func (w *Workspace) rank(ctx context.Context, query string, limit int) ([]retrieve.Result, error) {
+	if len(query) > retrieve.MaxQueryBytes {
+		query = query[:runeStart(query, retrieve.MaxQueryBytes)]
+	}
+	return w.config.Searcher.Search(ctx, retrieve.Request{Query: query, Limit: limit})
+}
+
+func (w *Workspace) pack(scope Scope, results []retrieve.Result) Output {
 	pack := retrieve.NewPack(results, retrieve.PackOptions{Tokens: scope.Tokens, Seen: scope.Seen})
 	for _, span := range pack.Spans {
 		if f, err := w.load(span.Path); err == nil {
 			w.sight(f)
 		}
 	}
-	return Output{Status: OK, Text: strings.TrimRight(pack.Text, "\n"), Shown: pack.Spans}, nil
+	return Output{Status: OK, Text: strings.TrimRight(pack.Text, "\n"), Shown: pack.Spans}
 }

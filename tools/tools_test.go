@@ -172,3 +172,18 @@ func TestBadArgumentsShowTheRightCall(t *testing.T) {
 		f.expect("read", arguments, want, "read{path, start_line?, end_line?, symbol?}")
 	}
 }
+
+func TestAFailureBringsTheLinesThatItNames(t *testing.T) {
+	f := setup(t, files{"pkg/long.go": long(100), "a/twin.go": long(1), "b/twin.go": long(1), ".env": "TOKEN=hunter2\n"})
+	for output, want := range map[string]string{
+		"    long.go:204: wrong":                         "pkg/long.go:196-207",
+		`File "` + f.path("pkg/long.go") + `", line 24`:  "pkg/long.go:16-27",
+		"./b/twin.go(4,2): wrong":                        "b/twin.go:1-6",
+		"twin.go:4 ./.env:1 long.go:9999 pkg/long.go:44": "pkg/long.go:36-47",
+	} {
+		pack, err := f.workspace.RetrieveFailure(t.Context(), tools.Scope{Tokens: 110}, output)
+		if err != nil || !strings.HasPrefix(pack.Text, "## "+want) {
+			t.Errorf("%s: got %v:\n%s", output, err, pack.Text)
+		}
+	}
+}

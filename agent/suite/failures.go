@@ -18,8 +18,8 @@ var noise = anyOf(
 	`^\s*$`,
 	`^ok\s`, `^\?\s.*\[no test files\]`, `^\s*(=== (RUN|PAUSE|CONT|NAME)|--- (PASS|SKIP))`, `^(PASS\b|FAIL$)`, `^go: downloading`, // Go, TAP
 	`^(\S+\.py )?[.sxXFE]+\s+\[\s*\d+%\]$`, `::\S+ (PASSED|SKIPPED)`, // pytest
-	`^\s*[✓✔√]`, `^\s+at .*(node:|node_modules)`, // JavaScript
-	`\.\.\. (ok|ignored)$`, `^\s+(Compiling|Downloading|Downloaded|Finished) `, `^test result: ok`, // Cargo, unittest
+	`^\s*[✓✔√]`, `^\s+at .*(node:|node_modules)`, `\(node:\S+\)$`, `^# (Subtest:|duration_ms|\w+ 0$)`, `^\s+(duration_ms: |---$|\.\.\.$)`, // JavaScript
+	`\.\.\. (ok|ignored)$`, `^\s+(Compiling|Downloading|Downloaded|Finished) `, `^test result: ok`, `^\s+(at /rustc/|\d+: (__rustc|core|std)::)`, // Cargo, unittest
 	`^\[INFO\]`, `^> Task .*(UP-TO-DATE|NO-SOURCE)$`, `^\s+at (org\.junit|org\.gradle|java\.base)`, // Maven, Gradle
 	`^make.*: (Entering|Leaving) directory`,
 )

@@ -79,3 +79,11 @@ func TestAFailureAmidChatterIsKept(t *testing.T) {
 		t.Errorf("got:\n%s", got)
 	}
 }
+
+func TestARunnersOwnStackIsLeftOut(t *testing.T) {
+	const node = "not ok 2 - half\n  ---\n  duration_ms: 5.8\n    half (m.test.js:3:16)\n    Test.run (node:internal/test_runner/test:796:25)\n# todo 0\n"
+	const rust = "   1: core::panicking::panic_fmt\n      at /rustc/5980/library/core/src/panicking.rs:80:14\n      at ./src/lib.rs:2:17\n"
+	if got := suite.Failures(node+rust, 1000); got != "not ok 2 - half\n    half (m.test.js:3:16)\n      at ./src/lib.rs:2:17" {
+		t.Errorf("got:\n%s", got)
+	}
+}

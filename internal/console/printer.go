@@ -114,7 +114,8 @@ func (p *Printer) result(e agent.ToolResult) {
 		p.preview(e.Text, p.style.Dim)
 	case e.Status != tools.OK:
 		line, _, _ := strings.Cut(e.Text, "\n")
-		p.preview(line, p.style.Red)
+		cause, _, _ := strings.Cut(line, ". ") // the advice that follows is for the model
+		p.preview(cause, p.style.Red)
 	}
 }
 
