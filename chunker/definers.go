@@ -41,7 +41,7 @@ func scriptBinding(nameField, valueField string, otherwise Kind) definer {
 	return func(n node) (node, Kind) {
 		name, value := n.field(nameField), n.field(valueField)
 		switch {
-		case !name.is("identifier", "property_identifier", "member_expression", "string"):
+		case !name.is("identifier", "property_identifier", "private_property_identifier", "member_expression", "string"):
 		case value.is("function_expression") && value.field("name").ok() && name.text() == "module.exports":
 			return value.field("name"), Function
 		case value.is("arrow_function", "function_expression", "generator_function"):

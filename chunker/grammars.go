@@ -89,6 +89,7 @@ var (
 			"secondary_constructor": namedByChild(Function, "constructor"), "property_declaration": kotlinProperty,
 		},
 		within: "class_body enum_class_body companion_object",
+		hazard: overflowsKotlinStrings,
 	}
 
 	scalaSyntax = &syntax{
@@ -129,7 +130,8 @@ var (
 			"method": named(Function), "singleton_method": named(Function), "class": named(Type), "module": named(Module),
 			"assignment": assigned("constant"),
 		},
-		within: "body_statement singleton_class call argument_list do_block if unless then else",
+		within:  "body_statement singleton_class call argument_list do_block if unless then else",
+		prepare: limitRubyHeredocs,
 	}
 
 	phpSyntax = &syntax{
@@ -158,7 +160,8 @@ var (
 		grammar: lua.GetLanguage,
 		defs:    defs{"function_statement": named(Function), "variable_declaration": luaBinding, "field": luaBinding},
 		within:  "variable_declaration module_return_statement tableconstructor fieldlist do_statement if_statement",
+		prepare: hideLuaText,
 	}
 
-	bashSyntax = &syntax{grammar: bash.GetLanguage, defs: defs{"function_definition": named(Function)}, within: "if_statement else_clause"}
+	bashSyntax = &syntax{grammar: bash.GetLanguage, defs: defs{"function_definition": named(Function)}, within: "if_statement else_clause", prepare: limitBashHeredocs}
 )

@@ -42,7 +42,7 @@ func headings(text *lines, mark byte) []Symbol {
 		}
 		title, level, height := []byte(nil), 0, 1
 		if run := leadingRun(line); line[0] == mark && run <= 6 && len(line) > run && line[run] == ' ' {
-			title, level = bytes.Trim(line[run:], " "+string(mark)), run
+			title, level = withoutClosingMarks(line[run:], mark), run
 		} else if under := underline(text, n); under != 0 && (mark != '#' || slices.Contains(underlines, under)) {
 			if !slices.Contains(underlines, under) {
 				underlines = append(underlines, under)
@@ -50,14 +50,26 @@ func headings(text *lines, mark byte) []Symbol {
 			title, level, height = line, slices.Index(underlines, under)+1, 2
 		}
 		if len(title) > 0 {
-			closeAt(level, n)
+			start := n
+			if height == 2 && mark != '#' && n > 1 && bytes.Equal(text.trimmed(n-1), text.trimmed(n+1)) && (n == 2 || text.blank(n-2)) {
+				start-- // an overline
+			}
+			closeAt(level, start)
 			open, levels = append(open, len(sections)), append(levels, level)
-			sections = append(sections, Symbol{Name: shorten(string(title)), Kind: Heading, StartLine: n, Line: n})
+			sections = append(sections, Symbol{Name: shorten(string(title)), Kind: Heading, StartLine: start, Line: n})
 			n += height - 1
 		}
 	}
 	closeAt(0, text.count()+1)
 	return sections
+}
+
+// withoutClosingMarks trims "Install ##", but not "C#".
+func withoutClosingMarks(title []byte, mark byte) []byte {
+	if bare := bytes.TrimRight(title, string(mark)); bytes.HasSuffix(bare, []byte(" ")) {
+		title = bare
+	}
+	return bytes.TrimSpace(title)
 }
 
 // underline returns the character that line n is underlined with, or 0.

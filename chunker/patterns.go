@@ -62,7 +62,12 @@ func matchPatterns(text *lines, patterns []pattern) []Symbol {
 	if len(patterns) == 0 {
 		return nil
 	}
+	type definition struct {
+		name string
+		kind Kind
+	}
 	var symbols []Symbol
+	ends := map[definition]int{} // until its end, a match is another clause of the same one
 	for n := 1; n <= text.count(); n++ {
 		line := text.line(n)
 		if len(line) > maxLine || text.indent(n) > maxIndent || !mayDefine(text.trimmed(n)) {
@@ -70,9 +75,9 @@ func matchPatterns(text *lines, patterns []pattern) []Symbol {
 		}
 		for _, p := range patterns {
 			if m := p.re().FindSubmatch(line[:len(line)-countNewline(line)]); m != nil {
-				name := string(m[1])
-				if last := len(symbols) - 1; last < 0 || symbols[last].Name != name || symbols[last].EndLine < n {
-					symbols = append(symbols, Symbol{Name: shorten(name), Kind: p.kind, StartLine: n, Line: n, EndLine: blockEnd(text, n, name)})
+				if d := (definition{string(m[1]), p.kind}); ends[d] < n {
+					ends[d] = blockEnd(text, n, d.name)
+					symbols = append(symbols, Symbol{Name: shorten(d.name), Kind: p.kind, StartLine: n, Line: n, EndLine: ends[d]})
 				}
 				break
 			}

@@ -9,6 +9,20 @@ import (
 // The functions here take parts out of a source before it is parsed, keeping
 // its line numbers.
 
+// hideMergeMarkers leaves both sides of a conflict as plain code.
+func hideMergeMarkers(src []byte) []byte {
+	if !bytes.Contains(src, []byte("\n>>>>>>> ")) {
+		return src
+	}
+	out := bytes.Clone(src)
+	for line := range bytes.Lines(out) {
+		if hasAnyPrefix(line, "<<<<<<< ", "||||||| ", "=======\n", ">>>>>>> ") {
+			blank(line)
+		}
+	}
+	return out
+}
+
 // dropGoBodies leaves out comments and what is between braces, interfaces
 // aside. Go defines nothing there, and it is nine tenths of the parser's work.
 // A source whose braces do not pair up is returned whole.
@@ -33,7 +47,7 @@ func dropGoBodies(src []byte) []byte {
 			}
 		}
 		if token[0] == '{' {
-			if depth == kept && bytes.HasSuffix(out, []byte("interface {")) {
+			if depth == kept && bytes.HasSuffix(bytes.TrimRight(out[:len(out)-1], " \t"), []byte("interface")) {
 				kept++
 			}
 			depth++
@@ -47,28 +61,15 @@ func dropGoBodies(src []byte) []byte {
 
 // goTokenLength measures the comment, string, brace or run of anything else that src begins with.
 func goTokenLength(src []byte) int {
-	through := func(from int, end string) int {
-		if i := bytes.Index(src[from:], []byte(end)); i >= 0 {
-			return from + i + len(end)
-		}
-		return len(src)
-	}
 	switch first := src[0]; {
 	case hasAnyPrefix(src, "//"):
-		return through(2, "\n")
+		return through(src, 2, "\n")
 	case hasAnyPrefix(src, "/*"):
-		return through(2, "*/")
+		return through(src, 2, "*/")
 	case first == '`':
-		return through(1, "`")
+		return through(src, 1, "`")
 	case first == '"' || first == '\'':
-		for i := 1; i < len(src); i++ {
-			if src[i] == '\\' {
-				i++
-			} else if src[i] == first || src[i] == '\n' {
-				return i + 1
-			}
-		}
-		return len(src)
+		return quotedLength(src)
 	case first == '{' || first == '}' || first == '/':
 		return 1
 	}
@@ -80,6 +81,27 @@ func goTokenLength(src []byte) int {
 }
 
 var goDelimiters = [256]bool{'{': true, '}': true, '/': true, '"': true, '\'': true, '`': true}
+
+// through measures src up to and including the first end after from, or all of it.
+func through(src []byte, from int, end string) int {
+	if i := bytes.Index(src[from:], []byte(end)); i >= 0 {
+		return from + i + len(end)
+	}
+	return len(src)
+}
+
+// quotedLength measures the string that src begins with. An unclosed one ends with its line.
+func quotedLength(src []byte) int {
+	for i := 1; i < len(src); i++ {
+		switch src[i] {
+		case '\\':
+			i++
+		case src[0], '\n':
+			return i + 1
+		}
+	}
+	return len(src)
+}
 
 func blank(src []byte) {
 	for i, b := range src {
@@ -139,4 +161,38 @@ func hasShoutedWord(line []byte) bool {
 		}
 	}
 	return false
+}
+
+// hideLuaText blanks comments, and turns each string into an empty table. The
+// scanner remembers both in global variables, which one parse would pass to
+// the next, and to those on other threads.
+func hideLuaText(src []byte) []byte {
+	out := bytes.Clone(src)
+	for i := 0; i < len(src); {
+		length := luaTextLength(src[i:])
+		text := out[i : i+length]
+		blank(text)
+		if length > 1 && src[i] != '-' && text[length-1] != '\n' {
+			text[0], text[length-1] = '{', '}'
+		}
+		i += max(length, 1)
+	}
+	return out
+}
+
+// luaTextLength measures the comment or string that src begins with, if any.
+func luaTextLength(src []byte) int {
+	if src[0] == '"' || src[0] == '\'' {
+		return quotedLength(src)
+	}
+	rest, isComment := bytes.CutPrefix(src, []byte("--"))
+	if after, ok := bytes.CutPrefix(rest, []byte("[")); ok {
+		if level := len(after) - len(bytes.TrimLeft(after, "=")); hasAnyPrefix(after[level:], "[") {
+			return through(src, len(src)-len(after), "]"+string(after[:level])+"]")
+		}
+	}
+	if isComment {
+		return through(src, 2, "\n")
+	}
+	return 0
 }

@@ -81,7 +81,7 @@ func commentStart(text *lines, start, floor int) int {
 				return start
 			}
 			start = opening
-		case isComment(above) || hasAnyPrefix(above, "@"):
+		case isComment(above) || hasAnyPrefix(above, "@") && !hasAnyPrefix(above, "@moduledoc"):
 			start--
 		default:
 			return start

@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	maxParsedBytes = 1 << 20   // a tree takes some forty times its source
-	parseMicros    = 5_000_000 // past this, patterns take over
+	maxParsedBytes = 1 << 20 // a tree takes some forty times its source
 	maxTreeDepth   = 48
+	// Past a time that is some twenty times the usual, patterns take over.
+	parseMicros, parseMicrosPerByte = 1_000_000, 4
 )
 
 // syntax says where a grammar keeps its definitions. Crossing into C costs
@@ -27,6 +28,8 @@ type syntax struct {
 	closures bool
 	// prepare may take out what holds no definition or misleads the grammar.
 	prepare func(src []byte) []byte
+	// hazard reports a source that the grammar cannot safely be given.
+	hazard func(src []byte) bool
 
 	once    sync.Once
 	roles   []role // by grammar symbol
@@ -54,22 +57,19 @@ func (s *syntax) load() {
 	s.parsers.New = func() any {
 		parser := sitter.NewParser()
 		parser.SetLanguage(grammar)
-		parser.SetOperationLimit(parseMicros)
 		return parser
 	}
 }
 
 // parse returns a tree for the caller to close, or nil.
 func (s *syntax) parse(src []byte) *sitter.Tree {
-	if s == nil {
-		return nil
-	}
 	s.once.Do(s.load)
-	if len(src) > maxParsedBytes {
+	if len(src) > maxParsedBytes || isTangled(src) || s.hazard != nil && s.hazard(src) {
 		return nil
 	}
 	parser := s.parsers.Get().(*sitter.Parser)
 	defer s.parsers.Put(parser)
+	parser.SetOperationLimit(parseMicros + parseMicrosPerByte*len(src))
 	// A cancelled context can leave the parser cancelled for good.
 	tree, err := parser.ParseCtx(context.Background(), nil, src)
 	if err != nil {
@@ -80,8 +80,11 @@ func (s *syntax) parse(src []byte) *sitter.Tree {
 }
 
 func (s *syntax) definitions(text *lines) (symbols []Symbol, parsed bool) {
-	src := text.src
-	if s != nil && s.prepare != nil {
+	if s == nil {
+		return nil, false
+	}
+	src := hideMergeMarkers(text.src)
+	if s.prepare != nil {
 		src = s.prepare(src)
 	}
 	tree := s.parse(src)
@@ -123,6 +126,8 @@ func (w *walker) children(at place) {
 			r = w.roles[symbol]
 		}
 		switch {
+		case r.leads && strings.HasPrefix(n.text(), "@moduledoc"): // Elixir's, which is about what encloses it
+			lead = 0
 		case r.leads && lead == 0:
 			lead, _ = w.lineRange(n)
 		case r.leads:
