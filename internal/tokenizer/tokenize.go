@@ -1,7 +1,6 @@
 package tokenizer
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -72,21 +71,25 @@ func (v *Vocabulary) likeliest(ids []int32, word []byte) []int32 {
 		from  int
 		id    int32
 	}
+	const unknownScore = -1000 // below that of any piece
 	best := make([]step, len(word)+1)
-	for end := 1; end <= len(word); end++ {
-		best[end].score = math.Inf(-1)
+	for end := 0; end < len(word); {
+		_, size := utf8.DecodeRune(word[end:])
+		from := end
+		end += size
+		best[end] = step{best[from].score + unknownScore, from, v.unknown}
 		for start := range end {
-			if id, ok := v.ID(word[start:end]); ok && best[start].score+float64(v.scores[id]) > best[end].score {
+			if id, ok := v.ID(word[start:end]); ok && utf8.RuneStart(word[start]) && best[start].score+float64(v.scores[id]) > best[end].score {
 				best[end] = step{best[start].score + float64(v.scores[id]), start, id}
 			}
 		}
 	}
-	if math.IsInf(best[len(word)].score, -1) {
-		return append(ids, v.unknown)
-	}
 	before := len(ids)
 	for end := len(word); end > 0; end = best[end].from {
-		ids = append(ids, best[end].id)
+		// Unknown characters in a row count as one.
+		if id := best[end].id; id != v.unknown || len(ids) == before || ids[len(ids)-1] != id {
+			ids = append(ids, id)
+		}
 	}
 	slices.Reverse(ids[before:])
 	return ids

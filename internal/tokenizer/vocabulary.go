@@ -98,7 +98,7 @@ func FromBytes(block []byte) (*Vocabulary, error) {
 	slots := headerWords + int(numbers[1])
 	ends := slots + int(numbers[2])
 	scores := ends + int(numbers[3])
-	if ends == slots || scores > len(numbers) || int(numbers[ends-1]) != len(block)-4*scores {
+	if ends == slots || numbers[0] >= numbers[2] || scores > len(numbers) || int(numbers[ends-1]) != len(block)-4*scores {
 		return nil, damaged
 	}
 	return &Vocabulary{
