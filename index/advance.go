@@ -133,8 +133,9 @@ func (ix *Index) build(ctx context.Context, batches [][]*record) ([]segmentInfo,
 			if err := ctx.Err(); err != nil {
 				return err
 			}
+			listedSize := r.size
 			w.add(r, ix.load(r))
-			ix.opts.Progress("indexing", done.Add(r.size), total)
+			ix.opts.Progress("indexing", done.Add(listedSize), total)
 		}
 		segments[i], err = w.finish(ix.store)
 		return err
@@ -146,7 +147,10 @@ func (ix *Index) build(ctx context.Context, batches [][]*record) ([]segmentInfo,
 func (ix *Index) load(r *record) (text []byte) {
 	*r = record{entry: r.entry, refused: unreadable}
 	if raw, err := ix.tree.read(r.path); err == nil {
-		r.hash = xxhash.Sum64(raw)
+		if r.hash = xxhash.Sum64(raw); int64(len(raw)) != r.size {
+			// It changed since it was listed. Listed as empty, it would make its segment look unused.
+			r.size, r.stamp = int64(len(raw)), 0
+		}
 		text, r.refused = textOf(r.path, raw)
 		r.demoted = demotion(r.path, text)
 	}

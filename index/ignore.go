@@ -41,6 +41,11 @@ func (r *ignoreRules) with(dir string, content []byte) *ignoreRules {
 	return added
 }
 
+// asGlob bridges the two syntaxes: git has named classes, and no {a,b}.
+var asGlob = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, `\[`, `\[`, "{", `\{`, "}", `\}`,
+	"[:digit:]", "0-9", "[:xdigit:]", "0-9a-fA-F", "[:lower:]", "a-z", "[:upper:]", "A-Z", "[:alpha:]", "a-zA-Z", "[:alnum:]", "a-zA-Z0-9",
+	"[:blank:]", " \t", "[:space:]", " \t\n\r")
+
 func parseIgnorePattern(line string) (p ignorePattern, ok bool) {
 	for strings.HasSuffix(line, " ") && !strings.HasSuffix(line, `\ `) {
 		line = line[:len(line)-1]
@@ -51,10 +56,13 @@ func parseIgnorePattern(line string) (p ignorePattern, ok bool) {
 	line, p.negated = strings.CutPrefix(line, "!")
 	line, p.foldersOnly = strings.CutSuffix(line, "/")
 	p.anchored = strings.Contains(line, "/")
+	for strings.Contains(line, "***") {
+		line = strings.ReplaceAll(line, "***", "**")
+	}
 	if strings.HasSuffix(line, "/**") { // what is inside, and not the folder itself
 		line += "/*"
 	}
-	p.glob = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(strings.TrimPrefix(line, "/"))
+	p.glob = asGlob.Replace(strings.TrimPrefix(line, "/"))
 	return p, p.glob != "" && doublestar.ValidatePattern(p.glob)
 }
 

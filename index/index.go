@@ -123,16 +123,18 @@ func (ix *Index) write(ctx context.Context, entries []entry, afresh bool) (*Snap
 		}
 	}
 	old := &manifest{}
-	if stored, err := ix.openStored(); err == nil && !afresh {
+	if stored, err := ix.openStored(); err == nil {
 		old = stored.manifest
 		stored.Close()
-	} else {
-		if stored.Close(); err != nil && !errors.Is(err, errNoIndex) {
-			ix.notify("rebuilding the index: " + err.Error())
-		}
+	} else if !errors.Is(err, errNoIndex) {
+		ix.notify("rebuilding the index: " + err.Error())
+	}
+	base := old
+	if afresh || len(old.records) == 0 {
+		base = &manifest{}
 		ix.store.pruneOthers()
 	}
-	next, indexed, err := ix.advance(ctx, old, entries)
+	next, indexed, err := ix.advance(ctx, base, entries)
 	if err == nil {
 		err = ix.store.commit(next)
 	}

@@ -61,7 +61,8 @@ func (l *lister) fork(work func()) {
 // askGit reports false if git cannot list dir, or ignores dir as a whole.
 func (l *lister) askGit(ctx context.Context, dir string) bool {
 	absolute := filepath.Join(l.root, dir)
-	out, err := git.Output(ctx, absolute, "ls-files", "-z", "--stage", "--others", "--exclude-standard", "-t")
+	// A .lodeignore counts even if it is ignored itself.
+	out, err := git.Output(ctx, absolute, "ls-files", "-z", "--stage", "--others", "--exclude-standard", "--exclude=!"+lodeIgnore, "-t")
 	if err != nil {
 		return false
 	}
@@ -167,7 +168,7 @@ func (l *lister) visit(ctx context.Context, dir string, children []fs.DirEntry, 
 	var folders []string
 	for _, child := range children {
 		switch path := dir + child.Name(); {
-		case child.Name() == ".git" || rules.ignores(path, child.IsDir()):
+		case child.Name() == ".git" || child.Name() != lodeIgnore && rules.ignores(path, child.IsDir()):
 		case !child.IsDir():
 			found = append(found, entry{path: path})
 		case holdsDependencies(child.Name()):

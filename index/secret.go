@@ -47,9 +47,10 @@ func isSecretName(file string) bool {
 }
 
 // A key's body follows its first line closely, in a file of its own or quoted in code.
+// Further off, it takes more than a long identifier to count as one.
 var (
 	privateKey = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.{0,200}?[A-Za-z0-9+/]{24}.*?)(?:-----END|$)`)
+		return regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?:\W*[A-Za-z0-9+/]{24}|.{0,200}?[A-Za-z0-9+/]{40}).*?)(?:-----END|$)`)
 	})
 	keyMaterial = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+/=]{16,}`) })
 )

@@ -53,7 +53,7 @@ func readTable(dir, name string) (*table, error) {
 	}
 	if len(data) > tableHeader {
 		count, width := int(binary.NativeEndian.Uint32(data)), int(binary.NativeEndian.Uint32(data[4:]))
-		if rows := tableHeader + 4*count; width > 0 && count < len(data)/(4+width) && rows+count*width < len(data) {
+		if rows := tableHeader + 4*count; width > 0 && count <= len(data)/(4+width) && rows+count*width < len(data) {
 			vocabulary, err := tokenizer.FromBytes(data[rows+count*width:])
 			if err == nil && vocabulary.Size() == count {
 				return &table{
