@@ -6,6 +6,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/lode/lode/internal/modeltest"
 	"github.com/lode/lode/internal/testenv"
 )
 
@@ -15,14 +16,21 @@ func TestMain(m *testing.M) {
 
 func TestSearchScripts(t *testing.T) {
 	models := testenv.ModelDir(t)
+	dead, err := modeltest.DeadAddress()
+	if err != nil {
+		t.Fatal(err)
+	}
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/search",
+		Dir:  "testdata/search",
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": scriptExits},
 		Setup: func(env *testscript.Env) error {
-			home := filepath.Join(env.WorkDir, ".home")
+			home := t.TempDir()
 			env.Setenv("HOME", home)
 			env.Setenv("LODE_INDEX_DIR", filepath.Join(home, "index"))
 			env.Setenv("LODE_MODEL_DIR", models)
 			env.Setenv("HF_HUB_OFFLINE", "1")
+			env.Setenv("OLLAMA_HOST", dead)
+			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 			for _, who := range []string{"AUTHOR", "COMMITTER"} {
 				env.Setenv("GIT_"+who+"_NAME", "test")
 				env.Setenv("GIT_"+who+"_EMAIL", "test@example.invalid")
