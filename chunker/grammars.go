@@ -30,8 +30,8 @@ var (
 			"function_declaration": named(Function), "method_declaration": named(Method), "method_elem": named(Function),
 			"type_spec": named(Type), "type_alias": named(Type), "const_spec": named(Variable), "var_spec": named(Variable),
 		},
-		within:  "type_declaration const_declaration var_declaration var_spec_list interface_type",
-		prepare: dropGoBodies,
+		within: "type_declaration const_declaration var_declaration var_spec_list interface_type",
+		skim:   dropGoBodies,
 	}
 
 	pythonSyntax = &syntax{

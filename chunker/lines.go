@@ -1,6 +1,9 @@
 package chunker
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // lines gives access to a text by 1-based line number.
 type lines struct {
@@ -66,6 +69,12 @@ func hasAnyPrefix(line []byte, prefixes ...string) bool {
 		}
 	}
 	return false
+}
+
+// IsComment reports whether a line is only a comment, in the style of any common language.
+func IsComment(line string) bool {
+	line = strings.TrimSpace(line)
+	return isComment([]byte(line[:min(len(line), len("#endregion"))]))
 }
 
 func isComment(trimmed []byte) bool {

@@ -26,8 +26,8 @@ type syntax struct {
 	// closures makes the walk enter long functions too, for languages in which
 	// whole modules live in one.
 	closures bool
-	// prepare may take out what holds no definition or misleads the grammar.
-	prepare func(src []byte) []byte
+	// prepare may take out what misleads the grammar, and skim what holds no definition.
+	prepare, skim func(src []byte) []byte
 	// hazard reports a source that the grammar cannot safely be given.
 	hazard func(src []byte) bool
 
@@ -79,13 +79,20 @@ func (s *syntax) parse(src []byte) *sitter.Tree {
 	return tree
 }
 
+func (s *syntax) prepared(src []byte) []byte {
+	if src = hideMergeMarkers(src); s.prepare != nil {
+		return s.prepare(src)
+	}
+	return src
+}
+
 func (s *syntax) definitions(text *lines) (symbols []Symbol, parsed bool) {
 	if s == nil {
 		return nil, false
 	}
-	src := hideMergeMarkers(text.src)
-	if s.prepare != nil {
-		src = s.prepare(src)
+	src := s.prepared(text.src)
+	if s.skim != nil {
+		src = s.skim(src)
 	}
 	tree := s.parse(src)
 	if tree == nil {

@@ -142,10 +142,15 @@ func (c *Case) linesRead(results []retrieve.Result) float64 {
 			if left -= len(line) + 1; left < 0 {
 				return 0
 			}
-			if slices.ContainsFunc(c.Relevant, func(t Target) bool { return c.Holds(t, r.Path, r.StartLine+i, r.StartLine+i) }) {
+			if slices.ContainsFunc(c.Relevant, func(t Target) bool { return c.wantsRead(t, r.Path, r.StartLine+i) }) {
 				return 1
 			}
 		}
 	}
 	return 0
+}
+
+func (c *Case) wantsRead(t Target, file string, line int) bool {
+	return c.Holds(t, file, line, line) &&
+		(t.changed == nil || slices.ContainsFunc(t.changed, func(r [2]int) bool { return r[0] <= line && line <= r[1] }))
 }

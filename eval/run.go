@@ -16,7 +16,7 @@ import (
 type Options struct {
 	Modes    []retrieve.Mode
 	Index    index.Options
-	Searcher func(*index.Index) (*retrieve.Searcher, error)
+	Searcher func(*index.Index) *retrieve.Searcher
 	Progress func(what string, done, total int64)
 }
 
@@ -92,10 +92,7 @@ func (r *runner) measure(ctx context.Context, corpus *Corpus) error {
 	if err := r.prepare(ctx, ix, corpus); err != nil {
 		return err
 	}
-	searcher, err := r.Searcher(ix)
-	if err != nil {
-		return err
-	}
+	searcher := r.Searcher(ix)
 	for _, c := range corpus.Cases {
 		for i := range r.report.Modes {
 			mode, began := &r.report.Modes[i], time.Now()

@@ -43,8 +43,8 @@ func TestEachCaseIsScoredAtItsOwnCommit(t *testing.T) {
 		}
 		report, err := eval.Run(t.Context(), corpora, eval.Options{
 			Modes: []retrieve.Mode{retrieve.BM25}, Index: index.Options{Dir: t.TempDir()},
-			Searcher: func(ix *index.Index) (*retrieve.Searcher, error) {
-				return &retrieve.Searcher{Source: &retrieve.Local{Index: ix}}, nil
+			Searcher: func(ix *index.Index) *retrieve.Searcher {
+				return &retrieve.Searcher{Source: &retrieve.Local{Index: ix}}
 			},
 		})
 		if err != nil {

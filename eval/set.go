@@ -30,6 +30,8 @@ type Target struct {
 	Path      string `json:"path"`
 	StartLine int    `json:"start_line,omitempty"`
 	EndLine   int    `json:"end_line,omitempty"`
+
+	changed [][2]int // for a file from git's history, the lines that lines@4k wants read
 }
 
 // UnmarshalJSON also takes a bare path.
@@ -96,7 +98,7 @@ func (c *Case) parse(line []byte) error {
 	case c.Repo != "" && c.Commit == "":
 		return errors.New(`"repo" needs a "commit"`)
 	case strings.HasPrefix(c.Root+"/", "../") || strings.Contains("/"+c.Repo+"/", "/../"):
-		return errors.New(`"root" and "repo" cannot lead upwards with ..`)
+		return errors.New(`"root" and "repo" cannot have ".." in them`)
 	}
 	for _, targets := range [][]Target{c.Relevant, c.Secondary} {
 		for i := range targets {

@@ -165,6 +165,31 @@ func (s *Snapshot) Postings(field Field, term string) ([]Posting, error) {
 	return postings, nil
 }
 
+// FilesWith counts the files whose body has a term, up to limit.
+func (s *Snapshot) FilesWith(term string, limit int) (files int) {
+	var list segment.PostingsList
+	var iterator segment.PostingsIterator
+	key, last := []byte(term), int32(-1)
+	for _, seg := range s.segments {
+		dictionary, err := seg.postings.Dictionary(fieldNames[Body])
+		if err == nil {
+			list, err = dictionary.PostingsList(key, nil, list)
+		}
+		if err != nil || list.Count() == 0 { // Postings reports what is wrong with a segment
+			continue
+		}
+		iterator = list.Iterator(false, false, false, iterator)
+		for p, _ := iterator.Next(); p != nil; p, _ = iterator.Next() {
+			if file := s.fileOf[seg.firstChunk+int(p.Number())]; file >= 0 && file != last {
+				if files, last = files+1, file; files == limit {
+					return limit
+				}
+			}
+		}
+	}
+	return files
+}
+
 func cannotRead(err error) error {
 	return fmt.Errorf("cannot read the index (`lode index --rebuild` mends it): %w", err)
 }

@@ -22,7 +22,7 @@ const (
 	maxPiecesPerFile = 16
 	// A short query is mostly asked to learn which file, so a file's second
 	// piece must be this much likelier, in logarithms, than another file.
-	repeatPenalty = 5.0
+	repeatPenalty = 7.0
 	// A reader pays by the byte: a piece twice the size must be likelier too.
 	sizePenalty = 0.7
 	usualBytes  = 700

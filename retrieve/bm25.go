@@ -45,15 +45,15 @@ func scoreTerms(s *index.Snapshot, q *Query) (*lexical, error) {
 		var fileIDF [len(fields)]float64
 		for _, field := range fields {
 			byFile = sumByFile(byFile[:0], l.postings[field][i])
-			fileIDF[field] = idf(len(byFile), len(s.Files))
+			fileIDF[field] = IDF(len(byFile), len(s.Files))
 			for _, p := range byFile {
 				l.files[field][p.File] += float32(weight * fileIDF[field] * Saturate(p.Count, float64(s.Files[p.File].Length(field))/means[field]))
 			}
 		}
 		t.FileIDF, t.NameIDF, t.PathIDF = fileIDF[index.Body], fileIDF[index.Names], fileIDF[index.Path]
-		t.ChunkIDF = idf(len(l.postings[index.Body][i]), chunks)
+		t.ChunkIDF = IDF(len(l.postings[index.Body][i]), chunks)
 		if t.Kind == Definition {
-			t.FileIDF, t.ChunkIDF = t.NameIDF, idf(len(l.postings[index.Names][i]), chunks)
+			t.FileIDF, t.ChunkIDF = t.NameIDF, IDF(len(l.postings[index.Names][i]), chunks)
 		}
 		for _, p := range l.postings[index.Body][i] {
 			l.chunks[p.Chunk] += float32(weight * t.ChunkIDF * Saturate(p.Count, float64(s.ChunkLength(int(p.Chunk)))/q.Corpus.ChunkBody))
@@ -77,7 +77,8 @@ func (l *lexical) load(s *index.Snapshot, terms []Term) error {
 	return errors.Join(failures...)
 }
 
-func idf(holding, all int) float64 {
+// IDF is the rarity of a term that holding of all documents have.
+func IDF(holding, all int) float64 {
 	return math.Log(1 + (float64(all-holding)+0.5)/(float64(holding)+0.5))
 }
 

@@ -14,6 +14,7 @@ type Candidate struct {
 
 	// These are set by View.Describe.
 	Size                                int
+	NamedBy                             int // how many files have its Stem in their text, up to a hundred
 	Generated                           bool
 	BodyLength, NamesLength, PathLength int // in terms
 	Symbols                             []chunker.Symbol

@@ -11,6 +11,7 @@ import (
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/index/embed"
 	"github.com/lode/lode/internal/parallel"
+	"github.com/lode/lode/internal/words"
 )
 
 // Local is an index on this machine as a Source.
@@ -104,7 +105,8 @@ func (v *localView) Rank(ctx context.Context, q *Query) (arms []Arm, err error) 
 }
 
 const (
-	armDepth = 200
+	armDepth   = 200
+	maxNamedBy = 100
 	// Something is always nearest, so a vector must be near enough; the more
 	// so when none of the query's words stands anywhere.
 	similarityFloor     = 0.15
@@ -200,6 +202,8 @@ func (v *localView) Describe(_ *Query, candidates []*Candidate) {
 
 func (v *localView) describe(c *Candidate, f *index.File) {
 	outline := v.snapshot.Outline(f)
+	_, stem := Stem(f.Path)
+	c.NamedBy = v.snapshot.FilesWith(words.Stem(strings.Join(words.Split(nil, strings.ReplaceAll(stem, "-", "_")), "")), maxNamedBy)
 	c.Size, c.Generated, c.Symbols = f.Size, f.Generated, outline.Symbols
 	c.BodyLength, c.NamesLength, c.PathLength = f.Length(index.Body), f.Length(index.Names), f.Length(index.Path)
 	c.Text = sync.OnceValues(func() (string, error) { return v.snapshot.Text(f) })

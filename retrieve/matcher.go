@@ -80,7 +80,7 @@ func namingLine(lines []string, symbol string) int {
 	}
 	name := chunker.Symbol{Name: symbol}.Base()
 	return slices.IndexFunc(lines, func(line string) bool {
-		if hasPrefix(strings.TrimSpace(line), "//", "/*", "*", "# ", "--", "@") {
+		if chunker.IsComment(line) && !strings.HasPrefix(line, "#") || hasPrefix(strings.TrimSpace(line), "# ", "@") {
 			return false
 		}
 		for _, identifier := range words.Identifiers(line) {

@@ -55,7 +55,7 @@ func NewPack(results []Result, opts PackOptions) Pack {
 		}; {
 		case misses >= 3: // smaller pieces would still fit, but they are no longer the best
 			rest = append(rest, span)
-		case opts.Seen != nil && span.isSeen(opts.Seen):
+		case span.isSeen(opts.Seen):
 			// It counts as room taken, or a repeated search would dig up ever worse code.
 			if codeBudget -= EstimateTokens(span.Text); len(seen) < maxMentions {
 				seen = append(seen, span)
@@ -63,12 +63,13 @@ func NewPack(results []Result, opts PackOptions) Pack {
 		case fits(span):
 			shown = append(shown, span)
 		default:
-			if head, ok := span.cutToFit(fits); ok && len(shown)+len(seen) == 0 {
-				shown = append(shown, head)
-			} else {
-				rest = append(rest, span)
+			if misses++; len(shown)+len(seen) == 0 { // a part of the best is better than all of the next
+				if head, ok := span.cutToFit(fits); ok && !head.isSeen(opts.Seen) {
+					shown = append(shown, head)
+					continue
+				}
 			}
-			misses++
+			rest = append(rest, span)
 		}
 	}
 	rest = mentions(rest)
@@ -86,7 +87,7 @@ func NewPack(results []Result, opts PackOptions) Pack {
 
 func (s Span) isSeen(seen func(string, int, string) bool) bool {
 	for i, line := range strings.Split(s.Text, "\n") {
-		if strings.TrimSpace(line) != "" && !seen(s.Path, s.StartLine+i, line) {
+		if seen == nil || strings.TrimSpace(line) != "" && !seen(s.Path, s.StartLine+i, line) {
 			return false
 		}
 	}
@@ -127,7 +128,7 @@ func merge(spans []Span) []Span {
 	merged := []Span{}
 	for _, s := range spans {
 		n := len(merged) - 1
-		if n < 0 || merged[n].Path != s.Path || s.StartLine > merged[n].EndLine+1 {
+		if n < 0 || merged[n].Path != s.Path || s.StartLine > merged[n].EndLine+1 || s.isOtherPartOf(merged[n]) {
 			merged = append(merged, s)
 			continue
 		}
@@ -140,6 +141,11 @@ func merge(spans []Span) []Span {
 		last.Symbol = cmp.Or(last.Symbol, s.Symbol)
 	}
 	return merged
+}
+
+// isOtherPartOf reports two pieces of one very long line, which share a number but not their text.
+func (s Span) isOtherPartOf(before Span) bool {
+	return s.StartLine == s.EndLine && s.StartLine == before.EndLine && !strings.HasSuffix(before.Text, s.Text)
 }
 
 func render(shown, seen, rest []Span) string {

@@ -20,7 +20,7 @@ type Query struct {
 
 	// These are set by View.Rank.
 	Corpus Corpus
-	// Similarity gives the cosine of the title with each text, or nil if that is not to be had cheaply.
+	// Similarity gives the cosine of the title with each text. It is nil if that is not to be had cheaply.
 	Similarity func(texts []string) []float32
 
 	like Result
@@ -32,7 +32,6 @@ type Term struct {
 	Kind     TermKind
 	Count    int // in the query
 	InTitle  bool
-	InProse  bool // outside code blocks and traces
 	CodeLike bool // written as code: in camel case, in backticks, before a bracket
 
 	// These are set by View.Rank.
@@ -91,11 +90,11 @@ func parseQuery(req Request) *Query {
 	if text, _, ok := textfile.Decode([]byte(req.Query)); ok {
 		q.Query = string(text)
 	}
-	q.Query = strings.TrimSpace(withoutComments(strings.ToValidUTF8(q.Query, " ")))
+	q.Query = strings.TrimSpace(strings.ToValidUTF8(q.Query, " "))
 	q.Title, q.Long = q.Query, countWords(q.Query) > longQueryWords
 	if q.Long && req.Like == nil {
 		q.Title, _, _ = strings.Cut(q.Query[:min(len(q.Query), maxTitleBytes)], "\n")
-		q.Title = strings.ToValidUTF8(q.Title, "")
+		q.Title, q.Query = strings.ToValidUTF8(q.Title, ""), withoutBoilerplate(q.Query)
 	}
 	if q.Terms = termsOf(q, true); len(q.Terms) == 0 {
 		q.Terms = termsOf(q, false)
@@ -112,20 +111,6 @@ func countWords(text string) (n int) {
 	return n
 }
 
-// withoutComments drops the HTML comments that issue templates leave below a title.
-func withoutComments(text string) string {
-	title, body, _ := strings.Cut(text, "\n")
-	kept := []string{title, "\n"}
-	for {
-		before, rest, _ := strings.Cut(body, "<!--")
-		_, after, closed := strings.Cut(rest, "-->")
-		if !closed {
-			return strings.Join(append(kept, body), "")
-		}
-		kept, body = append(kept, before), after
-	}
-}
-
 // termList gathers terms in order of first appearance.
 type termList struct {
 	terms    []Term
@@ -136,24 +121,20 @@ type termList struct {
 func termsOf(q *Query, dropStopWords bool) []Term {
 	l := termList{position: map[string]int{}}
 	if !q.Long && !strings.ContainsAny(q.Query, " \n") { // a name, perhaps with signs in it, as in operator<< or empty?
-		l.add(index.DefinitionTerm(q.Query[strings.LastIndexAny(q.Query, ".:#")+1:]), Definition, Term{InTitle: true, InProse: true, CodeLike: true})
+		l.add(index.DefinitionTerm(q.Query[strings.LastIndexAny(q.Query, ".:#")+1:]), Definition, Term{InTitle: true, CodeLike: true})
 	}
-	fenced, offset := false, 0
+	offset := 0
 	for line := range strings.Lines(q.Query) {
-		if strings.HasPrefix(strings.TrimSpace(line), "```") {
-			fenced = !fenced
-		}
-		prose := !fenced && !strings.HasPrefix(line, "  ") && !strings.HasPrefix(line, "\t") && !strings.HasPrefix(line, ">>>")
-		l.addLine(line, len(q.Title)-offset, prose, dropStopWords)
+		l.addLine(line, len(q.Title)-offset, dropStopWords)
 		offset += len(line)
 	}
 	return l.terms
 }
 
-func (l *termList) addLine(line string, titleEnd int, prose, dropStopWords bool) {
+func (l *termList) addLine(line string, titleEnd int, dropStopWords bool) {
 	previous, previousEnd := "", 0
 	for at, identifier := range words.Identifiers(line) {
-		use := Term{InTitle: at < titleEnd, InProse: prose, CodeLike: looksLikeCode(line, at, identifier)}
+		use := Term{InTitle: at < titleEnd, CodeLike: looksLikeCode(line, at, identifier)}
 		lower := strings.ToLower(identifier)
 		terms := l.analyzer.Terms(identifier)
 		if len(terms) == 0 || dropStopWords && !use.CodeLike && isStopWord(lower) {
@@ -191,7 +172,7 @@ func (l *termList) add(text string, kind TermKind, use Term) {
 	t := &l.terms[i]
 	t.Count++
 	t.Kind = min(t.Kind, kind)
-	t.InTitle, t.InProse, t.CodeLike = t.InTitle || use.InTitle, t.InProse || use.InProse, t.CodeLike || use.CodeLike
+	t.InTitle, t.CodeLike = t.InTitle || use.InTitle, t.CodeLike || use.CodeLike
 }
 
 func looksLikeCode(line string, at int, identifier string) bool {

@@ -2,6 +2,7 @@ package retrieve
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/lode/lode/chunker"
@@ -46,6 +47,8 @@ func RoleOf(file, language string) Role {
 		return Documentation
 	case class == chunker.Code && isTestName(stem, path.Ext(name)):
 		return Test
+	case class == chunker.Code && hasVersion(stem):
+		return Vendored
 	case role == Example || role == Documentation:
 		return role
 	case class == chunker.Config || strings.HasSuffix(lower, ".config") || strings.HasSuffix(lower, ".conf") || strings.HasPrefix(name, "."):
@@ -77,8 +80,28 @@ func folderRole(folder string) Role {
 	return Implementation
 }
 
+// hasVersion reports a name such as jquery-3.5.1, which only a copy of a library has.
+func hasVersion(stem string) bool {
+	version := stem[strings.LastIndexByte(stem, '-')+1:]
+	return version != stem && strings.Contains(version, ".") && strings.Trim(version, "v0123456789.") == ""
+}
+
 func isTestName(stem, ending string) bool {
+	if hasPrefix(stem, "test_", "test-") { // elsewhere, such a name is as likely a part of a test tool
+		return slices.Contains([]string{".py", ".c", ".cc", ".cpp", ".rb", ".js"}, ending)
+	}
 	return ending == ".bats" || stem == "conftest" || stem == "tests" || TestSubject(stem) != stem
+}
+
+// Stem splits a path into its folder and the name that code knows the file by:
+// without its ending or, for a folder's index file, the folder's name.
+func Stem(file string) (dir, stem string) {
+	dir, base := path.Split(file)
+	stem = strings.TrimSuffix(base, path.Ext(base))
+	if dir != "" && slices.Contains([]string{"__init__", "index", "mod", "init"}, stem) {
+		return path.Split(dir[:len(dir)-1])
+	}
+	return dir, stem
 }
 
 // TestSubject takes what marks a test off a file's stem: FooTest gives Foo.

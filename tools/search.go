@@ -44,7 +44,7 @@ func (w *Workspace) rank(ctx context.Context, query string, limit int) ([]retrie
 	if len(query) > retrieve.MaxQueryBytes {
 		query = query[:runeStart(query, retrieve.MaxQueryBytes)]
 	}
-	return w.config.Searcher.Search(ctx, retrieve.Request{Query: query, Limit: limit})
+	return w.config.Searcher.Search(ctx, retrieve.Request{Query: query, Limit: limit, Deep: true})
 }
 
 func (w *Workspace) pack(scope Scope, results []retrieve.Result) Output {

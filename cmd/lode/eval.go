@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bytes"
+	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -25,56 +28,93 @@ func (c *cli) evalCommand() *cobra.Command {
 	return cmd
 }
 
+type evalFlags struct {
+	repos, html string
+	modes       []string
+	commits     int
+	asJSON      bool
+}
+
 func (c *cli) evalRetrievalCommand() *cobra.Command {
-	var repos string
-	var modes []string
-	var asJSON bool
+	var f evalFlags
 	cmd := &cobra.Command{
-		Use:   "retrieval SET.jsonl",
+		Use:   "retrieval {SET.jsonl | --from-git N}",
 		Short: "Measure recall@k on queries whose answers are known",
-		Long: `Measure recall@k on queries whose answers are known. Each line of the set is like
+		Long: `Measure recall@k on queries whose answers are known. Each line of a set is like
 
   {"query": "where are durations parsed", "relevant": [{"path": "time/format.go"}]}
 
-and is scored on the current folder, unless it also names a "repo" and a "commit".`,
-		Example: "  lode eval retrieval questions.jsonl --repos ~/clones",
+and is scored on the current folder, unless it also names a "repo" and a "commit".
+--from-git needs no set: each commit's message is a query against its parent,
+and the files that it changed are the answer.`,
+		Example: "  lode eval retrieval --from-git 200 --html report.html\n  lode eval retrieval questions.jsonl --repos ~/clones",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			opts, err := c.evalOptions(modes)
+			var cases []eval.Case
+			var err error
+			switch fromGit := cmd.Flags().Changed("from-git"); {
+			case fromGit && len(args) > 0:
+				err = usageErrorf("--from-git takes the place of a set: give one or the other")
+			case fromGit:
+				cases, err = eval.FromGit(cmd.Context(), c.dir, f.commits)
+			default:
+				cases, err = c.readSet(args)
+			}
 			if err != nil {
 				return err
 			}
-			cases, err := c.readSet(args)
-			if err != nil {
-				return err
-			}
-			corpora, err := eval.Corpora(cmd.Context(), cases, c.dir, repos)
-			if err != nil {
-				return err
-			}
-			report, err := eval.Run(cmd.Context(), corpora, opts)
-			if err != nil {
-				return err
-			}
-			if c.status.Clear(); report.Unreachable > 0 {
-				c.notice(fmt.Sprintf("relevant files that are not in the index, and count as missed: %d", report.Unreachable))
-			}
-			if asJSON {
-				return c.printJSON(report)
-			}
-			render.Report(c.stdout, report)
-			return nil
+			return c.measure(cmd.Context(), cases, f)
 		},
 	}
 	c.projectFlags(cmd)
-	cmd.Flags().StringVar(&repos, "repos", "", "find the set's repositories in `DIR`, as clones or bare")
-	cmd.Flags().StringSliceVar(&modes, "mode", nil, "compare these `MODES` (default hybrid,bm25,dense)")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().IntVar(&f.commits, "from-git", 0, "make queries of the latest `N` commits")
+	cmd.Flags().StringVar(&f.repos, "repos", "", "find the set's repositories in `DIR`, as clones or bare")
+	cmd.Flags().StringSliceVar(&f.modes, "mode", nil, "compare these `MODES` (default hybrid,bm25,dense)")
+	cmd.Flags().StringVar(&f.html, "html", "", "also write a report with curves and the worst misses to `FILE`")
+	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print JSON")
 	return cmd
+}
+
+func (c *cli) measure(ctx context.Context, cases []eval.Case, f evalFlags) error {
+	opts, err := c.evalOptions(f.modes)
+	if err != nil {
+		return err
+	}
+	if info, err := os.Stat(filepath.Dir(f.html)); err != nil || !info.IsDir() { // better said before the work than after
+		return usageErrorf("cannot write %s: no such folder", f.html)
+	}
+	corpora, err := eval.Corpora(ctx, cases, c.dir, f.repos)
+	if err != nil {
+		return err
+	}
+	report, err := eval.Run(ctx, corpora, opts)
+	if err != nil {
+		return err
+	}
+	if c.status.Clear(); report.Unreachable > 0 {
+		c.notice(fmt.Sprintf("relevant files that are not in the index, and count as missed: %d", report.Unreachable))
+	}
+	if f.asJSON {
+		err = c.printJSON(report)
+	} else {
+		render.Report(c.stdout, report)
+	}
+	if err != nil || f.html == "" {
+		return err
+	}
+	var page bytes.Buffer
+	if err := report.WriteHTML(&page); err != nil {
+		return err
+	}
+	return os.WriteFile(f.html, page.Bytes(), 0o644)
 }
 
 func (c *cli) evalOptions(modes []string) (eval.Options, error) {
 	c.retrieval.Insist = true
-	opts := eval.Options{Index: c.retrieval.IndexOptions(), Searcher: c.retrieval.Searcher, Progress: c.status.Progress}
+	searcher, err := c.retrieval.Searcher()
+	if err != nil {
+		return eval.Options{}, err
+	}
+	opts := eval.Options{Index: c.retrieval.IndexOptions(), Searcher: searcher, Progress: c.status.Progress}
 	if len(modes) == 0 && c.retrieval.EmbedderName() == app.NoEmbedder {
 		modes = []string{"bm25"}
 	} else if len(modes) == 0 {
@@ -92,7 +132,7 @@ func (c *cli) evalOptions(modes []string) (eval.Options, error) {
 
 func (c *cli) readSet(args []string) ([]eval.Case, error) {
 	if len(args) != 1 {
-		return nil, usageErrorf("name one set of queries, or - to read it from standard input")
+		return nil, usageErrorf("name one set of queries (- reads it from standard input), or give --from-git N")
 	}
 	if args[0] == "-" {
 		return eval.ReadSet("standard input", c.stdin)

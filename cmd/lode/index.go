@@ -54,7 +54,7 @@ func (c *cli) indexCommand() *cobra.Command {
 			return nil
 		},
 	}
-	c.projectFlags(cmd)
+	c.embedderFlags(cmd)
 	cmd.Flags().BoolVar(&status, "status", false, "describe the index without updating it")
 	cmd.Flags().BoolVar(&rebuild, "rebuild", false, "index every file again")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")

@@ -18,6 +18,7 @@ import (
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/textfile"
 	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/retrieve/navigate"
 )
 
 // cli is what every command shares.
@@ -40,7 +41,7 @@ func (c *cli) rootCommand() *cobra.Command {
 		root.Version = info.Main.Version
 	}
 	root.PersistentFlags().StringVarP(&c.dir, "directory", "C", ".", "work in `DIR` and not in the current folder")
-	root.AddCommand(c.indexCommand(), c.searchCommand(), c.contextCommand(), c.runCommand(), c.askCommand(), c.evalCommand())
+	root.AddCommand(c.indexCommand(), c.searchCommand(), c.contextCommand(), c.symbolCommand(), c.outlineCommand(), c.runCommand(), c.askCommand(), c.evalCommand())
 	return root
 }
 
@@ -72,7 +73,7 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 		fmt.Fprintf(c.stderr, "See `%s --help`.\n", cmd.CommandPath())
 		return 2
 	}
-	for _, kind := range []error{errUsage, retrieve.ErrBadRequest, index.ErrBadRoot, embed.ErrUnknown, eval.ErrBadSet} {
+	for _, kind := range []error{errUsage, retrieve.ErrBadRequest, index.ErrBadRoot, embed.ErrUnknown, eval.ErrBadSet, app.ErrBadSetting, navigate.ErrBadPlace} {
 		if errors.Is(err, kind) {
 			return 2
 		}
@@ -93,12 +94,24 @@ func usageErrorf(format string, args ...any) error { return usageError{fmt.Error
 
 func (c *cli) notice(message string) { c.status.Say("lode: " + term.CleanLine(message)) }
 
-// projectFlags adds the flags of every command that opens an index.
+// folderFlags adds the flags of every command that opens an index.
+func (c *cli) folderFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&c.retrieval.Force, "force", false, "index the folder even if it is the home folder or /")
+}
+
+// embedderFlags adds those of every command that needs vectors too.
+func (c *cli) embedderFlags(cmd *cobra.Command) {
+	c.folderFlags(cmd)
+	cmd.Flags().StringVar(&c.retrieval.Embedder, "embedder", "", "`NAME` of the embedder: default, none, ollama:MODEL, openai:MODEL, or a Model2Vec folder or owner/name")
+	cmd.Flags().StringVar(&c.retrieval.EmbedderURL, "embedder-url", "", "`URL` of the embedder's server")
+}
+
+// projectFlags adds those of every command that searches.
 func (c *cli) projectFlags(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.StringVar(&c.retrieval.Embedder, "embedder", "", "`NAME` of the embedder: default, none, ollama:MODEL, openai:MODEL, or a Model2Vec folder or owner/name")
-	flags.StringVar(&c.retrieval.EmbedderURL, "embedder-url", "", "`URL` of the embedder's server")
-	flags.BoolVar(&c.retrieval.Force, "force", false, "index the folder even if it is the home folder or /")
+	c.embedderFlags(cmd)
+	cmd.Flags().StringVar(&c.retrieval.Rerank, "rerank", "", "order results by `METHOD`: none, features (the default) or cross-encoder")
+	cmd.Flags().StringVar(&c.retrieval.RerankURL, "rerank-url", "", "`URL` of a /v1/rerank server, in place of the cross-encoder")
+	cmd.Flags().StringVar(&c.retrieval.RerankModel, "rerank-model", "", "`NAME` of the model to ask that server for")
 }
 
 func (c *cli) openProject() (*app.Project, error) { return app.OpenProject(c.dir, c.retrieval) }

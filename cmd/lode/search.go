@@ -1,7 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,6 +24,7 @@ func requestFlags(cmd *cobra.Command, req *retrieve.Request) {
 
 func (c *cli) searchCommand() *cobra.Command {
 	var req retrieve.Request
+	var like string
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "search QUERY",
@@ -27,9 +32,15 @@ func (c *cli) searchCommand() *cobra.Command {
 		Long:  "Find code by a question, a name, or a whole issue. The index is built or updated first.\nExit 1 means that nothing was found.",
 		Example: `  lode search "where are durations parsed"
   lode search -l --lang go --glob '!*_test.go' retry backoff
+  lode search --like server/retry.go:42
   lode search --json - < issue.md`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if req.Query, err = c.text(args, "query"); err != nil {
+			if cmd.Flags().Changed("like") {
+				req.Like, err = c.location(like, args)
+			} else {
+				req.Query, err = c.text(args, "query")
+			}
+			if err != nil {
 				return err
 			}
 			if req.Limit < 1 {
@@ -43,6 +54,7 @@ func (c *cli) searchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			req.Query = cmp.Or(req.Query, like)
 			return c.printResults(req, results, asJSON)
 		},
 	}
@@ -50,8 +62,32 @@ func (c *cli) searchCommand() *cobra.Command {
 	c.projectFlags(cmd)
 	cmd.Flags().IntVarP(&req.Limit, "limit", "k", 10, "show `N` results")
 	cmd.Flags().BoolVarP(&req.OnePerFile, "files", "l", false, "show only the files' paths")
+	cmd.Flags().StringVar(&like, "like", "", "find code similar to that at `FILE:LINE`, in place of a query")
+	cmd.Flags().BoolVar(&req.Explain, "explain", false, "show each arm's rank and each feature's share")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
+}
+
+func (c *cli) location(place string, args []string) (*retrieve.Location, error) {
+	if len(args) > 0 {
+		return nil, usageErrorf("--like takes the place of a query: give one or the other")
+	}
+	colon := strings.LastIndexByte(place, ':')
+	line, err := strconv.Atoi(place[colon+1:])
+	if colon < 1 || err != nil || line < 1 {
+		return nil, usageErrorf("--like wants FILE:LINE, not %q", place)
+	}
+	return &retrieve.Location{Path: c.relative(place[:colon]), Line: line}, nil
+}
+
+// relative names a path as results do: from the folder given with -C.
+func (c *cli) relative(path string) string {
+	if dir, err := filepath.Abs(c.dir); err == nil && filepath.IsAbs(path) {
+		if inside, err := filepath.Rel(dir, path); err == nil {
+			return inside
+		}
+	}
+	return filepath.Clean(path)
 }
 
 func (c *cli) printResults(req retrieve.Request, results []retrieve.Result, asJSON bool) (err error) {
@@ -69,6 +105,9 @@ func (c *cli) printResults(req retrieve.Request, results []retrieve.Result, asJS
 			fmt.Fprintln(c.stdout, term.CleanLine(r.Path))
 		}
 	default:
+		if req.Like != nil {
+			req.Query = ""
+		}
 		render.Results(c.stdout, req.Query, results)
 	}
 	if err == nil && len(results) == 0 {

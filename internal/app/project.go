@@ -4,11 +4,14 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/index/embed"
+	"github.com/lode/lode/rerank"
 	"github.com/lode/lode/retrieve"
 )
 
@@ -21,15 +24,16 @@ type Project struct {
 
 // Retrieval is how the user wants code indexed and ranked.
 type Retrieval struct {
-	Embedder, EmbedderURL string
-	Force                 bool
+	Embedder, EmbedderURL          string
+	Rerank, RerankURL, RerankModel string
+	Force                          bool
 	// Insist tries a download even if a recent attempt failed.
 	Insist   bool
 	Notify   func(string)
 	Progress func(what string, done, total int64)
 }
 
-// NoEmbedder, as Retrieval.Embedder, leaves vectors out.
+// NoEmbedder is the Retrieval.Embedder that leaves vectors out.
 const NoEmbedder = "none"
 
 // OpenProject does no work until the project is searched.
@@ -42,8 +46,11 @@ func OpenProject(dir string, r Retrieval) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	searcher, err := r.Searcher(ix)
-	return &Project{Root: root, Index: ix, Searcher: searcher}, err
+	searcher, err := r.Searcher()
+	if err != nil {
+		return nil, err
+	}
+	return &Project{Root: root, Index: ix, Searcher: searcher(ix)}, nil
 }
 
 // EmbedderName is the embedder that the flags or the environment ask for.
@@ -62,7 +69,35 @@ func (r Retrieval) IndexOptions() index.Options {
 	return opts
 }
 
-// Searcher searches ix accordingly.
-func (r Retrieval) Searcher(ix *index.Index) (*retrieve.Searcher, error) {
-	return &retrieve.Searcher{Source: &retrieve.Local{Index: ix, Notify: r.Notify}}, nil
+// Searcher returns a function that searches any index accordingly, with one reranker for all.
+func (r Retrieval) Searcher() (func(*index.Index) *retrieve.Searcher, error) {
+	reranker, err := r.reranker()
+	return func(ix *index.Index) *retrieve.Searcher {
+		return &retrieve.Searcher{Source: &retrieve.Local{Index: ix, Notify: r.Notify}, Reranker: reranker}
+	}, err
+}
+
+// ErrBadSetting is wrapped by errors about a value that the user gave.
+var ErrBadSetting = errors.New("bad setting")
+
+func (r Retrieval) reranker() (retrieve.Reranker, error) {
+	name := cmp.Or(r.Rerank, os.Getenv("LODE_RERANK"))
+	if address := cmp.Or(r.RerankURL, os.Getenv("LODE_RERANK_URL")); address != "" && (name == "" || name == "cross-encoder") {
+		server, err := rerank.NewServer(address, cmp.Or(r.RerankModel, os.Getenv("LODE_RERANK_MODEL")), os.Getenv("LODE_RERANK_KEY"))
+		if err != nil {
+			return nil, fmt.Errorf("%w: --rerank-url: %w", ErrBadSetting, err)
+		}
+		return &rerank.Blend{Model: server, Notify: r.Notify}, nil
+	} else if r.RerankURL != "" {
+		return nil, fmt.Errorf("%w: --rerank-url cannot be used with --rerank %s", ErrBadSetting, name)
+	}
+	switch name {
+	case "", "features":
+		return rerank.Features{}, nil
+	case "none":
+		return nil, nil
+	case "cross-encoder":
+		return &rerank.Blend{Model: &rerank.CrossEncoder{Insist: r.Insist, Progress: r.Progress}, Notify: r.Notify}, nil
+	}
+	return nil, fmt.Errorf("%w: unknown reranker %q: use none, features or cross-encoder", ErrBadSetting, name)
 }

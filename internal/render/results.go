@@ -30,8 +30,7 @@ func Results(out io.Writer, query string, results []retrieve.Result) {
 		}
 		lines := strings.Split(r.Text, "\n")
 		chosen, main := matcher.Preview(r, previewLines)
-		place := style.Magenta(term.CleanLine(r.Path)) + ":" + style.Green(fmt.Sprint(r.StartLine+main))
-		fmt.Fprintln(&b, strings.TrimSpace(place+"  "+style.Bold(term.CleanLine(r.Symbol))))
+		fmt.Fprintln(&b, strings.TrimSpace(place(style, r.Path, r.StartLine+main)+"  "+style.Bold(term.CleanLine(r.Symbol))))
 
 		margin := commonIndent(lines, chosen)
 		for _, n := range chosen {

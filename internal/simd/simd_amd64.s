@@ -64,3 +64,61 @@ block:
 	JNZ       block
 	VZEROUPPER
 	RET
+
+// Adds a row of b, times the three rows of a in Y12 to Y14, to three sums.
+#define STEP(row, first, second, third) \
+	VMOVUPS     row, Y15;         \
+	VFMADD231PS Y15, Y12, first;  \
+	VFMADD231PS Y15, Y13, second; \
+	VFMADD231PS Y15, Y14, third
+
+// Adds up each of four sums, and stores the four totals at DI.
+#define STORE(first, second, third, fourth) \
+	VHADDPS      second, first, Y12; \
+	VHADDPS      fourth, third, Y13; \
+	VHADDPS      Y13, Y12, Y12;      \
+	VEXTRACTF128 $1, Y12, X13;       \
+	VADDPS       X13, X12, X12;      \
+	VMOVUPS      X12, (DI);          \
+	LEAQ         (DI)(R8*4), DI
+
+// func tileAVX2(out, a, b *float32, width, outWidth int)
+TEXT ·tileAVX2(SB), NOSPLIT, $0-40
+	MOVQ out+0(FP), DI
+	MOVQ a+8(FP), SI
+	MOVQ b+16(FP), BX
+	MOVQ width+24(FP), CX
+	MOVQ outWidth+32(FP), R8
+	LEAQ (CX*4), DX           // a row in bytes
+	LEAQ (DX)(DX*2), R9
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+
+block:
+	VMOVUPS (SI), Y12
+	VMOVUPS (SI)(DX*1), Y13
+	VMOVUPS (SI)(DX*2), Y14
+	STEP((BX), Y0, Y4, Y8)
+	STEP((BX)(DX*1), Y1, Y5, Y9)
+	STEP((BX)(DX*2), Y2, Y6, Y10)
+	STEP((BX)(R9*1), Y3, Y7, Y11)
+	ADDQ    $32, SI
+	ADDQ    $32, BX
+	SUBQ    $8, CX
+	JNZ     block
+
+	STORE(Y0, Y1, Y2, Y3)
+	STORE(Y4, Y5, Y6, Y7)
+	STORE(Y8, Y9, Y10, Y11)
+	VZEROUPPER
+	RET

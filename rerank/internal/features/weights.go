@@ -1,0 +1,63 @@
+package features
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Weights hold one model for short queries and one for long ones.
+type Weights struct{ Short, Long Model }
+
+// Model is a weight for each of FileNames and of PieceNames.
+type Model struct{ Files, Pieces []float64 }
+
+// For picks the model for a query.
+func (w *Weights) For(long bool) *Model {
+	if long {
+		return &w.Long
+	}
+	return &w.Short
+}
+
+// rows pairs each name with its two weights.
+func (w *Weights) rows() (names []string, short, long []*float64) {
+	for i, name := range FileNames() {
+		names, short, long = append(names, "file."+name), append(short, &w.Short.Files[i]), append(long, &w.Long.Files[i])
+	}
+	for i, name := range PieceNames() {
+		names, short, long = append(names, "piece."+name), append(short, &w.Short.Pieces[i]), append(long, &w.Long.Pieces[i])
+	}
+	return names, short, long
+}
+
+// String writes the table that ParseWeights reads.
+func (w *Weights) String() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%-26s %8s %8s\n", "feature", "short", "long")
+	names, short, long := w.rows()
+	for i, name := range names {
+		fmt.Fprintf(&b, "%-26s %8.3f %8.3f\n", name, *short[i], *long[i])
+	}
+	return b.String()
+}
+
+// ParseWeights reads a table, which must name exactly the features that there are.
+func ParseWeights(table string) (*Weights, error) {
+	files, pieces := len(fileFeatures)+1, len(pieceFeatures)
+	w := &Weights{Model{make([]float64, files), make([]float64, pieces)}, Model{make([]float64, files), make([]float64, pieces)}}
+	names, short, long := w.rows()
+	lines := slices.Collect(strings.Lines(table))
+	for i, want := range names {
+		var name string
+		if len(lines) == len(names)+1 {
+			if _, err := fmt.Sscan(lines[i+1], &name, short[i], long[i]); err != nil {
+				return nil, fmt.Errorf("line %d of the weights: %w", i+2, err)
+			}
+		}
+		if name != want {
+			return nil, fmt.Errorf("the weights are not those of today's features; run `make fit`")
+		}
+	}
+	return w, nil
+}
