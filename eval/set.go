@@ -98,7 +98,7 @@ func (c *Case) parse(line []byte) error {
 	case c.Repo != "" && c.Commit == "":
 		return errors.New(`"repo" needs a "commit"`)
 	case strings.HasPrefix(c.Root+"/", "../") || strings.Contains("/"+c.Repo+"/", "/../"):
-		return errors.New(`"root" and "repo" cannot have ".." in them`)
+		return errors.New(`"root" and "repo" cannot lead upwards`)
 	}
 	for _, targets := range [][]Target{c.Relevant, c.Secondary} {
 		for i := range targets {
