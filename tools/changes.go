@@ -100,7 +100,7 @@ func (w *Workspace) watch(ctx context.Context, run func() error) error {
 
 // survey brings w.tree up to date, reading only what may have changed.
 func (w *Workspace) survey(ctx context.Context) error {
-	paths, err := w.config.Files.Paths(ctx)
+	paths, err := w.config.Index.Paths(ctx)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ var placePattern = sync.OnceValue(func() *regexp.Regexp {
 // RetrieveFailure packs the code for a failed build or test: the lines that
 // its output names, then the best matches for its words.
 func (w *Workspace) RetrieveFailure(ctx context.Context, scope Scope, output string) (Output, error) {
-	paths, err := w.config.Files.Paths(ctx)
+	paths, err := w.config.Index.Paths(ctx)
 	if err != nil {
 		return Output{}, err
 	}

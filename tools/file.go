@@ -45,7 +45,7 @@ func (w *Workspace) load(path string) (file, error) {
 	case err != nil:
 		return f, pathError(path, err)
 	case info.IsDir():
-		return f, fmt.Errorf("%s is a folder. Use find to list it", path)
+		return f, fmt.Errorf("%s is a folder. Name a file in it", path)
 	case !info.Mode().IsRegular():
 		return f, fmt.Errorf("%s is not a regular file", path)
 	case info.Size() > maxFile:

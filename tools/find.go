@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"path"
 	"strings"
 
@@ -39,27 +38,6 @@ func (w *Workspace) find(scope Scope, args findArgs) (Action, error) {
 	}}, nil
 }
 
-func (w *Workspace) listFolder(folder string, tokens int) (Output, error) {
-	entries, err := fs.ReadDir(w.root.FS(), folder)
-	if err != nil {
-		return Output{}, pathError(folder, err)
-	}
-	var folders, files []string
-	for _, entry := range entries {
-		switch {
-		case inGit(entry.Name()):
-		case entry.IsDir():
-			folders = append(folders, entry.Name()+"/")
-		default:
-			files = append(files, entry.Name())
-		}
-	}
-	if folders == nil && files == nil {
-		return success("The folder is empty."), nil
-	}
-	return success(list(append(folders, files...), tokens, "Give a pattern.")), nil
-}
-
 func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[{") }
 
 // glob lists the project's files under folder that match pattern at any depth,
@@ -69,7 +47,7 @@ func (w *Workspace) glob(ctx context.Context, folder, pattern string) ([]string,
 	if !doublestar.ValidatePattern(pattern) {
 		return nil, fmt.Errorf("%q is not a valid glob. Close its brackets, or give part of a name", pattern)
 	}
-	paths, err := w.config.Files.Paths(ctx)
+	paths, err := w.config.Index.Paths(ctx)
 	var found []string
 	for _, p := range paths {
 		if within(folder, p) && (doublestar.MatchUnvalidated("**/"+pattern, p) || strings.Contains(strings.ToLower(p), strings.ToLower(pattern))) {

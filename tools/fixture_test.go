@@ -35,7 +35,7 @@ func setup(t *testing.T, contents files) *fixture {
 	t.Helper()
 	project := projecttest.New(t, contents)
 	workspace, err := tools.Open(tools.Config{
-		Root: project.Root, Files: project.Index, Searcher: project.Searcher, Runner: shell.Local{}, CommandTimeout: time.Hour,
+		Root: project.Root, Index: project.Index, Searcher: project.Searcher, Runner: shell.Local{}, CommandTimeout: time.Hour,
 	})
 	if err != nil {
 		t.Fatal(err)

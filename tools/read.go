@@ -7,10 +7,14 @@ import (
 
 	"github.com/lode/lode/chunker"
 	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/retrieve/navigate"
 )
 
 // minReferred is the shortest run of known lines that is worth breaking a listing for.
 const minReferred = 6
+
+// maxTopTokens is enough of a long file for its opening comment and imports.
+const maxTopTokens = 500
 
 type readArgs struct {
 	Path      string `json:"path"`
@@ -30,6 +34,9 @@ func (r lineRange) String() string {
 }
 
 func (w *Workspace) read(scope Scope, args readArgs) (Action, error) {
+	if folder, ok := w.folder(args.Path); ok {
+		return w.readFolder(scope, folder, args)
+	}
 	f, err := w.open(args.Path)
 	if err != nil {
 		return Action{}, err
@@ -76,23 +83,31 @@ func (l *listing) show(args readArgs) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	// Whoever asks for all of a long file is better served by a map than by more of its top.
-	l.left = l.scope.Tokens - 2*hintTokens
-	mapped := args == readArgs{Path: args.Path} && retrieve.EstimateTokens(l.file.text) > 2*l.scope.Tokens
-	if mapped {
-		l.left /= 2
+	output, complete := l.list(ranges, l.scope.Tokens)
+	if complete || args != (readArgs{Path: args.Path}) {
+		return output, nil
 	}
+	// Whoever asks for all of a long file is better served by its outline than by more of its top.
+	top := min(l.scope.Tokens/3, maxTopTokens)
+	if outline := l.outline(l.scope.Tokens - top); outline != "" {
+		output, _ = l.list(ranges, top)
+		output.Text += "\n" + outline
+	}
+	return output, nil
+}
+
+// list shows ranges in about so many tokens, and reports whether all of them fit.
+func (l *listing) list(ranges []lineRange, tokens int) (output Output, complete bool) {
+	l.left, l.shown, complete = tokens-2*hintTokens, nil, true
 	l.rows = []string{fmt.Sprintf("%s (%s)", l.file.path, count(len(l.lines), "line"))}
 	for _, r := range ranges {
 		if next := l.add(r); next <= r.last {
 			l.rows = append(l.rows, fmt.Sprintf("[No room for %s. To go on, read with start_line %d.]", lineRange{next, r.last}, next))
-			if mapped {
-				l.rows = append(l.rows, l.outline(next, l.scope.Tokens/2))
-			}
+			complete = false
 			break
 		}
 	}
-	return Output{Status: OK, Text: strings.TrimSuffix(strings.Join(l.rows, "\n"), "\n"), Shown: l.shown}, nil
+	return Output{Status: OK, Text: strings.Join(l.rows, "\n"), Shown: l.shown}, complete
 }
 
 func (l *listing) ranges(args readArgs) ([]lineRange, error) {
@@ -128,23 +143,19 @@ func (l *listing) symbolRanges(args readArgs) ([]lineRange, error) {
 		}
 	}
 	if ranges == nil {
-		return nil, fmt.Errorf("%s does not define %q. Use search to find it.\n%s", l.file.path, args.Symbol, l.outline(1, l.scope.Tokens/2))
+		return nil, fmt.Errorf("%s does not define %q. Use search to find it.\n%s", l.file.path, args.Symbol, l.outline(l.scope.Tokens/2))
 	}
 	return ranges, nil
 }
 
-// outline names what is defined from a line on.
-func (l *listing) outline(from, tokens int) string {
-	var names []string
-	for _, symbol := range chunker.Parse(l.file.path, []byte(l.file.text)).Symbols {
-		if symbol.EndLine >= from {
-			names = append(names, fmt.Sprintf("%s %d-%d", symbol.Name, symbol.StartLine, symbol.EndLine))
-		}
-	}
-	if names == nil {
+// outline is empty if the file defines nothing.
+func (l *listing) outline(tokens int) string {
+	parsed := chunker.Parse(l.file.path, []byte(l.file.text))
+	text := navigate.FileOutline(l.file.path, parsed, l.file.text, min(tokens, maxSearchTokens)-hintTokens).Text
+	if text == "" {
 		return ""
 	}
-	return "Symbols, with their lines:\n" + list(names, tokens, "Use search or grep.")
+	return "Outline. Read a part by symbol or by its lines:\n" + strings.TrimSuffix(text, "\n")
 }
 
 // add lists r until the budget ends, and returns the first line that it left out.

@@ -1,8 +1,11 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/lode/lode/retrieve"
@@ -12,21 +15,60 @@ import (
 // code costs more than another search would.
 const maxSearchTokens = 2000
 
+// maxLikeResults is low because likeness falls off fast.
+const maxLikeResults = 8
+
+const nothingFound = "Nothing found. Try other words, grep for exact text, or find for file names."
+
 type searchArgs struct {
-	Query string `json:"query"`
+	Query  string `json:"query,omitempty"`
+	Symbol string `json:"symbol,omitempty"`
+	Like   string `json:"like,omitempty"`
 }
 
 func (w *Workspace) search(scope Scope, args searchArgs) (Action, error) {
-	if strings.TrimSpace(args.Query) == "" {
-		return Action{}, errors.New("query is empty. Say what the code does, or give a name from it")
-	}
 	scope.Tokens = min(scope.Tokens, maxSearchTokens)
-	return Action{Effect: Looks, Subject: args.Query, Run: func(ctx context.Context) (Output, error) {
-		output, err := w.Retrieve(ctx, scope, args.Query)
-		if err == nil && output.Text == "" {
-			output.Text = "Nothing found. Try other words, grep for exact text, or find for file names."
-		}
+	query, symbol, like := strings.TrimSpace(args.Query), strings.TrimSpace(args.Symbol), strings.TrimSpace(args.Like)
+	switch query + symbol + like {
+	case "":
+		return Action{}, errors.New("query is empty. Say what the code does, or give symbol or like")
+	case query:
+		return w.searchWords(scope, query), nil
+	case symbol:
+		return w.searchSymbol(scope, symbol), nil
+	case like:
+		return w.searchLike(scope, like)
+	}
+	return Action{}, errors.New("give only one of query, symbol and like. For several, make several calls")
+}
+
+func (w *Workspace) searchWords(scope Scope, query string) Action {
+	return Action{Effect: Looks, Subject: query, Run: func(ctx context.Context) (Output, error) {
+		output, err := w.Retrieve(ctx, scope, query)
+		output.Text = cmp.Or(output.Text, nothingFound)
 		return output, err
+	}}
+}
+
+func (w *Workspace) searchLike(scope Scope, place string) (Action, error) {
+	colon := strings.LastIndexByte(place, ':')
+	first, _, _ := strings.Cut(place[colon+1:], "-") // results name their places as ranges
+	line, err := strconv.Atoi(first)
+	if colon < 1 || err != nil || line < 1 {
+		return Action{}, errors.New("like must be path:line, such as src/app.py:42. For words, give query")
+	}
+	f, err := w.open(place[:colon])
+	if err != nil {
+		return Action{}, err
+	}
+	return Action{Effect: Looks, Subject: fmt.Sprintf("like %s:%d", f.path, line), Run: func(ctx context.Context) (Output, error) {
+		results, err := w.config.Searcher.Search(ctx, retrieve.Request{Like: &retrieve.Location{Path: f.path, Line: line}, Limit: maxLikeResults})
+		if err != nil {
+			return Output{}, err
+		}
+		output := w.pack(scope, results)
+		output.Text = cmp.Or(output.Text, nothingFound)
+		return output, nil
 	}}, nil
 }
 

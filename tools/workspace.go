@@ -6,14 +6,10 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/lode/lode/index"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/tools/shell"
 )
-
-// Lister names the project's files as they are now, relative to its root.
-type Lister interface {
-	Paths(ctx context.Context) ([]string, error)
-}
 
 // Searcher ranks the project's code as it is now.
 type Searcher interface {
@@ -23,7 +19,7 @@ type Searcher interface {
 // Config is what the tools work on and with.
 type Config struct {
 	Root           string
-	Files          Lister
+	Index          *index.Index
 	Searcher       Searcher
 	Runner         shell.Runner
 	CommandTimeout time.Duration

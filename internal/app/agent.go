@@ -31,7 +31,7 @@ func (p *Project) RunTask(ctx context.Context, task string, options AgentOptions
 	}
 	workspace, err := tools.Open(tools.Config{
 		Root:           p.Root,
-		Files:          p.Index,
+		Index:          p.Index,
 		Searcher:       p.Searcher,
 		Runner:         shell.Local{Hidden: keyVariables},
 		CommandTimeout: options.CommandTimeout,

@@ -1,0 +1,93 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/retrieve/navigate"
+)
+
+const (
+	// maxBodies is how many definitions a name may have for their code to be shown.
+	// Of more, the model wants one, and picks it by its signature.
+	maxBodies = 3
+	// maxUses is more than any budget shows, so the rest can be counted.
+	maxUses = 500
+)
+
+// searchSymbol gives a name's definitions, in up to half the budget, and then its uses.
+func (w *Workspace) searchSymbol(scope Scope, name string) Action {
+	return Action{Effect: Looks, Subject: "symbol " + name, Run: func(ctx context.Context) (Output, error) {
+		definitions, err := navigate.Definitions(ctx, w.config.Index, name)
+		if err != nil {
+			return Output{}, err
+		}
+		uses, err := navigate.References(ctx, w.config.Index, name, maxUses)
+		if err != nil {
+			return Output{}, err
+		}
+		if len(definitions)+len(uses) == 0 {
+			return success("No code defines or uses that name. Give it as query to find near misses."), nil
+		}
+		output := w.showDefinitions(Scope{Tokens: scope.Tokens / 2, Seen: scope.Seen}, definitions)
+		output.Text += "\n" + listUses(uses, scope.Tokens-retrieve.EstimateTokens(output.Text))
+		return output, nil
+	}}
+}
+
+// showDefinitions gives their code if all of it fits, and otherwise their signatures.
+func (w *Workspace) showDefinitions(scope Scope, definitions []navigate.Definition) Output {
+	if len(definitions) == 0 {
+		return success("No definition found in the project.")
+	}
+	if bodies := w.bodies(definitions, scope.Tokens-hintTokens); bodies != nil {
+		return w.pack(scope, bodies)
+	}
+	rows := []string{"Definitions; read one by its path and symbol:"}
+	for _, d := range definitions {
+		rows = append(rows, fmt.Sprintf("%s:%d-%d %s\t%s", d.Path, d.StartLine, d.EndLine, d.Symbol, d.Signature))
+	}
+	return success(list(rows, scope.Tokens, "Qualify the name, as in Type.method."))
+}
+
+// bodies is nil if the definitions are too many or too long to show.
+func (w *Workspace) bodies(definitions []navigate.Definition, tokens int) []retrieve.Result {
+	if len(definitions) > maxBodies {
+		return nil
+	}
+	var bodies []retrieve.Result
+	for _, d := range definitions {
+		f, err := w.load(d.Path)
+		lines := splitLines(f.text)
+		if err != nil || f.secret() || d.EndLine > len(lines) { // it has changed since it was indexed
+			return nil
+		}
+		text := strings.Join(lines[d.StartLine-1:d.EndLine], "\n")
+		bodies = append(bodies, retrieve.Result{Path: d.Path, StartLine: d.StartLine, EndLine: d.EndLine, Symbol: d.Symbol, Text: text})
+		tokens -= retrieve.EstimateTokens(retrieve.NumberLines(text, d.StartLine))
+	}
+	if tokens < 0 {
+		return nil
+	}
+	return bodies
+}
+
+// listUses heads each run of uses with the file and symbol that it is in.
+func listUses(uses []navigate.Reference, tokens int) string {
+	if len(uses) == 0 {
+		return "No uses."
+	}
+	heading := count(len(uses), "use") + ", by spelling:\n"
+	if len(uses) == maxUses {
+		heading = "At least " + heading
+	}
+	rows := make([]string, len(uses))
+	for i, use := range uses {
+		if rows[i] = numbered(use.Line, use.Text); i == 0 || use.Path != uses[i-1].Path || use.Symbol != uses[i-1].Symbol {
+			rows[i] = strings.TrimSpace(use.Path+" "+use.Symbol) + "\n" + rows[i]
+		}
+	}
+	return heading + list(rows, tokens-retrieve.EstimateTokens(heading), "Use grep with a path.")
+}
