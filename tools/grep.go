@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/lode/lode/chunker"
 )
 
 const (
@@ -23,6 +25,7 @@ type grepArgs struct {
 
 // fileMatches holds the matching lines of a file, numbered.
 type fileMatches struct {
+	lines []int // of the rows
 	path  string
 	rows  []string
 	total int
@@ -43,6 +46,7 @@ func (w *Workspace) grep(scope Scope, args grepArgs) (Action, error) {
 				return Output{}, err
 			}
 			if found != nil {
+				w.nameSymbols(found)
 				return success(reading.note + listMatches(found, scope.Tokens)), nil
 			}
 		}
@@ -134,11 +138,40 @@ func (w *Workspace) scanFile(path string, expression *regexp.Regexp) fileMatches
 	for i, line := range splitLines(f.text) {
 		if at := expression.FindStringIndex(line); at != nil {
 			if matches.total++; matches.total <= maxFileMatches {
+				matches.lines = append(matches.lines, i+1)
 				matches.rows = append(matches.rows, numbered(i+1, around(line, at[0])))
 			}
 		}
 	}
 	return matches
+}
+
+// nameSymbols heads matches with the symbol around them, which tells the model
+// what to read next. Matches in many files are a survey, and not worth the parsing.
+func (w *Workspace) nameSymbols(found []fileMatches) {
+	const maxFiles = 10
+	if len(found) > maxFiles {
+		return
+	}
+	for _, matches := range found {
+		f, err := w.load(matches.path)
+		if err != nil || len(f.text) > 1<<20 {
+			continue
+		}
+		symbols, last := chunker.Parse(f.path, []byte(f.text)).Symbols, ""
+		for i, line := range matches.lines {
+			heading := ""
+			for _, s := range symbols {
+				if s.Line < line && line <= s.EndLine {
+					heading = fmt.Sprintf("in %s %d-%d:\n", clipLine(s.Name, maxMatchBytes), s.StartLine, s.EndLine)
+				}
+			}
+			if heading != last {
+				matches.rows[i] = heading + matches.rows[i]
+			}
+			last = heading
+		}
+	}
 }
 
 // around cuts a long line to the part near a match.

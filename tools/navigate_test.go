@@ -15,11 +15,15 @@ func TestSearchForASymbol(t *testing.T) {
 	for i := range 80 {
 		contents[fmt.Sprintf("t%d.go", i)] = fmt.Sprintf("package web\n\nfunc (T%d) Close() { release() }\n", i)
 	}
+	for i := range 4 {
+		contents[fmt.Sprintf("o%d.go", i)] = fmt.Sprintf("package web\n\nfunc (T%d) Open() int {\n\treturn %d\n}\n", i, i)
+	}
 	f := setup(t, contents)
 	f.expect("search", args{"symbol": "shutdown", "query": ""}, "11\tfunc shutdown", "2 uses", "main.go main\n5\tshutdown(nil)", "web.go Server.Close\n8\t", "!comes last")
 	f.expect("search", args{"symbol": "shutdown"}, "Shown earlier", "!func shutdown", "2 uses")
 	f.expect("search", args{"symbol": "Server.Close"}, "// Close stops", "No uses", "!T1")
 	f.expect("search", args{"symbol": "Close"}, "t0.go:3-3 T0.Close\tfunc (T0) Close()", "more. Qualify")
+	f.expect("search", args{"symbol": "Open"}, "return 0", "return 3")
 	f.expect("search", args{"symbol": "big"}, "big.go:3-604 big\tfunc big(n int)", "!tick")
 	f.expect("search", args{"symbol": "tick"}, "No definition", "At least 500 uses", "more. Use grep")
 	f.expect("search", args{"symbol": "zeppelin"}, "as query")
@@ -59,7 +63,8 @@ func TestReadAFolder(t *testing.T) {
 
 func TestAnOutlineTakesThePlaceOfLines(t *testing.T) {
 	f := setup(t, files{"long.go": long(70), "log.txt": strings.Repeat("a line of words\n", 900)})
-	f.expect("read", args{"path": "long.go"}, "1\tpackage long", "279-281\tfunc step69() int", "!return 30")
+	f.expect("read", args{"path": "long.go"}, "1\tpackage long", "279-281\tfunc step69() int", "!return 30", "!3-5\tfunc step0")
+	f.expect("read", args{"path": "long.go"}, "[lines 1-30: shown earlier, unchanged]\nOutline")
 	f.expect("read", args{"path": "long.go", "symbol": "step30"}, "return 30")
 	f.expect("read", args{"path": "log.txt"}, "120\ta line", "To go on", "!Outline")
 }

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lode/lode/chunker"
@@ -13,8 +14,8 @@ import (
 // minReferred is the shortest run of known lines that is worth breaking a listing for.
 const minReferred = 6
 
-// maxTopTokens is enough of a long file for its opening comment and imports.
-const maxTopTokens = 500
+// topLines is enough of a long file for its opening comment and imports.
+const topLines = 30
 
 type readArgs struct {
 	Path      string `json:"path"`
@@ -71,6 +72,7 @@ type listing struct {
 	scope Scope
 
 	left  int // tokens
+	next  int // the line after the last one listed
 	rows  []string
 	shown []retrieve.Span
 }
@@ -88,10 +90,10 @@ func (l *listing) show(args readArgs) (Output, error) {
 		return output, nil
 	}
 	// Whoever asks for all of a long file is better served by its outline than by more of its top.
-	top := min(l.scope.Tokens/3, maxTopTokens)
-	if outline := l.outline(l.scope.Tokens - top); outline != "" {
-		output, _ = l.list(ranges, top)
-		output.Text += "\n" + outline
+	top, _ := l.list([]lineRange{{1, min(topLines, len(l.lines))}}, l.scope.Tokens/2)
+	if outline := l.outline(l.next, l.scope.Tokens-retrieve.EstimateTokens(top.Text)); outline != "" {
+		top.Text += "\n" + outline
+		return top, nil
 	}
 	return output, nil
 }
@@ -101,8 +103,8 @@ func (l *listing) list(ranges []lineRange, tokens int) (output Output, complete 
 	l.left, l.shown, complete = tokens-2*hintTokens, nil, true
 	l.rows = []string{fmt.Sprintf("%s (%s)", l.file.path, count(len(l.lines), "line"))}
 	for _, r := range ranges {
-		if next := l.add(r); next <= r.last {
-			l.rows = append(l.rows, fmt.Sprintf("[No room for %s. To go on, read with start_line %d.]", lineRange{next, r.last}, next))
+		if l.next = l.add(r); l.next <= r.last {
+			l.rows = append(l.rows, fmt.Sprintf("[No room for %s. To go on, read with start_line %d.]", lineRange{l.next, r.last}, l.next))
 			complete = false
 			break
 		}
@@ -143,19 +145,20 @@ func (l *listing) symbolRanges(args readArgs) ([]lineRange, error) {
 		}
 	}
 	if ranges == nil {
-		return nil, fmt.Errorf("%s does not define %q. Use search to find it.\n%s", l.file.path, args.Symbol, l.outline(l.scope.Tokens/2))
+		return nil, fmt.Errorf("%s does not define %q. Use search to find it.\n%s", l.file.path, args.Symbol, l.outline(1, l.scope.Tokens/2))
 	}
 	return ranges, nil
 }
 
-// outline is empty if the file defines nothing.
-func (l *listing) outline(tokens int) string {
+// outline gives what is defined from a line on, and is empty if nothing is.
+func (l *listing) outline(from, tokens int) string {
 	parsed := chunker.Parse(l.file.path, []byte(l.file.text))
+	parsed.Symbols = slices.DeleteFunc(parsed.Symbols, func(s chunker.Symbol) bool { return s.EndLine < from })
 	text := navigate.FileOutline(l.file.path, parsed, l.file.text, min(tokens, maxSearchTokens)-hintTokens).Text
 	if text == "" {
 		return ""
 	}
-	return "Outline. Read a part by symbol or by its lines:\n" + strings.TrimSuffix(text, "\n")
+	return "Outline. Read a part by symbol or by its lines; grep finds what is not listed:\n" + strings.TrimSuffix(text, "\n")
 }
 
 // add lists r until the budget ends, and returns the first line that it left out.

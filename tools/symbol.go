@@ -12,7 +12,7 @@ import (
 const (
 	// maxBodies is how many definitions a name may have for their code to be shown.
 	// Of more, the model wants one, and picks it by its signature.
-	maxBodies = 3
+	maxBodies = 6
 	// maxUses is more than any budget shows, so the rest can be counted.
 	maxUses = 500
 )
@@ -42,7 +42,7 @@ func (w *Workspace) showDefinitions(scope Scope, definitions []navigate.Definiti
 	if len(definitions) == 0 {
 		return success("No definition found in the project.")
 	}
-	if bodies := w.bodies(definitions, scope.Tokens-hintTokens); bodies != nil {
+	if bodies := w.bodies(definitions, scope.Tokens*3/4); bodies != nil { // a pack needs room for headings
 		return w.pack(scope, bodies)
 	}
 	rows := []string{"Definitions; read one by its path and symbol:"}

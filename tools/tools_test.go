@@ -84,7 +84,7 @@ func TestRead(t *testing.T) {
 	f.expect("read", `{"path": "web.go", "start_line": "11", "end_line": 99, "symbol": null}`, "return nil", "!Close")
 	f.expect("read", args{"path": "web.go", "start_line": 12}, "only 11 lines")
 	f.expect("read", args{"path": "web.go", "start_line": 5, "end_line": 2}, "before start_line")
-	f.expect("read", args{"path": "long.go"}, "1602 lines", "To go on, read with start_line", "Outline", "203-205\tstep50", "more symbols", "!return 50")
+	f.expect("read", args{"path": "long.go"}, "1602 lines", "30\t\nOutline", "203-205\tstep50", "more symbols", "!return 50")
 	f.expect("read", args{"path": "long.go", "start_line": 803}, "step200()", "To go on", "!Outline")
 	f.expect("read", args{"path": "wide.js"}, "cut from 900000 bytes", "!\uFFFD")
 	f.expect("read", args{"path": "empty"}, "is empty")
@@ -117,7 +117,7 @@ func TestGrep(t *testing.T) {
 		"web/web.go": server, "long.go": long(900), "dos.txt": "one\r\ncaf\xe9\r\n", ".gitignore": "out/\n", "out/x.go": "shutdown\n",
 		"wide.txt": strings.Repeat("word ", 2000) + "needle" + strings.Repeat(" word", 2000), "z.go": "func last() {}\n",
 	})
-	f.expect("grep", args{"pattern": `shut\w+`}, "web/web.go", "return shutdown(s)", "func shutdown", "!out/x.go")
+	f.expect("grep", args{"pattern": `shut\w+`}, "web/web.go\nin Server.Close 6-9:\n8\t\treturn shutdown(s)\n11\tfunc shutdown", "!out/x.go")
 	f.expect("grep", args{"pattern": "shutdown", "path": "out/x.go"}, "out/x.go")
 	f.expect("grep", args{"pattern": "shutdown("}, "plain text", "return shutdown(s)")
 	f.expect("grep", args{"pattern": "shutdown(s)"}, "plain text", "return shutdown(s)")
