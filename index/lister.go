@@ -146,8 +146,10 @@ func (l *lister) readDir(ctx context.Context, dir string) (children []fs.DirEntr
 	if ctx.Err() != nil {
 		return nil, false
 	}
-	f, err := os.OpenFile(l.root+"/"+dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	// os.Open would spend five more system calls on finding that a folder cannot be polled.
+	fd, err := syscall.Open(l.root+"/"+dir, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
 	if err == nil {
+		f := os.NewFile(uintptr(fd), l.root+"/"+dir)
 		children, err = f.ReadDir(-1)
 		f.Close()
 	}

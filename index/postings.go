@@ -24,10 +24,11 @@ func openPostings(path string) (segment.Segment, error) { return (&zap.ZapPlugin
 // maxFrequency keeps a frequency in one byte; BM25 has levelled off long before.
 const maxFrequency = 63
 
-// frequencies are shared by all terms, as zap reads only the count.
+// frequencies are shared by all terms, as zap reads only the count. Each is
+// stored less one: for zero, the commonest, zap writes no length beside it.
 var frequencies = func() (shared [maxFrequency + 1]bleve.TokenFreq) {
 	for n := range shared {
-		shared[n].SetFrequency(n)
+		shared[n].SetFrequency(n - 1)
 	}
 	return shared
 }()
@@ -62,7 +63,7 @@ func (c *termCounter) add(text string) {
 }
 
 func (c *termCounter) learn(identifier string) (counts []*termCount) {
-	for _, term := range c.analyzer.Terms(identifier) {
+	for _, term := range c.analyzer.Analyze(identifier) {
 		counts = append(counts, c.lookup(term))
 	}
 	if counts != nil {
@@ -71,7 +72,22 @@ func (c *termCounter) learn(identifier string) (counts []*termCount) {
 	return counts
 }
 
-func (c *termCounter) addTerm(term string) { c.count(c.lookup(term)) }
+// addName counts a name's words, and in place of their compound its DefinitionTerm.
+func (c *termCounter) addName(name string) {
+	for _, identifier := range words.Identifiers(name) {
+		counts, ok := c.byIdentifier[identifier]
+		if !ok {
+			counts = c.learn(identifier)
+		}
+		if len(counts) > 2 {
+			counts = counts[:len(counts)-1]
+		}
+		for _, t := range counts {
+			c.count(t)
+		}
+	}
+	c.count(c.lookup(DefinitionTerm(name)))
+}
 
 func (c *termCounter) lookup(term string) *termCount {
 	t := c.byTerm[term]

@@ -65,8 +65,7 @@ func (w *segmentWriter) add(r *record, src []byte) {
 		w.lengths = append(w.lengths, uint16(min(take(Body), math.MaxUint16)))
 
 		for ; len(symbols) > 0 && symbols[0].Line <= chunk.EndLine; symbols = symbols[1:] {
-			w.counter.add(symbols[0].Base())
-			w.counter.addTerm(DefinitionTerm(symbols[0].Base()))
+			w.counter.addName(symbols[0].Base())
 		}
 		take(Names)
 
@@ -91,6 +90,7 @@ func (w *segmentWriter) finish(s store) (segmentInfo, error) {
 	if w.info.chunks = len(w.chunks); len(w.chunks) == 0 {
 		return w.info, nil
 	}
+	w.counter = termCounter{} // zap needs the room
 	segment, size, err := newPostings(w.chunks)
 	if err != nil {
 		return w.info, fmt.Errorf("building postings: %w", err)

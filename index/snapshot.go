@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unsafe"
 
 	segment "github.com/blevesearch/scorch_segment_api/v2"
 	"github.com/cespare/xxhash/v2"
@@ -155,7 +156,7 @@ func (s *Snapshot) Postings(field Field, term string) ([]Posting, error) {
 		p, err := iterator.Next()
 		for ; p != nil; p, err = iterator.Next() {
 			if chunk := s.segments[i].firstChunk + int(p.Number()); s.fileOf[chunk] >= 0 {
-				postings = append(postings, Posting{s.fileOf[chunk], int32(chunk), int32(p.Frequency())})
+				postings = append(postings, Posting{s.fileOf[chunk], int32(chunk), int32(p.Frequency()) + 1})
 			}
 		}
 		if err != nil {
@@ -212,5 +213,5 @@ func (s *Snapshot) Text(f *File) (string, error) {
 		return "", fmt.Errorf("%s: %w", f.Path, ErrChanged)
 	}
 	text, _ := textOf(f.Path, raw)
-	return string(text), nil
+	return unsafe.String(unsafe.SliceData(text), len(text)), nil // nothing else holds these bytes
 }

@@ -9,6 +9,7 @@ import (
 )
 
 func main() {
+	tuneCollector()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second signal is not caught
 	c := &cli{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}

@@ -28,10 +28,10 @@ func openDefault(ctx context.Context, opts Options) (Embedder, error) {
 }
 
 // miniLMRows makes a static model of a transformer's input table. It takes out
-// the mean, and weighs each row down by how common its token is; the words are
-// roughly in order of frequency, so Zipf's law gives that.
+// the mean, narrows the rows, and weighs each down by how common its token is;
+// the words are roughly in order of frequency, so Zipf's law gives that.
 func miniLMRows(weights *safetensors.File, tokens int) (int, func(int) []float32, error) {
-	const firstWord, smoothing = 999, 1e-4
+	const firstWord, smoothing, kept = 999, 1e-4, 256
 	table, shape, err := weights.Floats("embeddings.word_embeddings.weight")
 	if err != nil {
 		return 0, nil, err
@@ -45,11 +45,15 @@ func miniLMRows(weights *safetensors.File, tokens int) (int, func(int) []float32
 			mean[j] += float64(v) / float64(tokens-firstWord)
 		}
 	}
-	row := make([]float32, width)
-	return width, func(id int) []float32 {
-		weight := smoothing / (smoothing + zipf(id)/zipfTotal)
+	centred := make([]float32, len(table))
+	for i, v := range table {
+		centred[i] = v - float32(mean[i%width])
+	}
+	rows := narrow(centred, width, firstWord, kept)
+	return kept, func(id int) []float32 {
+		row := rows[id*kept:][:kept]
 		for j := range row {
-			row[j] = float32((float64(table[id*width+j]) - mean[j]) * weight)
+			row[j] *= float32(smoothing / (smoothing + zipf(id)/zipfTotal))
 		}
 		return row
 	}, nil

@@ -22,7 +22,7 @@ type table struct {
 }
 
 const (
-	tableFile   = "table.v1"
+	tableFile   = "table.v2"
 	tableHeader = 16
 )
 

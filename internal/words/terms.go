@@ -24,14 +24,18 @@ func (a *Analyzer) Terms(identifier string) []string {
 		return terms
 	}
 	if a.terms == nil {
-		a.terms, a.stems = map[string][]string{}, map[string]string{}
+		a.terms = map[string][]string{}
 	}
-	terms := a.analyze(identifier)
+	terms := a.Analyze(identifier)
 	a.terms[identifier] = terms
 	return terms
 }
 
-func (a *Analyzer) analyze(identifier string) (terms []string) {
+// Analyze is Terms for a caller that remembers identifiers itself.
+func (a *Analyzer) Analyze(identifier string) (terms []string) {
+	if a.stems == nil {
+		a.stems = map[string]string{}
+	}
 	if first, size := utf8.DecodeRuneInString(identifier); isUnspaced(first) && size < len(identifier) {
 		return []string{fold(identifier[:size]), fold(identifier)}
 	}
