@@ -135,6 +135,8 @@ func belongTogether(a, b Chunk, symbols []Symbol) bool {
 		return false
 	case b.Symbol >= 0 && symbols[b.Symbol].Kind == Heading:
 		return a.StartLine == a.EndLine && sizeA < tinyBytes // a heading with no text of its own
+	case a.Start == 0 && a.Symbol < 0 && sizeA >= tinyBytes && b.Symbol >= 0: // a licence and imports would bury what follows
+		return false
 	case sizeB <= closerBytes && (b.Symbol < 0 || symbols[b.Symbol].Line < b.StartLine):
 		return true
 	}

@@ -24,7 +24,7 @@ func (f folder) list(ctx context.Context) ([]entry, error) {
 	if err := l.run(ctx); err != nil {
 		return nil, err
 	}
-	entries := admit(f, l.entries, f.rulesAbove())
+	entries := admit(f, slices.Concat(l.found...), f.rulesAbove())
 	if err := f.stat(entries); err != nil {
 		return nil, err
 	}
@@ -71,6 +71,9 @@ func (f folder) rulesAbove() (rules *ignoreRules) {
 	return rules
 }
 
+// unknownSize marks an entry that stat has not seen yet.
+const unknownSize = -1
+
 func (f folder) stat(entries []entry) error {
 	root, err := os.Open(string(f))
 	if err != nil {
@@ -80,17 +83,18 @@ func (f folder) stat(entries []entry) error {
 	fd, now := int(root.Fd()), time.Now()
 	parallel.Ranges(len(entries), 256, func(start, end int) {
 		for i := start; i < end; i++ {
-			if e := &entries[i]; !strings.HasSuffix(e.path, "/") {
-				e.stat(fd, now)
+			if e := &entries[i]; e.size == unknownSize {
+				e.stat(fd, e.path, now)
 			}
 		}
 	})
 	return nil
 }
 
-func (e *entry) stat(root int, now time.Time) {
+func (e *entry) stat(dir int, name string, now time.Time) {
 	var st unix.Stat_t
-	switch err := unix.Fstatat(root, e.path, &st, unix.AT_SYMLINK_NOFOLLOW); {
+	e.size = 0
+	switch err := unix.Fstatat(dir, name, &st, unix.AT_SYMLINK_NOFOLLOW); {
 	case errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || err == nil && st.Mode&unix.S_IFMT == unix.S_IFDIR:
 		e.skip = gone
 	case err != nil:

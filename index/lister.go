@@ -9,8 +9,10 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/lode/lode/internal/git"
+	"github.com/lode/lode/internal/parallel"
 )
 
 // lister finds a folder's files. Inside a repository it asks git, which alone
@@ -21,28 +23,29 @@ type lister struct {
 	pending sync.WaitGroup
 	workers chan struct{}
 
-	mu      sync.Mutex
-	entries []entry
+	mu    sync.Mutex
+	found [][]entry
+	count int
 }
 
 func (l *lister) run(ctx context.Context) error {
-	l.workers = make(chan struct{}, 8)
+	l.workers = make(chan struct{}, parallel.Workers())
 	if gitTop(l.root) == "" || !l.askGit(ctx, "") {
-		l.walk(ctx, "", nil)
+		l.visit(ctx, "", nil, false)
 	}
 	l.pending.Wait()
-	if len(l.entries) > MaxFiles {
+	if l.count > MaxFiles {
 		return tooManyFiles(l.root)
 	}
 	return ctx.Err()
 }
 
 // add reports whether there is room for more.
-func (l *lister) add(entries ...entry) bool {
+func (l *lister) add(entries []entry) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.entries = append(l.entries, entries...)
-	return len(l.entries) <= MaxFiles
+	l.found, l.count = append(l.found, entries), l.count+len(entries)
+	return l.count <= MaxFiles
 }
 
 // fork runs work on another goroutine if one is free.
@@ -58,37 +61,55 @@ func (l *lister) fork(work func()) {
 	}
 }
 
-// askGit reports false if git cannot list dir, or ignores dir as a whole.
+// askGit reports false if git cannot list dir, or ignores dir as a whole. The
+// tracked files are looked at while git is still searching for the others.
 func (l *lister) askGit(ctx context.Context, dir string) bool {
 	absolute := filepath.Join(l.root, dir)
-	// A .lodeignore counts even if it is ignored itself.
-	out, err := git.Output(ctx, absolute, "ls-files", "-z", "--stage", "--others", "--exclude-standard", "--exclude=!"+lodeIgnore, "-t")
-	if err != nil {
+	var untracked []byte
+	var untrackedErr error
+	var searching sync.WaitGroup
+	searching.Go(func() { // a .lodeignore counts even if it is ignored itself
+		untracked, untrackedErr = git.Output(ctx, absolute, "ls-files", "-z", "--others", "--exclude-standard", "--exclude=!"+lodeIgnore)
+	})
+	tracked, err := git.Output(ctx, absolute, "ls-files", "-z", "--stage")
+	found, repositories := parseListing(dir, string(tracked), true)
+	if err == nil {
+		err = folder(l.root).stat(found)
+	}
+	if searching.Wait(); err != nil || untrackedErr != nil {
 		return false
 	}
-	if len(out) == 0 {
+	if len(tracked)+len(untracked) == 0 {
 		_, err := git.Output(ctx, absolute, "check-ignore", "-q", ".")
 		return err != nil || gitTop(absolute) == absolute
 	}
-	found := make([]entry, 0, len(out)/80)
-	for line := range strings.SplitSeq(string(out[:len(out)-1]), "\x00") {
-		// An untracked file is "? path", any other "H mode hash stage\tpath".
-		name := line[2:]
-		if line[0] != '?' {
-			if _, name, _ = strings.Cut(line, "\t"); strings.HasPrefix(line[2:], "160000") {
+	others, nested := parseListing(dir, string(untracked), false)
+	l.add(append(found, others...))
+	for _, dir := range append(repositories, nested...) {
+		l.fork(func() { l.enter(ctx, dir, nil) })
+	}
+	return true
+}
+
+// parseListing reads the output of ls-files. A staged line is "mode hash stage\tpath".
+func parseListing(dir, listing string, staged bool) (files []entry, repositories []string) {
+	files = make([]entry, 0, strings.Count(listing, "\x00"))
+	for line := range strings.SplitSeq(listing, "\x00") {
+		name := line
+		if staged {
+			if _, name, _ = strings.Cut(line, "\t"); strings.HasPrefix(line, "160000") {
 				name += "/" // a submodule
 			}
 		}
 		switch {
-		case name == "./" || name == ".//":
+		case name == "" || name == "./" || name == ".//":
 		case strings.HasSuffix(name, "/"):
-			l.fork(func() { l.enter(ctx, dir+name, nil) })
+			repositories = append(repositories, dir+name)
 		default:
-			found = append(found, entry{path: dir + name})
+			files = append(files, entry{path: dir + name, size: unknownSize})
 		}
 	}
-	l.add(found...)
-	return true
+	return files, repositories
 }
 
 // enter lists a folder that may be a repository of its own.
@@ -98,9 +119,9 @@ func (l *lister) enter(ctx context.Context, dir string, rules *ignoreRules) {
 	}
 	switch dotGit := filepath.Join(l.root, dir, ".git"); {
 	case l.isOwnWorktree(dotGit):
-		l.add(entry{path: dir, skip: worktree})
+		l.add([]entry{{path: dir, skip: worktree}})
 	case gitTop(filepath.Dir(dotGit)) != filepath.Dir(dotGit) || !l.askGit(ctx, dir):
-		l.walk(ctx, dir, rules)
+		l.visit(ctx, dir, rules, false)
 	}
 }
 
@@ -136,64 +157,57 @@ func commonDir(dotGit string) string {
 	return target
 }
 
-func (l *lister) walk(ctx context.Context, dir string, rules *ignoreRules) {
-	if children, ok := l.readDir(ctx, dir); ok {
-		l.visit(ctx, dir, children, rules)
-	}
-}
-
-func (l *lister) readDir(ctx context.Context, dir string) (children []fs.DirEntry, ok bool) {
+// visit lists a folder and, if it was come upon and not asked for, first sees what kind it is.
+func (l *lister) visit(ctx context.Context, dir string, rules *ignoreRules, cameUpon bool) {
 	if ctx.Err() != nil {
-		return nil, false
+		return
 	}
 	// os.Open would spend five more system calls on finding that a folder cannot be polled.
 	fd, err := syscall.Open(l.root+"/"+dir, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
+	var children []fs.DirEntry
 	if err == nil {
 		f := os.NewFile(uintptr(fd), l.root+"/"+dir)
+		defer f.Close()
 		children, err = f.ReadDir(-1)
-		f.Close()
 	}
-	if err != nil && dir != "" {
-		l.add(entry{path: dir, skip: unreadable})
+	switch {
+	case err != nil && dir != "":
+		l.add([]entry{{path: dir, skip: unreadable}})
+	case cameUpon && hasChild(children, marksDependencies):
+		l.add([]entry{{path: dir, skip: dependencies}})
+	case cameUpon && hasChild(children, func(child string) bool { return child == ".git" }):
+		l.enter(ctx, dir, rules)
+	default:
+		l.take(ctx, dir, fd, children, rules)
 	}
-	return children, err == nil
 }
 
-func (l *lister) visit(ctx context.Context, dir string, children []fs.DirEntry, rules *ignoreRules) {
+// take adds the children of the open folder fd.
+func (l *lister) take(ctx context.Context, dir string, fd int, children []fs.DirEntry, rules *ignoreRules) {
 	for _, name := range []string{".gitignore", lodeIgnore} {
 		if hasChild(children, func(child string) bool { return child == name }) {
 			content, _ := folder(l.root).read(dir + name)
 			rules = rules.with(dir, content)
 		}
 	}
-	found := make([]entry, 0, len(children))
+	found, now := make([]entry, 0, len(children)), time.Now()
 	var folders []string
 	for _, child := range children {
 		switch path := dir + child.Name(); {
 		case child.Name() == ".git" || child.Name() != lodeIgnore && rules.ignores(path, child.IsDir()):
 		case !child.IsDir():
 			found = append(found, entry{path: path})
+			found[len(found)-1].stat(fd, child.Name(), now)
 		case holdsDependencies(child.Name()):
 			found = append(found, entry{path: path + "/", skip: dependencies})
 		default:
 			folders = append(folders, path+"/")
 		}
 	}
-	if !l.add(found...) {
-		return
-	}
-	for _, dir := range folders {
-		l.fork(func() {
-			switch children, ok := l.readDir(ctx, dir); {
-			case !ok:
-			case hasChild(children, marksDependencies):
-				l.add(entry{path: dir, skip: dependencies})
-			case hasChild(children, func(child string) bool { return child == ".git" }):
-				l.enter(ctx, dir, rules)
-			default:
-				l.visit(ctx, dir, children, rules)
-			}
-		})
+	if l.add(found) {
+		for _, dir := range folders {
+			l.fork(func() { l.visit(ctx, dir, rules, true) })
+		}
 	}
 }
 

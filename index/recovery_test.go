@@ -72,7 +72,7 @@ func TestAFullDisk(t *testing.T) {
 	}
 
 	p.write(files{"new.py": "walrus = 2\n"})
-	result := p.inChild(job{Query: "walrus", FileLimit: 20_000}) // room for all but the vectors
+	result := p.inChild(job{Query: "walrus", FileLimit: 13_000}) // room for all but the vectors
 	if len(result.Results) != 1 || len(result.Notices) != 1 || !strings.Contains(result.Notices[0], "BM25 only") {
 		t.Errorf("got %+v", result)
 	}

@@ -62,8 +62,10 @@ func admit(t tree, entries []entry, above *ignoreRules) []entry {
 				continue
 			}
 			e = entry{path: v.skipped, skip: dependencies}
-		case e.skip == indexable:
-			e.skip = skipByName(e.path)
+		case e.skip == indexable || e.skip == tooLarge:
+			if why := skipByName(e.path); why != indexable {
+				e.skip, e.stamp, e.size = why, 0, min(e.size, 0) // its changes are of no interest
+			}
 		}
 		admitted = append(admitted, e)
 	}

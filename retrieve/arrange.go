@@ -109,6 +109,9 @@ func read(q *Query, choices []Choice) (results []Result, err error) {
 			Path: c.Path, StartLine: p.StartLine, EndLine: p.EndLine, Symbol: symbolOf(q, &analyzer, c.Symbols, p.Chunk), Language: c.Language,
 			Score: math.Round(math.Exp(min(choice.worth, 0))*1e6) / 1e6, Text: strings.TrimSuffix(text[p.Start:p.End], "\n"),
 		}
+		if i := slices.IndexFunc(c.Pieces, func(next Piece) bool { return next.StartLine > p.EndLine }); i >= 0 {
+			r.blanksAfter = c.Pieces[i].StartLine - p.EndLine - 1
+		}
 		if q.Explain {
 			r.Explanation = &Explanation{Arms: c.Ranks, Features: append(append([]Share{}, c.Shares...), p.Shares...)}
 		}
@@ -123,7 +126,7 @@ func symbolOf(q *Query, analyzer *words.Analyzer, symbols []chunker.Symbol, chun
 	asked := func(s chunker.Symbol) (score float64) {
 		for _, identifier := range words.Identifiers(s.Base()) {
 			for _, text := range analyzer.Terms(identifier) {
-				if i := slices.IndexFunc(q.Terms, func(t Term) bool { return t.Text == text }); i >= 0 {
+				if i := slices.IndexFunc(q.Terms, func(t Term) bool { return t.InTitle && t.Text == text }); i >= 0 {
 					score += q.Terms[i].NameIDF
 				} else {
 					score -= 0.5

@@ -35,6 +35,8 @@ type Span struct {
 	EndLine   int    `json:"end_line"`
 	Symbol    string `json:"symbol"`
 	Text      string `json:"-"`
+
+	blanksAfter int
 }
 
 const (
@@ -49,7 +51,7 @@ func NewPack(results []Result, opts PackOptions) Pack {
 	codeBudget := opts.Tokens - opts.Tokens/mentionShare
 	misses := 0
 	for _, r := range results {
-		span := Span{r.Path, r.StartLine, r.EndLine, r.Symbol, r.Text}
+		span := Span{r.Path, r.StartLine, r.EndLine, r.Symbol, r.Text, r.blanksAfter}
 		switch fits := func(s Span) bool {
 			return EstimateTokens(render(append(slices.Clip(shown), s), seen, nil)) <= codeBudget
 		}; {
@@ -96,7 +98,7 @@ func (s Span) isSeen(seen func(string, int, string) bool) bool {
 
 func (s Span) cutToFit(fits func(Span) bool) (Span, bool) {
 	for lines := strings.Split(s.Text, "\n"); len(lines) > shortestCut; {
-		lines = lines[:len(lines)-1]
+		lines, s.blanksAfter = lines[:len(lines)-1], 0
 		if s.Text, s.EndLine = strings.Join(lines, "\n"), s.StartLine+len(lines)-1; fits(s) {
 			return s, true
 		}
@@ -117,7 +119,7 @@ func mentions(spans []Span) (kept []Span) {
 	return kept
 }
 
-// merge groups spans by file, best file first, and joins those that touch or overlap.
+// merge groups spans by file, best file first, and joins those that overlap or have only blank lines between.
 func merge(spans []Span) []Span {
 	first := map[string]int{}
 	for i, s := range slices.Backward(spans) {
@@ -128,15 +130,16 @@ func merge(spans []Span) []Span {
 	merged := []Span{}
 	for _, s := range spans {
 		n := len(merged) - 1
-		if n < 0 || merged[n].Path != s.Path || s.StartLine > merged[n].EndLine+1 || s.isOtherPartOf(merged[n]) {
+		if n < 0 || merged[n].Path != s.Path || s.StartLine > merged[n].EndLine+1+min(merged[n].blanksAfter, 2) || s.isOtherPartOf(merged[n]) {
 			merged = append(merged, s)
 			continue
 		}
 		last := &merged[n]
 		if s.EndLine > last.EndLine {
 			lines := strings.Split(s.Text, "\n")
-			last.Text += "\n" + strings.Join(lines[min(last.EndLine+1-s.StartLine, len(lines)):], "\n")
-			last.EndLine = s.EndLine
+			overlap := last.EndLine + 1 - s.StartLine
+			last.Text += strings.Repeat("\n", 1+max(-overlap, 0)) + strings.Join(lines[min(max(overlap, 0), len(lines)):], "\n")
+			last.EndLine, last.blanksAfter = s.EndLine, s.blanksAfter
 		}
 		last.Symbol = cmp.Or(last.Symbol, s.Symbol)
 	}

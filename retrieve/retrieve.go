@@ -55,6 +55,8 @@ type Result struct {
 	Score       float64      `json:"score"` // from 0 to 1, comparable within one search
 	Text        string       `json:"text"`
 	Explanation *Explanation `json:"explain,omitempty"`
+
+	blanksAfter int
 }
 
 // Explanation says why a result ranks where it does.

@@ -28,6 +28,7 @@ var beliefs = map[string]belief{
 	"piece.verbatim":      {3, firm},
 	"piece.defines_query": {4, loose},
 	"piece.line_named":    {2, loose},
+	"piece.is_preamble":   {-1, firm}, // fixes often add an import, but a reader learns nothing from the others
 	"piece.is_test":       {-1, loose},
 }
 

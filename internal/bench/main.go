@@ -1,0 +1,194 @@
+// Command bench times lode as whole processes on a copy of Go's own source,
+// beside semble and ripgrep where they are at hand.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"text/tabwriter"
+)
+
+const shortQuery = "where are durations parsed"
+
+func main() {
+	lode := flag.String("lode", "bin/lode", "the binary to time")
+	semble := flag.String("semble", "", "the semble command to compare with")
+	quick := flag.Bool("quick", false, "leave out the 500 edits and the ten copies")
+	flag.Parse()
+	if err := run(*lode, *semble, *quick); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+type bench struct {
+	scratch, tree string
+	files         []string
+	sourceBytes   int64
+	lode, semble  *tool
+	table         *tabwriter.Writer
+	random        *rand.Rand
+	cold, warm    timing // lode's
+	indexBytes    int64
+}
+
+func run(lode, semble string, quick bool) error {
+	scratch, err := os.MkdirTemp("", "lode-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	b := &bench{scratch: scratch, tree: filepath.Join(scratch, "go"), table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0), random: rand.New(rand.NewPCG(1, 2))}
+	if b.files, b.sourceBytes, err = copyGoSource(b.tree); err != nil {
+		return err
+	}
+	if b.lode, err = newTool(lode, "LODE_INDEX_DIR", filepath.Join(scratch, "lode")); err != nil {
+		return err
+	}
+	if semble != "" {
+		if b.semble, err = newTool(semble, "SEMBLE_CACHE_LOCATION", filepath.Join(scratch, "semble")); err != nil {
+			return err
+		}
+	}
+	// This fetches the weights, and fails without them: BM25 alone would be quicker.
+	if _, err := b.lode.run(filepath.Join(b.tree, "time"), "search", "--mode", "dense", shortQuery); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(b.lode.cache); err != nil {
+		return err
+	}
+
+	fmt.Printf("%s source: %d files, %s, on %d cores\n\n", runtime.Version(), len(b.files), megabytes(b.sourceBytes), runtime.NumCPU())
+	fmt.Fprintln(b.table, "\tlode\tagainst\t\tratio\ttarget")
+	steps := []func() error{b.firstSearch, b.freshProcess, b.longQuery, b.oneEdit, b.manyEdits, b.tenCopies}
+	if quick {
+		steps = steps[:4]
+	}
+	for _, step := range steps {
+		if err = step(); err != nil {
+			break
+		}
+	}
+	return errors.Join(err, b.table.Flush())
+}
+
+func (b *bench) row(name string, lode amount, rival string, theirs amount, target string) {
+	if theirs.value == 0 {
+		fmt.Fprintf(b.table, "%s\t%s\t\t\t\t%s\n", name, lode.text, target)
+		return
+	}
+	ratio := fmt.Sprintf("%.2f times", lode.value/theirs.value)
+	if theirs.value > 2*lode.value {
+		ratio = fmt.Sprintf("1/%.1f", theirs.value/lode.value)
+	}
+	fmt.Fprintf(b.table, "%s\t%s\t%s\t%s\t%s\t%s\n", name, lode.text, rival, theirs.text, ratio, target)
+}
+
+func (b *bench) firstSearch() (err error) {
+	if b.cold, err = b.lode.run(b.tree, "search", shortQuery); err != nil {
+		return err
+	}
+	theirs, err := b.semble.run(b.tree, "search", shortQuery)
+	b.indexBytes = sizeOf(b.lode.cache)
+	b.row("First search", b.cold.time(), "semble", theirs.time(), "1/5")
+	b.row("  its memory", b.cold.memory(), "semble", theirs.memory(), "1/4")
+	b.row("Index on disk", disk(b.indexBytes), "source", disk(b.sourceBytes), "under 1")
+	return err
+}
+
+// freshProcess takes turns, so that a busy moment of the machine hits all alike.
+func (b *bench) freshProcess() error {
+	var ripgrep *tool
+	if path, err := exec.LookPath("rg"); err == nil {
+		ripgrep = &tool{path: path}
+	}
+	var ours, theirs, scans []timing
+	for range 7 {
+		if err := b.semble.repeat(&theirs, 1, b.tree, "search", shortQuery); err != nil {
+			return err
+		}
+		if err := errors.Join(b.lode.repeat(&ours, 5, b.tree, "search", shortQuery), ripgrep.repeat(&scans, 5, b.tree, "ParseDuration", ".")); err != nil {
+			return err
+		}
+	}
+	b.warm = median(ours)
+	b.row("Search from a fresh process", b.warm.time(), "semble", median(theirs).time(), "1/35")
+	b.row("", b.warm.time(), "ripgrep", median(scans).time(), "under 1")
+	return nil
+}
+
+// longQuery is like an issue with code pasted in, and has more common terms than most.
+func (b *bench) longQuery() error {
+	pasted, err := os.ReadFile(filepath.Join(b.tree, "net/http/transport.go"))
+	if err != nil {
+		return err
+	}
+	issue := "Idle connections are not closed after a timeout\n\n" + string(pasted[len(pasted)/4:][:10_000])
+	var long, short []timing
+	for range 15 {
+		if err := errors.Join(b.lode.repeat(&long, 1, b.tree, "search", issue), b.lode.repeat(&short, 1, b.tree, "search", shortQuery)); err != nil {
+			return err
+		}
+	}
+	b.row("A 10 KB query", median(long).time(), "short query", median(short).time(), "3 times")
+	return nil
+}
+
+func (b *bench) oneEdit() error {
+	var ours, theirs []timing
+	for range 7 {
+		if err := appendLine(filepath.Join(b.tree, "time/format.go")); err != nil {
+			return err
+		}
+		if err := errors.Join(b.lode.repeat(&ours, 1, b.tree, "search", shortQuery), b.semble.repeat(&theirs, 1, b.tree, "search", shortQuery)); err != nil {
+			return err
+		}
+	}
+	b.row("Search after one edit", median(ours).time(), "semble", median(theirs).time(), "1/25")
+	return nil
+}
+
+func (b *bench) manyEdits() error {
+	var during, after, fresh []timing
+	for range 500 {
+		if err := appendLine(filepath.Join(b.tree, b.files[b.random.IntN(len(b.files))])); err != nil {
+			return err
+		}
+		if err := b.lode.repeat(&during, 1, b.tree, "search", shortQuery); err != nil {
+			return err
+		}
+	}
+	rebuilt := *b.lode
+	rebuilt.cache += "-rebuilt"
+	for range 21 {
+		if err := errors.Join(rebuilt.repeat(&fresh, 1, b.tree, "search", shortQuery), b.lode.repeat(&after, 1, b.tree, "search", shortQuery)); err != nil {
+			return err
+		}
+	}
+	b.row("Search after 500 edits", median(after).time(), "fresh build", median(fresh).time(), "about 1")
+	b.row("  the index", disk(sizeOf(b.lode.cache)), "fresh build", disk(sizeOf(rebuilt.cache)), "about 1")
+	b.row("  the slowest of those updates", slowest(during).time(), "", amount{}, "")
+	return nil
+}
+
+func (b *bench) tenCopies() error {
+	tree := filepath.Join(b.scratch, "ten")
+	for i := range 10 {
+		if _, _, err := copyGoSource(filepath.Join(tree, fmt.Sprint("copy", i))); err != nil {
+			return err
+		}
+	}
+	cold, err := b.lode.run(tree, "search", shortQuery)
+	var warm []timing
+	err = errors.Join(err, b.lode.repeat(&warm, 7, tree, "search", shortQuery))
+	b.row("Ten copies: first search", cold.time(), "one copy", b.cold.time(), "12 times")
+	b.row("  its memory", cold.memory(), "", amount{}, "1024 MiB")
+	b.row("  from a fresh process", median(warm).time(), "one copy", b.warm.time(), "")
+	return err
+}
