@@ -85,19 +85,50 @@ func newIndex(t tree, root, variant string, opts Options) (*Index, error) {
 // Update brings the index in line with the files and returns a view of it,
 // which the caller must close. If nothing changed, it takes no lock.
 func (ix *Index) Update(ctx context.Context) (*Snapshot, error) {
-	var stored *Snapshot
-	var opening sync.WaitGroup
-	opening.Go(func() { stored, _ = ix.openStored() }) // a failure is looked into under the lock
-	entries, err := ix.tree.list(ctx)
-	opening.Wait()
-	if err == nil && stored != nil && stored.manifest.stale(entries) == 0 {
-		return stored, nil
-	}
-	stored.Close()
+	snapshot, _, err := ix.update(ctx, func(context.Context, *Snapshot) {})
+	return snapshot, err
+}
+
+// Use is Update, then use. As the files have mostly not changed, it starts use
+// on the stored index while it still looks at them. If they have, that call is
+// cancelled and use is called again; only the last call counts.
+func (ix *Index) Use(ctx context.Context, use func(context.Context, *Snapshot) error) error {
+	var early error
+	snapshot, unchanged, err := ix.update(ctx, func(ctx context.Context, s *Snapshot) { early = use(ctx, s) })
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return ix.write(ctx, entries, false)
+	defer snapshot.Close()
+	if unchanged {
+		return early
+	}
+	return use(ctx, snapshot)
+}
+
+func (ix *Index) update(ctx context.Context, meanwhile func(context.Context, *Snapshot)) (s *Snapshot, unchanged bool, err error) {
+	hopeful, cancel := context.WithCancel(ctx)
+	defer cancel()
+	opened := make(chan *Snapshot, 1)
+	var working sync.WaitGroup
+	working.Go(func() {
+		stored, _ := ix.openStored() // a failure is looked into under the lock
+		if opened <- stored; stored != nil {
+			meanwhile(hopeful, stored)
+		}
+	})
+	entries, err := ix.tree.list(ctx)
+	stored := <-opened
+	if err == nil && stored != nil && stored.manifest.stale(entries) == 0 {
+		working.Wait()
+		return stored, true, nil
+	}
+	cancel()
+	working.Wait()
+	if stored.Close(); err != nil {
+		return nil, false, err
+	}
+	s, err = ix.write(ctx, entries, false)
+	return s, false, err
 }
 
 // Rebuild is Update from nothing.

@@ -23,13 +23,11 @@ type Local struct {
 	noticed sync.Once
 }
 
-// Open updates the index.
-func (l *Local) Open(ctx context.Context) (View, error) {
-	snapshot, err := l.Index.Update(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return &localView{Local: l, snapshot: snapshot}, nil
+// Use updates the index.
+func (l *Local) Use(ctx context.Context, use func(context.Context, View) error) error {
+	return l.Index.Use(ctx, func(ctx context.Context, snapshot *index.Snapshot) error {
+		return use(ctx, &localView{Local: l, snapshot: snapshot})
+	})
 }
 
 type localView struct {
@@ -38,8 +36,6 @@ type localView struct {
 	lexical      *lexical
 	similarities []float32 // by chunk
 }
-
-func (v *localView) Close() { v.snapshot.Close() }
 
 func (v *localView) ChunkAt(at Location) (Result, error) {
 	f := v.snapshot.Find(path.Clean(at.Path))

@@ -81,3 +81,24 @@ func TestAnyPackKeepsItsBudgetAndItsLineNumbers(t *testing.T) {
 		}
 	})
 }
+
+func TestAPackJoinsNeighboursAndKeepsEachPartOfALongLine(t *testing.T) {
+	function := "def %s():\n" + strings.Repeat("    otter = swim(otter)\n", 20)
+	s := newSearcher(t, nil, map[string]string{
+		"near.py":  fmt.Sprintf(function+"\n\n"+function, "first", "second"),
+		"long.txt": "walrus " + strings.Repeat("filler ", 1500) + "badger\n",
+	})
+	pack := func(query string) retrieve.Pack {
+		results, err := s.Search(t.Context(), retrieve.Request{Query: query, Deep: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return retrieve.NewPack(results, retrieve.PackOptions{Tokens: 8000})
+	}
+	if p := pack("otter"); len(p.Spans) != 1 || !strings.Contains(p.Text, "22\t\n23\t\n24\tdef second") {
+		t.Errorf("got %s", p.Text)
+	}
+	if p := pack("walrus badger"); !strings.Contains(p.Text, "walrus") || !strings.Contains(p.Text, "badger") {
+		t.Errorf("got %.200s", p.Text)
+	}
+}

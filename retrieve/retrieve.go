@@ -3,6 +3,7 @@
 package retrieve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -74,8 +75,9 @@ type Share struct {
 
 // Source is a body of code that can be searched.
 type Source interface {
-	// Open returns a view of the code as it is now.
-	Open(ctx context.Context) (View, error)
+	// Use calls use with a view of the code as it is now. It may first try one
+	// that turns out to be stale; only the last call counts.
+	Use(ctx context.Context, use func(context.Context, View) error) error
 }
 
 // View serves one query.
@@ -86,7 +88,6 @@ type View interface {
 	Rank(ctx context.Context, q *Query) ([]Arm, error)
 	// Describe fills in candidates of which the path is known.
 	Describe(q *Query, candidates []*Candidate)
-	Close()
 }
 
 // Reranker sets the Score of each candidate, and of each of its pieces. Scores
@@ -102,35 +103,32 @@ type Searcher struct {
 }
 
 // Search returns the best results first, and none if nothing matches.
-func (s *Searcher) Search(ctx context.Context, req Request) ([]Result, error) {
+func (s *Searcher) Search(ctx context.Context, req Request) (results []Result, err error) {
 	const attempts = 3
 	if err := req.check(); err != nil {
 		return nil, err
 	}
-	for attempt := 1; ; attempt++ {
-		results, err := s.search(ctx, req)
-		if !errors.Is(err, index.ErrChanged) {
-			return results, err
-		}
-		if attempt == attempts {
-			return results, nil // without the files that never stand still
+	for range attempts {
+		err = s.Source.Use(ctx, func(ctx context.Context, view View) (err error) {
+			results, err = s.search(ctx, req, view)
+			return err
+		})
+		if err == nil {
+			break
+		} else if !errors.Is(err, index.ErrChanged) {
+			return nil, err
 		}
 	}
+	return results, nil // at worst without the files that never stand still
 }
 
-func (s *Searcher) search(ctx context.Context, req Request) ([]Result, error) {
-	view, err := s.Source.Open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer view.Close()
-
+func (s *Searcher) search(ctx context.Context, req Request, view View) ([]Result, error) {
 	q, err := newQuery(req, view)
 	if err != nil {
 		return nil, err
 	}
 	arms, err := view.Rank(ctx, q)
-	if err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	candidates := fuse(q, arms)

@@ -49,7 +49,9 @@ func RoleOf(file, language string) Role {
 		return Test
 	case class == chunker.Code && hasVersion(stem):
 		return Vendored
-	case role == Example || role == Documentation:
+	case role == Example || role == Documentation && class == chunker.Code:
+		return Example
+	case role == Documentation:
 		return role
 	case class == chunker.Config || strings.HasSuffix(lower, ".config") || strings.HasSuffix(lower, ".conf") || strings.HasPrefix(name, "."):
 		return Configuration

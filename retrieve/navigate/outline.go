@@ -92,7 +92,10 @@ func FileOutline(path string, parsed chunker.File, text string, tokens int) Outl
 func listSymbols(shown []Definition, all int) string {
 	var b strings.Builder
 	for _, d := range shown {
-		fmt.Fprintf(&b, "%d-%d\t%s%s\n", d.Line, d.EndLine, strings.Repeat("  ", d.Depth), term.CleanLine(d.Signature))
+		if fmt.Fprint(&b, d.Line); d.EndLine > d.Line {
+			fmt.Fprint(&b, "-", d.EndLine)
+		}
+		fmt.Fprintf(&b, "\t%s%s\n", strings.Repeat("  ", d.Depth), term.CleanLine(d.Signature))
 	}
 	if len(shown) < all {
 		fmt.Fprintf(&b, "(%d more symbols)\n", all-len(shown))

@@ -28,6 +28,7 @@ var fileFeatures = []feature[*file]{
 	// What the file defines.
 	{"names", func(f *file) float64 { return f.names.all }, relative, always},
 	{"name_spelled", bestOf(nameSpelled), relative, always},
+	{"name_says_all", bestOf(nameSaysAll), asIs, short},
 	{"defines_code", func(f *file) float64 { return f.defines.code }, relative, always},
 	{"defines_type", definesType, relative, always},
 	{"defines_query", bestOf(definesQuery), asIs, short},

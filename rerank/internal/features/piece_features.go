@@ -25,6 +25,7 @@ var pieceFeatures = []feature[*piece]{
 	// Its name.
 	{"name", func(p *piece) float64 { return p.head().names.all }, relative, always},
 	{"name_spelled", nameSpelled, relative, always},
+	{"name_says_all", nameSaysAll, asIs, short},
 	{"defines_exactly", definesExactly, asIs, always},
 	{"defines_query", definesQuery, asIs, short},
 	{"parent_named", parentNamed, relative, always},
@@ -67,6 +68,13 @@ func verbatim(p *piece) float64 { return is(p.text.verbatim) }
 func used(p *piece) float64 { return math.Log1p(p.text.used) }
 
 func nameSpelled(p *piece) float64 { return p.spelled }
+
+// nameSaysAll is near 1 if a name of several words and the query have the same
+// ones, as ParseDuration and "where are durations parsed" do.
+func nameSaysAll(p *piece) float64 {
+	q := p.file.pool
+	return math.Pow(min(ratio(p.spelled, q.titleNameIDF), 1), 3) * is(len(q.titleWords) > 1 && p.head() == p)
+}
 
 // definesQuery is for a query that is only a name.
 func definesQuery(p *piece) (best float64) {

@@ -10,13 +10,13 @@ import (
 // query is a retrieve.Query with its terms ready for lookup.
 type query struct {
 	*retrieve.Query
-	terms      []term
-	byText     map[string]*term
-	titleWords []*term
-	titleIDF   float64 // the sum over titleWords
-	isName     bool    // one word, and no more
-	isLiteral  bool    // short, but too long or too odd to stand in a text by chance
-	roles      map[retrieve.Role]float64
+	terms                  []term
+	byText                 map[string]*term
+	titleWords             []*term
+	titleIDF, titleNameIDF float64 // sums over titleWords
+	isName                 bool    // one word, and no more
+	isLiteral              bool    // short, but too long or too odd to stand in a text by chance
+	cues                   []heardCue
 
 	analyzer words.Analyzer
 	words    []string
@@ -32,7 +32,7 @@ func newQuery(source *retrieve.Query) *query {
 	q := &query{Query: source, terms: make([]term, len(source.Terms)), byText: map[string]*term{}}
 	if !q.Long {
 		spaces := strings.Count(q.Title, " ")
-		q.isName, q.roles = spaces == 0, rolesAskedFor(q.Title)
+		q.isName, q.cues = spaces == 0, cuesIn(q.Title)
 		q.isLiteral = spaces >= 3 || strings.ContainsAny(q.Title, `(<=%"'[{`) || spaces > 0 && strings.Contains(q.Title, ":")
 	}
 	for i := range q.terms {
@@ -44,6 +44,7 @@ func newQuery(source *retrieve.Query) *query {
 		if t.InTitle && t.Kind == retrieve.Word {
 			q.titleWords = append(q.titleWords, t)
 			q.titleIDF += t.FileIDF
+			q.titleNameIDF += t.NameIDF
 		}
 	}
 	return q
