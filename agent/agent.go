@@ -9,11 +9,8 @@
 package agent
 
 import (
-	"time"
-
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/agent/suite"
 	"github.com/lode/lode/tools"
 )
 
@@ -21,12 +18,15 @@ import (
 type Config struct {
 	Model     llm.Model
 	ModelName string
-	Window    int // the model's, in tokens; every budget scales with it
+	Vision    bool // the model can see images
+	Window    int  // the model's, in tokens; every budget scales with it
 
-	Workspace  *tools.Workspace
-	JournalDir string
-	Approver   Approver
-	Emit       func(Event) // called from the goroutine that calls Run
+	Workspace    *tools.Workspace
+	JournalDir   string
+	Approver     Approver
+	Checkpoints  Checkpoints // may be nil
+	Instructions string      // the user's and the project's, for the system prompt
+	Emit         func(Event) // called from the goroutine that calls Run
 
 	Rules
 }
@@ -36,14 +36,10 @@ type Rules struct {
 	ReadOnly bool // it answers a question, and changes nothing
 	MaxTurns int  // model requests for one task
 	Tests    Tests
-}
-
-// Tests says how changes are checked.
-type Tests struct {
-	Skip          bool
-	Command       string // detected if empty
-	Timeout       time.Duration
-	MaxIterations int // test runs for one task
+	Safety   Safety
+	Spending Spending
+	// NoRetrieval gives the model no pack and no search tool, to compare with.
+	NoRetrieval bool
 }
 
 // Agent is one conversation.
@@ -56,20 +52,18 @@ type Agent struct {
 
 // New starts a conversation and its journal. The caller must close it.
 func New(config Config) (*Agent, error) {
-	a := &Agent{config: config, budget: budget(config.Window), tools: config.Workspace.Tools()}
+	a := &Agent{config: config, budget: budget(config.Window)}
 	header := session.Header{Root: config.Workspace.Root(), Model: config.ModelName, Window: config.Window}
-	if config.ReadOnly {
-		header.System = prompt("ask", nil)
-	} else {
-		tests, _ := a.suite()
-		header.System = prompt("run", tests.Command)
+	header.System = a.systemPrompt()
+	var err error
+	if a.tools, err = a.allowedTools(); err != nil {
+		return nil, err
 	}
 	for _, tool := range a.tools {
 		if tool.ReadOnly || !config.ReadOnly {
 			header.Tools = append(header.Tools, llm.Tool{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters})
 		}
 	}
-	var err error
 	if a.journal, err = session.Create(config.JournalDir, header); err != nil {
 		return nil, err
 	}
@@ -78,14 +72,3 @@ func New(config Config) (*Agent, error) {
 
 // Close closes the journal.
 func (a *Agent) Close() error { return a.journal.Close() }
-
-// suite is the project's tests as they are now, or the reason that there are none to run.
-func (a *Agent) suite() (suite.Suite, string) {
-	switch tests := a.config.Tests; {
-	case tests.Skip:
-		return suite.Suite{}, "they are turned off"
-	case tests.Command != "":
-		return suite.Suite{Command: tests.Command}, ""
-	}
-	return suite.Detect(a.config.Workspace.Root())
-}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"slices"
 
 	"github.com/lode/lode/tools"
 )
@@ -30,3 +31,10 @@ type Always Decision
 
 // Approve implements [Approver].
 func (a Always) Approve(context.Context, Approval) (Decision, error) { return Decision(a), nil }
+
+// Safety says what may happen without asking, and which tools there are.
+type Safety struct{}
+
+func (a *Agent) allowedTools() ([]tools.Tool, error) {
+	return slices.DeleteFunc(a.config.Workspace.Tools(), func(tool tools.Tool) bool { return tool.Name == "search" && a.config.NoRetrieval }), nil
+}

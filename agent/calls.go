@@ -27,6 +27,9 @@ func (r *run) callAll(ctx context.Context, reply llm.Reply) error {
 			output.Text += "\n" + prompt("cut-off", nil)
 		}
 		result := session.Entry{Kind: session.Result, CallID: call.ID, Tool: call.Name, Status: string(output.Status), Text: output.Text, Shown: shown(output)}
+		for _, image := range output.Images {
+			result.Images = append(result.Images, llm.Image(image))
+		}
 		if err := r.journal.Append(result); err != nil {
 			stopped = err
 		}
@@ -92,7 +95,7 @@ func (r *run) perform(ctx context.Context, call llm.Call, action tools.Action) (
 		r.tests.stale = true
 		r.repeats.tookEffect(call)
 	}
-	output, err := action.Run(ctx)
+	output, err := r.runAction(ctx, action)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return interrupted, ctx.Err()

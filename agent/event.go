@@ -69,21 +69,6 @@ type ToolResult struct {
 	Text   string       `json:"text"`
 }
 
-// Testing announces a test run, before any approval. A TestResult follows.
-type Testing struct {
-	Command   string `json:"command"`
-	Iteration int    `json:"iteration"`
-}
-
-// TestResult is how a test run ended, or why there was none.
-type TestResult struct {
-	Status   TestStatus `json:"status"`
-	Command  string     `json:"command,omitempty"`
-	ExitCode int        `json:"exit_code,omitempty"`
-	Failures string     `json:"failures,omitempty"` // the output, trimmed to what failed
-	Reason   string     `json:"reason,omitempty"`   // for TestNotRun
-}
-
 // Notice is a remark from lode to the user.
 type Notice struct {
 	Text string `json:"text"`

@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/retrieve"
 )
 
 // run is the state of one task. What the model knows is in the journal, not here.
@@ -13,6 +11,7 @@ type run struct {
 	*Agent
 	turns   int
 	usage   llm.Usage
+	spent   spent
 	answer  string
 	hidden  int // tokens by which the provider's last count exceeded the estimate
 	repeats repeats
@@ -26,7 +25,7 @@ func (a *Agent) Run(ctx context.Context, task string) Done {
 }
 
 func (r *run) loop(ctx context.Context, task string) error {
-	if err := r.prepare(task); err != nil {
+	if err := r.prepare(ctx, task); err != nil {
 		return err
 	}
 	if err := r.retrieve(ctx, task); err != nil {
@@ -58,12 +57,4 @@ func (r *run) act(ctx context.Context) error {
 			return err
 		}
 	}
-}
-
-func (r *run) prepare(task string) error {
-	r.config.Emit(Started{Session: r.journal.ID(), Journal: r.journal.Path(), Model: r.config.ModelName, Window: r.config.Window})
-	if size := retrieve.EstimateTokens(task); size > r.budget.task() {
-		return stopf(TaskTooLong, "the task is about %d tokens, and a window of %d leaves room for %d", size, r.config.Window, r.budget.task())
-	}
-	return r.journal.Append(session.Entry{Kind: session.Task, Text: task})
 }

@@ -90,6 +90,9 @@ func (r *run) request(ctx context.Context) (llm.Reply, error) {
 }
 
 func (r *run) stream(delta llm.Delta) {
+	if delta.Notice != "" {
+		r.config.Emit(Notice{delta.Notice})
+	}
 	if delta.Reasoning != "" {
 		r.config.Emit(Reasoning{delta.Reasoning})
 	}

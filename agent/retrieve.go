@@ -11,6 +11,9 @@ import (
 
 // retrieve gives the model the code that best matches the task.
 func (r *run) retrieve(ctx context.Context, task string) error {
+	if r.config.NoRetrieval {
+		return nil
+	}
 	tokens := r.budget.pack(requestTokens(r.journal.History().Request()))
 	pack, err := r.config.Workspace.Retrieve(ctx, r.scope(tokens), task)
 	if err != nil {
@@ -22,7 +25,7 @@ func (r *run) retrieve(ctx context.Context, task string) error {
 // reflect follows a failure with the code that it points to.
 func (r *run) reflect(ctx context.Context) error {
 	failures := r.tests.last.Failures
-	if strings.TrimSpace(failures) == "" {
+	if r.config.NoRetrieval || strings.TrimSpace(failures) == "" {
 		return nil
 	}
 	pack, err := r.config.Workspace.RetrieveFailure(ctx, r.scope(r.budget.failure()), failures)
@@ -42,7 +45,7 @@ func (r *run) give(pack tools.Output) error {
 }
 
 func (r *run) scope(tokens int) tools.Scope {
-	return tools.Scope{Tokens: tokens, Seen: r.journal.History().Seen()}
+	return tools.Scope{Tokens: tokens, Seen: r.journal.History().Seen(), Vision: r.config.Vision}
 }
 
 func shown(output tools.Output) []session.Lines {

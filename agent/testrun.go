@@ -2,11 +2,35 @@ package agent
 
 import (
 	"context"
+	"time"
 
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/suite"
 	"github.com/lode/lode/tools"
 )
+
+// Tests says how changes are checked.
+type Tests struct {
+	Skip          bool
+	Command       string // detected if empty
+	Timeout       time.Duration
+	MaxIterations int // test runs for one task
+}
+
+// Testing announces a test run, before any approval. A TestResult follows.
+type Testing struct {
+	Command   string `json:"command"`
+	Iteration int    `json:"iteration"`
+}
+
+// TestResult is how a test run ended, or why there was none.
+type TestResult struct {
+	Status   TestStatus `json:"status"`
+	Command  string     `json:"command,omitempty"`
+	ExitCode int        `json:"exit_code,omitempty"`
+	Failures string     `json:"failures,omitempty"` // the output, trimmed to what failed
+	Reason   string     `json:"reason,omitempty"`   // for TestNotRun
+}
 
 // TestStatus is how a test run ended.
 type TestStatus string
@@ -113,4 +137,15 @@ func (r *run) runSuite(ctx context.Context, tests suite.Suite) (TestResult, erro
 		result.Status = TestTimedOut
 	}
 	return result, nil
+}
+
+// suite is the project's tests as they are now, or the reason that there are none to run.
+func (a *Agent) suite() (suite.Suite, string) {
+	switch tests := a.config.Tests; {
+	case tests.Skip:
+		return suite.Suite{}, "they are turned off"
+	case tests.Command != "":
+		return suite.Suite{Command: tests.Command}, ""
+	}
+	return suite.Detect(a.config.Workspace.Root())
 }

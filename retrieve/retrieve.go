@@ -24,7 +24,7 @@ const (
 type Request struct {
 	Query string
 	Limit int  // 10 if zero
-	Mode  Mode // Hybrid if empty
+	Mode  Mode // the Searcher's if empty, or else Hybrid
 	// Globs keep matching paths, or with a leading ! leave them out. One without
 	// a slash matches a name at any depth.
 	Globs []string
@@ -100,11 +100,13 @@ type Reranker interface {
 type Searcher struct {
 	Source   Source
 	Reranker Reranker // nil keeps the order of the fusion
+	Mode     Mode     // for requests that name none
 }
 
 // Search returns the best results first, and none if nothing matches.
 func (s *Searcher) Search(ctx context.Context, req Request) (results []Result, err error) {
 	const attempts = 3
+	req.Mode = cmp.Or(req.Mode, s.Mode)
 	if err := req.check(); err != nil {
 		return nil, err
 	}

@@ -34,6 +34,8 @@ type Scope struct {
 	Tokens int
 	// Seen reports whether the model already has this line, with this text.
 	Seen func(path string, line int, text string) bool
+	// Vision reports that the model can see images.
+	Vision bool
 }
 
 // Effect is what an action does beyond looking at the project's code.
@@ -72,6 +74,13 @@ type Output struct {
 	Status Status
 	Text   string
 	Shown  []retrieve.Span // the lines of files that Text gives in full
+	Images []Image
+}
+
+// Image is a picture in a result.
+type Image struct {
+	MediaType string
+	Data      []byte
 }
 
 func success(text string) Output { return Output{Status: OK, Text: text} }

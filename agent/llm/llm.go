@@ -40,15 +40,22 @@ const (
 
 // Message is one turn of a conversation.
 type Message struct {
-	Role      Role   `json:"role"`
-	Text      string `json:"text,omitempty"`
-	Reasoning string `json:"reasoning,omitempty"`
-	Calls     []Call `json:"calls,omitempty"`
-	Echo      Echo   `json:"echo,omitempty"`
+	Role      Role    `json:"role"`
+	Text      string  `json:"text,omitempty"`
+	Reasoning string  `json:"reasoning,omitempty"`
+	Images    []Image `json:"images,omitempty"` // of a User or ToolResult message
+	Calls     []Call  `json:"calls,omitempty"`
+	Echo      Echo    `json:"echo,omitempty"`
 
 	// CallID and Tool name the call that a ToolResult answers.
 	CallID string `json:"call_id,omitempty"`
 	Tool   string `json:"tool,omitempty"`
+}
+
+// Image is a picture for a model that can see.
+type Image struct {
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
 }
 
 // Call is a model's request to run a tool.
@@ -62,14 +69,18 @@ type Call struct {
 // Echo holds fields, such as signatures, that a provider wants back unchanged.
 type Echo map[string]json.RawMessage
 
-// Delta is a piece of a reply.
-type Delta struct{ Text, Reasoning string }
+// Delta is a piece of a reply, or a Notice for the user, such as of a wait before a retry.
+type Delta struct{ Text, Reasoning, Notice string }
 
 // Reply is a model's message and what it cost.
 type Reply struct {
 	Message
 	Usage  Usage `json:"usage"`
 	CutOff bool  `json:"cut_off,omitempty"` // it ended at a length limit
+
+	Model     string `json:"model,omitempty"` // the provider:model that answered
+	Retries   int    `json:"retries,omitempty"`
+	Fallbacks int    `json:"fallbacks,omitempty"` // how many models were given up on for it
 }
 
 // Usage counts tokens.
@@ -78,6 +89,9 @@ type Usage struct {
 	Output    int  `json:"output_tokens"`
 	Cached    int  `json:"cached_tokens"`
 	Estimated bool `json:"estimated,omitempty"` // a provider reported no counts
+
+	Cost     float64 `json:"estimated_cost_usd"`
+	Unpriced bool    `json:"unpriced,omitempty"` // Cost leaves out a model whose price is unknown
 }
 
 // Add adds other to u.
@@ -85,6 +99,8 @@ func (u *Usage) Add(other Usage) {
 	u.Input += other.Input
 	u.Output += other.Output
 	u.Cached += other.Cached
+	u.Cost += other.Cost
+	u.Unpriced = u.Unpriced || other.Unpriced
 	u.Estimated = u.Estimated || other.Estimated
 }
 

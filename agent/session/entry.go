@@ -36,14 +36,15 @@ type Entry struct {
 	Time   time.Time `json:"time"`
 	Kind   Kind      `json:"kind"`
 
-	Header  *Header    `json:"header,omitempty"`
-	Reply   *llm.Reply `json:"reply,omitempty"`
-	CallID  string     `json:"call_id,omitempty"`
-	Tool    string     `json:"tool,omitempty"`
-	Status  string     `json:"status,omitempty"`
-	Text    string     `json:"text,omitempty"`
-	Shown   []Lines    `json:"shown,omitempty"`
-	Snipped []int      `json:"snipped,omitempty"`
+	Header  *Header     `json:"header,omitempty"`
+	Reply   *llm.Reply  `json:"reply,omitempty"`
+	CallID  string      `json:"call_id,omitempty"`
+	Tool    string      `json:"tool,omitempty"`
+	Status  string      `json:"status,omitempty"`
+	Text    string      `json:"text,omitempty"`
+	Images  []llm.Image `json:"images,omitempty"` // of a Task or a Result
+	Shown   []Lines     `json:"shown,omitempty"`
+	Snipped []int       `json:"snipped,omitempty"`
 }
 
 // Header is what stays fixed for a conversation.

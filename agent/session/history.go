@@ -34,7 +34,7 @@ func (h History) Visible() History {
 	visible := slices.Clone(h)
 	for i, e := range visible {
 		if snipped[e.ID] {
-			visible[i].Text, visible[i].Shown = Snipped, nil
+			visible[i].Text, visible[i].Shown, visible[i].Images = Snipped, nil, nil
 		}
 	}
 	return visible
@@ -49,13 +49,13 @@ func (h History) Request() llm.Request {
 		case Start:
 			req.System, req.Tools = e.Header.System, e.Header.Tools
 		case Task, Context, Note, Test:
-			req.Messages = appendUser(req.Messages, e.Text)
+			req.Messages = appendUser(req.Messages, e.Text, e.Images)
 		case Reply:
 			if strings.TrimSpace(e.Reply.Text) != "" || len(e.Reply.Calls) > 0 { // providers refuse an empty message
 				req.Messages = append(req.Messages, e.Reply.Message)
 			}
 		case Result:
-			req.Messages = append(req.Messages, llm.Message{Role: llm.ToolResult, CallID: e.CallID, Tool: e.Tool, Text: e.Text})
+			req.Messages = append(req.Messages, llm.Message{Role: llm.ToolResult, CallID: e.CallID, Tool: e.Tool, Text: e.Text, Images: e.Images})
 		}
 	}
 	return req
@@ -63,14 +63,15 @@ func (h History) Request() llm.Request {
 
 // appendUser joins neighbouring texts, as many chat templates insist that
 // roles alternate.
-func appendUser(messages []llm.Message, text string) []llm.Message {
+func appendUser(messages []llm.Message, text string, images []llm.Image) []llm.Message {
 	last := len(messages) - 1
 	switch {
 	case text == "":
 	case last >= 0 && messages[last].Role == llm.User:
 		messages[last].Text += "\n\n" + text
+		messages[last].Images = slices.Concat(messages[last].Images, images)
 	default:
-		messages = append(messages, llm.Message{Role: llm.User, Text: text})
+		messages = append(messages, llm.Message{Role: llm.User, Text: text, Images: images})
 	}
 	return messages
 }

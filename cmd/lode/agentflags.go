@@ -7,25 +7,25 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/agent"
 	"github.com/lode/lode/internal/app"
 )
 
 // agentFlags are the settings of the commands that talk to a model.
 type agentFlags struct {
-	model          app.ModelOptions
-	rules          agent.Rules
-	commandTimeout time.Duration
+	app.AgentOptions
+	model     modelFlags
+	safety    safetyFlags
+	retrieval string
 
-	yes, json, quiet bool
+	json, quiet bool
 }
 
 func (f *agentFlags) add(cmd *cobra.Command) {
+	f.addModelFlags(cmd)
+	f.addSafetyFlags(cmd)
+	f.addSpendingFlags(cmd)
 	flags := cmd.Flags()
-	flags.StringVarP(&f.model.Name, "model", "m", "", "`ollama:NAME` or openai:NAME (LODE_MODEL; default: the newest Ollama model with tools)")
-	flags.StringVar(&f.model.BaseURL, "base-url", "", "the provider's `URL` (LODE_BASE_URL)")
-	flags.Var(newLimit(&f.model.Window, 0), "window", "the model's context window in `tokens` (default 16384, or an Ollama model's own if smaller)")
-	flags.Var(newLimit(&f.rules.MaxTurns, 50), "max-turns", "stop after `N` model requests")
+	flags.StringVar(&f.retrieval, "retrieval", "hybrid", "retrieve by `MODE`: hybrid, bm25, dense, or off for no pack and no search tool")
 	flags.BoolVar(&f.json, "json", false, "print one JSON event a line")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only the answer")
 }

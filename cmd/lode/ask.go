@@ -2,12 +2,11 @@ package main
 
 import (
 	"github.com/spf13/cobra"
-
-	"github.com/lode/lode/agent"
 )
 
 func (c *cli) askCommand() *cobra.Command {
-	f := agentFlags{rules: agent.Rules{ReadOnly: true}}
+	var f agentFlags
+	f.Rules.ReadOnly = true
 	cmd := &cobra.Command{
 		Use:     "ask QUESTION",
 		Short:   "Answer a question about the code, with path:line citations",
@@ -23,6 +22,5 @@ func (c *cli) askCommand() *cobra.Command {
 	}
 	c.projectFlags(cmd)
 	f.add(cmd)
-	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "let the model read files that may hold secrets without asking")
 	return cmd
 }

@@ -21,7 +21,7 @@ tests, if any ran, passed.`,
   lode run --yes -m openai:NAME --base-url http://localhost:8080/v1 - < task.md`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			task, err := c.text(args, "task")
-			switch tests := f.rules.Tests; {
+			switch tests := f.Rules.Tests; {
 			case err != nil:
 				return err
 			case cmd.Flags().Changed("test-command") && strings.TrimSpace(tests.Command) == "":
@@ -35,11 +35,9 @@ tests, if any ran, passed.`,
 	c.projectFlags(cmd)
 	f.add(cmd)
 	flags := cmd.Flags()
-	flags.BoolVarP(&f.yes, "yes", "y", false, "allow every edit and command without asking")
-	flags.Var(newTimeout(&f.commandTimeout, 2*time.Minute), "command-timeout", "stop each of the model's commands after this long")
-	flags.StringVar(&f.rules.Tests.Command, "test-command", "", "the `command` that runs the tests (default: detected)")
-	flags.BoolVar(&f.rules.Tests.Skip, "no-test", false, "run no tests")
-	flags.Var(newTimeout(&f.rules.Tests.Timeout, 10*time.Minute), "test-timeout", "stop each test run after this long")
-	flags.Var(newLimit(&f.rules.Tests.MaxIterations, 4), "max-iterations", "stop after `N` failed test runs")
+	flags.StringVar(&f.Rules.Tests.Command, "test-command", "", "the `command` that runs the tests (default: detected)")
+	flags.BoolVar(&f.Rules.Tests.Skip, "no-test", false, "run no tests")
+	flags.Var(newTimeout(&f.Rules.Tests.Timeout, 10*time.Minute), "test-timeout", "stop each test run after this long")
+	flags.Var(newLimit(&f.Rules.Tests.MaxIterations, 4), "max-iterations", "stop after `N` failed test runs")
 	return cmd
 }

@@ -1,17 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/lode/lode/agent"
-	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/console"
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/retrieve"
 )
 
 // remedies name the flag that moves each limit.
@@ -23,51 +20,31 @@ var remedies = map[agent.Status]string{
 }
 
 // work gives a task or a question to the agent.
-func (c *cli) work(ctx context.Context, task string, flags agentFlags) error {
+func (c *cli) work(ctx context.Context, task string, flags agentFlags) (err error) {
 	if flags.json && flags.quiet {
 		return usageErrorf("--json and --quiet cannot be used together")
 	}
-	flags.model.Name = cmp.Or(flags.model.Name, os.Getenv("LODE_MODEL"))
-	flags.model.BaseURL = cmp.Or(flags.model.BaseURL, os.Getenv("LODE_BASE_URL"))
-	model, err := app.OpenModel(ctx, flags.model)
-	if _, ok := errors.AsType[app.ModelChoiceError](err); ok {
-		return usageErrorf("%s", err)
-	} else if err != nil {
+	if flags.Rules.NoRetrieval = flags.retrieval == "off"; !flags.Rules.NoRetrieval {
+		if c.retrieval.Mode, err = retrieve.ParseMode(flags.retrieval); err != nil {
+			return usageErrorf("unknown --retrieval %q: use hybrid, bm25, dense or off", flags.retrieval)
+		}
+	}
+	if flags.Model, err = c.openModel(ctx, flags.model); err != nil {
 		return err
 	}
-	approver, err := c.approver(flags)
-	if err != nil {
+	if err := c.applySafety(&flags); err != nil {
 		return err
 	}
 	project, err := c.openProject()
 	if err != nil {
 		return err
 	}
-	done, err := project.RunTask(ctx, task, app.AgentOptions{
-		Model:          model,
-		Rules:          flags.rules,
-		CommandTimeout: flags.commandTimeout,
-		Approver:       approver,
-		Emit:           c.renderer(flags),
-	})
+	flags.Emit = c.renderer(flags)
+	done, err := project.RunTask(ctx, task, flags.AgentOptions)
 	if err != nil {
 		return err
 	}
 	return outcome(done)
-}
-
-func (c *cli) approver(flags agentFlags) (agent.Approver, error) {
-	switch {
-	case flags.yes:
-		return agent.Always{Allowed: true}, nil
-	case term.IsTerminal(c.stdin) && term.IsTerminal(c.stderr):
-		return console.NewAsker(c.stdin, c.stderr, !flags.json && !flags.quiet), nil
-	case term.IsTerminal(c.stdin): // a question must not vanish into a redirected stderr
-		return console.NewAsker(c.stdin, c.stdin.(io.Writer), false), nil
-	case flags.rules.ReadOnly:
-		return agent.Always{Reason: "this file may hold secrets; answer without it"}, nil
-	}
-	return nil, usageErrorf("edits and commands need approval, and stdin is no terminal to ask on: pass --yes to allow them all")
 }
 
 func (c *cli) renderer(flags agentFlags) func(agent.Event) {

@@ -10,13 +10,13 @@ import (
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/tools"
-	"github.com/lode/lode/tools/shell"
 )
 
 // AgentOptions is what a front end brings to a task.
 type AgentOptions struct {
 	Model          Model
 	Rules          agent.Rules
+	Sandbox        Sandbox
 	CommandTimeout time.Duration
 	Approver       agent.Approver
 	Emit           func(agent.Event)
@@ -29,11 +29,28 @@ func (p *Project) RunTask(ctx context.Context, task string, options AgentOptions
 	if err != nil {
 		return agent.Done{}, err
 	}
+	emit, flush := traced(ctx, options.Emit)
+	defer flush()
+	options.Emit = emit
+	instructions, err := p.instructions(home, options)
+	if err != nil {
+		return agent.Done{}, err
+	}
+	runner, release, err := p.openRunner(ctx, home, options)
+	if err != nil {
+		return agent.Done{}, err
+	}
+	defer release()
+	checkpoints, finish, err := p.openCheckpoints(ctx, home, options)
+	if err != nil {
+		return agent.Done{}, err
+	}
+	defer finish()
 	workspace, err := tools.Open(tools.Config{
 		Root:           p.Root,
 		Index:          p.Index,
 		Searcher:       p.Searcher,
-		Runner:         shell.Local{Hidden: keyVariables},
+		Runner:         runner,
 		CommandTimeout: options.CommandTimeout,
 	})
 	if err != nil {
@@ -41,14 +58,17 @@ func (p *Project) RunTask(ctx context.Context, task string, options AgentOptions
 	}
 	defer workspace.Close()
 	conversation, err := agent.New(agent.Config{
-		Model:      options.Model,
-		ModelName:  options.Model.Name,
-		Window:     options.Model.Window,
-		Workspace:  workspace,
-		JournalDir: filepath.Join(home, "sessions"),
-		Approver:   options.Approver,
-		Emit:       options.Emit,
-		Rules:      options.Rules,
+		Model:        options.Model,
+		ModelName:    options.Model.Name,
+		Window:       options.Model.Window,
+		Vision:       options.Model.Vision,
+		Instructions: instructions,
+		Checkpoints:  checkpoints,
+		Workspace:    workspace,
+		JournalDir:   filepath.Join(home, "sessions"),
+		Approver:     options.Approver,
+		Emit:         options.Emit,
+		Rules:        options.Rules,
 	})
 	if err != nil {
 		return agent.Done{}, fmt.Errorf("%w (LODE_HOME says where journals are kept)", err)

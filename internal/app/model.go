@@ -38,8 +38,10 @@ type ModelOptions struct {
 // Model is a chat model that is ready to use.
 type Model struct {
 	llm.Model
-	Name   string // provider:model
-	Window int
+	Name         string // provider:model
+	Window       int
+	Vision       bool
+	KeyVariables []string // all that may hold a provider's key; commands do not get them
 }
 
 // ModelChoiceError means that the options name no usable model, as opposed to
@@ -100,7 +102,7 @@ func openOpenAI(base *url.URL, name string, window int) (Model, error) {
 	if host := base.Hostname(); key == "" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
 		return Model{}, badChoice("%s needs a key: set %s (to any word, if the server checks none)", base.Host, strings.Join(keyVariables, " or "))
 	}
-	return Model{llm.OpenAI{BaseURL: base, Key: key, Name: name}, "openai:" + name, window}, nil
+	return Model{Model: llm.OpenAI{BaseURL: base, Key: key, Name: name}, Name: "openai:" + name, Window: window, KeyVariables: keyVariables}, nil
 }
 
 func openOllama(ctx context.Context, model llm.Ollama) (Model, error) {
@@ -117,7 +119,7 @@ func openOllama(ctx context.Context, model llm.Ollama) (Model, error) {
 	case abilities.Window > 0:
 		model.Window = min(model.Window, abilities.Window) // Ollama gives no more
 	}
-	return Model{model, "ollama:" + model.Name, model.Window}, nil
+	return Model{Model: model, Name: "ollama:" + model.Name, Window: model.Window, KeyVariables: keyVariables}, nil
 }
 
 func pickOllama(ctx context.Context, base *url.URL, window int) (Model, error) {

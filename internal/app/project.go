@@ -26,7 +26,9 @@ type Project struct {
 type Retrieval struct {
 	Embedder, EmbedderURL          string
 	Rerank, RerankURL, RerankModel string
-	Force                          bool
+	// Mode is that of searches which name none.
+	Mode  retrieve.Mode
+	Force bool
 	// Insist tries a download even if a recent attempt failed.
 	Insist   bool
 	Notify   func(string)
@@ -73,7 +75,7 @@ func (r Retrieval) IndexOptions() index.Options {
 func (r Retrieval) Searcher() (func(*index.Index) *retrieve.Searcher, error) {
 	reranker, err := r.reranker()
 	return func(ix *index.Index) *retrieve.Searcher {
-		return &retrieve.Searcher{Source: &retrieve.Local{Index: ix, Notify: r.Notify}, Reranker: reranker}
+		return &retrieve.Searcher{Source: &retrieve.Local{Index: ix, Notify: r.Notify}, Reranker: reranker, Mode: r.Mode}
 	}, err
 }
 

@@ -45,18 +45,6 @@ func (p *Printer) summary(done agent.Done) {
 	row("Status:", fmt.Sprintf("%s (session %s)", done.Status, done.Session))
 }
 
-func verdict(style term.Style, test agent.TestResult) string {
-	switch test.Status {
-	case agent.TestPassed:
-		return style.Green("passed")
-	case agent.TestFailed:
-		return style.Red(fmt.Sprintf("failed with exit %d", test.ExitCode))
-	case agent.TestTimedOut:
-		return style.Red("timed out")
-	}
-	return style.Yellow("not run: " + test.Reason)
-}
-
 func cost(done agent.Done) string {
 	text := number(done.Usage.Input) + " in"
 	if done.Usage.Cached > 0 {

@@ -1,0 +1,3 @@
+package app
+
+func (p *Project) instructions(string, AgentOptions) (string, error) { return "", nil }
