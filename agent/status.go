@@ -23,6 +23,10 @@ const (
 	WindowFull    Status = "window_full"
 	TaskTooLong   Status = "task_too_long"
 	UnknownModel  Status = "unknown_model"
+	BadAttachment Status = "bad_attachment" // a file named in the task was refused
+	RateLimited   Status = "rate_limited"   // the provider's rate limit or quota outlasted the retries
+	MaxTokens     Status = "max_tokens"
+	MaxCost       Status = "max_cost"
 	Interrupted   Status = "interrupted"
 	Failed        Status = "error" // the provider, the index or the journal failed
 )

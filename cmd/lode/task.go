@@ -15,6 +15,9 @@ import (
 var remedies = map[agent.Status]string{
 	agent.MaxTurns:      "; --max-turns allows more",
 	agent.MaxIterations: "; --max-iterations allows more",
+	agent.MaxTokens:     "; --max-tokens allows more",
+	agent.MaxCost:       "; --max-cost allows more",
+	agent.RateLimited:   "; try again later, or name another model with --fallback",
 	agent.WindowFull:    "; set --window to what the model has, or split the task",
 	agent.TaskTooLong:   "; shorten it, or raise --window",
 }
@@ -66,7 +69,7 @@ func outcome(done agent.Done) error {
 		return nil
 	case agent.Interrupted:
 		return context.Canceled
-	case agent.TaskTooLong, agent.UnknownModel:
+	case agent.TaskTooLong, agent.UnknownModel, agent.BadAttachment:
 		return usageErrorf("%s", message)
 	case agent.Failed:
 		return errors.New(reason)
