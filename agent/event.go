@@ -2,6 +2,7 @@ package agent
 
 import (
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/tools"
 )
 
@@ -18,6 +19,12 @@ type Started struct {
 	Journal string `json:"journal"`
 	Model   string `json:"model"`
 	Window  int    `json:"window"`
+}
+
+// Retrieving opens a search for code that the model did not ask for.
+type Retrieving struct {
+	Step  session.Step `json:"step"`
+	Query string       `json:"-"`
 }
 
 // Retrieved says which code the model is given without asking.
@@ -44,10 +51,22 @@ type Reasoning struct {
 	Text string `json:"text"`
 }
 
-// Replied ends one request to the model.
+// Requesting opens one request to the model. Exactly one Replied follows.
+type Requesting struct {
+	Turn    int          `json:"turn"`
+	Step    session.Step `json:"step"`
+	Request llm.Request  `json:"-"`
+}
+
+// Replied ends one request to the model, with its retries and fallbacks.
 type Replied struct {
-	Turn  int       `json:"turn"`
-	Usage llm.Usage `json:"usage"`
+	Turn      int         `json:"turn"`
+	Usage     llm.Usage   `json:"usage"`
+	Model     string      `json:"model,omitempty"` // the one that answered
+	Retries   int         `json:"retries,omitempty"`
+	Fallbacks int         `json:"fallbacks,omitempty"`
+	Failed    bool        `json:"failed,omitempty"`
+	Message   llm.Message `json:"-"`
 }
 
 // ToolCall is a call, before any approval. Subject and Effect are empty if it
@@ -84,10 +103,19 @@ type Done struct {
 	Test    *TestResult    `json:"test,omitempty"` // nil if the agent is read-only
 	Turns   int            `json:"turns"`
 	Usage   llm.Usage      `json:"usage"`
+
+	Retries   int `json:"retries"`
+	Fallbacks int `json:"fallbacks"`
 }
 
 // Type implements [Event].
 func (Started) Type() string { return "start" }
+
+// Type implements [Event].
+func (Retrieving) Type() string { return "retrieval_start" }
+
+// Type implements [Event].
+func (Requesting) Type() string { return "request_start" }
 
 // Type implements [Event].
 func (Retrieved) Type() string { return "retrieved" }

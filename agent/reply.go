@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,38 +56,56 @@ func providerWords(err error) string {
 	return err.Error()
 }
 
-// request sends the conversation as the journal has it, and journals the reply.
+// request sends the conversation. If the provider finds it too long, it sends
+// a shorter one, once.
 func (r *run) request(ctx context.Context) (llm.Reply, error) {
+	reply, err := r.send(ctx)
+	if !errors.Is(err, llm.ErrOverflow) {
+		return reply, err
+	}
+	if freed, snipErr := r.shrink(); snipErr != nil || !freed {
+		return reply, cmp.Or(snipErr, err)
+	}
+	return r.send(ctx)
+}
+
+// send sends the conversation as the journal has it, and journals what came of that.
+func (r *run) send(ctx context.Context) (llm.Reply, error) {
 	if r.turns >= r.config.MaxTurns {
 		return llm.Reply{}, stopf(MaxTurns, "the model had not finished by request %d", r.turns)
 	}
 	if err := r.makeRoom(); err != nil {
 		return llm.Reply{}, err
 	}
+	history := r.journal.History()
+	request := history.Request()
+	estimate := session.RequestTokens(request)
+	if err := r.afford(estimate); err != nil {
+		return llm.Reply{}, err
+	}
 	r.turns++
-	request := r.journal.History().Request()
+	r.config.Emit(Requesting{Turn: r.turns, Step: history.Step(), Request: request})
 	reply, err := r.config.Model.Chat(ctx, request, r.stream)
+	entry := session.Entry{Kind: session.Reply, Reply: &reply}
 	if err != nil {
-		if reply.Text+reply.Reasoning == "" && reply.Usage == (llm.Usage{}) {
-			return reply, err
-		}
-		reply.Calls = nil // they may be incomplete
+		entry.Status, reply.Calls = session.RequestFailed, nil // they may be incomplete
 	} else if len(reply.Calls) == 0 {
 		reply.Text, reply.Calls = llm.RecoverCalls(reply.Text, request.Tools)
 	}
 	r.nameCalls(reply.Calls)
 
-	estimate := requestTokens(request)
-	if reply.Usage.Input == 0 {
-		reply.Usage = llm.Usage{Input: estimate, Output: messageTokens(reply.Message), Estimated: true}
+	if err == nil || reply.Text+reply.Reasoning != "" || reply.Usage.Input > 0 {
+		r.charge(&reply, estimate)
+	} else {
+		reply.Usage = llm.Usage{}
 	}
-	r.hidden = max(0, reply.Usage.Input-estimate)
-	r.usage.Add(reply.Usage)
-	r.config.Emit(Replied{Turn: r.turns, Usage: reply.Usage})
-	if err := r.journal.Append(session.Entry{Kind: session.Reply, Reply: &reply}); err != nil {
-		return reply, err
-	}
-	return reply, err
+	r.spent.retries += reply.Retries
+	r.spent.fallbacks += reply.Fallbacks
+	r.config.Emit(Replied{
+		Turn: r.turns, Usage: reply.Usage, Model: reply.Model, Retries: reply.Retries, Fallbacks: reply.Fallbacks,
+		Failed: err != nil, Message: reply.Message,
+	})
+	return reply, cmp.Or(r.journal.Append(entry), err)
 }
 
 func (r *run) stream(delta llm.Delta) {

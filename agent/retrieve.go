@@ -14,7 +14,8 @@ func (r *run) retrieve(ctx context.Context, task string) error {
 	if r.config.NoRetrieval {
 		return nil
 	}
-	tokens := r.budget.pack(requestTokens(r.journal.History().Request()))
+	r.config.Emit(Retrieving{Step: session.Plan, Query: task})
+	tokens := r.budget.pack(session.RequestTokens(r.journal.History().Request()))
 	pack, err := r.config.Workspace.Retrieve(ctx, r.scope(tokens), task)
 	if err != nil {
 		return err
@@ -28,9 +29,14 @@ func (r *run) reflect(ctx context.Context) error {
 	if r.config.NoRetrieval || strings.TrimSpace(failures) == "" {
 		return nil
 	}
+	r.config.Emit(Retrieving{Step: session.Reflect, Query: failures})
 	pack, err := r.config.Workspace.RetrieveFailure(ctx, r.scope(r.budget.failure()), failures)
-	if err != nil || pack.Text == "" {
+	if err != nil {
 		return err
+	}
+	if pack.Text == "" {
+		r.config.Emit(Retrieved{Places: []Place{}})
+		return nil
 	}
 	return r.give(pack)
 }

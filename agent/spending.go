@@ -1,6 +1,48 @@
 package agent
 
-// Spending limits what a task may cost.
-type Spending struct{}
+import (
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
+)
 
-type spent struct{}
+// Spending limits what a task may cost. Zero means no limit. A reply's length
+// cannot be foreseen, so a task can pass a limit by its last request.
+type Spending struct {
+	MaxTokens int     // input, cached or not, and output
+	MaxCost   float64 // in US dollars
+}
+
+type spent struct {
+	retries, fallbacks int
+	drift              int     // by how much the provider's last count differed from the estimate
+	rate               float64 // the lowest cost of a token in any request so far
+}
+
+// afford stops the task if a request of this estimated size would pass a limit.
+func (r *run) afford(estimate int) error {
+	limits, used, next := r.config.Spending, r.usage.Input+r.usage.Output, max(estimate+r.spent.drift, 1)
+	cost := float64(next) * r.spent.rate
+	switch {
+	case limits.MaxTokens > 0 && used+next > limits.MaxTokens:
+		return stopf(MaxTokens, "%d tokens are used, and a next request of about %d would pass the limit of %d", used, next, limits.MaxTokens)
+	case limits.MaxCost > 0 && r.usage.Unpriced:
+		return stopf(CostUnknown, "the limit of $%g cannot be kept, as a reply came with no known price or no token counts", limits.MaxCost)
+	case limits.MaxCost > 0 && r.usage.Cost+cost > limits.MaxCost:
+		return stopf(MaxCost, "about $%.4f is spent, and a next request of about $%.4f would pass the limit of $%g", r.usage.Cost, cost, limits.MaxCost)
+	}
+	return nil
+}
+
+// charge adds a reply to the task's usage, by estimate if the provider gave no counts.
+func (r *run) charge(reply *llm.Reply, estimate int) {
+	usage := &reply.Usage
+	if usage.Input == 0 {
+		*usage = llm.Usage{Input: estimate, Output: session.MessageTokens(reply.Message), Estimated: true, Unpriced: true}
+	}
+	r.usage.Add(*usage)
+	r.spent.drift = usage.Input - estimate
+	r.hidden = max(0, r.spent.drift)
+	if rate := usage.Cost / float64(usage.Input+usage.Output); r.spent.rate == 0 || rate < r.spent.rate {
+		r.spent.rate = rate
+	}
+}

@@ -27,6 +27,7 @@ const (
 	RateLimited   Status = "rate_limited"   // the provider's rate limit or quota outlasted the retries
 	MaxTokens     Status = "max_tokens"
 	MaxCost       Status = "max_cost"
+	CostUnknown   Status = "cost_unknown" // there is a limit on the cost, and no way to tell it
 	Interrupted   Status = "interrupted"
 	Failed        Status = "error" // the provider, the index or the journal failed
 )
@@ -62,6 +63,7 @@ func statusOf(ctx context.Context, err error) (Status, string) {
 
 func (r *run) finish(ctx context.Context, err error) Done {
 	done := Done{Session: r.journal.ID(), Answer: r.answer, Turns: r.turns, Usage: r.usage, Changes: r.config.Workspace.Changes()}
+	done.Retries, done.Fallbacks = r.spent.retries, r.spent.fallbacks
 	done.Status, done.Reason = statusOf(ctx, err)
 	if !r.config.ReadOnly {
 		done.Test = new(r.tests.outcome(len(done.Changes) > 0))

@@ -20,7 +20,7 @@ const (
 	Task    Kind = "task"    // Text: the user's words
 	Context Kind = "context" // Text, Shown: retrieved code
 	Note    Kind = "note"    // Text: lode's own words to the model
-	Reply   Kind = "reply"   // Reply
+	Reply   Kind = "reply"   // Reply, and Status if the request failed
 	Action  Kind = "action"  // CallID, Tool, Text: a diff or command about to take effect
 	Result  Kind = "result"  // CallID, Tool, Status, Text, Shown
 	Test    Kind = "test"    // Status, and Text if the model is told of a failure

@@ -8,9 +8,6 @@ import (
 	"github.com/lode/lode/agent/llm"
 )
 
-// Snipped stands in a request for an entry that was left out.
-const Snipped = "[Removed to make room. Use a tool if you need it again.]"
-
 // History is a conversation: entries from the root of a journal down.
 type History []Entry
 
@@ -23,7 +20,7 @@ func lineage(entries []Entry) History {
 	return h
 }
 
-// Visible is h as the model has it, with snipped entries emptied.
+// Visible is h as the model has it, with snipped entries cut down.
 func (h History) Visible() History {
 	snipped := map[int]bool{}
 	for _, e := range h {
@@ -34,7 +31,7 @@ func (h History) Visible() History {
 	visible := slices.Clone(h)
 	for i, e := range visible {
 		if snipped[e.ID] {
-			visible[i].Text, visible[i].Shown, visible[i].Images = Snipped, nil, nil
+			visible[i] = e.Snip()
 		}
 	}
 	return visible

@@ -95,6 +95,20 @@ func Read(path string) (History, error) {
 	return lineage(entries), nil
 }
 
+// ReadHeader reads no more than the first line of the journal at path.
+func ReadHeader(path string) (Header, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Header{}, err
+	}
+	defer file.Close()
+	var e Entry
+	if json.NewDecoder(file).Decode(&e) != nil || !e.fits(1) {
+		return Header{}, fmt.Errorf("%s:1: the journal is damaged", path)
+	}
+	return *e.Header, nil
+}
+
 // fits reports whether e can stand on the given line of a journal.
 func (e Entry) fits(line int) bool {
 	if line == 1 {

@@ -2,10 +2,22 @@ package app
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/lode/lode/agent"
+	"github.com/lode/lode/agent/stats"
+	"github.com/lode/lode/internal/telemetry"
 )
 
-func traced(_ context.Context, emit func(agent.Event)) (wrapped func(agent.Event), flush func()) {
-	return emit, func() {}
+func traced(ctx context.Context, emit func(agent.Event)) (wrapped func(agent.Event), flush func()) {
+	return telemetry.Trace(ctx, emit)
+}
+
+// Stats reports on the runs in the user's journals.
+func Stats(filter stats.Filter) (stats.Report, error) {
+	home, err := userData()
+	if err != nil {
+		return stats.Report{}, err
+	}
+	return stats.Read(filepath.Join(home, "sessions"), filter)
 }

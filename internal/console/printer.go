@@ -62,6 +62,7 @@ func (p *Printer) Print(event agent.Event) {
 		p.preview(e.Failures, p.style.Dim)
 		fmt.Fprintln(p.progress, "  "+verdict(p.style, e))
 	case agent.Notice:
+		p.endSpeech() // a retry may cut a reply short
 		p.remark(e.Text)
 	case agent.Done:
 		p.endSpeech()

@@ -5,17 +5,20 @@ import (
 	"strconv"
 
 	"github.com/lode/lode/agent"
+	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/internal/term"
 )
 
 // summary is part of a task's result. For a question the answer is the whole
 // result, so the cost goes with the progress.
 func (p *Printer) summary(done agent.Done) {
+	tokens := tokensUsed(done.Usage, done.Turns, done.Retries, done.Fallbacks)
 	switch {
 	case done.Usage.Input == 0: // no reply came, and the error says why
 		return
 	case done.Test == nil:
-		p.remark("Tokens: " + cost(done))
+		p.remark("Tokens: " + tokens)
+		p.remark("Cost: " + costOf(done.Usage))
 		return
 	}
 	style := term.NewStyle(p.out)
@@ -41,23 +44,52 @@ func (p *Printer) summary(done agent.Done) {
 		tests += " (" + term.CleanLine(done.Test.Command) + ")"
 	}
 	row("Tests:", tests)
-	row("Tokens:", cost(done))
+	row("Tokens:", tokens)
+	row("Cost:", costOf(done.Usage))
 	row("Status:", fmt.Sprintf("%s (session %s)", done.Status, done.Session))
 }
 
-func cost(done agent.Done) string {
-	text := number(done.Usage.Input) + " in"
-	if done.Usage.Cached > 0 {
-		text += " (" + number(done.Usage.Cached) + " cached)"
-	}
-	text += fmt.Sprintf(", %s out, %d request", number(done.Usage.Output), done.Turns)
-	if done.Turns != 1 {
-		text += "s"
-	}
-	if done.Usage.Estimated {
+func tokensUsed(usage llm.Usage, requests, retries, fallbacks int) string {
+	text := fmt.Sprintf("%s in (%s cached), %s out", number(usage.Input), number(usage.Cached), number(usage.Output))
+	if usage.Estimated {
 		text += " (estimated)"
 	}
+	text += ", " + counted(requests, "request", "requests")
+	if retries > 0 {
+		text += ", " + counted(retries, "retry", "retries")
+	}
+	if fallbacks > 0 {
+		text += ", " + counted(fallbacks, "fallback", "fallbacks")
+	}
 	return text
+}
+
+func counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return number(n) + " " + many
+}
+
+func costOf(usage llm.Usage) string {
+	switch {
+	case !usage.Unpriced:
+		return dollars(usage.Cost) + " (estimated)"
+	case usage.Cost > 0:
+		return dollars(usage.Cost) + " (estimated), and more at an unknown price"
+	}
+	return "unknown (no price for this model)"
+}
+
+// dollars keeps enough digits that a small cost does not read as none.
+func dollars(cost float64) string {
+	switch {
+	case cost == 0 || cost >= 1:
+		return fmt.Sprintf("$%.2f", cost)
+	case cost < 0.0001:
+		return fmt.Sprintf("$%.6f", cost)
+	}
+	return fmt.Sprintf("$%.4f", cost)
 }
 
 // number groups digits in threes.

@@ -1,0 +1,108 @@
+package console
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/stats"
+	"github.com/lode/lode/internal/term"
+)
+
+const (
+	listedRuns = 20
+	barWidth   = 30
+)
+
+// Stats shows the newest runs of a report, and the sums of all. A terminal gets bars.
+func Stats(out io.Writer, report stats.Report) {
+	style, total := term.NewStyle(out), report.Total
+	listRuns(out, report.Runs)
+
+	var outcomes []string
+	for _, status := range slices.Sorted(maps.Keys(report.Outcomes)) {
+		outcomes = append(outcomes, fmt.Sprintf("%d %s", report.Outcomes[status], term.CleanLine(status)))
+	}
+	row := func(label, text string) { fmt.Fprintf(out, "%s %s\n", style.Bold(fmt.Sprintf("%-8s", label)), text) }
+	fmt.Fprintln(out)
+	row("Runs:", fmt.Sprintf("%d in %s (%s)", len(report.Runs), duration(total.Seconds), strings.Join(outcomes, ", ")))
+	row("Tokens:", tokensUsed(total.Usage, total.Requests, total.Retries, total.Fallbacks))
+	row("Cost:", costOf(total.Usage))
+
+	share := func(name, mark string, part, whole int) {
+		fraction := min(max(float64(part)/float64(max(whole, 1)), 0), 1)
+		fmt.Fprintf(out, "  %-15s %12s %4.0f%%", strings.ReplaceAll(name, "_", " "), mark+number(part), 100*fraction)
+		if term.IsTerminal(out) && part > 0 {
+			fmt.Fprint(out, "  ", style.Cyan(bar(fraction)))
+		}
+		fmt.Fprintln(out)
+	}
+	fmt.Fprintf(out, "\n%s\n", style.Bold("Tokens by step, in and out"))
+	for _, step := range stats.Steps() {
+		usage := total.ByStep[step]
+		share(string(step), estimateMark(usage), usage.Input+usage.Output, total.Usage.Input+total.Usage.Output)
+	}
+	fmt.Fprintf(out, "\n%s\n", style.Bold("Input tokens by source"))
+	for _, source := range stats.Sources() {
+		share(string(source), "~", total.BySource[source], total.Usage.Input)
+	}
+	fmt.Fprintf(out, "\n%s\n", style.Dim("~ marks an estimate."))
+}
+
+func listRuns(out io.Writer, runs []stats.Run) {
+	earlier := max(0, len(runs)-listedRuns)
+	if earlier > 0 {
+		fmt.Fprintf(out, "The newest %d of %d runs; --json lists all.\n", listedRuns, len(runs))
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "SESSION\tSTARTED\tOUTCOME\tTIME\tITERATIONS\tRETRIES\tFALLBACKS\tTOKENS\tCOST\tTASK")
+	for _, run := range runs[earlier:] {
+		cost := "~" + dollars(run.Usage.Cost)
+		if run.Usage.Unpriced {
+			cost = "unknown"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%d\t%d\t%s\t%s\t%s\n",
+			term.CleanLine(run.Session), run.Started.Local().Format("01-02 15:04"), term.CleanLine(run.Status), duration(run.Seconds),
+			run.Iterations, run.Retries, run.Fallbacks, estimateMark(run.Usage)+number(run.Usage.Input+run.Usage.Output), cost,
+			term.CleanLine(strings.Join(strings.Fields(run.Task), " ")))
+	}
+	table.Flush()
+	taskColumn := strings.Index(text.String(), "TASK")
+	for line := range strings.Lines(text.String()) {
+		runes := []rune(strings.TrimRight(line, " \n"))
+		switch width := term.Width(out); {
+		case width == 0 || len(runes) <= width:
+		case width > taskColumn+len("TASK"):
+			runes = append(runes[:width-1], '…')
+		default:
+			runes = runes[:min(taskColumn, len(runes))]
+		}
+		fmt.Fprintln(out, strings.TrimRight(string(runes), " "))
+	}
+}
+
+// bar draws a fraction in eighths of a column.
+func bar(fraction float64) string {
+	eighths := max(int(fraction*barWidth*8), 1)
+	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
+}
+
+func estimateMark(usage llm.Usage) string {
+	if usage.Estimated {
+		return "~"
+	}
+	return ""
+}
+
+func duration(seconds float64) string {
+	if seconds < 60 {
+		return fmt.Sprintf("%.1fs", seconds)
+	}
+	return (time.Duration(seconds) * time.Second).String()
+}

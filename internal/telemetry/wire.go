@@ -1,0 +1,106 @@
+package telemetry
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
+)
+
+// message is an OTLP message, which can be written in either encoding.
+type message []field
+
+// field has the number and the JSON name that the OTLP schema gives it. Its
+// value is a string, bool, int64, float64, enum, id, nanos, message or []message.
+type field struct {
+	number uint64
+	name   string
+	value  any
+}
+
+type (
+	enum  uint64
+	id    []byte
+	nanos uint64
+)
+
+// Protocol Buffers' wire types.
+const varint, fixed64, delimited = 0, 1, 2
+
+func (m message) protobuf() []byte {
+	var out []byte
+	for _, f := range m {
+		tag := func(wireType uint64) []byte { return binary.AppendUvarint(out, f.number<<3|wireType) }
+		data := func(data []byte) []byte {
+			return append(binary.AppendUvarint(tag(delimited), uint64(len(data))), data...)
+		}
+		switch v := f.value.(type) {
+		case string:
+			out = data([]byte(strings.ToValidUTF8(v, "\uFFFD"))) // a decoder refuses the whole batch otherwise
+		case bool:
+			if out = append(tag(varint), 0); v {
+				out[len(out)-1] = 1
+			}
+		case int64:
+			out = binary.AppendUvarint(tag(varint), uint64(v))
+		case enum:
+			out = binary.AppendUvarint(tag(varint), uint64(v))
+		case float64:
+			out = binary.LittleEndian.AppendUint64(tag(fixed64), math.Float64bits(v))
+		case nanos:
+			out = binary.LittleEndian.AppendUint64(tag(fixed64), uint64(v))
+		case id:
+			out = data(v)
+		case message:
+			out = data(v.protobuf())
+		case []message:
+			for _, element := range v {
+				out = data(element.protobuf())
+			}
+		}
+	}
+	return out
+}
+
+// MarshalJSON follows OTLP: ids are hexadecimal, and 64-bit numbers are strings.
+func (m message) MarshalJSON() ([]byte, error) {
+	object := map[string]any{}
+	for _, f := range m {
+		switch v := f.value.(type) {
+		case id:
+			object[f.name] = hex.EncodeToString(v)
+		case int64, nanos:
+			object[f.name] = fmt.Sprint(v)
+		default:
+			object[f.name] = v
+		}
+	}
+	return json.Marshal(object)
+}
+
+// attribute is a KeyValue.
+func attribute[V string | bool | int | float64](key string, value V) message {
+	var f field
+	switch v := any(value).(type) {
+	case string:
+		f = field{1, "stringValue", v}
+	case bool:
+		f = field{2, "boolValue", v}
+	case int:
+		f = field{3, "intValue", int64(v)}
+	case float64:
+		f = field{4, "doubleValue", v}
+	}
+	return message{{1, "key", key}, {2, "value", message{f}}}
+}
+
+// exportRequest is an ExportTraceServiceRequest.
+func exportRequest(resource, spans []message) message {
+	scope := message{{1, "scope", message{{1, "name", "lode"}}}, {2, "spans", spans}}
+	return message{{1, "resourceSpans", []message{{
+		{1, "resource", message{{1, "attributes", resource}}},
+		{2, "scopeSpans", []message{scope}},
+	}}}}
+}
