@@ -16,6 +16,7 @@ import (
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/index/embed"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/textfile"
 	"github.com/lode/lode/retrieve"
@@ -29,6 +30,7 @@ type cli struct {
 	dir            string
 	retrieval      app.Retrieval
 	status         *term.Status
+	settings       *config.Settings // loaded before any command runs
 }
 
 func (c *cli) rootCommand() *cobra.Command {
@@ -54,7 +56,10 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 
 	cobra.EnableCommandSorting = false
 	root, started := c.rootCommand(), false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		started = true
+		return c.applySettings(cmd)
+	}
 	root.SetArgs(args)
 	root.SetIn(c.stdin)
 	root.SetOut(c.stdout)

@@ -1,0 +1,188 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// key is one setting. Its name is that of its flag, with underscores.
+type key struct {
+	name     string
+	kind     kind
+	standard string // the flag's default, to show
+	// harmless reports whether a project that is not trusted may put proposed
+	// in the place of current, which is the user's value or the default.
+	harmless func(proposed, current string) bool
+}
+
+// permissions run from the strictest to the loosest.
+var permissions = []string{"plan", "default", "accept-edits", "bypass"}
+
+var keys = []key{
+	{"model", text, "", never},
+	{"base_url", address, "", never},
+	{"window", count, "", always},
+	{"thinking", text, "", always},
+	{"fallback", list, "", never},
+	{"stall_timeout", duration, "", always},
+	{"permission", oneOf(permissions...), "default", noLooser},
+	{"tools", filledList, "", noMoreTools},
+	{"exclude_tools", list, "", noFewerExclusions},
+	{"sandbox", text, "", never},
+	{"image", text, "", never},
+	{"command_timeout", duration, "2m0s", always},
+	{"test_command", text, "", never},
+	{"no_test", boolean, "false", only("true")},
+	{"test_timeout", duration, "10m0s", always},
+	{"max_iterations", count, "4", always},
+	{"max_turns", count, "50", always},
+	{"max_tokens", count, "", noHigher},
+	{"max_cost", amount, "", noHigher},
+	{"retrieval", oneOf("hybrid", "bm25", "dense", "off"), "hybrid", always},
+	{"embedder", text, "default", only("default", "none")},
+	{"embedder_url", text, "", never},
+	{"rerank", oneOf("none", "features", "cross-encoder"), "features", only("none", "features")},
+	{"rerank_url", text, "", never},
+	{"rerank_model", text, "", never},
+}
+
+func keyNamed(name string) (key, bool) {
+	if i := slices.IndexFunc(keys, func(k key) bool { return k.name == name }); i >= 0 {
+		return keys[i], true
+	}
+	return key{}, false
+}
+
+func always(_, _ string) bool { return true }
+func never(_, _ string) bool  { return false }
+
+func only(values ...string) func(string, string) bool {
+	return func(proposed, _ string) bool { return slices.Contains(values, proposed) }
+}
+
+func noLooser(proposed, current string) bool {
+	return slices.Index(permissions, proposed) <= slices.Index(permissions, current)
+}
+
+func noMoreTools(proposed, current string) bool { return current == "" || within(proposed, current) }
+
+func noFewerExclusions(proposed, current string) bool { return within(current, proposed) }
+
+func noHigher(proposed, current string) bool {
+	limit, err := strconv.ParseFloat(current, 64)
+	n, _ := strconv.ParseFloat(proposed, 64) // its kind has checked it
+	return err != nil || n <= limit
+}
+
+func within(some, all string) bool {
+	return !slices.ContainsFunc(items(some), func(item string) bool { return !slices.Contains(items(all), item) })
+}
+
+func items(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+// kind checks a TOML value or a variable's text, and writes it as a flag takes
+// it. Its error says what is wanted, and never quotes the value, which may be a secret.
+type kind func(value any) (string, error)
+
+func text(value any) (string, error) {
+	if s, ok := value.(string); ok && !strings.ContainsRune(s, 0) {
+		return strings.TrimSpace(s), nil
+	}
+	return "", errors.New("text in quotes")
+}
+
+func address(value any) (string, error) {
+	s, _ := text(value)
+	if u, err := url.Parse(s); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+		return "", errors.New("an http:// or https:// address")
+	}
+	return s, nil
+}
+
+func oneOf(choices ...string) kind {
+	return func(value any) (string, error) {
+		if s, _ := text(value); slices.Contains(choices, s) {
+			return s, nil
+		}
+		return "", errors.New("one of " + strings.Join(choices, ", "))
+	}
+}
+
+func boolean(value any) (string, error) {
+	b, err := strconv.ParseBool(fmt.Sprint(value))
+	if err != nil {
+		return "", errors.New("true or false")
+	}
+	return strconv.FormatBool(b), nil
+}
+
+func count(value any) (string, error) {
+	n, err := strconv.ParseInt(fmt.Sprint(value), 10, 32)
+	if err != nil || n < 1 {
+		return "", fmt.Errorf("a whole number from 1 to %d", math.MaxInt32)
+	}
+	return strconv.FormatInt(n, 10), nil
+}
+
+func price(value any) (string, error) {
+	n, err := strconv.ParseFloat(strings.TrimPrefix(fmt.Sprint(value), "$"), 64)
+	if err != nil || n < 0 || math.IsNaN(n) || math.IsInf(n, 0) {
+		return "", errors.New("a number of dollars, 0 or more")
+	}
+	return strconv.FormatFloat(math.Abs(n), 'f', -1, 64), nil
+}
+
+func amount(value any) (string, error) {
+	s, err := price(value)
+	if err != nil || s == "0" {
+		return "", errors.New("a number of dollars above 0")
+	}
+	return s, nil
+}
+
+// duration takes a bare number for seconds.
+func duration(value any) (string, error) {
+	s := fmt.Sprint(value)
+	if _, err := strconv.ParseFloat(s, 64); err == nil {
+		s += "s"
+	}
+	d, err := time.ParseDuration(s)
+	if err != nil || d <= 0 {
+		return "", errors.New(`a time above 0, such as "90s" or "5m"`)
+	}
+	return d.String(), nil
+}
+
+// list takes an array, or one text with commas.
+func list(value any) (string, error) {
+	elements, isArray := value.([]any)
+	if !isArray {
+		elements = []any{value}
+	}
+	var all []string
+	for _, element := range elements {
+		s, err := text(element)
+		if err != nil {
+			return "", errors.New(`a list of names, such as ["a", "b"]`)
+		}
+		all = append(all, items(s)...)
+	}
+	return strings.Join(all, ","), nil
+}
+
+// filledList is for a setting whose absence means everything, which an empty list must not be taken for.
+func filledList(value any) (string, error) {
+	s, err := list(value)
+	if err == nil && s == "" {
+		return "", errors.New("a list of at least one name")
+	}
+	return s, err
+}

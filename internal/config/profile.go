@@ -1,0 +1,114 @@
+package config
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+)
+
+// Profile is an endpoint that the user has named, for -m NAME:MODEL.
+type Profile struct {
+	BaseURL     string                  `json:"base_url"`
+	Format      string                  `json:"format"` // "openai", "anthropic" or "ollama"
+	KeyVariable string                  `json:"key_variable,omitempty"`
+	Models      map[string]ProfileModel `json:"models,omitempty"`
+	Source      string                  `json:"source"` // file:line
+}
+
+// ProfileModel is what a profile says of a model. Prices are in dollars for a
+// million tokens, and nil if unknown.
+type ProfileModel struct {
+	Window      int      `json:"window,omitempty"`
+	MaxOutput   int      `json:"max_output,omitempty"`
+	InputPrice  *float64 `json:"input_price,omitempty"`
+	OutputPrice *float64 `json:"output_price,omitempty"`
+	CachedPrice *float64 `json:"cached_price,omitempty"`
+	Vision      bool     `json:"vision,omitempty"`
+	Thinking    bool     `json:"thinking,omitempty"`
+}
+
+func (f *file) readProfiles(value any) {
+	f.profiles = map[string]Profile{}
+	f.eachKey([]string{"profiles"}, value, func(path []string, name string, value any) {
+		faults := len(f.problems)
+		p := f.readProfile(path, value)
+		switch {
+		case name == "" || strings.ContainsAny(name, ":, "):
+			f.fault(path, "the profile %q needs a name without colons, commas or spaces", name)
+		case len(f.problems) > faults:
+		case p.BaseURL == "":
+			f.fault(path, "the profile %q has no base_url", name)
+		default:
+			f.profiles[name] = p
+		}
+	})
+}
+
+func (f *file) readProfile(path []string, value any) Profile {
+	p := Profile{Format: "openai", Models: map[string]ProfileModel{}, Source: f.source(path...)}
+	f.eachKey(path, value, func(path []string, name string, value any) {
+		switch name {
+		case "base_url":
+			p.BaseURL = f.check(path, address, value)
+		case "format":
+			p.Format = f.check(path, oneOf("openai", "anthropic", "ollama"), value)
+		case "key_variable":
+			p.KeyVariable = f.check(path, variableName, value)
+		case "models":
+			f.eachKey(path, value, func(path []string, name string, value any) { p.Models[name] = f.readModel(path, value) })
+		default:
+			f.unknown(path...)
+		}
+	})
+	return p
+}
+
+func (f *file) readModel(path []string, value any) (m ProfileModel) {
+	counts := map[string]*int{"window": &m.Window, "max_output": &m.MaxOutput}
+	prices := map[string]**float64{"input_price": &m.InputPrice, "output_price": &m.OutputPrice, "cached_price": &m.CachedPrice}
+	abilities := map[string]*bool{"vision": &m.Vision, "thinking": &m.Thinking}
+	f.eachKey(path, value, func(path []string, name string, value any) {
+		_, isTable := value.(map[string]any)
+		switch {
+		case counts[name] != nil:
+			*counts[name], _ = strconv.Atoi(f.check(path, count, value))
+		case prices[name] != nil:
+			dollars, _ := strconv.ParseFloat(f.check(path, price, value), 64)
+			*prices[name] = &dollars
+		case abilities[name] != nil:
+			*abilities[name] = f.check(path, boolean, value) == "true"
+		case isTable:
+			f.fault(path, "unknown key %q; a model's name that has a dot goes in quotes", strings.Join(path, "."))
+		default:
+			f.unknown(path...)
+		}
+	})
+	return m
+}
+
+func (f *file) eachKey(path []string, value any, visit func(path []string, name string, value any)) {
+	table, ok := value.(map[string]any)
+	if !ok {
+		f.fault(path, "%s must be a table", strings.Join(path, "."))
+	}
+	for _, name := range f.inOrder(table, path...) {
+		visit(below(path, name), name, table[name])
+	}
+}
+
+func (f *file) check(path []string, k kind, value any) string {
+	s, err := k(value)
+	if err != nil {
+		f.fault(path, "%s must be %s", strings.Join(path, "."), err)
+	}
+	return s
+}
+
+// variableName wants capitals, so that a key pasted in its place is refused and never shown.
+func variableName(value any) (string, error) {
+	s, _ := text(value)
+	if s == "" || strings.Trim(s, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" {
+		return "", errors.New("the name of a variable, in capitals, and not the key itself")
+	}
+	return s, nil
+}

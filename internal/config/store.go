@@ -1,0 +1,125 @@
+package config
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/gofrs/flock"
+
+	"github.com/lode/lode/internal/textfile"
+)
+
+// maxFile is the size in bytes of the largest file that this package reads.
+const maxFile = 1 << 20
+
+var errNotRegular = errors.New("it is not a regular file")
+
+// readText does not wait on a pipe. Its errors leave the path to the caller.
+func readText(path string) ([]byte, error) {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return nil, errNotRegular
+	}
+	raw, err := io.ReadAll(io.LimitReader(f, maxFile+1))
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	if len(raw) > maxFile {
+		return nil, errors.New("it is larger than the limit of 1 MiB")
+	}
+	content, _, ok := textfile.Decode(raw)
+	if !ok {
+		return nil, errors.New("it is not text")
+	}
+	return content, nil
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// store is the path of a JSON file of names and values, which only its owner can read.
+type store string
+
+const storeVersion = 1
+
+type storeContent struct {
+	Version int               `json:"version"`
+	Entries map[string]string `json:"entries"`
+}
+
+func (s store) read() (map[string]string, error) {
+	raw, err := readText(string(s))
+	if isAbsent(err) {
+		return map[string]string{}, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", s, err)
+	}
+	var content storeContent
+	err = json.Unmarshal(raw, &content) // its words could quote a key
+	if content.Version > storeVersion {
+		return nil, fmt.Errorf("%s was written by a newer lode", s)
+	} else if err != nil || content.Entries == nil {
+		return nil, fmt.Errorf("%s is damaged: mend or delete it", s)
+	}
+	return content.Entries, nil
+}
+
+// set gives name a value, or removes it if value is empty, and reports whether
+// it had one. A crash or another process's change loses nothing.
+func (s store) set(name, value string) (had bool, err error) {
+	if entries, err := s.read(); err != nil || entries[name] == "" && value == "" {
+		return false, err
+	}
+	if err := os.MkdirAll(filepath.Dir(string(s)), 0o700); err != nil {
+		return false, err
+	}
+	lock := flock.New(string(s)+".lock", flock.SetPermissions(0o600))
+	if err := lock.Lock(); err != nil {
+		return false, err
+	}
+	defer lock.Close()
+	entries, err := s.read()
+	if err != nil {
+		return false, err
+	}
+	_, had = entries[name]
+	if entries[name] = value; value == "" {
+		delete(entries, name)
+	}
+	return had, s.write(entries)
+}
+
+func (s store) write(entries map[string]string) error {
+	raw, err := json.MarshalIndent(storeContent{storeVersion, entries}, "", "  ")
+	if err != nil {
+		return err
+	}
+	draft, err := os.CreateTemp(filepath.Dir(string(s)), filepath.Base(string(s))+".*")
+	if err != nil {
+		return err
+	}
+	_, err = draft.Write(append(raw, '\n'))
+	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
+		err = os.Rename(draft.Name(), string(s))
+	}
+	if err != nil {
+		_ = os.Remove(draft.Name()) // the first error is the one to report
+	}
+	return err
+}
+
+func homeStore(name string) (store, error) {
+	home, err := Home()
+	return store(filepath.Join(home, name)), err
+}
