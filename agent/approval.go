@@ -2,7 +2,9 @@ package agent
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lode/lode/tools"
 )
@@ -18,23 +20,105 @@ type Approval struct {
 	Effect  tools.Effect
 	Subject string
 	Diff    string
+	// Unsandboxed marks a command that is to run outside the sandbox. Only a
+	// person may allow that, and only once.
+	Unsandboxed bool
 }
+
+// Repeatable reports whether the request can be allowed for good.
+func (a Approval) Repeatable() bool { return a.Effect == tools.Executes && !a.Unsandboxed }
 
 // Decision answers an Approval.
 type Decision struct {
 	Allowed bool
+	Always  bool   // the very same command needs no leave again in this conversation
 	Reason  string // for a refusal; the model sees it
+	ByRule  bool   // no person was asked, so Reason is not their words
 }
 
-// Always is an Approver that gives the same decision every time.
+// Always is an Approver that gives the same decision every time, except that
+// it lets no command out of the sandbox.
 type Always Decision
 
 // Approve implements [Approver].
-func (a Always) Approve(context.Context, Approval) (Decision, error) { return Decision(a), nil }
+func (a Always) Approve(_ context.Context, request Approval) (Decision, error) {
+	if request.Unsandboxed {
+		return Decision{ByRule: true, Reason: "leaving the sandbox needs the user's approval, and they cannot be asked. Do without, or say what they should run"}, nil
+	}
+	return Decision(a), nil
+}
+
+// Mode says what may happen without asking. The zero value acts as Default.
+type Mode string
+
+// The modes. In each, looking needs no leave and destructive commands are refused.
+const (
+	Default     Mode = "default"      // edits, commands and secrets ask
+	AcceptEdits Mode = "accept-edits" // commands and secrets ask
+	Plan        Mode = "plan"         // edits and commands are refused; secrets ask
+	Bypass      Mode = "bypass"       // only leaving the sandbox asks
+)
+
+// ParseMode returns the mode of that name.
+func ParseMode(name string) (Mode, error) {
+	if !slices.Contains([]Mode{Default, AcceptEdits, Plan, Bypass}, Mode(name)) {
+		return "", fmt.Errorf("unknown permission mode %q: use default, accept-edits, plan or bypass", name)
+	}
+	return Mode(name), nil
+}
 
 // Safety says what may happen without asking, and which tools there are.
-type Safety struct{}
+type Safety struct {
+	Mode    Mode
+	Tools   []string // the only ones to offer; all if empty
+	Exclude []string
+	NoTools bool
+}
 
+// Check reports a name that is no tool's.
+func (s Safety) Check() error {
+	known := tools.Names()
+	for _, name := range slices.Concat(s.Tools, s.Exclude) {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("there is no tool %q: the tools are %s", name, strings.Join(known, ", "))
+		}
+	}
+	return nil
+}
+
+// Offers reports whether the model gets the tool of that name.
+func (s Safety) Offers(name string) bool {
+	return !s.NoTools && !slices.Contains(s.Exclude, name) && (len(s.Tools) == 0 || slices.Contains(s.Tools, name))
+}
+
+// allowedTools also puts the mode before the Approver, so that it holds for all who ask.
 func (a *Agent) allowedTools() ([]tools.Tool, error) {
-	return slices.DeleteFunc(a.config.Workspace.Tools(), func(tool tools.Tool) bool { return tool.Name == "search" && a.config.NoRetrieval }), nil
+	safety := a.config.Safety
+	a.config.Approver = &gate{mode: safety.Mode, user: a.config.Approver, always: map[string]bool{}}
+	return slices.DeleteFunc(a.config.Workspace.Tools(), func(tool tools.Tool) bool {
+		return !safety.Offers(tool.Name) || tool.Name == "search" && a.config.NoRetrieval
+	}), safety.Check()
+}
+
+// gate answers what the mode or an earlier "always" settles, and leaves the rest to the user.
+type gate struct {
+	mode   Mode
+	user   Approver
+	always map[string]bool
+}
+
+func (g *gate) Approve(ctx context.Context, request Approval) (Decision, error) {
+	switch {
+	case g.mode == Plan && request.Effect != tools.Reveals:
+		return Decision{ByRule: true, Reason: "this is plan mode, which allows only reading. Answer with your plan"}, nil
+	case g.mode == Bypass && !request.Unsandboxed,
+		g.mode == AcceptEdits && request.Effect == tools.Changes,
+		request.Repeatable() && g.always[request.Subject]:
+		return Decision{Allowed: true}, nil
+	}
+	decision, err := g.user.Approve(ctx, request)
+	if err == nil && decision.Allowed && decision.Always && request.Repeatable() {
+		g.always[request.Subject] = true
+	}
+	return decision, err
 }

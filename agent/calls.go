@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -64,6 +65,8 @@ func (r *run) call(ctx context.Context, call llm.Call, tokens int) (tools.Output
 func (r *run) prepareCall(call llm.Call, tokens int) (tools.Action, error) {
 	at := slices.IndexFunc(r.tools, func(tool tools.Tool) bool { return tool.Name == call.Name })
 	switch {
+	case len(r.tools) == 0:
+		return tools.Action{}, errors.New("there are no tools in this conversation. Answer in words")
 	case at < 0:
 		var names []string
 		for _, tool := range r.journal.History()[0].Header.Tools {
@@ -78,13 +81,17 @@ func (r *run) prepareCall(call llm.Call, tokens int) (tools.Action, error) {
 
 // perform runs an action, once it is approved and journalled if it does more than look.
 func (r *run) perform(ctx context.Context, call llm.Call, action tools.Action) (tools.Output, error) {
-	interrupted := tools.Output{Status: tools.Interrupted, Text: "Interrupted before it finished."}
+	if action.Forbidden != "" {
+		return refusal(action.Forbidden + ", which no mode allows. If it is needed, tell the user"), nil
+	}
 	if action.Effect != tools.Looks {
-		decision, err := r.config.Approver.Approve(ctx, Approval{action.Effect, action.Subject, action.Diff})
-		if err != nil {
-			return interrupted, err
-		}
-		if !decision.Allowed {
+		decision, err := r.config.Approver.Approve(ctx, Approval{Effect: action.Effect, Subject: action.Subject, Diff: action.Diff, Unsandboxed: action.Unsandboxed})
+		switch {
+		case err != nil:
+			return tools.Output{Status: tools.Interrupted, Text: "Not run: the task was stopped."}, err
+		case !decision.Allowed && decision.ByRule:
+			return refusal(decision.Reason), nil
+		case !decision.Allowed:
 			return tools.Output{Status: tools.Denied, Text: prompt("declined", decision.Reason)}, nil
 		}
 		if err := r.journal.Append(session.Entry{Kind: session.Action, CallID: call.ID, Tool: call.Name, Text: cmp.Or(action.Diff, action.Subject)}); err != nil {
@@ -98,11 +105,15 @@ func (r *run) perform(ctx context.Context, call llm.Call, action tools.Action) (
 	output, err := r.runAction(ctx, action)
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return interrupted, ctx.Err()
+		return tools.Output{Status: tools.Interrupted, Text: "Interrupted before it finished."}, ctx.Err()
 	case err != nil:
 		return failure(err), nil
 	}
 	return output, nil
+}
+
+func refusal(reason string) tools.Output {
+	return tools.Output{Status: tools.Denied, Text: "Refused, and nothing was done: " + reason + "."}
 }
 
 func failure(err error) tools.Output {

@@ -36,7 +36,13 @@ func (w *Workspace) bash(scope Scope, args bashArgs) (Action, error) {
 // Shell runs a command line in the project's root. What it changes is not
 // counted among [Workspace.Changes].
 func (w *Workspace) Shell(ctx context.Context, line string, timeout time.Duration) (shell.Result, error) {
-	return w.config.Runner.Run(ctx, shell.Command{Line: line, Dir: w.config.Root, Timeout: timeout})
+	return w.RunIn(ctx, w.config.Root, line, timeout)
+}
+
+// RunIn is Shell in another folder, such as a copy of the project. In a
+// sandbox, that folder is writable in the project's stead.
+func (w *Workspace) RunIn(ctx context.Context, dir, line string, timeout time.Duration) (shell.Result, error) {
+	return w.config.Runner.Run(ctx, shell.Command{Line: line, Dir: dir, Timeout: timeout})
 }
 
 func (w *Workspace) ending(result shell.Result) (Status, string) {

@@ -55,6 +55,9 @@ type Action struct {
 	Subject string // the path, query or command, whole
 	Diff    string // of a change, in unified form
 	Run     func(ctx context.Context) (Output, error)
+
+	Unsandboxed bool   // the command is to run outside the sandbox
+	Forbidden   string // why no approval can let it run
 }
 
 // Status is how a call ended.
@@ -96,6 +99,15 @@ func (w *Workspace) Tools() []Tool {
 		define("write", false, w.write),
 		define("bash", false, w.bash),
 	}
+}
+
+// Names lists the tools.
+func Names() []string {
+	var names []string
+	for _, tool := range new(Workspace).Tools() {
+		names = append(names, tool.Name)
+	}
+	return names
 }
 
 // define makes a tool whose parameters are the fields of the struct A.
