@@ -89,7 +89,7 @@ func (l *layer) run(x, all []float32) []float32 {
 	l.mixNorm.normalize(mixed, x)
 	wide := l.widen.apply(mixed)
 	for i, v := range wide {
-		wide[i] = v * float32(1+math.Erf(float64(v)/math.Sqrt2)) / 2
+		wide[i] = gelu(v)
 	}
 	out := l.narrow.apply(wide)
 	l.narrowNorm.normalize(out, mixed)
@@ -114,7 +114,7 @@ func attend(queries, keys, values []float32) []float32 {
 		}
 		simd.Products(attention, q, k, headWidth)
 		for t := range asking {
-			softmax(attention[t*padded:][:tokens], 1/math.Sqrt(headWidth))
+			softmax(attention[t*padded:][:tokens], float32(1/math.Sqrt(headWidth)))
 		}
 		simd.Products(mixed, attention, transposed, padded)
 		for t := range asking {
@@ -124,7 +124,7 @@ func attend(queries, keys, values []float32) []float32 {
 	return out
 }
 
-func softmax(row []float32, scale float64) {
+func softmax(row []float32, scale float32) {
 	greatest, sum := row[0], float32(0)
 	for _, v := range row {
 		if v > greatest {
@@ -132,12 +132,32 @@ func softmax(row []float32, scale float64) {
 		}
 	}
 	for i, v := range row {
-		row[i] = float32(math.Exp(float64(v-greatest) * scale))
+		row[i] = exp((v - greatest) * scale)
 		sum += row[i]
 	}
 	for i := range row {
 		row[i] /= sum
 	}
+}
+
+// exp is for x <= 0, and good to about 1e-6. It and gelu are called fifty
+// million times a query, where package math would take as long as the products.
+func exp(x float32) float32 {
+	if x < -80 {
+		return 0
+	}
+	twos := int32(x*math.Log2E - 0.5)
+	r := x - float32(twos)*math.Ln2
+	series := 1 + r*(1+r*(1.0/2+r*(1.0/6+r*(1.0/24+r*(1.0/120+r*(1.0/720))))))
+	return series * math.Float32frombits(uint32(twos+127)<<23)
+}
+
+// gelu takes the normal distribution's tail from Abramowitz and Stegun's formula 7.1.26.
+func gelu(x float32) float32 {
+	size := math.Float32frombits(math.Float32bits(x) &^ (1 << 31))
+	t := 1 / (1 + 0.3275911/math.Sqrt2*size)
+	tail := t * (0.254829592 + t*(-0.284496736+t*(1.421413741+t*(-1.453152027+t*1.061405429)))) * exp(-x*x/2)
+	return (x + size - size*tail) / 2
 }
 
 // apply is the linear layer.
