@@ -94,6 +94,7 @@ func TestAQueryGetsTheKindOfFileThatItAsksFor(t *testing.T) {
 		"which go versions does CI run":        ".github/workflows/test.yml",
 		"golangci linter configuration":        ".golangci.yml",
 		"requires at least %d arg(s), only":    "args.go",
+		"Unknown help topic":                   "command.go",
 		"Did you mean this?":                   "command.go",
 	} {
 		if got := search(t, s, retrieve.Request{Query: query})[0].Path; got != want {
@@ -109,6 +110,15 @@ func TestANameGivesItsDefinition(t *testing.T) {
 	} {
 		if first := search(t, s, retrieve.Request{Query: query})[0]; !strings.Contains(first.Text, want) {
 			t.Errorf("%q: got %s:%d", query, first.Path, first.StartLine)
+		}
+	}
+}
+
+func TestGibberishFindsNothing(t *testing.T) {
+	s := cobra(t)
+	for _, query := range []string{"xyzzyplugh", "zzqqxxjj qwrtplk", "asdfghjkl", "bashzzshqq"} {
+		if results, err := s.Search(t.Context(), retrieve.Request{Query: query}); len(results) > 0 || err != nil {
+			t.Errorf("%q: %d results, %v", query, len(results), err)
 		}
 	}
 }

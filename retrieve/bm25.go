@@ -38,28 +38,54 @@ func scoreTerms(s *index.Snapshot, q *Query) (*lexical, error) {
 	}
 	q.Corpus = Corpus{len(s.Files), float64(totals[index.Body]+1) / float64(chunks+1), means[index.Body], means[index.Names], means[index.Path]}
 
+	// Each sum is made by one goroutine in order of term, so it is the same every time.
+	parallel.Ranges(2, 1, func(part, _ int) {
+		if part == 0 {
+			l.scoreChunks(s, q, chunks)
+		} else {
+			l.scoreFiles(s, q, means)
+		}
+	})
+	return l, nil
+}
+
+func (l *lexical) scoreChunks(s *index.Snapshot, q *Query, chunks int) {
+	for i := range q.Terms {
+		t := &q.Terms[i]
+		if t.ChunkIDF = IDF(len(l.postings[index.Body][i]), chunks); t.Kind == Definition {
+			t.ChunkIDF = IDF(len(l.postings[index.Names][i]), chunks)
+		}
+		weight, perTerm := t.Weight()*t.ChunkIDF, 1/q.Corpus.ChunkBody
+		for _, p := range l.postings[index.Body][i] {
+			l.chunks[p.Chunk] += float32(weight * Saturate(p.Count, float64(s.ChunkLength(int(p.Chunk)))*perTerm))
+		}
+	}
+}
+
+func (l *lexical) scoreFiles(s *index.Snapshot, q *Query, means [len(fields)]float64) {
+	var lengths [len(fields)][]float64
+	for _, field := range fields {
+		lengths[field] = make([]float64, len(s.Files))
+		for i := range s.Files {
+			lengths[field][i] = float64(s.Files[i].Length(field)) / means[field]
+		}
+	}
 	var byFile []index.Posting
 	for i := range q.Terms {
 		t := &q.Terms[i]
-		weight := t.Weight()
-		var fileIDF [len(fields)]float64
+		var idf [len(fields)]float64
 		for _, field := range fields {
 			byFile = sumByFile(byFile[:0], l.postings[field][i])
-			fileIDF[field] = IDF(len(byFile), len(s.Files))
+			idf[field] = IDF(len(byFile), len(s.Files))
+			weight := t.Weight() * idf[field]
 			for _, p := range byFile {
-				l.files[field][p.File] += float32(weight * fileIDF[field] * Saturate(p.Count, float64(s.Files[p.File].Length(field))/means[field]))
+				l.files[field][p.File] += float32(weight * Saturate(p.Count, lengths[field][p.File]))
 			}
 		}
-		t.FileIDF, t.NameIDF, t.PathIDF = fileIDF[index.Body], fileIDF[index.Names], fileIDF[index.Path]
-		t.ChunkIDF = IDF(len(l.postings[index.Body][i]), chunks)
-		if t.Kind == Definition {
-			t.FileIDF, t.ChunkIDF = t.NameIDF, IDF(len(l.postings[index.Names][i]), chunks)
-		}
-		for _, p := range l.postings[index.Body][i] {
-			l.chunks[p.Chunk] += float32(weight * t.ChunkIDF * Saturate(p.Count, float64(s.ChunkLength(int(p.Chunk)))/q.Corpus.ChunkBody))
+		if t.FileIDF, t.NameIDF, t.PathIDF = idf[index.Body], idf[index.Names], idf[index.Path]; t.Kind == Definition {
+			t.FileIDF = t.NameIDF
 		}
 	}
-	return l, nil
 }
 
 func (l *lexical) load(s *index.Snapshot, terms []Term) error {

@@ -35,6 +35,7 @@ type localView struct {
 	snapshot     *index.Snapshot
 	lexical      *lexical
 	similarities []float32 // by chunk
+	gibberish    bool      // the embedder knows none of the query's words
 }
 
 func (v *localView) ChunkAt(at Location) (Result, error) {
@@ -91,11 +92,12 @@ func (v *localView) Rank(ctx context.Context, q *Query) (arms []Arm, err error) 
 			arm("paths", 0.5, l.files[index.Path], 0)
 		}
 	}
-	if floor := float32(similarityFloor); v.similarities != nil {
-		if len(arms) == 0 && q.Mode == Hybrid {
-			floor = soleSimilarityFloor
-		}
-		arm("vectors", 1.5, v.bestChunks(v.similarities), floor)
+	switch {
+	case v.similarities == nil:
+	case len(arms) > 0 || q.Mode == Dense:
+		arm("vectors", 1.5, v.bestChunks(v.similarities), similarityFloor)
+	case !v.gibberish:
+		arm("vectors", 1.5, v.bestChunks(v.similarities), soleSimilarityFloor)
 	}
 	return arms, nil
 }
@@ -123,6 +125,9 @@ func (v *localView) scan(ctx context.Context, q *Query) error {
 		return err
 	}
 	v.similarities = vectors.Similarities(query)
+	if e, ok := vectors.Embedder.(interface{ Knows(string) bool }); ok {
+		v.gibberish = !e.Knows(q.Title)
+	}
 	if !vectors.Costly() {
 		q.Similarity = func(texts []string) []float32 { return compare(ctx, vectors.Embedder, q.Title, texts) }
 	}

@@ -45,6 +45,19 @@ func (s *static) Query(ctx context.Context, text string) ([]float32, error) {
 	return vectors[0], err
 }
 
+// Knows reports whether any word of text is spelled in one or two tokens. The
+// vector of a text without one is made of scraps, and near others by chance.
+func (s *static) Knows(text string) bool {
+	for _, identifier := range words.Identifiers(text) {
+		for _, word := range words.Split(nil, identifier) {
+			if ids := s.vocabulary.Text(nil, word); !words.IsNoise(word) && (len(ids) == 1 || len(ids) == 2 && len(word) > 6) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func (s *static) counter() *counter {
 	if c, ok := s.counters.Get().(*counter); ok {
 		return c

@@ -75,7 +75,7 @@ func eachRun(text string, visit func(uint64)) {
 }
 
 func (q *query) matchText(text string, runs map[uint64]int) textMatch {
-	m := textMatch{text: text, verbatim: q.isLiteral && strings.Contains(text, q.Title)}
+	m := textMatch{text: text, verbatim: q.standsIn(text)}
 	lines := 0.0
 	for line := range strings.Lines(strings.ToLower(text)) {
 		lines++
@@ -95,6 +95,15 @@ func (q *query) matchText(text string, runs map[uint64]int) textMatch {
 		})
 	}
 	return m
+}
+
+// standsIn reports that text has the query as it was typed. Three plain words
+// may be there by chance, and count only where they open a string.
+func (q *query) standsIn(text string) bool {
+	if q.isLiteral {
+		return strings.Contains(text, q.Title)
+	}
+	return strings.Count(q.Title, " ") == 2 && (strings.Contains(text, `"`+q.Title) || strings.Contains(text, `'`+q.Title))
 }
 
 // followUses credits a definition with the match of the best pieces that use
