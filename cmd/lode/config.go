@@ -1,5 +1,100 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
 
-func (c *cli) settingsCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/term"
+)
+
+func (c *cli) settingsCommands() []*cobra.Command {
+	return []*cobra.Command{c.loginCommand(), c.logoutCommand(), c.configCommand(), c.trustCommand()}
+}
+
+func (c *cli) configCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "config",
+		Short: "Show each setting, and where its value comes from",
+		Long: `Show each setting, and where its value comes from. Keys are never shown.
+
+A setting is named like its flag, with underscores. Each of these overrides the
+one before: config.toml in LODE_HOME (~/.lode), .lode/config.toml in the project,
+a variable such as LODE_MAX_TURNS, and a flag.`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			if err := c.checkDir(); err != nil {
+				return err
+			}
+			report := c.settings.Report()
+			var err error
+			if asJSON {
+				err = c.printJSON(report)
+			} else {
+				err = c.printSettings(report)
+			}
+			return cmp.Or(c.settingsFaults(), err)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func (c *cli) checkDir() error {
+	if info, err := os.Stat(c.dir); err != nil {
+		return usageError{err}
+	} else if !info.IsDir() {
+		return usageErrorf("%s is not a folder", c.dir)
+	}
+	return nil
+}
+
+func (c *cli) settingsFaults() error {
+	var faults []error
+	for _, problem := range c.settings.Problems {
+		faults = append(faults, usageError{problem})
+	}
+	return errors.Join(faults...)
+}
+
+func (c *cli) printSettings(report config.Report) error {
+	var out strings.Builder
+	fmt.Fprintf(&out, "User's file: %s\nProject:     %s (%s)\n\n", term.CleanLine(cmp.Or(report.UserFile, "none: there is no home folder")), term.CleanLine(report.Project.Dir), report.Project.Trust)
+	out.WriteString(settingsTable(report.Values))
+	var profiles []config.Value
+	for _, name := range slices.Sorted(maps.Keys(report.Profiles)) {
+		p := report.Profiles[name]
+		text := strings.Join(slices.Concat([]string{p.BaseURL, p.Format}, strings.Fields(p.KeyVariable), slices.Sorted(maps.Keys(p.Models))), " ")
+		profiles = append(profiles, config.Value{Key: name, Text: text, Source: p.Source})
+	}
+	if profiles != nil {
+		out.WriteString("\nProfiles:\n" + settingsTable(profiles))
+	}
+	if len(report.Logins) > 0 {
+		fmt.Fprintf(&out, "\nLogged in to: %s\n", term.CleanLine(strings.Join(report.Logins, ", ")))
+	}
+	if report.Project.Trust != config.Trusted && report.Project.Guarded != nil {
+		out.WriteString("\nIgnored until you run `lode trust`:\n" + settingsTable(report.Project.Guarded))
+	}
+	_, err := fmt.Fprint(c.stdout, out.String())
+	return err
+}
+
+func settingsTable(values []config.Value) string {
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	for _, v := range values {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", term.CleanLine(v.Key), term.CleanLine(cmp.Or(v.Text, "-")), term.CleanLine(v.Source))
+	}
+	_ = table.Flush() // it writes to memory
+	return out.String()
+}

@@ -96,19 +96,21 @@ func (s *Settings) trust() Trust {
 }
 
 // Grant trusts the project for as long as its settings are those that were loaded.
-func (p Project) Grant() error {
-	file, err := homeStore(trustFile)
-	if err == nil {
-		_, err = file.set(p.Dir, p.sum)
-	}
+func (p *Project) Grant() error {
+	_, err := p.record(p.sum, Trusted)
 	return err
 }
 
 // Revoke takes trust away, and reports whether there was any.
-func (p Project) Revoke() (bool, error) {
+func (p *Project) Revoke() (bool, error) { return p.record("", Untrusted) }
+
+func (p *Project) record(sum string, trust Trust) (had bool, err error) {
 	file, err := homeStore(trustFile)
 	if err != nil {
 		return false, err
 	}
-	return file.set(p.Dir, "")
+	if had, err = file.set(p.Dir, sum); err == nil {
+		p.Trust = trust
+	}
+	return had, err
 }

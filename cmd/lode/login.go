@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	xterm "golang.org/x/term"
+
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/textfile"
+)
+
+func (c *cli) loginCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "login PROVIDER",
+		Short: "Keep a provider's key in a file that only you can read",
+		Long: `Keep the key of a provider or a profile in a file that only you can read. It is
+asked for without being shown, or read from standard input. It is not checked
+with the provider. The provider's key variable, if set, is used in its place.`,
+		Example: "  lode login anthropic\n  lode login groq < key.txt",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			names := slices.Concat(app.ProviderNames(), slices.Sorted(maps.Keys(c.settings.Profiles)))
+			switch { // an argument may be a key, so none is repeated
+			case len(args) > 1:
+				return usageErrorf("give only the provider: a key on the command line would stay in the shell's history")
+			case len(args) == 0 || !slices.Contains(names, args[0]):
+				return errors.Join(usageErrorf("name a provider or a profile: %s", strings.Join(names, ", ")), c.settingsFaults())
+			}
+			key, err := c.readKey(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			file, err := config.Login(args[0], strings.TrimSpace(key))
+			if errors.Is(err, config.ErrBadKey) {
+				return usageError{err}
+			} else if err != nil {
+				return err
+			}
+			_, err = fmt.Fprintln(c.stdout, term.CleanLine(fmt.Sprintf("The key for %s is kept in %s.", args[0], file)))
+			return err
+		},
+	}
+}
+
+func (c *cli) logoutCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "logout PROVIDER",
+		Short: "Forget the key that login kept",
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return usageErrorf("name one provider; `lode config` lists those that you are logged in to")
+			}
+			had, err := config.Logout(args[0])
+			if err != nil {
+				return err
+			} else if !had {
+				return fmt.Errorf("no key is kept for %s", term.CleanLine(args[0]))
+			}
+			_, err = fmt.Fprintf(c.stdout, "The key for %s is forgotten.\n", term.CleanLine(args[0]))
+			return err
+		},
+	}
+}
+
+// readKey reads all of a pipe, or a line from a terminal without showing it.
+func (c *cli) readKey(ctx context.Context, provider string) (string, error) {
+	read := func() (string, error) {
+		raw, err := io.ReadAll(io.LimitReader(c.stdin, 4*config.MaxKey))
+		if text, _, ok := textfile.Decode(raw); ok {
+			raw = text
+		}
+		return string(raw), err
+	}
+	if terminal, ok := c.stdin.(*os.File); ok && term.IsTerminal(terminal) {
+		// Raw mode begins before the prompt, and is ended here and not by the
+		// reader, so that a signal cannot leave the terminal without its echo.
+		state, err := xterm.MakeRaw(int(terminal.Fd()))
+		if err != nil {
+			return "", fmt.Errorf("hiding the key: %w", err)
+		}
+		defer func() { _ = xterm.Restore(int(terminal.Fd()), state) }() // the terminal may be gone
+		read = func() (string, error) {
+			key, err := xterm.NewTerminal(struct {
+				io.Reader
+				io.Writer
+			}{terminal, c.stderr}, "").ReadPassword("Key for " + term.CleanLine(provider) + " (not shown): ")
+			if errors.Is(err, io.EOF) { // Ctrl-C or Ctrl-D
+				fmt.Fprint(c.stderr, "\r\n")
+				return "", context.Canceled
+			}
+			return key, err
+		}
+	}
+	var key string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		key, err = read()
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case err := <-done:
+		return key, err
+	}
+}
