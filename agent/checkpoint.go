@@ -2,14 +2,64 @@ package agent
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/agent/undo"
 	"github.com/lode/lode/tools"
 )
 
-// Checkpoints records what a task does to the project's files.
-type Checkpoints any
+// Checkpoints records what a task does to the project's files. An [undo.Recorder] is one.
+type Checkpoints interface {
+	Begin(ctx context.Context, action undo.Action) (end func() error, err error)
+	Original(ctx context.Context, dir string) (shared []string, err error)
+}
 
 // runAction carries out an action that has been allowed.
 func (r *run) runAction(ctx context.Context, action tools.Action) (tools.Output, error) {
+	if action.Effect == tools.Looks || action.Effect == tools.Reveals {
+		return action.Run(ctx)
+	}
+	path := ""
+	if action.Effect == tools.Changes {
+		path = action.Subject
+	}
+	end, err := r.checkpoint(ctx, path)
+	if err != nil {
+		return tools.Output{}, err
+	}
+	defer end()
 	return action.Run(ctx)
+}
+
+// checkpoint saves the file at path, or without one the project, ahead of the
+// journal's latest action. What could not be undone is not done.
+func (r *run) checkpoint(ctx context.Context, path string) (end func(), err error) {
+	if r.config.Checkpoints == nil {
+		return func() {}, nil
+	}
+	history := r.journal.History()
+	title, _, _ := strings.Cut(r.taskText(), "\n")
+	action := undo.Action{Session: r.journal.ID(), Title: strings.TrimSpace(fmt.Sprintf("%.100s", title)), Entry: history[len(history)-1].ID, Path: path}
+	record, err := r.config.Checkpoints.Begin(ctx, action)
+	if err != nil {
+		return nil, fmt.Errorf("nothing was done, as the files could not be saved for undo: %w", err)
+	}
+	return func() {
+		if err := record(); err != nil {
+			r.config.Emit(Notice{Text: "undo may miss the last action, which could not be recorded: " + err.Error()})
+		}
+	}, nil
+}
+
+// taskText is the user's latest words.
+func (r *run) taskText() string {
+	for _, entry := range slices.Backward(r.journal.History()) {
+		if entry.Kind == session.Task {
+			return entry.Text
+		}
+	}
+	return ""
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -30,6 +31,13 @@ type TestResult struct {
 	ExitCode int        `json:"exit_code,omitempty"`
 	Failures string     `json:"failures,omitempty"` // the output, trimmed to what failed
 	Reason   string     `json:"reason,omitempty"`   // for TestNotRun
+
+	// Failed names the tests that the task answers for, and AlreadyFailing those
+	// that failed in the same way before it, as far as the output gives names.
+	Failed         []string `json:"failed,omitempty"`
+	AlreadyFailing []string `json:"already_failing,omitempty"`
+	// AsBefore says that nothing failed but what did before the task.
+	AsBefore bool `json:"as_before,omitempty"`
 }
 
 // TestStatus is how a test run ended.
@@ -48,6 +56,8 @@ type testState struct {
 	last     TestResult
 	stale    bool   // an edit or command has run since last
 	approved string // the detected command that the user allowed
+
+	before map[string]suite.Report // what failed without the task's changes, by command
 }
 
 func (t TestResult) failed() bool { return t.Status == TestFailed || t.Status == TestTimedOut }
@@ -80,13 +90,15 @@ func (r *run) test(ctx context.Context) (failed bool, err error) {
 	}
 	r.tests.last, r.tests.stale = result, false
 	entry := session.Entry{Kind: session.Test, Status: string(result.Status)}
-	if result.failed() {
+	if result.failed() && !result.AsBefore {
 		entry.Text = prompt("failure", result)
 	}
 	if err := r.journal.Append(entry); err != nil {
 		return false, err
 	}
 	switch {
+	case result.AsBefore:
+		return false, stopf(AlreadyFailing, "the tests fail as they did before the task, which added no failure")
 	case result.Status == TestNotRun && earlier.failed():
 		return false, stopf(TestsFailed, "the tests failed, and could not be run again: %s", result.Reason)
 	case result.failed() && r.tests.runs >= r.config.Tests.MaxIterations:
@@ -105,7 +117,7 @@ func (r *run) runTests(ctx context.Context) (TestResult, error) {
 	if err != nil {
 		result = notRun("the task stopped")
 	}
-	result.Command = tests.Command
+	result.Command = cmp.Or(result.Command, tests.Command)
 	r.config.Emit(result)
 	return result, err
 }
@@ -119,24 +131,51 @@ func (r *run) runSuite(ctx context.Context, tests suite.Suite) (TestResult, erro
 		}
 		r.tests.approved = tests.Command
 	}
-	if err := r.journal.Append(session.Entry{Kind: session.Action, Text: tests.Command}); err != nil {
+	r.tests.runs++
+	// The tests closest to the change run first. Only a test that newly fails
+	// among them spares the rest, as a part of a suite may not work by itself.
+	near := portion{tests: tests, changed: []string{}}
+	for _, change := range r.config.Workspace.Changes() {
+		near.changed = append(near.changed, change.Path)
+	}
+	if near.command = tests.Narrow(ctx, r.config.Workspace.Root(), near.changed); near.command != "" {
+		r.config.Emit(Notice{Text: "first the tests closest to the change: " + near.command})
+		if result, err := r.runPortion(ctx, near); err != nil || len(result.Failed) > 0 || result.Status == TestTimedOut {
+			return result, err
+		}
+	}
+	return r.runPortion(ctx, portion{tests: tests, command: tests.Command})
+}
+
+func (r *run) runPortion(ctx context.Context, s portion) (TestResult, error) {
+	if err := r.journal.Append(session.Entry{Kind: session.Action, Text: s.command}); err != nil {
 		return TestResult{}, err
 	}
-	r.tests.runs++
-	ran, err := r.config.Workspace.Shell(ctx, tests.Command, r.config.Tests.Timeout)
+	end, err := r.checkpoint(ctx, "")
+	if err != nil {
+		return TestResult{}, err
+	}
+	ran, err := r.config.Workspace.Shell(ctx, s.command, r.config.Tests.Timeout)
+	end()
 	switch {
 	case err != nil:
 		return TestResult{}, err
 	case ran.ExitCode == 0:
 		return TestResult{Status: TestPassed}, nil
-	case ran.ExitCode == tests.NoTestsCode:
+	case ran.ExitCode == s.tests.NoTestsCode:
 		return notRun("it found no tests"), nil
 	}
-	result := TestResult{Status: TestFailed, ExitCode: ran.ExitCode, Failures: suite.Failures(ran.Output, r.budget.failure())}
-	if ran.TimedOut {
-		result.Status = TestTimedOut
+	result, output := TestResult{Status: TestTimedOut, Command: s.command, ExitCode: ran.ExitCode}, ran.Output
+	if !ran.TimedOut {
+		report := suite.Parse(output, r.rootNames()...)
+		old, fresh := r.sortOut(ctx, s, report)
+		result.Status, result.Failed, result.AlreadyFailing = TestFailed, suite.Names(fresh), suite.Names(old)
+		if result.AsBefore = len(fresh) == 0 && !ran.Flooded; !result.AsBefore {
+			output = report.Without(old)
+		}
 	}
-	return result, nil
+	result.Failures = suite.Failures(output, r.budget.failure())
+	return result, ctx.Err()
 }
 
 // suite is the project's tests as they are now, or the reason that there are none to run.

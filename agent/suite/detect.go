@@ -1,5 +1,5 @@
-// Package suite knows about a project's tests: which command runs them, and
-// which part of its output tells what failed.
+// Package suite knows about a project's tests: which command runs them,
+// what their output says has failed, and whether it failed before a change.
 package suite
 
 import (
@@ -19,6 +19,9 @@ type Suite struct {
 	NoTestsCode int
 }
 
+// cargoTest goes on after a failure, so that an old one hides no new one.
+const cargoTest = "cargo test --quiet --no-fail-fast"
+
 // project is the folder in which tests are looked for.
 type project string
 
@@ -30,7 +33,7 @@ var detectors = []struct {
 	{command: marked("go test ./...", "go.mod")},
 	{command: pytest, noTestsCode: 5},
 	{command: npm},
-	{command: marked("cargo test --quiet", "Cargo.toml")},
+	{command: marked(cargoTest, "Cargo.toml")},
 	{command: wrapped("mvnw", "mvn", "--quiet --batch-mode test", "pom.xml")},
 	{command: wrapped("gradlew", "gradle", "--console=plain test", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")},
 	{command: makeTarget},
@@ -117,6 +120,11 @@ func (p project) has(patterns ...string) bool {
 		found, _ := fs.Glob(os.DirFS(string(p)), pattern)
 		return found != nil
 	})
+}
+
+func (p project) exists(name string) bool {
+	_, err := os.Lstat(filepath.Join(string(p), name))
+	return err == nil
 }
 
 // read returns "" for anything but a readable, regular file.

@@ -41,7 +41,7 @@ func TestDetect(t *testing.T) {
 		{files{"pyproject.toml": "", "package.json": "\uFEFF" + `{"scripts": {"test": "jest"}}`}, "npm test"},
 		{files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, "no test command was found"},
 		{files{"package.json": "{"}, "no test command was found"},
-		{files{"Cargo.toml": ""}, "cargo test --quiet"},
+		{files{"Cargo.toml": ""}, "cargo test --quiet --no-fail-fast"},
 		{files{"pom.xml": ""}, "mvn --quiet --batch-mode test"},
 		{files{"build.gradle.kts": "", "gradlew": ""}, "./gradlew --console=plain test"},
 		{files{"build.gradle": ""}, "gradle is not installed"},

@@ -15,19 +15,24 @@ func (c *cli) runCommand() *cobra.Command {
 		Long: `Carry out a task. The model starts with the code that best matches the task.
 When it has changed files the tests run, and a failure goes back to it.
 
-Edits and commands ask first. Exit 0 means that the model finished and the
-tests, if any ran, passed.`,
+Edits and commands ask first, and lode undo takes them back. Exit 0 means that
+the model finished and the tests, if any ran, passed. Tests that failed before
+the task are reported and left alone, unless the task is about them.`,
 		Example: `  lode run "accept days in ParseDuration"
   lode run --yes -m openai:NAME --base-url http://localhost:8080/v1 - < task.md`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			task, err := c.text(args, "task")
-			switch tests := f.Rules.Tests; {
+			// Settings fill in flags without marking them as changed, and yield to those that are.
+			given, tests := cmd.Flags().Changed, &f.Rules.Tests
+			switch {
 			case err != nil:
 				return err
-			case cmd.Flags().Changed("test-command") && strings.TrimSpace(tests.Command) == "":
+			case given("test-command") && strings.TrimSpace(tests.Command) == "":
 				return usageErrorf("--test-command is empty: use --no-test to run none")
-			case tests.Skip && tests.Command != "":
+			case given("test-command") && given("no-test") && tests.Skip:
 				return usageErrorf("--test-command and --no-test cannot be used together")
+			case given("test-command"):
+				tests.Skip = false
 			}
 			return c.work(cmd.Context(), task, f)
 		},

@@ -1,5 +1,89 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
 
-func (c *cli) undoCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/console"
+)
+
+func (c *cli) undoCommands() []*cobra.Command {
+	return []*cobra.Command{
+		c.onRecordedTask(c.showDiff, &cobra.Command{
+			Use:   "diff [SESSION]",
+			Short: "Show what a task changed",
+			Long: `Show what a task changed, as a patch: the task whose session id begins with
+SESSION, or else the one that lode undo would take back.`,
+		}),
+		c.onRecordedTask(c.takeBack, &cobra.Command{
+			Use:   "undo [SESSION]",
+			Short: "Take back what a task changed",
+			Long: `Take back what a task changed, by edits, commands and test runs: the task whose
+session id begins with SESSION, or else the latest in this folder. Run it again
+for the one before.
+
+Your own changes stay. If one is in the way, it is named and nothing is changed.
+Ignored files are covered only if the task edited them, and files up to 32 MiB.`,
+		}),
+	}
+}
+
+// onRecordedTask has cmd do work on the task that its argument names.
+func (c *cli) onRecordedTask(work func(ctx context.Context, task *undo.Task, asJSON bool) error, cmd *cobra.Command) *cobra.Command {
+	asJSON := cmd.Flags().Bool("json", false, "print one JSON object")
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		session := ""
+		if len(args) > 0 {
+			if session = args[0]; session == "" {
+				return usageErrorf("the session id is empty")
+			}
+		}
+		task, release, err := app.FindTask(cmd.Context(), c.dir, session)
+		if errors.Is(err, undo.ErrBadSession) {
+			return usageError{err}
+		} else if err != nil {
+			return err
+		}
+		defer release()
+		return work(cmd.Context(), task, *asJSON)
+	}
+	return cmd
+}
+
+func (c *cli) showDiff(_ context.Context, task *undo.Task, asJSON bool) error {
+	diff, err := task.Diff()
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		return c.printJSON(diff)
+	}
+	console.PrintDiff(c.stdout, c.stderr, diff)
+	return nil
+}
+
+func (c *cli) takeBack(ctx context.Context, task *undo.Task, asJSON bool) error {
+	outcome, err := task.Undo(ctx)
+	if err != nil {
+		return err
+	}
+	if !asJSON {
+		console.PrintUndo(c.stdout, c.stderr, outcome)
+	} else if err := c.printJSON(outcome); err != nil {
+		return err
+	}
+	switch {
+	case len(outcome.Conflicts) > 0:
+		return fmt.Errorf("nothing was undone: set those changes aside and try again, or work from `lode diff %s`", task.Session)
+	case slices.ContainsFunc(outcome.Left, func(left undo.Left) bool { return left.Lost }):
+		return errors.New("some files could not be restored")
+	}
+	return nil
+}

@@ -2,6 +2,7 @@ package console
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/internal/term"
@@ -12,9 +13,25 @@ func verdict(style term.Style, test agent.TestResult) string {
 	case agent.TestPassed:
 		return style.Green("passed")
 	case agent.TestFailed:
-		return style.Red(fmt.Sprintf("failed with exit %d", test.ExitCode))
+		if test.AsBefore {
+			return style.Yellow("failed as before the task" + listed(": ", test.AlreadyFailing))
+		}
+		return style.Red(fmt.Sprintf("failed with exit %d", test.ExitCode)+listed(": ", test.Failed)) + listed("; failing before the task: ", test.AlreadyFailing)
 	case agent.TestTimedOut:
 		return style.Red("timed out")
 	}
 	return style.Yellow("not run: " + test.Reason)
+}
+
+// listed gives the first few names after lead, and nothing if there are none.
+func listed(lead string, names []string) string {
+	const most = 3
+	if len(names) == 0 {
+		return ""
+	}
+	text := lead + term.CleanLine(strings.Join(names[:min(len(names), most)], ", "))
+	if len(names) > most {
+		text += fmt.Sprintf(" and %d more", len(names)-most)
+	}
+	return text
 }

@@ -1,0 +1,197 @@
+package undo
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// Outcome is what an undo did. If there are Conflicts, it did nothing.
+type Outcome struct {
+	*Task
+	Files     []Restored `json:"files"`
+	Left      []Left     `json:"left"`
+	Conflicts []Conflict `json:"conflicts"`
+}
+
+// Restored is a path that was put back.
+type Restored struct {
+	Path string `json:"path"`
+	// Action is restored, removed, or merged if someone else's change was kept.
+	Action string `json:"action"`
+}
+
+// Conflict is a path that cannot be put back without loss.
+type Conflict struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Undo takes back the task's changes: all that are covered, or none. If it is
+// cut short, calling it again finishes the work.
+func (t *Task) Undo(ctx context.Context) (Outcome, error) {
+	s := t.store
+	alive, err := lock(s.path("tasks", t.Session, "alive"), unix.LOCK_EX|unix.LOCK_NB)
+	defer alive.Close()
+	switch {
+	case t.running || errors.Is(err, unix.EWOULDBLOCK):
+		return Outcome{}, fmt.Errorf("task %s is still running: stop it first", t.Session)
+	case err != nil:
+		return Outcome{}, err
+	case t.Undone:
+		return Outcome{}, fmt.Errorf("task %s has already been undone", t.Session)
+	}
+	history, left := t.split()
+	out := Outcome{Task: t, Files: []Restored{}, Left: left}
+	plan, conflicts, err := s.plan(ctx, history)
+	if out.Conflicts = conflicts; err != nil || len(conflicts) > 0 {
+		return out, err
+	}
+	if err := s.apply(plan); err != nil {
+		return out, fmt.Errorf("the undo is incomplete: %w. Mend that, and run it again", err)
+	}
+	for _, c := range plan {
+		done := Restored{c.label(), "restored"}
+		if c.After.Kind == absent {
+			done.Action = "removed"
+		} else if !c.After.same(history[string(c.Path)][0].Before) {
+			done.Action = "merged"
+		}
+		out.Files = append(out.Files, done)
+	}
+	t.Undone = true
+	return out, s.append(t.Session, line{Kind: lineUndone})
+}
+
+// plan lists the changes, from what is there now, that take history back. They are in order of path.
+func (s *Store) plan(ctx context.Context, history map[string][]change) ([]change, []Conflict, error) {
+	conflicts, now, want := []Conflict{}, tree{}, tree{}
+	for _, name := range sortedKeys(history) {
+		found, err := s.surveyPath(ctx, name)
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return nil, nil, err
+		}
+		for at, st := range found {
+			now[at] = st
+		}
+		st, conflict := now[name], ""
+		for _, c := range slices.Backward(history[name]) {
+			if st, conflict, err = s.reverse(c, st); err != nil {
+				return nil, nil, err
+			} else if conflict != "" {
+				conflicts, st = append(conflicts, Conflict{name, conflict}), now[name]
+				break
+			}
+		}
+		if !st.same(now[name]) {
+			want[name] = st
+		}
+	}
+	var plan []change
+	for _, name := range slices.Backward(sortedKeys(want)) { // a folder after what is in it
+		c := change{quoted(name), now[name], want[name]}
+		inUse := c.Before.Kind == folder && c.After.Kind != folder && slices.ContainsFunc(names(filepath.Join(s.root, name)), func(child string) bool {
+			st, planned := want[name+"/"+child]
+			return !planned || st.Kind != absent
+		})
+		if inUse && c.After.Kind == absent {
+			delete(want, name)
+		} else if inUse {
+			conflicts = append(conflicts, Conflict{name, "it is now a folder with other files in it"})
+		} else if why := s.obstacle(c, now, want); why != "" {
+			conflicts = append(conflicts, Conflict{name, why})
+		} else {
+			plan = append(plan, c)
+		}
+	}
+	slices.Reverse(plan)
+	return plan, conflicts, nil
+}
+
+// obstacle says why a planned change would fail, or "".
+func (s *Store) obstacle(c change, now, want tree) string {
+	if _, err := s.content(c.After); err != nil {
+		return err.Error()
+	}
+	for _, dir := range append(parents(string(c.Path)), ".") {
+		if st, planned := want[dir]; planned && (st.Kind == folder || c.After.Kind == absent) {
+			return ""
+		}
+		if kind := now[dir].Kind; kind != absent && kind != folder {
+			return dir + " is no longer a folder"
+		} else if kind == folder || dir == "." {
+			if unix.Access(filepath.Join(s.root, dir), unix.W_OK) != nil {
+				return "its folder cannot be written to"
+			}
+			break
+		}
+	}
+	return ""
+}
+
+func (s *Store) apply(plan []change) error {
+	root, err := os.OpenRoot(s.root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, c := range plan {
+		if c.Before.Kind == folder && c.Before.Mode&0o700 != 0o700 {
+			err = errors.Join(err, root.Chmod(string(c.Path), c.Before.fileMode()|0o700))
+		}
+	}
+	for _, c := range slices.Backward(plan) {
+		if c.Before.Kind != absent && (c.After.Kind == absent || (c.Before.Kind == folder) != (c.After.Kind == folder)) {
+			err = errors.Join(err, root.Remove(string(c.Path)))
+		}
+	}
+	for _, c := range plan {
+		if c.After.Kind == folder {
+			err = errors.Join(err, root.MkdirAll(string(c.Path), 0o700))
+		} else if c.After.Kind != absent {
+			err = errors.Join(err, s.place(root, string(c.Path), c.After))
+		}
+	}
+	for _, c := range slices.Backward(plan) {
+		if c.After.Kind == folder {
+			err = errors.Join(err, root.Chmod(string(c.Path), c.After.fileMode()))
+		}
+	}
+	return err
+}
+
+// place puts a saved file or link at name in one step. Its time is the
+// present, so that build tools see that it changed.
+func (s *Store) place(root *os.Root, name string, st state) error {
+	content, err := s.content(st)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	draft := path.Join(path.Dir(name), ".lode-"+rand.Text())
+	if st.Kind == link {
+		err = root.Symlink(string(content), draft)
+	} else if err = root.WriteFile(draft, content, 0o600); err == nil {
+		var owner unix.Stat_t
+		if unix.Lstat(filepath.Join(s.root, name), &owner) == nil || unix.Lstat(filepath.Join(s.root, path.Dir(name)), &owner) == nil {
+			_ = root.Lchown(draft, int(owner.Uid), int(owner.Gid)) // only root may give a file away
+		}
+		err = root.Chmod(draft, st.fileMode())
+	}
+	if err == nil {
+		err = root.Rename(draft, name)
+	}
+	if err != nil {
+		_ = root.Remove(draft) // the first error is the one to report
+	}
+	return err
+}

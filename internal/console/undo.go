@@ -1,0 +1,81 @@
+package console
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/internal/term"
+)
+
+// PrintDiff writes a task's patch to out, and remarks on it to notes. A patch
+// that goes to a file or pipe is left as it is, so that it applies.
+func PrintDiff(out, notes io.Writer, diff undo.Diff) {
+	fmt.Fprintln(notes, term.NewStyle(notes).Dim("Changes of "+taskLine(diff.Task)))
+	style := term.NewStyle(out)
+	for _, file := range diff.Files {
+		if !term.IsTerminal(out) {
+			fmt.Fprint(out, file.Patch)
+			continue
+		}
+		inHunks := false
+		for line := range strings.Lines(clean(file.Patch)) {
+			line = strings.TrimSuffix(line, "\n")
+			switch {
+			case strings.HasPrefix(line, "@@"):
+				line, inHunks = style.Cyan(line), true
+			case !inHunks:
+				line = style.Bold(line)
+			case strings.HasPrefix(line, "+"):
+				line = style.Green(line)
+			case strings.HasPrefix(line, "-"):
+				line = style.Red(line)
+			}
+			fmt.Fprintln(out, line)
+		}
+	}
+	printLeft(notes, "not shown", diff.Left)
+}
+
+// PrintUndo writes what an undo did to out, and what it could not do to notes.
+func PrintUndo(out, notes io.Writer, outcome undo.Outcome) {
+	for _, conflict := range outcome.Conflicts {
+		fmt.Fprintln(notes, term.NewStyle(notes).Red("conflict:"), term.CleanLine(conflict.Path+": "+conflict.Reason))
+	}
+	if len(outcome.Conflicts) > 0 {
+		return
+	}
+	for _, file := range outcome.Files {
+		fmt.Fprintf(out, "%-8s %s\n", file.Action, term.CleanLine(file.Path))
+	}
+	printLeft(notes, "not restored", outcome.Left)
+	task := *outcome.Task
+	task.Undone = false
+	fmt.Fprintln(out, "Undid "+taskLine(&task))
+}
+
+func taskLine(task *undo.Task) string {
+	about := task.Time.Format("2006-01-02 15:04")
+	if task.Undone {
+		about += ", undone"
+	}
+	return term.CleanLine(fmt.Sprintf("task %s (%s): %s", task.Session, about, task.Title))
+}
+
+func printLeft(notes io.Writer, lead string, left []undo.Left) {
+	const most = 30 // of files that are left out by design
+	shown, hidden := 0, 0
+	for _, l := range left {
+		if !l.Lost {
+			if shown++; shown > most {
+				hidden++
+				continue
+			}
+		}
+		fmt.Fprintln(notes, term.NewStyle(notes).Yellow(lead+":"), term.CleanLine(fmt.Sprintf("%s (%s): %s", l.Path, l.Kind, l.Reason)))
+	}
+	if hidden > 0 {
+		fmt.Fprintf(notes, "%s: %d more, which --json lists\n", lead, hidden)
+	}
+}
