@@ -12,13 +12,13 @@ import (
 	"strings"
 )
 
-// parameters describes a struct of strings and ints. A field tagged omitempty
+// parameters describes a struct of strings, ints and bools. A field tagged omitempty
 // is optional.
 type parameters []parameter
 
 type parameter struct {
 	name     string
-	integer  bool
+	kind     reflect.Kind
 	optional bool
 }
 
@@ -26,7 +26,7 @@ func parametersOf[A any]() parameters {
 	var params parameters
 	for field := range reflect.TypeFor[A]().Fields() {
 		name, optional := strings.CutSuffix(field.Tag.Get("json"), ",omitempty")
-		params = append(params, parameter{name, field.Type.Kind() == reflect.Int, optional})
+		params = append(params, parameter{name, field.Type.Kind(), optional})
 	}
 	return params
 }
@@ -35,10 +35,7 @@ func parametersOf[A any]() parameters {
 func (params parameters) schema() json.RawMessage {
 	var properties, required []string
 	for _, p := range params {
-		kind := "string"
-		if p.integer {
-			kind = "integer"
-		}
+		kind := map[reflect.Kind]string{reflect.String: "string", reflect.Int: "integer", reflect.Bool: "boolean"}[p.kind]
 		properties = append(properties, fmt.Sprintf(`%q:{"type":%q}`, p.name, kind))
 		if !p.optional {
 			required = append(required, strconv.Quote(p.name))
@@ -78,7 +75,15 @@ func (params parameters) decode(tool, arguments string, target any) error {
 }
 
 func (p parameter) set(field reflect.Value, value json.RawMessage) error {
-	if !p.integer {
+	switch p.kind {
+	case reflect.Bool:
+		truth, err := strconv.ParseBool(cmp.Or(strings.Trim(string(value), `"`), "false"))
+		if err != nil {
+			return errors.New("must be true or false")
+		}
+		field.SetBool(truth)
+		return nil
+	case reflect.String:
 		if json.Unmarshal(value, field.Addr().Interface()) != nil {
 			return errors.New("must be a string")
 		}

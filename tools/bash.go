@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/lode/lode/tools/permission"
 	"github.com/lode/lode/tools/shell"
 )
 
@@ -14,23 +16,77 @@ type bashArgs struct {
 	Command string `json:"command"`
 }
 
-func (w *Workspace) bash(scope Scope, args bashArgs) (Action, error) {
-	if strings.TrimSpace(args.Command) == "" {
-		return Action{}, errors.New("command is empty")
+type sandboxedArgs struct {
+	Command     string `json:"command"`
+	Unsandboxed bool   `json:"unsandboxed,omitempty"`
+}
+
+// confined is a Runner that is a sandbox.
+type confined interface{ Outside() shell.Runner }
+
+// maxCommand is in bytes, below the 128 KiB that Linux allows an argument.
+const maxCommand = 120 << 10
+
+// bashTool spends no tokens on a sandbox unless there is one.
+func (w *Workspace) bashTool() Tool {
+	sandbox, ok := w.config.Runner.(confined)
+	if !ok {
+		return define("bash", false, func(scope Scope, args bashArgs) (Action, error) {
+			return w.bash(scope, w.config.Runner, args.Command)
+		})
 	}
-	return Action{Effect: Executes, Subject: args.Command, Run: func(ctx context.Context) (Output, error) {
+	tool := define("bash", false, func(scope Scope, args sandboxedArgs) (Action, error) {
+		if !args.Unsandboxed {
+			return w.bash(scope, w.config.Runner, args.Command)
+		}
+		action, err := w.bash(scope, sandbox.Outside(), args.Command)
+		if err == nil {
+			action.Effect, action.Unsandboxed = Executes, true
+		}
+		return action, err
+	})
+	tool.Description += " " + describe("bash-sandboxed")
+	return tool
+}
+
+func (w *Workspace) bash(scope Scope, runner shell.Runner, line string) (Action, error) {
+	switch {
+	case strings.TrimSpace(line) == "":
+		return Action{}, errors.New("command is empty")
+	case strings.ContainsRune(line, 0):
+		return Action{}, errors.New("a command cannot hold a NUL character")
+	case len(line) > maxCommand:
+		return Action{}, fmt.Errorf("the command is longer than %d KB. Put long text in a file with write", maxCommand>>10)
+	}
+	action := Action{Effect: Executes, Subject: line, Forbidden: permission.Destructive(w.dir, line)}
+	if permission.ReadOnly(w.dir, line) {
+		action.Effect = Looks
+	}
+	action.Run = func(ctx context.Context) (Output, error) {
 		var result shell.Result
 		err := w.watch(ctx, func() (err error) {
-			result, err = w.Shell(ctx, args.Command, w.config.CommandTimeout)
+			result, err = runner.Run(ctx, shell.Command{Line: line, Dir: w.config.Root, Timeout: w.config.CommandTimeout})
 			return err
 		})
 		if err != nil {
 			return Output{}, err
 		}
 		status, ending := w.ending(result)
+		if _, ok := runner.(confined); ok && status == Failed && looksConfined(result.Output) {
+			ending += "\n[The sandbox may be the cause: see unsandboxed.]"
+		}
 		text := Clip(strings.TrimRight(result.Output, "\n"), scope.Tokens-hintTokens, "To see them, pipe the command through grep, head or tail.")
 		return Output{Status: status, Text: strings.Trim(text+"\n"+ending, "\n")}, nil
-	}}, nil
+	}
+	return action, nil
+}
+
+// looksConfined reports whether output has the words of a refused write or connection.
+func looksConfined(output string) bool {
+	output = strings.ToLower(output)
+	return slices.ContainsFunc([]string{
+		"read-only file system", "permission denied", "resource busy", "network is unreachable", "resolve host", "name resolution", "dial tcp", "eai_again",
+	}, func(sign string) bool { return strings.Contains(output, sign) })
 }
 
 // Shell runs a command line in the project's root. What it changes is not

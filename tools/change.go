@@ -18,6 +18,8 @@ func (w *Workspace) openToChange(name string) (file, error) {
 	switch {
 	case inGit(f.path):
 		return file{}, fmt.Errorf("%s belongs to git, and cannot be changed", f.path)
+	case isSetting(f.path):
+		return file{}, fmt.Errorf("%s can make lode start programs, so only the user may change it", f.path)
 	case err == nil && f.info.Mode().Perm()&0o200 == 0:
 		return file{}, fmt.Errorf("%s is read-only. Leave it, or tell the user", f.path)
 	}
@@ -52,6 +54,6 @@ func (w *Workspace) change(f file, raw []byte, report string) (Action, error) {
 		}
 		w.sightChange(f, raw)
 		w.record(f.path, fileState{exists: f.info != nil, held: true, text: f.text}, fileState{exists: true, held: true, text: string(text)})
-		return success(report), nil
+		return success(report + syntaxWarning(f, string(text))), nil
 	}}, nil
 }

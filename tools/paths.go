@@ -49,6 +49,11 @@ func inGit(path string) bool {
 	return slices.ContainsFunc(strings.Split(path, "/"), func(part string) bool { return strings.EqualFold(part, ".git") })
 }
 
+// isSetting reports whether path is among the project's settings for lode.
+func isSetting(path string) bool {
+	return slices.ContainsFunc(strings.Split(strings.ToLower(path), "/"), func(part string) bool { return part == ".lode" || part == ".mcp.json" })
+}
+
 // within reports whether path is folder or lies under it.
 func within(folder, path string) bool {
 	return folder == "." || path == folder || strings.HasPrefix(path, folder+"/")

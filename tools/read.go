@@ -38,6 +38,9 @@ func (w *Workspace) read(scope Scope, args readArgs) (Action, error) {
 	if folder, ok := w.folder(args.Path); ok {
 		return w.readFolder(scope, folder, args)
 	}
+	if isImageName(args.Path) {
+		return w.readImage(scope, args.Path)
+	}
 	f, err := w.open(args.Path)
 	if err != nil {
 		return Action{}, err

@@ -97,7 +97,7 @@ func (w *Workspace) Tools() []Tool {
 		define("find", true, w.find),
 		define("edit", false, w.edit),
 		define("write", false, w.write),
-		define("bash", false, w.bash),
+		w.bashTool(),
 	}
 }
 
@@ -110,16 +110,20 @@ func Names() []string {
 	return names
 }
 
-// define makes a tool whose parameters are the fields of the struct A.
-func define[A any](name string, readOnly bool, prepare func(Scope, A) (Action, error)) Tool {
+func describe(name string) string {
 	description, err := descriptions.ReadFile("descriptions/" + name + ".txt")
 	if err != nil {
 		panic(err)
 	}
+	return strings.TrimSpace(string(description))
+}
+
+// define makes a tool whose parameters are the fields of the struct A.
+func define[A any](name string, readOnly bool, prepare func(Scope, A) (Action, error)) Tool {
 	params := parametersOf[A]()
 	return Tool{
 		Name:        name,
-		Description: strings.TrimSpace(string(description)),
+		Description: describe(name),
 		Parameters:  params.schema(),
 		ReadOnly:    readOnly,
 		Prepare: func(scope Scope, arguments string) (Action, error) {

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"io"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -11,32 +14,78 @@ import (
 	"github.com/lode/lode/internal/term"
 )
 
-type safetyFlags struct{ yes bool }
+type safetyFlags struct {
+	yes        bool
+	permission string
+	given      func(flag string) bool
+}
 
 func (f *agentFlags) addSafetyFlags(cmd *cobra.Command) {
+	flags, safety := cmd.Flags(), &f.Rules.Safety
+	f.safety.given = flags.Changed
+	flags.StringSliceVar(&safety.Tools, "tools", nil, "give the model only the tools of these `NAMES`, separated by commas")
+	flags.StringSliceVar(&safety.Exclude, "exclude-tools", nil, "keep the tools of these `NAMES` from the model")
+	flags.BoolVar(&safety.NoTools, "no-tools", false, "give the model no tools")
 	if f.Rules.ReadOnly {
-		cmd.Flags().BoolVarP(&f.safety.yes, "yes", "y", false, "let the model read files that may hold secrets without asking")
+		flags.BoolVarP(&f.safety.yes, "yes", "y", false, "let the model read files that may hold secrets without asking")
 		return
 	}
-	cmd.Flags().BoolVarP(&f.safety.yes, "yes", "y", false, "allow every edit and command without asking")
-	cmd.Flags().Var(newTimeout(&f.CommandTimeout, 2*time.Minute), "command-timeout", "stop each of the model's commands after this long")
+	flags.StringVar(&f.safety.permission, "permission", "", "the `MODE` of approvals: default, accept-edits, plan (only read) or bypass")
+	flags.BoolVarP(&f.safety.yes, "yes", "y", false, "allow every edit and sandboxed command without asking, as --permission bypass")
+	flags.StringVar(&f.Sandbox.Kind, "sandbox", "kernel", "run commands in a sandbox of this `KIND`: kernel, docker, podman or none")
+	flags.StringVar(&f.Sandbox.Image, "image", "", "the `IMAGE` for --sandbox docker or podman")
+	flags.Var(newTimeout(&f.CommandTimeout, 2*time.Minute), "command-timeout", "stop each of the model's commands after this long")
 }
 
 func (c *cli) applySafety(flags *agentFlags) (err error) {
+	safety := &flags.Rules.Safety
+	if safety.Mode, err = flags.safety.mode(); err != nil {
+		return err
+	}
+	for _, names := range [][]string{safety.Tools, safety.Exclude} {
+		for i := range names {
+			names[i] = strings.TrimSpace(names[i])
+		}
+	}
+	switch err := cmp.Or(safety.Check(), flags.Sandbox.Check()); {
+	case err != nil:
+		return usageError{err}
+	case len(safety.Tools) == 0 && flags.safety.isGiven("tools"):
+		return usageErrorf("--tools is empty: use --no-tools to give the model none")
+	case len(safety.Tools) > 0 && safety.NoTools:
+		return usageErrorf("--tools and --no-tools cannot be used together")
+	}
 	flags.Approver, err = c.approver(*flags)
 	return err
 }
 
-func (c *cli) approver(flags agentFlags) (agent.Approver, error) {
+func (f safetyFlags) isGiven(flag string) bool { return f.given != nil && f.given(flag) }
+
+func (f safetyFlags) mode() (agent.Mode, error) {
+	mode, err := agent.ParseMode(cmp.Or(f.permission, string(agent.Default)))
 	switch {
-	case flags.safety.yes:
-		return agent.Always{Allowed: true}, nil
+	case err != nil:
+		return "", usageError{err}
+	case !f.yes:
+		return mode, nil
+	case mode != agent.Bypass && f.isGiven("permission"):
+		return "", usageErrorf("--yes means --permission bypass, and cannot be used with --permission %s", mode)
+	}
+	return agent.Bypass, nil
+}
+
+// approver answers what the mode leaves open.
+func (c *cli) approver(flags agentFlags) (agent.Approver, error) {
+	safety := flags.Rules.Safety
+	switch {
 	case term.IsTerminal(c.stdin) && term.IsTerminal(c.stderr):
 		return console.NewAsker(c.stdin, c.stderr, !flags.json && !flags.quiet), nil
 	case term.IsTerminal(c.stdin): // a question must not vanish into a redirected stderr
 		return console.NewAsker(c.stdin, c.stdin.(io.Writer), false), nil
 	case flags.Rules.ReadOnly:
-		return agent.Always{Reason: "this file may hold secrets; answer without it"}, nil
+		return agent.Always{ByRule: true, Reason: "this file may hold secrets; answer without it"}, nil
+	case safety.Mode == agent.Default && !flags.safety.isGiven("permission") && slices.ContainsFunc([]string{"edit", "write", "bash"}, safety.Offers):
+		return nil, usageErrorf("edits and commands need approval, and stdin is no terminal to ask on: pass --yes to allow them all, or choose a --permission")
 	}
-	return nil, usageErrorf("edits and commands need approval, and stdin is no terminal to ask on: pass --yes to allow them all")
+	return agent.Always{ByRule: true, Reason: "this needs the user's approval, and they cannot be asked. Do without it"}, nil
 }

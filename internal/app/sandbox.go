@@ -2,13 +2,62 @@ package app
 
 import (
 	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/tools/sandbox"
 	"github.com/lode/lode/tools/shell"
 )
 
-// Sandbox says where commands run.
-type Sandbox struct{}
+// Sandbox says where commands run. The zero value is the kernel's sandbox.
+type Sandbox struct {
+	Kind  string // kernel, docker, podman or none
+	Image string // for a container
+}
 
-func (p *Project) openRunner(_ context.Context, _ string, options AgentOptions) (runner shell.Runner, release func(), err error) {
-	return shell.Local{Hidden: options.Model.KeyVariables}, func() {}, nil
+// Check reports a choice that makes no sense.
+func (s Sandbox) Check() error {
+	switch container := s.Kind == "docker" || s.Kind == "podman"; {
+	case !container && !slices.Contains([]string{"", "kernel", "none"}, s.Kind):
+		return fmt.Errorf("unknown sandbox %q: use kernel, docker, podman or none", s.Kind)
+	case container && s.Image == "":
+		return fmt.Errorf("--sandbox %s needs --image: name one that has the project's build tools", s.Kind)
+	case !container && s.Image != "":
+		return fmt.Errorf("--image %s needs --sandbox docker or --sandbox podman", s.Image)
+	}
+	return nil
+}
+
+// ownSecrets are the variables, beside the providers' keys, that lode authenticates with.
+const ownSecrets = "LODE_*_KEY OTEL_EXPORTER_OTLP_*HEADERS HF_TOKEN"
+
+func (p *Project) openRunner(ctx context.Context, home string, options AgentOptions) (runner shell.Runner, release func(), err error) {
+	release = func() {}
+	choice := options.Sandbox
+	if err := choice.Check(); err != nil {
+		return nil, nil, fmt.Errorf("%w: %w", ErrBadSetting, err)
+	}
+	policy := sandbox.Policy{Private: []string{home}, Variables: slices.Concat(options.Model.KeyVariables, strings.Fields(ownSecrets))}
+	if user, err := os.UserHomeDir(); err == nil {
+		policy.Private = append(policy.Private, filepath.Join(user, ".ssh"), filepath.Join(user, ".lode"))
+	}
+	switch {
+	case choice.Kind == "none" || options.Rules.ReadOnly: // which runs no command
+		return shell.Local{Hidden: policy.Variables}, release, nil
+	case choice.Image != "":
+		if runner, err = sandbox.Container(ctx, choice.Kind, choice.Image, policy); err != nil {
+			return nil, nil, fmt.Errorf("%w: %w", ErrBadSetting, err)
+		}
+		return runner, release, nil
+	}
+	policy.Writable = sandbox.Scratch(ctx)
+	runner, lacks := sandbox.Kernel(ctx, p.Root, policy)
+	if lacks != "" && ctx.Err() == nil {
+		options.Emit(agent.Notice{Text: lacks})
+	}
+	return runner, release, nil
 }

@@ -38,7 +38,14 @@ func (a *Asker) Approve(ctx context.Context, request agent.Approval) (agent.Deci
 	if !a.shown {
 		fmt.Fprintf(a.out, "%s\n%s", stepLine(style, string(request.Effect), request.Subject), colourDiff(style, request.Diff))
 	}
-	fmt.Fprintf(a.out, "%s [y/N, or say what to do instead] ", style.Bold(questions[request.Effect]))
+	question, choices := questions[request.Effect], "y/N"
+	switch {
+	case request.Unsandboxed:
+		question = "Run this command OUTSIDE the sandbox, with all your rights?"
+	case request.Repeatable():
+		choices += ", a for always"
+	}
+	fmt.Fprintf(a.out, "%s [%s, or say what to do instead] ", style.Bold(question), choices)
 
 	answers := make(chan string, 1)
 	go func() {
@@ -60,6 +67,12 @@ func (a *Asker) Approve(ctx context.Context, request agent.Approval) (agent.Deci
 	switch strings.ToLower(answer) {
 	case "y", "yes":
 		return agent.Decision{Allowed: true}, nil
+	case "a", "always":
+		if request.Repeatable() {
+			return agent.Decision{Allowed: true, Always: true}, nil
+		}
+		fmt.Fprintln(a.out, "This can be allowed only once.")
+		return (&Asker{a.in, a.out, true}).Approve(ctx, request)
 	case "n", "no":
 		answer = ""
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"syscall"
@@ -41,14 +42,21 @@ type Result struct {
 
 // Local runs commands on this machine, with the user's rights.
 type Local struct {
-	// Hidden names environment variables that commands do not get.
+	// Hidden names environment variables that commands do not get. A * stands for any text.
 	Hidden []string
+	// Start, if set, takes the place of cmd.Start, to confine the shell first.
+	Start func(cmd *exec.Cmd) error
 }
+
+// Unattended is what every command has added to its environment.
+func Unattended() []string { return slices.Clone(unattended) }
 
 // unattended keeps programs from waiting for a person or drawing on a screen.
 var unattended = []string{
 	"TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat",
 	"EDITOR=true", "VISUAL=true", "GIT_EDITOR=true", "GIT_SEQUENCE_EDITOR=true", "GIT_TERMINAL_PROMPT=0",
+	// Or git status would rewrite the user's index.
+	"GIT_OPTIONAL_LOCKS=0",
 	// Python's cache misses an edit of equal size within the same second.
 	"PYTHONDONTWRITEBYTECODE=1",
 }
@@ -67,7 +75,11 @@ func (l Local) Run(ctx context.Context, command Command) (Result, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return killGroup(cmd.Process) }
 	cmd.WaitDelay = time.Second
-	if err := cmd.Start(); err != nil {
+	start := l.Start
+	if start == nil {
+		start = (*exec.Cmd).Start
+	}
+	if err := start(cmd); err != nil {
 		return Result{}, fmt.Errorf("starting the shell: %w", err)
 	}
 	err := cmd.Wait()
@@ -91,12 +103,15 @@ func (l Local) Run(ctx context.Context, command Command) (Result, error) {
 
 func (l Local) hides(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
-	return slices.Contains(l.Hidden, name)
+	return slices.ContainsFunc(l.Hidden, func(pattern string) bool {
+		matches, _ := path.Match(pattern, name) // what is no pattern matches nothing
+		return matches
+	})
 }
 
 func program() string {
-	if path, err := exec.LookPath("bash"); err == nil {
-		return path
+	if bash, err := exec.LookPath("bash"); err == nil {
+		return bash
 	}
 	return "/bin/sh"
 }

@@ -1,0 +1,143 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// placeholderMode tells a placeholder from a user's folder, also after a crash.
+const placeholderMode = fs.ModeDir | fs.ModeSticky | 0o500
+
+// guard protects, for one command, the files of a project that make git or
+// lode start programs later, outside any sandbox.
+//
+// A mount needs something to cover. Where a path is missing, an empty folder
+// stands in, which git does not list. Where that would break git, and for a
+// symbolic link, the path is checked afterwards.
+type guard struct {
+	pinned   []string // writable, but mounted so that they cannot be renamed
+	readOnly []string
+
+	placeholders []*os.File
+	watched      map[string]string // to where each links; empty if it is missing
+}
+
+func newGuard(project string) *guard {
+	g := &guard{watched: map[string]string{}}
+	g.protect(filepath.Join(project, ".lode"), true)
+	g.protect(filepath.Join(project, ".mcp.json"), true)
+
+	git := filepath.Join(project, ".git")
+	if info, err := os.Lstat(git); err == nil && !info.IsDir() { // a worktree's pointer, or a link
+		g.protect(git, false)
+		return g
+	}
+	g.protectRepository(git)
+	g.protectNested(git)
+	return g
+}
+
+func (g *guard) protectRepository(dir string) {
+	g.pinned = append(g.pinned, resolved([]string{dir})...)
+	g.protect(filepath.Join(dir, "hooks"), true)
+	for _, name := range []string{"config", "config.worktree", "commondir"} { // the last names another config
+		g.protect(filepath.Join(dir, name), false)
+	}
+}
+
+// protectNested covers the repositories of submodules and linked worktrees.
+func (g *guard) protectNested(git string) {
+	// The walk's only errors are those of folders that a command could not open either.
+	_ = doublestar.GlobWalk(os.DirFS(git), "{modules,worktrees}/**", func(name string, entry fs.DirEntry) error {
+		dir := filepath.Join(git, name)
+		if _, err := os.Stat(filepath.Join(dir, "HEAD")); err != nil || !entry.IsDir() {
+			return nil
+		}
+		g.protectRepository(dir)
+		g.protectNested(dir)
+		return doublestar.SkipDir
+	})
+}
+
+func (g *guard) protect(path string, standIn bool) {
+	if standIn {
+		g.standIn(path)
+	}
+	if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink != 0 {
+		g.watched[path], _ = os.Readlink(path) // empty if it is missing
+	}
+	g.readOnly = append(g.readOnly, resolved([]string{path})...)
+}
+
+// standIn makes a placeholder or shares another process's. The lock keeps one
+// from removing it, and with it the mount, under the other's command.
+func (g *guard) standIn(path string) {
+	for range 3 {
+		_ = os.Mkdir(path, placeholderMode) // fails if the real thing is there
+		if !isPlaceholder(path) {
+			return
+		}
+		dir, err := os.Open(path)
+		if err != nil {
+			continue
+		}
+		_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_SH) // not every file system has locks
+		held, _ := dir.Stat()
+		if now, err := os.Lstat(path); err == nil && os.SameFile(held, now) {
+			g.placeholders = append(g.placeholders, dir)
+			return
+		}
+		dir.Close()
+	}
+}
+
+func isPlaceholder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&^fs.ModeSetgid == placeholderMode
+}
+
+// release removes the placeholders, sets aside what the command put at a
+// watched path, and returns lines that say so.
+func (g *guard) release(project string) (remarks string) {
+	for _, dir := range g.placeholders {
+		if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+			_ = syscall.Rmdir(dir.Name()) // fails if the user has put something in it
+		}
+		dir.Close()
+	}
+	for path, link := range g.watched {
+		_, missing := os.Lstat(path)
+		if now, _ := os.Readlink(path); now == link && (link != "" || missing != nil) {
+			continue
+		}
+		var err error
+		if missing == nil {
+			err = setAside(path)
+		}
+		if link != "" {
+			err = errors.Join(err, os.Symlink(link, path))
+		}
+		name := strings.TrimPrefix(path, project+"/")
+		if err != nil {
+			remarks += fmt.Sprintf("\n[%s is protected, but the change to it could not be taken back: %v]", name, err)
+		} else {
+			remarks += fmt.Sprintf("\n[%s is protected: what the command put there was renamed to end in .refused]", name)
+		}
+	}
+	return remarks
+}
+
+func setAside(path string) error {
+	for aside := path + ".refused"; ; aside += ".refused" {
+		if _, err := os.Lstat(aside); err != nil {
+			return os.Rename(path, aside)
+		}
+	}
+}
