@@ -1,5 +1,6 @@
 // Package llm talks to chat models. It has one form for conversations, and an
-// adapter for each wire format: [Ollama] and [OpenAI].
+// adapter for each wire format: [Ollama], [OpenAI] and [Anthropic]. A [Chain]
+// adds retries, fallbacks and prices.
 package llm
 
 import (
@@ -47,6 +48,11 @@ type Message struct {
 	Calls     []Call  `json:"calls,omitempty"`
 	Echo      Echo    `json:"echo,omitempty"`
 
+	// Origin is the endpoint and model that wrote an Assistant message. No other gets its Echo.
+	Origin string `json:"origin,omitempty"`
+	// Seal is a digest of the conversation to which signed thinking in Echo is bound.
+	Seal string `json:"seal,omitempty"`
+
 	// CallID and Tool name the call that a ToolResult answers.
 	CallID string `json:"call_id,omitempty"`
 	Tool   string `json:"tool,omitempty"`
@@ -81,7 +87,16 @@ type Reply struct {
 	Model     string `json:"model,omitempty"` // the provider:model that answered
 	Retries   int    `json:"retries,omitempty"`
 	Fallbacks int    `json:"fallbacks,omitempty"` // how many models were given up on for it
+
+	billing billing
 }
+
+// Thinking is how hard a model should think: a provider's word for a level,
+// such as "low", or [NoThinking]. Empty leaves it to the provider.
+type Thinking string
+
+// NoThinking turns thinking off.
+const NoThinking Thinking = "off"
 
 // Usage counts tokens.
 type Usage struct {

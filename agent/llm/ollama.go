@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/ollama/ollama/api"
 )
@@ -18,6 +19,10 @@ type Ollama struct {
 	BaseURL *url.URL
 	Name    string
 	Window  int // in tokens; a change makes the server reload the model
+
+	Key      string // may be empty
+	Thinking Thinking
+	Stall    time.Duration // the longest silence to sit through; 0 is any
 }
 
 // Chat implements [Model].
@@ -26,10 +31,11 @@ func (m Ollama) Chat(ctx context.Context, req Request, stream func(Delta)) (Repl
 	if err != nil {
 		return Reply{}, fmt.Errorf("encoding the request: %w", err)
 	}
-	reply := Reply{Message: Message{Role: Assistant}}
+	reply := Reply{Message: Message{Role: Assistant, Origin: origin(m.BaseURL, m.Name)}}
+	wire := m.exchange()
 	var text, reasoning strings.Builder
 	done := false
-	err = api.NewClient(m.BaseURL, http.DefaultClient).Chat(ctx, chat, func(part api.ChatResponse) error {
+	err = api.NewClient(m.BaseURL, wire.client()).Chat(ctx, chat, func(part api.ChatResponse) error {
 		text.WriteString(part.Message.Content)
 		reasoning.WriteString(part.Message.Thinking)
 		if delta := (Delta{Text: part.Message.Content, Reasoning: part.Message.Thinking}); delta != (Delta{}) {
@@ -47,11 +53,15 @@ func (m Ollama) Chat(ctx context.Context, req Request, stream func(Delta)) (Repl
 	reply.Text, reply.Reasoning = text.String(), reasoning.String()
 	switch {
 	case err != nil:
-		return reply, ollamaError(m.BaseURL, err)
+		err = ollamaError(m.BaseURL, err)
 	case !done: // the client takes a dropped connection for the end
-		return reply, fmt.Errorf("%s: %w", m.BaseURL.Redacted(), errIncomplete)
+		err = fmt.Errorf("%s: %w", m.BaseURL.Redacted(), errIncomplete)
 	}
-	return reply, nil
+	return reply, wire.explain(err)
+}
+
+func (m Ollama) exchange() *exchange {
+	return &exchange{base: m.BaseURL, key: m.Key, stall: m.Stall}
 }
 
 func (m Ollama) request(req Request) (*api.ChatRequest, error) {
@@ -61,6 +71,13 @@ func (m Ollama) request(req Request) (*api.ChatRequest, error) {
 		// Left to itself, Ollama makes room by dropping the oldest message: the task.
 		Truncate: new(false),
 		Shift:    new(false),
+	}
+	switch {
+	case m.Thinking == "":
+	case m.Thinking != NoThinking && strings.Contains(m.Name, "gpt-oss"): // other models refuse a level
+		chat.Think = &api.ThinkValue{Value: string(m.Thinking)}
+	default:
+		chat.Think = &api.ThinkValue{Value: m.Thinking != NoThinking}
 	}
 	for _, tool := range req.Tools {
 		function := api.ToolFunction{Name: tool.Name, Description: tool.Description}
@@ -72,8 +89,15 @@ func (m Ollama) request(req Request) (*api.ChatRequest, error) {
 	if req.System != "" {
 		chat.Messages = append(chat.Messages, api.Message{Role: "system", Content: req.System})
 	}
-	for _, m := range req.Messages {
-		message := api.Message{Role: string(m.Role), Content: m.Text, Thinking: m.Reasoning, ToolName: m.Tool, ToolCallID: m.CallID}
+	self := origin(m.BaseURL, m.Name)
+	for _, m := range imagesAfterResults(req.Messages) {
+		message := api.Message{Role: string(m.Role), Content: m.Text, ToolName: m.Tool, ToolCallID: m.CallID}
+		if m.Origin == self {
+			message.Thinking = m.Reasoning
+		}
+		for _, image := range m.Images {
+			message.Images = append(message.Images, image.Data)
+		}
 		for i, call := range m.Calls {
 			function := api.ToolCallFunction{Index: i, Name: call.Name}
 			if err := json.Unmarshal([]byte(call.sendableArguments()), &function.Arguments); err != nil {

@@ -1,17 +1,14 @@
 package llm
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 )
-
-// maxResponse bounds the memory that a runaway endpoint can take.
-const maxResponse = 128 << 20
 
 // completion gathers a reply from the chunks of a chat completion.
 type completion struct {
@@ -26,6 +23,8 @@ type completion struct {
 	finish          string
 	extra           json.RawMessage
 	echoReasoning   bool
+	details         []map[string]any // OpenRouter's reasoning blocks
+	billing         billing
 }
 
 type chunk struct {
@@ -35,23 +34,26 @@ type chunk struct {
 		Finish  string        `json:"finish_reason"`
 	} `json:"choices"`
 	Usage *struct {
-		Prompt     int `json:"prompt_tokens"`
-		Completion int `json:"completion_tokens"`
+		Prompt     int             `json:"prompt_tokens"`
+		Completion int             `json:"completion_tokens"`
+		Total      int             `json:"total_tokens"`
+		Cost       json.RawMessage `json:"cost"`
 		Details    struct {
 			Cached int `json:"cached_tokens"`
 		} `json:"prompt_tokens_details"`
 	} `json:"usage"`
-	Error *chunkError `json:"error"`
+	Error *wireError `json:"error"`
 }
 
 type chunkMessage struct {
-	Content          string          `json:"content"`
-	Refusal          string          `json:"refusal"`
-	Reasoning        string          `json:"reasoning"`
-	ReasoningText    string          `json:"reasoning_text"`
-	ReasoningContent *string         `json:"reasoning_content"`
-	Calls            []fragment      `json:"tool_calls"`
-	Extra            json.RawMessage `json:"extra_content"`
+	Content          string           `json:"content"`
+	Refusal          string           `json:"refusal"`
+	Reasoning        string           `json:"reasoning"`
+	ReasoningText    string           `json:"reasoning_text"`
+	ReasoningContent *string          `json:"reasoning_content"`
+	Details          []map[string]any `json:"reasoning_details"`
+	Calls            []fragment       `json:"tool_calls"`
+	Extra            json.RawMessage  `json:"extra_content"`
 }
 
 type fragment struct {
@@ -64,23 +66,6 @@ type fragment struct {
 	Extra json.RawMessage `json:"extra_content"`
 }
 
-type chunkError struct {
-	Message  string      `json:"message"`
-	Code     looseString `json:"code"`
-	Metadata struct {
-		Raw looseString `json:"raw"`
-	} `json:"metadata"`
-}
-
-// UnmarshalJSON also takes a bare message.
-func (e *chunkError) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
-		return json.Unmarshal(data, &e.Message)
-	}
-	type plain chunkError
-	return json.Unmarshal(data, (*plain)(e))
-}
-
 // looseString is a JSON string's value, or any other value's source.
 type looseString string
 
@@ -91,53 +76,28 @@ func (s *looseString) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// read takes server-sent events or one JSON object. It goes by the body, since
-// some servers mislabel it and some do not stream when asked to.
 func (c *completion) read(body io.Reader) error {
-	lines := bufio.NewScanner(io.LimitReader(body, maxResponse))
-	lines.Buffer(nil, maxResponse)
-	var whole strings.Builder
-	streamed := false
-	for lines.Scan() {
-		data, isData := strings.CutPrefix(lines.Text(), "data:")
-		data = strings.TrimSpace(data)
-		switch {
-		case !isData && !streamed:
-			whole.WriteString(data + "\n")
-		case !isData || data == "":
-		case data == "[DONE]":
-			return nil
-		default:
-			streamed = true
-			if err := c.add(data); err != nil {
-				return err
-			}
-		}
-	}
-	switch {
-	case c.finish != "":
-		return nil
-	case streamed || lines.Err() != nil:
-		return fmt.Errorf("%s: %w", c.endpoint, errIncomplete)
-	}
-	return c.add(whole.String())
+	return readEvents(c.endpoint, body, c.add, func() bool { return c.finish != "" })
 }
 
 func (c *completion) add(data string) error {
 	var part chunk
+	if strings.HasPrefix(data, "[") && c.status != http.StatusOK { // Gemini puts its error in a list
+		data = strings.Trim(data, "[] \n")
+	}
 	err := json.Unmarshal([]byte(data), &part)
 	if usage := part.Usage; usage != nil { // some report it twice: the last holds
 		c.usage = Usage{Input: usage.Prompt, Output: usage.Completion, Cached: usage.Details.Cached}
+		c.billing = billing{unlisted: max(0, usage.Total-usage.Prompt-usage.Completion)}
+		if cost, err := strconv.ParseFloat(string(usage.Cost), 64); err == nil {
+			c.billing.charged = &cost
+		}
 	}
-	failure := &Error{Endpoint: c.endpoint, Status: c.status}
 	switch {
 	case part.Error != nil:
-		failure.Code, failure.Message = string(part.Error.Code), part.Error.Message
-		failure.Detail = excerpt(string(part.Error.Metadata.Raw))
-		return failure
+		return part.Error.from(c.endpoint, c.status)
 	case c.status != http.StatusOK:
-		failure.Message = excerpt(data)
-		return failure
+		return &Error{Endpoint: c.endpoint, Status: c.status, Message: excerpt(data)}
 	case err != nil:
 		return fmt.Errorf("%s sent something that is not a chat completion: %q", c.endpoint, excerpt(data))
 	}
@@ -159,6 +119,9 @@ func (c *completion) addMessage(m *chunkMessage) {
 	if m.Extra != nil {
 		c.extra = m.Extra
 	}
+	for _, detail := range m.Details {
+		c.addDetail(detail)
+	}
 	c.text.WriteString(delta.Text)
 	c.reasoning.WriteString(delta.Reasoning)
 	if delta != (Delta{}) {
@@ -172,6 +135,28 @@ func (c *completion) addMessage(m *chunkMessage) {
 		if f.Extra != nil {
 			call.Echo = Echo{"extra_content": f.Extra}
 		}
+	}
+}
+
+// addDetail joins the pieces of a reasoning block, whose signature comes last.
+func (c *completion) addDetail(piece map[string]any) {
+	kind, _ := piece["type"].(string)
+	index, _ := piece["index"].(float64)
+	var last map[string]any
+	if len(c.details) > 0 {
+		last = c.details[len(c.details)-1]
+	}
+	lastIndex, _ := last["index"].(float64)
+	if kind == "reasoning.encrypted" || last["type"] != kind || lastIndex != index {
+		c.details = append(c.details, piece)
+		return
+	}
+	for name, value := range piece {
+		before, _ := last[name].(string)
+		if more, _ := value.(string); name == "text" || name == "summary" || name == "signature" {
+			value = before + more
+		}
+		last[name] = value
 	}
 }
 
@@ -207,5 +192,8 @@ func (c *completion) reply() Reply {
 	if c.echoReasoning && len(c.calls) > 0 { // DeepSeek wants the reasoning behind a call back
 		message.Echo["reasoning_content"], _ = json.Marshal(message.Reasoning) // a string always encodes
 	}
-	return Reply{Message: message, Usage: c.usage, CutOff: c.finish == "length"}
+	if c.details != nil && len(c.calls) > 0 {
+		message.Echo[reasoningDetails], _ = json.Marshal(c.details) // it was decoded from JSON
+	}
+	return Reply{Message: message, Usage: c.usage, CutOff: c.finish == "length", billing: c.billing}
 }

@@ -1,5 +1,100 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
 
-func (c *cli) modelCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/term"
+)
+
+func (c *cli) modelCommands() []*cobra.Command {
+	var all, asJSON bool
+	cmd := &cobra.Command{
+		Use:     "models [TEXT]",
+		Short:   "List models with their windows and prices",
+		Long:    "List the models of the providers that are set up, and the usual model of each other one.\nWith TEXT, list every model whose name holds it.",
+		Example: "  lode models\n  lode models anthropic:\n  lode models :free --json",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			providers, err := app.ListModels(cmd.Context(), c.settings)
+			if err != nil {
+				return err
+			}
+			providers = narrowModels(providers, strings.Join(args, ""), all)
+			if asJSON {
+				err = c.printJSON(map[string]any{"providers": providers})
+			} else if len(providers) > 0 {
+				err = printModels(c.stdout, providers)
+			}
+			if err == nil && len(providers) == 0 {
+				c.notice(fmt.Sprintf("no listed model's name holds %q; -m takes unlisted ones too", args[0]))
+				return errSilent
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "list every model of providers that are not set up too")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return []*cobra.Command{cmd}
+}
+
+func narrowModels(providers []app.ProviderListing, text string, all bool) []app.ProviderListing {
+	kept := []app.ProviderListing{}
+	text = strings.ToLower(text)
+	for _, p := range providers {
+		p.Models = slices.DeleteFunc(p.Models, func(m app.ModelListing) bool {
+			return !strings.Contains(strings.ToLower(m.Name), text) || text == "" && !all && !p.Ready && !m.Default
+		})
+		if len(p.Models) > 0 || strings.Contains(strings.ToLower(p.Name)+":", text) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}
+
+func printModels(out io.Writer, providers []app.ProviderListing) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "MODEL\tWINDOW\tINPUT\tCACHED\tOUTPUT\tNOTES")
+	for _, p := range providers {
+		for _, m := range p.Models {
+			window, price := fmt.Sprint(m.Window), "?\t?\t?"
+			if m.Assumed {
+				window += "?"
+			}
+			if m.Price != nil {
+				price = fmt.Sprintf("$%.4g\t$%.4g\t$%.4g", m.Price.Input, m.Price.CacheRead, m.Price.Output)
+			}
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", term.CleanLine(m.Name), window, price, modelNotes(p, m))
+		}
+	}
+	fmt.Fprint(table, "\nPrices are for a million tokens. ? is unknown, or assumed.\n\n")
+	for _, p := range providers {
+		state := "ready at " + p.BaseURL
+		if !p.Ready {
+			state = p.Problem
+		} else if p.KeySource != "" {
+			state += ", with the key in " + p.KeySource
+		}
+		fmt.Fprintf(table, "%s\t%s\n", term.CleanLine(p.Name), term.CleanLine(state))
+	}
+	return table.Flush()
+}
+
+func modelNotes(p app.ProviderListing, m app.ModelListing) string {
+	var notes []string
+	for _, note := range []struct {
+		holds bool
+		text  string
+	}{{m.Default, "default"}, {m.Vision, "sees"}, {m.Thinking, "thinks"}, {!p.Ready, "not set up"}} {
+		if note.holds {
+			notes = append(notes, note.text)
+		}
+	}
+	return strings.Join(notes, ", ")
+}

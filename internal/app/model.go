@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"net/url"
-	"os"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/ollama/ollama/envconfig"
-
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/config"
 )
 
 const (
@@ -23,24 +20,30 @@ const (
 	minWindow = 4000
 	// lookupTimeout bounds the questions to a server that come before any request.
 	lookupTimeout = 30 * time.Second
+	// A local server is silent while it loads the model and reads the prompt, perhaps on a CPU.
+	hostedStall, localStall = 5 * time.Minute, 20 * time.Minute
 )
-
-// keyVariables are tried in order for an OpenAI-compatible endpoint. Commands do not get them.
-var keyVariables = []string{"LODE_API_KEY", "OPENAI_API_KEY"}
 
 // ModelOptions is the user's choice of a chat model. Any field may be empty.
 type ModelOptions struct {
-	Name    string // provider:model
-	BaseURL string
-	Window  int
+	Name         string // provider:model, or a provider alone for its usual model
+	BaseURL      string // of that model, and of no fallback
+	Window       int
+	Thinking     string
+	Fallbacks    []string
+	StallTimeout time.Duration
+
+	Settings *config.Settings
+	Notify   func(string)
 }
 
-// Model is a chat model that is ready to use.
+// Model is a chat model that is ready to use, with its retries and fallbacks.
 type Model struct {
 	llm.Model
 	Name         string // provider:model
-	Window       int
+	Window       int    // the smallest of its own and its fallbacks'
 	Vision       bool
+	Priced       bool     // its price is known, and so is every fallback's
 	KeyVariables []string // all that may hold a provider's key; commands do not get them
 }
 
@@ -54,83 +57,132 @@ func badChoice(format string, args ...any) error {
 	return ModelChoiceError(fmt.Sprintf(format, args...))
 }
 
-const errNoModel = ModelChoiceError(`no model is set up. Use one of:
-  local:  install Ollama (https://ollama.com), then run: ollama pull qwen3:8b
-  hosted: set OPENAI_API_KEY and pass -m openai:NAME (and --base-url URL for another provider)`)
+func isBadChoice(err error) bool {
+	_, ok := errors.AsType[ModelChoiceError](err)
+	return ok
+}
 
-// OpenModel resolves options. With no name it takes the newest local Ollama
-// model that can call tools.
+// OpenModel resolves options. With no name it picks a model that is set up, and says which.
 func OpenModel(ctx context.Context, options ModelOptions) (Model, error) {
-	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
-	defer cancel()
-	if options.Window != 0 && options.Window < minWindow {
-		return Model{}, badChoice("--window %d is too small: the least is %d tokens, and real tasks need 8000", options.Window, minWindow)
+	options.Settings = cmp.Or(options.Settings, &config.Settings{})
+	if options.Notify == nil {
+		options.Notify = func(string) {}
 	}
-	base, err := parseBaseURL(options.BaseURL)
+	switch {
+	case options.Window != 0 && options.Window < minWindow:
+		return Model{}, badChoice("--window %d is too small: the least is %d tokens, and real tasks need 8000", options.Window, minWindow)
+	case options.Thinking != "" && !slices.Contains(thinkingLevels, options.Thinking):
+		return Model{}, badChoice("unknown --thinking %q: use one of %s", options.Thinking, strings.Join(thinkingLevels, ", "))
+	case options.Name == "":
+		name, reason, err := pickModel(ctx, options.Settings, options.BaseURL)
+		if err != nil {
+			return Model{}, err
+		}
+		options.Name = name
+		options.Notify(fmt.Sprintf("using %s (%s); -m chooses another", name, reason))
+	}
+	main, window, err := options.link(ctx, options.Name, true)
 	if err != nil {
 		return Model{}, err
 	}
-	window := cmp.Or(options.Window, defaultWindow)
-	provider, name, _ := strings.Cut(options.Name, ":")
-	switch {
-	case options.Name == "":
-		return pickOllama(ctx, cmp.Or(base, envconfig.Host()), window)
-	case provider == "ollama" && name != "":
-		return openOllama(ctx, llm.Ollama{BaseURL: cmp.Or(base, envconfig.Host()), Name: name, Window: window})
-	case provider == "openai" && name != "":
-		return openOpenAI(cmp.Or(base, &url.URL{Scheme: "https", Host: "api.openai.com", Path: "/v1"}), name, window)
-	}
-	return Model{}, badChoice("unknown model %q: write ollama:NAME, or openai:NAME for any OpenAI-compatible endpoint", options.Name)
-}
-
-func parseBaseURL(text string) (*url.URL, error) {
-	if text == "" {
-		return nil, nil
-	}
-	base, err := url.Parse(strings.TrimSuffix(strings.TrimRight(text, "/"), "/chat/completions"))
-	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Host == "" {
-		return nil, badChoice("the base URL %q is not an http:// or https:// address", text)
-	}
-	return base, nil
-}
-
-func openOpenAI(base *url.URL, name string, window int) (Model, error) {
-	var key string
-	for _, variable := range keyVariables {
-		key = cmp.Or(key, strings.TrimSpace(os.Getenv(variable)))
-	}
-	if host := base.Hostname(); key == "" && host != "localhost" && !net.ParseIP(host).IsLoopback() {
-		return Model{}, badChoice("%s needs a key: set %s (to any word, if the server checks none)", base.Host, strings.Join(keyVariables, " or "))
-	}
-	return Model{Model: llm.OpenAI{BaseURL: base, Key: key, Name: name}, Name: "openai:" + name, Window: window, KeyVariables: keyVariables}, nil
-}
-
-func openOllama(ctx context.Context, model llm.Ollama) (Model, error) {
-	abilities, err := model.Abilities(ctx)
-	switch {
-	case errors.Is(err, llm.ErrUnknownModel):
-		return Model{}, badChoice("the Ollama at %s has no model %q: get it with `ollama pull %s`", model.BaseURL.Redacted(), model.Name, model.Name)
-	case err != nil:
-		return Model{}, err
-	case !abilities.Tools:
-		return Model{}, badChoice("the model %q cannot call tools: choose one for which `ollama show` lists them", model.Name)
-	case abilities.Window > 0 && abilities.Window < minWindow:
-		return Model{}, badChoice("the model %q has a window of only %d tokens: choose one with 8000 or more", model.Name, abilities.Window)
-	case abilities.Window > 0:
-		model.Window = min(model.Window, abilities.Window) // Ollama gives no more
-	}
-	return Model{Model: model, Name: "ollama:" + model.Name, Window: model.Window, KeyVariables: keyVariables}, nil
-}
-
-func pickOllama(ctx context.Context, base *url.URL, window int) (Model, error) {
-	names, _ := llm.OllamaModels(ctx, base) // no server is the same as no model
-	for _, name := range names {
-		if model, err := openOllama(ctx, llm.Ollama{BaseURL: base, Name: name, Window: window}); err == nil {
-			return model, nil
+	chain := &llm.Chain{Links: []llm.Link{main}}
+	model := Model{Model: chain, Name: main.Name, Window: window, Vision: main.Vision, Priced: main.Price != nil, KeyVariables: keyVariables(options.Settings)}
+	smallest := ""
+	for _, name := range options.Fallbacks {
+		if name = strings.TrimSpace(name); name == "" {
+			continue
+		}
+		link, window, err := options.link(ctx, name, false)
+		if err != nil {
+			return Model{}, fmt.Errorf("--fallback: %w", err)
+		}
+		chain.Links, model.Priced = append(chain.Links, link), model.Priced && link.Price != nil
+		if window < model.Window { // so that the conversation can move there at any point
+			model.Window, smallest = window, link.Name
 		}
 	}
-	if errors.Is(ctx.Err(), context.Canceled) {
-		return Model{}, ctx.Err()
+	if smallest != "" {
+		options.Notify(fmt.Sprintf("keeping to a window of %d tokens, which is that of the fallback %s", model.Window, smallest))
 	}
-	return Model{}, errNoModel
+	return model, nil
+}
+
+// link opens one model of the chain, and gives its window.
+func (o ModelOptions) link(ctx context.Context, choice string, main bool) (llm.Link, int, error) {
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	baseURL := ""
+	if main {
+		baseURL = o.BaseURL
+	}
+	e, name, err := resolve(ctx, o.Settings, choice, baseURL)
+	if err != nil {
+		return llm.Link{}, 0, err
+	}
+	full := e.name + ":" + name
+	f, err := e.describe(ctx, name)
+	if err != nil {
+		if isBadChoice(err) || len(o.Fallbacks) == 0 || errors.Is(ctx.Err(), context.Canceled) {
+			return llm.Link{}, 0, err
+		}
+		// One server that is down is what a chain is for.
+		o.Notify(fmt.Sprintf("%s is not available now: %v", full, err))
+		f.known, f.thinks = true, false
+	}
+	window := e.windowOf(name, f, o.Window)
+	if !main {
+		window = min(window, cmp.Or(f.window, window))
+	}
+	if window < minWindow {
+		return llm.Link{}, 0, badChoice("the model %q has a window of only %d tokens: choose one with 8000 or more", name, window)
+	}
+	if o.Thinking != "" && o.Thinking != "off" && f.thinking(o.Thinking) == "" && err == nil {
+		o.Notify(full + " is not known to think, so --thinking does not apply to it")
+	}
+	return llm.Link{Model: o.adapter(e, name, f, window), Name: full, Vision: f.vision, Price: f.price, KeySource: e.keySource}, window, nil
+}
+
+// resolve splits choice at its first colon.
+func resolve(ctx context.Context, settings *config.Settings, choice, baseURL string) (endpoint, string, error) {
+	prefix, name, _ := strings.Cut(choice, ":")
+	var names []string
+	for _, p := range providers(settings) {
+		if names = append(names, p.name); p.name != prefix {
+			continue
+		}
+		e, err := p.locate(settings, baseURL)
+		if err == nil && name == "" {
+			if name = e.usualModel(ctx); name == "" {
+				err = badChoice("%s has no model to take by default: write %s:NAME", prefix, prefix)
+			}
+		}
+		return e, name, err
+	}
+	return endpoint{}, "", badChoice("unknown model %q: write ollama:NAME, or PROVIDER:NAME with one of %s", choice, strings.Join(names, ", "))
+}
+
+func (o ModelOptions) adapter(e endpoint, name string, f facts, window int) llm.Model {
+	stall := hostedStall
+	if e.format == ollamaFormat || isLoopback(e.base) {
+		stall = localStall
+	}
+	stall = cmp.Or(o.StallTimeout, stall)
+	thinking, maxOutput := f.thinking(o.Thinking), e.models[name].MaxOutput
+	// These formats have a switch, whatever levels a model lists.
+	if o.Thinking == "off" && thinking != "" && (e.format == anthropicFormat || e.dialect == llm.DeepSeek || e.dialect == llm.ZAI || e.dialect == llm.OpenRouter) {
+		thinking = llm.NoThinking
+	}
+	switch e.format {
+	case ollamaFormat:
+		return llm.Ollama{BaseURL: e.base, Key: e.key, Name: name, Window: window, Thinking: thinking, Stall: stall}
+	case anthropicFormat:
+		// The limit is required, and must fit beside the longest request. The models
+		// that take only a budget are the old ones, which lack the highest level.
+		return llm.Anthropic{
+			BaseURL: e.base, Key: e.key, Name: name, Thinking: thinking, Stall: stall,
+			MaxOutput: cmp.Or(maxOutput, min(f.maxOutput, f.window/8, 32000)),
+			Adaptive:  slices.Contains(f.levels, "max") || e.catalog == "anthropic" && f.maxOutput == 0,
+		}
+	}
+	return &thinkingIfAllowed{model: llm.OpenAI{BaseURL: e.base, Key: e.key, Name: name, Dialect: e.dialect, Thinking: thinking, MaxOutput: maxOutput, Stall: stall}}
 }

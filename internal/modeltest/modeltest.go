@@ -22,6 +22,7 @@ type Reply struct {
 	Finish string // the finish reason, if not the usual one
 
 	// Status, unless 0, makes the response an error with Text as its message.
+	// It asks for a retry after a millisecond, which takes the script's next reply.
 	Status int
 	// Before runs when the request has arrived.
 	Before func()
@@ -61,7 +62,8 @@ type Message struct {
 // Last is the text of the request's last message.
 func (r Request) Last() string { return r.Messages[len(r.Messages)-1].Content }
 
-// Server answers requests with its script, in order, and then with errors.
+// Server answers requests with its script, in order, and then with errors:
+// the script's last reply again, if that is one.
 type Server struct {
 	URL string // the base URL
 
@@ -103,11 +105,16 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 	reply := Reply{Status: http.StatusInternalServerError, Text: "the script has ended"}
 	if turn < len(s.script) {
 		reply = s.script[turn]
+	} else if last := len(s.script) - 1; last >= 0 && s.script[last].Status != 0 {
+		reply.Status, reply.Text = s.script[last].Status, s.script[last].Text
+	} else {
+		w.Header().Set("X-Should-Retry", "false")
 	}
 	if reply.Before != nil {
 		reply.Before()
 	}
 	if reply.Status != 0 {
+		w.Header().Set("Retry-After-Ms", "1")
 		w.WriteHeader(reply.Status)
 		_ = json.NewEncoder(w).Encode(object{"error": object{"message": reply.Text}}) // the client may be gone
 		return
