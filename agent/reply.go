@@ -94,13 +94,7 @@ func (r *run) send(ctx context.Context) (llm.Reply, error) {
 	}
 	r.nameCalls(reply.Calls)
 
-	if err == nil || reply.Text+reply.Reasoning != "" || reply.Usage.Input > 0 {
-		r.charge(&reply, estimate)
-	} else {
-		reply.Usage = llm.Usage{}
-	}
-	r.spent.retries += reply.Retries
-	r.spent.fallbacks += reply.Fallbacks
+	r.charge(&reply, estimate, err != nil)
 	r.config.Emit(Replied{
 		Turn: r.turns, Usage: reply.Usage, Model: reply.Model, Retries: reply.Retries, Fallbacks: reply.Fallbacks,
 		Failed: err != nil, Message: reply.Message,

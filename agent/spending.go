@@ -26,20 +26,26 @@ func (r *run) afford(estimate int) error {
 	case limits.MaxTokens > 0 && used+next > limits.MaxTokens:
 		return stopf(MaxTokens, "%d tokens are used, and a next request of about %d would pass the limit of %d", used, next, limits.MaxTokens)
 	case limits.MaxCost > 0 && r.usage.Unpriced:
-		return stopf(CostUnknown, "the limit of $%g cannot be kept, as a reply came with no known price or no token counts", limits.MaxCost)
+		return stopf(CostUnknown, "the limit of $%g cannot be kept, as the model's price is unknown", limits.MaxCost)
 	case limits.MaxCost > 0 && r.usage.Cost+cost > limits.MaxCost:
 		return stopf(MaxCost, "about $%.4f is spent, and a next request of about $%.4f would pass the limit of $%g", r.usage.Cost, cost, limits.MaxCost)
 	}
 	return nil
 }
 
-// charge adds a reply to the task's usage, by estimate if the provider gave no counts.
-func (r *run) charge(reply *llm.Reply, estimate int) {
+// charge adds a request to the task's usage, by estimate if the provider gave
+// no counts. One that failed before anything arrived has used no tokens.
+func (r *run) charge(reply *llm.Reply, estimate int, failed bool) {
 	usage := &reply.Usage
-	if usage.Input == 0 {
-		*usage = llm.Usage{Input: estimate, Output: session.MessageTokens(reply.Message), Estimated: true, Unpriced: true}
+	if usage.Input == 0 && (!failed || reply.Text+reply.Reasoning != "") {
+		usage.Input, usage.Output, usage.Estimated = estimate, session.MessageTokens(reply.Message), true
 	}
 	r.usage.Add(*usage)
+	r.spent.retries += reply.Retries
+	r.spent.fallbacks += reply.Fallbacks
+	if usage.Input == 0 {
+		return
+	}
 	r.spent.drift = usage.Input - estimate
 	r.hidden = max(0, r.spent.drift)
 	if rate := usage.Cost / float64(usage.Input+usage.Output); r.spent.rate == 0 || rate < r.spent.rate {

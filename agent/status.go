@@ -55,6 +55,8 @@ func statusOf(ctx context.Context, err error) (Status, string) {
 		return stopped.status, stopped.reason
 	case errors.Is(err, llm.ErrOverflow):
 		return WindowFull, err.Error()
+	case errors.Is(err, llm.ErrRateLimited):
+		return RateLimited, err.Error()
 	case errors.Is(err, llm.ErrUnknownModel):
 		return UnknownModel, err.Error()
 	}

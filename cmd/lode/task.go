@@ -17,6 +17,7 @@ var remedies = map[agent.Status]string{
 	agent.MaxIterations: "; --max-iterations allows more",
 	agent.MaxTokens:     "; --max-tokens allows more",
 	agent.MaxCost:       "; --max-cost allows more",
+	agent.CostUnknown:   "; give it a price in a profile, or use --max-tokens",
 	agent.RateLimited:   "; try again later, or name another model with --fallback",
 	agent.WindowFull:    "; set --window to what the model has, or split the task",
 	agent.TaskTooLong:   "; shorten it, or raise --window",
@@ -34,6 +35,9 @@ func (c *cli) work(ctx context.Context, task string, flags agentFlags) (err erro
 	}
 	if flags.Model, err = c.openModel(ctx, flags.model); err != nil {
 		return err
+	}
+	if flags.Rules.Spending.MaxCost > 0 && !flags.Model.Priced {
+		return usageErrorf("--max-cost cannot be kept, as the price of %s or of a fallback is unknown%s", flags.Model.Name, remedies[agent.CostUnknown])
 	}
 	if err := c.applySafety(&flags); err != nil {
 		return err

@@ -15,11 +15,6 @@ import (
 
 const defaultTimeout = 5 * time.Second
 
-// SecretVariables may hold the key to a collector.
-func SecretVariables() []string {
-	return []string{"OTEL_EXPORTER_OTLP_HEADERS", "OTEL_EXPORTER_OTLP_TRACES_HEADERS"}
-}
-
 type settings struct {
 	endpoint   *url.URL
 	header     http.Header

@@ -1,0 +1,111 @@
+package agent_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"image"
+	"image/png"
+	"strings"
+	"testing"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/agent/stats"
+	"github.com/lode/lode/internal/app"
+)
+
+// replyFunc is a model that gives replies of kinds which a scripted endpoint does not.
+type replyFunc func(llm.Request) (llm.Reply, error)
+
+func (f replyFunc) Chat(_ context.Context, req llm.Request, _ func(llm.Delta)) (llm.Reply, error) {
+	return f(req)
+}
+
+func (t *trial) runWith(model replyFunc) agent.Done {
+	t.Helper()
+	t.options.Model.Model, t.options.Emit = model, func(agent.Event) {}
+	done, err := t.project.RunTask(t.ctx, t.task, t.options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return done
+}
+
+// keepLooking makes a call that it has not made before.
+func keepLooking(req llm.Request, usage llm.Usage) llm.Reply {
+	call := llm.Call{Name: "grep", Arguments: fmt.Sprintf(`{"pattern":"x%d"}`, len(req.Messages))}
+	return llm.Reply{Message: llm.Message{Role: llm.Assistant, Calls: []llm.Call{call}}, Usage: usage}
+}
+
+func TestMaxCost(t *testing.T) {
+	for name, c := range map[string]struct {
+		usage  llm.Usage
+		status agent.Status
+		turns  int
+	}{
+		"priced":    {llm.Usage{Input: 2000, Output: 10, Cost: 0.3}, agent.MaxCost, 3},
+		"free":      {llm.Usage{Input: 2000, Output: 10}, agent.MaxTurns, 6},
+		"no price":  {llm.Usage{Input: 2000, Output: 10, Unpriced: true}, agent.CostUnknown, 1},
+		"no counts": {llm.Usage{Cost: 0.3}, agent.MaxCost, 3},
+	} {
+		t.Run(name, func(test *testing.T) {
+			t := newTrial(test, shop)
+			t.options.Rules.MaxTurns, t.options.Rules.Spending.MaxCost = 6, 1
+			done := t.runWith(func(req llm.Request) (llm.Reply, error) { return keepLooking(req, c.usage), nil })
+			if done.Status != c.status || done.Turns != c.turns || done.Usage.Cost > 1 || done.Usage.Estimated != (c.usage.Input == 0) {
+				t.Errorf("got %+v", done)
+			}
+		})
+	}
+}
+
+func TestAFailedRequestKeepsItsRetries(test *testing.T) {
+	t := newTrial(test, shop)
+	done := t.runWith(func(llm.Request) (llm.Reply, error) { return llm.Reply{Retries: 3, Fallbacks: 1}, errors.New("down") })
+	report, err := app.Stats(stats.Filter{})
+	if total := report.Total; err != nil || total.Retries != 3 || total.Fallbacks != 1 || total.Usage != (llm.Usage{}) || done.Retries != 3 || done.Status != agent.Failed {
+		t.Errorf("got %+v, %+v, %v", done, report, err)
+	}
+}
+
+func TestEchoedReasoningGivesWayToTheWindow(test *testing.T) {
+	t := newTrial(test, shop)
+	t.options.Rules.MaxTurns = 12
+	done := t.runWith(func(req llm.Request) (llm.Reply, error) {
+		echoed, latest := 0, 0
+		for _, m := range req.Messages {
+			if echoed += len(m.Echo["reasoning_content"]); m.Role == llm.Assistant {
+				latest = len(m.Echo)
+			}
+		}
+		if echoed/4 > 7000 || latest == 0 && len(req.Messages) > 1 {
+			t.Errorf("%d bytes of reasoning go back; the last reply has %d echoes", echoed, latest)
+		}
+		reply := keepLooking(req, llm.Usage{})
+		thoughts, err := json.Marshal(strings.Repeat("let me think. ", 400))
+		reply.Echo = llm.Echo{"reasoning_content": thoughts}
+		return reply, err
+	})
+	if done.Status != agent.MaxTurns {
+		t.Errorf("got %+v", done)
+	}
+}
+
+func TestAPictureCountsByItsArea(t *testing.T) {
+	for side, want := range map[int]int{16: 260, 750: 750, 2000: 1600} {
+		var data bytes.Buffer
+		if err := png.Encode(&data, image.NewGray(image.Rect(0, 0, side, side))); err != nil {
+			t.Fatal(err)
+		}
+		plain := session.Entry{Kind: session.Result, Text: "a.png"}
+		pictured := plain
+		pictured.Images = []llm.Image{{MediaType: "image/png", Data: data.Bytes()}}
+		if got := pictured.Tokens() - plain.Tokens(); got != want || pictured.Snip().Tokens() != plain.Snip().Tokens() {
+			t.Errorf("a side of %d counts as %d tokens, want %d", side, got, want)
+		}
+	}
+}
