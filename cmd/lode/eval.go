@@ -18,13 +18,13 @@ import (
 func (c *cli) evalCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "eval",
-		Short: "Measure how well lode finds code",
+		Short: "Measure how well lode finds code and carries out tasks",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return usageErrorf("say what to measure: lode eval retrieval SET.jsonl")
+			return usageErrorf("say what to measure: lode eval retrieval SET.jsonl, or lode eval tasks SUITE")
 		},
 	}
-	cmd.AddCommand(c.evalRetrievalCommand())
+	cmd.AddCommand(c.evalRetrievalCommand(), c.evalTasksCommand())
 	return cmd
 }
 

@@ -1,0 +1,148 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/eval/tasks"
+	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/tools/shell"
+)
+
+// NoRetrieval is the mode of a trial in which the model has no pack and no search tool.
+const NoRetrieval = "off"
+
+// Trial is how the agent works on the tasks of a suite, and where they are judged.
+type Trial struct {
+	retrieval Retrieval
+	options   AgentOptions
+	said      map[string]bool
+}
+
+// NewTrial ignores the options' Emit and Approver. Only an attempt needs their Model.
+func NewTrial(retrieval Retrieval, options AgentOptions, settings *config.Settings) *Trial {
+	retrieval.Insist = true
+	options.Model.KeyVariables = keyVariables(settings) // hidden tests get no keys, with or without a model
+	return &Trial{retrieval, options, map[string]bool{}}
+}
+
+// TaskResults is the file for results that the user names no other for.
+func TaskResults() (string, error) {
+	home, err := userData()
+	return filepath.Join(home, "evals", "tasks.jsonl"), err
+}
+
+// CheckModes refuses modes that need vectors if there can be none: search would
+// fall back to BM25, and its results be reported under their name.
+func (t *Trial) CheckModes(ctx context.Context, modes []string) error {
+	if !slices.ContainsFunc(modes, needsVectors) {
+		return nil
+	}
+	open := t.retrieval.IndexOptions().Embedder
+	if open == nil {
+		return fmt.Errorf("%w: dense and hybrid need an embedder: name one, or use --retrieval off,bm25", ErrBadSetting)
+	}
+	if _, err := open(ctx); err != nil {
+		return fmt.Errorf("dense and hybrid need an embedder (--retrieval off,bm25 do not): %w", err)
+	}
+	return nil
+}
+
+func needsVectors(mode string) bool { return mode != NoRetrieval && mode != string(retrieve.BM25) }
+
+// Attempt is a [tasks.Agent]. It leaves nothing in the user's folders.
+func (t *Trial) Attempt(ctx context.Context, attempt tasks.Attempt) (tasks.Outcome, error) {
+	project, err := t.open(attempt)
+	if err != nil {
+		return tasks.Outcome{}, err
+	}
+	defer project.Index.Close()
+	options, journal := t.options, ""
+	options.Rules.NoRetrieval = attempt.Retrieval == NoRetrieval
+	options.Rules.Safety.Mode, options.Approver = agent.Bypass, agent.Always{Allowed: true}
+	options.Emit = func(event agent.Event) {
+		if started, ok := event.(agent.Started); ok {
+			journal = started.Journal
+		}
+		t.passOnNotice(event)
+	}
+	done, err := project.RunTask(ctx, attempt.Task.Prompt, options)
+	discardRecords(project.Root, journal)
+	if err != nil {
+		return tasks.Outcome{}, err
+	}
+	outcome := tasks.Outcome{Status: string(done.Status), Effort: tasks.Effort{Usage: done.Usage, Requests: done.Turns}}
+	switch done.Status {
+	case agent.Interrupted:
+		return outcome, context.Canceled
+	case agent.UnknownModel, agent.CostUnknown:
+		return outcome, fmt.Errorf("%w: %s", ErrBadSetting, done.Reason)
+	case agent.RateLimited:
+		return outcome, fmt.Errorf("%s: %s", done.Status, done.Reason)
+	case agent.Failed:
+		return outcome, fmt.Errorf("%w: %s", tasks.ErrNotCounted, done.Reason)
+	}
+	return outcome, nil
+}
+
+// discardRecords removes what a task left under LODE_HOME. What it cannot remove does no harm.
+func discardRecords(root, journal string) {
+	if journal != "" {
+		_ = os.Remove(journal)
+	}
+	if home, err := userData(); err == nil {
+		if store, err := undo.Open(home, root); err == nil {
+			_ = store.Discard()
+		}
+	}
+}
+
+// open is OpenProject with the index in the attempt's own folder.
+func (t *Trial) open(attempt tasks.Attempt) (*Project, error) {
+	r := t.retrieval
+	if r.Mode = retrieve.Mode(attempt.Retrieval); !needsVectors(attempt.Retrieval) {
+		r.Mode, r.Embedder = retrieve.BM25, NoEmbedder
+	}
+	options := r.IndexOptions()
+	options.Dir = attempt.Scratch
+	ix, err := index.Open(attempt.Dir, options)
+	if err != nil {
+		return nil, err
+	}
+	searcher, err := r.Searcher()
+	if err != nil {
+		return nil, err
+	}
+	return &Project{Root: attempt.Dir, Index: ix, Searcher: searcher(ix)}, nil
+}
+
+// Shell is a [tasks.Shell] that confines hidden tests as the agent's commands are confined.
+func (t *Trial) Shell(ctx context.Context, command shell.Command) (shell.Result, error) {
+	home, err := userData()
+	if err != nil {
+		return shell.Result{}, err
+	}
+	options := t.options
+	options.Emit = t.passOnNotice
+	runner, release, err := (&Project{Root: command.Dir}).openRunner(ctx, home, options)
+	if err != nil {
+		return shell.Result{}, err
+	}
+	defer release()
+	return runner.Run(ctx, command)
+}
+
+// passOnNotice tells the user each thing once, not once a task.
+func (t *Trial) passOnNotice(event agent.Event) {
+	if notice, ok := event.(agent.Notice); ok && !t.said[notice.Text] {
+		t.said[notice.Text] = true
+		t.retrieval.Notify(notice.Text)
+	}
+}
