@@ -51,7 +51,9 @@ func (r *run) attach(ctx context.Context, entry *session.Entry, tokens int) erro
 		}
 	}
 	// What a short file leaves of its share goes to the longer ones.
-	slices.SortStableFunc(texts, func(a, b attachment) int { return cmp.Or(cmp.Compare(min(b.first, 1), min(a.first, 1)), cmp.Compare(a.size, b.size)) })
+	slices.SortStableFunc(texts, func(a, b attachment) int {
+		return cmp.Or(cmp.Compare(min(b.first, 1), min(a.first, 1)), cmp.Compare(a.size, b.size))
+	})
 	for i, file := range texts {
 		used, err := r.attachFile(ctx, entry, file, max(tokens/(len(texts)-i), minShare))
 		if err != nil {

@@ -70,6 +70,9 @@ func (c *cli) printSettings(report config.Report) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "User's file: %s\nProject:     %s (%s)\n\n", term.CleanLine(cmp.Or(report.UserFile, "none: there is no home folder")), term.CleanLine(report.Project.Dir), report.Project.Trust)
 	out.WriteString(settingsTable(report.Values))
+	if report.Unused != nil {
+		out.WriteString("\nSet, but not in force beside those:\n" + settingsTable(report.Unused))
+	}
 	var profiles []config.Value
 	for _, name := range slices.Sorted(maps.Keys(report.Profiles)) {
 		p := report.Profiles[name]

@@ -13,7 +13,7 @@ func (s *Settings) dropStrayEndpoints(files ...file) {
 		for _, v := range f.values {
 			for _, name := range companions[v.Key] {
 				if s.values[name].Layer == v.Layer && v.Text != "" && providerOf(v.Text) != providerOf(s.values[v.Key].Text) {
-					delete(s.values, name)
+					s.drop(name)
 				}
 			}
 		}
@@ -60,7 +60,8 @@ func (s *Settings) keepHigher(first, second string) {
 }
 
 func (s *Settings) drop(name string) {
-	if s.values[name].Layer != Flag {
+	if v, isSet := s.values[name]; isSet && v.Layer != Flag {
+		s.unused = append(s.unused, v)
 		delete(s.values, name)
 	}
 }

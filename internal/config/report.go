@@ -11,6 +11,7 @@ type Report struct {
 	UserFile string             `json:"user_file"`
 	Project  Project            `json:"project"`
 	Values   []Value            `json:"settings"`
+	Unused   []Value            `json:"unused,omitempty"` // set, but not in force beside the others
 	Profiles map[string]Profile `json:"profiles"`
 	Logins   []string           `json:"logins"` // the providers with a key in the login file
 	Problems []string           `json:"problems"`
@@ -19,7 +20,7 @@ type Report struct {
 // Report hides what may be a secret in a value.
 func (s *Settings) Report() Report {
 	r := Report{UserFile: s.UserFile, Project: s.Project, Values: redactAll(s.Values()), Profiles: map[string]Profile{}, Problems: []string{}}
-	r.Project.Guarded = redactAll(s.Project.Guarded)
+	r.Unused, r.Project.Guarded = redactAll(s.unused), redactAll(s.Project.Guarded)
 	for name, p := range s.Profiles {
 		p.BaseURL = redactAddress(p.BaseURL)
 		r.Profiles[name] = p

@@ -27,6 +27,7 @@ type Settings struct {
 	home    string
 	folders []string // from the repository's top down to the working folder
 	values  map[string]Value
+	unused  []Value  // set, but in conflict with one of values
 	said    sync.Map // what Notify has been told
 }
 
