@@ -98,7 +98,7 @@ func (r *run) test(ctx context.Context) (failed bool, err error) {
 	}
 	switch {
 	case result.AsBefore:
-		return false, stopf(AlreadyFailing, "the tests fail as they did before the task, which added no failure")
+		return false, stopf(AlreadyFailing, "tests fail, but only as they did before the task")
 	case result.Status == TestNotRun && earlier.failed():
 		return false, stopf(TestsFailed, "the tests failed, and could not be run again: %s", result.Reason)
 	case result.failed() && r.tests.runs >= r.config.Tests.MaxIterations:

@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Failure is one thing that went wrong in a test run.
@@ -13,6 +12,7 @@ type Failure struct {
 
 	detail string // what was said of it, without what differs from run to run
 	lines  []int  // of the output
+	mute   bool   // nothing was said that would tell it from another
 }
 
 // Report is the output of a failed run, taken apart.
@@ -59,8 +59,11 @@ var (
 	verdict = anyOf(`^(\w*[eE]rror|ERROR|FAIL(ED)?|panic|fatal error)(\[\w+\])?:`, `^\S+\.\w+:\d+:\d+: `, `\berror TS\d+`, `^\s+\d+:\d+ +error `, `^FAIL Required`)
 	// fleeting matches what differs between two runs of one failure: times,
 	// addresses, process ids, temporary folders, and places in files, which move.
-	fleeting = anyOf(`\(\d+(\.\d+)? ?m?s\)`, `(\bin |\t)\d+(\.\d+)? ?m?s$`, `0x[0-9a-f]{6,}`, `\+0x[0-9a-f]+`, `' \(\d+\) `, `(/tmp|/var/folders)/\S+`, `:\d+(:\d+)?[:)']`, `:\d+(:\d+)?$`, `, line \d+`, `^\s*>?\s*\d+ ?\|`)
+	fleeting = anyOf(`\(\d+(\.\d+)? ?m?s\)`, `(\bin |\t)\d+(\.\d+)? ?m?s$`, `0x[0-9a-f]{6,}`, `\+0x[0-9a-f]+`, `' \(\d+\) `, `(/tmp|/var/folders)/\S+`, `:\d+(:\d+)?[:)']`, `:\d+(:\d+)?$`, `, line \d+`)
+	// quotation matches the source that a runner shows around a failure.
+	quotation = anyOf(`^\s*>?\s*\d* ?\|`)
 
+	wrapper     = anyOf(`^(make|npm|>|exit status)`)
 	goPackage   = anyOf(`^FAIL\t(\S+)(?: \[(build|setup) failed\])?`)
 	jestFile    = anyOf(`^FAIL (\S+\.[cm]?[jt]sx?)\b`)
 	pytestTotal = anyOf(`^(?:FAILED|ERROR) (\S+?\.py)(?:::(.+?))?(?: - .*)?$`)
@@ -85,6 +88,7 @@ func Parse(output string, dirs ...string) Report {
 		for i, line := range p.lines {
 			p.add(&p.loose, i, line)
 		}
+		p.loose.mute = !slices.ContainsFunc(p.lines, func(line string) bool { return trouble().MatchString(line) && !wrapper().MatchString(line) })
 		p.python = strings.Contains(output, "Traceback (most recent call last)")
 	}
 	if len(p.Failures) == 0 || p.loose.detail != "" {
@@ -157,7 +161,7 @@ func (p *parser) open(i int, h heading, name string) {
 }
 
 func (p *parser) add(f *Failure, i int, line string) {
-	if f.lines = append(f.lines, i); noise().MatchString(line) {
+	if f.lines = append(f.lines, i); noise().MatchString(line) || quotation().MatchString(line) {
 		return
 	}
 	for _, dir := range p.dirs {
@@ -226,8 +230,6 @@ func (r Report) Without(failures []Failure) string {
 	return strings.Join(kept, "\n")
 }
 
-var wrapperLines = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(make|npm|>|exit status).*\n`) })
-
 // Split parts r's failures into those that before has too, in the same words,
 // and the rest. A failure of which nothing was said is not known to be the same.
 func (r Report) Split(before Report) (old, fresh []Failure) {
@@ -237,7 +239,7 @@ func (r Report) Split(before Report) (old, fresh []Failure) {
 	}
 	for _, f := range r.Failures {
 		key := [2]string{f.Name, f.detail}
-		if had[key] > 0 && (f.Name != "" || trouble().MatchString(wrapperLines().ReplaceAllString(f.detail, ""))) {
+		if had[key] > 0 && !f.mute {
 			old = append(old, f)
 			had[key]--
 		} else {

@@ -156,7 +156,7 @@ func (s *Store) salvage(ctx context.Context, t *Task, died int64) ([]change, err
 	}
 	changes := compare(before, after, t.open.Time)
 	for i, c := range changes {
-		if c.After.Kind != folder && c.After.Stamp.Changed > died {
+		if c.After.Stamp.Changed > died && (c.After.Kind != folder || c.Before.Hash == "") {
 			changes[i].Before = state{Kind: other, Gap: unclaimed}
 		}
 	}

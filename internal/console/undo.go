@@ -9,14 +9,21 @@ import (
 	"github.com/lode/lode/internal/term"
 )
 
-// PrintDiff writes a task's patch to out, and remarks on it to notes. A patch
-// that goes to a file or pipe is left as it is, so that it applies.
+// PrintDiff writes a task's patch to out, and remarks on it to notes. Outside a
+// terminal it keeps its line ends, so that it applies.
 func PrintDiff(out, notes io.Writer, diff undo.Diff) {
 	fmt.Fprintln(notes, term.NewStyle(notes).Dim("Changes of "+taskLine(diff.Task)))
 	style := term.NewStyle(out)
 	for _, file := range diff.Files {
 		if !term.IsTerminal(out) {
-			fmt.Fprint(out, file.Patch)
+			pieces := strings.Split(file.Patch, "\r\n")
+			for i := range pieces {
+				pieces[i] = term.Clean(pieces[i])
+			}
+			patch := strings.Join(pieces, "\r\n")
+			if fmt.Fprint(out, patch); patch != file.Patch {
+				fmt.Fprintln(notes, term.CleanLine(file.Path)+": control characters are spelled out; --json has the exact patch")
+			}
 			continue
 		}
 		inHunks := false
