@@ -19,8 +19,9 @@ import (
 type opener func(*url.URL) llm.Model
 
 var formats = map[string]opener{
-	"openai": func(base *url.URL) llm.Model { return llm.OpenAI{BaseURL: base, Name: "m"} },
-	"ollama": func(base *url.URL) llm.Model { return llm.Ollama{BaseURL: base, Name: "m", Window: 8192} },
+	"openai":    func(base *url.URL) llm.Model { return llm.OpenAI{BaseURL: base, Name: "m"} },
+	"anthropic": func(base *url.URL) llm.Model { return llm.Anthropic{BaseURL: base, Name: "m"} },
+	"ollama":    func(base *url.URL) llm.Model { return llm.Ollama{BaseURL: base, Name: "m", Window: 8192} },
 }
 
 var (
@@ -35,7 +36,7 @@ type endpoint struct {
 
 // respond serves body, flushed in pieces of the given size.
 func respond(t *testing.T, status int, body string, piece int) endpoint {
-	bodies := make(chan string, 4)
+	bodies := make(chan string, 32)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		sent, _ := io.ReadAll(r.Body)
 		bodies <- string(sent)
@@ -152,6 +153,12 @@ func TestBadResponsesNameTheCause(t *testing.T) {
 		{"openai", 502, "<html>\n Gateway down</html>", "502 Bad Gateway: <html> Gateway down"},
 		{"openai", 400, `{"error":"no such thing"}`, "400 Bad Request: no such thing"},
 		{"openai", 429, `{"error":{"message":"upstream","metadata":{"raw":"slow down"}}}`, "upstream: slow down"},
+		{"openai", 200, "data: " + delta(`"content":"half"`) + "\n\ndata: {\"cho", "broke off"},
+		{"openai", 200, "data: nonsense\n\ndata: [DONE]\n\n", "not a chat completion"},
+		{"openai", 400, "[{\n\"error\":{\"message\":\"in a list\"}}\n]", "Bad Request: in a list"},
+		{"anthropic", 200, "event: message_start\n", "broke off"},
+		{"anthropic", 200, `{"choices":[]}`, "not in Anthropic's format"},
+		{"anthropic", 502, "Gateway down", "502 Bad Gateway: Gateway down"},
 		{"ollama", 200, `{"message":{"content":"half"}}` + "\n", "broke off"},
 		{"ollama", 200, `{"error":"out of memory"}` + "\n", "out of memory"},
 	} {
@@ -224,6 +231,17 @@ func TestRealOllama(t *testing.T) {
 	compatible := llm.OpenAI{BaseURL: model.BaseURL.JoinPath("v1"), Name: model.Name}
 	if reply, err := compatible.Chat(t.Context(), hello, ignore); err != nil || reply.Text == "" || reply.Usage.Input == 0 {
 		t.Errorf("through the OpenAI-compatible API: %+v, %v", reply, err)
+	}
+
+	messages := llm.Anthropic{BaseURL: model.BaseURL, Name: model.Name, MaxOutput: 16}
+	question.Messages[0].Text = "What is the capital of France?"
+	if reply, err := messages.Chat(t.Context(), question, ignore); err != nil || reply.Usage.Input < plain.Usage.Input+50 || reply.Usage.Output == 0 {
+		t.Errorf("through the Anthropic-compatible API: %+v, %v", reply, err)
+	}
+
+	model.Thinking = "high"
+	if _, err := model.Chat(t.Context(), hello, ignore); err == nil || !strings.Contains(err.Error(), "does not support thinking") {
+		t.Errorf("asked to think: %v", err)
 	}
 
 	model.Name = "absent"

@@ -3,6 +3,9 @@ package llm_test
 import (
 	"encoding/json"
 	"errors"
+	"io"
+	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -29,7 +32,7 @@ type outcomeCall struct {
 }
 
 // TestRecordingsReplay reads real responses from LODE_TEST_RECORDINGS: in
-// openai/ and ollama/, each NAME.body beside a NAME.json that describes it.
+// a folder for each format, each NAME.body beside a NAME.json that describes it.
 func TestRecordingsReplay(t *testing.T) {
 	dir := os.Getenv("LODE_TEST_RECORDINGS")
 	if _, err := os.Stat(dir); err != nil {
@@ -56,8 +59,9 @@ func replay(t *testing.T, path string, open opener) {
 	if err := errors.Join(err1, err2, json.Unmarshal(description, &recording)); err != nil {
 		t.Fatal(err)
 	}
-	for _, piece := range []int{len(body), 7} {
-		server := respond(t, recording.Status, string(body), piece)
+	for _, piece := range []int{0, 1, 9, 300, 5000} {
+		server := respond(t, recording.Status, string(body), len(body))
+		cutResponses(t, piece)
 		var streamed llm.Delta
 		reply, err := open(server.base).Chat(t.Context(), hello, func(d llm.Delta) {
 			streamed.Text += d.Text
@@ -80,13 +84,14 @@ func replay(t *testing.T, path string, open opener) {
 			got.Calls = append(got.Calls, parsed)
 		}
 		if !reflect.DeepEqual(got, recording.Expect) {
-			t.Errorf("in pieces of %d:\n got %+v\nwant %+v", piece, got, recording.Expect)
+			t.Errorf("in pieces of up to %d:\n got %+v\nwant %+v", piece, got, recording.Expect)
 		}
 		if streamed.Text != got.Text || streamed.Reasoning != got.Reasoning {
 			t.Errorf("streamed %+v, which is not the reply", streamed)
 		}
 		name := filepath.Base(path)
 		for word, is := range map[string]bool{
+			"rate-limit":      errors.Is(err, llm.ErrRateLimited),
 			"length":          reply.CutOff && err == nil,
 			"overflow":        errors.Is(err, llm.ErrOverflow),
 			"tool-use-failed": errors.Is(err, llm.ErrBadCall),
@@ -97,4 +102,40 @@ func replay(t *testing.T, path string, open opener) {
 			}
 		}
 	}
+}
+
+// cutResponses makes each read of a body give between 1 and most bytes, or with
+// 0 all there are. A server cannot, since the kernel joins its writes.
+func cutResponses(t *testing.T, most int) {
+	before := http.DefaultTransport
+	t.Cleanup(func() { http.DefaultTransport = before })
+	if cut, ok := before.(cutTransport); ok {
+		http.DefaultTransport = cut.RoundTripper
+	}
+	if most > 0 {
+		http.DefaultTransport = cutTransport{http.DefaultTransport, most}
+	}
+}
+
+type cutTransport struct {
+	http.RoundTripper
+	most int
+}
+
+func (c cutTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := c.RoundTripper.RoundTrip(request)
+	if err == nil {
+		response.Body = cutBody{response.Body, c.most, rand.New(rand.NewPCG(1, uint64(c.most)))}
+	}
+	return response, err
+}
+
+type cutBody struct {
+	io.ReadCloser
+	most   int
+	random *rand.Rand
+}
+
+func (c cutBody) Read(p []byte) (int, error) {
+	return c.ReadCloser.Read(p[:min(len(p), 1+c.random.IntN(c.most))])
 }
