@@ -86,6 +86,7 @@ func looksConfined(output string) bool {
 	output = strings.ToLower(output)
 	return slices.ContainsFunc([]string{
 		"read-only file system", "permission denied", "resource busy", "network is unreachable", "resolve host", "name resolution", "dial tcp", "eai_again",
+		".mcp.json: is a directory", // its placeholder
 	}, func(sign string) bool { return strings.Contains(output, sign) })
 }
 

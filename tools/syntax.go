@@ -32,9 +32,9 @@ func syntaxWarning(f file, text string) string {
 	if at < 0 {
 		return ""
 	}
-	first, verdict := after[at], "This broke the syntax"
+	first, verdict := after[at], "This broke the syntax, at"
 	if first.Doubtful {
-		verdict = "This seems to have broken the syntax"
+		verdict = "This seems to have broken the syntax, near"
 	}
-	return fmt.Sprintf("\n%s, at line %d: %s\n%s", verdict, first.Line, clipLine(first.Message, 160), numbered(first.Line, clipLine(lineOf(newLines, first), 160)))
+	return fmt.Sprintf("\n%s line %d: %s\n%s", verdict, first.Line, clipLine(first.Message, 160), numbered(first.Line, clipLine(lineOf(newLines, first), 160)))
 }

@@ -27,7 +27,7 @@ func startAgentTerminal(t *testing.T, flag string, script ...modeltest.Reply) ag
 	model := modeltest.Serve(t.Cleanup, script...)
 	cmd := exec.CommandContext(t.Context(), "lode", "run", flag, "-m", "openai:scripted", "--base-url", model.URL, "greet")
 	cmd.Dir = t.TempDir()
-	cmd.Env = append(agentEnv(t, t.TempDir()), "PATH="+os.Getenv("PATH"), "NO_COLOR=1")
+	cmd.Env = append(agentEnv(t, t.TempDir()), "PATH="+os.Getenv("PATH"), "TMPDIR="+os.TempDir(), "NO_COLOR=1")
 	terminal, err := pty.Start(cmd)
 	if err != nil {
 		t.Fatal(err)

@@ -55,16 +55,14 @@ func Container(ctx context.Context, engine, image string, policy Policy) (*Sandb
 	}}, nil
 }
 
-// userOptions make what a command creates belong to the user.
+// userOptions make what a command creates belong to the user, who is root
+// inside the containers of a rootless engine.
 func userOptions(ctx context.Context, engine, program string) []string {
-	switch {
-	case os.Geteuid() == 0:
+	if os.Geteuid() == 0 || engine == "podman" {
 		return []string{"--user=0:0"}
-	case engine == "podman":
-		return []string{"--userns=keep-id"}
 	}
 	if out, _ := exec.CommandContext(ctx, program, "info", "--format", "{{.SecurityOptions}}").Output(); strings.Contains(string(out), "rootless") {
-		return []string{"--user=0:0"} // which is the user, outside
+		return []string{"--user=0:0"}
 	}
 	return []string{fmt.Sprintf("--user=%d:%d", os.Geteuid(), os.Getegid())}
 }

@@ -57,6 +57,9 @@ func newSite(t *testing.T, kind string, writable ...string) *site {
 		s.box, err = sandbox.Container(t.Context(), kind, projecttest.Image, s.policy)
 	}
 	testenv.Need(t, kind, err)
+	if s.can("true"); t.Failed() { // or a test would wait for its command for ever
+		t.FailNow()
+	}
 	return s
 }
 
