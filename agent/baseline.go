@@ -93,7 +93,9 @@ func (r *run) baseline(ctx context.Context, s portion) (suite.Report, error) {
 	case ran.TimedOut || ran.Flooded:
 		return none, errors.New("the tests did not finish in the copy")
 	}
-	return c.Report(ran.Output)
+	report, err := c.Report(ran.Output)
+	report.ExitCode = ran.ExitCode
+	return report, err
 }
 
 // rootNames is the project's folder as given, and then with links resolved.

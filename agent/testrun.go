@@ -168,6 +168,7 @@ func (r *run) runPortion(ctx context.Context, s portion) (TestResult, error) {
 	result, output := TestResult{Status: TestTimedOut, Command: s.command, ExitCode: ran.ExitCode}, ran.Output
 	if !ran.TimedOut {
 		report := suite.Parse(output, r.rootNames()...)
+		report.ExitCode = ran.ExitCode
 		old, fresh := r.sortOut(ctx, s, report)
 		result.Status, result.Failed, result.AlreadyFailing = TestFailed, suite.Names(fresh), suite.Names(old)
 		if result.AsBefore = len(fresh) == 0 && !ran.Flooded; !result.AsBefore {

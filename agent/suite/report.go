@@ -18,6 +18,7 @@ type Failure struct {
 // Report is the output of a failed run, taken apart.
 type Report struct {
 	Failures []Failure
+	ExitCode int // for the caller to set
 	lines    []string
 	python   bool
 }
@@ -245,6 +246,9 @@ func (r Report) Split(before Report) (old, fresh []Failure) {
 		} else {
 			fresh = append(fresh, f)
 		}
+	}
+	if len(fresh) == 0 && r.ExitCode != before.ExitCode { // such as a crash after the last failure
+		fresh = append(fresh, Failure{})
 	}
 	return old, fresh
 }

@@ -39,7 +39,9 @@ type Conflict struct {
 func (t *Task) Undo(ctx context.Context) (Outcome, error) {
 	s := t.store
 	alive, err := lock(s.path("tasks", t.Session, "alive"), unix.LOCK_EX|unix.LOCK_NB)
-	defer alive.Close()
+	if err == nil {
+		defer alive.Close()
+	}
 	switch {
 	case t.running || errors.Is(err, unix.EWOULDBLOCK):
 		return Outcome{}, fmt.Errorf("task %s is still running: stop it first", t.Session)
