@@ -14,7 +14,8 @@ import (
 	"github.com/lode/lode/tools"
 )
 
-// Config is what an agent works with. Every field but Tests must be set.
+// Config is what an agent works with. Model, Window, Workspace, JournalDir,
+// Approver, Emit and MaxTurns must be set.
 type Config struct {
 	Model     llm.Model
 	ModelName string
@@ -52,6 +53,8 @@ type Agent struct {
 
 // New starts a conversation and its journal. The caller must close it.
 func New(config Config) (*Agent, error) {
+	// The mode stands before the Approver, so that it holds for all who ask.
+	config.Approver = &gate{mode: config.Safety.Mode, user: config.Approver, always: map[string]bool{}}
 	a := &Agent{config: config, budget: budget(config.Window)}
 	header := session.Header{Root: config.Workspace.Root(), Model: config.ModelName, Window: config.Window}
 	header.System = a.systemPrompt()

@@ -283,6 +283,7 @@ func TestReadOnlyHoldsEvenWithEverythingApproved(test *testing.T) {
 
 func TestACommandIsInTheJournalBeforeItRuns(test *testing.T) {
 	t := newTrial(test, shop)
+	t.options.Sandbox.Kind = "none" // which would hide the journal
 	t.run(agent.Completed, use("bash", `{"command":"tail -n 1 \"$LODE_HOME\"/sessions/*"}`), say("a"))
 	t.has(t.results[0].Text, `"kind":"action"`, "tail -n 1")
 }

@@ -91,10 +91,8 @@ func (s Safety) Offers(name string) bool {
 	return !s.NoTools && !slices.Contains(s.Exclude, name) && (len(s.Tools) == 0 || slices.Contains(s.Tools, name))
 }
 
-// allowedTools also puts the mode before the Approver, so that it holds for all who ask.
 func (a *Agent) allowedTools() ([]tools.Tool, error) {
 	safety := a.config.Safety
-	a.config.Approver = &gate{mode: safety.Mode, user: a.config.Approver, always: map[string]bool{}}
 	return slices.DeleteFunc(a.config.Workspace.Tools(), func(tool tools.Tool) bool {
 		return !safety.Offers(tool.Name) || tool.Name == "search" && a.config.NoRetrieval
 	}), safety.Check()

@@ -59,7 +59,7 @@ func (c *cli) renderer(flags agentFlags) func(agent.Event) {
 	case flags.json:
 		return console.JSON(c.stdout)
 	case flags.quiet:
-		return console.Quiet(c.stdout)
+		return console.Quiet(c.stdout, c.stderr)
 	}
 	return console.NewPrinter(c.stdout, c.stderr).Print
 }

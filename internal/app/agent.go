@@ -2,13 +2,12 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/tools"
 )
 
@@ -25,17 +24,13 @@ type AgentOptions struct {
 // RunTask carries out task in a new conversation. An error means that it could
 // not begin; how it ended is in the Done.
 func (p *Project) RunTask(ctx context.Context, task string, options AgentOptions) (agent.Done, error) {
-	home, err := userData()
+	home, err := config.Home()
 	if err != nil {
 		return agent.Done{}, err
 	}
 	emit, flush := traced(ctx, options.Emit)
 	defer flush()
 	options.Emit = emit
-	instructions, err := p.instructions(home, options)
-	if err != nil {
-		return agent.Done{}, err
-	}
 	runner, release, err := p.openRunner(ctx, home, options)
 	if err != nil {
 		return agent.Done{}, err
@@ -62,7 +57,7 @@ func (p *Project) RunTask(ctx context.Context, task string, options AgentOptions
 		ModelName:    options.Model.Name,
 		Window:       options.Model.Window,
 		Vision:       options.Model.Vision,
-		Instructions: instructions,
+		Instructions: p.instructions(home, options),
 		Checkpoints:  checkpoints,
 		Workspace:    workspace,
 		JournalDir:   filepath.Join(home, "sessions"),
@@ -75,16 +70,4 @@ func (p *Project) RunTask(ctx context.Context, task string, options AgentOptions
 	}
 	defer conversation.Close()
 	return conversation.Run(ctx, task), nil
-}
-
-// userData is the folder for what, unlike an index, cannot be made again.
-func userData() (string, error) {
-	if dir := os.Getenv("LODE_HOME"); dir != "" {
-		return filepath.Abs(dir)
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", errors.New("there is no home folder to keep the journal in: set LODE_HOME")
-	}
-	return filepath.Join(home, ".lode"), nil
 }

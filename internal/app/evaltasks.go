@@ -35,7 +35,7 @@ func NewTrial(retrieval Retrieval, options AgentOptions, settings *config.Settin
 
 // TaskResults is the file for results that the user names no other for.
 func TaskResults() (string, error) {
-	home, err := userData()
+	home, err := config.Home()
 	return filepath.Join(home, "evals", "tasks.jsonl"), err
 }
 
@@ -97,7 +97,7 @@ func discardRecords(root, journal string) {
 	if journal != "" {
 		_ = os.Remove(journal)
 	}
-	if home, err := userData(); err == nil {
+	if home, err := config.Home(); err == nil {
 		if store, err := undo.Open(home, root); err == nil {
 			_ = store.Discard()
 		}
@@ -125,7 +125,7 @@ func (t *Trial) open(attempt tasks.Attempt) (*Project, error) {
 
 // Shell is a [tasks.Shell] that confines hidden tests as the agent's commands are confined.
 func (t *Trial) Shell(ctx context.Context, command shell.Command) (shell.Result, error) {
-	home, err := userData()
+	home, err := config.Home()
 	if err != nil {
 		return shell.Result{}, err
 	}

@@ -38,7 +38,7 @@ type instructionFile struct {
 }
 
 // instructions joins the user's files and the project's, the most general first.
-func (p *Project) instructions(home string, options AgentOptions) (string, error) {
+func (p *Project) instructions(home string, options AgentOptions) string {
 	notify := func(format string, args ...any) { options.Emit(agent.Notice{Text: fmt.Sprintf(format, args...)}) }
 	var files []*instructionFile
 	add := func(label, text string, err error) {
@@ -76,7 +76,7 @@ func (p *Project) instructions(home string, options AgentOptions) (string, error
 	for _, f := range files {
 		parts = append(parts, fmt.Sprintf("<lode>From %s:</lode>\n%s", f.label, f.text))
 	}
-	return strings.Join(parts, "\n\n"), nil
+	return strings.Join(parts, "\n\n")
 }
 
 // readProjectInstructions keeps a repository from using a link to put the

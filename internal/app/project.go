@@ -55,9 +55,9 @@ func OpenProject(dir string, r Retrieval) (*Project, error) {
 	return &Project{Root: root, Index: ix, Searcher: searcher(ix)}, nil
 }
 
-// EmbedderName is the embedder that the flags or the environment ask for.
+// EmbedderName is the embedder that is asked for.
 func (r Retrieval) EmbedderName() string {
-	return cmp.Or(r.Embedder, os.Getenv("LODE_EMBEDDER"), embed.Default)
+	return cmp.Or(r.Embedder, embed.Default)
 }
 
 // IndexOptions configure an index accordingly.
@@ -65,7 +65,7 @@ func (r Retrieval) IndexOptions() index.Options {
 	opts := index.Options{Force: r.Force, Notify: r.Notify, Progress: r.Progress}
 	if name := r.EmbedderName(); name != NoEmbedder {
 		opts.Embedder = func(ctx context.Context) (embed.Embedder, error) {
-			return embed.Open(ctx, name, embed.Options{URL: cmp.Or(r.EmbedderURL, os.Getenv("LODE_EMBEDDER_URL")), Insist: r.Insist, Progress: r.Progress})
+			return embed.Open(ctx, name, embed.Options{URL: r.EmbedderURL, Insist: r.Insist, Progress: r.Progress})
 		}
 	}
 	return opts
@@ -83,9 +83,9 @@ func (r Retrieval) Searcher() (func(*index.Index) *retrieve.Searcher, error) {
 var ErrBadSetting = errors.New("bad setting")
 
 func (r Retrieval) reranker() (retrieve.Reranker, error) {
-	name := cmp.Or(r.Rerank, os.Getenv("LODE_RERANK"))
-	if address := cmp.Or(r.RerankURL, os.Getenv("LODE_RERANK_URL")); address != "" && (name == "" || name == "cross-encoder") {
-		server, err := rerank.NewServer(address, cmp.Or(r.RerankModel, os.Getenv("LODE_RERANK_MODEL")), os.Getenv("LODE_RERANK_KEY"))
+	name := r.Rerank
+	if r.RerankURL != "" && (name == "" || name == "cross-encoder") {
+		server, err := rerank.NewServer(r.RerankURL, r.RerankModel, os.Getenv("LODE_RERANK_KEY"))
 		if err != nil {
 			return nil, fmt.Errorf("%w: --rerank-url: %w", ErrBadSetting, err)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/stats"
+	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/telemetry"
 )
 
@@ -15,7 +16,7 @@ func traced(ctx context.Context, emit func(agent.Event)) (wrapped func(agent.Eve
 
 // Stats reports on the runs in the user's journals.
 func Stats(filter stats.Filter) (stats.Report, error) {
-	home, err := userData()
+	home, err := config.Home()
 	if err != nil {
 		return stats.Report{}, err
 	}

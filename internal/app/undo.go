@@ -7,6 +7,7 @@ import (
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/internal/config"
 )
 
 func (p *Project) openCheckpoints(_ context.Context, home string, options AgentOptions) (checkpoints agent.Checkpoints, finish func(), err error) {
@@ -27,7 +28,7 @@ func FindTask(ctx context.Context, dir, session string) (task *undo.Task, releas
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, nil, fmt.Errorf("%w: %s is not a folder", ErrBadSetting, dir)
 	}
-	home, err := userData()
+	home, err := config.Home()
 	if err != nil {
 		return nil, nil, err
 	}

@@ -70,9 +70,17 @@ func (p *Printer) Print(event agent.Event) {
 	}
 }
 
-// Quiet returns a function that prints only the answer.
-func Quiet(out io.Writer) func(agent.Event) {
+// Quiet returns a function that prints only the answer, and to warnings what
+// is said before a task starts, such as that the sandbox is missing.
+func Quiet(out, warnings io.Writer) func(agent.Event) {
+	started := false
 	return func(event agent.Event) {
+		if _, ok := event.(agent.Started); ok {
+			started = true
+		}
+		if notice, ok := event.(agent.Notice); ok && !started {
+			fmt.Fprintln(warnings, "lode:", clean(notice.Text))
+		}
 		if done, ok := event.(agent.Done); ok && done.Answer != "" {
 			fmt.Fprintln(out, clean(done.Answer))
 		}
