@@ -139,6 +139,9 @@ func symbolOf(q *Query, analyzer *words.Analyzer, symbols []chunker.Symbol, chun
 	if chunk.Symbol >= 0 {
 		name, best = symbols[chunk.Symbol].Name, asked(symbols[chunk.Symbol])
 	}
+	if name != "" && (q.Long || q.Deep) { // a task's words match too many names by chance
+		return name
+	}
 	for _, s := range symbols {
 		if s.Line >= chunk.StartLine && s.Line <= chunk.EndLine {
 			if score := asked(s); score > best {

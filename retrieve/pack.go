@@ -156,7 +156,7 @@ func render(shown, seen, rest []Span) string {
 	for _, s := range merge(shown) {
 		fmt.Fprintf(&b, "## %s\n%s\n", s.heading(), NumberLines(s.Text, s.StartLine))
 	}
-	for i, list := range [][]Span{seen, rest} {
+	for i, list := range [][]Span{merge(seen), rest} {
 		if len(list) > 0 {
 			b.WriteString([]string{"Shown earlier, unchanged:\n", "Also relevant:\n"}[i])
 		}

@@ -25,6 +25,10 @@ var placePattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`([^\s"'()\[\]:]+\.\w+)(?::\[?|", line |\()(\d+)`)
 })
 
+var buildFailure = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\[(build|setup) failed\]|could not compile|COMPILATION ERROR|\b(Syntax|Indentation)Error\b|error TS\d+`)
+})
+
 // RetrieveFailure packs the code for a failed build or test: the lines that
 // its output names, then the best matches for its words.
 func (w *Workspace) RetrieveFailure(ctx context.Context, scope Scope, output string) (Output, error) {
@@ -33,6 +37,9 @@ func (w *Workspace) RetrieveFailure(ctx context.Context, scope Scope, output str
 		return Output{}, err
 	}
 	places := w.placesIn(output, paths)
+	if len(places) > 0 && buildFailure().MatchString(output) { // the places are all there is to it
+		return w.pack(scope, places), nil
+	}
 	results, err := w.rank(ctx, output, maxFailureResults)
 	if err != nil {
 		return Output{}, err

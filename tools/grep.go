@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -167,7 +168,7 @@ func (w *Workspace) nameSymbols(found []fileMatches) {
 				}
 			}
 			if heading != last {
-				matches.rows[i] = heading + matches.rows[i]
+				matches.rows[i] = cmp.Or(heading, "at the top level:\n") + matches.rows[i]
 			}
 			last = heading
 		}

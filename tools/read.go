@@ -93,7 +93,8 @@ func (l *listing) show(args readArgs) (Output, error) {
 		return output, nil
 	}
 	// Whoever asks for all of a long file is better served by its outline than by more of its top.
-	top, _ := l.list([]lineRange{{1, min(topLines, len(l.lines))}}, l.scope.Tokens/2)
+	top, _ := l.list([]lineRange{{1, min(topLines, len(l.lines))}}, l.scope.Tokens/4)
+	top.Text, _, _ = strings.Cut(top.Text, "\n[No room for ") // the outline says how to go on
 	if outline := l.outline(l.next, l.scope.Tokens-retrieve.EstimateTokens(top.Text)); outline != "" {
 		top.Text += "\n" + outline
 		return top, nil

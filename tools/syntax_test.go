@@ -22,3 +22,11 @@ func TestAnEditThatBreaksTheSyntaxSaysSo(t *testing.T) {
 	f.expect("write", args{"path": "new.py", "content": "x = (1,\n"}, "Created", "syntax")
 	f.expect("write", args{"path": "fine.py", "content": "x = 1\n"}, "Created", "!syntax")
 }
+
+func TestAnEditsResultPointsAtTheCause(t *testing.T) {
+	const tidy = "package a\n\nfunc f() {\n\tg()\n}\n\nfunc g() {}\n"
+	f := setup(t, files{"a.go": tidy, "b.go": tidy, "untidy.go": "package a\nfunc  f() { g() }\n"})
+	f.expect("edit", edit("a.go", "\tg()", "\tif true {\n\t\tg()"), "4\tif true {\t(your change begins here)")
+	f.expect("edit", edit("b.go", "\tg()", "\tg()\ng()"), "From line 5 it is not as gofmt")
+	f.expect("edit", edit("untidy.go", "g()", "h()"), "Edited", "!gofmt")
+}

@@ -117,7 +117,7 @@ func TestGrep(t *testing.T) {
 		"web/web.go": server, "long.go": long(900), "dos.txt": "one\r\ncaf\xe9\r\n", ".gitignore": "out/\n", "out/x.go": "shutdown\n",
 		"wide.txt": strings.Repeat("word ", 2000) + "needle" + strings.Repeat(" word", 2000), "z.go": "func last() {}\n",
 	})
-	f.expect("grep", args{"pattern": `shut\w+`}, "web/web.go\nin Server.Close 6-9:\n8\t\treturn shutdown(s)\n11\tfunc shutdown", "!out/x.go")
+	f.expect("grep", args{"pattern": `shut\w+`}, "web/web.go\nin Server.Close 6-9:\n8\t\treturn shutdown(s)\nat the top level:\n11\tfunc shutdown", "!out/x.go")
 	f.expect("grep", args{"pattern": "shutdown", "path": "out/x.go"}, "out/x.go")
 	f.expect("grep", args{"pattern": "shutdown("}, "plain text", "return shutdown(s)")
 	f.expect("grep", args{"pattern": "shutdown(s)"}, "plain text", "return shutdown(s)")

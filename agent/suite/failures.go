@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,12 +37,32 @@ func anyOf(patterns ...string) func() *regexp.Regexp {
 
 // Failures trims the output of a failed test run to what failed, in about tokens.
 func Failures(output string, tokens int) string {
-	lines := slices.DeleteFunc(strings.Split(output, "\n"), noise().MatchString)
+	lines := thin(slices.DeleteFunc(strings.Split(output, "\n"), noise().MatchString))
 	text := strings.Join(lines, "\n")
 	if retrieve.EstimateTokens(text) > tokens && slices.ContainsFunc(lines, trouble().MatchString) {
 		text = strings.Join(aroundTrouble(lines), "\n")
 	}
 	return tools.Clip(text, tokens, "Run one test with bash to see all of its output.")
+}
+
+var located = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*\S+\.\w+:\d+: `) })
+
+// thin keeps the first few of a run of complaints from one line of a test.
+func thin(lines []string) (kept []string) {
+	const few = 5
+	for len(lines) > 0 {
+		run := 1
+		for place := located().FindString(lines[0]); place != "" && run < len(lines) && strings.HasPrefix(lines[run], place); {
+			run++
+		}
+		if run <= few+1 {
+			kept = append(kept, lines[:run]...)
+		} else {
+			kept = append(append(kept, lines[:few]...), fmt.Sprintf("[%d more from that line]", run-few))
+		}
+		lines = lines[run:]
+	}
+	return kept
 }
 
 func aroundTrouble(lines []string) []string {
