@@ -148,7 +148,8 @@ func merge(spans []Span) []Span {
 
 // isOtherPartOf reports two pieces of one very long line, which share a number but not their text.
 func (s Span) isOtherPartOf(before Span) bool {
-	return s.StartLine == s.EndLine && s.StartLine == before.EndLine && !strings.HasSuffix(before.Text, s.Text)
+	oneLine := s.StartLine == s.EndLine
+	return oneLine && s.StartLine == before.EndLine && !strings.HasSuffix(before.Text, s.Text)
 }
 
 func render(shown, seen, rest []Span) string {

@@ -51,6 +51,9 @@ func (e *Error) Error() string {
 			text += ": " + part
 		}
 	}
+	if e.Status == http.StatusNotFound && !e.Is(ErrUnknownModel) {
+		text += " (check the base URL; most end in /v1)"
+	}
 	return text
 }
 
