@@ -26,7 +26,7 @@ func (r *run) runAction(ctx context.Context, action tools.Action) (tools.Output,
 	if action.Effect == tools.Changes {
 		path = action.Subject
 	}
-	end, err := r.checkpoint(ctx, path)
+	end, err := r.checkpoint(ctx, undo.Action{Path: path})
 	if err != nil {
 		return tools.Output{}, err
 	}
@@ -34,15 +34,15 @@ func (r *run) runAction(ctx context.Context, action tools.Action) (tools.Output,
 	return action.Run(ctx)
 }
 
-// checkpoint saves the file at path, or without one the project, ahead of the
+// checkpoint saves the file at action.Path, or without one the project, ahead of the
 // journal's latest action. What could not be undone is not done.
-func (r *run) checkpoint(ctx context.Context, path string) (end func(), err error) {
+func (r *run) checkpoint(ctx context.Context, action undo.Action) (end func(), err error) {
 	if r.config.Checkpoints == nil {
 		return func() {}, nil
 	}
 	history := r.journal.History()
 	title, _, _ := strings.Cut(r.taskText(), "\n")
-	action := undo.Action{Session: r.journal.ID(), Title: strings.TrimSpace(fmt.Sprintf("%.100s", title)), Entry: history[len(history)-1].ID, Path: path}
+	action.Session, action.Title, action.Entry = r.journal.ID(), strings.TrimSpace(fmt.Sprintf("%.100s", title)), history[len(history)-1].ID
 	record, err := r.config.Checkpoints.Begin(ctx, action)
 	if err != nil {
 		return nil, fmt.Errorf("nothing was done, as the files could not be saved for undo: %w", err)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/suite"
+	"github.com/lode/lode/agent/undo"
 	"github.com/lode/lode/tools"
 )
 
@@ -151,7 +152,7 @@ func (r *run) runPortion(ctx context.Context, s portion) (TestResult, error) {
 	if err := r.journal.Append(session.Entry{Kind: session.Action, Text: s.command}); err != nil {
 		return TestResult{}, err
 	}
-	end, err := r.checkpoint(ctx, "")
+	end, err := r.checkpoint(ctx, undo.Action{Tests: true})
 	if err != nil {
 		return TestResult{}, err
 	}

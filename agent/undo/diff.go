@@ -9,6 +9,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/textfile"
 )
 
@@ -28,6 +29,10 @@ type FileDiff struct {
 	Removed int    `json:"removed"`
 	Binary  bool   `json:"binary,omitempty"`
 	Patch   string `json:"patch"` // in git's form
+
+	change  change
+	header  string
+	inexact bool // Patch, once made safe to print, would not give the same bytes
 }
 
 // Diff compares the files as the task found and left them, whatever has become of them since.
@@ -63,7 +68,7 @@ func (c change) inGitTerms() (parts []change) {
 }
 
 func (s *Store) diff(c change) (FileDiff, error) {
-	f := FileDiff{Path: string(c.Path), Kind: c.verb()}
+	f := FileDiff{Path: string(c.Path), Kind: c.verb(), change: c}
 	from, to := gitName("a/"+f.Path), gitName("b/"+f.Path)
 	f.Patch = "diff --git " + from + " " + to + "\n"
 	switch {
@@ -74,7 +79,7 @@ func (s *Store) diff(c change) (FileDiff, error) {
 	case c.Before.Mode != c.After.Mode:
 		f.Patch += "old mode " + gitMode(c.Before) + "\nnew mode " + gitMode(c.After) + "\n"
 	}
-	if c.Before.Hash == c.After.Hash {
+	if f.header = f.Patch; c.Before.Hash == c.After.Hash {
 		return f, nil
 	}
 	var texts [2]string
@@ -84,6 +89,7 @@ func (s *Store) diff(c change) (FileDiff, error) {
 			return f, err
 		}
 		if !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
+			f.inexact = true
 			_, encoding, isText := textfile.Decode(content)
 			if !isText {
 				f.Binary, f.Patch = true, f.Patch+"Binary files "+from+" and "+to+" differ\n"
@@ -100,6 +106,8 @@ func (s *Store) diff(c change) (FileDiff, error) {
 	}
 	hunks, err := udiff.ToUnified(from, to, texts[0], edits, udiff.DefaultContextLines)
 	f.Patch += hunks
+	printed := strings.ReplaceAll(hunks, "\r\n", "\n")
+	f.inexact = f.inexact || term.Clean(printed) != printed
 	return f, err
 }
 

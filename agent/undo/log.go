@@ -35,8 +35,9 @@ type line struct {
 
 	Title   string   `json:"title,omitempty"`   // of lineTask
 	Entry   int      `json:"entry,omitempty"`   // the action's id in the journal
-	Path    quoted   `json:"path,omitempty"`    // of lineBegin, if the action can change no other
+	Path    quoted   `json:"path,omitempty"`    // if the action can change no other
 	Changes []change `json:"changes,omitempty"` // of lineEnd
+	Tests   bool     `json:"tests,omitempty"`   // the action is a test run
 }
 
 const (
@@ -137,7 +138,7 @@ func (s *Store) settle(ctx context.Context, session string) (*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	end := line{Kind: lineEnd, Entry: t.open.Entry, Changes: changes}
+	end := line{Kind: lineEnd, Entry: t.open.Entry, Changes: changes, Path: t.open.Path, Tests: t.open.Tests}
 	t.steps, t.open = append(t.steps, end), nil
 	return t, s.append(session, end)
 }

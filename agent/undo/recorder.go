@@ -29,6 +29,9 @@ type Action struct {
 	Session, Title string // of its task
 	Entry          int    // its id in the journal
 	Path           string // the only file that it can change, or ""
+	// Tests marks a test run. People edit while they wait for one, so what
+	// changes during it is named, and never taken back.
+	Tests bool
 }
 
 // Record returns a Recorder, which the caller must close.
@@ -59,7 +62,7 @@ func (r *Recorder) Begin(ctx context.Context, a Action) (end func() error, err e
 	if err != nil {
 		return nil, err
 	}
-	if err := s.append(r.session, line{Kind: lineBegin, Time: began, Entry: a.Entry, Path: quoted(a.Path)}); err != nil {
+	if err := s.append(r.session, line{Kind: lineBegin, Time: began, Entry: a.Entry, Path: quoted(a.Path), Tests: a.Tests}); err != nil {
 		return nil, err
 	}
 	return func() error {
@@ -76,7 +79,7 @@ func (r *Recorder) Begin(ctx context.Context, a Action) (end func() error, err e
 				r.touched[string(c.Path)] = true
 			}
 		}
-		return s.append(r.session, line{Kind: lineEnd, Entry: a.Entry, Changes: changes})
+		return s.append(r.session, line{Kind: lineEnd, Entry: a.Entry, Path: quoted(a.Path), Changes: changes, Tests: a.Tests})
 	}, nil
 }
 

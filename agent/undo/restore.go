@@ -19,6 +19,9 @@ type Outcome struct {
 	Files     []Restored `json:"files"`
 	Left      []Left     `json:"left"`
 	Conflicts []Conflict `json:"conflicts"`
+	// Redo is a command for the project's folder that brings back what was undone.
+	// It is given if that includes what changed during a command, which may be anyone's work.
+	Redo string `json:"redo,omitempty"`
 }
 
 // Restored is a path that was put back.
@@ -68,7 +71,7 @@ func (t *Task) Undo(ctx context.Context) (Outcome, error) {
 		}
 		out.Files = append(out.Files, done)
 	}
-	t.Undone = true
+	t.Undone, out.Redo = true, t.redo(ctx, plan)
 	return out, s.append(t.Session, line{Kind: lineUndone})
 }
 

@@ -32,6 +32,7 @@ const (
 	special    gap = "it is not a regular file"
 	moved      gap = "it may have been moved from a place that is not covered"
 	unclaimed  gap = "it changed after lode was killed, so the change may be yours"
+	underTest  gap = "what changed while the tests ran may be your work"
 )
 
 // state is what is at a path. A folder with a Gap was not looked into.

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,11 +62,16 @@ func (s *Store) find(ctx context.Context, prefix string) (*Task, error) {
 	return found, nil
 }
 
-// history gives each path's changes in order. A path has more than one only if
-// something else changed it between the task's actions.
-func (t *Task) history() map[string][]change {
+// stepsOf gives either the task's test runs, or its edits and commands.
+func (t *Task) stepsOf(tests bool) []line {
+	return slices.DeleteFunc(slices.Clone(t.steps), func(step line) bool { return step.Tests != tests })
+}
+
+// historyOf gives each path's changes in order. A path has more than one only if
+// something else changed it between the steps.
+func historyOf(steps []line) map[string][]change {
 	history := map[string][]change{}
-	for _, step := range t.steps {
+	for _, step := range steps {
 		for _, c := range step.Changes {
 			name := string(c.Path)
 			earlier := history[name]
@@ -85,7 +91,7 @@ func (t *Task) history() map[string][]change {
 
 // changed does not count the caches that running anything leaves behind.
 func (t *Task) changed() bool {
-	for _, changes := range t.history() {
+	for _, changes := range historyOf(t.stepsOf(false)) {
 		if slices.ContainsFunc(changes, func(c change) bool { return c.After.Gap != derived }) {
 			return true
 		}
@@ -122,7 +128,19 @@ func (c change) label() string {
 
 // split parts the task's changes into those that can be taken back and the rest.
 func (t *Task) split() (map[string][]change, []Left) {
-	history, left := t.history(), []Left{}
+	history, left := splitSteps(t.stepsOf(false))
+	tested := historyOf(t.stepsOf(true))
+	for _, name := range sortedKeys(tested) {
+		if changes := tested[name]; !slices.ContainsFunc(left, func(l Left) bool { return path.Clean(l.Path) == name }) {
+			c := change{quoted(name), changes[0].Before, changes[len(changes)-1].After}
+			left = append(left, Left{Path: c.label(), Kind: c.verb(), Reason: string(cmp.Or(c.gap(), underTest))})
+		}
+	}
+	return history, left
+}
+
+func splitSteps(steps []line) (map[string][]change, []Left) {
+	history, left := historyOf(steps), []Left{}
 	for _, name := range sortedKeys(history) {
 		changes := history[name]
 		at := slices.IndexFunc(changes, func(c change) bool { return c.gap() != "" })

@@ -54,7 +54,7 @@ func (p *project) sh(script string) string {
 }
 
 // task records scripts as commands. One that begins "user:" runs between
-// actions, and one that begins "edit PATH:" is an edit.
+// actions, one that begins "edit PATH:" is an edit, and "tests:" a test run.
 func (p *project) task(scripts ...string) {
 	p.Helper()
 	p.check(p.record(scripts...).Close())
@@ -72,6 +72,7 @@ func (p *project) record(scripts ...string) *undo.Recorder {
 		} else if rest, ok := strings.CutPrefix(script, "edit "); ok {
 			action.Path, script, _ = strings.Cut(rest, ":")
 		}
+		script, action.Tests = strings.CutPrefix(script, "tests:")
 		end, err := recorder.Begin(p.Context(), action)
 		p.check(err)
 		p.sh(script)
@@ -325,5 +326,45 @@ ln -s ../../lib node_modules/@us/lib; ln -s "$(pwd -P)/lib" absolute; echo fixtu
 	p.sh("echo {} > node_modules/.package-lock.json")
 	if _, err := recorder.Original(t.Context(), t.TempDir()); err == nil {
 		t.Error("packages that changed during the task were shared")
+	}
+}
+
+func TestWhatChangesDuringTheTestsStays(t *testing.T) {
+	const setup, meanwhile = "seq 9 > a; seq 9 > b; echo c > c", "echo u > mine; echo u >> b; rm c; sed s/1/u/ a > .t; cat .t > a; rm .t"
+	p := newProject(t, setup)
+	p.task("edit a:echo t >> a", "tests:"+meanwhile, "edit a:echo again >> a", "tests:true")
+	out := p.undo()
+	if got := fmt.Sprint(out.Files, len(out.Left), out.Redo); got != fmt.Sprint([]undo.Restored{{Path: "a", Action: "merged"}}, 4, "") {
+		t.Errorf("got %+v", out)
+	}
+	p.is(contents(t, newProject(t, setup+"; "+meanwhile).dir))
+
+	p.task("edit new:echo t > new", "tests:echo u >> new")
+	want := contents(t, p.dir)
+	if out := p.undo(); len(out.Conflicts) != 1 {
+		t.Errorf("got %+v", out)
+	}
+	p.is(want)
+}
+
+func TestWhatAnUndoTookCanBeBroughtBack(t *testing.T) {
+	for _, setup := range []string{"true", "git init -q", "git init -q .."} {
+		p := newProject(t, setup+`; echo a > a; printf '\0a' > bin; printf '\0g' > gone; printf 'caf\351\n' > latin`)
+		p.task(`echo b > a; printf '\0b' > bin; rm gone; printf 'th\351\n' > latin; printf '\033[m\n' > escape; { printf '\0'; seq 999; } > new`)
+		want := contents(t, p.dir)
+		apply, ok := strings.CutPrefix(p.undo().Redo, "lode diff task001 --binary | ")
+		if !ok {
+			t.Fatalf("the advice is %q", apply)
+		}
+		p.task("true") // clears out what no record needs
+		diff, err := p.find("task001").Diff()
+		p.check(errors.Join(err, diff.MakeExact()))
+		patch := ""
+		for _, file := range diff.Files {
+			patch += file.Patch
+		}
+		testenv.Write(t, p.home, map[string]string{"patch": patch})
+		p.sh(apply + " < '" + p.home + "/patch'")
+		p.is(want)
 	}
 }

@@ -14,21 +14,27 @@ import (
 )
 
 func (c *cli) undoCommands() []*cobra.Command {
-	return []*cobra.Command{
-		c.onRecordedTask(c.showDiff, &cobra.Command{
-			Use:   "diff [SESSION]",
-			Short: "Show what a task changed",
-			Long: `Show what a task changed, as a patch: the task whose session id begins with
+	diff := &cobra.Command{
+		Use:   "diff [SESSION]",
+		Short: "Show what a task changed",
+		Long: `Show what a task changed, as a patch: the task whose session id begins with
 SESSION, or else the one that lode undo would take back.`,
-		}),
+	}
+	exact := diff.Flags().Bool("binary", false, "include what is not plain UTF-8 text, in a form that git apply takes")
+	return []*cobra.Command{
+		c.onRecordedTask(func(_ context.Context, task *undo.Task, asJSON bool) error { return c.showDiff(task, *exact, asJSON) }, diff),
 		c.onRecordedTask(c.takeBack, &cobra.Command{
 			Use:   "undo [SESSION]",
 			Short: "Take back what a task changed",
-			Long: `Take back what a task changed, by edits, commands and test runs: the task whose
+			Long: `Take back what a task changed, by its edits and commands: the task whose
 session id begins with SESSION, or else the latest in this folder. Run it again
 for the one before.
 
-Your own changes stay. If one is in the way, it is named and nothing is changed.
+Your own changes stay, as does whatever changed while the tests ran. If such a
+change is in the way, it is named and nothing is changed. But what you saved while
+one of the model's commands ran is taken back with it: lode diff SESSION still
+has it afterwards.
+
 Ignored files are covered only if the task edited them, and files up to 32 MiB.`,
 		}),
 	}
@@ -57,8 +63,11 @@ func (c *cli) onRecordedTask(work func(ctx context.Context, task *undo.Task, asJ
 	return cmd
 }
 
-func (c *cli) showDiff(_ context.Context, task *undo.Task, asJSON bool) error {
+func (c *cli) showDiff(task *undo.Task, exact, asJSON bool) error {
 	diff, err := task.Diff()
+	if err == nil && exact {
+		err = diff.MakeExact()
+	}
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ func PrintDiff(out, notes io.Writer, diff undo.Diff) {
 			}
 			patch := strings.Join(pieces, "\r\n")
 			if fmt.Fprint(out, patch); patch != file.Patch {
-				fmt.Fprintln(notes, term.CleanLine(file.Path)+": control characters are spelled out; --json has the exact patch")
+				fmt.Fprintln(notes, term.CleanLine(file.Path)+": control characters are spelled out; --binary gives the exact patch")
 			}
 			continue
 		}
@@ -60,6 +60,9 @@ func PrintUndo(out, notes io.Writer, outcome undo.Outcome) {
 	task := *outcome.Task
 	task.Undone = false
 	fmt.Fprintln(out, "Undid "+taskLine(&task))
+	if outcome.Redo != "" {
+		fmt.Fprintln(notes, "That includes all that was saved while its commands ran. To get it back, in the project's folder:", term.CleanLine(outcome.Redo))
+	}
 }
 
 func taskLine(task *undo.Task) string {
