@@ -45,11 +45,16 @@ func (m *Matcher) Spans(line string) (spans [][2]int) {
 func (m *Matcher) Preview(r Result, count int) (chosen []int, main int) {
 	lines := strings.Split(r.Text, "\n")
 	scores, naming := make([]float64, len(lines)), namingLine(lines, r.Symbol)
+	had := map[string]bool{"": len(lines) > 1}
 	for n, line := range lines {
-		if strings.Trim(line, " \t{}()[];,/*\"'#=-") == "" && len(lines) > 1 {
+		content := strings.Trim(line, " \t{}()[];,/*\"'#=-")
+		if had[content] && n != naming {
 			continue
 		}
-		chosen = append(chosen, n)
+		if len(chosen) == 0 && n < naming { // a doc comment's first line says the most
+			scores[n]++
+		}
+		chosen, had[content] = append(chosen, n), true
 		matched := map[string]bool{}
 		for _, identifier := range words.Identifiers(line) {
 			for _, term := range m.analyzer.Terms(identifier) {
