@@ -15,6 +15,7 @@ import (
 type Checkpoints interface {
 	Begin(ctx context.Context, action undo.Action) (end func() error, err error)
 	Original(ctx context.Context, dir string) (shared []string, err error)
+	Changed() (paths []string, err error)
 }
 
 // runAction carries out an action that has been allowed.
@@ -52,6 +53,32 @@ func (r *run) checkpoint(ctx context.Context, action undo.Action) (end func(), e
 			r.config.Emit(Notice{Text: "undo may miss the last action, which could not be recorded: " + err.Error()})
 		}
 	}, nil
+}
+
+// noteUnlisted names the changed files that listed leaves out, such as ignored ones.
+func (r *run) noteUnlisted(listed []tools.Change) {
+	if r.config.Checkpoints == nil {
+		return
+	}
+	paths, err := r.config.Checkpoints.Changed()
+	if err != nil {
+		r.config.Emit(Notice{Text: "the list of changes may be incomplete: " + err.Error()})
+	}
+	known := map[string]bool{}
+	for _, change := range listed {
+		known[change.Path] = true
+	}
+	if paths = slices.DeleteFunc(paths, func(path string) bool { return known[path] }); len(paths) == 0 {
+		return
+	}
+	// Those nearest the top come first, so that a build's output does not hide them.
+	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	const most = 10
+	text := strings.Join(paths[:min(len(paths), most)], ", ")
+	if len(paths) > most {
+		text += fmt.Sprintf(" and %d more", len(paths)-most)
+	}
+	r.config.Emit(Notice{Text: "changed, but ignored or not indexed, so not in the summary (see lode diff): " + text})
 }
 
 // taskText is the user's latest words.

@@ -68,6 +68,7 @@ func (r *run) finish(ctx context.Context, err error) Done {
 	done.Retries, done.Fallbacks = r.spent.retries, r.spent.fallbacks
 	done.Status, done.Reason = statusOf(ctx, err)
 	if !r.config.ReadOnly {
+		r.noteUnlisted(done.Changes)
 		done.Test = new(r.tests.outcome(len(done.Changes) > 0))
 	}
 	if err := r.journal.Append(session.Entry{Kind: session.Done, Status: string(done.Status), Text: done.Reason}); err != nil {

@@ -42,6 +42,9 @@ func (r *Recorder) Original(ctx context.Context, dir string) (shared []string, e
 			var conflict string
 			if was[name], conflict, err = s.reverse(c, was[name]); err != nil {
 				return nil, err
+			} else if conflict != "" && incidental(changes) {
+				was[name] = changes[0].Before
+				break
 			} else if conflict != "" {
 				return nil, fmt.Errorf("%s: %s", name, conflict)
 			}
@@ -64,7 +67,7 @@ func (r *Recorder) Original(ctx context.Context, dir string) (shared []string, e
 			shared, err = append(shared, name), c.share(name)
 		case st.Kind == folder && st.Gap == "":
 			err = os.Mkdir(filepath.Join(dir, name), 0o700)
-		case st.Hash != "":
+		case st.Hash != "" && (old || !st.Ignored || history[name] != nil):
 			if content, err = s.content(st); err == nil {
 				err = c.write(name, st, content)
 			}

@@ -176,6 +176,25 @@ func (r *Recorder) watch() (stop func()) {
 	}
 }
 
+// Changed lists the files that the task's edits and commands have changed so far, other than caches.
+func (r *Recorder) Changed() (paths []string, err error) {
+	if r.session == "" {
+		return nil, nil
+	}
+	t, err := r.store.readTask(r.session)
+	if err != nil {
+		return nil, err
+	}
+	history := historyOf(t.stepsOf(false))
+	for _, name := range sortedKeys(history) {
+		// A folder stands for its files if they were not looked at.
+		if c := history[name][0]; c.gap() != derived && (c.gap() != "" || c.Before.Hash+c.After.Hash != "") {
+			paths = append(paths, c.label())
+		}
+	}
+	return paths, nil
+}
+
 // Close ends the record, and clears out old ones.
 func (r *Recorder) Close() error {
 	if r.session == "" {

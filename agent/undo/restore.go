@@ -56,7 +56,14 @@ func (t *Task) Undo(ctx context.Context) (Outcome, error) {
 	history, left := t.split()
 	out := Outcome{Task: t, Files: []Restored{}, Left: left}
 	plan, conflicts, err := s.plan(ctx, history)
-	if out.Conflicts = conflicts; err != nil || len(conflicts) > 0 {
+	out.Conflicts = slices.DeleteFunc(conflicts, func(c Conflict) bool {
+		changes := history[c.Path]
+		if incidental(changes) {
+			out.Left = append(out.Left, Left{Path: c.Path, Kind: changes[0].verb(), Reason: string(ignored) + ", and " + c.Reason})
+		}
+		return incidental(changes)
+	})
+	if err != nil || len(out.Conflicts) > 0 {
 		return out, err
 	}
 	if err := s.apply(plan); err != nil {

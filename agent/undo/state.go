@@ -42,6 +42,8 @@ type state struct {
 	Hash string `json:"hash,omitempty"`
 	Gap  gap    `json:"gap,omitempty"`
 	Size int64  `json:"size,omitempty"`
+	// Ignored is known only to a survey of the whole project.
+	Ignored bool `json:"ignored,omitempty"`
 
 	Stamp stamp `json:"-"`
 	// Settled says that a later write is sure to change the Stamp.
@@ -122,6 +124,14 @@ func (c change) gap() gap {
 		return c.Before.Gap
 	}
 	return c.After.Gap
+}
+
+// incidental reports whether only commands changed a path, and it is ignored. Logs and
+// editors' swap files are such, and change all the time, so a conflict in one bars nothing.
+func incidental(changes []change) bool {
+	return !slices.ContainsFunc(changes, func(c change) bool {
+		return !c.Before.Ignored && (c.Before.Kind != absent || !c.After.Ignored)
+	})
 }
 
 // compare lists what an action that began at the given time changed.

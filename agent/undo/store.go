@@ -26,7 +26,8 @@ import (
 
 // Limits on what is covered.
 const (
-	MaxFileBytes = 32 << 20
+	MaxFileBytes    = 32 << 20
+	maxIgnoredBytes = 1 << 20
 	// maxTreeBytes is how much of a project is saved, smallest files first.
 	maxTreeBytes = 1 << 30
 )

@@ -23,26 +23,34 @@ import (
 // file: enough to know what was there, and to say what could not be restored.
 const glance = 500
 
-// survey saves the files that are not ignored, and those in also, and notes
-// what else is there. It reads only what differs from last.
+// survey saves the files that are not ignored, the small ignored ones beside
+// them, and those in also, and notes what else is there. It reads only what differs from last.
 func (s *Store) survey(ctx context.Context, last tree, also map[string]bool) (tree, error) {
 	listed, err := index.Unignored(ctx, s.root)
 	if err != nil {
 		return nil, err
 	}
-	w := walk{root: s.root, covered: make(map[string]bool, len(listed)), holders: map[string]bool{}, found: make(tree, len(last))}
+	w := walk{root: s.root, listed: make(map[string]bool, len(listed)), also: also, found: make(tree, len(last))}
 	w.home, _ = filepath.EvalSymlinks(s.home)
-	for _, name := range slices.AppendSeq(listed, maps.Keys(also)) {
-		w.covered[name] = true
-		for dir := path.Dir(name); dir != "." && !w.holders[dir]; dir = path.Dir(dir) {
-			w.holders[dir] = true
-		}
+	for _, name := range listed {
+		w.listed[name] = true
 	}
+	w.unignored, w.holders = foldersAbove(listed), foldersAbove(slices.AppendSeq(listed, maps.Keys(also)))
 	now := time.Now()
 	if why := w.visit(".", nil); why != "" {
 		return nil, errors.New(s.root + " cannot be read")
 	}
 	return w.found, s.save(ctx, w.found, last, now)
+}
+
+func foldersAbove(files []string) map[string]bool {
+	folders := map[string]bool{".": true}
+	for _, name := range files {
+		for dir := path.Dir(name); !folders[dir]; dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	return folders
 }
 
 // surveyPath is a survey of one path and the folders above it. It follows no link.
@@ -65,9 +73,10 @@ func (s *Store) surveyPath(ctx context.Context, name string) (tree, error) {
 }
 
 type walk struct {
-	root, home       string
-	covered, holders map[string]bool // files, and the folders above them
-	found            tree
+	root, home         string
+	listed, also       map[string]bool // files that are not ignored, and others to save
+	unignored, holders map[string]bool // the folders above the first, and above either
+	found              tree
 }
 
 // visit adds a folder's entries, or says why not. Outside the holders, each
@@ -87,7 +96,7 @@ func (w *walk) visit(dir string, budget *int) gap {
 	if err != nil {
 		return unreadable
 	}
-	if dir != "." && !w.holders[dir] {
+	if !w.holders[dir] {
 		budget = cmp.Or(budget, new(glance))
 		if index.IsDependencies(path.Base(dir), children) {
 			return derived
@@ -108,8 +117,11 @@ func (w *walk) visit(dir string, budget *int) gap {
 		found := stateOf(&st)
 		if found.Kind == folder {
 			found.Gap = w.visit(name, budget)
-		} else if !w.covered[name] {
-			found.Gap = ignored
+		} else if !w.listed[name] {
+			small := w.unignored[dir] && found.Gap == "" && found.Size <= maxIgnoredBytes && child != ".git"
+			if found.Ignored = true; !small && !w.also[name] {
+				found.Gap = ignored
+			}
 		}
 		w.found[name] = found
 	}

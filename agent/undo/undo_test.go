@@ -219,7 +219,7 @@ func TestTheUsersChangesStay(t *testing.T) {
 }
 
 func TestWhatIsNotCoveredIsNamedAndKept(t *testing.T) {
-	p := newProject(t, `printf '*.log\ndata/\n' > .gitignore; echo 1 > a.log; echo only > b.log; touch -t 200001010000 b.log
+	p := newProject(t, `printf '*.log\ndata/\n' > .gitignore; seq 200000 > a.log; seq 200001 > b.log; touch -t 200001010000 b.log
 mkdir data; (cd data; seq 600 | xargs touch); echo a > a; dd if=/dev/null of=big bs=1 seek=40000000 2>/dev/null`)
 	p.task("echo 2 >> a.log; mv b.log b; mv big huge; echo t > a; mkdir -p node_modules/x", ": > .gitignore; echo t >> data/7")
 	var got []string
@@ -229,7 +229,7 @@ mkdir data; (cd data; seq 600 | xargs touch); echo a > a; dd if=/dev/null of=big
 	if want := "a.log false, b false, b.log false, big true, data/7 false, huge true, node_modules/ false"; strings.Join(got, ", ") != want {
 		t.Errorf("left %q", got)
 	}
-	if got := p.sh("cat a b data/7; ls huge; ls data | grep -c ."); got != "a\nonly\nt\nhuge\n600\n" {
+	if got := p.sh("cat a; tail -n 1 b; cat data/7; ls huge; ls data | grep -c ."); got != "a\n200001\nt\nhuge\n600\n" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -366,5 +366,19 @@ func TestWhatAnUndoTookCanBeBroughtBack(t *testing.T) {
 		testenv.Write(t, p.home, map[string]string{"patch": patch})
 		p.sh(apply + " < '" + p.home + "/patch'")
 		p.is(want)
+	}
+}
+
+func TestSmallIgnoredFilesComeBack(t *testing.T) {
+	for _, setup := range []string{"true", "git init -q"} {
+		p := newProject(t, setup+`; printf '.env\n*.log\nout/\n' > .gitignore; mkdir src out; echo a | tee .env src/.env src/a out/a busy.log`)
+		p.task("echo t | tee .env src/a out/a busy.log new.log; rm src/.env")
+		p.sh("echo later > busy.log")
+		if out := p.undo(); len(out.Conflicts) > 0 || len(out.Left) != 2 {
+			t.Errorf("got %+v", out)
+		}
+		if got := p.sh("cat .env src/.env src/a out/a busy.log; test ! -e new.log"); got != "a\na\na\nt\nlater\n" {
+			t.Errorf("got %q", got)
+		}
 	}
 }

@@ -35,7 +35,8 @@ change is in the way, it is named and nothing is changed. But what you saved whi
 one of the model's commands ran is taken back with it: lode diff SESSION still
 has it afterwards.
 
-Ignored files are covered only if the task edited them, and files up to 32 MiB.`,
+Files up to 32 MiB are covered. An ignored file is covered if the task edited it,
+or if it has at most 1 MiB and is not in a wholly ignored folder.`,
 		}),
 	}
 }
