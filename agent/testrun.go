@@ -127,7 +127,9 @@ func (r *run) runSuite(ctx context.Context, tests suite.Suite) (TestResult, erro
 	// A command that the user gave needs no approval, and a detected one needs it once.
 	if tests.Command != r.config.Tests.Command && tests.Command != r.tests.approved {
 		decision, err := r.config.Approver.Approve(ctx, Approval{Effect: tools.Executes, Subject: tests.Command})
-		if err != nil || !decision.Allowed {
+		if err == nil && !decision.Allowed && decision.ByRule {
+			return notRun("they need approval, and nobody could be asked: pass --yes or --test-command"), nil
+		} else if err != nil || !decision.Allowed {
 			return notRun("the user declined"), err
 		}
 		r.tests.approved = tests.Command

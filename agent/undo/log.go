@@ -34,6 +34,7 @@ type line struct {
 	Time int64  `json:"time,omitempty"` // Unix nanoseconds
 
 	Title   string   `json:"title,omitempty"`   // of lineTask
+	Head    string   `json:"head,omitempty"`    // of lineTask
 	Entry   int      `json:"entry,omitempty"`   // the action's id in the journal
 	Path    quoted   `json:"path,omitempty"`    // if the action can change no other
 	Changes []change `json:"changes,omitempty"` // of lineEnd
@@ -55,6 +56,7 @@ type Task struct {
 	Undone  bool      `json:"undone"`
 
 	store   *Store
+	head    string
 	steps   []line // one for each action that ended
 	open    *line  // the action that did not
 	running bool
@@ -87,7 +89,7 @@ func (s *Store) readTask(session string) (*Task, error) {
 		}
 		switch l.Kind {
 		case lineTask:
-			t.Title, t.Time = l.Title, time.Unix(0, l.Time)
+			t.Title, t.head, t.Time = l.Title, l.Head, time.Unix(0, l.Time)
 		case lineBegin:
 			t.open = &l
 		case lineEnd:
@@ -158,7 +160,7 @@ func (s *Store) salvage(ctx context.Context, t *Task, died int64) ([]change, err
 	changes := compare(before, after, t.open.Time)
 	for i, c := range changes {
 		if c.After.Stamp.Changed > died && (c.After.Kind != folder || c.Before.Hash == "") {
-			changes[i].Before = state{Kind: other, Gap: unclaimed}
+			changes[i].Before = c.Before.without(unclaimed)
 		}
 	}
 	return changes, nil

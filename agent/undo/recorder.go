@@ -110,7 +110,7 @@ func (r *Recorder) start(ctx context.Context, a Action) (err error) {
 	if r.started, err = r.beat(); err != nil {
 		return err
 	}
-	if err := s.append(a.Session, line{Kind: lineTask, Time: time.Now().UnixNano(), Title: a.Title}); err != nil {
+	if err := s.append(a.Session, line{Kind: lineTask, Time: time.Now().UnixNano(), Title: a.Title, Head: s.head(ctx)}); err != nil {
 		return err
 	}
 	r.session, r.stopWatch = a.Session, r.watch()

@@ -21,7 +21,8 @@ type Outcome struct {
 	Conflicts []Conflict `json:"conflicts"`
 	// Redo is a command for the project's folder that brings back what was undone.
 	// It is given if that includes what changed during a command, which may be anyone's work.
-	Redo string `json:"redo,omitempty"`
+	Redo string    `json:"redo,omitempty"`
+	Head *HeadMove `json:"head_moved,omitempty"`
 }
 
 // Restored is a path that was put back.
@@ -70,6 +71,9 @@ func (t *Task) Undo(ctx context.Context) (Outcome, error) {
 		return out, fmt.Errorf("the undo is incomplete: %w. Mend that, and run it again", err)
 	}
 	for _, c := range plan {
+		if c.Before.isPlaceholder() {
+			continue
+		}
 		done := Restored{c.label(), "restored"}
 		if c.After.Kind == absent {
 			done.Action = "removed"
@@ -78,7 +82,7 @@ func (t *Task) Undo(ctx context.Context) (Outcome, error) {
 		}
 		out.Files = append(out.Files, done)
 	}
-	t.Undone, out.Redo = true, t.redo(ctx, plan)
+	t.Undone, out.Redo, out.Head = true, t.redo(ctx, plan), t.headMove(ctx)
 	return out, s.append(t.Session, line{Kind: lineUndone})
 }
 

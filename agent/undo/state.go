@@ -80,6 +80,20 @@ func (s state) fileMode() fs.FileMode {
 	return mode
 }
 
+// isPlaceholder knows by its mode the empty folder that the sandbox keeps in a
+// protected path while a command runs, and leaves behind if it is killed.
+func (s state) isPlaceholder() bool {
+	return s.Kind == folder && s.Mode&^unix.S_ISGID == unix.S_ISVTX|0o500
+}
+
+// without keeps only whether something was there, so that it is not restored.
+func (s state) without(why gap) state {
+	if s.Kind == absent {
+		return state{Gap: why}
+	}
+	return state{Kind: other, Gap: why}
+}
+
 func (s state) same(o state) bool {
 	switch {
 	case s.Kind != o.Kind || s.Mode != o.Mode:
@@ -155,7 +169,7 @@ func compare(before, after tree, began int64) []change {
 	// If something that was not saved is gone, an old file in a new place may be its only copy.
 	for i, c := range changes {
 		if lost && c.After.Kind == file && c.After.Hash != "" && c.After.Stamp.Modified < began && !removed[c.After.Hash] && c.After.Hash != c.Before.Hash {
-			changes[i].Before = state{Kind: other, Gap: moved}
+			changes[i].Before = c.Before.without(moved)
 		}
 	}
 	slices.SortFunc(changes, func(a, b change) int { return strings.Compare(string(a.Path), string(b.Path)) })

@@ -29,9 +29,22 @@ func (s *Store) Find(ctx context.Context, prefix string) (t *Task, release func(
 	}
 	if t, err = s.find(ctx, prefix); err != nil {
 		inUse.Close()
+		if above := s.recordedAbove(); above != "" && (errors.Is(err, ErrNoTask) || errors.Is(err, ErrBadSession)) {
+			err = fmt.Errorf("%w. There are tasks for %s: run this there, or name it with -C", err, above)
+		}
 		return nil, nil, err
 	}
 	return t, func() { inUse.Close() }, nil
+}
+
+// recordedAbove is the nearest folder above the project that has tasks on record, or "".
+func (s *Store) recordedAbove() string {
+	for _, dir := range parents(s.root) {
+		if above, err := Open(s.home, dir); err == nil && len(names(above.path("tasks"))) > 0 {
+			return dir
+		}
+	}
+	return ""
 }
 
 func (s *Store) find(ctx context.Context, prefix string) (*Task, error) {
@@ -74,6 +87,9 @@ func historyOf(steps []line) map[string][]change {
 	for _, step := range steps {
 		for _, c := range step.Changes {
 			name := string(c.Path)
+			if c.Before.isPlaceholder() { // an earlier crash left it
+				c.Before = state{}
+			}
 			earlier := history[name]
 			if n := len(earlier) - 1; n >= 0 && c.Before.Gap != unclaimed && (earlier[n].After.same(c.Before) || earlier[n].After.Gap != "" && c.Before.Gap != "") {
 				c.Before, earlier = earlier[n].Before, earlier[:n]
@@ -92,7 +108,7 @@ func historyOf(steps []line) map[string][]change {
 // changed does not count the caches that running anything leaves behind.
 func (t *Task) changed() bool {
 	for _, changes := range historyOf(t.stepsOf(false)) {
-		if slices.ContainsFunc(changes, func(c change) bool { return c.After.Gap != derived }) {
+		if slices.ContainsFunc(changes, func(c change) bool { return c.After.Gap != derived && !c.After.isPlaceholder() }) {
 			return true
 		}
 	}

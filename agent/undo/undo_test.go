@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -379,6 +380,21 @@ func TestSmallIgnoredFilesComeBack(t *testing.T) {
 		}
 		if got := p.sh("cat .env src/.env src/a out/a busy.log; test ! -e new.log"); got != "a\na\na\nt\nlater\n" {
 			t.Errorf("got %q", got)
+		}
+	}
+}
+
+func TestAMovedHeadIsReported(t *testing.T) {
+	p := newProject(t, "git init -q -b main")
+	for _, c := range [][2]string{
+		{"git add a; git commit -qm 1", `^&{no commit main \(\w{10}\)}$`},
+		{"git checkout -qb other", `^&{main \(\w{10}\) other \(\w{10}\)}$`},
+		{"git checkout -q --detach", `^&{other \(\w{10}\) \w{10}}$`},
+		{"true", "^<nil>$"},
+	} {
+		p.task("echo t >> a; " + c[0])
+		if got := fmt.Sprint(p.undo().Head); !regexp.MustCompile(c[1]).MatchString(got) {
+			t.Errorf("%s: got %s", c[0], got)
 		}
 	}
 }

@@ -52,10 +52,11 @@ func TestUndoAfterAKill(t *testing.T) {
 	}
 	// The moment of death is noted just after it, by a clock that ticks.
 	time.Sleep(500 * time.Millisecond)
-	testenv.Write(t, dir, map[string]string{"mine": "the user's\n"})
+	testenv.Write(t, dir, map[string]string{"mine": "the user's\n", "new": "the user's\n"})
 
 	out, err := lode("undo").CombinedOutput()
-	if err != nil || !strings.Contains(string(out), "not restored: mine ") {
+	if err != nil || !strings.Contains(string(out), "not restored: mine (modified)") || !strings.Contains(string(out), "not restored: new (created)") ||
+		strings.Contains(string(out), ".lode") || strings.Contains(string(out), ".mcp.json") {
 		t.Errorf("%v\n%s", err, out)
 	}
 	for name, want := range map[string]string{"edited": "one\n", "changed": "one\n", "deleted": "one\n", "mine": "the user's\n"} {
@@ -63,7 +64,9 @@ func TestUndoAfterAKill(t *testing.T) {
 			t.Errorf("%s is %q", name, got)
 		}
 	}
-	if _, err := os.Stat(filepath.Join(dir, "ready")); err == nil {
-		t.Error("the killed command's file is still there")
+	for _, name := range []string{"ready", ".lode", ".mcp.json"} {
+		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			t.Errorf("the killed command's %s is still there", name)
+		}
 	}
 }

@@ -60,6 +60,9 @@ func PrintUndo(out, notes io.Writer, outcome undo.Outcome) {
 	task := *outcome.Task
 	task.Undone = false
 	fmt.Fprintln(out, "Undid "+taskLine(&task))
+	if head := outcome.Head; head != nil {
+		fmt.Fprintln(notes, term.CleanLine(fmt.Sprintf("HEAD has moved from %s to %s since the task began. Undo restores files only, so git may show them as changed.", head.From, head.To)))
+	}
 	if outcome.Redo != "" {
 		fmt.Fprintln(notes, "That includes all that was saved while its commands ran. To get it back, in the project's folder:", term.CleanLine(outcome.Redo))
 	}
