@@ -70,6 +70,9 @@ func mounts(policy Policy, project string, guard *guard) []string {
 			bind("--ro-bind", []string{path})
 		}
 	}
+	for _, c := range guard.covers {
+		all = append(all, []string{"--ro-bind", c.source, c.target})
+	}
 	for _, socket := range sockets() {
 		if !slices.ContainsFunc(append([]string{project, "/dev"}, empty...), func(dir string) bool { return within(dir, socket) }) {
 			all = append(all, []string{"--ro-bind", os.DevNull, socket})

@@ -80,6 +80,9 @@ func volumes(project string, guard *guard) []string {
 	for _, path := range append([]string{project}, guard.pinned...) {
 		mount(path, "type=bind", "source="+path)
 	}
+	for _, c := range guard.covers {
+		mount(c.target, "type=bind", "source="+c.source, "readonly")
+	}
 	for _, path := range guard.readOnly {
 		mount(path, "type=bind", "source="+path, "readonly")
 	}

@@ -24,7 +24,9 @@ const placeholderMode = fs.ModeDir | fs.ModeSticky | 0o500
 type guard struct {
 	pinned   []string // writable, but mounted so that they cannot be renamed
 	readOnly []string
+	covers   []cover
 
+	scratch      string // holds the covers
 	placeholders []*os.File
 	watched      map[string]string // to where each links; empty if it is missing
 }
@@ -33,6 +35,7 @@ func newGuard(project string) *guard {
 	g := &guard{watched: map[string]string{}}
 	g.protect(filepath.Join(project, ".lode"), true)
 	g.protect(filepath.Join(project, ".mcp.json"), true)
+	g.hideFromGit(project, ".lode", ".mcp.json")
 
 	git := filepath.Join(project, ".git")
 	if info, err := os.Lstat(git); err == nil && !info.IsDir() { // a worktree's pointer, or a link
@@ -104,8 +107,9 @@ func isPlaceholder(path string) bool {
 }
 
 // release removes the placeholders, sets aside what the command put at a
-// watched path, and returns lines that say so.
+// watched path unless it is harmless, and returns lines that say so.
 func (g *guard) release(project string) (remarks string) {
+	_ = os.RemoveAll(g.scratch) // at worst, a temporary folder stays
 	for _, dir := range g.placeholders {
 		if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
 			_ = syscall.Rmdir(dir.Name()) // fails if the user has put something in it
@@ -117,12 +121,18 @@ func (g *guard) release(project string) (remarks string) {
 		if now, _ := os.Readlink(path); now == link && (link != "" || missing != nil) {
 			continue
 		}
+		config, harmless := harmlessPart(path)
+		if harmless && link == "" {
+			continue
+		}
 		var err error
 		if missing == nil {
 			err = setAside(path)
 		}
 		if link != "" {
 			err = errors.Join(err, os.Symlink(link, path))
+		} else if config != "" && err == nil {
+			err = os.WriteFile(path, []byte(config), 0o644)
 		}
 		name := strings.TrimPrefix(path, project+"/")
 		if err != nil {

@@ -148,11 +148,50 @@ func TestWhatStartsProgramsIsProtected(t *testing.T) {
 func TestGitInTheSandbox(t *testing.T) {
 	testenv.ForgetGitSettings(t)
 	s := newSite(t, "bubblewrap")
-	if output := s.can("git init -q && touch .git/hooks/pre-commit"); s.has(".git/hooks") || s.has(".git/config") || !s.has(".git/config.refused") {
+	if output := s.can("git init -q && git config core.pager more && touch .git/hooks/pre-commit"); s.has(".git/hooks") || !s.has(".git/config.refused") {
 		t.Errorf("a new repository keeps its hooks or config:\n%s", output)
 	}
 	if files := s.can("git add -A && git -c user.name=t -c user.email=t@example.invalid commit -qm one && git status --short && git ls-files"); files != "a.txt\n" {
 		t.Errorf("git sees %q", files)
+	}
+}
+
+func TestGitInitLeavesAUsableRepository(t *testing.T) {
+	testenv.ForgetGitSettings(t)
+	for then, refused := range map[string]bool{
+		"git config user.name 'A B'":                       false,
+		"git config core.pager more":                       true,
+		"git config include.path ../more":                  true,
+		"echo '[core] pager = more' >> .git/config":        true,
+		`printf '[user]\nname = a\\\nmore' >> .git/config`: true,
+		"ln .git/config second":                            true,
+	} {
+		s := newSite(t, "bubblewrap")
+		output := s.can("git init -q && " + then)
+		if s.has(".git/config.refused") != refused || (output != "") != refused || s.has(".git/hooks.refused") {
+			t.Errorf("%s: %q", then, output)
+		}
+		if config := s.can("git config --local --list"); !strings.Contains(config, "core.bare=false") || strings.Contains(config, "more") {
+			t.Errorf("%s left:\n%s", then, config)
+		}
+	}
+}
+
+func TestGitCanStashAndClean(t *testing.T) {
+	testenv.ForgetGitSettings(t)
+	for _, settings := range []map[string]string{{}, {".lode/config.toml": "", ".mcp.json": "{}"}} {
+		s := newSite(t, "bubblewrap")
+		s.can("git init -q && git config user.name t && git config user.email t@example.invalid && git add -A && git commit -qm one")
+		testenv.Write(t, s.project, settings)
+		testenv.Write(t, s.project, map[string]string{"new/b.txt": "b", "mine": "", ".git/info/exclude": "mine"})
+		if status := s.can("git stash -uq && test ! -e new && git stash pop >/dev/null && git stash list && git status --short"); status != "?? new/\n" {
+			t.Errorf("git sees %q", status)
+		}
+		s.can("git clean -fdq")
+		exclude, _ := os.ReadFile(s.project + "/.git/info/exclude")
+		if s.has("new") || !s.has("mine") || s.has(".lode") != (len(settings) > 0) || string(exclude) != "mine" {
+			t.Errorf("with %v, the wrong files are left", settings)
+		}
 	}
 }
 
