@@ -107,6 +107,9 @@ type gate struct {
 
 func (g *gate) Approve(ctx context.Context, request Approval) (Decision, error) {
 	switch {
+	case g.mode == Plan && request.Effect == tools.Executes:
+		return Decision{ByRule: true, Reason: "this is plan mode, and the command may write, or read a secret or outside the project. " +
+			"To search, use the grep tool, which skips secrets. Otherwise answer with your plan"}, nil
 	case g.mode == Plan && request.Effect != tools.Reveals:
 		return Decision{ByRule: true, Reason: "this is plan mode, which allows only reading. Answer with your plan"}, nil
 	case g.mode == Bypass && !request.Unsandboxed,

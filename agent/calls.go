@@ -56,7 +56,7 @@ func (r *run) call(ctx context.Context, call llm.Call, tokens int) (tools.Output
 	} else {
 		output, err = r.perform(ctx, call, action)
 	}
-	if times > 1 {
+	if times = r.repeats.settle(call, output.Status == tools.Denied); times > 1 {
 		output.Text += "\n" + prompt("repeated", times)
 	}
 	return output, err
@@ -112,8 +112,31 @@ func (r *run) perform(ctx context.Context, call llm.Call, action tools.Action) (
 	return output, nil
 }
 
+const refusedPrefix = "Refused, and nothing was done: "
+
+// Outcome is the text without the notes that lode adds for the model.
+func (e ToolResult) Outcome() string {
+	text := e.Text
+	for strings.HasSuffix(text, "</lode>") {
+		at := strings.LastIndex(text, "\n<lode>")
+		if at < 0 {
+			break
+		}
+		text = text[:at]
+	}
+	return text
+}
+
+// Refusal is the reason that a rule denied the call. It is empty if a person did, or nobody.
+func (e ToolResult) Refusal() string {
+	if reason, ok := strings.CutPrefix(e.Outcome(), refusedPrefix); ok && e.Status == tools.Denied {
+		return strings.TrimSuffix(reason, ".")
+	}
+	return ""
+}
+
 func refusal(reason string) tools.Output {
-	return tools.Output{Status: tools.Denied, Text: "Refused, and nothing was done: " + reason + "."}
+	return tools.Output{Status: tools.Denied, Text: refusedPrefix + reason + "."}
 }
 
 func failure(err error) tools.Output {

@@ -13,10 +13,11 @@ const maxRepeats = 4
 // after a new edit or command, but not after one that is itself a repeat.
 type repeats struct {
 	counts   map[string]int
+	denied   map[string]int // of counts
 	effected map[string]bool
 }
 
-func newRepeats() repeats { return repeats{map[string]int{}, map[string]bool{}} }
+func newRepeats() repeats { return repeats{map[string]int{}, map[string]int{}, map[string]bool{}} }
 
 // count notes call, and returns how often it has been made since the last progress.
 func (r repeats) count(call llm.Call) int {
@@ -25,10 +26,24 @@ func (r repeats) count(call llm.Call) int {
 	return r.counts[key]
 }
 
+// settle notes how call ended, and returns its count anew: once it is allowed,
+// the times that it was denied are no repeats.
+func (r repeats) settle(call llm.Call, denied bool) int {
+	key := signature(call)
+	if denied {
+		r.denied[key]++
+	} else {
+		r.counts[key] -= r.denied[key]
+		delete(r.denied, key)
+	}
+	return r.counts[key]
+}
+
 // tookEffect notes that call may have changed the project.
 func (r repeats) tookEffect(call llm.Call) {
 	if key := signature(call); !r.effected[key] {
 		clear(r.counts)
+		clear(r.denied)
 		r.effected[key], r.counts[key] = true, 1
 	}
 }

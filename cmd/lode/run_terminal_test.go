@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 
@@ -108,5 +109,57 @@ func TestACommandCannotPromptOnTheTerminal(t *testing.T) {
 	a := startAgentTerminal(t, "--yes", modeltest.Use("bash", `{"command":"read password </dev/tty"}`), modeltest.Say("Done."))
 	if code := a.exitCode(); code != 0 || !strings.Contains(a.model.Requests()[1].Last(), "[exit 1]") {
 		t.Errorf("exit %d", code)
+	}
+}
+
+func TestKeysTypedAheadAnswerNothing(t *testing.T) {
+	for _, ahead := range []string{"y\n", "y", "y\ny\ny\n"} {
+		a := startAgentTerminal(t, "--no-test",
+			modeltest.Use("bash", `{"command":"touch started; until test -e go; do sleep 0.05; done"}`),
+			modeltest.Use("bash", `{"command":"touch unwanted"}`), modeltest.Say("Done."))
+		a.answer("Run this command?", "y\n")
+		for !a.has("started") {
+			time.Sleep(10 * time.Millisecond)
+		}
+		a.answer("instead] y\r\n", ahead)
+		a.answer("y", "") // the echo shows that the terminal has the keys
+		if err := os.WriteFile(filepath.Join(a.cmd.Dir, "go"), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		a.answer("Run this command?", "\n")
+		if code := a.exitCode(); code != 0 || a.has("unwanted") {
+			t.Errorf("%q: exit %d, or the command ran", ahead, code)
+		}
+	}
+}
+
+func TestAPasteIsOneAnswer(t *testing.T) {
+	for _, paste := range []string{"no, do this\ny\nand that\n", "y\nand that"} {
+		touch := modeltest.Use("bash", `{"command":"touch unwanted"}`)
+		a := startAgentTerminal(t, "--no-test", touch, touch, modeltest.Say("Done."))
+		a.answer("Run this command?", paste)
+		a.answer("Run this command?", "\n")
+		if code := a.exitCode(); code != 0 || a.has("unwanted") {
+			t.Fatalf("%q: exit %d, or the command ran", paste, code)
+		}
+		if told := a.model.Requests()[1].Last(); !strings.Contains(told, strings.TrimSpace(paste)) {
+			t.Errorf("the model was told %q", told)
+		}
+	}
+}
+
+func TestADeclinedCallIsNoRepeatOnceAllowed(t *testing.T) {
+	touch := modeltest.Use("bash", `{"command":"touch a.txt"}`)
+	a := startAgentTerminal(t, "--no-test", touch, touch, touch, modeltest.Say("Done."))
+	a.answer("Run this command?", "n\n")
+	a.answer("  declined", "")
+	a.answer("Run this command?", "y\n")
+	a.answer("Run this command?", "y\n")
+	if shown := a.answer("Done.", ""); strings.Contains(shown, "lode>") || a.exitCode() != 0 {
+		t.Fatalf("it failed, or showed a note for the model:\n%s", shown)
+	}
+	requests := a.model.Requests()
+	if first, second := requests[2].Last(), requests[3].Last(); strings.Contains(first, "same call") || !strings.Contains(second, "same call 2 times") {
+		t.Errorf("the model was told %q, then %q", first, second)
 	}
 }

@@ -2,7 +2,7 @@ package main
 
 import (
 	"cmp"
-	"io"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -79,13 +79,13 @@ func (c *cli) approver(flags agentFlags) (agent.Approver, error) {
 	safety := flags.Rules.Safety
 	switch {
 	case term.IsTerminal(c.stdin) && term.IsTerminal(c.stderr):
-		return console.NewAsker(c.stdin, c.stderr, !flags.json && !flags.quiet), nil
+		return console.NewAsker(c.stdin.(*os.File), c.stderr, !flags.json && !flags.quiet), nil
 	case term.IsTerminal(c.stdin): // a question must not vanish into a redirected stderr
-		return console.NewAsker(c.stdin, c.stdin.(io.Writer), false), nil
+		return console.NewAsker(c.stdin.(*os.File), c.stdin.(*os.File), false), nil
 	case flags.Rules.ReadOnly:
 		return agent.Always{ByRule: true, Reason: "this file may hold secrets; answer without it"}, nil
 	case safety.Mode == agent.Default && !flags.safety.isGiven("permission") && slices.ContainsFunc([]string{"edit", "write", "bash"}, safety.Offers):
 		return nil, usageErrorf("edits and commands need approval, and stdin is no terminal to ask on: pass --yes to allow them all, or choose a --permission")
 	}
-	return agent.Always{ByRule: true, Reason: "this needs the user's approval, and they cannot be asked. Do without it"}, nil
+	return &console.Unattended{}, nil
 }

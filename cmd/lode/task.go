@@ -48,6 +48,9 @@ func (c *cli) work(ctx context.Context, task string, flags agentFlags) (err erro
 	}
 	flags.Emit = c.renderer(flags)
 	done, err := project.RunTask(ctx, task, flags.AgentOptions)
+	if unattended, ok := flags.Approver.(*console.Unattended); ok {
+		unattended.Report(c.stderr)
+	}
 	if err != nil {
 		return err
 	}

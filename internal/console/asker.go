@@ -1,10 +1,10 @@
 package console
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/lode/lode/agent"
@@ -20,20 +20,24 @@ var questions = map[tools.Effect]string{
 
 // Asker asks for approvals on a terminal.
 type Asker struct {
-	in    *bufio.Reader
+	in    *os.File
 	out   io.Writer
 	shown bool
 }
 
 // NewAsker returns an Asker. With shown, a [Printer] on the same terminal has
 // just displayed each action that is asked about.
-func NewAsker(in io.Reader, out io.Writer, shown bool) *Asker {
-	return &Asker{bufio.NewReader(in), out, shown}
+func NewAsker(in *os.File, out io.Writer, shown bool) *Asker {
+	return &Asker{in, out, shown}
 }
 
 // Approve implements [agent.Approver]. Anything but a yes declines, and words
-// other than a no go to the model. It must not be called again after ctx ends.
+// other than a no go to the model. What was typed before the question is
+// dropped, and a paste is one answer. It must not be called again after ctx ends.
 func (a *Asker) Approve(ctx context.Context, request agent.Approval) (agent.Decision, error) {
+	if _, err := takePending(ctx, a.in); err != nil {
+		return agent.Decision{}, err
+	}
 	style := term.NewStyle(a.out)
 	if !a.shown {
 		fmt.Fprintf(a.out, "%s\n%s", stepLine(style, string(request.Effect), request.Subject), colourDiff(style, request.Diff))
@@ -47,18 +51,9 @@ func (a *Asker) Approve(ctx context.Context, request agent.Approval) (agent.Deci
 	}
 	fmt.Fprintf(a.out, "%s [%s, or say what to do instead] ", style.Bold(question), choices)
 
-	answers := make(chan string, 1)
-	go func() {
-		line, err := a.in.ReadString('\n')
-		if err != nil { // Ctrl-D
-			line = ""
-		}
-		answers <- line
-	}()
-	var answer string
-	select {
-	case <-ctx.Done():
-	case answer = <-answers:
+	answer, err := readAnswer(ctx, a.in)
+	if err != nil {
+		return agent.Decision{}, err
 	}
 	if answer == "" {
 		fmt.Fprintln(a.out)
@@ -66,10 +61,10 @@ func (a *Asker) Approve(ctx context.Context, request agent.Approval) (agent.Deci
 	answer = strings.TrimSpace(answer)
 	switch strings.ToLower(answer) {
 	case "y", "yes":
-		return agent.Decision{Allowed: true}, nil
+		return agent.Decision{Allowed: true}, ctx.Err()
 	case "a", "always":
 		if request.Repeatable() {
-			return agent.Decision{Allowed: true, Always: true}, nil
+			return agent.Decision{Allowed: true, Always: true}, ctx.Err()
 		}
 		fmt.Fprintln(a.out, "This can be allowed only once.")
 		return (&Asker{a.in, a.out, true}).Approve(ctx, request)

@@ -4,6 +4,7 @@ package console
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -27,6 +28,7 @@ type Printer struct {
 	spoken   bool   // the current reply has printed text
 	held     string // space that is printed only if more text follows
 	thinking bool
+	replied  bool // in this task
 }
 
 // NewPrinter returns a Printer.
@@ -38,9 +40,10 @@ func NewPrinter(out, progress io.Writer) *Printer {
 func (p *Printer) Print(event agent.Event) {
 	switch e := event.(type) {
 	case agent.Started:
+		p.replied = false
 		p.remark(fmt.Sprintf("%s, window %s", e.Model, number(e.Window)))
 	case agent.Retrieved:
-		p.remark(retrieved(e))
+		p.remark(p.retrieved(e))
 	case agent.Reasoning:
 		if !p.thinking && !p.spoken {
 			p.remark("thinking")
@@ -49,10 +52,11 @@ func (p *Printer) Print(event agent.Event) {
 	case agent.Text:
 		p.speak(e.Text)
 	case agent.Replied:
+		p.replied = true
 		p.endSpeech()
 	case agent.ToolCall:
 		p.call = e
-		p.step(e.Name, e.Subject)
+		p.step(e.Name, cmp.Or(e.Subject, pathIn(e.Arguments)))
 		fmt.Fprint(p.progress, colourDiff(p.style, e.Diff))
 	case agent.ToolResult:
 		p.result(e)
@@ -115,17 +119,36 @@ func stepLine(style term.Style, name, subject string) string {
 	return strings.TrimSpace(style.Cyan("> "+term.CleanLine(name)) + " " + strings.ReplaceAll(term.Clean(subject), "\n", "\n    "))
 }
 
+// pathIn names the file of a call that was not valid, if it has one.
+func pathIn(arguments string) string {
+	var args struct{ Path string }
+	_ = json.Unmarshal([]byte(arguments), &args) // the result says what is wrong with them
+	return args.Path
+}
+
 func (p *Printer) result(e agent.ToolResult) {
+	text := e.Outcome()
 	switch {
+	case e.Refusal() != "":
+		p.preview("refused: "+cause(e.Refusal()), p.style.Yellow)
 	case e.Status == tools.Denied:
 		p.preview("declined", p.style.Yellow)
 	case p.call.Effect == tools.Executes:
-		p.preview(e.Text, p.style.Dim)
+		p.preview(text, p.style.Dim)
 	case e.Status != tools.OK:
-		line, _, _ := strings.Cut(e.Text, "\n")
-		cause, _, _ := strings.Cut(line, ". ") // the advice that follows is for the model
-		p.preview(cause, p.style.Red)
+		p.preview(cause(text), p.style.Red)
+	case p.call.Effect == tools.Changes: // the lines after the report are warnings
+		_, warning, _ := strings.Cut(text, "\n")
+		warning, _, _ = strings.Cut(warning, "\n")
+		p.preview(warning, p.style.Yellow)
 	}
+}
+
+// cause is the first sentence. The advice that follows is for the model.
+func cause(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	sentence, _, _ := strings.Cut(line, ". ")
+	return sentence
 }
 
 // preview indents the two ends of text.
@@ -142,7 +165,13 @@ func (p *Printer) preview(text string, colour func(string) string) {
 	}
 }
 
-func retrieved(e agent.Retrieved) string {
+func (p *Printer) retrieved(e agent.Retrieved) string {
+	switch {
+	case len(e.Places) == 0 && p.replied:
+		return "retrieved no new code"
+	case len(e.Places) == 0:
+		return "no code matched"
+	}
 	var files []string
 	for _, place := range e.Places {
 		if !slices.Contains(files, place.Path) {
@@ -152,7 +181,7 @@ func retrieved(e agent.Retrieved) string {
 	if len(files) > previewFiles {
 		files = append(files[:previewFiles], fmt.Sprintf("%d more", len(files)-previewFiles))
 	}
-	return fmt.Sprintf("retrieved %s (%s tokens)", cmp.Or(strings.Join(files, ", "), "no new code"), number(e.Tokens))
+	return fmt.Sprintf("retrieved %s (%s tokens)", strings.Join(files, ", "), number(e.Tokens))
 }
 
 func colourDiff(style term.Style, diff string) string {

@@ -1,0 +1,34 @@
+package console
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/tools"
+)
+
+// Unattended refuses what would ask when there is no terminal to ask on, and keeps count.
+type Unattended struct{ inside, outside int }
+
+// Approve implements [agent.Approver].
+func (u *Unattended) Approve(ctx context.Context, request agent.Approval) (agent.Decision, error) {
+	switch {
+	case request.Unsandboxed:
+		u.outside++
+	case request.Effect != tools.Reveals:
+		u.inside++
+	}
+	return agent.Always{ByRule: true, Reason: "this needs approval, and there is no terminal to ask on. Do without it"}.Approve(ctx, request)
+}
+
+// Report says what was refused, if anything, and how to allow it.
+func (u *Unattended) Report(w io.Writer) {
+	if u.inside > 0 {
+		fmt.Fprintf(w, "lode: edits or commands were refused (%d), as there is no terminal to ask on: run in a terminal, or pass --yes\n", u.inside)
+	}
+	if u.outside > 0 {
+		fmt.Fprintf(w, "lode: commands outside the sandbox were refused (%d), as there is no terminal to ask on: run in a terminal, or pass --sandbox none\n", u.outside)
+	}
+}
