@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/lode/lode/internal/textfile"
 )
 
 const (
@@ -125,5 +127,5 @@ func shorten(name string) string {
 	if len(name) <= maxNameBytes {
 		return name
 	}
-	return strings.ToValidUTF8(name[:maxNameBytes], "")
+	return textfile.Head(name, maxNameBytes)
 }

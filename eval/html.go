@@ -8,6 +8,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/lode/lode/internal/textfile"
 )
 
 //go:embed report.html
@@ -98,7 +100,7 @@ func (r *Report) misses() string {
 			got = append(got, fmt.Sprintf("%s:%d %s", result.Path, result.StartLine, result.Symbol))
 		}
 		m.add("<article><h3>%s <small>%s</small></h3><p>%s</p><dl><dt>Wanted</dt><dd>%s</dd><dt>Got</dt><dd>%s</dd></dl></article>\n",
-			o.Case.ID, rank, strings.ToValidUTF8(o.Case.Query[:min(len(o.Case.Query), shownBytes)], ""), strings.Join(slices.Compact(wanted), "\n"), strings.Join(got, "\n"))
+			o.Case.ID, rank, textfile.Head(o.Case.Query, shownBytes), strings.Join(slices.Compact(wanted), "\n"), strings.Join(got, "\n"))
 	}
 	return cmp.Or(m.String(), "<p>None: every query's first result is right.</p>")
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/lode/lode/internal/atomicfile"
 	"github.com/lode/lode/internal/mapped"
 )
 
@@ -28,7 +29,7 @@ func newSeal(content []byte) seal {
 
 // write stores content, and after it anything that the seal does not cover.
 func (s seal) write(path string, content ...[]byte) error {
-	if err := mapped.Write(path, s.size > smallFileBytes, content...); err != nil {
+	if err := atomicfile.Write(path, s.size > smallFileBytes, content...); err != nil {
 		return err
 	}
 	_ = os.Chtimes(path, time.Time{}, time.Unix(s.time, 0)) // without it, the file is summed at each use

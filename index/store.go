@@ -14,7 +14,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/gofrs/flock"
 
-	"github.com/lode/lode/internal/mapped"
+	"github.com/lode/lode/internal/atomicfile"
 )
 
 // store is one index's folder on disk.
@@ -72,7 +72,7 @@ func (s store) lock(ctx context.Context) (unlock func(), waited bool, err error)
 	}
 	if root, _ := os.ReadFile(s.path(rootFile)); string(root) != s.root {
 		// The .gitignore keeps an index that lies inside a project from indexing itself.
-		err = errors.Join(os.WriteFile(s.path(".gitignore"), []byte("*\n"), 0o600), mapped.Write(s.path(rootFile), false, []byte(s.root)))
+		err = errors.Join(os.WriteFile(s.path(".gitignore"), []byte("*\n"), 0o600), atomicfile.Write(s.path(rootFile), false, []byte(s.root)))
 		if err != nil {
 			lock.Close()
 			return nil, false, s.cannotWrite(err)
@@ -93,7 +93,7 @@ func (s store) manifest() (*manifest, error) {
 
 // commit needs no flush to disk: a manifest that a power cut tears fails its checksum.
 func (s store) commit(m *manifest) error {
-	return s.cannotWrite(mapped.Write(s.path(manifestFile), false, m.encode()))
+	return s.cannotWrite(atomicfile.Write(s.path(manifestFile), false, m.encode()))
 }
 
 // sweep deletes every file that m does not need. Readers that have one open keep it.

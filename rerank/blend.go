@@ -5,9 +5,9 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 
+	"github.com/lode/lode/internal/textfile"
 	"github.com/lode/lode/retrieve"
 )
 
@@ -49,9 +49,9 @@ func (b *Blend) Rerank(ctx context.Context, q *retrieve.Query, candidates []*ret
 			return err
 		}
 		p := slices.MaxFunc(c.Pieces, func(a, b retrieve.Piece) int { return cmp.Compare(a.Score, b.Score) })
-		passages[i] = head(c.Path+"\n"+text[p.Start:p.End], maxPassageBytes)
+		passages[i] = textfile.Head(c.Path+"\n"+text[p.Start:p.End], maxPassageBytes)
 	}
-	scores, err := b.Model.Score(ctx, head(q.Title, maxQueryBytes), passages)
+	scores, err := b.Model.Score(ctx, textfile.Head(q.Title, maxQueryBytes), passages)
 	if err != nil && b.Notify != nil && ctx.Err() == nil {
 		b.noticed.Do(func() { b.Notify("ranking by features only; " + err.Error()) })
 		return nil
@@ -83,5 +83,3 @@ func standardize(scores []float64) []float64 {
 	}
 	return standard
 }
-
-func head(text string, size int) string { return strings.ToValidUTF8(text[:min(len(text), size)], "") }

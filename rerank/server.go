@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/lode/lode/internal/textfile"
 )
 
 // Server is a Model behind a /v1/rerank route, as llama.cpp, vLLM and Jina offer.
@@ -44,7 +46,7 @@ func (s *Server) Score(ctx context.Context, query string, passages []string) ([]
 	for size := maxPassageBytes; ; size /= 2 {
 		shortened := make([]string, len(passages))
 		for i, p := range passages {
-			shortened[i] = head(p, size)
+			shortened[i] = textfile.Head(p, size)
 		}
 		scores, err := s.ask(ctx, query, shortened)
 		if err == nil {
@@ -77,7 +79,7 @@ func (s *Server) ask(ctx context.Context, query string, passages []string) ([]fl
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(io.LimitReader(response.Body, 4<<20))
-	switch complaint := response.Status + ": " + head(strings.Join(strings.Fields(string(answer)), " "), 200); {
+	switch complaint := response.Status + ": " + textfile.Head(strings.Join(strings.Fields(string(answer)), " "), 200); {
 	case err != nil:
 		return nil, err
 	case response.StatusCode == 400 || response.StatusCode == 413 || response.StatusCode == 500:

@@ -45,8 +45,8 @@ func fuse(q *Query, arms []Arm) []*Candidate {
 	})
 
 	places := map[bool]int{true: implementationPlaces, false: otherPlaces}
-	spare := 0
-	if q.OnePerFile || q.Limit > 100 {
+	spare := 0 // further places, for a request that needs many files
+	if q.OnePerFile && q.Limit > implementationPlaces/2 || q.Limit > 100 {
 		spare = q.Limit
 	}
 	return slices.DeleteFunc(all, func(c *Candidate) bool {
@@ -55,7 +55,7 @@ func fuse(q *Query, arms []Arm) []*Candidate {
 			return false
 		}
 		spare--
-		return spare < 0 || q.Limit <= implementationPlaces/2
+		return spare < 0
 	})
 }
 

@@ -193,7 +193,7 @@ func (v *localView) best(scores []float32, floor float32, admitted []bool, n int
 	return files
 }
 
-func (v *localView) Describe(_ *Query, candidates []*Candidate) {
+func (v *localView) Describe(candidates []*Candidate) {
 	parallel.Ranges(len(candidates), 4, func(start, end int) {
 		for _, c := range candidates[start:end] {
 			v.describe(c, v.snapshot.Find(c.Path))

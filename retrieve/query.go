@@ -93,8 +93,8 @@ func parseQuery(req Request) *Query {
 	q.Query = strings.TrimSpace(strings.ToValidUTF8(q.Query, " "))
 	q.Title, q.Long = q.Query, countWords(q.Query) > longQueryWords
 	if q.Long && req.Like == nil {
-		q.Title, _, _ = strings.Cut(q.Query[:min(len(q.Query), maxTitleBytes)], "\n")
-		q.Title, q.Query = strings.ToValidUTF8(q.Title, ""), withoutBoilerplate(q.Query)
+		q.Title, _, _ = strings.Cut(textfile.Head(q.Query, maxTitleBytes), "\n")
+		q.Query = withoutBoilerplate(q.Query)
 	}
 	if q.Terms = termsOf(q, true); len(q.Terms) == 0 {
 		q.Terms = termsOf(q, false)

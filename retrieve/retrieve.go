@@ -87,7 +87,7 @@ type View interface {
 	// Rank gives each arm's best files, and fills in q's statistics.
 	Rank(ctx context.Context, q *Query) ([]Arm, error)
 	// Describe fills in candidates of which the path is known.
-	Describe(q *Query, candidates []*Candidate)
+	Describe(candidates []*Candidate)
 }
 
 // Reranker sets the Score of each candidate, and of each of its pieces. Scores
@@ -134,7 +134,7 @@ func (s *Searcher) search(ctx context.Context, req Request, view View) ([]Result
 		return nil, err
 	}
 	candidates := fuse(q, arms)
-	view.Describe(q, candidates)
+	view.Describe(candidates)
 	scoreByFusion(q, candidates)
 	if s.Reranker != nil && q.Like == nil && len(candidates) > 0 {
 		if err := s.Reranker.Rerank(ctx, q, candidates); err != nil {

@@ -22,6 +22,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/lode/lode/internal/atomicfile"
 )
 
 // Limits on what is covered.
@@ -57,7 +59,7 @@ func Open(home, root string) (*Store, error) {
 func (s *Store) path(parts ...string) string { return filepath.Join(s.dir, filepath.Join(parts...)) }
 
 func (s *Store) create() error {
-	return errors.Join(os.MkdirAll(s.path("objects"), 0o700), os.MkdirAll(s.path("tasks"), 0o700), replace(s.path("root"), []byte(s.root)))
+	return errors.Join(os.MkdirAll(s.path("objects"), 0o700), os.MkdirAll(s.path("tasks"), 0o700), atomicfile.Write(s.path("root"), false, []byte(s.root)))
 }
 
 // lock takes a lock of the given kind on a file. Closing the file releases it.
@@ -86,7 +88,7 @@ func (s *Store) put(content []byte) (string, error) {
 	if info, err := os.Stat(s.path("objects", hash)); err == nil && info.Size() == int64(len(content)) {
 		return hash, nil
 	}
-	return hash, replace(s.path("objects", hash), content)
+	return hash, atomicfile.Write(s.path("objects", hash), false, content)
 }
 
 // content is that of a saved file or link, and empty for anything else.
@@ -101,28 +103,12 @@ func (s *Store) content(st state) ([]byte, error) {
 	return content, nil
 }
 
-// replace writes a file in one step.
-func replace(path string, content []byte) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), "draft-")
-	if err != nil {
-		return err
-	}
-	_, err = draft.Write(content)
-	if err = errors.Join(err, draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
-	}
-	if err != nil {
-		os.Remove(draft.Name())
-	}
-	return err
-}
-
 func writeTree(path string, t tree) error {
 	var encoded bytes.Buffer
 	if err := gob.NewEncoder(&encoded).Encode(t); err != nil {
 		return err
 	}
-	return replace(path, encoded.Bytes())
+	return atomicfile.Write(path, false, encoded.Bytes())
 }
 
 func readTree(path string) (tree, error) {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/lode/lode/internal/textfile"
 )
 
 const (
@@ -60,7 +62,7 @@ func (s *server) Costly() bool    { return true }
 func (s *server) Query(ctx context.Context, text string) ([]float32, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	vectors, err := s.embed(ctx, []string{cut(s.queryPrefix+text, maxInputBytes)})
+	vectors, err := s.embed(ctx, []string{textfile.Head(s.queryPrefix+text, maxInputBytes)})
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +74,7 @@ func (s *server) Documents(ctx context.Context, docs []Document) ([][]float32, e
 	defer cancel()
 	inputs := make([]string, len(docs))
 	for i, doc := range docs {
-		inputs[i] = cut(s.docPrefix+doc.Path+" "+doc.Symbol+"\n"+doc.Text, maxInputBytes)
+		inputs[i] = textfile.Head(s.docPrefix+doc.Path+" "+doc.Symbol+"\n"+doc.Text, maxInputBytes)
 	}
 	return s.embed(ctx, inputs)
 }
@@ -91,7 +93,7 @@ func (s *server) embed(ctx context.Context, inputs []string) ([][]float32, error
 		second, err := s.embed(ctx, inputs[len(inputs)/2:])
 		return append(first, second...), err
 	case refused && len(inputs[0]) > shortest:
-		return s.embed(ctx, []string{cut(inputs[0], len(inputs[0])/2)})
+		return s.embed(ctx, []string{textfile.Head(inputs[0], len(inputs[0])/2)})
 	case err != nil:
 		return nil, err
 	case len(vectors) != len(inputs):
@@ -115,8 +117,4 @@ func statusError(who string, status int, message string) error {
 		return fmt.Errorf("%w: %s answered %d: %s", errRefused, who, status, message)
 	}
 	return fmt.Errorf("%s answered %d: %s", who, status, message)
-}
-
-func cut(text string, size int) string {
-	return strings.ToValidUTF8(text[:min(len(text), size)], "")
 }

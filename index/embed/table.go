@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"path/filepath"
 
+	"github.com/lode/lode/internal/atomicfile"
 	"github.com/lode/lode/internal/mapped"
 	"github.com/lode/lode/internal/simd"
 	"github.com/lode/lode/internal/tokenizer"
@@ -41,7 +42,7 @@ func writeTable(dir string, vocabulary *tokenizer.Vocabulary, width int, row fun
 		checksum = crc32.Update(checksum, crc32.IEEETable, part)
 	}
 	parts[0] = mapped.Bytes([]uint32{uint32(len(steps)), uint32(width), checksum, 0})
-	return mapped.Write(filepath.Join(dir, tableFile), true, parts...)
+	return atomicfile.Write(filepath.Join(dir, tableFile), true, parts...)
 }
 
 // readTable maps a table for the life of the process.

@@ -131,5 +131,5 @@ func firstTokens(text string, tokens int) string {
 	if line := strings.LastIndexByte(text[:end], '\n') + 1; line > end/2 {
 		end = line
 	}
-	return strings.ToValidUTF8(text[:end], "")
+	return textfile.Head(text, end)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/lode/lode/internal/atomicfile"
 	"github.com/lode/lode/internal/textfile"
 )
 
@@ -105,18 +106,7 @@ func (s store) write(entries map[string]string) error {
 	if err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(filepath.Dir(string(s)), filepath.Base(string(s))+".*")
-	if err != nil {
-		return err
-	}
-	_, err = draft.Write(append(raw, '\n'))
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), string(s))
-	}
-	if err != nil {
-		_ = os.Remove(draft.Name()) // the first error is the one to report
-	}
-	return err
+	return atomicfile.Write(string(s), true, append(raw, '\n'))
 }
 
 func homeStore(name string) (store, error) {

@@ -1,10 +1,8 @@
-// Package mapped reads and writes the files that lode maps into memory.
+// Package mapped maps files into memory.
 package mapped
 
 import (
-	"errors"
 	"os"
-	"path/filepath"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -50,28 +48,4 @@ func As[T number](data []byte) []T {
 // Bytes is the reverse of As.
 func Bytes[T number](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(T(0))))
-}
-
-// Write replaces the file at path in one step, so that no reader sees a part
-// of it. If durable, the content reaches the disk first.
-func Write(path string, durable bool, parts ...[]byte) error {
-	f, err := os.CreateTemp(filepath.Dir(path), "draft-*")
-	if err != nil {
-		return err
-	}
-	for _, part := range parts {
-		if _, err = f.Write(part); err != nil {
-			break
-		}
-	}
-	if err == nil && durable {
-		err = f.Sync()
-	}
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
-	}
-	return err
 }

@@ -5,6 +5,7 @@ package textfile
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -65,4 +66,9 @@ func (e Encoding) Encode(text []byte) ([]byte, error) {
 		}
 	}
 	return append([]byte(e.bom), text...), nil
+}
+
+// Head returns at most size bytes from the start of text, in whole characters.
+func Head(text string, size int) string {
+	return strings.ToValidUTF8(text[:min(len(text), size)], "")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lode/lode/chunker"
 	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/textfile"
 	"github.com/lode/lode/internal/words"
 	"github.com/lode/lode/retrieve"
 )
@@ -171,7 +172,7 @@ func signature(s chunker.Symbol, lines []string) string {
 func clip(line string) string {
 	const maxBytes = 200
 	if len(line) > maxBytes {
-		return strings.ToValidUTF8(line[:maxBytes], "") + "…"
+		return textfile.Head(line, maxBytes) + "…"
 	}
 	return line
 }
