@@ -1,4 +1,4 @@
-// Package agent carries out a task with a model and tools:
+// Package agent carries out tasks with a model and tools:
 //
 //	prepare -> retrieve -> plan -> act <-> tools -> test -> done
 //	               ^                                  |
@@ -9,25 +9,24 @@
 package agent
 
 import (
-	"github.com/lode/lode/agent/llm"
+	"errors"
+	"fmt"
+	"sync"
+
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/tools"
 )
 
-// Config is what an agent works with. Model, Window, Workspace, JournalDir,
-// Approver, Emit and MaxTurns must be set.
+// Config is what an agent works with. Model, Workspace, Approver, Emit and
+// MaxTurns must be set.
 type Config struct {
-	Model     llm.Model
-	ModelName string
-	Vision    bool // the model can see images
-	Window    int  // the model's, in tokens; every budget scales with it
-
+	Model        Model
 	Workspace    *tools.Workspace
-	JournalDir   string
 	Approver     Approver
 	Checkpoints  Checkpoints // may be nil
+	Memory       Memory      // may be nil
 	Instructions string      // the user's and the project's, for the system prompt
-	Emit         func(Event) // called from the goroutine that calls Run
+	Emit         func(Event) // called for one event at a time
 
 	Rules
 }
@@ -43,35 +42,77 @@ type Rules struct {
 	NoRetrieval bool
 }
 
-// Agent is one conversation.
+// Agent is one conversation. It does one thing at a time: while a task runs,
+// a method that needs it idle fails with [ErrBusy], and the rest may be called
+// from any goroutine.
 type Agent struct {
 	config  Config
 	budget  budget
 	tools   []tools.Tool
+	gate    *gate
 	journal *session.Journal
+	context contextState
+
+	busy sync.Mutex
 }
 
-// New starts a conversation and its journal. The caller must close it.
-func New(config Config) (*Agent, error) {
-	// The mode stands before the Approver, so that it holds for all who ask.
-	config.Approver = &gate{mode: config.Safety.Mode, user: config.Approver, always: map[string]bool{}}
-	a := &Agent{config: config, budget: budget(config.Window)}
-	header := session.Header{Root: config.Workspace.Root(), Model: config.ModelName, Window: config.Window}
-	header.System = a.systemPrompt()
-	var err error
-	if a.tools, err = a.allowedTools(); err != nil {
+// ErrBusy means that a task is running.
+var ErrBusy = errors.New("a task is running: wait for it, or stop it")
+
+// New starts a conversation, with its journal in dir, or without a dir in
+// memory alone. The caller must close it.
+func New(config Config, dir string) (*Agent, error) {
+	a, err := newAgent(config)
+	if err != nil {
 		return nil, err
 	}
-	for _, tool := range a.tools {
-		if tool.ReadOnly || !config.ReadOnly {
-			header.Tools = append(header.Tools, llm.Tool{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters})
-		}
-	}
-	if a.journal, err = session.Create(config.JournalDir, header); err != nil {
+	header := a.setup(nil)
+	header.Root, header.Choice = config.Workspace.Root(), config.Model.Choice
+	if a.journal, err = session.Create(dir, header); err != nil {
 		return nil, err
 	}
 	return a, nil
 }
 
+// Open takes up the conversation whose journal is at path. The caller must close it.
+func Open(config Config, path string) (*Agent, error) {
+	a, err := newAgent(config)
+	if err != nil {
+		return nil, err
+	}
+	if a.journal, err = session.Open(path); err != nil {
+		return nil, fmt.Errorf("taking up the session: %w", err)
+	}
+	return a, nil
+}
+
+func newAgent(config Config) (a *Agent, err error) {
+	var emitting sync.Mutex
+	emit := config.Emit
+	config.Emit = func(event Event) {
+		emitting.Lock()
+		defer emitting.Unlock()
+		emit(event)
+	}
+	a = &Agent{config: config, budget: budget(config.Model.Window), gate: &gate{mode: config.Safety.Mode, always: map[string]bool{}}}
+	a.tools, err = a.allowedTools()
+	return a, err
+}
+
+// Journal is the record of the conversation. Only the agent may add to it.
+func (a *Agent) Journal() *session.Journal { return a.journal }
+
 // Close closes the journal.
-func (a *Agent) Close() error { return a.journal.Close() }
+func (a *Agent) Close() error {
+	a.context.close()
+	return a.journal.Close()
+}
+
+// whileIdle runs work unless a task is running.
+func (a *Agent) whileIdle(work func() error) error {
+	if !a.busy.TryLock() {
+		return ErrBusy
+	}
+	defer a.busy.Unlock()
+	return work()
+}

@@ -86,6 +86,12 @@ func (t *trial) run(want agent.Status, script ...modeltest.Reply) {
 	if t.done.Status != want || len(t.requests) != len(script) {
 		t.Fatalf("after %d of %d replies: %+v\n%+v", len(t.requests), len(script), t.done, t.results)
 	}
+	if _, err := os.Stat(t.journal); want == agent.TaskTooLong {
+		if err == nil {
+			t.Error("a task that never began left a session")
+		}
+		return
+	}
 	var called, answered []string
 	history := t.history()
 	for _, message := range history.Request().Messages {
@@ -106,7 +112,7 @@ func (t *trial) history() session.History {
 	if err != nil {
 		t.Error(err)
 	}
-	return history
+	return history.Latest()
 }
 
 func (t *trial) has(text string, parts ...string) {

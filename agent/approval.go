@@ -17,12 +17,12 @@ type Approver interface {
 // Approval is an action that needs leave: a change, a command, or the reading
 // of a secret. The ToolCall or Testing event for it has just been emitted.
 type Approval struct {
-	Effect  tools.Effect
-	Subject string
-	Diff    string
+	Effect  tools.Effect `json:"effect"`
+	Subject string       `json:"subject"`
+	Diff    string       `json:"diff,omitempty"`
 	// Unsandboxed marks a command that is to run outside the sandbox. Only a
 	// person may allow that, and only once.
-	Unsandboxed bool
+	Unsandboxed bool `json:"unsandboxed,omitempty"`
 }
 
 // Repeatable reports whether the request can be allowed for good.
@@ -96,30 +96,4 @@ func (a *Agent) allowedTools() ([]tools.Tool, error) {
 	return slices.DeleteFunc(a.config.Workspace.Tools(), func(tool tools.Tool) bool {
 		return !safety.Offers(tool.Name) || tool.Name == "search" && a.config.NoRetrieval
 	}), safety.Check()
-}
-
-// gate answers what the mode or an earlier "always" settles, and leaves the rest to the user.
-type gate struct {
-	mode   Mode
-	user   Approver
-	always map[string]bool
-}
-
-func (g *gate) Approve(ctx context.Context, request Approval) (Decision, error) {
-	switch {
-	case g.mode == Plan && request.Effect == tools.Executes:
-		return Decision{ByRule: true, Reason: "this is plan mode, and the command may write, or read a secret or outside the project. " +
-			"To search, use the grep tool, which skips secrets. Otherwise answer with your plan"}, nil
-	case g.mode == Plan && request.Effect != tools.Reveals:
-		return Decision{ByRule: true, Reason: "this is plan mode, which allows only reading. Answer with your plan"}, nil
-	case g.mode == Bypass && !request.Unsandboxed,
-		g.mode == AcceptEdits && request.Effect == tools.Changes,
-		request.Repeatable() && g.always[request.Subject]:
-		return Decision{Allowed: true}, nil
-	}
-	decision, err := g.user.Approve(ctx, request)
-	if err == nil && decision.Allowed && decision.Always && request.Repeatable() {
-		g.always[request.Subject] = true
-	}
-	return decision, err
 }

@@ -37,14 +37,14 @@ func (r *run) attach(ctx context.Context, entry *session.Entry, tokens int) erro
 	switch {
 	case len(images)+len(texts) == 0:
 		return nil
-	case len(images) > 0 && !r.config.Vision:
-		return stopf(BadAttachment, "@%s is an image, and %s cannot see images: choose a model that can, or describe it in words", images[0].name, r.config.ModelName)
+	case len(images) > 0 && !r.config.Model.Vision:
+		return stopf(BadAttachment, "@%s is an image, and %s cannot see images: choose a model that can, or describe it in words", images[0].name, r.config.Model.Model)
 	case len(images) > maxImages:
 		return stopf(BadAttachment, "the task attaches %d images, and the limit is %d", len(images), maxImages)
 	case tokens < len(texts)*minShare:
-		return stopf(TaskTooLong, "the task attaches %d files, and a window of %d leaves room for %d", len(texts), r.config.Window, tokens/minShare)
+		return stopf(TaskTooLong, "the task attaches %d files, and a window of %d leaves room for %d", len(texts), r.config.Model.Window, tokens/minShare)
 	}
-	entry.Text += "\n\n" + prompt("attached", nil)
+	entry.Attached = prompt("attached", nil)
 	for _, file := range images {
 		if _, err := r.attachFile(ctx, entry, file, minShare); err != nil {
 			return err
@@ -81,7 +81,7 @@ func (r *run) attachFile(ctx context.Context, entry *session.Entry, file attachm
 		cause, _, _ := strings.Cut(strings.ReplaceAll(err.Error(), file.path, "it"), ". ") // the rest is advice for a model
 		return 0, stopf(BadAttachment, "@%s cannot be attached: %s", file.name, cause)
 	}
-	entry.Text += "\n" + output.Text
+	entry.Attached += "\n" + output.Text
 	entry.Shown = append(entry.Shown, shown(output)...)
 	for _, image := range output.Images {
 		entry.Images = append(entry.Images, llm.Image(image))

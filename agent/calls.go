@@ -13,30 +13,40 @@ import (
 	"github.com/lode/lode/tools"
 )
 
-// callAll runs a reply's calls in order. Each gets exactly one result, also
-// once the task has to stop.
-func (r *run) callAll(ctx context.Context, reply llm.Reply) error {
-	var stopped error
-	for i, call := range reply.Calls {
-		output := tools.Output{Status: tools.Interrupted, Text: "Not run: the task was stopped."}
+var notBegun = tools.Output{Status: tools.Interrupted, Text: "Not run: the task was stopped."}
+
+// callAll runs the last reply's open calls in order, and reports whether one of
+// them ended the task. Each gets exactly one result, also once the task has to
+// stop; only a deferred approval leaves calls open.
+func (r *run) callAll(ctx context.Context) (final bool, stopped error) {
+	history := r.journal.History()
+	open, reply := history.OpenCalls(), history.Last(session.Reply).Reply
+	for i, call := range open {
+		output := notBegun
 		if stopped = cmp.Or(stopped, ctx.Err()); stopped == nil {
 			output, stopped = r.call(ctx, call, r.budget.result(len(reply.Calls)))
 		} else {
 			r.config.Emit(ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments})
 		}
-		if reply.CutOff && i == len(reply.Calls)-1 && output.Status == tools.Failed {
+		if errors.Is(stopped, ErrDeferred) {
+			return false, stopped
+		}
+		if reply.CutOff && i == len(open)-1 && output.Status == tools.Failed {
 			output.Text += "\n" + prompt("cut-off", nil)
 		}
-		result := session.Entry{Kind: session.Result, CallID: call.ID, Tool: call.Name, Status: string(output.Status), Text: output.Text, Shown: shown(output)}
-		for _, image := range output.Images {
-			result.Images = append(result.Images, llm.Image(image))
-		}
-		if err := r.journal.Append(result); err != nil {
-			stopped = err
-		}
-		r.config.Emit(ToolResult{ID: call.ID, Name: call.Name, Status: output.Status, Text: output.Text})
+		final, stopped = final || output.Final, cmp.Or(r.giveResult(call, output), stopped)
 	}
-	return stopped
+	return final, stopped
+}
+
+func (r *run) giveResult(call llm.Call, output tools.Output) error {
+	result := session.Entry{Kind: session.Result, CallID: call.ID, Tool: call.Name, Status: string(output.Status), Text: output.Text, Shown: shown(output)}
+	for _, image := range output.Images {
+		result.Images = append(result.Images, llm.Image(image))
+	}
+	err := r.journal.Append(result)
+	r.config.Emit(ToolResult{ID: call.ID, Name: call.Name, Status: output.Status, Text: output.Text})
+	return err
 }
 
 // call returns an error, beside the result, only if the task must stop.
@@ -63,20 +73,21 @@ func (r *run) call(ctx context.Context, call llm.Call, tokens int) (tools.Output
 }
 
 func (r *run) prepareCall(call llm.Call, tokens int) (tools.Action, error) {
-	at := slices.IndexFunc(r.tools, func(tool tools.Tool) bool { return tool.Name == call.Name })
+	offered := slices.Concat(r.tools, r.task.Tools)
+	at := slices.IndexFunc(offered, func(tool tools.Tool) bool { return tool.Name == call.Name })
 	switch {
-	case len(r.tools) == 0:
+	case len(offered) == 0:
 		return tools.Action{}, errors.New("there are no tools in this conversation. Answer in words")
 	case at < 0:
 		var names []string
-		for _, tool := range r.journal.History()[0].Header.Tools {
+		for _, tool := range r.journal.History().Header().Tools {
 			names = append(names, tool.Name)
 		}
 		return tools.Action{}, fmt.Errorf("there is no tool %q. Use one of: %s", call.Name, strings.Join(names, ", "))
-	case r.config.ReadOnly && !r.tools[at].ReadOnly:
+	case r.config.ReadOnly && !offered[at].ReadOnly:
 		return tools.Action{}, fmt.Errorf("%s is not allowed: this conversation is read-only. Answer from what you can read", call.Name)
 	}
-	return r.tools[at].Prepare(r.scope(tokens), call.Arguments)
+	return offered[at].Prepare(r.scope(tokens), call.Arguments)
 }
 
 // perform runs an action, once it is approved and journalled if it does more than look.
@@ -85,10 +96,10 @@ func (r *run) perform(ctx context.Context, call llm.Call, action tools.Action) (
 		return refusal(action.Forbidden + ", which no mode allows. If it is needed, tell the user"), nil
 	}
 	if action.Effect != tools.Looks {
-		decision, err := r.config.Approver.Approve(ctx, Approval{Effect: action.Effect, Subject: action.Subject, Diff: action.Diff, Unsandboxed: action.Unsandboxed})
+		decision, err := r.approve(ctx, call, Approval{Effect: action.Effect, Subject: action.Subject, Diff: action.Diff, Unsandboxed: action.Unsandboxed})
 		switch {
 		case err != nil:
-			return tools.Output{Status: tools.Interrupted, Text: "Not run: the task was stopped."}, err
+			return notBegun, err
 		case !decision.Allowed && decision.ByRule:
 			return refusal(decision.Reason), nil
 		case !decision.Allowed:

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -81,12 +82,11 @@ func (r *run) noteUnlisted(listed []tools.Change) {
 	r.config.Emit(Notice{Text: "changed, but ignored or not indexed, so not in the summary (see lode diff): " + text})
 }
 
-// taskText is the user's latest words.
-func (r *run) taskText() string {
-	for _, entry := range slices.Backward(r.journal.History()) {
-		if entry.Kind == session.Task {
-			return entry.Text
-		}
-	}
-	return ""
-}
+// taskText is what the task asks for.
+func (r *run) taskText() string { return cmp.Or(r.task.Text, r.task.Query) }
+
+// changes lists what the task has changed so far.
+func (r *run) changes() []tools.Change { return r.config.Workspace.Changes() }
+
+// restoreFiles takes the project from how it is after one conversation to how it was after another.
+func (a *Agent) restoreFiles(_ context.Context, _, _ session.History) error { return nil }

@@ -16,7 +16,7 @@ type Event interface {
 // Started opens a task.
 type Started struct {
 	Session string `json:"session"`
-	Journal string `json:"journal"`
+	Journal string `json:"journal,omitempty"`
 	Model   string `json:"model"`
 	Window  int    `json:"window"`
 }
@@ -70,7 +70,7 @@ type Replied struct {
 }
 
 // ToolCall is a call, before any approval. Subject and Effect are empty if it
-// is not valid. Exactly one ToolResult follows.
+// is not valid. Exactly one ToolResult follows, unless its approval is deferred.
 type ToolCall struct {
 	ID        string       `json:"id"`
 	Name      string       `json:"name"`
@@ -88,6 +88,11 @@ type ToolResult struct {
 	Text   string       `json:"text"`
 }
 
+// Steered is a message of the user's that joins the running task.
+type Steered struct {
+	Text string `json:"text"`
+}
+
 // Notice is a remark from lode to the user.
 type Notice struct {
 	Text string `json:"text"`
@@ -100,7 +105,8 @@ type Done struct {
 	Session string         `json:"session"`
 	Answer  string         `json:"answer"`
 	Changes []tools.Change `json:"changes"`
-	Test    *TestResult    `json:"test,omitempty"` // nil if the agent is read-only
+	Test    *TestResult    `json:"test,omitempty"`   // nil if the agent is read-only
+	Awaits  *Approval      `json:"awaits,omitempty"` // for AwaitingApproval
 	Turns   int            `json:"turns"`
 	Usage   llm.Usage      `json:"usage"`
 
@@ -140,6 +146,9 @@ func (Testing) Type() string { return "test_start" }
 
 // Type implements [Event].
 func (TestResult) Type() string { return "test_result" }
+
+// Type implements [Event].
+func (Steered) Type() string { return "steered" }
 
 // Type implements [Event].
 func (Notice) Type() string { return "notice" }

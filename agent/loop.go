@@ -4,11 +4,28 @@ import (
 	"context"
 
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/tools"
 )
+
+// Task is one turn of a conversation. It needs Text or a Brief.
+type Task struct {
+	Text   string // the user's own words
+	Images []llm.Image
+	session.Terms
+	// Plan is one that the user has approved. It stays in the model's context until another replaces it.
+	Plan string
+	// Tools are offered for this task, beside the conversation's.
+	Tools []tools.Tool
+
+	queued int // the entry in which it waited
+}
 
 // run is the state of one task. What the model knows is in the journal, not here.
 type run struct {
 	*Agent
+	task    Task
+	entry   int // the task's, in the journal
 	turns   int
 	usage   llm.Usage
 	spent   spent
@@ -16,19 +33,35 @@ type run struct {
 	hidden  int // tokens by which the provider's last count exceeded the estimate
 	repeats repeats
 	tests   testState
+	verdict *verdict
 }
 
-// Run carries out task. Its last event is the Done that it returns.
-func (a *Agent) Run(ctx context.Context, task string) Done {
-	r := &run{Agent: a, repeats: newRepeats()}
-	return r.finish(ctx, r.loop(ctx, task))
+// Run carries out task, until it ends or ctx does. Its last event is the Done that it returns.
+func (a *Agent) Run(ctx context.Context, task Task) Done {
+	r := &run{Agent: a, task: task}
+	return r.work(ctx, r.prepare)
 }
 
-func (r *run) loop(ctx context.Context, task string) error {
-	if err := r.prepare(ctx, task); err != nil {
+func (r *run) work(ctx context.Context, prepare func(context.Context) error) (done Done) {
+	r.repeats = newRepeats()
+	if err := r.whileIdle(func() error {
+		r.config.Emit(Started{Session: r.journal.ID(), Journal: r.journal.Path(), Model: r.config.Model.Model, Window: r.config.Model.Window})
+		done = r.finish(ctx, r.loop(ctx, prepare))
+		return nil
+	}); err != nil {
+		return Done{Status: Failed, Reason: err.Error(), Session: r.journal.ID()}
+	}
+	return done
+}
+
+func (r *run) loop(ctx context.Context, prepare func(context.Context) error) error {
+	if err := prepare(ctx); err != nil {
 		return err
 	}
-	if err := r.retrieve(ctx, task); err != nil {
+	if err := r.recall(ctx); err != nil {
+		return err
+	}
+	if err := r.retrieve(ctx); err != nil {
 		return err
 	}
 	for {
@@ -49,11 +82,13 @@ func (r *run) loop(ctx context.Context, task string) error {
 // first reply, and costs no request of its own.
 func (r *run) act(ctx context.Context) error {
 	for {
-		reply, err := r.reply(ctx)
-		if err != nil || len(reply.Calls) == 0 {
+		if final, err := r.callAll(ctx); err != nil || final {
 			return err
 		}
-		if err := r.callAll(ctx, reply); err != nil {
+		if err := r.heed(ctx); err != nil || r.journal.History().Answered() {
+			return err
+		}
+		if err := r.reply(ctx); err != nil {
 			return err
 		}
 	}

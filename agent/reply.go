@@ -15,7 +15,7 @@ import (
 const maxBadReplies = 3
 
 // reply asks the model until it gives tool calls or a whole answer.
-func (r *run) reply(ctx context.Context) (llm.Reply, error) {
+func (r *run) reply(ctx context.Context) error {
 	r.answer = ""
 	for attempt := 1; ; attempt++ {
 		reply, err := r.request(ctx)
@@ -24,10 +24,10 @@ func (r *run) reply(ctx context.Context) (llm.Reply, error) {
 		case errors.Is(err, llm.ErrBadCall):
 			flaw, correction = "a malformed tool call", prompt("bad-call", providerWords(err))
 		case err != nil:
-			return reply, err
+			return err
 		case len(reply.Calls) > 0:
 			r.answer = ""
-			return reply, nil
+			return nil
 		case strings.Contains("\n"+reply.Text, "\n<tool_call>"):
 			flaw, correction = "a malformed tool call", prompt("bad-call", nil)
 		case reply.CutOff:
@@ -37,14 +37,14 @@ func (r *run) reply(ctx context.Context) (llm.Reply, error) {
 			flaw, correction = "empty", prompt("empty", nil)
 		default:
 			r.answer = strings.TrimSpace(r.answer + reply.Text)
-			return reply, nil
+			return nil
 		}
 		if attempt == maxBadReplies {
-			return reply, stopf(BadReplies, "%d replies in a row were unusable; the last was %s", attempt, flaw)
+			return stopf(BadReplies, "%d replies in a row were unusable; the last was %s", attempt, flaw)
 		}
 		r.config.Emit(Notice{"the reply was " + flaw + "; asking again"})
 		if err := r.journal.Append(session.Entry{Kind: session.Note, Text: correction}); err != nil {
-			return reply, err
+			return err
 		}
 	}
 }
@@ -85,7 +85,7 @@ func (r *run) send(ctx context.Context) (llm.Reply, error) {
 	}
 	r.turns++
 	r.config.Emit(Requesting{Turn: r.turns, Step: history.Step(), Request: request})
-	reply, err := r.config.Model.Chat(ctx, request, r.stream)
+	reply, err := r.config.Model.Chat.Chat(ctx, request, r.stream)
 	entry := session.Entry{Kind: session.Reply, Reply: &reply}
 	if err != nil {
 		entry.Status, reply.Calls = session.RequestFailed, nil // they may be incomplete

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -9,14 +10,15 @@ import (
 	"github.com/lode/lode/tools"
 )
 
-// retrieve gives the model the code that best matches the task.
-func (r *run) retrieve(ctx context.Context, task string) error {
-	if r.config.NoRetrieval {
+// retrieve gives the model the code that best matches the task, unless it has begun on it.
+func (r *run) retrieve(ctx context.Context) error {
+	query := cmp.Or(r.task.Query, r.task.Text)
+	if r.config.NoRetrieval || query == "" || r.journal.History().Last(session.Task, session.Context, session.Reply).Kind != session.Task {
 		return nil
 	}
-	r.config.Emit(Retrieving{Step: session.Plan, Query: task})
+	r.config.Emit(Retrieving{Step: session.Plan, Query: query})
 	tokens := r.budget.pack(session.RequestTokens(r.journal.History().Request()))
-	pack, err := r.config.Workspace.Retrieve(ctx, r.scope(tokens), task)
+	pack, err := r.config.Workspace.Retrieve(ctx, r.scope(tokens), query)
 	if err != nil {
 		return err
 	}
@@ -51,7 +53,7 @@ func (r *run) give(pack tools.Output) error {
 }
 
 func (r *run) scope(tokens int) tools.Scope {
-	return tools.Scope{Tokens: tokens, Seen: r.journal.History().Seen(), Vision: r.config.Vision}
+	return tools.Scope{Tokens: tokens, Seen: r.journal.History().Seen(), Vision: r.config.Model.Vision}
 }
 
 func shown(output tools.Output) []session.Lines {

@@ -33,17 +33,23 @@ func (r *run) afford(estimate int) error {
 	return nil
 }
 
-// charge adds a request to the task's usage, by estimate if the provider gave
-// no counts. One that failed before anything arrived has used no tokens.
-func (r *run) charge(reply *llm.Reply, estimate int, failed bool) {
+// estimateUsage stands in for counts that the provider did not give, and reports whether
+// the request used any tokens. One that failed before anything arrived has used none.
+func estimateUsage(reply *llm.Reply, estimate int, failed bool) bool {
 	usage := &reply.Usage
 	if usage.Input == 0 && (!failed || reply.Text+reply.Reasoning != "") {
 		usage.Input, usage.Output, usage.Estimated = estimate, session.MessageTokens(reply.Message), true
 	}
+	return usage.Input > 0
+}
+
+// charge adds a request to the task's usage.
+func (r *run) charge(reply *llm.Reply, estimate int, failed bool) {
+	used, usage := estimateUsage(reply, estimate, failed), &reply.Usage
 	r.usage.Add(*usage)
 	r.spent.retries += reply.Retries
 	r.spent.fallbacks += reply.Fallbacks
-	if usage.Input == 0 {
+	if !used {
 		return
 	}
 	r.spent.drift = usage.Input - estimate

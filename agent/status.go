@@ -14,22 +14,23 @@ type Status string
 
 // The statuses.
 const (
-	Completed     Status = "completed"      // the model finished, and the tests, if any ran, passed
-	TestsFailed   Status = "tests_failed"   // the model was shown a failure, and left it
-	MaxIterations Status = "max_iterations" // the last allowed test run failed
-	MaxTurns      Status = "max_turns"
-	Repeating     Status = "repeating"   // the model kept making one call
-	BadReplies    Status = "bad_replies" // several in a row were empty, cut off or malformed
-	WindowFull    Status = "window_full"
-	TaskTooLong   Status = "task_too_long"
-	UnknownModel  Status = "unknown_model"
-	BadAttachment Status = "bad_attachment" // a file named in the task was refused
-	RateLimited   Status = "rate_limited"   // the provider's rate limit or quota outlasted the retries
-	MaxTokens     Status = "max_tokens"
-	MaxCost       Status = "max_cost"
-	CostUnknown   Status = "cost_unknown" // there is a limit on the cost, and no way to tell it
-	Interrupted   Status = "interrupted"
-	Failed        Status = "error" // the provider, the index or the journal failed
+	Completed        Status = "completed"      // the model finished, and the tests, if any ran, passed
+	TestsFailed      Status = "tests_failed"   // the model was shown a failure, and left it
+	MaxIterations    Status = "max_iterations" // the last allowed test run failed
+	MaxTurns         Status = "max_turns"
+	Repeating        Status = "repeating"   // the model kept making one call
+	BadReplies       Status = "bad_replies" // several in a row were empty, cut off or malformed
+	WindowFull       Status = "window_full"
+	TaskTooLong      Status = "task_too_long"
+	UnknownModel     Status = "unknown_model"
+	BadAttachment    Status = "bad_attachment" // a file named in the task was refused
+	RateLimited      Status = "rate_limited"   // the provider's rate limit or quota outlasted the retries
+	MaxTokens        Status = "max_tokens"
+	MaxCost          Status = "max_cost"
+	CostUnknown      Status = "cost_unknown"      // there is a limit on the cost, and no way to tell it
+	AwaitingApproval Status = "awaiting_approval" // the Approver deferred one
+	Interrupted      Status = "interrupted"
+	Failed           Status = "error" // the provider, the index or the journal failed
 )
 
 // stop ends a task early, with a status.
@@ -51,6 +52,8 @@ func statusOf(ctx context.Context, err error) (Status, string) {
 		return Completed, ""
 	case ctx.Err() != nil:
 		return Interrupted, "the task was interrupted"
+	case errors.Is(err, ErrDeferred):
+		return AwaitingApproval, "the task waits for an approval"
 	case isStop:
 		return stopped.status, stopped.reason
 	case errors.Is(err, llm.ErrOverflow):
@@ -64,15 +67,24 @@ func statusOf(ctx context.Context, err error) (Status, string) {
 }
 
 func (r *run) finish(ctx context.Context, err error) Done {
-	done := Done{Session: r.journal.ID(), Answer: r.answer, Turns: r.turns, Usage: r.usage, Changes: r.config.Workspace.Changes()}
+	done := Done{Session: r.journal.ID(), Answer: r.answer, Turns: r.turns, Usage: r.usage, Changes: r.changes()}
 	done.Retries, done.Fallbacks = r.spent.retries, r.spent.fallbacks
 	done.Status, done.Reason = statusOf(ctx, err)
 	if !r.config.ReadOnly {
 		r.noteUnlisted(done.Changes)
 		done.Test = new(r.tests.outcome(len(done.Changes) > 0))
 	}
-	if err := r.journal.Append(session.Entry{Kind: session.Done, Status: string(done.Status), Text: done.Reason}); err != nil {
-		done.Status, done.Reason = Failed, err.Error()
+	if deferred, ok := errors.AsType[deferral](err); ok {
+		done.Awaits = &deferred.Approval
+	}
+	if r.entry != 0 { // or else it never began
+		entry := session.Entry{Kind: session.Done, Status: string(done.Status), Text: done.Reason}
+		for _, change := range done.Changes {
+			entry.Changed = append(entry.Changed, change.Path)
+		}
+		if err := r.journal.Append(entry); err != nil {
+			done.Status, done.Reason = Failed, err.Error()
+		}
 	}
 	r.config.Emit(done)
 	return done

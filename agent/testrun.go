@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/suite"
 	"github.com/lode/lode/agent/undo"
@@ -82,7 +83,7 @@ func (r *run) test(ctx context.Context) (failed bool, err error) {
 	switch {
 	case earlier.failed() && !r.tests.stale:
 		return false, stopf(TestsFailed, "the tests fail, and the model made no further change")
-	case !earlier.failed() && (!r.tests.stale || len(r.config.Workspace.Changes()) == 0):
+	case !earlier.failed() && (!r.tests.stale || len(r.changes()) == 0):
 		return false, nil
 	}
 	result, err := r.runTests(ctx)
@@ -126,7 +127,7 @@ func (r *run) runTests(ctx context.Context) (TestResult, error) {
 func (r *run) runSuite(ctx context.Context, tests suite.Suite) (TestResult, error) {
 	// A command that the user gave needs no approval, and a detected one needs it once.
 	if tests.Command != r.config.Tests.Command && tests.Command != r.tests.approved {
-		decision, err := r.config.Approver.Approve(ctx, Approval{Effect: tools.Executes, Subject: tests.Command})
+		decision, err := r.approve(ctx, llm.Call{}, Approval{Effect: tools.Executes, Subject: tests.Command})
 		if err == nil && !decision.Allowed && decision.ByRule {
 			return notRun("they need approval, and nobody could be asked: pass --yes or --test-command"), nil
 		} else if err != nil || !decision.Allowed {
@@ -138,7 +139,7 @@ func (r *run) runSuite(ctx context.Context, tests suite.Suite) (TestResult, erro
 	// The tests closest to the change run first. Only a test that newly fails
 	// among them spares the rest, as a part of a suite may not work by itself.
 	near := portion{tests: tests, changed: []string{}}
-	for _, change := range r.config.Workspace.Changes() {
+	for _, change := range r.changes() {
 		near.changed = append(near.changed, change.Path)
 	}
 	if near.command = tests.Narrow(ctx, r.config.Workspace.Root(), near.changed); near.command != "" {

@@ -7,6 +7,11 @@ import (
 	"github.com/lode/lode/agent/session"
 )
 
+// contextState is the upkeep of the context that outlasts a task.
+type contextState struct{}
+
+func (contextState) close() {}
+
 // budget shares out a window, in tokens. The caps keep a large window from
 // being filled just because it is there.
 type budget int

@@ -78,6 +78,7 @@ type Output struct {
 	Text   string
 	Shown  []retrieve.Span // the lines of files that Text gives in full
 	Images []Image
+	Final  bool // the task is over once this reply's calls have their results
 }
 
 // Image is a picture in a result.
@@ -118,12 +119,16 @@ func describe(name string) string {
 	return strings.TrimSpace(string(description))
 }
 
-// define makes a tool whose parameters are the fields of the struct A.
 func define[A any](name string, readOnly bool, prepare func(Scope, A) (Action, error)) Tool {
+	return Define(name, describe(name), readOnly, prepare)
+}
+
+// Define makes a tool whose parameters are the fields of the struct A.
+func Define[A any](name, description string, readOnly bool, prepare func(Scope, A) (Action, error)) Tool {
 	params := parametersOf[A]()
 	return Tool{
 		Name:        name,
-		Description: describe(name),
+		Description: description,
 		Parameters:  params.schema(),
 		ReadOnly:    readOnly,
 		Prepare: func(scope Scope, arguments string) (Action, error) {

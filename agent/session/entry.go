@@ -14,18 +14,31 @@ const Version = 1
 // Kind says what an entry records.
 type Kind string
 
-// The kinds of entry, with the fields that each fills.
+// The kinds of entry that the model sees, with the fields that each fills.
 const (
-	Start   Kind = "start"   // Header; always the first entry
-	Task    Kind = "task"    // Text: the user's words
+	Task    Kind = "task"    // Text: the user's words; Attached, Images, Shown, Terms; Ref if it was Queued
+	Steer   Kind = "steer"   // as Task without Terms: the user's words in the course of one
+	Agreed  Kind = "plan"    // Text: a plan that the user approved; the latest one holds
 	Context Kind = "context" // Text, Shown: retrieved code
 	Note    Kind = "note"    // Text: lode's own words to the model
 	Reply   Kind = "reply"   // Reply, and Status if the request failed
-	Action  Kind = "action"  // CallID, Tool, Text: a diff or command about to take effect
-	Result  Kind = "result"  // CallID, Tool, Status, Text, Shown
+	Result  Kind = "result"  // CallID, Tool, Status, Text, Shown, Images
 	Test    Kind = "test"    // Status, and Text if the model is told of a failure
-	Snip    Kind = "snip"    // Snipped: entries that later requests leave out
-	Done    Kind = "done"    // Status, and Text for the reason
+)
+
+// The kinds of entry that the model does not see.
+const (
+	Start     Kind = "start"     // Header; always the first entry
+	Switch    Kind = "model"     // Header: another model, thinking level or settings from here on
+	Setup     Kind = "setup"     // Header: another system prompt and other tools from here on
+	Queued    Kind = "queued"    // Text, Status: the user's words, which wait for their turn
+	Withdrawn Kind = "withdrawn" // Ref: a Queued entry that the user took back
+	Deferred  Kind = "deferred"  // as Action, but it awaits approval
+	Action    Kind = "action"    // CallID, Tool, Text: a diff or command about to take effect
+	Aside     Kind = "aside"     // Reply, Status: a request outside the conversation, and its Step
+	Snip      Kind = "snip"      // Snipped: entries that later requests leave out
+	Branch    Kind = "branch"    // the conversation goes on from Parent
+	Done      Kind = "done"      // Status, Changed, and Text for the reason
 )
 
 // Entry is one line of a journal. Entries form a tree through Parent, and a
@@ -36,24 +49,49 @@ type Entry struct {
 	Time   time.Time `json:"time"`
 	Kind   Kind      `json:"kind"`
 
-	Header  *Header     `json:"header,omitempty"`
-	Reply   *llm.Reply  `json:"reply,omitempty"`
-	CallID  string      `json:"call_id,omitempty"`
-	Tool    string      `json:"tool,omitempty"`
-	Status  string      `json:"status,omitempty"`
-	Text    string      `json:"text,omitempty"`
-	Images  []llm.Image `json:"images,omitempty"` // of a Task or a Result
-	Shown   []Lines     `json:"shown,omitempty"`
-	Snipped []int       `json:"snipped,omitempty"`
+	Header   *Header     `json:"header,omitempty"`
+	Terms    *Terms      `json:"terms,omitempty"`
+	Reply    *llm.Reply  `json:"reply,omitempty"`
+	Ref      int         `json:"ref,omitempty"`
+	CallID   string      `json:"call_id,omitempty"`
+	Tool     string      `json:"tool,omitempty"`
+	Status   string      `json:"status,omitempty"`
+	Text     string      `json:"text,omitempty"`
+	Attached string      `json:"attached,omitempty"` // the files that Text names
+	Images   []llm.Image `json:"images,omitempty"`
+	Shown    []Lines     `json:"shown,omitempty"`
+	Snipped  []int       `json:"snipped,omitempty"`
+	Changed  []string    `json:"changed,omitempty"` // the paths that the task changed
 }
 
-// Header is what stays fixed for a conversation.
+// Terms is what a task is held to, beyond the rules of its conversation.
+type Terms struct {
+	// Brief is lode's own words to the model. They follow the user's, or stand in their place.
+	Brief string `json:"brief,omitempty"`
+	// Query is what to retrieve code for, if not the user's words.
+	Query string `json:"query,omitempty"`
+	// ReadOnly refuses edits and commands that write, whatever the permission mode.
+	ReadOnly bool `json:"read_only,omitempty"`
+	// Check is a command that has to pass, whether or not a file has changed.
+	Check string `json:"check,omitempty"`
+}
+
+// Header is what seldom changes in a conversation. A Start entry has all of it,
+// a Switch entry the Choice, and a Setup entry System and Tools.
 type Header struct {
-	Version int        `json:"version"`
-	Session string     `json:"session"`
-	Root    string     `json:"root"`
-	Model   string     `json:"model"`
-	Window  int        `json:"window"`
-	System  string     `json:"system"`
-	Tools   []llm.Tool `json:"tools"`
+	Version int    `json:"version,omitempty"`
+	Session string `json:"session,omitempty"`
+	Root    string `json:"root,omitempty"`
+	Choice
+	System string     `json:"system,omitempty"`
+	Tools  []llm.Tool `json:"tools,omitempty"`
+}
+
+// Choice is the model that a conversation is held with.
+type Choice struct {
+	Model    string `json:"model,omitempty"`
+	Thinking string `json:"thinking,omitempty"`
+	Window   int    `json:"window,omitempty"`
+	// Settings is what a front end wants back when the conversation is taken up again.
+	Settings map[string]string `json:"settings,omitempty"`
 }

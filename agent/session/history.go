@@ -11,15 +11,6 @@ import (
 // History is a conversation: entries from the root of a journal down.
 type History []Entry
 
-func lineage(entries []Entry) History {
-	var h History
-	for id := len(entries); id > 0; id = entries[id-1].Parent {
-		h = append(h, entries[id-1])
-	}
-	slices.Reverse(h)
-	return h
-}
-
 // Visible is h as the model has it, with snipped entries cut down.
 func (h History) Visible() History {
 	snipped := map[int]bool{}
@@ -43,19 +34,34 @@ func (h History) Request() llm.Request {
 	var req llm.Request
 	for _, e := range h.Visible() {
 		switch e.Kind {
-		case Start:
+		case Start, Setup:
 			req.System, req.Tools = e.Header.System, e.Header.Tools
-		case Task, Context, Note, Test:
-			req.Messages = appendUser(req.Messages, e.Text, e.Images)
 		case Reply:
 			if strings.TrimSpace(e.Reply.Text) != "" || len(e.Reply.Calls) > 0 { // providers refuse an empty message
 				req.Messages = append(req.Messages, e.Reply.Message)
 			}
 		case Result:
 			req.Messages = append(req.Messages, llm.Message{Role: llm.ToolResult, CallID: e.CallID, Tool: e.Tool, Text: e.Text, Images: e.Images})
+		default:
+			req.Messages = appendUser(req.Messages, e.UserText(), e.Images)
 		}
 	}
 	return req
+}
+
+// UserText is what e says to the model in the user's role, if anything.
+func (e Entry) UserText() string {
+	switch e.Kind {
+	case Task, Steer:
+		parts := []string{e.Text, e.Attached}
+		if e.Terms != nil {
+			parts = append(parts, e.Terms.Brief)
+		}
+		return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+	case Agreed, Context, Note, Test:
+		return e.Text
+	}
+	return ""
 }
 
 // appendUser joins neighbouring texts, as many chat templates insist that

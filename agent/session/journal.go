@@ -1,118 +1,167 @@
 package session
 
 import (
-	"bytes"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
+	"syscall"
 	"time"
 )
 
-// Journal is a conversation that is being written.
+// ErrInUse means that another process is writing the journal.
+var ErrInUse = errors.New("the session is open in another process")
+
+// Journal is a conversation that is being written. It is safe for concurrent use.
 type Journal struct {
-	file    *os.File
+	file *os.File // nil if nothing is saved
+
+	mu      sync.Mutex
+	tree    Tree
 	history History
 	failure error
 }
 
-// Create starts a journal in dir that only its owner can read. It fills in the
-// header's Version and Session.
+// Create starts a journal in dir that only its owner can read, or without a
+// dir in memory alone. It fills in the header's Version and Session.
 func Create(dir string, header Header) (*Journal, error) {
 	header.Version, header.Session = Version, strings.ToLower(rand.Text()[:12])
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("creating the journal: %w", err)
+	j := &Journal{}
+	if dir != "" {
+		err := os.MkdirAll(dir, 0o700)
+		if err == nil {
+			j.file, err = openLocked(filepath.Join(dir, header.Session+".jsonl"), os.O_CREATE|os.O_EXCL)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("creating the journal: %w", err)
+		}
 	}
-	file, err := os.OpenFile(filepath.Join(dir, header.Session+".jsonl"), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
-	if err != nil {
-		return nil, fmt.Errorf("creating the journal: %w", err)
-	}
-	j := &Journal{file: file}
 	if err := j.Append(Entry{Kind: Start, Header: &header}); err != nil {
-		file.Close()
+		j.Close()
 		return nil, err
 	}
 	return j, nil
 }
 
+// Open takes up the journal at path where it was left. It drops a last line
+// that a crash tore, and changes nothing in a journal that is otherwise damaged.
+func Open(path string) (*Journal, error) {
+	file, err := openLocked(path, 0)
+	if err != nil {
+		return nil, err
+	}
+	tree, whole, err := readTree(path)
+	if err == nil {
+		err = file.Truncate(whole)
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return &Journal{file: file, tree: tree, history: tree.Latest()}, nil
+}
+
+// openLocked takes a lock that lasts until the file is closed or its process ends.
+func openLocked(path string, flags int) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|flags, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
+		err = ErrInUse
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
 // ID names the session.
-func (j *Journal) ID() string { return j.history[0].Header.Session }
+func (j *Journal) ID() string { return j.History()[0].Header.Session }
 
-// Path is the journal's file.
-func (j *Journal) Path() string { return j.file.Name() }
+// Path is the journal's file, or "" if it has none.
+func (j *Journal) Path() string {
+	if j.file == nil {
+		return ""
+	}
+	return j.file.Name()
+}
 
-// History is the conversation so far.
-func (j *Journal) History() History { return j.history }
+// History is the conversation so far. The caller must not change it.
+func (j *Journal) History() History {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Clip(j.history)
+}
+
+// Tree is every entry, on every branch. The caller must not change it.
+func (j *Journal) Tree() Tree {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Clip(j.tree)
+}
 
 // Append gives e its id, parent and time, and returns once it is on disk.
 // After one failure it writes nothing more, so only a last line can be torn.
 func (j *Journal) Append(e Entry) error {
-	if j.failure != nil {
-		return j.failure
-	}
-	e.ID, e.Parent, e.Time = len(j.history)+1, len(j.history), time.Now().UTC()
-	encoder := json.NewEncoder(j.file)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(e)
-	if err == nil {
-		err = j.file.Sync()
-	}
-	if err != nil {
-		j.failure = fmt.Errorf("writing the journal: %w", err)
-		return j.failure
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	e.Parent = len(j.tree)
+	if err := j.write(&e); err != nil {
+		return err
 	}
 	j.history = append(j.history, e)
 	return nil
 }
 
-// Close closes the file.
-func (j *Journal) Close() error { return j.file.Close() }
-
-// Read returns the conversation that leads to the last entry of the journal at
-// path. A last line that a crash tore is left out.
-func Read(path string) (History, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
+// Branch makes the conversation that ends with the given entry the present one.
+func (j *Journal) Branch(from int) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if from < 1 || from > len(j.tree) {
+		return fmt.Errorf("%w: the session has entries 1 to %d, and no %d", ErrNoEntry, len(j.tree), from)
 	}
-	var entries []Entry
-	for line := range bytes.Lines(data[:bytes.LastIndexByte(data, '\n')+1]) {
-		var e Entry
-		number := len(entries) + 1
-		if json.Unmarshal(line, &e) != nil || !e.fits(number) {
-			return nil, fmt.Errorf("%s:%d: the journal is damaged", path, number)
-		}
-		if e.Header != nil && e.Header.Version > Version {
-			return nil, fmt.Errorf("%s has format %d, and this lode reads up to %d: upgrade lode", path, e.Header.Version, Version)
-		}
-		entries = append(entries, e)
+	if err := j.write(&Entry{Kind: Branch, Parent: from}); err != nil {
+		return err
 	}
-	if len(entries) == 0 {
-		return nil, fmt.Errorf("%s: the journal is empty", path)
-	}
-	return lineage(entries), nil
+	j.history = j.tree.Latest()
+	return nil
 }
 
-// ReadHeader reads no more than the first line of the journal at path.
-func ReadHeader(path string) (Header, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return Header{}, err
+func (j *Journal) write(e *Entry) error {
+	if j.failure != nil {
+		return j.failure
 	}
-	defer file.Close()
-	var e Entry
-	if json.NewDecoder(file).Decode(&e) != nil || !e.fits(1) {
-		return Header{}, fmt.Errorf("%s:1: the journal is damaged", path)
+	e.ID, e.Time = len(j.tree)+1, time.Now().UTC()
+	if j.file != nil {
+		encoder := json.NewEncoder(j.file)
+		encoder.SetEscapeHTML(false)
+		err := encoder.Encode(e)
+		if err == nil {
+			err = j.file.Sync()
+		}
+		if err != nil {
+			j.failure = fmt.Errorf("writing the journal: %w", err)
+			return j.failure
+		}
 	}
-	return *e.Header, nil
+	j.tree = append(j.tree, *e)
+	return nil
 }
 
-// fits reports whether e can stand on the given line of a journal.
-func (e Entry) fits(line int) bool {
-	if line == 1 {
-		return e.ID == 1 && e.Parent == 0 && e.Kind == Start && e.Header != nil
+// Close closes the file, and removes it if nothing was ever said.
+func (j *Journal) Close() error {
+	if j.file == nil {
+		return nil
 	}
-	return e.ID == line && e.Parent > 0 && e.Parent < line && e.Kind != Start && (e.Kind != Reply || e.Reply != nil)
+	if !slices.ContainsFunc(j.Tree(), func(e Entry) bool { return e.Kind == Task || e.Kind == Queued }) {
+		_ = os.Remove(j.Path()) // if it stays, it is only an empty session
+	}
+	return j.file.Close()
 }

@@ -40,8 +40,8 @@ func TestTheFileGivesTheSameRequestAndIsPrivate(t *testing.T) {
 		{Role: llm.User, Text: "task\n\ncode"}, reply, {Role: llm.ToolResult, CallID: "a", Tool: "bash", Text: "out"},
 	}}
 	read, err := session.Read(j.Path())
-	if err != nil || !reflect.DeepEqual(read.Request(), want) || !reflect.DeepEqual(j.History().Request(), want) {
-		t.Errorf("got %+v, %v", read.Request(), err)
+	if err != nil || !reflect.DeepEqual(read.Latest().Request(), want) || !reflect.DeepEqual(j.History().Request(), want) {
+		t.Errorf("got %+v, %v", read.Latest().Request(), err)
 	}
 	for _, path := range []string{j.Path(), filepath.Dir(j.Path())} {
 		if info, err := os.Stat(path); err != nil || info.Mode().Perm()&0o077 != 0 {
@@ -65,7 +65,7 @@ func TestRead(t *testing.T) {
 			t.Fatal(err)
 		}
 		history, err := session.Read(path)
-		if err != nil && !strings.HasSuffix(err.Error(), c.want) || err == nil && history.Request().Messages[0].Text != c.want {
+		if err != nil && !strings.HasSuffix(err.Error(), c.want) || err == nil && history.Latest().Request().Messages[0].Text != c.want {
 			t.Errorf("%s: got %+v, %v", name, history, err)
 		}
 	}

@@ -124,11 +124,11 @@ func readRuns(path, folder string) ([]Run, error) {
 	if err != nil || folder != "" && !within(header.Root, folder) {
 		return nil, err
 	}
-	history, err := session.Read(path)
+	tree, err := session.Read(path)
 	if err != nil {
 		return nil, err
 	}
-	return runsOf(history), nil
+	return runsOf(tree.Latest()), nil
 }
 
 func within(path, folder string) bool {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/console"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/retrieve"
@@ -24,7 +25,14 @@ var remedies = map[agent.Status]string{
 }
 
 // work gives a task or a question to the agent.
-func (c *cli) work(ctx context.Context, task string, flags agentFlags) (err error) {
+func (c *cli) work(ctx context.Context, task string, flags agentFlags) error {
+	return c.converse(ctx, flags, func(conversation *app.Conversation) error {
+		return outcome(conversation.Send(ctx, agent.Task{Text: task}))
+	})
+}
+
+// converse opens the conversation that the flags ask for, with its events on the console, for the length of use.
+func (c *cli) converse(ctx context.Context, flags agentFlags, use func(*app.Conversation) error) (err error) {
 	if flags.json && flags.quiet {
 		return usageErrorf("--json and --quiet cannot be used together")
 	}
@@ -47,14 +55,15 @@ func (c *cli) work(ctx context.Context, task string, flags agentFlags) (err erro
 		return err
 	}
 	flags.Emit = c.renderer(flags)
-	done, err := project.RunTask(ctx, task, flags.AgentOptions)
-	if unattended, ok := flags.Approver.(*console.Unattended); ok {
-		unattended.Report(c.stderr)
-	}
+	conversation, err := project.Converse(ctx, flags.AgentOptions)
 	if err != nil {
 		return err
 	}
-	return outcome(done)
+	defer conversation.Close()
+	if unattended, ok := flags.Approver.(*console.Unattended); ok {
+		defer unattended.Report(c.stderr)
+	}
+	return use(conversation)
 }
 
 func (c *cli) renderer(flags agentFlags) func(agent.Event) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/lode/lode/agent"
@@ -11,7 +12,7 @@ import (
 	"github.com/lode/lode/tools"
 )
 
-// AgentOptions is what a front end brings to a task.
+// AgentOptions is what a front end brings to a conversation.
 type AgentOptions struct {
 	Model          Model
 	Rules          agent.Rules
@@ -19,55 +20,125 @@ type AgentOptions struct {
 	CommandTimeout time.Duration
 	Approver       agent.Approver
 	Emit           func(agent.Event)
+
+	Journal   string // of the session to take up; without one a new session begins
+	NoSession bool   // save nothing
+	Remember  bool   // learn lasting facts from tasks that went well
 }
 
-// RunTask carries out task in a new conversation. An error means that it could
-// not begin; how it ended is in the Done.
-func (p *Project) RunTask(ctx context.Context, task string, options AgentOptions) (agent.Done, error) {
-	home, err := config.Home()
-	if err != nil {
-		return agent.Done{}, err
+// Conversation is an agent at work in a project.
+type Conversation struct {
+	*agent.Agent
+	Project *Project
+
+	options AgentOptions
+	home    string
+	closers []func()
+}
+
+// Converse starts a conversation, or takes one up. The caller must close it.
+func (p *Project) Converse(ctx context.Context, options AgentOptions) (*Conversation, error) {
+	c := &Conversation{Project: p, options: options}
+	if err := c.open(ctx); err != nil {
+		c.Close()
+		return nil, err
 	}
-	emit, flush := traced(ctx, options.Emit)
-	defer flush()
-	options.Emit = emit
-	runner, release, err := p.openRunner(ctx, home, options)
-	if err != nil {
-		return agent.Done{}, err
+	return c, nil
+}
+
+func (c *Conversation) open(ctx context.Context) (err error) {
+	if c.home, err = config.Home(); err != nil {
+		return err
 	}
-	defer release()
-	checkpoints, finish, err := p.openCheckpoints(ctx, home, options)
+	var stop func()
+	c.options.Emit, stop = traced(ctx, c.options.Emit)
+	c.onClose(stop)
+
+	p, options := c.Project, c.options
+	runner, err := p.openRunner(ctx, c.home, options)
 	if err != nil {
-		return agent.Done{}, err
+		return err
 	}
-	defer finish()
-	workspace, err := tools.Open(tools.Config{
-		Root:           p.Root,
-		Index:          p.Index,
-		Searcher:       p.Searcher,
-		Runner:         runner,
-		CommandTimeout: options.CommandTimeout,
-	})
+	checkpoints, err := c.openCheckpoints()
 	if err != nil {
-		return agent.Done{}, err
+		return err
 	}
-	defer workspace.Close()
-	conversation, err := agent.New(agent.Config{
-		Model:        options.Model,
-		ModelName:    options.Model.Name,
-		Window:       options.Model.Window,
-		Vision:       options.Model.Vision,
-		Instructions: p.instructions(home, options),
+	workspace, err := tools.Open(tools.Config{Root: p.Root, Index: p.Index, Searcher: p.Searcher, Runner: runner, CommandTimeout: options.CommandTimeout})
+	if err != nil {
+		return err
+	}
+	c.onClose(func() { workspace.Close() })
+	return c.openAgent(agent.Config{
+		Model:        options.Model.ForAgent(),
+		Instructions: p.instructions(c.home, options),
 		Checkpoints:  checkpoints,
+		Memory:       c.openMemory(),
 		Workspace:    workspace,
-		JournalDir:   filepath.Join(home, "sessions"),
 		Approver:     options.Approver,
 		Emit:         options.Emit,
 		Rules:        options.Rules,
 	})
-	if err != nil {
-		return agent.Done{}, fmt.Errorf("%w (LODE_HOME says where journals are kept)", err)
+}
+
+func (c *Conversation) openAgent(config agent.Config) (err error) {
+	switch {
+	case c.options.Journal != "":
+		c.Agent, err = agent.Open(config, c.options.Journal)
+	case c.options.NoSession:
+		c.Agent, err = agent.New(config, "")
+	default:
+		if c.Agent, err = agent.New(config, filepath.Join(c.home, "sessions")); err != nil {
+			err = fmt.Errorf("%w (LODE_HOME says where journals are kept)", err)
+		}
 	}
-	defer conversation.Close()
-	return conversation.Run(ctx, task), nil
+	if err == nil {
+		c.onClose(func() { c.Agent.Close() })
+	}
+	return err
+}
+
+func (c *Conversation) onClose(release func()) { c.closers = append(c.closers, release) }
+
+// Close releases the session and all that the conversation holds.
+func (c *Conversation) Close() {
+	for _, release := range slices.Backward(c.closers) {
+		release()
+	}
+	c.closers = nil
+}
+
+// Send carries out task, and then each follow-up while all goes well. It returns how the last one ended.
+func (c *Conversation) Send(ctx context.Context, task agent.Task) agent.Done {
+	return c.followUp(ctx, c.Run(ctx, task))
+}
+
+// GoOn is Send for the session's unfinished task, or else for the follow-ups that it left waiting.
+func (c *Conversation) GoOn(ctx context.Context, decision *agent.Decision) agent.Done {
+	if task, waits := c.Next(); waits && !agent.Unfinished(c.Journal().History()) {
+		return c.Send(ctx, task)
+	}
+	return c.followUp(ctx, c.Resume(ctx, agent.Resumption{Decision: decision}))
+}
+
+func (c *Conversation) followUp(ctx context.Context, done agent.Done) agent.Done {
+	for done.Status == agent.Completed {
+		c.remember(ctx)
+		task, waits := c.Next()
+		if !waits {
+			break
+		}
+		done = c.Run(ctx, task)
+	}
+	return done
+}
+
+// RunTask carries out task in a conversation of its own. An error means that it
+// could not begin; how it ended is in the Done.
+func (p *Project) RunTask(ctx context.Context, task string, options AgentOptions) (agent.Done, error) {
+	c, err := p.Converse(ctx, options)
+	if err != nil {
+		return agent.Done{}, err
+	}
+	defer c.Close()
+	return c.Send(ctx, agent.Task{Text: task}), nil
 }

@@ -131,11 +131,10 @@ func (t *Trial) Shell(ctx context.Context, command shell.Command) (shell.Result,
 	}
 	options := t.options
 	options.Emit = t.passOnNotice
-	runner, release, err := (&Project{Root: command.Dir}).openRunner(ctx, home, options)
+	runner, err := (&Project{Root: command.Dir}).openRunner(ctx, home, options)
 	if err != nil {
 		return shell.Result{}, err
 	}
-	defer release()
 	return runner.Run(ctx, command)
 }
 

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/config"
 )
 
@@ -43,8 +45,17 @@ type Model struct {
 	Name         string // provider:model
 	Window       int    // the smallest of its own and its fallbacks'
 	Vision       bool
-	Priced       bool     // its price is known, and so is every fallback's
-	KeyVariables []string // all that may hold a provider's key; commands do not get them
+	Thinking     string
+	Scarce       bool              // it is local or on a free tier
+	Settings     map[string]string // what a resumed session is to get back
+	Priced       bool              // its price is known, and so is every fallback's
+	KeyVariables []string          // all that may hold a provider's key; commands do not get them
+}
+
+// ForAgent is what an agent needs of m.
+func (m Model) ForAgent() agent.Model {
+	choice := session.Choice{Model: m.Name, Thinking: m.Thinking, Window: m.Window, Settings: m.Settings}
+	return agent.Model{Chat: m.Model, Choice: choice, Vision: m.Vision, Scarce: m.Scarce}
 }
 
 // ModelChoiceError means that the options name no usable model, as opposed to
@@ -86,7 +97,7 @@ func OpenModel(ctx context.Context, options ModelOptions) (Model, error) {
 		return Model{}, err
 	}
 	chain := &llm.Chain{Links: []llm.Link{main}}
-	model := Model{Model: chain, Name: main.Name, Window: window, Vision: main.Vision, Priced: main.Price != nil, KeyVariables: keyVariables(options.Settings)}
+	model := Model{Model: chain, Name: main.Name, Window: window, Vision: main.Vision, Thinking: options.Thinking, Priced: main.Price != nil, KeyVariables: keyVariables(options.Settings)}
 	smallest := ""
 	for _, name := range options.Fallbacks {
 		if name = strings.TrimSpace(name); name == "" {

@@ -35,11 +35,10 @@ func (s Sandbox) Check() error {
 // ownSecrets are the variables, beside the providers' keys, that lode authenticates with.
 const ownSecrets = "LODE_*_KEY OTEL_EXPORTER_OTLP_*HEADERS HF_TOKEN"
 
-func (p *Project) openRunner(ctx context.Context, home string, options AgentOptions) (runner shell.Runner, release func(), err error) {
-	release = func() {}
+func (p *Project) openRunner(ctx context.Context, home string, options AgentOptions) (runner shell.Runner, err error) {
 	choice := options.Sandbox
 	if err := choice.Check(); err != nil {
-		return nil, nil, fmt.Errorf("%w: %w", ErrBadSetting, err)
+		return nil, fmt.Errorf("%w: %w", ErrBadSetting, err)
 	}
 	policy := sandbox.Policy{Private: []string{home}, Variables: slices.Concat(options.Model.KeyVariables, strings.Fields(ownSecrets))}
 	if user, err := os.UserHomeDir(); err == nil {
@@ -47,17 +46,17 @@ func (p *Project) openRunner(ctx context.Context, home string, options AgentOpti
 	}
 	switch {
 	case choice.Kind == "none" || options.Rules.ReadOnly: // which runs no command
-		return shell.Local{Hidden: policy.Variables}, release, nil
+		return shell.Local{Hidden: policy.Variables}, nil
 	case choice.Image != "":
 		if runner, err = sandbox.Container(ctx, choice.Kind, choice.Image, policy); err != nil {
-			return nil, nil, fmt.Errorf("%w: %w", ErrBadSetting, err)
+			return nil, fmt.Errorf("%w: %w", ErrBadSetting, err)
 		}
-		return runner, release, nil
+		return runner, nil
 	}
 	policy.Writable = sandbox.Scratch(ctx)
 	runner, lacks := sandbox.Kernel(ctx, p.Root, policy)
 	if lacks != "" && ctx.Err() == nil {
 		options.Emit(agent.Notice{Text: lacks})
 	}
-	return runner, release, nil
+	return runner, nil
 }

@@ -10,17 +10,18 @@ import (
 	"github.com/lode/lode/internal/config"
 )
 
-func (p *Project) openCheckpoints(_ context.Context, home string, options AgentOptions) (checkpoints agent.Checkpoints, finish func(), err error) {
-	if options.Rules.ReadOnly {
-		return nil, func() {}, nil
+func (c *Conversation) openCheckpoints() (agent.Checkpoints, error) {
+	if c.options.Rules.ReadOnly {
+		return nil, nil
 	}
-	store, err := undo.Open(home, p.Root)
+	store, err := undo.Open(c.home, c.Project.Root)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	recorder := store.Record()
-	// The record is whole by now, and the next task clears out what this one could not.
-	return recorder, func() { _ = recorder.Close() }, nil
+	// The record is whole by then, and the next task clears out what this one could not.
+	c.onClose(func() { _ = recorder.Close() })
+	return recorder, nil
 }
 
 // FindTask is [undo.Store.Find] for the project in dir.

@@ -1,0 +1,88 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/tools"
+)
+
+// gate answers what the mode or an earlier "always" settles.
+type gate struct {
+	mu     sync.Mutex
+	mode   Mode
+	always map[string]bool
+}
+
+// Mode is the permission mode.
+func (a *Agent) Mode() Mode {
+	a.gate.mu.Lock()
+	defer a.gate.mu.Unlock()
+	return cmp.Or(a.gate.mode, Default)
+}
+
+// SetMode holds from the next action on, also in a task that is running.
+func (a *Agent) SetMode(mode Mode) {
+	a.gate.mu.Lock()
+	defer a.gate.mu.Unlock()
+	a.gate.mode = mode
+}
+
+// approve leaves to the user what the gate does not settle. call is empty for a test run.
+func (r *run) approve(ctx context.Context, call llm.Call, request Approval) (Decision, error) {
+	shown := session.Entry{Kind: session.Deferred, CallID: call.ID, Tool: call.Name, Text: cmp.Or(request.Diff, request.Subject)}
+	given := r.verdict
+	r.verdict = nil
+	decision, settled := r.gate.settle(request, r.task.ReadOnly)
+	switch {
+	case settled && !decision.Allowed:
+		return decision, nil
+	case given != nil && given.shown.CallID == shown.CallID && (given.shown.Text == shown.Text || !given.Allowed):
+		return given.Decision, nil
+	case settled:
+		return decision, nil
+	case given != nil:
+		r.config.Emit(Notice{"what was approved is no longer what would happen, so it needs approval again"})
+	}
+	decision, err := r.config.Approver.Approve(ctx, request)
+	if errors.Is(err, ErrDeferred) {
+		return decision, cmp.Or[error](r.journal.Append(shown), deferral{request})
+	}
+	if err == nil && decision.Allowed && decision.Always && request.Repeatable() {
+		r.gate.allow(request.Subject)
+	}
+	return decision, err
+}
+
+// deferral is ErrDeferred with what awaits approval.
+type deferral struct{ Approval }
+
+func (deferral) Error() string { return ErrDeferred.Error() }
+func (deferral) Unwrap() error { return ErrDeferred }
+
+func (g *gate) settle(request Approval, readOnly bool) (decision Decision, settled bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	switch readOnly = readOnly || g.mode == Plan; {
+	case readOnly && request.Effect == tools.Executes:
+		return Decision{ByRule: true, Reason: "this is plan mode, and the command may write, or read a secret or outside the project. " +
+			"To search, use the grep tool, which skips secrets. Otherwise answer with your plan"}, true
+	case readOnly && request.Effect != tools.Reveals:
+		return Decision{ByRule: true, Reason: "this is plan mode, which allows only reading. Answer with your plan"}, true
+	case g.mode == Bypass && !request.Unsandboxed,
+		g.mode == AcceptEdits && request.Effect == tools.Changes,
+		request.Repeatable() && g.always[request.Subject]:
+		return Decision{Allowed: true}, true
+	}
+	return Decision{}, false
+}
+
+func (g *gate) allow(command string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.always[command] = true
+}

@@ -1,0 +1,53 @@
+package agent
+
+import (
+	"context"
+	"maps"
+
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
+)
+
+// Model is a chat model, with what the agent has to know of it. Every budget
+// scales with its Window, which must be set.
+type Model struct {
+	Chat llm.Model
+	session.Choice
+	Vision bool // it can see images
+	// Scarce marks a local or rate-limited model, which is sent one request at a time.
+	Scarce bool
+}
+
+// SetModel goes on with another model or thinking level. It needs the agent idle.
+func (a *Agent) SetModel(model Model) error {
+	return a.whileIdle(func() error {
+		a.config.Model, a.budget = model, budget(model.Window)
+		return a.noteModel()
+	})
+}
+
+// noteModel journals the model, unless the conversation has it already.
+func (a *Agent) noteModel() error {
+	was, is := a.journal.History().Header().Choice, a.config.Model.Choice
+	if was.Model == is.Model && was.Thinking == is.Thinking && was.Window == is.Window && maps.Equal(was.Settings, is.Settings) {
+		return nil
+	}
+	return a.journal.Append(session.Entry{Kind: session.Switch, Header: &session.Header{Choice: is}})
+}
+
+// Aside asks the model something outside the conversation. The journal keeps
+// the reply and its cost under step, and later requests show neither.
+func (a *Agent) Aside(ctx context.Context, step session.Step, request llm.Request) (llm.Reply, error) {
+	return a.aside(ctx, a.config.Model, step, request)
+}
+
+func (a *Agent) aside(ctx context.Context, model Model, step session.Step, request llm.Request) (llm.Reply, error) {
+	reply, err := model.Chat.Chat(ctx, request, func(llm.Delta) {})
+	if !estimateUsage(&reply, session.RequestTokens(request), err != nil) {
+		return reply, err
+	}
+	if err := a.journal.Append(session.Entry{Kind: session.Aside, Status: string(step), Reply: &reply}); err != nil {
+		return reply, err
+	}
+	return reply, err
+}

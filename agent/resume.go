@@ -1,0 +1,110 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/tools"
+)
+
+// ErrDeferred, from an [Approver], ends the task with [AwaitingApproval]. [Agent.Resume] takes the answer.
+var ErrDeferred = errors.New("the approval is deferred")
+
+// Resumption is what a task needs to go on, beyond its journal.
+type Resumption struct {
+	// Decision answers the approval that was deferred. Without one it is asked for again.
+	Decision *Decision
+	// Tools are those of the Task.
+	Tools []tools.Tool
+}
+
+// verdict is an answer that was given ahead. It holds only for the action that the user was shown.
+type verdict struct {
+	Decision
+	shown session.Entry
+}
+
+// Unfinished reports whether the last task of h stopped short of being completed.
+func Unfinished(h session.History) bool {
+	task := h.From(session.Task)
+	return task != nil && task.Last(session.Done).Status != string(Completed)
+}
+
+// Resume goes on with an [Unfinished] task, with its limits counted afresh. No
+// call that may have begun is run again.
+func (a *Agent) Resume(ctx context.Context, with Resumption) Done {
+	r := &run{Agent: a}
+	return r.work(ctx, func(context.Context) error { return r.takeUp(with) })
+}
+
+// takeUp rebuilds the state of the last task from the journal.
+func (r *run) takeUp(with Resumption) error {
+	history := r.journal.History()
+	if !Unfinished(history) {
+		return errors.New("the session has no unfinished task: give it a new one")
+	}
+	task := history.From(session.Task)
+	r.entry, r.task = task[0].ID, Task{Text: task[0].Text, Terms: *cmp.Or(task[0].Terms, &session.Terms{}), Tools: with.Tools}
+	r.tests.stale = slices.ContainsFunc(task, func(e session.Entry) bool { return e.Kind == session.Action })
+
+	switch awaited, ok := history.Awaited(); {
+	case !ok:
+		if err := r.closeCalls(); err != nil {
+			return err
+		}
+	case with.Decision != nil:
+		r.verdict = &verdict{*with.Decision, awaited}
+	}
+	if err := r.noteSetup(); err != nil {
+		return err
+	}
+	if history = r.journal.History(); history.Answered() {
+		r.answer = strings.TrimSpace(history.Last(session.Reply).Reply.Text)
+	} else if messages := history.Request().Messages; messages[len(messages)-1].Role == llm.Assistant && len(history.OpenCalls()) == 0 {
+		return r.journal.Append(session.Entry{Kind: session.Note, Text: prompt("go-on", nil)})
+	}
+	return nil
+}
+
+// closeCalls gives a result to each call that an earlier run left without one.
+func (r *run) closeCalls() error {
+	history := r.journal.History()
+	begun := history.Last(session.Action, session.Result, session.Reply)
+	for _, call := range history.OpenCalls() {
+		output := notBegun
+		if begun.Kind == session.Action && begun.CallID == call.ID {
+			output.Text = "Interrupted before it finished. Some or all of it may have taken effect: look before you repeat it."
+		}
+		r.config.Emit(ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments})
+		if err := r.giveResult(call, output); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Rewind goes back to an entry of the journal, on any branch, so that the next
+// task branches from there: just before it if it is a message of the user's, and
+// else just after it. With files, what the tasks since then changed is taken back
+// too; if that cannot be done, nothing is. It needs the agent idle.
+func (a *Agent) Rewind(ctx context.Context, entry int, files bool) error {
+	return a.whileIdle(func() error {
+		tree := a.journal.Tree()
+		if entry >= 1 && entry <= len(tree) {
+			if e := tree[entry-1]; e.Kind == session.Task || e.Kind == session.Steer {
+				entry = e.Parent
+			}
+			if files {
+				if err := a.restoreFiles(ctx, tree.Latest(), tree.At(entry)); err != nil {
+					return err
+				}
+			}
+		}
+		return a.journal.Branch(entry)
+	})
+}
