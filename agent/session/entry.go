@@ -26,6 +26,10 @@ const (
 	Test    Kind = "test"    // Status, and Text if the model is told of a failure
 )
 
+// Recalled is shown to the model too: Text has the Facts from long-term memory.
+// Any of them may be forgotten later, so nothing else is to repeat them.
+const Recalled Kind = "recalled"
+
 // The kinds of entry that the model does not see.
 const (
 	Start     Kind = "start"     // Header; always the first entry
@@ -60,6 +64,7 @@ type Entry struct {
 	Attached string      `json:"attached,omitempty"` // the files that Text names
 	Images   []llm.Image `json:"images,omitempty"`
 	Shown    []Lines     `json:"shown,omitempty"`
+	Facts    []string    `json:"facts,omitempty"` // by id
 	Snipped  []int       `json:"snipped,omitempty"`
 	Changed  []string    `json:"changed,omitempty"` // the paths that the task changed
 }

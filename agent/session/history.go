@@ -58,7 +58,7 @@ func (e Entry) UserText() string {
 			parts = append(parts, e.Terms.Brief)
 		}
 		return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
-	case Agreed, Context, Note, Test:
+	case Agreed, Context, Note, Test, Recalled:
 		return e.Text
 	}
 	return ""

@@ -16,6 +16,10 @@ const longArgument = 200
 // Snip is e as requests have it after a snip. A reply keeps its words and its
 // calls, and loses its reasoning and long arguments.
 func (e Entry) Snip() Entry {
+	if e.Kind == Recalled { // it vanishes
+		e.Text, e.Facts = "", nil
+		return e
+	}
 	if e.Kind != Reply {
 		e.Text, e.Shown, e.Images = Snipped, nil, nil
 		return e
