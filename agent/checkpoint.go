@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/undo"
 	"github.com/lode/lode/tools"
 )
@@ -87,6 +86,3 @@ func (r *run) taskText() string { return cmp.Or(r.task.Text, r.task.Query) }
 
 // changes lists what the task has changed so far.
 func (r *run) changes() []tools.Change { return r.config.Workspace.Changes() }
-
-// restoreFiles takes the project from how it is after one conversation to how it was after another.
-func (a *Agent) restoreFiles(_ context.Context, _, _ session.History) error { return nil }

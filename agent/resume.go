@@ -12,7 +12,7 @@ import (
 	"github.com/lode/lode/tools"
 )
 
-// ErrDeferred, from an [Approver], ends the task with [AwaitingApproval]. [Agent.Resume] takes the answer.
+// ErrDeferred is what an [Approver] returns to end the task with [AwaitingApproval]. [Agent.Resume] takes the answer.
 var ErrDeferred = errors.New("the approval is deferred")
 
 // Resumption is what a task needs to go on, beyond its journal.
@@ -86,25 +86,4 @@ func (r *run) closeCalls() error {
 		}
 	}
 	return nil
-}
-
-// Rewind goes back to an entry of the journal, on any branch, so that the next
-// task branches from there: just before it if it is a message of the user's, and
-// else just after it. With files, what the tasks since then changed is taken back
-// too; if that cannot be done, nothing is. It needs the agent idle.
-func (a *Agent) Rewind(ctx context.Context, entry int, files bool) error {
-	return a.whileIdle(func() error {
-		tree := a.journal.Tree()
-		if entry >= 1 && entry <= len(tree) {
-			if e := tree[entry-1]; e.Kind == session.Task || e.Kind == session.Steer {
-				entry = e.Parent
-			}
-			if files {
-				if err := a.restoreFiles(ctx, tree.Latest(), tree.At(entry)); err != nil {
-					return err
-				}
-			}
-		}
-		return a.journal.Branch(entry)
-	})
 }

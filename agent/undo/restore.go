@@ -13,12 +13,17 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Outcome is what an undo did. If there are Conflicts, it did nothing.
-type Outcome struct {
-	*Task
+// Restoration is what became of the files. If there are Conflicts, nothing did.
+type Restoration struct {
 	Files     []Restored `json:"files"`
 	Left      []Left     `json:"left"`
 	Conflicts []Conflict `json:"conflicts"`
+}
+
+// Outcome is what an undo did.
+type Outcome struct {
+	*Task
+	Restoration
 	// Redo is a command for the project's folder that brings back what was undone.
 	// It is given if that includes what changed during a command, which may be anyone's work.
 	Redo string    `json:"redo,omitempty"`
@@ -55,7 +60,7 @@ func (t *Task) Undo(ctx context.Context) (Outcome, error) {
 		return Outcome{}, fmt.Errorf("task %s has already been undone", t.Session)
 	}
 	history, left := t.split()
-	out := Outcome{Task: t, Files: []Restored{}, Left: left}
+	out := Outcome{Task: t, Restoration: Restoration{Files: []Restored{}, Left: left}}
 	plan, conflicts, err := s.plan(ctx, history)
 	out.Conflicts = slices.DeleteFunc(conflicts, func(c Conflict) bool {
 		changes := history[c.Path]

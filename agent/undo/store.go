@@ -47,10 +47,12 @@ type Store struct {
 // Open returns the records under home of the project in root. It writes nothing.
 func Open(home, root string) (*Store, error) {
 	root, err := filepath.Abs(root)
-	if err == nil {
-		root, err = filepath.EvalSymlinks(root)
-	}
 	if err != nil {
+		return nil, err
+	}
+	if resolved, err := filepath.EvalSymlinks(root); err == nil {
+		root = resolved
+	} else if !errors.Is(err, os.ErrNotExist) { // records outlive their project
 		return nil, err
 	}
 	return &Store{root: root, home: home, dir: filepath.Join(home, "undo", format, hashOf([]byte(root))[:24])}, nil

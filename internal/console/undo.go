@@ -45,18 +45,25 @@ func PrintDiff(out, notes io.Writer, diff undo.Diff) {
 	printLeft(notes, "not shown", diff.Left)
 }
 
-// PrintUndo writes what an undo did to out, and what it could not do to notes.
-func PrintUndo(out, notes io.Writer, outcome undo.Outcome) {
-	for _, conflict := range outcome.Conflicts {
+// PrintRestoration writes the files that were put back to out, and those that could not be to notes.
+func PrintRestoration(out, notes io.Writer, done undo.Restoration) {
+	for _, conflict := range done.Conflicts {
 		fmt.Fprintln(notes, term.NewStyle(notes).Red("conflict:"), term.CleanLine(conflict.Path+": "+conflict.Reason))
 	}
-	if len(outcome.Conflicts) > 0 {
+	if len(done.Conflicts) > 0 {
 		return
 	}
-	for _, file := range outcome.Files {
+	for _, file := range done.Files {
 		fmt.Fprintf(out, "%-8s %s\n", file.Action, term.CleanLine(file.Path))
 	}
-	printLeft(notes, "not restored", outcome.Left)
+	printLeft(notes, "not restored", done.Left)
+}
+
+// PrintUndo writes what an undo did to out, and what it could not do to notes.
+func PrintUndo(out, notes io.Writer, outcome undo.Outcome) {
+	if PrintRestoration(out, notes, outcome.Restoration); len(outcome.Conflicts) > 0 {
+		return
+	}
 	task := *outcome.Task
 	task.Undone = false
 	fmt.Fprintln(out, "Undid "+taskLine(&task))
