@@ -1,0 +1,82 @@
+// Package secret finds and redacts keys, tokens and passwords in text. It goes
+// by shape, so it errs both ways: a password that reads like a word and has no
+// name beside it is missed, unless a variable holds it.
+package secret
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Mask stands in for a secret.
+const Mask = "[redacted]"
+
+// minValue is the length below which a variable's value would match ordinary words.
+const minValue = 6
+
+// Match is a secret at text[Start:End].
+type Match struct {
+	Start, End int
+	Kind       string // such as "a private key"; it holds nothing of the secret
+}
+
+// Finder finds secrets. The zero value goes by shape alone.
+type Finder struct {
+	values map[string]string // by the variable's name
+}
+
+// NewFinder also finds the present values of the given environment variables,
+// and of any other that is named like a secret.
+func NewFinder(variables ...string) Finder {
+	f := Finder{map[string]string{}}
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		value = strings.TrimSpace(value)
+		if len(value) >= minValue && (slices.Contains(variables, name) || patterns().variable.MatchString(name) && !isPlaceholder(value)) {
+			f.values[name] = value
+		}
+	}
+	return f
+}
+
+// Find lists the secrets in text, in order. Those that overlap are one.
+func (f Finder) Find(text string) []Match {
+	found := slices.Concat(f.findValues(text), findShapes(text), findNamed(text), findRandom(text))
+	slices.SortStableFunc(found, func(a, b Match) int { return cmp.Compare(a.Start, b.Start) })
+	var merged []Match
+	for _, m := range found {
+		if last := len(merged) - 1; last >= 0 && m.Start < merged[last].End {
+			merged[last].End = max(merged[last].End, m.End)
+		} else {
+			merged = append(merged, m)
+		}
+	}
+	return merged
+}
+
+// Redact puts [Mask] in place of each secret.
+func (f Finder) Redact(text string) string {
+	var out strings.Builder
+	done := 0
+	for _, m := range f.Find(text) {
+		out.WriteString(text[done:m.Start] + Mask)
+		done = m.End
+	}
+	return out.String() + text[done:]
+}
+
+func (f Finder) findValues(text string) (found []Match) {
+	for name, value := range f.values {
+		for from := 0; ; from++ {
+			at := strings.Index(text[from:], value)
+			if at < 0 {
+				break
+			}
+			from += at
+			found = append(found, Match{from, from + len(value), "the value of " + name})
+		}
+	}
+	return found
+}
