@@ -14,16 +14,17 @@ import (
 	"sync"
 
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/agent/undo"
 	"github.com/lode/lode/tools"
 )
 
-// Config is what an agent works with. Model, Workspace, Approver, Emit and
-// MaxTurns must be set.
+// Config is what an agent works with. Workspace and Checkpoints must be set,
+// and for it to run a task, Model, Approver and MaxTurns.
 type Config struct {
 	Model        Model
 	Workspace    *tools.Workspace
 	Approver     Approver
-	Checkpoints  Checkpoints // may be nil
+	Checkpoints  *undo.Store // where the changes of each task are recorded
 	Memory       Memory      // may be nil
 	Instructions string      // the user's and the project's, for the system prompt
 	Emit         func(Event) // called for one event at a time
@@ -52,6 +53,7 @@ type Agent struct {
 	gate    *gate
 	journal *session.Journal
 	context contextState
+	learner learner
 
 	busy sync.Mutex
 }
@@ -92,9 +94,12 @@ func newAgent(config Config) (a *Agent, err error) {
 	config.Emit = func(event Event) {
 		emitting.Lock()
 		defer emitting.Unlock()
-		emit(event)
+		if emit != nil {
+			emit(event)
+		}
 	}
-	a = &Agent{config: config, budget: budget(config.Model.Window), gate: &gate{mode: config.Safety.Mode, always: map[string]bool{}}}
+	a = &Agent{config: config, gate: &gate{mode: config.Safety.Mode, always: map[string]bool{}}}
+	a.useModel(config.Model)
 	a.tools, err = a.allowedTools()
 	return a, err
 }
@@ -104,6 +109,7 @@ func (a *Agent) Journal() *session.Journal { return a.journal }
 
 // Close closes the journal.
 func (a *Agent) Close() error {
+	a.learner.stop()
 	a.context.close()
 	return a.journal.Close()
 }

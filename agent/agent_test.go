@@ -16,6 +16,7 @@ import (
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/agent/undo"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/modeltest"
 	"github.com/lode/lode/internal/projecttest"
@@ -151,7 +152,7 @@ func TestAFailureGoesBackWithItsCode(test *testing.T) {
 			t.Errorf("request %d does not begin with the one before", i+1)
 		}
 	}
-	changes := []tools.Change{{Path: "price.sh", Kind: "modified", Added: 1, Removed: 1}}
+	changes := []undo.Change{{Path: "price.sh", Kind: "modified", Added: 1, Removed: 1}}
 	if d := t.done; d.Answer != "It is 10 now." || d.Test.Status != agent.TestPassed || d.Usage.Output != 40 || !reflect.DeepEqual(d.Changes, changes) {
 		t.Errorf("got %+v", d)
 	}
@@ -335,7 +336,7 @@ func TestALongTaskStaysInASmallWindow(test *testing.T) {
 		t.has(request.Messages[1].Content, t.task)
 	}
 	last := t.requests[len(t.requests)-1]
-	t.has(string(last.Body), session.Snipped)
+	t.has(string(last.Body), "For all of it, read the path lode:")
 	if strings.Contains(last.Last(), "shown earlier") || !strings.Contains(last.Last(), "part 0") {
 		t.Errorf("lines that left the context were referred to:\n%s", last.Last())
 	}

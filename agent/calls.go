@@ -40,7 +40,8 @@ func (r *run) callAll(ctx context.Context) (final bool, stopped error) {
 }
 
 func (r *run) giveResult(call llm.Call, output tools.Output) error {
-	result := session.Entry{Kind: session.Result, CallID: call.ID, Tool: call.Name, Status: string(output.Status), Text: output.Text, Shown: shown(output)}
+	r.verdict = nil // it was for this call or none, and a later call may have the same id
+	result := session.Entry{Kind: session.Result, CallID: call.ID, Tool: call.Name, Status: string(output.Status), Text: output.Text, Shown: shown(output), Sighted: sighted(output)}
 	for _, image := range output.Images {
 		result.Images = append(result.Images, llm.Image(image))
 	}
@@ -86,6 +87,9 @@ func (r *run) prepareCall(call llm.Call, tokens int) (tools.Action, error) {
 		return tools.Action{}, fmt.Errorf("there is no tool %q. Use one of: %s", call.Name, strings.Join(names, ", "))
 	case r.config.ReadOnly && !offered[at].ReadOnly:
 		return tools.Action{}, fmt.Errorf("%s is not allowed: this conversation is read-only. Answer from what you can read", call.Name)
+	}
+	if readsStored(call) {
+		return r.storedTool().Prepare(r.scope(tokens), call.Arguments)
 	}
 	return offered[at].Prepare(r.scope(tokens), call.Arguments)
 }

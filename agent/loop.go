@@ -5,6 +5,7 @@ import (
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/agent/undo"
 	"github.com/lode/lode/tools"
 )
 
@@ -17,6 +18,8 @@ type Task struct {
 	Plan string
 	// Tools are offered for this task, beside the conversation's.
 	Tools []tools.Tool
+	// Spent is what earlier tasks have used of the same [Spending].
+	Spent llm.Usage
 
 	queued int // the entry in which it waited
 }
@@ -30,13 +33,16 @@ type run struct {
 	usage   llm.Usage
 	spent   spent
 	answer  string
-	hidden  int // tokens by which the provider's last count exceeded the estimate
 	repeats repeats
 	tests   testState
 	verdict *verdict
+
+	record     *undo.Recorder // nil until the task has begun
+	toldUndone bool
 }
 
-// Run carries out task, until it ends or ctx does. Its last event is the Done that it returns.
+// Run carries out task, until it ends or ctx does. Its last event is the Done
+// that it returns, and by then the agent is idle. If it is busy, there is no event.
 func (a *Agent) Run(ctx context.Context, task Task) Done {
 	r := &run{Agent: a, task: task}
 	return r.work(ctx, r.prepare)
@@ -46,16 +52,22 @@ func (r *run) work(ctx context.Context, prepare func(context.Context) error) (do
 	r.repeats = newRepeats()
 	if err := r.whileIdle(func() error {
 		r.config.Emit(Started{Session: r.journal.ID(), Journal: r.journal.Path(), Model: r.config.Model.Model, Window: r.config.Model.Window})
-		done = r.finish(ctx, r.loop(ctx, prepare))
+		err := r.loop(ctx, prepare)
+		r.rest(ctx)
+		done = r.finish(ctx, err)
 		return nil
 	}); err != nil {
-		return Done{Status: Failed, Reason: err.Error(), Session: r.journal.ID()}
+		return Done{Status: Failed, Reason: err.Error(), Session: r.journal.ID(), Changes: r.changes()}
 	}
+	r.config.Emit(done)
 	return done
 }
 
 func (r *run) loop(ctx context.Context, prepare func(context.Context) error) error {
 	if err := prepare(ctx); err != nil {
+		return err
+	}
+	if err := r.openRecord(ctx); err != nil {
 		return err
 	}
 	if err := r.recall(ctx); err != nil {
@@ -83,6 +95,9 @@ func (r *run) loop(ctx context.Context, prepare func(context.Context) error) err
 func (r *run) act(ctx context.Context) error {
 	for {
 		if final, err := r.callAll(ctx); err != nil || final {
+			return err
+		}
+		if err := r.tellUndone(); err != nil {
 			return err
 		}
 		if err := r.heed(ctx); err != nil || r.journal.History().Answered() {

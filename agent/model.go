@@ -21,7 +21,7 @@ type Model struct {
 // SetModel goes on with another model or thinking level. It needs the agent idle.
 func (a *Agent) SetModel(model Model) error {
 	return a.whileIdle(func() error {
-		a.config.Model, a.budget = model, budget(model.Window)
+		a.useModel(model)
 		return a.noteModel()
 	})
 }
@@ -42,7 +42,7 @@ func (a *Agent) Aside(ctx context.Context, step session.Step, request llm.Reques
 }
 
 func (a *Agent) aside(ctx context.Context, model Model, step session.Step, request llm.Request) (llm.Reply, error) {
-	reply, err := model.Chat.Chat(ctx, request, func(llm.Delta) {})
+	reply, err := a.chat(ctx, model, request, func(llm.Delta) {})
 	if !estimateUsage(&reply, session.RequestTokens(request), err != nil) {
 		return reply, err
 	}

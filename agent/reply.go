@@ -63,9 +63,10 @@ func (r *run) request(ctx context.Context) (llm.Reply, error) {
 	if !errors.Is(err, llm.ErrOverflow) {
 		return reply, err
 	}
-	if freed, snipErr := r.shrink(); snipErr != nil || !freed {
+	if freed, snipErr := r.shrink(ctx); snipErr != nil || !freed {
 		return reply, cmp.Or(snipErr, err)
 	}
+	r.config.Emit(Notice{"the provider found the request too long; asking again with a shorter one"})
 	return r.send(ctx)
 }
 
@@ -74,7 +75,7 @@ func (r *run) send(ctx context.Context) (llm.Reply, error) {
 	if r.turns >= r.config.MaxTurns {
 		return llm.Reply{}, stopf(MaxTurns, "the model had not finished by request %d", r.turns)
 	}
-	if err := r.makeRoom(); err != nil {
+	if err := r.makeRoom(ctx); err != nil {
 		return llm.Reply{}, err
 	}
 	history := r.journal.History()
@@ -85,7 +86,7 @@ func (r *run) send(ctx context.Context) (llm.Reply, error) {
 	}
 	r.turns++
 	r.config.Emit(Requesting{Turn: r.turns, Step: history.Step(), Request: request})
-	reply, err := r.config.Model.Chat.Chat(ctx, request, r.stream)
+	reply, err := r.chat(ctx, r.config.Model, request, r.stream)
 	entry := session.Entry{Kind: session.Reply, Reply: &reply}
 	if err != nil {
 		entry.Status, reply.Calls = session.RequestFailed, nil // they may be incomplete

@@ -16,8 +16,11 @@ func (r *run) retrieve(ctx context.Context) error {
 	if r.config.NoRetrieval || query == "" || r.journal.History().Last(session.Task, session.Context, session.Reply).Kind != session.Task {
 		return nil
 	}
+	tokens, err := r.roomForPack(ctx)
+	if err != nil {
+		return err
+	}
 	r.config.Emit(Retrieving{Step: session.Plan, Query: query})
-	tokens := r.budget.pack(session.RequestTokens(r.journal.History().Request()))
 	pack, err := r.config.Workspace.Retrieve(ctx, r.scope(tokens), query)
 	if err != nil {
 		return err
@@ -49,11 +52,11 @@ func (r *run) give(pack tools.Output) error {
 		event.Places = append(event.Places, Place{span.Path, span.StartLine, span.EndLine, span.Symbol})
 	}
 	r.config.Emit(event)
-	return r.journal.Append(session.Entry{Kind: session.Context, Text: prompt("context", pack.Text), Shown: shown(pack)})
+	return r.journal.Append(session.Entry{Kind: session.Context, Text: prompt("context", pack.Text), Shown: shown(pack), Sighted: sighted(pack)})
 }
 
 func (r *run) scope(tokens int) tools.Scope {
-	return tools.Scope{Tokens: tokens, Seen: r.journal.History().Seen(), Vision: r.config.Model.Vision}
+	return tools.Scope{Tokens: tokens, Seen: r.journal.History().Seen(), Sighted: r.sighting, Vision: r.config.Model.Vision}
 }
 
 func shown(output tools.Output) []session.Lines {

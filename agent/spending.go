@@ -20,15 +20,20 @@ type spent struct {
 
 // afford stops the task if a request of this estimated size would pass a limit.
 func (r *run) afford(estimate int) error {
-	limits, used, next := r.config.Spending, r.usage.Input+r.usage.Output, max(estimate+r.spent.drift, 1)
+	usage := r.task.Spent
+	usage.Add(r.usage)
+	limits, used, next := r.config.Spending, usage.Input+usage.Output, max(estimate+r.spent.drift, 1)
+	if job := r.context.job.Load(); job != nil { // it has yet to be charged
+		next += job.tokens()
+	}
 	cost := float64(next) * r.spent.rate
 	switch {
 	case limits.MaxTokens > 0 && used+next > limits.MaxTokens:
 		return stopf(MaxTokens, "%d tokens are used, and a next request of about %d would pass the limit of %d", used, next, limits.MaxTokens)
-	case limits.MaxCost > 0 && r.usage.Unpriced:
+	case limits.MaxCost > 0 && usage.Unpriced:
 		return stopf(CostUnknown, "the limit of $%g cannot be kept, as the model's price is unknown", limits.MaxCost)
-	case limits.MaxCost > 0 && r.usage.Cost+cost > limits.MaxCost:
-		return stopf(MaxCost, "about $%.4f is spent, and a next request of about $%.4f would pass the limit of $%g", r.usage.Cost, cost, limits.MaxCost)
+	case limits.MaxCost > 0 && usage.Cost+cost > limits.MaxCost:
+		return stopf(MaxCost, "about $%.4f is spent, and a next request of about $%.4f would pass the limit of $%g", usage.Cost, cost, limits.MaxCost)
 	}
 	return nil
 }
@@ -43,17 +48,22 @@ func estimateUsage(reply *llm.Reply, estimate int, failed bool) bool {
 	return usage.Input > 0
 }
 
-// charge adds a request to the task's usage.
-func (r *run) charge(reply *llm.Reply, estimate int, failed bool) {
-	used, usage := estimateUsage(reply, estimate, failed), &reply.Usage
-	r.usage.Add(*usage)
+// pay adds a request to the task's usage.
+func (r *run) pay(reply llm.Reply) {
+	r.usage.Add(reply.Usage)
 	r.spent.retries += reply.Retries
 	r.spent.fallbacks += reply.Fallbacks
+}
+
+// charge pays for a request of the conversation, and learns from its counts.
+func (r *run) charge(reply *llm.Reply, estimate int, failed bool) {
+	used, usage := estimateUsage(reply, estimate, failed), &reply.Usage
+	r.pay(*reply)
 	if !used {
 		return
 	}
 	r.spent.drift = usage.Input - estimate
-	r.hidden = max(0, r.spent.drift)
+	r.context.hidden = max(0, r.spent.drift)
 	if rate := usage.Cost / float64(usage.Input+usage.Output); r.spent.rate == 0 || rate < r.spent.rate {
 		r.spent.rate = rate
 	}

@@ -14,6 +14,7 @@ type Link struct {
 	Model     Model
 	Name      string // provider:model
 	Vision    bool
+	Scarce    bool   // it is local or on a free tier
 	Price     *Price // nil if unknown
 	KeySource string // where its key came from, for when that is refused
 }
@@ -40,6 +41,7 @@ func (c *Chain) Chat(ctx context.Context, req Request, stream func(Delta)) (Repl
 		}
 		reply, err := c.try(ctx, link, p, req, stream, &tally)
 		reply.Model, reply.Retries, reply.Fallbacks = link.Name, tally.Retries, tally.Fallbacks
+		reply.RateLimited = tally.RateLimited
 		reply.Usage.Cost, reply.Usage.Unpriced = tally.Usage.Cost, tally.Usage.Unpriced
 		switch {
 		case err == nil || ctx.Err() != nil || errors.Is(err, ErrBadCall): // the model can mend its call
@@ -64,6 +66,7 @@ func (c *Chain) try(ctx context.Context, link Link, p patience, req Request, str
 		reply, err := link.Model.Chat(ctx, req, stream)
 		link.Price.price(req, &reply)
 		tally.Usage.Add(reply.Usage)
+		tally.RateLimited = tally.RateLimited || errors.Is(err, ErrRateLimited)
 		if err == nil {
 			c.answered.Store(link.Name, true)
 			return reply, nil

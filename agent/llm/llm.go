@@ -87,6 +87,8 @@ type Reply struct {
 	Model     string `json:"model,omitempty"` // the provider:model that answered
 	Retries   int    `json:"retries,omitempty"`
 	Fallbacks int    `json:"fallbacks,omitempty"` // how many models were given up on for it
+	// RateLimited reports that a try was refused for a rate limit.
+	RateLimited bool `json:"rate_limited,omitempty"`
 
 	billing billing
 }

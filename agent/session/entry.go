@@ -40,7 +40,8 @@ const (
 	Deferred  Kind = "deferred"  // as Action, but it awaits approval
 	Action    Kind = "action"    // CallID, Tool, Text: a diff or command about to take effect
 	Aside     Kind = "aside"     // Reply, Status: a request outside the conversation, and its Step
-	Snip      Kind = "snip"      // Snipped: entries that later requests leave out
+	Snip      Kind = "snip"      // Snipped: entries that later requests shorten; Room
+	Summary   Kind = "summary"   // Status, Digest: a step in the life of a summary; Room once it takes effect
 	Branch    Kind = "branch"    // the conversation goes on from Parent
 	Done      Kind = "done"      // Status, Changed, and Text for the reason
 )
@@ -56,6 +57,8 @@ type Entry struct {
 	Header   *Header     `json:"header,omitempty"`
 	Terms    *Terms      `json:"terms,omitempty"`
 	Reply    *llm.Reply  `json:"reply,omitempty"`
+	Digest   *Digest     `json:"digest,omitempty"`
+	Room     *Room       `json:"room,omitempty"`
 	Ref      int         `json:"ref,omitempty"`
 	CallID   string      `json:"call_id,omitempty"`
 	Tool     string      `json:"tool,omitempty"`
@@ -64,7 +67,8 @@ type Entry struct {
 	Attached string      `json:"attached,omitempty"` // the files that Text names
 	Images   []llm.Image `json:"images,omitempty"`
 	Shown    []Lines     `json:"shown,omitempty"`
-	Facts    []string    `json:"facts,omitempty"` // by id
+	Sighted  []Sighting  `json:"sighted,omitempty"` // the files that it shows some of, or wrote
+	Facts    []string    `json:"facts,omitempty"`   // by id
 	Snipped  []int       `json:"snipped,omitempty"`
 	Changed  []string    `json:"changed,omitempty"` // the paths that the task changed
 }
@@ -79,6 +83,8 @@ type Terms struct {
 	ReadOnly bool `json:"read_only,omitempty"`
 	// Check is a command that has to pass, whether or not a file has changed.
 	Check string `json:"check,omitempty"`
+	// Part names the step of a plan that the task is. Only the plan may go on with such a task.
+	Part string `json:"part,omitempty"`
 }
 
 // Header is what seldom changes in a conversation. A Start entry has all of it,

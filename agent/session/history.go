@@ -11,7 +11,8 @@ import (
 // History is a conversation: entries from the root of a journal down.
 type History []Entry
 
-// Visible is h as the model has it, with snipped entries cut down.
+// Visible is h as the model has it, with snipped entries cut down, and a
+// summary in place of those that it covers.
 func (h History) Visible() History {
 	snipped := map[int]bool{}
 	for _, e := range h {
@@ -19,7 +20,7 @@ func (h History) Visible() History {
 			snipped[id] = true
 		}
 	}
-	visible := slices.Clone(h)
+	visible := h.summarised()
 	for i, e := range visible {
 		if snipped[e.ID] {
 			visible[i] = e.Snip()
@@ -29,10 +30,12 @@ func (h History) Visible() History {
 }
 
 // Request is the next request to the model. It depends on nothing but h, and
-// but for a snip it begins with every earlier request.
-func (h History) Request() llm.Request {
+// but for a snip or a summary it begins with every earlier request.
+func (h History) Request() llm.Request { return h.Visible().request() }
+
+func (h History) request() llm.Request {
 	var req llm.Request
-	for _, e := range h.Visible() {
+	for _, e := range h {
 		switch e.Kind {
 		case Start, Setup:
 			req.System, req.Tools = e.Header.System, e.Header.Tools

@@ -83,7 +83,7 @@ func TestSeenFollowsWhatIsInTheContext(t *testing.T) {
 	if err := j.Append(session.Entry{Kind: session.Snip, Snipped: []int{2}}); err != nil {
 		t.Fatal(err)
 	}
-	if h := j.History(); h.Seen()("a", 5, "five") || h.Request().Messages[0].Text != session.Snipped || h[1].Text != "pack" {
+	if h := j.History(); h.Seen()("a", 5, "five") || !strings.HasSuffix(h.Request().Messages[0].Text, h[1].Pointer()) || h[1].Text != "pack" {
 		t.Error("a snipped entry leaves the context, and stays in the journal")
 	}
 }

@@ -18,7 +18,7 @@ const framing = 10
 const pixelsPerToken, minImageTokens, maxImageTokens = 750, 260, 1600
 
 // Tokens estimates what e adds to each request that holds it.
-func (e Entry) Tokens() int { return RequestTokens(History{e}.Request()) }
+func (e Entry) Tokens() int { return RequestTokens(History{e}.request()) }
 
 // RequestTokens estimates the size of a request.
 func RequestTokens(req llm.Request) int {

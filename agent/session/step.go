@@ -9,7 +9,9 @@ type Step string
 const (
 	Plan    Step = "plan"    // the first request of a task
 	Reflect Step = "reflect" // the first after a failed test run
-	Act     Step = "act"     // any other
+	Act     Step = "act"     // any other of the conversation
+
+	Summarise Step = "summarise" // one for a summary, aside from it
 )
 
 // Step is that of the next request. A request that failed leaves it as it was.

@@ -112,6 +112,7 @@ func OpenModel(ctx context.Context, options ModelOptions) (Model, error) {
 			model.Window, smallest = window, link.Name
 		}
 	}
+	model.Scarce = slices.ContainsFunc(chain.Links, func(link llm.Link) bool { return link.Scarce })
 	if smallest != "" {
 		options.Notify(fmt.Sprintf("keeping to a window of %d tokens, which is that of the fallback %s", model.Window, smallest))
 	}
@@ -150,7 +151,7 @@ func (o ModelOptions) link(ctx context.Context, choice string, main bool) (llm.L
 	if o.Thinking != "" && o.Thinking != "off" && f.thinking(o.Thinking) == "" && err == nil {
 		o.Notify(full + " is not known to think, so --thinking does not apply to it")
 	}
-	return llm.Link{Model: o.adapter(e, name, f, window), Name: full, Vision: f.vision, Price: f.price, KeySource: e.keySource}, window, nil
+	return llm.Link{Model: o.adapter(e, name, f, window), Name: full, Vision: f.vision, Scarce: e.scarce(name), Price: f.price, KeySource: e.keySource}, window, nil
 }
 
 // resolve splits choice at its first colon.
