@@ -36,6 +36,7 @@ type run struct {
 	repeats repeats
 	tests   testState
 	verdict *verdict
+	granted []string // test commands that were approved for earlier runs of the task
 
 	record     *undo.Recorder // nil until the task has begun
 	toldUndone bool

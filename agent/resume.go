@@ -21,6 +21,8 @@ type Resumption struct {
 	Decision *Decision
 	// Tools are those of the Task.
 	Tools []tools.Tool
+	// Spent is as in a Task.
+	Spent llm.Usage
 }
 
 // verdict is an answer that was given ahead. It holds only for the action that the user was shown.
@@ -49,8 +51,9 @@ func (r *run) takeUp(with Resumption) error {
 		return errors.New("the session has no unfinished task: give it a new one")
 	}
 	task := history.From(session.Task)
-	r.entry, r.task = task[0].ID, Task{Text: task[0].Text, Terms: *cmp.Or(task[0].Terms, &session.Terms{}), Tools: with.Tools}
+	r.entry, r.task = task[0].ID, Task{Text: task[0].Text, Terms: *cmp.Or(task[0].Terms, &session.Terms{}), Tools: with.Tools, Spent: with.Spent}
 	r.tests.stale = slices.ContainsFunc(task, func(e session.Entry) bool { return e.Kind == session.Action })
+	r.granted = grantedTests(task)
 
 	switch awaited, ok := history.Awaited(); {
 	case !ok:
@@ -69,6 +72,19 @@ func (r *run) takeUp(with Resumption) error {
 		return r.journal.Append(session.Entry{Kind: session.Note, Text: prompt("go-on", nil)})
 	}
 	return nil
+}
+
+// grantedTests lists the test commands whose deferred approval the user gave during task.
+func grantedTests(task session.History) (commands []string) {
+	for i, e := range task {
+		if e.Kind != session.Action || e.CallID != "" {
+			continue
+		}
+		if awaited, ok := task[:i].Awaited(); ok && awaited.CallID == "" {
+			commands = append(commands, awaited.Text)
+		}
+	}
+	return commands
 }
 
 // closeCalls gives a result to each call that an earlier run left without one.

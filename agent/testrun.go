@@ -5,11 +5,10 @@ import (
 	"context"
 	"time"
 
-	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/suite"
 	"github.com/lode/lode/agent/undo"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/tools/shell"
 )
 
 // Tests says how changes are checked.
@@ -24,6 +23,7 @@ type Tests struct {
 type Testing struct {
 	Command   string `json:"command"`
 	Iteration int    `json:"iteration"`
+	Check     bool   `json:"check,omitempty"` // the task's own, not the project's tests
 }
 
 // TestResult is how a test run ended, or why there was none.
@@ -32,7 +32,8 @@ type TestResult struct {
 	Command  string     `json:"command,omitempty"`
 	ExitCode int        `json:"exit_code,omitempty"`
 	Failures string     `json:"failures,omitempty"` // the output, trimmed to what failed
-	Reason   string     `json:"reason,omitempty"`   // for TestNotRun
+	Reason   string     `json:"reason,omitempty"`   // for TestNotRun, or a failure with exit 0
+	Check    bool       `json:"check,omitempty"`    // the task's own, not the project's tests
 
 	// Failed names the tests that the task answers for, and AlreadyFailing those
 	// that failed in the same way before it, as far as the output gives names.
@@ -78,12 +79,18 @@ func (t testState) outcome(changed bool) TestResult {
 }
 
 // test checks the model's changes, and reports whether a failure goes back to it.
+// A task that has a check or is part of a plan is tested even if nothing changed.
 func (r *run) test(ctx context.Context) (failed bool, err error) {
-	earlier := r.tests.last
+	if err := r.shortfall(); err != nil {
+		return false, err
+	}
+	earlier, always := r.tests.last, r.task.Check != "" || r.task.Part != "" && !r.task.ReadOnly
 	switch {
+	case earlier.failed() && !r.tests.stale && earlier.Check:
+		return false, stopf(TestsFailed, "the check fails, and the model made no further change")
 	case earlier.failed() && !r.tests.stale:
 		return false, stopf(TestsFailed, "the tests fail, and the model made no further change")
-	case !earlier.failed() && (!r.tests.stale || len(r.changes()) == 0):
+	case !earlier.failed() && !always && (!r.tests.stale || len(r.changes()) == 0):
 		return false, nil
 	}
 	result, err := r.runTests(ctx)
@@ -92,7 +99,9 @@ func (r *run) test(ctx context.Context) (failed bool, err error) {
 	}
 	r.tests.last, r.tests.stale = result, false
 	entry := session.Entry{Kind: session.Test, Status: string(result.Status)}
-	if result.failed() && !result.AsBefore {
+	if result.failed() && result.Check {
+		entry.Text = prompt("check-failed", result)
+	} else if result.failed() && !result.AsBefore {
 		entry.Text = prompt("failure", result)
 	}
 	if err := r.journal.Append(entry); err != nil {
@@ -101,7 +110,9 @@ func (r *run) test(ctx context.Context) (failed bool, err error) {
 	switch {
 	case result.AsBefore:
 		return false, stopf(AlreadyFailing, "tests fail, but only as they did before the task")
-	case result.Status == TestNotRun && earlier.failed():
+	case result.Status == TestNotRun && result.Check:
+		return false, stopf(CheckNotRun, "the check did not run: %s", result.Reason)
+	case result.Status == TestNotRun && earlier.failed() && !earlier.Check:
 		return false, stopf(TestsFailed, "the tests failed, and could not be run again: %s", result.Reason)
 	case result.failed() && r.tests.runs >= r.config.Tests.MaxIterations:
 		return false, stopf(MaxIterations, "the tests still fail after run %d", r.tests.runs)
@@ -109,12 +120,20 @@ func (r *run) test(ctx context.Context) (failed bool, err error) {
 	return result.failed(), nil
 }
 
+// runTests runs the task's check, and unless that fails the project's tests.
 func (r *run) runTests(ctx context.Context) (TestResult, error) {
+	r.tests.runs++
 	tests, reason := r.suite()
+	if r.task.Check != "" {
+		result, err := r.runCheck(ctx)
+		if err != nil || result.Status != TestPassed || tests.Command == "" || tests.Command == r.task.Check {
+			return result, err
+		}
+	}
 	if tests.Command == "" {
 		return notRun(reason), nil
 	}
-	r.config.Emit(Testing{Command: tests.Command, Iteration: r.tests.runs + 1})
+	r.config.Emit(Testing{Command: tests.Command, Iteration: r.tests.runs})
 	result, err := r.runSuite(ctx, tests)
 	if err != nil {
 		result = notRun("the task stopped")
@@ -127,15 +146,13 @@ func (r *run) runTests(ctx context.Context) (TestResult, error) {
 func (r *run) runSuite(ctx context.Context, tests suite.Suite) (TestResult, error) {
 	// A command that the user gave needs no approval, and a detected one needs it once.
 	if tests.Command != r.config.Tests.Command && tests.Command != r.tests.approved {
-		decision, err := r.approve(ctx, llm.Call{}, Approval{Effect: tools.Executes, Subject: tests.Command})
-		if err == nil && !decision.Allowed && decision.ByRule {
+		if refusal, err := r.allowTests(ctx, tests.Command); refusal == needsApproval {
 			return notRun("they need approval, and nobody could be asked: pass --yes or --test-command"), nil
-		} else if err != nil || !decision.Allowed {
-			return notRun("the user declined"), err
+		} else if err != nil || refusal != "" {
+			return notRun(refusal), err
 		}
 		r.tests.approved = tests.Command
 	}
-	r.tests.runs++
 	// The tests closest to the change run first. Only a test that newly fails
 	// among them spares the rest, as a part of a suite may not work by itself.
 	near := portion{tests: tests, changed: []string{}}
@@ -151,16 +168,21 @@ func (r *run) runSuite(ctx context.Context, tests suite.Suite) (TestResult, erro
 	return r.runPortion(ctx, portion{tests: tests, command: tests.Command})
 }
 
-func (r *run) runPortion(ctx context.Context, s portion) (TestResult, error) {
-	if err := r.journal.Append(session.Entry{Kind: session.Action, Text: s.command}); err != nil {
-		return TestResult{}, err
+// runCommand runs a check or tests that have been allowed.
+func (r *run) runCommand(ctx context.Context, command string) (shell.Result, error) {
+	if err := r.journal.Append(session.Entry{Kind: session.Action, Text: command}); err != nil {
+		return shell.Result{}, err
 	}
 	end, err := r.checkpoint(ctx, undo.Action{Tests: true})
 	if err != nil {
-		return TestResult{}, err
+		return shell.Result{}, err
 	}
-	ran, err := r.config.Workspace.Shell(ctx, s.command, r.config.Tests.Timeout)
-	end()
+	defer end()
+	return r.config.Workspace.Shell(ctx, command, r.config.Tests.Timeout)
+}
+
+func (r *run) runPortion(ctx context.Context, s portion) (TestResult, error) {
+	ran, err := r.runCommand(ctx, s.command)
 	switch {
 	case err != nil:
 		return TestResult{}, err

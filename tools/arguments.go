@@ -12,7 +12,7 @@ import (
 	"strings"
 )
 
-// parameters describes a struct of strings, ints and bools. A field tagged omitempty
+// parameters describes a struct of strings, ints, bools and lists of strings. A field tagged omitempty
 // is optional.
 type parameters []parameter
 
@@ -36,7 +36,11 @@ func (params parameters) schema() json.RawMessage {
 	var properties, required []string
 	for _, p := range params {
 		kind := map[reflect.Kind]string{reflect.String: "string", reflect.Int: "integer", reflect.Bool: "boolean"}[p.kind]
-		properties = append(properties, fmt.Sprintf(`%q:{"type":%q}`, p.name, kind))
+		if p.kind == reflect.Slice {
+			properties = append(properties, fmt.Sprintf(`%q:{"type":"array","items":{"type":"string"}}`, p.name))
+		} else {
+			properties = append(properties, fmt.Sprintf(`%q:{"type":%q}`, p.name, kind))
+		}
 		if !p.optional {
 			required = append(required, strconv.Quote(p.name))
 		}
@@ -82,6 +86,19 @@ func (p parameter) set(field reflect.Value, value json.RawMessage) error {
 			return errors.New("must be true or false")
 		}
 		field.SetBool(truth)
+		return nil
+	case reflect.Slice:
+		// Small models quote their lists, or write them as lines.
+		var text string
+		if json.Unmarshal(value, &text) == nil {
+			if value = []byte(text); !strings.HasPrefix(text, "[") {
+				field.Set(reflect.ValueOf(strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '|' })))
+				return nil
+			}
+		}
+		if json.Unmarshal(value, field.Addr().Interface()) != nil {
+			return errors.New("must be a list of strings")
+		}
 		return nil
 	case reflect.String:
 		if json.Unmarshal(value, field.Addr().Interface()) != nil {

@@ -53,6 +53,8 @@ type Entry struct {
 	Parent int       `json:"parent,omitempty"`
 	Time   time.Time `json:"time"`
 	Kind   Kind      `json:"kind"`
+	// Reopened marks the first entry after the journal was taken up again.
+	Reopened bool `json:"reopened,omitempty"`
 
 	Header   *Header     `json:"header,omitempty"`
 	Terms    *Terms      `json:"terms,omitempty"`

@@ -12,6 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/eval"
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/index/embed"
@@ -44,8 +46,9 @@ func (c *cli) rootCommand() *cobra.Command {
 		root.Version = info.Main.Version
 	}
 	root.PersistentFlags().StringVarP(&c.dir, "directory", "C", ".", "work in `DIR` and not in the current folder")
-	root.AddCommand(c.indexCommand(), c.searchCommand(), c.contextCommand(), c.symbolCommand(), c.outlineCommand(), c.runCommand(), c.askCommand(), c.evalCommand())
+	root.AddCommand(c.indexCommand(), c.searchCommand(), c.contextCommand(), c.symbolCommand(), c.outlineCommand(), c.runCommand(), c.askCommand(), c.planCommand(), c.sessionsCommand(), c.evalCommand())
 	root.AddCommand(slices.Concat(c.undoCommands(), c.statsCommands(), c.modelCommands(), c.settingsCommands())...)
+	root.AddCommand(c.memoryCommand())
 	return root
 }
 
@@ -80,7 +83,10 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 		fmt.Fprintf(c.stderr, "See `%s --help`.\n", cmd.CommandPath())
 		return 2
 	}
-	for _, kind := range []error{errUsage, retrieve.ErrBadRequest, index.ErrBadRoot, embed.ErrUnknown, eval.ErrBadSet, app.ErrBadSetting, navigate.ErrBadPlace} {
+	if errors.Is(err, errAwaitsApproval) {
+		return 3
+	}
+	for _, kind := range []error{errUsage, plan.ErrRefused, session.ErrNoSession, session.ErrNoEntry, app.ErrSessionState, retrieve.ErrBadRequest, index.ErrBadRoot, embed.ErrUnknown, eval.ErrBadSet, app.ErrBadSetting, navigate.ErrBadPlace} {
 		if errors.Is(err, kind) {
 			return 2
 		}

@@ -17,6 +17,7 @@ import (
 type safetyFlags struct {
 	yes        bool
 	permission string
+	drafts     bool // a plan, for which nothing but a secret needs approval
 	given      func(flag string) bool
 }
 
@@ -56,6 +57,9 @@ func (c *cli) applySafety(flags *agentFlags) (err error) {
 		return usageErrorf("--tools and --no-tools cannot be used together")
 	}
 	flags.Approver, err = c.approver(*flags)
+	if asker, ok := flags.Approver.(*console.Asker); ok {
+		flags.Ask = asker.Ask
+	}
 	return err
 }
 
@@ -78,14 +82,16 @@ func (f safetyFlags) mode() (agent.Mode, error) {
 func (c *cli) approver(flags agentFlags) (agent.Approver, error) {
 	safety := flags.Rules.Safety
 	switch {
+	case flags.defersApprovals():
+		return console.Deferring{}, nil
 	case term.IsTerminal(c.stdin) && term.IsTerminal(c.stderr):
 		return console.NewAsker(c.stdin.(*os.File), c.stderr, !flags.json && !flags.quiet), nil
 	case term.IsTerminal(c.stdin): // a question must not vanish into a redirected stderr
 		return console.NewAsker(c.stdin.(*os.File), c.stdin.(*os.File), false), nil
-	case flags.Rules.ReadOnly:
+	case flags.Rules.ReadOnly || flags.safety.drafts:
 		return agent.Always{ByRule: true, Reason: "this file may hold secrets; answer without it"}, nil
 	case safety.Mode == agent.Default && !flags.safety.isGiven("permission") && slices.ContainsFunc([]string{"edit", "write", "bash"}, safety.Offers):
-		return nil, usageErrorf("edits and commands need approval, and stdin is no terminal to ask on: pass --yes to allow them all, or choose a --permission")
+		return nil, usageErrorf("edits and commands need approval, and stdin is no terminal to ask on: pass --yes to allow them all, or choose a --permission, or --defer-approvals")
 	}
 	return &console.Unattended{}, nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/agent"
+	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/tools"
 )
@@ -20,10 +21,15 @@ type AgentOptions struct {
 	CommandTimeout time.Duration
 	Approver       agent.Approver
 	Emit           func(agent.Event)
+	// Ask puts a plan's question to the user. Without it, the plan waits for [Conversation.AnswerPlan].
+	Ask func(context.Context, plan.Question) (string, error)
 
 	Journal   string // of the session to take up; without one a new session begins
 	NoSession bool   // save nothing
 	Remember  bool   // learn lasting facts from tasks that went well
+
+	Background bool // learn without holding up Send; see [Conversation.FinishLearning]
+	NoMemory   bool // neither recall nor learn
 }
 
 // Conversation is an agent at work in a project.
@@ -34,6 +40,8 @@ type Conversation struct {
 	options AgentOptions
 	home    string
 	closers []func()
+
+	planning planning
 }
 
 // Converse starts a conversation, or takes one up. The caller must close it.
@@ -51,15 +59,15 @@ func (c *Conversation) open(ctx context.Context) (err error) {
 		return err
 	}
 	var stop func()
-	c.options.Emit, stop = traced(ctx, c.options.Emit)
+	c.options.Emit, stop = traced(ctx, c.planning.filter(c.options.Emit))
 	c.onClose(stop)
 
 	p, options := c.Project, c.options
-	runner, err := p.openRunner(ctx, c.home, options)
+	checkpoints, records, err := c.openCheckpoints()
 	if err != nil {
 		return err
 	}
-	checkpoints, err := c.openCheckpoints()
+	runner, err := p.openRunner(ctx, c.home, options, records)
 	if err != nil {
 		return err
 	}
@@ -109,11 +117,14 @@ func (c *Conversation) Close() {
 
 // Send carries out task, and then each follow-up while all goes well. It returns how the last one ended.
 func (c *Conversation) Send(ctx context.Context, task agent.Task) agent.Done {
-	return c.followUp(ctx, c.Run(ctx, task))
+	return c.followUp(ctx, c.besidePlan(ctx, task))
 }
 
 // GoOn is Send for the session's unfinished task, or else for the follow-ups that it left waiting.
 func (c *Conversation) GoOn(ctx context.Context, decision *agent.Decision) agent.Done {
+	if done, handled := c.goOnWithPlan(ctx, decision); handled {
+		return done
+	}
 	if task, waits := c.Next(); waits && !agent.Unfinished(c.Journal().History()) {
 		return c.Send(ctx, task)
 	}
@@ -127,7 +138,7 @@ func (c *Conversation) followUp(ctx context.Context, done agent.Done) agent.Done
 		if !waits {
 			break
 		}
-		done = c.Run(ctx, task)
+		done = c.besidePlan(ctx, task)
 	}
 	return done
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/agent"
+	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/tools"
 )
@@ -29,6 +30,7 @@ type Printer struct {
 	held     string // space that is printed only if more text follows
 	thinking bool
 	replied  bool // in this task
+	refused  int  // edits, in this task
 }
 
 // NewPrinter returns a Printer.
@@ -40,10 +42,14 @@ func NewPrinter(out, progress io.Writer) *Printer {
 func (p *Printer) Print(event agent.Event) {
 	switch e := event.(type) {
 	case agent.Started:
-		p.replied = false
+		p.replied, p.refused = false, 0
 		p.remark(fmt.Sprintf("%s, window %s", e.Model, number(e.Window)))
 	case agent.Retrieved:
 		p.remark(p.retrieved(e))
+	case agent.Recalled:
+		p.recalled(e)
+	case agent.Remembered:
+		p.remembered(e)
 	case agent.Reasoning:
 		if !p.thinking && !p.spoken {
 			p.remark("thinking")
@@ -61,10 +67,24 @@ func (p *Printer) Print(event agent.Event) {
 	case agent.ToolResult:
 		p.result(e)
 	case agent.Testing:
-		p.step("test", e.Command)
+		if e.Check {
+			p.step("check", e.Command)
+		} else {
+			p.step("test", e.Command)
+		}
 	case agent.TestResult:
 		p.preview(e.Failures, p.style.Dim)
 		fmt.Fprintln(p.progress, "  "+verdict(p.style, e))
+	case agent.Steered:
+		p.step("steered", e.Text)
+	case agent.Snipped, agent.Summary, agent.Compacted:
+		p.upkeep(e)
+	case plan.Progress:
+		p.milestone(e)
+	case plan.Report:
+		p.endSpeech()
+		fmt.Fprintln(p.out)
+		PlanStatus(p.out, e)
 	case agent.Notice:
 		p.endSpeech() // a retry may cut a reply short
 		p.remark(e.Text)
@@ -84,6 +104,9 @@ func Quiet(out, warnings io.Writer) func(agent.Event) {
 		}
 		if notice, ok := event.(agent.Notice); ok && !started {
 			fmt.Fprintln(warnings, "lode:", clean(notice.Text))
+		}
+		if report, ok := event.(plan.Report); ok {
+			PlanStatus(warnings, report)
 		}
 		if done, ok := event.(agent.Done); ok && done.Answer != "" {
 			fmt.Fprintln(out, clean(done.Answer))
@@ -128,6 +151,9 @@ func pathIn(arguments string) string {
 
 func (p *Printer) result(e agent.ToolResult) {
 	text := e.Outcome()
+	if e.Status == tools.Denied && p.call.Effect == tools.Changes {
+		p.refused++
+	}
 	switch {
 	case e.Refusal() != "":
 		p.preview("refused: "+cause(e.Refusal()), p.style.Yellow)
@@ -153,16 +179,20 @@ func cause(text string) string {
 
 // preview indents the two ends of text.
 func (p *Printer) preview(text string, colour func(string) string) {
+	for _, line := range twoEnds(text) {
+		fmt.Fprintln(p.progress, "  "+colour(term.Clean(line)))
+	}
+}
+
+func twoEnds(text string) []string {
 	if text == "" {
-		return
+		return nil
 	}
 	lines := strings.Split(text, "\n")
 	if extra := len(lines) - previewLines; extra > 1 {
 		lines = slices.Replace(lines, previewLines/2, previewLines/2+extra, fmt.Sprintf("… %d more lines", extra))
 	}
-	for _, line := range lines {
-		fmt.Fprintln(p.progress, "  "+colour(term.Clean(line)))
-	}
+	return lines
 }
 
 func (p *Printer) retrieved(e agent.Retrieved) string {

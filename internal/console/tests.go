@@ -13,6 +13,9 @@ func verdict(style term.Style, test agent.TestResult) string {
 	case agent.TestPassed:
 		return style.Green("passed")
 	case agent.TestFailed:
+		if test.Reason != "" {
+			return style.Red("failed: " + test.Reason)
+		}
 		if test.AsBefore {
 			return style.Yellow("failed as before the task" + listed(": ", test.AlreadyFailing))
 		}
@@ -20,7 +23,7 @@ func verdict(style term.Style, test agent.TestResult) string {
 	case agent.TestTimedOut:
 		return style.Red("timed out")
 	}
-	return style.Yellow("not run: " + test.Reason)
+	return style.Yellow("not run: " + term.CleanLine(test.Reason))
 }
 
 // listed gives the first few names after lead, and nothing if there are none.

@@ -1,0 +1,160 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/textfile"
+	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/tools"
+)
+
+// Run carries out a revision (for 0, the one that [Store.Show] gives) from its
+// first unfinished milestone. decision, which may be nil, answers a deferred approval.
+func (p Planner) Run(ctx context.Context, id string, revision int, decision *agent.Decision) (agent.Done, error) {
+	h, err := p.Store.hold(id)
+	if err != nil {
+		return agent.Done{}, err
+	}
+	d, err := h.begin(revision)
+	if err == nil && p.Agent.Mode() == agent.Plan {
+		err = refusef("a plan cannot run in the permission mode plan, which only reads: choose another")
+	}
+	if err == nil && h.Current() != nil {
+		err = p.decidable(decision, h.runPart())
+	}
+	if err != nil {
+		h.release()
+		return agent.Done{}, err
+	}
+	return p.do(h, func(j *job) error {
+		for h.settle(); h.State == Running; decision = nil {
+			if err := j.milestone(ctx, d, decision); err != nil {
+				return err
+			}
+		}
+		return h.save()
+	})
+}
+
+// begin sets up the run of a revision. The milestones that it opens with stay
+// finished if an earlier run finished the very same.
+func (h *held) begin(revision int) (Document, error) {
+	switch unsettled := h.State == Drafting || h.State == Waiting; {
+	case len(h.Revisions) == 0:
+		return Document{}, refusef("there is nothing to run yet; %s", h.Advice())
+	case unsettled && revision == 0:
+		return Document{}, refusef("%s. To run it as it was, pass --revision %d", h.Advice(), len(h.Revisions))
+	}
+	chosen, err := h.store.report(h.Plan, revision)
+	if err != nil {
+		return Document{}, err
+	}
+	var earlier []Milestone
+	if h.Run != nil {
+		if was, err := h.store.report(h.Plan, h.Run.Revision); err == nil && len(was.Document.Milestones) == len(h.Run.Milestones) { // or else all runs again
+			earlier = was.Document.Milestones
+		}
+	}
+	run, same := &Run{Revision: chosen.Revision}, true
+	for i, m := range chosen.Document.Milestones {
+		progress := Progress{Plan: h.ID, Number: i + 1, Of: len(chosen.Document.Milestones), Title: m.Title, Check: m.Check, State: Pending}
+		if same = same && i < len(earlier); same {
+			was := h.Run.Milestones[i]
+			if same = m.equal(earlier[i]) && was.State.finished(); same || was.State == Stopped {
+				progress.State, progress.Reason = was.State, was.Reason
+			}
+		}
+		run.Milestones = append(run.Milestones, progress)
+	}
+	h.Run, h.Requests, h.Questions = run, nil, nil
+	return *chosen.Document, nil
+}
+
+// settle derives the state of a plan that is being run from its milestones.
+func (p *Plan) settle() {
+	switch {
+	case p.Current() != nil:
+		p.State = Running
+	case slices.ContainsFunc(p.Run.Milestones, func(m Progress) bool { return m.State != Done }):
+		p.State = Unverified
+	default:
+		p.State = Done
+	}
+}
+
+func (p Plan) runPart() string {
+	return fmt.Sprintf("%s/run/%d/%d", p.ID, p.Run.Revision, p.Current().Number)
+}
+
+// milestone works on the current milestone, and records how that ended.
+func (j *job) milestone(ctx context.Context, d Document, decision *agent.Decision) error {
+	at, history := j.Current(), j.history()
+	task := j.milestoneTask(d)
+	at.State, at.Reason = Running, ""
+	if err := j.save(); err != nil {
+		return err
+	}
+	j.Emit(*at)
+	// A model that has stopped by choice would not be asked again by a resumed task.
+	ended := agent.Status(history.From(session.Task).Last(session.Done).Status)
+	resume := left(history, task.Part) && !slices.Contains([]agent.Status{agent.GaveUp, agent.Refused, agent.Repeating, agent.BadReplies}, ended)
+	switch done := j.carryOut(ctx, task, resume, decision); {
+	case done.Status != agent.Completed && done.Status != agent.AlreadyFailing:
+		at.State, at.Reason = Stopped, done.Reason
+	case at.Check != "":
+		at.State = Done
+	case len(done.Changes) == 0:
+		at.State, at.Reason = Unverified, "it has no check, and no file changed"
+	default:
+		at.State, at.Reason = Unverified, "it has no check"
+	}
+	if j.settle(); at.State == Stopped {
+		j.State = Stopped
+	}
+	if err := j.save(); err != nil {
+		return err
+	}
+	j.Emit(*at)
+	return nil
+}
+
+func (j *job) milestoneTask(d Document) agent.Task {
+	at := j.Current()
+	m := d.Milestones[at.Number-1]
+	brief := struct {
+		Milestone
+		Number, Of int
+		Begun      bool
+	}{m, at.Number, at.Of, at.State == Stopped}
+	query := strings.Join(slices.Concat([]string{m.Title, m.Work}, m.Criteria), "\n")
+	return agent.Task{
+		Terms: session.Terms{Brief: prompt("milestone", brief), Query: query, Check: m.Check, Part: j.runPart()},
+		Plan:  d.agreed(j.history().Header().Window),
+		Tools: []tools.Tool{agent.GiveUp()},
+	}
+}
+
+// agreed is the plan as the model keeps it for the whole run, in an eighth of the
+// window. A long one is cut to an outline, as each brief gives its milestone in full.
+func (d Document) agreed(window int) string {
+	room := max(window, 8000) / 8
+	if whole := prompt("agreed", d.Text); retrieve.EstimateTokens(whole) <= room {
+		return whole
+	}
+	for {
+		outline := prompt("agreed", prompt("outline", d))
+		switch {
+		case retrieve.EstimateTokens(outline) <= room:
+			return outline
+		case len(d.Files)+len(d.Risks) > 0:
+			d.Files, d.Risks = d.Files[:len(d.Files)/2], d.Risks[:len(d.Risks)/2]
+		default:
+			return textfile.Head(outline, 3*room) + "…"
+		}
+	}
+}

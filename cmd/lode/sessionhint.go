@@ -1,0 +1,68 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/console"
+	"github.com/lode/lode/internal/term"
+)
+
+var errAwaitsApproval = errors.New("awaits approval")
+
+// conclude is outcome, with the way to go on where the session has one.
+func (c *cli) conclude(conversation *app.Conversation, done agent.Done, flags agentFlags) error {
+	flags.AgentOptions = conversation.Options()
+	if p, open, _ := conversation.OpenPlan(); open && !flags.Rules.ReadOnly { // the status covers one that cannot be read
+		return c.concludePlan(p, done, flags)
+	}
+	history, err := conversation.Journal().History(), outcome(done)
+	command, waiting := c.resumeCommand(done, flags), len(history.Waiting())
+	hint := "to go on: " + command
+	if waiting > 0 {
+		hint = fmt.Sprintf("to go on, also with the messages that wait (%d): %s", waiting, command)
+	}
+	unattended, _ := flags.Approver.(*console.Unattended)
+	switch {
+	case done.Awaits != nil:
+		return fmt.Errorf("%s %w\n  allow it:  %s --approve\n  refuse it: %[3]s --deny[=REASON]", console.Describe(*done.Awaits), errAwaitsApproval, command)
+	case err == nil && unattended != nil && unattended.Edits() > 0 && len(done.Changes) == 0:
+		return errors.New("nothing was changed, as every edit was refused")
+	case err == nil || errors.Is(err, errUsage) || flags.NoSession || waiting == 0 && !worthResuming(history):
+		return err
+	case errors.Is(err, context.Canceled): // which is not printed
+		c.notice("interrupted; " + hint)
+		return err
+	}
+	return fmt.Errorf("%w\n  %s", err, hint)
+}
+
+// worthResuming is false where starting again would lose nothing.
+func worthResuming(h session.History) bool {
+	return agent.Unfinished(h) && slices.ContainsFunc(h, session.Entry.Answers)
+}
+
+// resumeCommand repeats the flags that a session does not keep.
+func (c *cli) resumeCommand(done agent.Done, flags agentFlags) string {
+	command := "lode "
+	if flags.safety.isGiven("directory") {
+		command += "-C " + term.Quote(c.dir) + " "
+	}
+	command += commandFor(flags.Rules.ReadOnly) + " --resume " + done.Session
+	bypasses := flags.Rules.Safety.Mode == agent.Bypass
+	if bypasses {
+		command += " --yes"
+	}
+	if flags.Sandbox.Kind == "none" {
+		command += " --sandbox none"
+	}
+	if flags.defersApprovals() && (bypasses || done.Awaits == nil) {
+		command += " --defer-approvals"
+	}
+	return command
+}
