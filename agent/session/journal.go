@@ -3,19 +3,14 @@ package session
 import (
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 )
-
-// ErrInUse means that another process is writing the journal.
-var ErrInUse = errors.New("the session is open in another process")
 
 // Journal is a conversation that is being written. It is safe for concurrent use.
 type Journal struct {
@@ -25,17 +20,21 @@ type Journal struct {
 	tree    Tree
 	history History
 	failure error
+	found   int // how many entries it had when it was opened
 }
 
 // Create starts a journal in dir that only its owner can read, or without a
 // dir in memory alone. It fills in the header's Version and Session.
 func Create(dir string, header Header) (*Journal, error) {
 	header.Version, header.Session = Version, strings.ToLower(rand.Text()[:12])
+	if root, err := filepath.EvalSymlinks(header.Root); err == nil && header.Root != "" {
+		header.Root = root // a link may lead elsewhere by the time that the session is resumed
+	}
 	j := &Journal{}
 	if dir != "" {
 		err := os.MkdirAll(dir, 0o700)
 		if err == nil {
-			j.file, err = openLocked(filepath.Join(dir, header.Session+".jsonl"), os.O_CREATE|os.O_EXCL)
+			j.file, err = openLocked(filepath.Join(dir, header.Session+extension), os.O_CREATE|os.O_EXCL)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("creating the journal: %w", err)
@@ -60,26 +59,10 @@ func Open(path string) (*Journal, error) {
 		err = file.Truncate(whole)
 	}
 	if err != nil {
-		file.Close()
+		_ = closeLocked(file)
 		return nil, err
 	}
-	return &Journal{file: file, tree: tree, history: tree.Latest()}, nil
-}
-
-// openLocked takes a lock that lasts until the file is closed or its process ends.
-func openLocked(path string, flags int) (*os.File, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|flags, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
-		err = ErrInUse
-	}
-	if err != nil {
-		file.Close()
-		return nil, err
-	}
-	return file, nil
+	return &Journal{file: file, tree: tree, history: tree.Latest(), found: len(tree)}, nil
 }
 
 // ID names the session.
@@ -124,8 +107,8 @@ func (j *Journal) Append(e Entry) error {
 func (j *Journal) Branch(from int) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if from < 1 || from > len(j.tree) {
-		return fmt.Errorf("%w: the session has entries 1 to %d, and no %d", ErrNoEntry, len(j.tree), from)
+	if err := j.tree.Check(from); err != nil {
+		return err
 	}
 	if err := j.write(&Entry{Kind: Branch, Parent: from}); err != nil {
 		return err
@@ -139,6 +122,7 @@ func (j *Journal) write(e *Entry) error {
 		return j.failure
 	}
 	e.ID, e.Time = len(j.tree)+1, time.Now().UTC()
+	e.Reopened = j.found > 0 && len(j.tree) == j.found
 	if j.file != nil {
 		encoder := json.NewEncoder(j.file)
 		encoder.SetEscapeHTML(false)
@@ -163,5 +147,5 @@ func (j *Journal) Close() error {
 	if !slices.ContainsFunc(j.Tree(), func(e Entry) bool { return e.Kind == Task || e.Kind == Queued }) {
 		_ = os.Remove(j.Path()) // if it stays, it is only an empty session
 	}
-	return j.file.Close()
+	return closeLocked(j.file)
 }

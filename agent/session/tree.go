@@ -1,12 +1,16 @@
 package session
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
+
+	"github.com/lode/lode/internal/parallel"
 )
 
 // ErrNoEntry is matched by the error for an entry's id that a journal lacks.
@@ -15,13 +19,25 @@ var ErrNoEntry = errors.New("no such entry")
 // Tree is the entries of a journal in the order of their ids, which start at 1.
 type Tree []Entry
 
+// Check returns an error unless t has an entry with this id.
+func (t Tree) Check(id int) error {
+	if id < 1 || id > len(t) {
+		return fmt.Errorf("%w: the session has entries 1 to %d, and no %d", ErrNoEntry, len(t), id)
+	}
+	return nil
+}
+
 // At is the conversation that ends with the given entry.
 func (t Tree) At(id int) History {
-	var h History
-	for ; id > 0; id = t[id-1].Parent {
-		h = append(h, t[id-1])
+	depth := 0
+	for at := id; at > 0; at = t[at-1].Parent {
+		depth++
 	}
-	slices.Reverse(h)
+	h := make(History, depth)
+	for ; id > 0; id = t[id-1].Parent {
+		depth--
+		h[depth] = t[id-1]
+	}
 	return h
 }
 
@@ -41,19 +57,19 @@ func readTree(path string) (tree Tree, whole int64, err error) {
 		return nil, 0, err
 	}
 	data = data[:bytes.LastIndexByte(data, '\n')+1]
-	for line := range bytes.Lines(data) {
-		var e Entry
-		number := len(tree) + 1
-		if json.Unmarshal(line, &e) != nil || !e.fits(number) {
-			return nil, 0, fmt.Errorf("%s:%d: the journal is damaged", path, number)
-		}
-		if e.Header != nil && e.Header.Version > Version {
-			return nil, 0, fmt.Errorf("%s has format %d, and this lode reads up to %d: upgrade lode", path, e.Header.Version, Version)
-		}
-		tree = append(tree, e)
-	}
-	if len(tree) == 0 {
+	lines := slices.Collect(bytes.Lines(data))
+	if len(lines) == 0 {
 		return nil, 0, fmt.Errorf("%s: the journal is empty", path)
+	}
+	const step = 128
+	tree, faults := make(Tree, len(lines)), make([]error, len(lines)/step+1)
+	parallel.Ranges(len(lines), step, func(start, end int) {
+		for i, fault := start, &faults[start/step]; i < end && *fault == nil; i++ {
+			*fault = tree[i].decode(path, i+1, lines[i])
+		}
+	})
+	if err := cmp.Or(faults...); err != nil {
+		return nil, 0, err
 	}
 	return tree, int64(len(data)), nil
 }
@@ -65,11 +81,26 @@ func ReadHeader(path string) (Header, error) {
 		return Header{}, err
 	}
 	defer file.Close()
+	line, _ := bufio.NewReader(file).ReadBytes('\n') // a part of one does not decode
 	var e Entry
-	if json.NewDecoder(file).Decode(&e) != nil || !e.fits(1) {
-		return Header{}, fmt.Errorf("%s:1: the journal is damaged", path)
+	if err := e.decode(path, 1, line); err != nil {
+		return Header{}, err
 	}
 	return *e.Header, nil
+}
+
+// decode fills e from the line of that number.
+func (e *Entry) decode(path string, number int, line []byte) error {
+	err := json.Unmarshal(line, e)
+	switch {
+	case e.Header != nil && e.Header.Version > Version:
+		return fmt.Errorf("%s has format %d, and this lode reads up to %d: upgrade lode", path, e.Header.Version, Version)
+	case err == nil && e.fits(number):
+		return nil
+	case number == 1:
+		return fmt.Errorf("%s:1: the journal is damaged", path)
+	}
+	return fmt.Errorf("%s:%d: the journal is damaged; cut it off before that line to keep what is earlier", path, number)
 }
 
 // fits reports whether e can stand on the given line of a journal.

@@ -2,55 +2,66 @@ package stats
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/session"
 )
 
-// runsOf replays a conversation. Each task after the first opens another run.
-func runsOf(h session.History) []Run {
-	header := h[0].Header
-	var runs []Run
-	held, tasks := newLedger(), 0
-	for i, e := range h {
-		if e.Kind == session.Task {
+// runsOf replays a journal. A run is a task, with all that came of it on any branch.
+func runsOf(tree session.Tree) []Run {
+	var (
+		runs    []Run
+		runOf   = make([]int, len(tree)+1) // by entry
+		history session.History
+		held    ledger
+		tasks   int
+	)
+	for i, e := range tree {
+		if runOf[e.ID] = runOf[e.Parent]; e.Kind == session.Task {
 			tasks++
 		}
 		if e.Kind == session.Start || e.Kind == session.Task && tasks > 1 {
+			header := append(history, e).Header()
+			runOf[e.ID] = len(runs)
 			runs = append(runs, Run{Session: header.Session, Root: header.Root, Model: header.Model, Started: e.Time, Status: Unfinished, Figures: newFigures()})
+		} else if run := &runs[runOf[e.ID]]; run.Status == Unfinished && e.Kind != session.Branch && !e.Reopened {
+			run.Seconds += max(0, e.Time.Sub(tree[i-1].Time).Seconds())
 		}
-		run := &runs[len(runs)-1]
-		if run.Status == Unfinished {
-			run.Seconds = max(0, e.Time.Sub(run.Started).Seconds())
+		runs[runOf[e.ID]].enter(e, history, held)
+		if history = append(history, e); e.Kind == session.Branch {
+			history = tree.At(e.ID)
 		}
-		switch e.Kind {
-		case session.Task:
-			run.Task = headline(e.Text)
-		case session.Reply:
-			run.Model = cmp.Or(e.Reply.Model, run.Model)
-			run.Requests++
-			run.Retries += e.Reply.Retries
-			run.Fallbacks += e.Reply.Fallbacks
-			run.charge(h[:i].Step(), e.Reply.Usage)
-			held.share(e.Reply.Usage.Input, run.BySource)
-		case session.Test:
-			if e.Status != string(agent.TestNotRun) {
-				run.Iterations++
-			}
-		case session.Done:
-			run.Status = e.Status
-		}
-		held.enter(e)
+		held = held.follow(history)
 	}
 	return runs
 }
 
-func headline(task string) string {
-	const most = 100
-	line, _, _ := strings.Cut(strings.TrimSpace(task), "\n")
-	if runes := []rune(line); len(runes) > most {
-		return string(runes[:most]) + "…"
+// enter counts e, which follows the conversation before.
+func (r *Run) enter(e session.Entry, before session.History, held ledger) {
+	switch e.Kind {
+	case session.Task:
+		r.Task = e.Headline()
+	case session.Reply:
+		r.Model, r.Status = cmp.Or(e.Reply.Model, r.Model), Unfinished
+		r.request(before.Step(), e)
+		held.share(e.Reply.Usage.Input, r.BySource)
+	case session.Aside:
+		r.request(session.Step(e.Status), e)
+		r.BySource[Other] += e.Reply.Usage.Input
+	case session.Action, session.Result:
+		r.Status = Unfinished
+	case session.Test:
+		if e.Status != string(agent.TestNotRun) {
+			r.Iterations++
+		}
+	case session.Done:
+		r.Status = e.Status
 	}
-	return strings.TrimSpace(line)
+}
+
+func (r *Run) request(step session.Step, e session.Entry) {
+	r.Requests++
+	r.Retries += e.Reply.Retries
+	r.Fallbacks += e.Reply.Fallbacks
+	r.charge(step, e.Reply.Usage)
 }

@@ -11,7 +11,7 @@ const (
 	RetrievedCode Source = "retrieved_code" // packs, and results of search
 	FileReads     Source = "file_reads"     // results of read, grep and find
 	CommandOutput Source = "command_output" // results of bash, and test failures
-	Other         Source = "other"          // the task, earlier replies, results of edits, and notes
+	Other         Source = "other"          // the task, earlier replies, results of edits, notes, and requests aside
 )
 
 // Sources lists them all.
@@ -19,8 +19,6 @@ func Sources() []Source { return []Source{FixedPrompt, RetrievedCode, FileReads,
 
 func sourceOf(e session.Entry) Source {
 	switch {
-	case e.Kind == session.Start:
-		return FixedPrompt
 	case e.Kind == session.Context || e.Tool == "search":
 		return RetrievedCode
 	case e.Tool == "read" || e.Tool == "grep" || e.Tool == "find":
@@ -31,34 +29,36 @@ func sourceOf(e session.Entry) Source {
 	return Other
 }
 
-// ledger follows what the next request holds, as a journal is replayed.
-type ledger struct {
-	entries map[int]session.Entry // by id, as the model has them
-	tokens  map[Source]int
-}
+// ledger is the tokens that the next request holds, as a journal is replayed.
+type ledger map[Source]int
 
-func newLedger() ledger { return ledger{map[int]session.Entry{}, map[Source]int{}} }
-
-func (l ledger) enter(e session.Entry) {
-	for _, id := range e.Snipped {
-		if old, ok := l.entries[id]; ok {
-			l.entries[id] = old.Snip()
-			l.tokens[sourceOf(old)] += l.entries[id].Tokens() - old.Tokens()
+// follow takes in the last entry of h. Only one that rewrites the request has it counted afresh.
+func (l ledger) follow(h session.History) ledger {
+	switch h[len(h)-1].Kind {
+	case session.Start, session.Setup, session.Branch, session.Snip, session.Summary:
+		l, h = ledger{}, h.Visible()
+	default:
+		h = h[len(h)-1:]
+	}
+	for _, e := range h {
+		if e.Kind == session.Start || e.Kind == session.Setup {
+			l[FixedPrompt] = e.Tokens()
+		} else {
+			l[sourceOf(e)] += e.Tokens()
 		}
 	}
-	l.entries[e.ID] = e
-	l.tokens[sourceOf(e)] += e.Tokens()
+	return l
 }
 
 // share adds a request's input tokens to sums, in proportion to what it held.
 // The shares add up to input exactly.
 func (l ledger) share(input int, sums map[Source]int) {
 	whole := 0
-	for _, tokens := range l.tokens {
+	for _, tokens := range l {
 		whole += tokens
 	}
 	sums[Other] += input
-	for source, tokens := range l.tokens {
+	for source, tokens := range l {
 		part := input * tokens / max(whole, 1)
 		sums[source] += part
 		sums[Other] -= part

@@ -2,10 +2,7 @@
 package stats
 
 import (
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,7 +13,7 @@ import (
 )
 
 // Unfinished is the status of a run that is still going, or was killed.
-const Unfinished = "unfinished"
+const Unfinished = session.Unfinished
 
 // Report is a list of runs, oldest first, and their sum.
 type Report struct {
@@ -73,16 +70,24 @@ func (f *Figures) add(other Figures) {
 	f.Iterations += other.Iterations
 	f.Retries += other.Retries
 	f.Fallbacks += other.Fallbacks
-	for _, step := range Steps() {
-		f.charge(step, other.ByStep[step])
+	for step, usage := range other.ByStep {
+		f.charge(step, usage)
 	}
 	for source, tokens := range other.BySource {
 		f.BySource[source] += tokens
 	}
 }
 
-// Steps lists the steps in the order of a task.
-func Steps() []session.Step { return []session.Step{session.Plan, session.Act, session.Reflect} }
+// Steps lists those of a task in their order, and then those of requests aside from one.
+func (f Figures) Steps() []session.Step {
+	steps := []session.Step{session.Plan, session.Act, session.Reflect}
+	for _, step := range slices.Sorted(maps.Keys(f.ByStep)) {
+		if !slices.Contains(steps, step) {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
 
 // Filter picks runs. The zero value picks all.
 type Filter struct {
@@ -91,18 +96,18 @@ type Filter struct {
 	Last    int    // only the newest so many
 }
 
-// Read reports on the journals in dir, which need not exist.
+// Read reports on the journals in dir, archived or not. It need not exist.
 func Read(dir string, filter Filter) (Report, error) {
-	files, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Report{}, fmt.Errorf("reading the journals: %w", err)
+	journals, err := session.Store(dir).All()
+	if err != nil {
+		return Report{}, err
 	}
 	report := Report{Runs: []Run{}, Outcomes: map[string]int{}, Total: newFigures(), Skipped: []string{}}
-	for _, file := range files {
-		if !file.Type().IsRegular() || !strings.HasSuffix(file.Name(), ".jsonl") || !strings.HasPrefix(file.Name(), filter.Session) {
+	for _, saved := range journals {
+		if !strings.HasPrefix(saved.ID, filter.Session) {
 			continue
 		}
-		runs, err := readRuns(filepath.Join(dir, file.Name()), filter.Folder)
+		runs, err := readRuns(saved.Path, filter.Folder)
 		if err != nil {
 			report.Skipped = append(report.Skipped, err.Error())
 		}
@@ -128,7 +133,7 @@ func readRuns(path, folder string) ([]Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return runsOf(tree.Latest()), nil
+	return runsOf(tree), nil
 }
 
 func within(path, folder string) bool {

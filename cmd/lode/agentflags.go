@@ -15,6 +15,7 @@ type agentFlags struct {
 	app.AgentOptions
 	model     modelFlags
 	safety    safetyFlags
+	session   sessionFlags
 	retrieval string
 
 	json, quiet bool

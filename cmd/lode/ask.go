@@ -8,12 +8,13 @@ func (c *cli) askCommand() *cobra.Command {
 	var f agentFlags
 	f.Rules.ReadOnly = true
 	cmd := &cobra.Command{
-		Use:     "ask QUESTION",
+		Use:     "ask [QUESTION]",
 		Short:   "Answer a question about the code, with path:line citations",
 		Long:    "Answer a question about the code, with path:line citations. The model can search\nand read, but cannot change a file or run a command.",
-		Example: `  lode ask "what happens when a token expires?"`,
+		Example: `  lode ask "what happens when a token expires?"
+  lode ask --continue "and who refreshes it?"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			question, err := c.text(args, "question")
+			question, err := c.taskIn(args, "question", f)
 			if err != nil {
 				return err
 			}
@@ -22,5 +23,6 @@ func (c *cli) askCommand() *cobra.Command {
 	}
 	c.projectFlags(cmd)
 	f.add(cmd)
+	f.addSessionFlags(cmd)
 	return cmd
 }

@@ -24,10 +24,22 @@ var remedies = map[agent.Status]string{
 	agent.TaskTooLong:   "; shorten it, or raise --window",
 }
 
-// work gives a task or a question to the agent.
+// taskIn is text, except that a session which is taken up needs no new task.
+func (c *cli) taskIn(args []string, what string, flags agentFlags) (string, error) {
+	if len(args) == 0 && (flags.resumes() || flags.decision() != nil) {
+		return "", nil
+	}
+	return c.text(args, what)
+}
+
+// work gives a task or a question to the agent, or without one has it go on.
 func (c *cli) work(ctx context.Context, task string, flags agentFlags) error {
+	flags.session.goOn = task == ""
 	return c.converse(ctx, flags, func(conversation *app.Conversation) error {
-		return outcome(conversation.Send(ctx, agent.Task{Text: task}))
+		if flags.session.goOn {
+			return c.conclude(conversation, conversation.GoOn(ctx, flags.decision()), flags)
+		}
+		return c.conclude(conversation, conversation.Send(ctx, agent.Task{Text: task}), flags)
 	})
 }
 
@@ -35,6 +47,10 @@ func (c *cli) work(ctx context.Context, task string, flags agentFlags) error {
 func (c *cli) converse(ctx context.Context, flags agentFlags, use func(*app.Conversation) error) (err error) {
 	if flags.json && flags.quiet {
 		return usageErrorf("--json and --quiet cannot be used together")
+	}
+	kept, err := c.applySession(&flags)
+	if err != nil {
+		return err
 	}
 	if flags.Rules.NoRetrieval = flags.retrieval == "off"; !flags.Rules.NoRetrieval {
 		if c.retrieval.Mode, err = retrieve.ParseMode(flags.retrieval); err != nil {
@@ -44,6 +60,7 @@ func (c *cli) converse(ctx context.Context, flags agentFlags, use func(*app.Conv
 	if flags.Model, err = c.openModel(ctx, flags.model); err != nil {
 		return err
 	}
+	flags.Model.Settings = kept
 	if flags.Rules.Spending.MaxCost > 0 && !flags.Model.Priced {
 		return usageErrorf("--max-cost cannot be kept, as the price of %s or of a fallback is unknown%s", flags.Model.Name, remedies[agent.CostUnknown])
 	}
@@ -55,6 +72,11 @@ func (c *cli) converse(ctx context.Context, flags agentFlags, use func(*app.Conv
 		return err
 	}
 	flags.Emit = c.renderer(flags)
+	if flags.Remember && flags.json {
+		var flush func()
+		flags.Emit, flush = console.DoneLast(flags.Emit)
+		defer flush()
+	}
 	conversation, err := project.Converse(ctx, flags.AgentOptions)
 	if err != nil {
 		return err

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/lode/lode/agent/llm"
@@ -43,9 +42,9 @@ func Stats(out io.Writer, report stats.Report) {
 		fmt.Fprintln(out)
 	}
 	fmt.Fprintf(out, "\n%s\n", style.Bold("Tokens by step, in and out"))
-	for _, step := range stats.Steps() {
+	for _, step := range total.Steps() {
 		usage := total.ByStep[step]
-		share(string(step), estimateMark(usage), usage.Input+usage.Output, total.Usage.Input+total.Usage.Output)
+		share(term.CleanLine(string(step)), estimateMark(usage), usage.Input+usage.Output, total.Usage.Input+total.Usage.Output)
 	}
 	fmt.Fprintf(out, "\n%s\n", style.Bold("Input tokens by source"))
 	for _, source := range stats.Sources() {
@@ -59,32 +58,18 @@ func listRuns(out io.Writer, runs []stats.Run) {
 	if earlier > 0 {
 		fmt.Fprintf(out, "The newest %d of %d runs; --json lists all.\n", listedRuns, len(runs))
 	}
-	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SESSION\tSTARTED\tOUTCOME\tTIME\tITERATIONS\tRETRIES\tFALLBACKS\tTOKENS\tCOST\tTASK")
+	rows := [][]string{strings.Fields("SESSION STARTED OUTCOME TIME ITERATIONS RETRIES FALLBACKS TOKENS COST TASK")}
 	for _, run := range runs[earlier:] {
 		cost := "~" + dollars(run.Usage.Cost)
 		if run.Usage.Unpriced {
 			cost = "unknown"
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%d\t%d\t%s\t%s\t%s\n",
-			term.CleanLine(run.Session), run.Started.Local().Format("01-02 15:04"), term.CleanLine(run.Status), duration(run.Seconds),
-			run.Iterations, run.Retries, run.Fallbacks, estimateMark(run.Usage)+number(run.Usage.Input+run.Usage.Output), cost,
-			term.CleanLine(strings.Join(strings.Fields(run.Task), " ")))
+		rows = append(rows, []string{
+			run.Session, run.Started.Local().Format("01-02 15:04"), run.Status, duration(run.Seconds),
+			number(run.Iterations), number(run.Retries), number(run.Fallbacks), estimateMark(run.Usage) + number(run.Usage.Input+run.Usage.Output), cost, run.Task,
+		})
 	}
-	table.Flush()
-	taskColumn := strings.Index(text.String(), "TASK")
-	for line := range strings.Lines(text.String()) {
-		runes := []rune(strings.TrimRight(line, " \n"))
-		switch width := term.Width(out); {
-		case width == 0 || len(runes) <= width:
-		case width > taskColumn+len("TASK"):
-			runes = append(runes[:width-1], '…')
-		default:
-			runes = runes[:min(taskColumn, len(runes))]
-		}
-		fmt.Fprintln(out, strings.TrimRight(string(runes), " "))
-	}
+	printTasks(out, rows)
 }
 
 // bar draws a fraction in eighths of a column.

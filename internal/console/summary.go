@@ -14,7 +14,7 @@ import (
 func (p *Printer) summary(done agent.Done) {
 	tokens := tokensUsed(done.Usage, done.Turns, done.Retries, done.Fallbacks)
 	switch {
-	case done.Usage.Input == 0: // no reply came, and the error says why
+	case done.Usage.Input == 0 && len(done.Changes) == 0 && done.Status != agent.Completed: // no reply came, and the error says why
 		return
 	case done.Test == nil:
 		p.remark("Tokens: " + tokens)
@@ -24,7 +24,9 @@ func (p *Printer) summary(done agent.Done) {
 	style := term.NewStyle(p.out)
 	row := func(label, text string) { fmt.Fprintf(p.out, "%s %s\n", style.Bold(fmt.Sprintf("%-8s", label)), text) }
 	fmt.Fprintln(p.out)
-	if len(done.Changes) == 0 {
+	if len(done.Changes) == 0 && p.refused > 0 {
+		row("Changed:", "nothing "+style.Yellow("("+counted(p.refused, "edit was", "edits were")+" refused)"))
+	} else if len(done.Changes) == 0 {
 		row("Changed:", "nothing")
 	}
 	label := "Changed:"

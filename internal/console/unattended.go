@@ -10,7 +10,7 @@ import (
 )
 
 // Unattended refuses what would ask when there is no terminal to ask on, and keeps count.
-type Unattended struct{ inside, outside int }
+type Unattended struct{ inside, outside, edits int }
 
 // Approve implements [agent.Approver].
 func (u *Unattended) Approve(ctx context.Context, request agent.Approval) (agent.Decision, error) {
@@ -20,8 +20,14 @@ func (u *Unattended) Approve(ctx context.Context, request agent.Approval) (agent
 	case request.Effect != tools.Reveals:
 		u.inside++
 	}
+	if request.Effect == tools.Changes {
+		u.edits++
+	}
 	return agent.Always{ByRule: true, Reason: "this needs approval, and there is no terminal to ask on. Do without it"}.Approve(ctx, request)
 }
+
+// Edits is how many of the refused actions were edits.
+func (u *Unattended) Edits() int { return u.edits }
 
 // Report says what was refused, if anything, and how to allow it.
 func (u *Unattended) Report(w io.Writer) {

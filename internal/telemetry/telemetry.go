@@ -1,4 +1,4 @@
-// Package telemetry turns a task's events into an OpenTelemetry trace, after
+// Package telemetry turns each task's events into an OpenTelemetry trace, after
 // the GenAI semantic conventions, and sends it over OTLP/HTTP.
 //
 // It writes the two encodings itself, because the official SDK's packages
@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/lode/lode/agent"
@@ -17,10 +18,10 @@ import (
 	"github.com/lode/lode/tools"
 )
 
-// Trace returns a function that hands the events of one task on to emit, and
-// traces them if the environment names a collector. The trace is sent before
-// Done is handed on, so that a notice of failure can come first. Call stop
-// afterwards, in case the task never began.
+// Trace returns a function that hands the events of a conversation on to emit, and
+// gives each task a trace if the environment names a collector. A trace is sent
+// before its Done is handed on, so that a notice of failure can come first. Call
+// stop afterwards, in case a task never ended.
 func Trace(ctx context.Context, emit func(agent.Event)) (traced func(agent.Event), stop func()) {
 	s, err := readSettings()
 	if err != nil {
@@ -29,26 +30,37 @@ func Trace(ctx context.Context, emit func(agent.Event)) (traced func(agent.Event
 	if err != nil || s == nil {
 		return emit, func() {}
 	}
-	t := &tracer{exporter: startExporter(s), trace: newID(16), calls: map[string]*span{}}
-	closed := false
-	stop = func() {
-		if closed {
+	var mu sync.Mutex
+	var t *tracer // nil between tasks
+	send := func() {
+		if t == nil {
 			return
 		}
-		closed = true
 		if err := t.exporter.close(ctx); err != nil {
 			emit(agent.Notice{Text: fmt.Sprintf("the trace did not reach %s in full: %v", s.endpoint.Host, err)})
 		}
+		t = nil
 	}
-	return func(event agent.Event) {
-		if !closed {
+	traced = func(event agent.Event) {
+		mu.Lock()
+		defer mu.Unlock()
+		if _, starts := event.(agent.Started); starts {
+			send()
+			t = &tracer{exporter: startExporter(s), trace: newID(16), calls: map[string]*span{}}
+		}
+		if t != nil {
 			t.record(event)
 		}
 		if _, done := event.(agent.Done); done {
-			stop()
+			send()
 		}
 		emit(event)
-	}, stop
+	}
+	return traced, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		send()
+	}
 }
 
 type tracer struct {
@@ -62,9 +74,6 @@ type tracer struct {
 }
 
 func (t *tracer) record(event agent.Event) {
-	if _, starts := event.(agent.Started); t.run == nil && !starts {
-		return
-	}
 	switch e := event.(type) {
 	case agent.Started:
 		t.session, t.model = e.Session, e.Model
@@ -177,7 +186,11 @@ func (t *tracer) toolResult(e agent.ToolResult) {
 
 func (t *tracer) done(e agent.Done) {
 	t.endStep(func(s *span) { s.failure = string(e.Status) })
-	t.run.conclude(string(e.Status), e.Status == agent.Completed)
+	for _, call := range t.calls { // its approval is deferred
+		call.conclude(string(e.Status), true)
+		t.end(call)
+	}
+	t.run.conclude(string(e.Status), e.Status == agent.Completed || e.Status == agent.AwaitingApproval)
 	t.run.set(usageAttributes("lode.usage.", e.Usage)...) // under gen_ai, a backend that adds up spans would count them twice
 	t.run.set(attribute("lode.turns", e.Turns), attribute("lode.retries", e.Retries), attribute("lode.fallbacks", e.Fallbacks))
 	t.content(t.run, "gen_ai.output.messages", conventional(llm.Message{Role: llm.Assistant, Text: e.Answer}))

@@ -1,0 +1,158 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/console"
+	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/transcript"
+)
+
+func atFlag(cmd *cobra.Command) *int {
+	at := new(int)
+	cmd.Flags().Var(newLimit(at, 0), "at", "take the conversation that ends with this `ENTRY`, and not the present one")
+	return at
+}
+
+// readAt gives a session's tree, and its conversation that ends with an entry, or for 0 its present one.
+func readAt(saved session.Saved, at int) (session.Tree, session.History, error) {
+	tree, err := session.Read(saved.Path)
+	if at = cmp.Or(at, len(tree)); err == nil {
+		err = tree.Check(at)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	return tree, tree.At(at), nil
+}
+
+func (c *cli) showSessionCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "show ID", Short: "Show a session's conversation, with the numbers of its entries", Example: "  lode sessions show k3f --full"}
+	full := cmd.Flags().Bool("full", false, "show whole results, reasoning and retrieved code")
+	at, asJSON := atFlag(cmd), jsonFlag(cmd)
+	return onSession(cmd, 1, 1, func(saved session.Saved, _ []string) error {
+		_, history, err := readAt(saved, *at)
+		if err != nil {
+			return err
+		} else if *asJSON {
+			return c.printJSON(transcript.Of(history))
+		}
+		console.Transcript(c.stdout, transcript.Of(history), *full)
+		return nil
+	})
+}
+
+func (c *cli) treeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "tree ID", Short: "Show a session's branches, and your messages on each", Example: "  lode sessions tree k3f",
+		Long: "Show a session's branches, and your messages on each. A star marks those of the\npresent conversation.",
+	}
+	asJSON := jsonFlag(cmd)
+	return onSession(cmd, 1, 1, func(saved session.Saved, _ []string) error {
+		tree, err := session.Read(saved.Path)
+		if err != nil {
+			return err
+		} else if *asJSON {
+			return c.printJSON(map[string]any{"id": saved.ID, "branches": tree.Limbs()})
+		}
+		console.Limbs(c.stdout, tree.Limbs())
+		return nil
+	})
+}
+
+func (c *cli) branchCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "branch ID ENTRY", Short: "Go back to an entry, so that the session goes on from there", Example: "  lode sessions branch k3f 14 --restore-files",
+		Long: `Go back to just before a message of yours, or just after any other entry. The
+next task branches from there. What came later stays in the journal, and you can
+return to it in the same way. lode sessions show and tree give the numbers.`,
+	}
+	files := cmd.Flags().Bool("restore-files", false, "also make the files as they were then, but for your own changes")
+	asJSON := jsonFlag(cmd)
+	return onSession(cmd, 2, 2, func(saved session.Saved, args []string) error {
+		entry, err := strconv.Atoi(args[0])
+		if err != nil {
+			return usageErrorf("%.40q is no entry's number: `lode sessions show %s` gives them", args[0], saved.ID)
+		}
+		from, restored, err := app.BranchSession(cmd.Context(), saved, entry, *files)
+		switch {
+		case err != nil && len(restored.Conflicts) == 0:
+			return err
+		case *asJSON:
+			return cmp.Or(c.printJSON(struct {
+				ID   string `json:"id"`
+				From int    `json:"from,omitempty"`
+				undo.Restoration
+			}{saved.ID, from, restored}), err)
+		}
+		if console.PrintRestoration(c.stdout, c.stderr, restored); err != nil {
+			return err
+		}
+		fmt.Fprintf(c.stdout, "Session %s goes on from entry %d: lode run --resume %[1]s TASK\n", saved.ID, from)
+		if !*files {
+			c.notice("no file was changed; --restore-files takes them back too")
+		}
+		return nil
+	})
+}
+
+func (c *cli) exportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "export ID", Short: "Write a session as JSON Lines, or as one HTML page", Example: "  lode sessions export k3f -o session.html\n  lode sessions export k3f | jq .kind",
+		Long: `Write a session as JSON Lines, with every entry of every branch, or its present
+conversation as one HTML page that has no script and loads nothing. Both hold
+whatever the model saw: read an export before you share it.`,
+	}
+	format := cmd.Flags().String("format", "", "jsonl or html (default: by the name of the output, and else jsonl)")
+	output := cmd.Flags().StringP("output", "o", "-", "write to this `FILE`")
+	at := atFlag(cmd)
+	return onSession(cmd, 1, 1, func(saved session.Saved, _ []string) error {
+		if *format == "" && strings.HasPrefix(strings.ToLower(filepath.Ext(*output)), ".htm") {
+			*format = "html"
+		}
+		data, err := export(saved, *format, *at)
+		switch {
+		case err != nil:
+			return err
+		case *output != "-" && sameFile(*output, saved.Path):
+			return usageErrorf("%s is the session's own journal: choose another --output", *output)
+		case *output != "-":
+			return os.WriteFile(*output, data, 0o600)
+		case term.IsTerminal(c.stdout):
+			data = []byte(term.Clean(string(data)))
+		}
+		_, err = c.stdout.Write(data)
+		return err
+	})
+}
+
+func export(saved session.Saved, format string, at int) ([]byte, error) {
+	tree, history, err := readAt(saved, at)
+	switch {
+	case err != nil:
+		return nil, err
+	case format == "html":
+		return transcript.Of(history).HTML(), nil
+	case format != "" && format != "jsonl":
+		return nil, usageErrorf("unknown --format %q: use jsonl or html", format)
+	case at != 0:
+		return nil, usageErrorf("--at is for --format html: JSON Lines has every branch")
+	}
+	return transcript.JSONLines(tree)
+}
+
+func sameFile(a, b string) bool {
+	first, err := os.Stat(a)
+	second, _ := os.Stat(b)
+	return err == nil && os.SameFile(first, second)
+}

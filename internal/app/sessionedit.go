@@ -1,0 +1,96 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/tools"
+)
+
+// ArchiveSession puts a session away, or brings it back.
+func ArchiveSession(saved session.Saved, archived bool) (session.Saved, error) {
+	store, err := SessionStore()
+	switch {
+	case err != nil:
+		return saved, err
+	case saved.Archived && archived:
+		return saved, badState("session %s is archived already: `lode sessions restore %[1]s` brings it back", saved.ID)
+	case !saved.Archived && !archived:
+		return saved, badState("session %s is not archived: `lode sessions --archived` lists those that are", saved.ID)
+	}
+	moved, err := store.SetArchived(saved, archived)
+	return moved, advise(saved, err)
+}
+
+// DeleteSession removes a session's journal and its undo records.
+func DeleteSession(saved session.Saved) error {
+	return advise(saved, saved.Delete(func() error {
+		// Records that cannot be found from here expire by themselves.
+		if header, err := session.ReadHeader(saved.Path); err == nil && isFolder(header.Root) {
+			records, err := undoRecords(header.Root)
+			if err != nil {
+				return err
+			}
+			return records.Forget(saved.ID)
+		}
+		return nil
+	}))
+}
+
+func undoRecords(root string) (*undo.Store, error) {
+	home, err := config.Home()
+	if err != nil {
+		return nil, err
+	}
+	return undo.Open(home, root)
+}
+
+// BranchSession is [agent.Agent.Rewind] for a session that is not open, in whichever
+// project. It also returns the entry from which the session now goes on.
+func BranchSession(ctx context.Context, saved session.Saved, entry int, files bool) (from int, restored undo.Restoration, err error) {
+	history, err := Resumable(saved, "")
+	if err != nil {
+		return 0, restored, err
+	}
+	header := history.Header()
+	records, err := undoRecords(header.Root)
+	if err != nil {
+		return 0, restored, err
+	}
+	workspace, err := tools.Open(tools.Config{Root: header.Root})
+	if err != nil {
+		return 0, restored, err
+	}
+	defer workspace.Close()
+	a, err := agent.Open(agent.Config{Model: agent.Model{Choice: header.Choice}, Workspace: workspace, Checkpoints: records, Emit: func(agent.Event) {}}, saved.Path)
+	if err != nil {
+		return 0, restored, advise(saved, err)
+	}
+	defer a.Close()
+	if restored, err = a.Rewind(ctx, entry, files); err != nil {
+		return 0, restored, err
+	}
+	return a.Journal().History().Last(session.Branch).Parent, restored, nil
+}
+
+// TellSession is [session.Saved.Send], with advice if no task is running.
+func TellSession(ctx context.Context, saved session.Saved, m session.Message) error {
+	err := saved.Send(ctx, m)
+	if errors.Is(err, session.ErrNotRunning) && m.Turn != session.Abort {
+		return fmt.Errorf("%w, so nothing was sent: `lode run --resume %s TEXT` gives it a new one", err, saved.ID)
+	}
+	return err
+}
+
+// advise says what can be done about a session that is in use.
+func advise(saved session.Saved, err error) error {
+	if errors.Is(err, session.ErrInUse) {
+		return inUse(saved)
+	}
+	return err
+}

@@ -1,0 +1,115 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/term"
+)
+
+// ErrSessionState is matched by the error for a step that a session's state does not allow.
+var ErrSessionState = errors.New("the session's state does not allow that")
+
+type stateError struct{ error }
+
+func (stateError) Is(target error) bool { return target == ErrSessionState }
+
+func badState(format string, args ...any) error { return stateError{fmt.Errorf(format, args...)} }
+
+// SessionStore holds the user's sessions.
+func SessionStore() (session.Store, error) {
+	home, err := config.Home()
+	return session.Store(filepath.Join(home, "sessions")), err
+}
+
+// FindSession returns the session, of any project, whose id begins with prefix.
+func FindSession(prefix string) (session.Saved, error) {
+	store, err := SessionStore()
+	if err != nil {
+		return session.Saved{}, err
+	}
+	return store.Find(prefix)
+}
+
+// Sessions lists those of the project that holds dir, or without a dir all, the latest
+// first. A journal too damaged to name its folder is in every project's list.
+func Sessions(dir string, archived bool) ([]session.Overview, error) {
+	store, err := SessionStore()
+	if err != nil {
+		return nil, err
+	}
+	list, err := store.List(archived)
+	if err != nil || dir == "" {
+		return list, err
+	}
+	if !isFolder(dir) {
+		return nil, fmt.Errorf("%w: %s is not a folder", ErrBadSetting, dir)
+	}
+	project, projects := projectOf(dir), map[string]string{}
+	return slices.DeleteFunc(list, func(o session.Overview) bool {
+		if _, known := projects[o.Root]; !known {
+			projects[o.Root] = projectOf(o.Root)
+		}
+		return o.Root != "" && projects[o.Root] != project
+	}), nil
+}
+
+// projectOf is the top of the repository that holds dir, or outside one dir itself.
+func projectOf(dir string) string { return config.Folders(dir)[0] }
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// LatestSession is the project's latest in dir, above it or below it. One in a
+// folder beside dir is other work.
+func LatestSession(dir string) (session.Saved, error) {
+	list, err := Sessions(dir, false)
+	if err != nil {
+		return session.Saved{}, err
+	}
+	above := config.Folders(dir)
+	for _, o := range list {
+		if o.Root != "" && isFolder(o.Root) && (slices.Contains(above, o.Root) || slices.Contains(config.Folders(o.Root), above[len(above)-1])) {
+			return o.Saved, nil
+		}
+	}
+	return session.Saved{}, badState("there is no session to continue in %s: `lode sessions --all` lists those elsewhere", above[len(above)-1])
+}
+
+// Resumable returns the conversation of a session that can be taken up from dir.
+// The work goes on in its Header's Root, which may be another folder of dir's project.
+func Resumable(saved session.Saved, dir string) (session.History, error) {
+	if saved.InUse() {
+		return nil, inUse(saved)
+	}
+	tree, err := session.Read(saved.Path)
+	if err != nil {
+		return nil, err
+	}
+	switch root := tree[0].Header.Root; {
+	case saved.Archived:
+		return nil, badState("session %s is archived: `lode sessions restore %[1]s` brings it back", saved.ID)
+	case !isFolder(root):
+		return nil, badState("session %s belongs to %s, which is gone: `lode sessions show %[1]s` still shows it", saved.ID, root)
+	case dir != "" && projectOf(root) != projectOf(dir):
+		return nil, badState("session %s belongs to another project: go there, or add -C %s", saved.ID, term.Quote(root))
+	}
+	return tree.Latest(), nil
+}
+
+func inUse(saved session.Saved) error {
+	if saved.Running() {
+		return fmt.Errorf("%w: wait for its task, add to it with `lode sessions follow-up %s TEXT`, or stop it with `lode sessions abort %[2]s`", session.ErrInUse, saved.ID)
+	}
+	return fmt.Errorf("%w: close session %s there first", session.ErrInUse, saved.ID)
+}
+
+// Options are those that the conversation was opened with.
+func (c *Conversation) Options() AgentOptions { return c.options }

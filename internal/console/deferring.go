@@ -1,0 +1,29 @@
+package console
+
+import (
+	"context"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/tools"
+)
+
+// Deferring leaves every approval to a later run.
+type Deferring struct{}
+
+// Approve implements [agent.Approver].
+func (Deferring) Approve(context.Context, agent.Approval) (agent.Decision, error) {
+	return agent.Decision{}, agent.ErrDeferred
+}
+
+// Describe names what needs approval, as the subject of a sentence.
+func Describe(request agent.Approval) string {
+	switch {
+	case request.Unsandboxed:
+		return "running `" + request.Subject + "` OUTSIDE the sandbox"
+	case request.Effect == tools.Executes:
+		return "running `" + request.Subject + "`"
+	case request.Effect == tools.Changes:
+		return "a change to " + request.Subject
+	}
+	return "reading " + request.Subject + ", which may hold secrets,"
+}
