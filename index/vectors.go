@@ -30,6 +30,9 @@ func noVectors(ctx context.Context, err error) error {
 	return fmt.Errorf("%w: %w", ErrNoVectors, err)
 }
 
+// Embedder returns the embedder of the index, and opens it if need be.
+func (ix *Index) Embedder(ctx context.Context) (embed.Embedder, error) { return ix.openEmbedder(ctx) }
+
 func (ix *Index) openEmbedder(ctx context.Context) (embed.Embedder, error) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
