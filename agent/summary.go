@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -223,7 +224,7 @@ func (r *run) summariseToFit(ctx context.Context, more int) (err error) {
 		case fits && c.failures > 0 && (c.failures >= maxSummaryFailures || len(r.journal.History()) < c.failedAt+retryAfter):
 			return nil
 		case c.failures >= maxSummaryFailures && c.failedIn == r.entry:
-			return fmt.Errorf("%w %d times in a row", ErrSummaryRejected, c.failures)
+			return cmp.Or(err, fmt.Errorf("%w %d times in a row", ErrSummaryRejected, c.failures))
 		}
 		if err = r.summariseNow(ctx, job); err != nil && !errors.Is(err, ErrSummaryRejected) {
 			return err

@@ -108,7 +108,8 @@ func (r *run) draftSummary(history session.History, n int, direction *string) *s
 	if base.Digest != nil {
 		notes, d.digest.Form = base.Digest.Notes, session.Fold
 		size := retrieve.EstimateTokens(strings.Join(notes, "\n\n"))
-		if direction == nil && len(notes) < maxNotes && size+r.budget.delta() <= r.budget.allNotes() {
+		// A model that cannot keep to the size of a delta may keep to that of a baseline.
+		if direction == nil && r.context.failures < 2 && len(notes) < maxNotes && size+r.budget.delta() <= r.budget.allNotes() {
 			d.digest.Form, d.earlier, d.limit = session.Delta, notes, r.budget.delta()
 		} else {
 			d.replaces = size
