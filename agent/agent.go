@@ -56,6 +56,8 @@ type Agent struct {
 	learner learner
 
 	busy sync.Mutex
+	// switching guards the model, for those that read it without being busy.
+	switching sync.Mutex
 }
 
 // ErrBusy means that a task is running.

@@ -83,6 +83,7 @@ func (r *run) attachFile(ctx context.Context, entry *session.Entry, file attachm
 	}
 	entry.Attached += "\n" + output.Text
 	entry.Shown = append(entry.Shown, shown(output)...)
+	entry.Sighted = append(entry.Sighted, sighted(output)...)
 	for _, image := range output.Images {
 		entry.Images = append(entry.Images, llm.Image(image))
 	}

@@ -27,7 +27,7 @@ type portion struct {
 func (r *run) sortOut(ctx context.Context, s portion, report suite.Report) (old, fresh []suite.Failure) {
 	task := r.taskText()
 	asked := func(f suite.Failure) bool { return suite.About(task, f) }
-	if r.config.Checkpoints == nil || !slices.ContainsFunc(report.Failures, func(f suite.Failure) bool { return !asked(f) }) {
+	if !slices.ContainsFunc(report.Failures, func(f suite.Failure) bool { return !asked(f) }) {
 		return nil, report.Failures
 	}
 	before, known := r.tests.before[s.command]
@@ -73,7 +73,7 @@ func (r *run) baseline(ctx context.Context, s portion) (suite.Report, error) {
 	if err := os.Mkdir(c.Dir, 0o700); err != nil {
 		return none, err
 	}
-	if c.Shared, err = r.config.Checkpoints.Original(ctx, c.Dir); err != nil {
+	if c.Shared, err = r.record.Original(ctx, c.Dir); err != nil {
 		return none, err
 	}
 	command := s.command

@@ -4,18 +4,21 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/undo"
 	"github.com/lode/lode/tools"
 )
 
-// Checkpoints records what a task does to the project's files. An [undo.Recorder] is one.
-type Checkpoints interface {
-	Begin(ctx context.Context, action undo.Action) (end func() error, err error)
-	Original(ctx context.Context, dir string) (shared []string, err error)
-	Changed() (paths []string, err error)
+// openRecord starts the record of the task's changes, or takes it up.
+func (r *run) openRecord(ctx context.Context) (err error) {
+	title, _, _ := strings.Cut(r.taskText(), "\n")
+	r.record, err = r.config.Checkpoints.Record(ctx, r.journal.ID(), r.entry, strings.TrimSpace(fmt.Sprintf("%.100s", title)))
+	if err != nil {
+		return fmt.Errorf("opening the record of the task's changes: %w", err)
+	}
+	return nil
 }
 
 // runAction carries out an action that has been allowed.
@@ -38,51 +41,62 @@ func (r *run) runAction(ctx context.Context, action tools.Action) (tools.Output,
 // checkpoint saves the file at action.Path, or without one the project, ahead of the
 // journal's latest action. What could not be undone is not done.
 func (r *run) checkpoint(ctx context.Context, action undo.Action) (end func(), err error) {
-	if r.config.Checkpoints == nil {
-		return func() {}, nil
-	}
-	history := r.journal.History()
-	title, _, _ := strings.Cut(r.taskText(), "\n")
-	action.Session, action.Title, action.Entry = r.journal.ID(), strings.TrimSpace(fmt.Sprintf("%.100s", title)), history[len(history)-1].ID
-	record, err := r.config.Checkpoints.Begin(ctx, action)
+	action.Entry = r.journal.History().Last(session.Action).ID
+	record, err := r.record.Begin(ctx, action)
 	if err != nil {
 		return nil, fmt.Errorf("nothing was done, as the files could not be saved for undo: %w", err)
 	}
 	return func() {
 		if err := record(); err != nil {
-			r.config.Emit(Notice{Text: "undo may miss the last action, which could not be recorded: " + err.Error()})
+			r.config.Emit(Notice{Text: "undo and the list of changes may miss the last action, which could not be recorded: " + err.Error()})
 		}
 	}, nil
-}
-
-// noteUnlisted names the changed files that listed leaves out, such as ignored ones.
-func (r *run) noteUnlisted(listed []tools.Change) {
-	if r.config.Checkpoints == nil {
-		return
-	}
-	paths, err := r.config.Checkpoints.Changed()
-	if err != nil {
-		r.config.Emit(Notice{Text: "the list of changes may be incomplete: " + err.Error()})
-	}
-	known := map[string]bool{}
-	for _, change := range listed {
-		known[change.Path] = true
-	}
-	if paths = slices.DeleteFunc(paths, func(path string) bool { return known[path] }); len(paths) == 0 {
-		return
-	}
-	// Those nearest the top come first, so that a build's output does not hide them.
-	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
-	const most = 10
-	text := strings.Join(paths[:min(len(paths), most)], ", ")
-	if len(paths) > most {
-		text += fmt.Sprintf(" and %d more", len(paths)-most)
-	}
-	r.config.Emit(Notice{Text: "changed, but ignored or not indexed, so not in the summary (see lode diff): " + text})
 }
 
 // taskText is what the task asks for.
 func (r *run) taskText() string { return cmp.Or(r.task.Text, r.task.Query) }
 
-// changes lists what the task has changed so far.
-func (r *run) changes() []tools.Change { return r.config.Workspace.Changes() }
+// changes lists what the task has changed so far, in this run and earlier ones.
+func (r *run) changes() []undo.Change {
+	if r.record == nil {
+		return []undo.Change{}
+	}
+	return r.record.Changes()
+}
+
+// undoneNote is the Status of a note that tells the model of an undo.
+const undoneNote = "undone"
+
+// tellUndone tells the model, at most once a run, which of its changes have been
+// taken back since it was last told. No call may be open.
+func (r *run) tellUndone() error {
+	if r.toldUndone {
+		return nil
+	}
+	r.toldUndone = true
+	actions, told := map[int]bool{}, session.Entry{}
+	for _, e := range r.journal.History() {
+		if e.Kind == session.Action {
+			actions[e.ID] = true
+		} else if e.Kind == session.Note && e.Status == undoneNote {
+			told = e
+		}
+	}
+	if len(actions) == 0 {
+		return nil
+	}
+	paths, err := r.config.Checkpoints.TakenBack(r.journal.ID(), actions, told.Time)
+	if err != nil || len(paths) == 0 {
+		return err
+	}
+	return r.journal.Append(session.Entry{Kind: session.Note, Status: undoneNote, Text: prompt("undone", someOf(paths))})
+}
+
+// someOf joins the first items, and counts the rest.
+func someOf(items []string) string {
+	const most = 20
+	if len(items) <= most {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+}

@@ -3,6 +3,7 @@ package agent
 import (
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/agent/undo"
 	"github.com/lode/lode/tools"
 )
 
@@ -100,15 +101,15 @@ type Notice struct {
 
 // Done closes a task.
 type Done struct {
-	Status  Status         `json:"status"`
-	Reason  string         `json:"reason,omitempty"` // for any status but Completed
-	Session string         `json:"session"`
-	Answer  string         `json:"answer"`
-	Changes []tools.Change `json:"changes"`
-	Test    *TestResult    `json:"test,omitempty"`   // nil if the agent is read-only
-	Awaits  *Approval      `json:"awaits,omitempty"` // for AwaitingApproval
-	Turns   int            `json:"turns"`
-	Usage   llm.Usage      `json:"usage"`
+	Status  Status        `json:"status"`
+	Reason  string        `json:"reason,omitempty"` // for any status but Completed
+	Session string        `json:"session"`
+	Answer  string        `json:"answer"`
+	Changes []undo.Change `json:"changes"`
+	Test    *TestResult   `json:"test,omitempty"`   // nil if the agent is read-only
+	Awaits  *Approval     `json:"awaits,omitempty"` // for AwaitingApproval
+	Turns   int           `json:"turns"`
+	Usage   llm.Usage     `json:"usage"`
 
 	Retries   int `json:"retries"`
 	Fallbacks int `json:"fallbacks"`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/lode/lode/agent/llm"
@@ -35,13 +36,20 @@ func (a *Agent) SetMode(mode Mode) {
 // approve leaves to the user what the gate does not settle. call is empty for a test run.
 func (r *run) approve(ctx context.Context, call llm.Call, request Approval) (Decision, error) {
 	shown := session.Entry{Kind: session.Deferred, CallID: call.ID, Tool: call.Name, Text: cmp.Or(request.Diff, request.Subject)}
-	given := r.verdict
-	r.verdict = nil
 	decision, settled := r.gate.settle(request, r.task.ReadOnly)
 	switch {
 	case settled && !decision.Allowed:
 		return decision, nil
-	case given != nil && given.shown.CallID == shown.CallID && (given.shown.Text == shown.Text || !given.Allowed):
+	case call.ID == "" && slices.Contains(r.granted, request.Subject):
+		return Decision{Allowed: true}, nil
+	}
+	given := r.verdict
+	if r.verdict = nil; given != nil && given.shown.CallID != shown.CallID {
+		given = nil
+	}
+	switch {
+	case given != nil && (given.shown.Text == shown.Text || !given.Allowed):
+		r.gate.note(request, given.Decision)
 		return given.Decision, nil
 	case settled:
 		return decision, nil
@@ -52,8 +60,8 @@ func (r *run) approve(ctx context.Context, call llm.Call, request Approval) (Dec
 	if errors.Is(err, ErrDeferred) {
 		return decision, cmp.Or[error](r.journal.Append(shown), deferral{request})
 	}
-	if err == nil && decision.Allowed && decision.Always && request.Repeatable() {
-		r.gate.allow(request.Subject)
+	if err == nil {
+		r.gate.note(request, decision)
 	}
 	return decision, err
 }
@@ -81,8 +89,11 @@ func (g *gate) settle(request Approval, readOnly bool) (decision Decision, settl
 	return Decision{}, false
 }
 
-func (g *gate) allow(command string) {
+// note keeps an "always".
+func (g *gate) note(request Approval, decision Decision) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.always[command] = true
+	if decision.Allowed && decision.Always && request.Repeatable() {
+		g.always[request.Subject] = true
+	}
 }

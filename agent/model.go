@@ -21,7 +21,9 @@ type Model struct {
 // SetModel goes on with another model or thinking level. It needs the agent idle.
 func (a *Agent) SetModel(model Model) error {
 	return a.whileIdle(func() error {
+		a.switching.Lock()
 		a.useModel(model)
+		a.switching.Unlock()
 		return a.noteModel()
 	})
 }
@@ -38,7 +40,10 @@ func (a *Agent) noteModel() error {
 // Aside asks the model something outside the conversation. The journal keeps
 // the reply and its cost under step, and later requests show neither.
 func (a *Agent) Aside(ctx context.Context, step session.Step, request llm.Request) (llm.Reply, error) {
-	return a.aside(ctx, a.config.Model, step, request)
+	a.switching.Lock()
+	model := a.config.Model
+	a.switching.Unlock()
+	return a.aside(ctx, model, step, request)
 }
 
 func (a *Agent) aside(ctx context.Context, model Model, step session.Step, request llm.Request) (llm.Reply, error) {

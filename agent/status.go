@@ -71,7 +71,6 @@ func (r *run) finish(ctx context.Context, err error) Done {
 	done.Retries, done.Fallbacks = r.spent.retries, r.spent.fallbacks
 	done.Status, done.Reason = statusOf(ctx, err)
 	if !r.config.ReadOnly {
-		r.noteUnlisted(done.Changes)
 		done.Test = new(r.tests.outcome(len(done.Changes) > 0))
 	}
 	if deferred, ok := errors.AsType[deferral](err); ok {
@@ -86,6 +85,8 @@ func (r *run) finish(ctx context.Context, err error) Done {
 			done.Status, done.Reason = Failed, err.Error()
 		}
 	}
-	r.config.Emit(done)
+	if r.record != nil {
+		_ = r.record.Close() // the record is whole, and the next task clears out what this one could not
+	}
 	return done
 }

@@ -63,11 +63,7 @@ func (w *Workspace) bash(scope Scope, runner shell.Runner, line string) (Action,
 		action.Effect = Looks
 	}
 	action.Run = func(ctx context.Context) (Output, error) {
-		var result shell.Result
-		err := w.watch(ctx, func() (err error) {
-			result, err = runner.Run(ctx, shell.Command{Line: line, Dir: w.config.Root, Timeout: w.config.CommandTimeout})
-			return err
-		})
+		result, err := runner.Run(ctx, shell.Command{Line: line, Dir: w.config.Root, Timeout: w.config.CommandTimeout})
 		if err != nil {
 			return Output{}, err
 		}
@@ -90,8 +86,7 @@ func looksConfined(output string) bool {
 	}, func(sign string) bool { return strings.Contains(output, sign) })
 }
 
-// Shell runs a command line in the project's root. What it changes is not
-// counted among [Workspace.Changes].
+// Shell runs a command line in the project's root.
 func (w *Workspace) Shell(ctx context.Context, line string, timeout time.Duration) (shell.Result, error) {
 	return w.RunIn(ctx, w.config.Root, line, timeout)
 }

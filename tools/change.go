@@ -27,7 +27,7 @@ func (w *Workspace) openToChange(name string) (file, error) {
 }
 
 // change is the action that gives f the content raw, and answers with report.
-func (w *Workspace) change(f file, raw []byte, report string) (Action, error) {
+func (w *Workspace) change(scope Scope, f file, raw []byte, report string) (Action, error) {
 	if f.info != nil && bytes.Equal(f.raw, raw) {
 		return Action{}, fmt.Errorf("%s already reads like that, so nothing was written", f.path)
 	}
@@ -52,8 +52,8 @@ func (w *Workspace) change(f file, raw []byte, report string) (Action, error) {
 		if err := w.store(now, raw); err != nil {
 			return Output{}, err
 		}
-		w.sightChange(f, raw)
-		w.record(f.path, fileState{exists: f.info != nil, held: true, text: f.text}, fileState{exists: true, held: true, text: string(text)})
-		return success(report + syntaxWarning(f, string(text))), nil
+		output := success(report + syntaxWarning(f, string(text)))
+		output.Sighted = []Sighting{scope.sightChange(f, raw)}
+		return output, nil
 	}}, nil
 }

@@ -55,7 +55,7 @@ func (w *Workspace) edit(scope Scope, args editArgs) (Action, error) {
 	}
 	first := lineAt(doc.text, m.start)
 	place := lineRange{first, first + strings.Count(strings.TrimSuffix(m.replacement, "\n"), "\n")}
-	return w.change(f, raw, fmt.Sprintf("Edited %s, %s.%s", f.path, place, note))
+	return w.change(scope, f, raw, fmt.Sprintf("Edited %s, %s.%s", f.path, place, note))
 }
 
 func exactMatches(text, before, after string) []match {

@@ -3,12 +3,9 @@ package tools_test
 import (
 	"math/rand/v2"
 	"os"
-	"reflect"
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/lode/lode/tools"
 )
 
 func TestEdit(t *testing.T) {
@@ -81,9 +78,6 @@ func TestARefusedEditExplainsAndWritesNothing(t *testing.T) {
 	f.expect("edit", edit("f.go", "func a", "func c"), "read-only")
 	f.holds("f.go", source)
 	f.holds("latin.txt", "caf\xe9\n")
-	if changes := f.workspace.Changes(); len(changes) != 0 {
-		t.Errorf("changes: %v", changes)
-	}
 }
 
 func TestAnEditKeepsTheModeAndTheLink(t *testing.T) {
@@ -136,23 +130,5 @@ func TestTheUsersChangeIsNeverOverwritten(t *testing.T) {
 			t.Errorf("%s: got %v", name, err)
 		}
 		f.holds(name, "saved while the approval was pending\n")
-	}
-}
-
-func TestChangesAreNetAndIncludeThoseOfCommands(t *testing.T) {
-	f := setup(t, files{"a.txt": "1\n2\n", "back.txt": "x\n", "gone.txt": "1\n2\n3\n", "same.txt": "s\n", "size.txt": "x\n", "user.txt": "u\n", ".gitignore": "*.log\n"})
-	f.call("edit", edit("a.txt", "1", "one"))
-	f.call("edit", edit("back.txt", "x", "y"))
-	f.expect("bash", args{"command": "echo 3 >> a.txt; echo x > back.txt; rm gone.txt; touch same.txt; echo n > new.txt; echo l > out.log"}, "[exit 0]")
-	f.save("user.txt", "changed by the user\n")
-	f.call("bash", args{"command": "echo y > size.txt"})
-	want := []tools.Change{
-		{Path: "a.txt", Kind: "modified", Added: 2, Removed: 1},
-		{Path: "gone.txt", Kind: "deleted", Removed: 3},
-		{Path: "new.txt", Kind: "created", Added: 1},
-		{Path: "size.txt", Kind: "modified", Added: 1, Removed: 1},
-	}
-	if got := f.workspace.Changes(); !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v", got)
 	}
 }

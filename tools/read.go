@@ -61,7 +61,7 @@ func (w *Workspace) read(scope Scope, args readArgs) (Action, error) {
 		l := listing{file: f, lines: splitLines(f.text), scope: scope}
 		output, err := l.show(args)
 		if err == nil {
-			w.sight(f)
+			output.Sighted = []Sighting{scope.sight(f)}
 		}
 		return output, err
 	}

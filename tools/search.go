@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -91,10 +92,14 @@ func (w *Workspace) rank(ctx context.Context, query string, limit int) ([]retrie
 
 func (w *Workspace) pack(scope Scope, results []retrieve.Result) Output {
 	pack := retrieve.NewPack(results, retrieve.PackOptions{Tokens: scope.Tokens, Seen: scope.Seen})
+	output := Output{Status: OK, Text: strings.TrimRight(pack.Text, "\n"), Shown: pack.Spans}
 	for _, span := range pack.Spans {
+		if slices.ContainsFunc(output.Sighted, func(s Sighting) bool { return s.Path == span.Path }) {
+			continue
+		}
 		if f, err := w.load(span.Path); err == nil {
-			w.sight(f)
+			output.Sighted = append(output.Sighted, scope.sight(f))
 		}
 	}
-	return Output{Status: OK, Text: strings.TrimRight(pack.Text, "\n"), Shown: pack.Spans}
+	return output
 }

@@ -31,7 +31,9 @@ func (w *Workspace) searchSymbol(scope Scope, name string) Action {
 		if len(definitions)+len(uses) == 0 {
 			return success("No code defines or uses that name. Give it as query to find near misses."), nil
 		}
-		output := w.showDefinitions(Scope{Tokens: scope.Tokens / 2, Seen: scope.Seen}, definitions)
+		half := scope
+		half.Tokens /= 2
+		output := w.showDefinitions(half, definitions)
 		output.Text += "\n" + listUses(uses, scope.Tokens-retrieve.EstimateTokens(output.Text))
 		return output, nil
 	}}

@@ -34,6 +34,8 @@ type Scope struct {
 	Tokens int
 	// Seen reports whether the model already has this line, with this text.
 	Seen func(path string, line int, text string) bool
+	// Sighted gives the latest of the earlier outputs' sightings of a path, or the zero one. It may be nil.
+	Sighted func(path string) Sighting
 	// Vision reports that the model can see images.
 	Vision bool
 }
@@ -74,11 +76,12 @@ const (
 
 // Output is a call's result.
 type Output struct {
-	Status Status
-	Text   string
-	Shown  []retrieve.Span // the lines of files that Text gives in full
-	Images []Image
-	Final  bool // the task is over once this reply's calls have their results
+	Status  Status
+	Text    string
+	Shown   []retrieve.Span // the lines of files that Text gives in full
+	Sighted []Sighting      // for the scopes of later calls
+	Images  []Image
+	Final   bool // the task is over once this reply's calls have their results
 }
 
 // Image is a picture in a result.

@@ -31,11 +31,6 @@ type Workspace struct {
 	config Config
 	dir    string // the root, with symbolic links resolved
 	root   *os.Root
-
-	sightings map[string]sighting
-	changed   map[string]change
-	tree      map[string]fileState // as last surveyed; nil until a command runs
-	surveyed  time.Time
 }
 
 // Open returns a workspace, which the caller must close.
@@ -52,7 +47,7 @@ func Open(config Config) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Workspace{config: config, dir: dir, root: root, sightings: map[string]sighting{}, changed: map[string]change{}}, nil
+	return &Workspace{config: config, dir: dir, root: root}, nil
 }
 
 // Root is the project's folder.

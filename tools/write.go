@@ -22,9 +22,9 @@ func (w *Workspace) write(scope Scope, args writeArgs) (Action, error) {
 	}
 	lines := count(len(splitLines(args.Content)), "line")
 	if f.info == nil {
-		return w.change(f, []byte(args.Content), fmt.Sprintf("Created %s (%s).", f.path, lines))
+		return w.change(scope, f, []byte(args.Content), fmt.Sprintf("Created %s (%s).", f.path, lines))
 	}
-	if err := w.mayReplace(f, scope); err != nil {
+	if err := scope.mayReplace(f); err != nil {
 		return Action{}, err
 	}
 	doc, err := newDocument(f)
@@ -35,5 +35,5 @@ func (w *Workspace) write(scope Scope, args writeArgs) (Action, error) {
 	if err != nil {
 		return Action{}, err
 	}
-	return w.change(f, raw, fmt.Sprintf("Replaced %s (%s).", f.path, lines))
+	return w.change(scope, f, raw, fmt.Sprintf("Replaced %s (%s).", f.path, lines))
 }

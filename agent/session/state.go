@@ -94,3 +94,21 @@ func (h History) Answered() bool {
 	}
 	return false
 }
+
+// Sighting is the version of a file that the model saw some of.
+type Sighting struct {
+	Path string `json:"path"`
+	Sum  string `json:"sum"`
+	// Drifted means that it may have changed, unseen, since the model first saw it.
+	Drifted bool `json:"drifted,omitempty"`
+}
+
+// Sighting is the latest of a path, in the model's context or not, or else the zero Sighting.
+func (h History) Sighting(path string) Sighting {
+	for _, e := range slices.Backward(h) {
+		if at := slices.IndexFunc(e.Sighted, func(s Sighting) bool { return s.Path == path }); at >= 0 {
+			return e.Sighted[at]
+		}
+	}
+	return Sighting{}
+}

@@ -22,8 +22,11 @@ func BenchmarkRecord(b *testing.B) {
 			b.Fatal(err)
 		}
 		tasks++
-		recorder := store.Record()
-		end, err := recorder.Begin(b.Context(), undo.Action{Session: fmt.Sprint(tasks), Path: path})
+		recorder, err := store.Record(b.Context(), fmt.Sprint(tasks), 1, "")
+		if err != nil {
+			b.Fatal(err)
+		}
+		end, err := recorder.Begin(b.Context(), undo.Action{Path: path})
 		if err != nil || end() != nil || recorder.Close() != nil {
 			b.Fatal("recording failed: ", err)
 		}

@@ -37,7 +37,7 @@ type FileDiff struct {
 
 // Diff compares the files as the task found and left them, whatever has become of them since.
 func (t *Task) Diff() (Diff, error) {
-	history, left := t.split()
+	history, left := split(t.shown())
 	d := Diff{Task: t, Files: []FileDiff{}, Left: left}
 	for _, name := range sortedKeys(history) {
 		for _, c := range history[name] {

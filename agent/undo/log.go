@@ -2,16 +2,12 @@ package undo
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"os"
-	"slices"
 	"strconv"
+	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // quoted is a path that survives JSON even if it is not UTF-8.
@@ -35,6 +31,8 @@ type line struct {
 
 	Title   string   `json:"title,omitempty"`   // of lineTask
 	Head    string   `json:"head,omitempty"`    // of lineTask
+	Began   int64    `json:"began,omitempty"`   // of lineTask, by the clock that stamps files
+	Steps   []int    `json:"steps,omitempty"`   // of lineUndone and lineRedone, by number
 	Entry   int      `json:"entry,omitempty"`   // the action's id in the journal
 	Path    quoted   `json:"path,omitempty"`    // if the action can change no other
 	Changes []change `json:"changes,omitempty"` // of lineEnd
@@ -46,10 +44,13 @@ const (
 	lineBegin  = "begin"
 	lineEnd    = "end"
 	lineUndone = "undone"
+	lineRedone = "redone"
 )
 
 // Task is the record of one task.
 type Task struct {
+	// ID is the session's, a dot, and the number of the task's entry in the journal.
+	ID      string    `json:"task"`
 	Session string    `json:"session"`
 	Title   string    `json:"title"`
 	Time    time.Time `json:"time"`
@@ -57,17 +58,29 @@ type Task struct {
 
 	store   *Store
 	head    string
-	steps   []line // one for each action that ended
-	open    *line  // the action that did not
+	steps   []step
+	open    *line // the action that did not end
 	running bool
+
+	began, lastAction, lastUndo int64
 }
 
-func (s *Store) append(session string, l line) error {
+func taskID(session string, entry int) string { return session + "." + strconv.Itoa(entry) }
+
+func (s *Store) newTask(id string) *Task {
+	session, _, _ := strings.Cut(id, ".")
+	return &Task{ID: id, Session: session, store: s}
+}
+
+func (t *Task) path(name string) string { return t.store.path("tasks", t.ID, name) }
+
+func (t *Task) append(l line) error {
 	encoded, err := json.Marshal(l)
 	if err != nil {
 		return err
 	}
-	log, err := os.OpenFile(s.path("tasks", session, "log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	t.take(encoded)
+	log, err := os.OpenFile(t.path("log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
@@ -76,106 +89,52 @@ func (s *Store) append(session string, l line) error {
 	return errors.Join(err, log.Sync(), log.Close())
 }
 
-func (s *Store) readTask(session string) (*Task, error) {
-	log, err := os.ReadFile(s.path("tasks", session, "log"))
+// mark notes that steps have been undone or redone.
+func (t *Task) mark(kind string, steps []step) error {
+	if len(steps) == 0 {
+		return nil
+	}
+	l := line{Kind: kind, Time: time.Now().UnixNano()}
+	for _, s := range steps {
+		l.Steps = append(l.Steps, s.number)
+	}
+	return t.append(l)
+}
+
+// take adds a line of the log to t, unless it is torn.
+func (t *Task) take(text []byte) {
+	var l line
+	if json.Unmarshal(text, &l) != nil {
+		return
+	}
+	switch l.Kind {
+	case lineTask:
+		t.Title, t.head, t.Time, t.began = l.Title, l.Head, time.Unix(0, l.Time), l.Began
+	case lineBegin:
+		t.open, t.lastAction = &l, l.Time
+	case lineEnd:
+		t.steps, t.open = append(t.steps, step{line: l, number: len(t.steps)}), nil
+	case lineUndone, lineRedone:
+		for _, n := range l.Steps {
+			if n >= 0 && n < len(t.steps) && t.steps[n].undone() == (l.Kind == lineRedone) {
+				t.steps[n].turns = append(t.steps[n].turns, l.Time)
+			}
+		}
+		if l.Kind == lineUndone {
+			t.lastUndo = l.Time
+		}
+	}
+}
+
+func (s *Store) readTask(id string) (*Task, error) {
+	t := s.newTask(id)
+	log, err := os.ReadFile(t.path("log"))
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
 	}
-	t := &Task{Session: session, store: s}
 	for text := range bytes.Lines(log) {
-		var l line
-		if json.Unmarshal(text, &l) != nil {
-			continue
-		}
-		switch l.Kind {
-		case lineTask:
-			t.Title, t.head, t.Time = l.Title, l.Head, time.Unix(0, l.Time)
-		case lineBegin:
-			t.open = &l
-		case lineEnd:
-			t.steps, t.open = append(t.steps, l), nil
-		case lineUndone:
-			t.Undone = true
-		}
+		t.take(text)
 	}
+	t.Undone = t.lastUndo != 0 && t.open == nil && !changed(t.applied()...)
 	return t, nil
-}
-
-// tasks lists the records, newest first, and completes those that a crash cut short.
-func (s *Store) tasks(ctx context.Context) ([]*Task, error) {
-	var tasks []*Task
-	for _, session := range names(s.path("tasks")) {
-		if info, err := os.Stat(s.path("tasks", session)); err != nil || !info.IsDir() {
-			continue
-		}
-		t, err := s.settle(ctx, session)
-		if err != nil {
-			return nil, err
-		}
-		tasks = append(tasks, t)
-	}
-	slices.SortFunc(tasks, func(a, b *Task) int { return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.Session, b.Session)) })
-	return tasks, nil
-}
-
-func (s *Store) settle(ctx context.Context, session string) (*Task, error) {
-	alive, err := lock(s.path("tasks", session, "alive"), unix.LOCK_EX|unix.LOCK_NB)
-	running := errors.Is(err, unix.EWOULDBLOCK)
-	if err != nil && !running {
-		return nil, err
-	}
-	defer alive.Close()
-	t, err := s.readTask(session)
-	if err != nil {
-		return nil, err
-	}
-	if t.running = running; running || t.open == nil {
-		return t, nil
-	}
-	info, err := alive.Stat()
-	if err != nil {
-		return nil, err
-	}
-	changes, err := s.salvage(ctx, t, info.ModTime().UnixNano())
-	if err != nil {
-		return nil, err
-	}
-	end := line{Kind: lineEnd, Entry: t.open.Entry, Changes: changes, Path: t.open.Path, Tests: t.open.Tests}
-	t.steps, t.open = append(t.steps, end), nil
-	return t, s.append(session, end)
-}
-
-// salvage works out what the action that was under way did until the task
-// died. A file that was written later is not laid to its charge. A deletion has
-// no time, and is: bringing a file back loses nothing.
-func (s *Store) salvage(ctx context.Context, t *Task, died int64) ([]change, error) {
-	before, err := readTree(s.path("tasks", t.Session, "before"))
-	if err != nil { // one damaged record must not bar the others
-		return []change{{Path: ".", Before: state{Kind: other, Gap: "the record of the last action is damaged"}}}, nil
-	}
-	after, err := s.surveyAfter(ctx, before, string(t.open.Path))
-	if err != nil {
-		return nil, err
-	}
-	changes := compare(before, after, t.open.Time)
-	for i, c := range changes {
-		if c.After.Stamp.Changed > died && (c.After.Kind != folder || c.Before.Hash == "") {
-			changes[i].Before = c.Before.without(unclaimed)
-		}
-	}
-	return changes, nil
-}
-
-// surveyAfter covers all that before did, even what has since become ignored.
-func (s *Store) surveyAfter(ctx context.Context, before tree, only string) (tree, error) {
-	if only != "" {
-		return s.surveyPath(ctx, only)
-	}
-	saved := make(map[string]bool, len(before))
-	for name, st := range before {
-		if st.Hash != "" {
-			saved[name] = true
-		}
-	}
-	return s.survey(ctx, before, saved)
 }

@@ -20,20 +20,16 @@ import (
 // copied if they are older than the task, and so cannot have been built from
 // its changes. The project is only read.
 func (r *Recorder) Original(ctx context.Context, dir string) (shared []string, err error) {
-	s := r.store
-	if r.session == "" {
+	s, t := r.task.store, r.task
+	if r.stopWatch == nil {
 		return nil, errors.New("nothing was recorded")
-	}
-	t, err := s.readTask(r.session)
-	if err != nil {
-		return nil, err
 	}
 	now, err := r.survey(ctx)
 	if err != nil {
 		return nil, err
 	}
 	was := maps.Clone(now)
-	history, left := splitSteps(t.steps) // what a test run wrote may come from the task's changes
+	history, left := splitSteps(t.applied()) // what a test run wrote may come from the task's changes
 	if at := slices.IndexFunc(left, func(l Left) bool { return l.Lost || l.Kind == "deleted" && !strings.HasSuffix(l.Path, "__pycache__/") }); at >= 0 {
 		return nil, fmt.Errorf("%s was %s, and %s", left[at].Path, left[at].Kind, left[at].Reason)
 	}
@@ -53,7 +49,7 @@ func (r *Recorder) Original(ctx context.Context, dir string) (shared []string, e
 	c := copier{from: s.root, to: dir}
 	room := int64(maxTreeBytes)
 	for _, name := range sortedKeys(was) {
-		st, old := was[name], was[name].Stamp.Changed < r.started
+		st, old := was[name], was[name].Stamp.Changed < t.began
 		if parent := path.Dir(name); parent != "." && was[parent].Kind != folder {
 			was[name] = state{}
 			continue
@@ -61,7 +57,7 @@ func (r *Recorder) Original(ctx context.Context, dir string) (shared []string, e
 		var content []byte
 		switch {
 		case st.Kind == folder && st.Gap != "" && c.installed(name):
-			if c.alteredSince(name, r.started) {
+			if c.alteredSince(name, t.began) {
 				return nil, fmt.Errorf("the packages in %s changed during the task", name)
 			}
 			shared, err = append(shared, name), c.share(name)

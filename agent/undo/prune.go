@@ -32,11 +32,11 @@ func (s *Store) prune() error {
 	}
 	needed, kept, size := map[string]bool{}, 0, int64(0)
 	for _, t := range tasks {
-		dir := s.path("tasks", t.Session)
+		dir := s.path("tasks", t.ID)
 		if t.running {
 			return nil
 		}
-		if !t.changed() || kept >= maxTasks || size > maxHistoryBytes {
+		if !t.matters() || kept >= maxTasks || size > maxHistoryBytes {
 			err = errors.Join(err, os.RemoveAll(dir))
 			continue
 		}

@@ -12,36 +12,44 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Recorder records the actions of one task. It does nothing until the first.
+// Recorder records the actions of one task. It writes nothing until the first.
 type Recorder struct {
-	store   *Store
-	session string
-	started int64
+	task  *Task
+	title string
 
 	inUse, alive *os.File
-	stopWatch    func()
-	last         tree            // the latest survey of the whole project
-	touched      map[string]bool // stay covered, ignored or not
+	stopWatch    func()               // nil until the record is held
+	last         tree                 // the latest survey of the whole project
+	touched      map[string]bool      // stay covered, ignored or not
+	counted      map[[2]string][2]int // lines added and removed, by the hashes of two versions
 }
 
 // Action is something that may change files.
 type Action struct {
-	Session, Title string // of its task
-	Entry          int    // its id in the journal
-	Path           string // the only file that it can change, or ""
+	Entry int    // its id in the journal
+	Path  string // the only file that it can change, or ""
 	// Tests marks a test run. People edit while they wait for one, so what
 	// changes during it is named, and never taken back.
 	Tests bool
 }
 
-// Record returns a Recorder, which the caller must close.
-func (s *Store) Record() *Recorder { return &Recorder{store: s, touched: map[string]bool{}} }
+// Record returns a Recorder for the task that begins at this entry of a session's
+// journal. It goes on with the task's record if there is one. The caller must close it.
+func (s *Store) Record(ctx context.Context, session string, task int, title string) (*Recorder, error) {
+	r := &Recorder{task: s.newTask(taskID(session, task)), title: title, touched: map[string]bool{}, counted: map[[2]string][2]int{}}
+	if s.Has(session, task) {
+		if err := r.start(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
 
 // Begin saves what the action may change. The caller calls end after the action, however it went.
 func (r *Recorder) Begin(ctx context.Context, a Action) (end func() error, err error) {
-	s := r.store
-	if r.session == "" {
-		if err := r.start(ctx, a); err != nil {
+	s := r.task.store
+	if r.stopWatch == nil {
+		if err := r.start(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -55,14 +63,14 @@ func (r *Recorder) Begin(ctx context.Context, a Action) (end func() error, err e
 	if err != nil {
 		return nil, err
 	}
-	if err := writeTree(s.path("tasks", r.session, "before"), before); err != nil {
+	if err := writeTree(r.task.path("before"), before); err != nil {
 		return nil, err
 	}
 	began, err := r.beat()
 	if err != nil {
 		return nil, err
 	}
-	if err := s.append(r.session, line{Kind: lineBegin, Time: began, Entry: a.Entry, Path: quoted(a.Path), Tests: a.Tests}); err != nil {
+	if err := r.task.append(line{Kind: lineBegin, Time: began, Entry: a.Entry, Path: quoted(a.Path), Tests: a.Tests}); err != nil {
 		return nil, err
 	}
 	return func() error {
@@ -74,17 +82,21 @@ func (r *Recorder) Begin(ctx context.Context, a Action) (end func() error, err e
 			r.last = after
 		}
 		changes := compare(before, after, began)
-		for _, c := range changes {
-			if c.Before.Hash != "" || c.After.Hash != "" {
-				r.touched[string(c.Path)] = true
-			}
-		}
-		return s.append(r.session, line{Kind: lineEnd, Entry: a.Entry, Path: quoted(a.Path), Changes: changes, Tests: a.Tests})
+		r.touch(changes)
+		return r.task.append(line{Kind: lineEnd, Entry: a.Entry, Path: quoted(a.Path), Changes: changes, Tests: a.Tests})
 	}, nil
 }
 
-func (r *Recorder) start(ctx context.Context, a Action) (err error) {
-	s := r.store
+func (r *Recorder) touch(changes []change) {
+	for _, c := range changes {
+		if c.Before.Hash != "" || c.After.Hash != "" {
+			r.touched[string(c.Path)] = true
+		}
+	}
+}
+
+func (r *Recorder) start(ctx context.Context) (err error) {
+	s := r.task.store
 	defer func() {
 		if err != nil {
 			r.inUse.Close()
@@ -101,32 +113,37 @@ func (r *Recorder) start(ctx context.Context, a Action) (err error) {
 	if _, err := s.tasks(ctx); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(s.path("tasks", a.Session), 0o700); err != nil {
+	if err := os.MkdirAll(r.task.path(""), 0o700); err != nil {
 		return err
 	}
-	if r.alive, err = lock(s.path("tasks", a.Session, "alive"), unix.LOCK_EX); err != nil {
+	var t *Task
+	if t, r.alive, err = s.hold(ctx, r.task.ID, unix.LOCK_EX); err != nil {
 		return err
 	}
-	if r.started, err = r.beat(); err != nil {
+	now, err := r.beat()
+	if err == nil && t.began == 0 {
+		err = t.append(line{Kind: lineTask, Time: time.Now().UnixNano(), Began: now, Title: r.title, Head: s.head(ctx)})
+	}
+	if err != nil {
 		return err
 	}
-	if err := s.append(a.Session, line{Kind: lineTask, Time: time.Now().UnixNano(), Title: a.Title, Head: s.head(ctx)}); err != nil {
-		return err
+	for _, step := range t.steps {
+		r.touch(step.Changes)
 	}
-	r.session, r.stopWatch = a.Session, r.watch()
+	r.task, r.stopWatch = t, r.watch()
 	return nil
 }
 
 func (r *Recorder) survey(ctx context.Context) (tree, error) {
 	if r.last == nil {
-		r.last, _ = readTree(r.store.path("latest")) // without it, every file is read
+		r.last, _ = readTree(r.task.store.path("latest")) // without it, every file is read
 		stored := map[string]bool{}
-		for _, hash := range names(r.store.path("objects")) {
+		for _, hash := range names(r.task.store.path("objects")) {
 			stored[hash] = true
 		}
 		maps.DeleteFunc(r.last, func(_ string, st state) bool { return !stored[st.Hash] })
 	}
-	found, err := r.store.survey(ctx, r.last, r.touched)
+	found, err := r.task.store.survey(ctx, r.last, r.touched)
 	if err == nil {
 		r.last = found
 	}
@@ -176,34 +193,15 @@ func (r *Recorder) watch() (stop func()) {
 	}
 }
 
-// Changed lists the files that the task's edits and commands have changed so far, other than caches.
-func (r *Recorder) Changed() (paths []string, err error) {
-	if r.session == "" {
-		return nil, nil
-	}
-	t, err := r.store.readTask(r.session)
-	if err != nil {
-		return nil, err
-	}
-	history := historyOf(t.stepsOf(false))
-	for _, name := range sortedKeys(history) {
-		// A folder stands for its files if they were not looked at.
-		if c := history[name][0]; c.gap() != derived && (c.gap() != "" || c.Before.Hash+c.After.Hash != "") {
-			paths = append(paths, c.label())
-		}
-	}
-	return paths, nil
-}
-
 // Close ends the record, and clears out old ones.
 func (r *Recorder) Close() error {
-	if r.session == "" {
+	if r.stopWatch == nil {
 		return nil
 	}
 	var err error
 	if r.last != nil {
-		err = writeTree(r.store.path("latest"), r.last)
+		err = writeTree(r.task.store.path("latest"), r.last)
 	}
 	r.stopWatch()
-	return errors.Join(err, r.alive.Close(), r.inUse.Close(), r.store.prune())
+	return errors.Join(err, r.alive.Close(), r.inUse.Close(), r.task.store.prune())
 }

@@ -16,11 +16,11 @@ import (
 
 // redo is [Outcome.Redo] for an undo that carried out plan.
 func (t *Task) redo(ctx context.Context, plan []change) string {
-	byCommand := historyOf(slices.DeleteFunc(t.stepsOf(false), func(step line) bool { return step.Path != "" }))
+	byCommand := historyOf(only(t.shown(), func(s step) bool { return isAction(s) && s.Path == "" }))
 	if !slices.ContainsFunc(plan, func(c change) bool { return c.Before.Hash+c.After.Hash != "" && byCommand[string(c.Path)] != nil }) {
 		return ""
 	}
-	command := "lode diff " + t.Session
+	command := "lode diff " + t.ID
 	if d, _ := t.Diff(); slices.ContainsFunc(d.Files, func(f FileDiff) bool { return f.inexact }) { // lode diff reports a damaged copy
 		command += " --binary"
 	}

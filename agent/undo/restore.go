@@ -2,11 +2,8 @@ package undo
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -46,21 +43,30 @@ type Conflict struct {
 // Undo takes back the task's changes: all that are covered, or none. If it is
 // cut short, calling it again finishes the work.
 func (t *Task) Undo(ctx context.Context) (Outcome, error) {
-	s := t.store
-	alive, err := lock(s.path("tasks", t.Session, "alive"), unix.LOCK_EX|unix.LOCK_NB)
-	if err == nil {
-		defer alive.Close()
-	}
-	switch {
-	case t.running || errors.Is(err, unix.EWOULDBLOCK):
-		return Outcome{}, fmt.Errorf("task %s is still running: stop it first", t.Session)
-	case err != nil:
+	now, alive, err := t.store.hold(ctx, t.ID, unix.LOCK_EX|unix.LOCK_NB)
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		return Outcome{}, fmt.Errorf("task %s is still running: stop it first", t.ID)
+	} else if err != nil {
 		return Outcome{}, err
-	case t.Undone:
-		return Outcome{}, fmt.Errorf("task %s has already been undone", t.Session)
 	}
-	history, left := t.split()
-	out := Outcome{Task: t, Restoration: Restoration{Files: []Restored{}, Left: left}}
+	defer alive.Close()
+	if *t = *now; t.Undone {
+		return Outcome{}, fmt.Errorf("task %s has already been undone", t.ID)
+	}
+	steps := t.applied()
+	history, left := split(steps)
+	done, plan, err := t.store.restore(ctx, history, left)
+	out := Outcome{Task: t, Restoration: done}
+	if err != nil || len(out.Conflicts) > 0 {
+		return out, err
+	}
+	out.Redo, out.Head, t.Undone = t.redo(ctx, plan), t.headMove(ctx), true
+	return out, t.mark(lineUndone, steps)
+}
+
+// restore takes history back, unless there are conflicts, and returns the changes that it made.
+func (s *Store) restore(ctx context.Context, history map[string][]change, left []Left) (Restoration, []change, error) {
+	out := Restoration{Files: []Restored{}, Left: left}
 	plan, conflicts, err := s.plan(ctx, history)
 	out.Conflicts = slices.DeleteFunc(conflicts, func(c Conflict) bool {
 		changes := history[c.Path]
@@ -70,10 +76,10 @@ func (t *Task) Undo(ctx context.Context) (Outcome, error) {
 		return incidental(changes)
 	})
 	if err != nil || len(out.Conflicts) > 0 {
-		return out, err
+		return out, nil, err
 	}
 	if err := s.apply(plan); err != nil {
-		return out, fmt.Errorf("the undo is incomplete: %w. Mend that, and run it again", err)
+		return out, nil, fmt.Errorf("the undo is incomplete: %w. Mend that, and run it again", err)
 	}
 	for _, c := range plan {
 		if c.Before.isPlaceholder() {
@@ -87,8 +93,7 @@ func (t *Task) Undo(ctx context.Context) (Outcome, error) {
 		}
 		out.Files = append(out.Files, done)
 	}
-	t.Undone, out.Redo, out.Head = true, t.redo(ctx, plan), t.headMove(ctx)
-	return out, s.append(t.Session, line{Kind: lineUndone})
+	return out, plan, nil
 }
 
 // plan lists the changes, from what is there now, that take history back. They are in order of path.
@@ -103,6 +108,9 @@ func (s *Store) plan(ctx context.Context, history map[string][]change) ([]change
 			now[at] = st
 		}
 		st, conflict := now[name], ""
+		if st.same(history[name][0].Before) {
+			continue
+		}
 		for _, c := range slices.Backward(history[name]) {
 			if st, conflict, err = s.reverse(c, st); err != nil {
 				return nil, nil, err
@@ -155,64 +163,4 @@ func (s *Store) obstacle(c change, now, want tree) string {
 		}
 	}
 	return ""
-}
-
-func (s *Store) apply(plan []change) error {
-	root, err := os.OpenRoot(s.root)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	for _, c := range plan {
-		if c.Before.Kind == folder && c.Before.Mode&0o700 != 0o700 {
-			err = errors.Join(err, root.Chmod(string(c.Path), c.Before.fileMode()|0o700))
-		}
-	}
-	for _, c := range slices.Backward(plan) {
-		if c.Before.Kind != absent && (c.After.Kind == absent || (c.Before.Kind == folder) != (c.After.Kind == folder)) {
-			err = errors.Join(err, root.Remove(string(c.Path)))
-		}
-	}
-	for _, c := range plan {
-		if c.After.Kind == folder {
-			err = errors.Join(err, root.MkdirAll(string(c.Path), 0o700))
-		} else if c.After.Kind != absent {
-			err = errors.Join(err, s.place(root, string(c.Path), c.After))
-		}
-	}
-	for _, c := range slices.Backward(plan) {
-		if c.After.Kind == folder {
-			err = errors.Join(err, root.Chmod(string(c.Path), c.After.fileMode()))
-		}
-	}
-	return err
-}
-
-// place puts a saved file or link at name in one step. Its time is the
-// present, so that build tools see that it changed.
-func (s *Store) place(root *os.Root, name string, st state) error {
-	content, err := s.content(st)
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return err
-	}
-	draft := path.Join(path.Dir(name), ".lode-"+rand.Text())
-	if st.Kind == link {
-		err = root.Symlink(string(content), draft)
-	} else if err = root.WriteFile(draft, content, 0o600); err == nil {
-		var owner unix.Stat_t
-		if unix.Lstat(filepath.Join(s.root, name), &owner) == nil || unix.Lstat(filepath.Join(s.root, path.Dir(name)), &owner) == nil {
-			_ = root.Lchown(draft, int(owner.Uid), int(owner.Gid)) // only root may give a file away
-		}
-		err = root.Chmod(draft, st.fileMode())
-	}
-	if err == nil {
-		err = root.Rename(draft, name)
-	}
-	if err != nil {
-		_ = root.Remove(draft) // the first error is the one to report
-	}
-	return err
 }

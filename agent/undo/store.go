@@ -6,7 +6,7 @@
 //	root            the project's path
 //	objects/HASH    the content of a file or the target of a link
 //	latest          the last survey, so that unchanged files are not read again
-//	tasks/ID/log    a line for the task, then one before and one after each action
+//	tasks/ID/log    a line for the task, one before and after each action, and one for each undo
 //	tasks/ID/before the survey that preceded the latest action
 //	tasks/ID/alive  locked while the task runs; its time says when it stopped
 package undo

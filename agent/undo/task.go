@@ -19,15 +19,16 @@ var (
 	ErrBadSession = errors.New("bad session id")
 )
 
-// Find returns the task whose session id begins with prefix, or without one
-// the latest that changed something and has not been undone. Its record stays
-// until release is called.
-func (s *Store) Find(ctx context.Context, prefix string) (t *Task, release func(), err error) {
+// Find returns the latest task that changed something and has not been undone.
+// A name narrows that to the session whose id begins with it, and then gives the
+// task undone last if there is no other. With a dot and a number, as in a
+// [Task.ID], it names one task. The record stays until release is called.
+func (s *Store) Find(ctx context.Context, name string) (t *Task, release func(), err error) {
 	inUse, err := lock(s.path("lock"), unix.LOCK_SH)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, nil, err
 	}
-	if t, err = s.find(ctx, prefix); err != nil {
+	if t, err = s.find(ctx, name); err != nil {
 		inUse.Close()
 		if above := s.recordedAbove(); above != "" && (errors.Is(err, ErrNoTask) || errors.Is(err, ErrBadSession)) {
 			err = fmt.Errorf("%w. There are tasks for %s: run this there, or name it with -C", err, above)
@@ -47,42 +48,42 @@ func (s *Store) recordedAbove() string {
 	return ""
 }
 
-func (s *Store) find(ctx context.Context, prefix string) (*Task, error) {
+func (s *Store) find(ctx context.Context, name string) (*Task, error) {
 	tasks, err := s.tasks(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var matches []string
-	var found *Task
+	prefix, entry, exact := strings.Cut(strings.ToLower(name), ".")
+	tasks = slices.DeleteFunc(tasks, func(t *Task) bool {
+		return !strings.HasPrefix(t.Session, prefix) || exact && t.ID != t.Session+"."+entry
+	})
+	sessions := map[string]bool{}
 	for _, t := range tasks {
-		if prefix == "" && !t.Undone && (t.changed() || t.open != nil) {
-			return t, nil
-		}
-		if prefix != "" && strings.HasPrefix(t.Session, strings.ToLower(prefix)) {
-			matches, found = append(matches, t.Session), t
-		}
+		sessions[t.Session] = true
 	}
 	switch {
-	case prefix == "" && slices.ContainsFunc(tasks, (*Task).changed):
-		return nil, fmt.Errorf("%w for %s, other than those already undone", ErrNoTask, s.root)
-	case prefix == "":
-		return nil, fmt.Errorf("%w for %s", ErrNoTask, s.root)
-	case found == nil:
-		return nil, fmt.Errorf("%w %q: no task on record that changed files in %s has it", ErrBadSession, prefix, s.root)
-	case len(matches) > 1:
-		return nil, fmt.Errorf("%w %q: it could be %s", ErrBadSession, prefix, strings.Join(matches, " or "))
+	case name != "" && len(tasks) == 0:
+		return nil, fmt.Errorf("%w %q: no task on record that changed files in %s has it", ErrBadSession, name, s.root)
+	case name != "" && len(sessions) > 1:
+		return nil, fmt.Errorf("%w %q: it could be %s", ErrBadSession, name, strings.Join(sortedKeys(sessions), " or "))
 	}
-	return found, nil
-}
-
-// stepsOf gives either the task's test runs, or its edits and commands.
-func (t *Task) stepsOf(tests bool) []line {
-	return slices.DeleteFunc(slices.Clone(t.steps), func(step line) bool { return step.Tests != tests })
+	if at := slices.IndexFunc(tasks, func(t *Task) bool { return t.open != nil || changed(t.applied()...) }); at >= 0 {
+		return tasks[at], nil
+	}
+	switch tasks = slices.DeleteFunc(tasks, func(t *Task) bool { return !t.Undone }); {
+	case len(tasks) == 0 && name != "":
+		return nil, fmt.Errorf("%w for %s", ErrNoTask, name)
+	case len(tasks) == 0:
+		return nil, fmt.Errorf("%w for %s", ErrNoTask, s.root)
+	case name == "":
+		return nil, fmt.Errorf("%w for %s, other than those already undone", ErrNoTask, s.root)
+	}
+	return slices.MaxFunc(tasks, func(a, b *Task) int { return cmp.Compare(a.lastUndo, b.lastUndo) }), nil
 }
 
 // historyOf gives each path's changes in order. A path has more than one only if
 // something else changed it between the steps.
-func historyOf(steps []line) map[string][]change {
+func historyOf(steps []step) map[string][]change {
 	history := map[string][]change{}
 	for _, step := range steps {
 		for _, c := range step.Changes {
@@ -103,16 +104,6 @@ func historyOf(steps []line) map[string][]change {
 		}
 	}
 	return history
-}
-
-// changed does not count the caches that running anything leaves behind.
-func (t *Task) changed() bool {
-	for _, changes := range historyOf(t.stepsOf(false)) {
-		if slices.ContainsFunc(changes, func(c change) bool { return c.After.Gap != derived && !c.After.isPlaceholder() }) {
-			return true
-		}
-	}
-	return false
 }
 
 // Left is a change that cannot be taken back.
@@ -142,10 +133,10 @@ func (c change) label() string {
 	return string(c.Path)
 }
 
-// split parts the task's changes into those that can be taken back and the rest.
-func (t *Task) split() (map[string][]change, []Left) {
-	history, left := splitSteps(t.stepsOf(false))
-	tested := historyOf(t.stepsOf(true))
+// split parts the changes of steps into those that can be taken back and the rest.
+func split(steps []step) (map[string][]change, []Left) {
+	history, left := splitSteps(only(steps, isAction))
+	tested := historyOf(only(steps, isTests))
 	for _, name := range sortedKeys(tested) {
 		if changes := tested[name]; !slices.ContainsFunc(left, func(l Left) bool { return path.Clean(l.Path) == name }) {
 			c := change{quoted(name), changes[0].Before, changes[len(changes)-1].After}
@@ -155,7 +146,7 @@ func (t *Task) split() (map[string][]change, []Left) {
 	return history, left
 }
 
-func splitSteps(steps []line) (map[string][]change, []Left) {
+func splitSteps(steps []step) (map[string][]change, []Left) {
 	history, left := historyOf(steps), []Left{}
 	for _, name := range sortedKeys(history) {
 		changes := history[name]

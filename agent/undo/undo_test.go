@@ -64,9 +64,10 @@ func (p *project) task(scripts ...string) {
 func (p *project) record(scripts ...string) *undo.Recorder {
 	p.Helper()
 	p.tasks++
-	recorder := p.store.Record()
+	recorder, err := p.store.Record(p.Context(), fmt.Sprintf("task%03d", p.tasks), 1, "")
+	p.check(err)
 	for _, script := range scripts {
-		action := undo.Action{Session: fmt.Sprintf("task%03d", p.tasks)}
+		var action undo.Action
 		if rest, ok := strings.CutPrefix(script, "user:"); ok {
 			p.sh(rest)
 			continue
@@ -353,7 +354,7 @@ func TestWhatAnUndoTookCanBeBroughtBack(t *testing.T) {
 		p := newProject(t, setup+`; echo a > a; printf '\0a' > bin; printf '\0g' > gone; printf 'caf\351\n' > latin`)
 		p.task(`echo b > a; printf '\0b' > bin; rm gone; printf 'th\351\n' > latin; printf '\033[m\n' > escape; { printf '\0'; seq 999; } > new`)
 		want := contents(t, p.dir)
-		apply, ok := strings.CutPrefix(p.undo().Redo, "lode diff task001 --binary | ")
+		apply, ok := strings.CutPrefix(p.undo().Redo, "lode diff task001.1 --binary | ")
 		if !ok {
 			t.Fatalf("the advice is %q", apply)
 		}

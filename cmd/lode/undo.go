@@ -17,8 +17,10 @@ func (c *cli) undoCommands() []*cobra.Command {
 	diff := &cobra.Command{
 		Use:   "diff [SESSION]",
 		Short: "Show what a task changed",
-		Long: `Show what a task changed, as a patch: the task whose session id begins with
-SESSION, or else the one that lode undo would take back.`,
+		Long: `Show what a task changed, as a patch: the one that lode undo would take
+back, or that lode undo SESSION would. SESSION.N, as undo prints it, names one
+task, also after its undo.`,
+		Example: "  lode diff\n  lode diff k3f.2 | git apply",
 	}
 	exact := diff.Flags().Bool("binary", false, "include what is not plain UTF-8 text, in a form that git apply takes")
 	return []*cobra.Command{
@@ -26,17 +28,18 @@ SESSION, or else the one that lode undo would take back.`,
 		c.onRecordedTask(c.takeBack, &cobra.Command{
 			Use:   "undo [SESSION]",
 			Short: "Take back what a task changed",
-			Long: `Take back what a task changed, by its edits and commands: the task whose
-session id begins with SESSION, or else the latest in this folder. Run it again
-for the one before.
+			Long: `Take back what a task changed, by its edits and commands: the latest in this
+folder, or in the session whose id begins with SESSION. Run it again for the one
+before. SESSION.N names one task. If the session goes on, the model is told.
 
 Your own changes stay, as does whatever changed while the tests ran. If such a
 change is in the way, it is named and nothing is changed. But what you saved while
-one of the model's commands ran is taken back with it: lode diff SESSION still
+one of the model's commands ran is taken back with it: lode diff SESSION.N still
 has it afterwards.
 
 Files up to 32 MiB are covered. An ignored file is covered if the task edited it,
 or if it has at most 1 MiB and is not in a wholly ignored folder.`,
+			Example: "  lode undo\n  lode undo k3f",
 		}),
 	}
 }
@@ -91,7 +94,7 @@ func (c *cli) takeBack(ctx context.Context, task *undo.Task, asJSON bool) error 
 	}
 	switch {
 	case len(outcome.Conflicts) > 0:
-		return fmt.Errorf("nothing was undone: set those changes aside and try again, or work from `lode diff %s`", task.Session)
+		return fmt.Errorf("nothing was undone: set those changes aside and try again, or work from `lode diff %s`", task.ID)
 	case slices.ContainsFunc(outcome.Left, func(left undo.Left) bool { return left.Lost }):
 		return errors.New("some files could not be restored")
 	}

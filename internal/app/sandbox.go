@@ -35,12 +35,12 @@ func (s Sandbox) Check() error {
 // ownSecrets are the variables, beside the providers' keys, that lode authenticates with.
 const ownSecrets = "LODE_*_KEY OTEL_EXPORTER_OTLP_*HEADERS HF_TOKEN"
 
-func (p *Project) openRunner(ctx context.Context, home string, options AgentOptions) (runner shell.Runner, err error) {
+func (p *Project) openRunner(ctx context.Context, home string, options AgentOptions, private ...string) (runner shell.Runner, err error) {
 	choice := options.Sandbox
 	if err := choice.Check(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadSetting, err)
 	}
-	policy := sandbox.Policy{Private: []string{home}, Variables: slices.Concat(options.Model.KeyVariables, strings.Fields(ownSecrets))}
+	policy := sandbox.Policy{Private: slices.Compact(append([]string{home}, private...)), Variables: slices.Concat(options.Model.KeyVariables, strings.Fields(ownSecrets))}
 	if user, err := os.UserHomeDir(); err == nil {
 		policy.Private = append(policy.Private, filepath.Join(user, ".ssh"), filepath.Join(user, ".lode"))
 	}

@@ -5,23 +5,21 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/undo"
 	"github.com/lode/lode/internal/config"
 )
 
-func (c *Conversation) openCheckpoints() (agent.Checkpoints, error) {
-	if c.options.Rules.ReadOnly {
-		return nil, nil
+// openCheckpoints gives the records of the project's changes, and the folder that commands must not see for their sake.
+func (c *Conversation) openCheckpoints() (store *undo.Store, home string, err error) {
+	if home = c.home; c.options.NoSession {
+		var remove func()
+		if home, remove, err = undo.TemporaryHome(); err != nil {
+			return nil, "", fmt.Errorf("making a temporary folder for undo (TMPDIR says where): %w", err)
+		}
+		c.onClose(remove)
 	}
-	store, err := undo.Open(c.home, c.Project.Root)
-	if err != nil {
-		return nil, err
-	}
-	recorder := store.Record()
-	// The record is whole by then, and the next task clears out what this one could not.
-	c.onClose(func() { _ = recorder.Close() })
-	return recorder, nil
+	store, err = undo.Open(home, c.Project.Root)
+	return store, home, err
 }
 
 // FindTask is [undo.Store.Find] for the project in dir.

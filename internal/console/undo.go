@@ -80,7 +80,7 @@ func taskLine(task *undo.Task) string {
 	if task.Undone {
 		about += ", undone"
 	}
-	return term.CleanLine(fmt.Sprintf("task %s (%s): %s", task.Session, about, task.Title))
+	return term.CleanLine(fmt.Sprintf("task %s (%s): %s", task.ID, about, task.Title))
 }
 
 func printLeft(notes io.Writer, lead string, left []undo.Left) {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lode/lode/internal/lifeline"
 	"github.com/lode/lode/tools/shell"
 )
 
@@ -43,6 +44,7 @@ func Container(ctx context.Context, engine, image string, policy Policy) (*Sandb
 			args = append(args, "--env="+variable)
 		}
 		args = append(args, "--entrypoint=/bin/sh", "--", image, "-c", anyShell, "sh", command.Line)
+		defer lifeline.Hold(`exec "$1" kill "$2"`, program, name).Release()
 		result, err := shell.Local{Hidden: policy.Variables, Start: func(cmd *exec.Cmd) error {
 			cmd.Path, cmd.Args = program, args
 			return cmd.Start()

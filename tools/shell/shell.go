@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/lode/lode/internal/lifeline"
 )
 
 // Runner runs command lines. A sandbox is a Runner.
@@ -61,7 +63,7 @@ var unattended = []string{
 	"PYTHONDONTWRITEBYTECODE=1",
 }
 
-// Run implements [Runner]. The command's whole process group ends with it.
+// Run implements [Runner]. The command's whole process group ends with it, or with this process.
 func (l Local) Run(ctx context.Context, command Command) (Result, error) {
 	limited, stop := context.WithTimeout(ctx, command.Timeout)
 	defer stop()
@@ -79,9 +81,12 @@ func (l Local) Run(ctx context.Context, command Command) (Result, error) {
 	if start == nil {
 		start = (*exec.Cmd).Start
 	}
+	line := lifeline.Hold(`[ -z "$told" ] || kill -s KILL -- "-$told"`)
+	defer line.Release()
 	if err := start(cmd); err != nil {
 		return Result{}, fmt.Errorf("starting the shell: %w", err)
 	}
+	line.Tell(cmd.Process.Pid)
 	err := cmd.Wait()
 	_ = killGroup(cmd.Process) // fails when nothing is left, as is usual
 	if cmd.ProcessState == nil {
