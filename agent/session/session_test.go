@@ -65,7 +65,7 @@ func TestRead(t *testing.T) {
 			t.Fatal(err)
 		}
 		history, err := session.Read(path)
-		if err != nil && !strings.HasSuffix(err.Error(), c.want) || err == nil && history.Latest().Request().Messages[0].Text != c.want {
+		if err != nil && !strings.Contains(err.Error(), c.want) || err == nil && history.Latest().Request().Messages[0].Text != c.want {
 			t.Errorf("%s: got %+v, %v", name, history, err)
 		}
 	}

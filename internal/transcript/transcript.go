@@ -172,7 +172,7 @@ func remark(e session.Entry) Item {
 				paths = append(paths, shown.Path)
 			}
 		}
-		return Item{Label: "retrieved " + cmp.Or(strings.Join(paths, ", "), "code"), Detail: e.Text}
+		return Item{Label: "retrieved " + cmp.Or(strings.Join(paths, ", "), "no new code"), Detail: e.Text}
 	case session.Recalled: // without its Text, which may have been forgotten since
 		return Item{Label: fmt.Sprintf("recalled from memory (%d)", len(e.Facts))}
 	case session.Agreed:
