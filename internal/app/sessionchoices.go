@@ -112,7 +112,10 @@ func (c Choices) Restore(saved session.Choice, given func(flag string) bool) {
 }
 
 // IsQuestion reports whether the last task of h was given to a read-only agent.
-func IsQuestion(h session.History) bool { return h.Header().Settings[readOnlySetting] != "" }
+func IsQuestion(h session.History) bool {
+	before := h[:len(h)-len(h.From(session.Task))]
+	return before.Header().Settings[readOnlySetting] != ""
+}
 
 func withoutCredentials(address string) string {
 	u, err := url.Parse(address)
