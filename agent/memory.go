@@ -33,7 +33,7 @@ func (r *run) recall(ctx context.Context) error {
 	if r.config.Memory == nil {
 		return nil
 	}
-	if r.config.Model.Scarce {
+	if r.scarce(r.config.Model) {
 		r.learner.stop()
 	}
 	facts, err := r.config.Memory.InForce()

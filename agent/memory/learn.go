@@ -100,7 +100,7 @@ func (s *Store) request(ctx context.Context, v *view, sources []source, tokens i
 		texts = append(texts, source.text)
 	}
 	var known []Fact
-	for _, fact := range (thresholds{}).nearest(s.newMatcher(ctx, v.live("")).compare(ctx, strings.Join(texts, "\n")), maxKnown) {
+	for _, fact := range s.newMatcher(ctx, v.live("")).nearest(ctx, strings.Join(texts, "\n"), -1, maxKnown) {
 		line := fmt.Sprintf("<known id=%q>%s</known>\n", fact.ID, fact.Text)
 		if tokens -= retrieve.EstimateTokens(line); tokens >= 0 {
 			shown.WriteString(line)
@@ -163,7 +163,7 @@ func (s *Store) keep(ctx context.Context, proposals []proposal, sources []source
 			if _, held := v.holds(p.Fact); held || v.outdates(p) {
 				continue
 			}
-			if !p.source.time.After(v.horizon) || forgotten.resembles(ctx, p.Text) {
+			if !p.source.time.After(v.horizon) || forgotten.resembles(ctx, p) {
 				lesson.Refused = append(lesson.Refused, "it may be one that you had lode forget; `lode memory add` keeps it all the same")
 			} else if err := v.admit(&p.Fact); err != nil {
 				return nil, err
@@ -191,10 +191,14 @@ func (v *view) outdates(p proposal) bool {
 	})
 }
 
-func (m *matcher) resembles(ctx context.Context, text string) bool {
-	gist := gistOf(text)
-	for i, match := range m.compare(ctx, text) {
-		if gist.overlap(m.gists[i]) >= revivalWords || match.meaning >= revivalMeaning || plain(match.Text) == plain(text) {
+// resembles takes less likeness from a plan, whose author may have been told the fact.
+func (m *matcher) resembles(ctx context.Context, p proposal) bool {
+	gist, words, meaning := gistOf(p.Text), revivalWords, revivalMeaning
+	if p.source.plan {
+		words, meaning = rivalWords, rivalMeaning
+	}
+	for i, match := range m.compare(ctx, p.Text) {
+		if gist.overlap(m.gists[i]) >= words || match.meaning >= meaning {
 			return true
 		}
 	}

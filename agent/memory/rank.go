@@ -101,20 +101,16 @@ func (m *matcher) compare(ctx context.Context, text string) []match {
 	return matches
 }
 
-// thresholds are the least words, or else the least meaning, with which a fact bears on a text.
-type thresholds struct{ words, meaning float64 }
+func (m match) score() float64 { return m.words + m.meaning }
 
-// bearing was chosen on testdata/relevance.txt.
-var bearing = thresholds{words: 0.15, meaning: 0.25}
-
-// nearest keeps up to limit of the matches that pass, the best first.
-func (t thresholds) nearest(matches []match, limit int) []Fact {
-	matches = slices.DeleteFunc(slices.Clone(matches), func(m match) bool { return m.words < t.words && m.meaning < t.meaning })
+// nearest lists up to limit facts whose score for text reaches least, the best first.
+func (m *matcher) nearest(ctx context.Context, text string, least float64, limit int) []Fact {
+	matches := slices.DeleteFunc(m.compare(ctx, text), func(m match) bool { return m.score() < least })
 	slices.Reverse(matches) // of equals, the newer
-	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.words+b.meaning, a.words+a.meaning) })
+	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.score(), a.score()) })
 	var facts []Fact
-	for _, m := range matches[:min(limit, len(matches))] {
-		facts = append(facts, m.Fact)
+	for _, match := range matches[:min(limit, len(matches))] {
+		facts = append(facts, match.Fact)
 	}
 	return facts
 }

@@ -3,6 +3,7 @@ package memory
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/lode/lode/internal/textfile"
 	"github.com/lode/lode/retrieve"
@@ -13,6 +14,18 @@ const (
 	maxQuery    = 2000 // bytes of a task: a long one would share words with every fact
 	factFraming = 6    // tokens
 )
+
+// The least score of a fact that bears on a task, with vectors and without.
+// Both were chosen on testdata/relevance.txt.
+const leastScore, leastWords = 0.35, 0.1
+
+// subject is the start of task, without the words that any task may have.
+func subject(task string) string {
+	common := strings.Fields("add write fix make create implement change update remove new code function file")
+	return strings.Join(slices.DeleteFunc(strings.Fields(textfile.Head(task, maxQuery)), func(word string) bool {
+		return slices.Contains(common, strings.ToLower(word))
+	}), " ")
+}
 
 // InForce lists the facts that a model may be told, which are none while memory is off.
 func (s *Store) InForce() ([]Fact, error) {
@@ -34,7 +47,11 @@ func (s *Store) Relevant(ctx context.Context, facts []Fact, task string, tokens 
 		}
 	}
 	slices.Reverse(general)
-	near := bearing.nearest(s.newMatcher(ctx, particular).compare(ctx, textfile.Head(task, maxQuery)), maxRecalled)
+	m, least := s.newMatcher(ctx, particular), leastScore
+	if m.vectors == nil {
+		least = leastWords
+	}
+	near := m.nearest(ctx, subject(task), least, maxRecalled)
 
 	picked, used := map[string]bool{}, 0
 	take := func(facts []Fact, limit int) {
