@@ -123,10 +123,7 @@ func (c *cli) chosenSession(flags agentFlags) (session.Saved, error) {
 // checkGoOn refuses to go on without a task where there is nothing to go on with.
 func checkGoOn(h session.History, flags agentFlags) error {
 	id := h.Header().Session
-	terms := h.Last(session.Task).Terms
 	switch _, awaits := h.Awaited(); {
-	case terms != nil && terms.Part != "" && agent.Unfinished(h):
-		return usageErrorf("the unfinished task of session %s belongs to a plan: `lode plan list` shows it, and how far it is", id)
 	case flags.decision() != nil && !awaits:
 		return usageErrorf("session %s awaits no approval: leave out --approve and --deny", id)
 	case !agent.Unfinished(h) && len(h.Waiting()) == 0:

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/lode/lode/agent"
+	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/console"
@@ -20,6 +21,8 @@ func (c *cli) conclude(conversation *app.Conversation, done agent.Done, flags ag
 	flags.AgentOptions = conversation.Options()
 	if p, open, _ := conversation.OpenPlan(); open && !flags.Rules.ReadOnly { // the status covers one that cannot be read
 		return c.concludePlan(p, done, flags)
+	} else if plan.IsPart(conversation.Journal().History().Last(session.Task)) {
+		return outcome(done)
 	}
 	history, err := conversation.Journal().History(), outcome(done)
 	command, waiting := c.resumeCommand(done, flags), len(history.Waiting())
@@ -30,6 +33,9 @@ func (c *cli) conclude(conversation *app.Conversation, done agent.Done, flags ag
 	unattended, _ := flags.Approver.(*console.Unattended)
 	switch {
 	case done.Awaits != nil:
+		if flags.quiet && done.Awaits.Diff != "" {
+			c.notice("`lode sessions show " + done.Session + "` ends with the change")
+		}
 		return fmt.Errorf("%s %w\n  allow it:  %s --approve\n  refuse it: %[3]s --deny[=REASON]", console.Describe(*done.Awaits), errAwaitsApproval, command)
 	case err == nil && unattended != nil && unattended.Edits() > 0 && len(done.Changes) == 0:
 		return errors.New("nothing was changed, as every edit was refused")

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,10 +12,11 @@ import (
 	"github.com/lode/lode/agent/session"
 )
 
-// The scripts have two more commands:
+// The scripts have three more commands:
 //
 //	session NAME  set the variable NAME to the id of the latest session
 //	await FILE    wait until FILE exists
+//	install NAME  make the journal NAME of agent/session/testdata a session of the current folder
 func TestSessionScripts(t *testing.T) {
 	params := agentScripts(t, "testdata/sessions")
 	params.Cmds["session"] = func(ts *testscript.TestScript, _ bool, args []string) {
@@ -29,6 +31,16 @@ func TestSessionScripts(t *testing.T) {
 			}
 		}
 		ts.Fatalf("%s did not appear", args[0])
+	}
+	params.Cmds["install"] = func(ts *testscript.TestScript, _ bool, args []string) {
+		path := filepath.Join("../../agent/session/testdata", args[0])
+		header, err := session.ReadHeader(path)
+		ts.Check(err)
+		data, err := os.ReadFile(path)
+		ts.Check(err)
+		dir := filepath.Join(ts.Getenv("LODE_HOME"), "sessions")
+		ts.Check(os.MkdirAll(dir, 0o700))
+		ts.Check(os.WriteFile(filepath.Join(dir, header.Session+".jsonl"), bytes.Replace(data, []byte(header.Root), []byte(ts.MkAbs(".")), 1), 0o600))
 	}
 	testscript.Run(t, params)
 }

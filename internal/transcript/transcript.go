@@ -58,9 +58,8 @@ func Of(h session.History) Transcript {
 	for _, e := range h.Waiting() {
 		r.waiting[e.ID] = true
 	}
-	if awaited, ok := h.Awaited(); ok {
-		r.waiting[awaited.ID] = true
-	}
+	open, _ := h.Awaited() // or an action that has no result
+	r.waiting[open.ID] = true
 	for _, e := range h {
 		if e.Reply != nil {
 			t.Usage.Add(e.Reply.Usage)
@@ -78,7 +77,7 @@ func Of(h session.History) Transcript {
 
 type reteller struct {
 	choice  session.Choice
-	waiting map[int]bool // messages and approvals that are still open at the end
+	waiting map[int]bool // messages, approvals and actions that are still open at the end
 	calls   []llm.Call   // of the last reply
 	action  session.Entry
 }
@@ -94,7 +93,11 @@ func (r *reteller) item(e session.Entry) Item {
 			return Item{Role: Model, Label: cmp.Or(e.Reply.Model, r.choice.Model), Status: e.Status, Text: strings.TrimSpace(e.Reply.Text), Detail: e.Reply.Reasoning}
 		}
 	case session.Action:
-		r.action = e
+		if r.action = e; r.waiting[e.ID] {
+			item := r.call(e, e)
+			item.Status = "no result yet"
+			return item
+		}
 	case session.Result:
 		item := r.call(e, r.action)
 		item.Status, item.Text, item.Images, r.action = e.Status, e.Text, e.Images, session.Entry{}
@@ -180,17 +183,18 @@ func remark(e session.Entry) Item {
 	case session.Aside:
 		return Item{Label: "asked the model aside: " + e.Status}
 	case session.Snip:
-		return Item{Label: fmt.Sprintf("left old entries out of later requests (%d)", len(e.Snipped))}
+		return Item{Label: fmt.Sprintf("shortened old entries in later requests (%d)", len(e.Snipped))}
 	case session.Summary:
-		item := Item{Label: "summary " + e.Status, Text: e.Text}
 		if e.Digest != nil && e.Digest.Frame != nil {
-			item.Label, item.Detail = fmt.Sprintf("a summary stands for the entries up to %d", e.Digest.Through), e.Digest.Frame.Notes
+			return Item{Label: fmt.Sprintf("a summary stands for the entries up to %d", e.Digest.Through), Detail: e.Digest.Frame.Notes}
+		} else if e.Status != session.SummaryRejected {
+			return Item{}
 		}
-		return item
+		return Item{Label: "summary rejected", Text: e.Text}
 	case session.Branch:
 		return Item{Label: fmt.Sprintf("went back to entry %d", e.Parent)}
 	case session.Done:
-		item := Item{Label: "done", Status: e.Status, Text: e.Text}
+		item := Item{Label: "ended", Status: e.Status, Text: e.Text}
 		if len(e.Changed) > 0 {
 			item.Text = strings.TrimSpace(e.Text + "\nchanged " + strings.Join(e.Changed, ", "))
 		}
