@@ -114,11 +114,15 @@ const needsApproval = "it needs approval, and nobody could be asked: pass --yes"
 // matchedNoTest reports whether a runner that succeeds when its filter matches
 // nothing, as those of Go and Rust do, has done just that.
 func matchedNoTest(output string) (empty bool) {
+	warned := false // go test without a package says it ahead of its "ok"
 	for line := range strings.Lines(output) {
+		passed := strings.HasPrefix(line, "ok ") || strings.HasPrefix(line, "test result: ok.")
 		switch {
-		case strings.Contains(line, "[no tests to run]"), strings.Contains(line, "[no test files]"), strings.HasPrefix(line, "test result: ok. 0 passed"):
-			empty = true
-		case strings.HasPrefix(line, "ok "), strings.HasPrefix(line, "test result: ok."):
+		case strings.HasPrefix(line, "testing: warning: no tests to run"):
+			warned = true
+		case passed && warned, strings.Contains(line, "[no tests to run]"), strings.Contains(line, "[no test files]"), strings.HasPrefix(line, "test result: ok. 0 passed"):
+			empty, warned = true, false
+		case passed:
 			return false
 		}
 	}

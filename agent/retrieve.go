@@ -12,7 +12,10 @@ import (
 
 // retrieve gives the model the code that best matches the task, unless it has begun on it.
 func (r *run) retrieve(ctx context.Context) error {
-	query := cmp.Or(r.task.Query, r.task.Text)
+	query := r.task.Query
+	if r.task.Part == "" { // what a user says of a plan, such as "the second", is no query
+		query = cmp.Or(query, r.task.Text)
+	}
 	if r.config.NoRetrieval || query == "" || r.journal.History().Last(session.Task, session.Context, session.Reply).Kind != session.Task {
 		return nil
 	}

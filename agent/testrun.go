@@ -70,6 +70,8 @@ func notRun(reason string) TestResult { return TestResult{Status: TestNotRun, Re
 // outcome never passes off an earlier run as a verdict on later changes.
 func (t testState) outcome(changed bool) TestResult {
 	switch {
+	case t.last.Status == "" && t.runs > 0 && !t.stale:
+		return notRun("the task stopped")
 	case t.last.Status == "" && (!changed || !t.stale):
 		return notRun("no file changed")
 	case t.stale:

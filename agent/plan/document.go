@@ -55,7 +55,7 @@ func fieldOf(label string) string {
 		return "milestones"
 	case "acceptance", "acceptance criteria", "criteria", "done when":
 		return "criteria"
-	case "check", "checks", "check command", "command", "verify", "verification":
+	case "check", "checks", "check command", "verify", "verification":
 		return "check"
 	}
 	return ""
@@ -105,12 +105,18 @@ func (l line) title() string { return strings.TrimSpace(strings.ReplaceAll(l.tex
 // unwrap takes a plan out of the code fence that a model may put around it.
 func unwrap(text string) string {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
-	first := slices.IndexFunc(lines, func(l string) bool { return isFence(l) || strings.HasPrefix(l, "#") })
+	first := slices.IndexFunc(lines, func(l string) bool {
+		return isFence(l) || strings.HasPrefix(l, "#") || readLines(l)[0].field != ""
+	})
 	if first >= 0 && isFence(lines[first]) && slices.Contains([]string{"", "markdown", "md"}, strings.Trim(lines[first], "`~ ")) {
 		for last := len(lines) - 1; last > first; last-- {
-			if inner := strings.Join(lines[first+1:last], "\n"); isFence(lines[last]) && strings.Contains(strings.ToLower(inner), "milestone") {
+			if !isFence(lines[last]) {
+				continue
+			}
+			if inner := strings.Join(lines[first+1:last], "\n"); strings.Contains(strings.ToLower(inner), "milestone") {
 				return strings.TrimSpace(inner)
 			}
+			break
 		}
 	}
 	return strings.TrimSpace(text)
@@ -122,7 +128,11 @@ func Parse(text string) (Document, error) {
 	if len(text) > MaxBytes {
 		return Document{}, fmt.Errorf("the plan is longer than the limit of %d KB", MaxBytes>>10)
 	}
-	d := Document{Text: unwrap(strings.ReplaceAll(text, "\r\n", "\n")) + "\n", Files: []string{}, Risks: []string{}}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	if text = unwrap(text); unwrap(text) != text {
+		return Document{}, errors.New("the plan is inside code fences: leave them out")
+	}
+	d := Document{Text: text + "\n", Files: []string{}, Risks: []string{}}
 	var problems []error
 	for i, lines := range d.split(readLines(d.Text)) {
 		m, err := readMilestone(lines)
@@ -156,8 +166,8 @@ func (d *Document) split(lines []line) (milestones [][]line) {
 			milestones[len(milestones)-1] = append(milestones[len(milestones)-1], l)
 		case l.field != "" && (!l.item || field == "") || l.level > 0:
 			field, level, head = l.field, l.level, nil
-			if field == "" && d.Title == "" && d.Goal == "" && milestones == nil {
-				d.Title = l.title()
+			if (field == "" || level == 1 && field != "goal" && field != "milestones") && d.Title+d.Goal == "" && milestones == nil {
+				d.Title, field = l.title(), ""
 			}
 			d.add(field, l.value)
 		case l.field == "milestones":

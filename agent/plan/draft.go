@@ -180,11 +180,8 @@ func (j *job) draftTask(request string, flaws error) (agent.Task, error) {
 	if err != nil {
 		return agent.Task{}, err
 	}
-	var seen strings.Builder
-	for _, message := range j.history().Request().Messages {
-		seen.WriteString(message.Text + "\n")
-	}
-	lacks := func(text string) bool { return !strings.Contains(seen.String(), text) }
+	seen := inContext(j.history())
+	lacks := func(text string) bool { return !strings.Contains(seen, strings.TrimSpace(text)) }
 	said := func(text, part string) bool {
 		return !lacks(text) && slices.ContainsFunc(j.history(), func(e session.Entry) bool {
 			return strings.HasPrefix(partOf(e), part) && strings.Contains(e.Text, text)
@@ -198,11 +195,11 @@ func (j *job) draftTask(request string, flaws error) (agent.Task, error) {
 	}{Form: lacks(prompt("form", nil)), Revising: latest.Document != nil, Questions: map[int]string{}}
 	var words, query []string
 	if !said(j.Task, j.ID) {
-		words, query = append(words, j.Task), append(query, j.Task)
+		words, query = append(words, j.Task), append([]string{j.Task}, j.Requests...)
 	}
 	for _, text := range j.Requests {
 		if text == request || !said(text, j.draftPart()) {
-			words, query = append(words, text), append(query, text)
+			words = append(words, text)
 		}
 	}
 	for i, q := range j.Questions {

@@ -88,8 +88,9 @@ func readCheck(lines []line) (string, error) {
 }
 
 func saysNone(text string) bool {
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("`*_().,:;-–—", r) })
-	return len(words) == 0 && !strings.Contains(text, ":") || len(words) > 0 && slices.Contains([]string{"none", "n/a", "no", "manual", "manually"}, words[0])
+	first, _, _ := strings.Cut(strings.ToLower(text), " ")
+	first = strings.Trim(first, "`*_().,;:")
+	return slices.Contains([]string{"none", "n/a", "no", "manual", "manually"}, first) || strings.Trim(text, "-–—") == ""
 }
 
 // inlineCommand is the command in backticks, or all of text unless it reads as prose.

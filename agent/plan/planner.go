@@ -103,6 +103,15 @@ func addChanges(sum, more []undo.Change) []undo.Change {
 	return sum
 }
 
+// inContext is all that the model has before it.
+func inContext(h session.History) string {
+	var text strings.Builder
+	for _, message := range h.Request().Messages {
+		text.WriteString(message.Text + "\n")
+	}
+	return text.String()
+}
+
 // partOf is the step of a plan that a task was: the plan's id, a slash, and what follows it.
 func partOf(task session.Entry) string { return cmp.Or(task.Terms, &session.Terms{}).Part }
 

@@ -134,27 +134,31 @@ func (j *job) milestoneTask(d Document) agent.Task {
 	query := strings.Join(slices.Concat([]string{m.Title, m.Work}, m.Criteria), "\n")
 	return agent.Task{
 		Terms: session.Terms{Brief: prompt("milestone", brief), Query: query, Check: m.Check, Part: j.runPart()},
-		Plan:  d.agreed(j.history().Header().Window),
+		Plan:  d.agreed(j.history()),
 		Tools: []tools.Tool{agent.GiveUp()},
 	}
 }
 
-// agreed is the plan as the model keeps it for the whole run, in an eighth of the
-// window. A long one is cut to an outline, as each brief gives its milestone in full.
-func (d Document) agreed(window int) string {
-	room := max(window, 8000) / 8
-	if whole := prompt("agreed", d.Text); retrieve.EstimateTokens(whole) <= room {
-		return whole
-	}
-	for {
-		outline := prompt("agreed", prompt("outline", d))
-		switch {
-		case retrieve.EstimateTokens(outline) <= room:
-			return outline
-		case len(d.Files)+len(d.Risks) > 0:
-			d.Files, d.Risks = d.Files[:len(d.Files)/2], d.Risks[:len(d.Risks)/2]
-		default:
-			return textfile.Head(outline, 3*room) + "…"
+// agreed is the plan as the model keeps it for the whole run. As each brief gives
+// its milestone in full, their titles do where the plan is long or was just written.
+func (d Document) agreed(h session.History) string {
+	outline := d.Text
+	for _, lines := range new(Document).split(readLines(d.Text)) {
+		var whole strings.Builder
+		for _, l := range lines {
+			whole.WriteString(l.raw + "\n")
 		}
+		outline = strings.Replace(outline, strings.TrimRight(whole.String(), "\n"), lines[0].raw, 1)
 	}
+	whole, short := prompt("agreed", d.Text), prompt("agreed", outline)
+	was, room := h.Last(session.Agreed).Text, max(h.Header().Window, 8000)/8
+	switch {
+	case retrieve.EstimateTokens(short) > room:
+		return textfile.Head(short, 3*room) + "…"
+	case was == whole || was == short:
+		return was
+	case retrieve.EstimateTokens(whole) > room || strings.Contains(inContext(h), strings.TrimSpace(d.Text)):
+		return short
+	}
+	return whole
 }

@@ -58,7 +58,7 @@ func CheckPlan(h session.History, goOn, readOnly bool) error {
 	case err != nil:
 		return err
 	case open:
-		return badState("session %s is taken up by a plan, and %s. To use the session for other work, `lode plan cancel %s` first", h.Header().Session, p.Advice(), p.ID)
+		return badState("session %s is taken up by a plan\n  %s\n  `lode plan cancel %s` frees the session for other work", h.Header().Session, p.Advice(), p.ID)
 	case ours && agent.Unfinished(h):
 		return badState("the last task of session %s was part of a plan that is closed: give it a new one", h.Header().Session)
 	}

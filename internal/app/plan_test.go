@@ -1,0 +1,106 @@
+package app_test
+
+import (
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/projecttest"
+)
+
+func planConversation(t *testing.T, script ...modeltest.Reply) (*app.Conversation, *modeltest.Server) {
+	t.Setenv("LODE_HOME", t.TempDir())
+	server := modeltest.Serve(t.Cleanup, script...)
+	base, _ := url.Parse(server.URL)
+	c, err := projecttest.New(t, map[string]string{"notes.txt": "notes\n"}).Converse(t.Context(), app.AgentOptions{
+		Model:    app.Model{Name: "scripted", Window: 8000, Model: llm.OpenAI{BaseURL: base}},
+		Rules:    agent.Rules{MaxTurns: 9, Tests: agent.Tests{Timeout: time.Hour, MaxIterations: 2}},
+		Approver: agent.Always{Allowed: true}, Emit: func(agent.Event) {},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(c.Close)
+	return c, server
+}
+
+func TestAPlainMessageFollowsThePlansState(t *testing.T) {
+	var c *app.Conversation
+	draft, write := modeltest.Say("# T\n## Milestone 1\n- a exists\nCheck: `test -f a`"), modeltest.Use("write", `{"path":"a","content":"a"}`)
+	interjected := draft
+	interjected.Before = func() { _ = c.FollowUp("and do it now") }
+	c, server := planConversation(t, modeltest.Use("ask_user", `{"question":"Name?"}`, "ask_user", `{"question":"Size?"}`),
+		interjected, write, draft, write, draft, write, modeltest.Say("Done."), modeltest.Say("Hello."))
+	var id string
+	expect := func(status agent.Status, state plan.State, requests int) func(agent.Done, error) {
+		return func(done agent.Done, err error) {
+			t.Helper()
+			p, _, _ := c.OpenPlan()
+			_, missing := os.Stat(filepath.Join(c.Project.Root, "a"))
+			if id = p.ID; err != nil || done.Status != status || p.State != state || len(server.Requests()) != requests || (missing == nil) != (state == plan.Done) {
+				t.Fatalf("%+v, %v, %s, after %d requests; %v", done, err, p.State, len(server.Requests()), missing)
+			}
+		}
+	}
+	ctx := t.Context()
+	expect(plan.AwaitingAnswers, plan.Waiting, 1)(c.DraftPlan(ctx, "make a file"))
+	expect(plan.AwaitingAnswers, plan.Waiting, 1)(c.Say(ctx, agent.Task{Text: "a"}))
+	expect(agent.Completed, plan.Ready, 4)(c.Say(ctx, agent.Task{Text: "small"}))
+	expect(agent.Completed, plan.Ready, 6)(c.Say(ctx, agent.Task{Text: "go ahead"}))
+	expect(agent.Failed, plan.Ready, 6)(c.Send(ctx, agent.Task{Text: "go ahead"}), nil)
+	expect(agent.Failed, plan.Ready, 6)(c.GoOn(ctx, &agent.Decision{Allowed: true}), nil)
+	expect(agent.Completed, plan.Done, 8)(c.RunPlan(ctx, id, 0, nil))
+	expect(agent.Completed, plan.Done, 9)(c.Say(ctx, agent.Task{Text: "hello"}))
+}
+
+func TestAPlanLongerThanTheWindowRuns(t *testing.T) {
+	text := "# Long\n## Goal\nStay small.\n"
+	for i := range 5 {
+		text += fmt.Sprintf("## Milestone %d: Part %[1]d\n%s\n- ends with part %[1]d\nCheck: `true`\n", i+1, strings.Repeat("Many more words. ", 400))
+	}
+	script := []modeltest.Reply{modeltest.Say("# T\n## Milestone 1\n- a")}
+	for range 15 { // some are for summaries
+		script = append(script, modeltest.Say("Nothing needed a change, as all that this part asks for was there."))
+	}
+	c, server := planConversation(t, script...)
+	_, _ = c.DraftPlan(t.Context(), "long")
+	p, _, _ := c.OpenPlan()
+	store, _ := c.Plans()
+	if _, err := store.Edit(p.ID, 1, []byte(text)); err != nil {
+		t.Fatal(err)
+	}
+	if done, err := c.RunPlan(t.Context(), p.ID, 0, nil); err != nil || done.Status != agent.Completed {
+		t.Fatalf("%+v, %v", done, err)
+	}
+	requests := server.Requests()
+	if last := string(requests[len(requests)-1].Body); len(last) > 4*8000 || !strings.Contains(last, "Stay small.") || !strings.Contains(last, "ends with part 5") {
+		t.Errorf("the last request, of %d bytes: %s", len(last), last)
+	}
+}
+
+func TestWhatACheckMustDoToPass(t *testing.T) {
+	for check, want := range map[string]agent.Status{
+		"true":             agent.Completed,
+		"no-such-program":  agent.TestsFailed,
+		"git push --force": agent.CheckNotRun,
+		`printf 'ok  \ta\t0.1s [no tests to run]\n'`:                         agent.TestsFailed,
+		`printf 'ok  \ta\t0.1s [no tests to run]\nok  \tb\t0.1s\n'`:          agent.Completed,
+		`printf 'test result: ok. 0 passed;\n'`:                              agent.TestsFailed,
+		`printf 'test result: ok. 2 passed;\ntest result: ok. 0 passed;\n' `: agent.Completed,
+	} {
+		c, _ := planConversation(t, modeltest.Say("Done."), modeltest.Say("Still done."))
+		if done := c.Send(t.Context(), agent.Task{Text: "look", Terms: session.Terms{Check: check}}); done.Status != want {
+			t.Errorf("%s: %+v", check, done)
+		}
+	}
+}
