@@ -27,16 +27,36 @@ func Bubblewrap(ctx context.Context, policy Policy) (*Sandbox, error) {
 	if out, err := exec.CommandContext(probe, program, append(namespaces(), "/bin/sh", "-c", ":")...).CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("bubblewrap does not work here (%s)", cmp.Or(firstLine(string(out)), err.Error()))
 	}
-	return &Sandbox{policy, func(ctx context.Context, command shell.Command) (shell.Result, error) {
+	return &Sandbox{policy, func(ctx context.Context, command shell.Command) (result shell.Result, err error) {
 		guard := newGuard(command.Dir)
-		result, err := shell.Local{Hidden: policy.Variables, Start: func(cmd *exec.Cmd) error {
-			cmd.Args = slices.Concat([]string{program}, namespaces(), mounts(policy, command.Dir, guard), []string{"--chdir", command.Dir, "--"}, cmd.Args)
-			cmd.Path = program
-			return cmd.Start()
-		}}.Run(ctx, command)
+		for range maxStarts {
+			masked := sockets()
+			result, err = shell.Local{Hidden: policy.Variables, Start: func(cmd *exec.Cmd) error {
+				cmd.Args = slices.Concat([]string{program}, namespaces(), mounts(policy, command.Dir, guard, masked), []string{"--chdir", command.Dir, "--"}, cmd.Args)
+				cmd.Path = program
+				return cmd.Start()
+			}}.Run(ctx, command)
+			if err != nil || !lostSocket(result, masked) {
+				break
+			}
+		}
 		result.Output += guard.release(command.Dir)
 		return result, err
 	}}, nil
+}
+
+// maxStarts is how often a sandbox is set up while sockets come and go.
+const maxStarts = 10
+
+// lostSocket reports whether bubblewrap gave up before the command began, because
+// a socket that it was to mask had gone.
+func lostSocket(result shell.Result, masked []string) bool {
+	line := strings.TrimSpace(result.Output)
+	return result.ExitCode == 1 && strings.HasPrefix(line, "bwrap: ") && !strings.Contains(line, "\n") &&
+		slices.ContainsFunc(masked, func(socket string) bool {
+			_, err := os.Lstat(socket)
+			return err != nil && strings.Contains(line, socket)
+		})
 }
 
 // namespaces give a read-only machine, with a loopback interface and processes of its own.
@@ -49,7 +69,7 @@ func namespaces() []string {
 }
 
 // mounts go from the top down, so that the rule for the deepest folder holds.
-func mounts(policy Policy, project string, guard *guard) []string {
+func mounts(policy Policy, project string, guard *guard, sockets []string) []string {
 	var all [][]string // each ends in its place
 	bind := func(option string, paths []string) {
 		for _, path := range paths {
@@ -73,7 +93,7 @@ func mounts(policy Policy, project string, guard *guard) []string {
 	for _, c := range guard.covers {
 		all = append(all, []string{"--ro-bind", c.source, c.target})
 	}
-	for _, socket := range sockets() {
+	for _, socket := range sockets {
 		if !slices.ContainsFunc(append([]string{project, "/dev"}, empty...), func(dir string) bool { return within(dir, socket) }) {
 			all = append(all, []string{"--ro-bind", os.DevNull, socket})
 		}
