@@ -8,9 +8,9 @@ func (c *cli) askCommand() *cobra.Command {
 	var f agentFlags
 	f.Rules.ReadOnly = true
 	cmd := &cobra.Command{
-		Use:     "ask [QUESTION]",
-		Short:   "Answer a question about the code, with path:line citations",
-		Long:    "Answer a question about the code, with path:line citations. The model can search\nand read, but cannot change a file or run a command.",
+		Use:   "ask [QUESTION]",
+		Short: "Answer a question about the code, with path:line citations",
+		Long:  "Answer a question about the code, with path:line citations. The model can search\nand read, but cannot change a file or run a command.",
 		Example: `  lode ask "what happens when a token expires?"
   lode ask --continue "and who refreshes it?"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
