@@ -25,6 +25,15 @@ func (m *marathon) compact(direction string) agent.Compacted {
 	return result
 }
 
+func (m *marathon) awaitCandidate() {
+	m.Helper()
+	for start := time.Now(); m.Journal().History().Last(session.Summary).Status != session.SummaryCandidate; time.Sleep(time.Millisecond) {
+		if time.Since(start) > time.Minute {
+			m.Fatal("no summary came")
+		}
+	}
+}
+
 // load has the model read a reference to its end, and returns the pages.
 func (m *marathon) load(reference string) (pages []string) {
 	m.next = func(_ int, req llm.Request) (llm.Reply, error) {
@@ -128,6 +137,9 @@ func TestNeitherATaskNorCloseWaitsForASummary(test *testing.T) {
 		return words("Too late."), nil
 	}
 	m.open().do(m.task, agent.Completed)
+	if m.stages()["started"] != 1 {
+		m.Fatal("no summary began")
+	}
 	if <-asked; !m.Conversation.Context().Summarising {
 		m.Error("the summary is not reported")
 	}
@@ -147,9 +159,7 @@ func TestAScarceModelSummarisesBetweenTasks(test *testing.T) {
 	if m.stages()["started"] > 0 {
 		m.Fatal("a summary began in the task")
 	}
-	for m.Journal().History().Last(session.Summary).Status != session.SummaryCandidate {
-		time.Sleep(time.Millisecond)
-	}
+	m.awaitCandidate()
 	if _, last := m.events[len(m.events)-1].(agent.Done); !last {
 		m.Error("an event followed the task's end")
 	}
@@ -174,9 +184,7 @@ func TestASummaryOfAnotherBranchIsNotUsed(test *testing.T) {
 		m.Fatal(err)
 	}
 	close(release)
-	for m.Journal().History().Last(session.Summary).Status != session.SummaryCandidate {
-		time.Sleep(time.Millisecond)
-	}
+	m.awaitCandidate()
 	m.perTask = 52
 	m.do(m.task, agent.Completed)
 	if m.stages()["rejected"] != 1 || strings.Contains(m.last(), "the other branch") {
