@@ -56,7 +56,7 @@ func (m *marathon) open() *marathon {
 
 func (m *marathon) do(text string, want agent.Status) agent.Done {
 	m.Helper()
-	done := m.Conversation.Run(m.ctx, agent.Task{Text: text})
+	done := m.Run(m.ctx, agent.Task{Text: text})
 	if done.Status != want {
 		m.Fatalf("after %d requests: %+v", len(m.sent), done)
 	}
@@ -100,10 +100,10 @@ func (m *marathon) Chat(ctx context.Context, req llm.Request, _ func(llm.Delta))
 
 func (m *marathon) work(turn int) llm.Reply {
 	text := "That part is as I expected, so on to the next."
-	switch {
-	case turn%m.perTask == 0:
+	switch turn % m.perTask {
+	case 0:
 		return words("All of it is logged.")
-	case turn%m.perTask == 1:
+	case 1:
 		text = marathonPlan
 	}
 	switch turn % 4 {
@@ -207,7 +207,7 @@ func TestThreeHundredRequestsStayInTheWindow(t *testing.T) {
 				for tick := time.Tick(20 * time.Millisecond); ; {
 					select {
 					case <-tick:
-						if use := m.Conversation.Context(); use.Window != c.window || use.Parts.Tools == 0 {
+						if use := m.Context(); use.Window != c.window || use.Parts.Tools == 0 {
 							m.Errorf("got %+v", use)
 						}
 					case <-stop:

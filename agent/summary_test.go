@@ -105,7 +105,7 @@ func TestABadSummaryChangesNothing(test *testing.T) {
 	}
 	result := m.compact("implement the design we chose")
 	m.has(flat(m.summaries[len(m.summaries)-1]), "implement the design we chose")
-	if result.After >= result.Before || result.After != m.Conversation.Context().Used || strings.Contains(strings.ToLower(result.Summary), "<lode") {
+	if result.After >= result.Before || result.After != m.Context().Used || strings.Contains(strings.ToLower(result.Summary), "<lode") {
 		m.Errorf("got %+v", result)
 	}
 	if _, err := m.Compact(m.ctx, ""); !errors.Is(err, agent.ErrNothingToCompact) {
@@ -140,7 +140,7 @@ func TestNeitherATaskNorCloseWaitsForASummary(test *testing.T) {
 	if m.stages()["started"] != 1 {
 		m.Fatal("no summary began")
 	}
-	if <-asked; !m.Conversation.Context().Summarising {
+	if <-asked; !m.Context().Summarising {
 		m.Error("the summary is not reported")
 	}
 	m.Close()
@@ -208,7 +208,7 @@ func TestThePlanAndSteeringSurviveAndFactsAreNeverRepeated(test *testing.T) {
 			_ = m.Journal().Append(session.Entry{Kind: session.Recalled, Text: "The user likes tabs."}) // its absence fails the test
 		}
 	}
-	if done := m.open().Conversation.Run(m.ctx, agent.Task{Text: m.task, Plan: "1. Raise it.\n2. Log it."}); done.Status != agent.Completed {
+	if done := m.open().Run(m.ctx, agent.Task{Text: m.task, Plan: "1. Raise it.\n2. Log it."}); done.Status != agent.Completed {
 		m.Fatal(done)
 	}
 	m.has(m.last(), "My notes", m.task, "1. Raise it.\n2. Log it.", "Leave part 7 alone.", "likes tabs")
@@ -261,8 +261,8 @@ func TestAnOverflowIsSummarisedAway(test *testing.T) {
 	}
 	m.open().do(m.task, agent.Completed)
 	refused := session.RequestTokens(m.sent[39])
-	if m.has(m.last(), "My notes"); session.RequestTokens(m.sent[40]) > refused/3 || m.Conversation.Context().Window != refused {
-		m.Errorf("after %d tokens: %+v", refused, m.Conversation.Context())
+	if m.has(m.last(), "My notes"); session.RequestTokens(m.sent[40]) > refused/3 || m.Context().Window != refused {
+		m.Errorf("after %d tokens: %+v", refused, m.Context())
 	}
 }
 
