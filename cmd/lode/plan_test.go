@@ -60,7 +60,7 @@ func TestAKilledPlanGoesOnAtItsMilestone(t *testing.T) {
 		modeltest.Use("write", `{"path":"b","content":"b"}`), modeltest.Say("Two."))
 	command := func(args ...string) *exec.Cmd {
 		cmd := exec.CommandContext(t.Context(), "lode", append([]string{"plan"}, args...)...)
-		cmd.Dir, cmd.Env = dir, slices.Concat(env, []string{"LODE_MODEL=openai:scripted", "LODE_BASE_URL="+model.URL})
+		cmd.Dir, cmd.Env = dir, slices.Concat(env, []string{"LODE_MODEL=openai:scripted", "LODE_BASE_URL=" + model.URL})
 		return cmd
 	}
 	expect := func(want string, args ...string) []string {
