@@ -23,6 +23,7 @@ import (
 type Config struct {
 	Model        Model
 	Workspace    *tools.Workspace
+	MoreTools    []tools.Tool // beside the workspace's
 	Approver     Approver
 	Checkpoints  *undo.Store // where the changes of each task are recorded
 	Memory       Memory      // may be nil

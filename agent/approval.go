@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,24 +15,30 @@ type Approver interface {
 	Approve(ctx context.Context, request Approval) (Decision, error)
 }
 
-// Approval is an action that needs leave: a change, a command, or the reading
-// of a secret. The ToolCall or Testing event for it has just been emitted.
+// Approval is an action that needs leave: any that does more than look at
+// the project's code. The ToolCall or Testing event for it has just been emitted.
 type Approval struct {
 	Effect  tools.Effect `json:"effect"`
 	Subject string       `json:"subject"`
 	Diff    string       `json:"diff,omitempty"`
+	Grant   string       `json:"grant,omitempty"` // what "always" allows, if not this very command
 	// Unsandboxed marks a command that is to run outside the sandbox. Only a
 	// person may allow that, and only once.
 	Unsandboxed bool `json:"unsandboxed,omitempty"`
 }
 
 // Repeatable reports whether the request can be allowed for good.
-func (a Approval) Repeatable() bool { return a.Effect == tools.Executes && !a.Unsandboxed }
+func (a Approval) Repeatable() bool {
+	return (a.Effect == tools.Executes || a.Grant != "") && !a.Unsandboxed
+}
+
+// covered is what an "always" for a settles.
+func (a Approval) covered() string { return string(a.Effect) + " " + cmp.Or(a.Grant, a.Subject) }
 
 // Decision answers an Approval.
 type Decision struct {
 	Allowed bool
-	Always  bool   // the very same command needs no leave again in this conversation
+	Always  bool   // the very same command, or the Grant, needs no leave again in this conversation
 	Reason  string // for a refusal; the model sees it
 	ByRule  bool   // no person was asked, so Reason is not their words
 }
@@ -77,7 +84,7 @@ type Safety struct {
 
 // Check reports a name that is no tool's.
 func (s Safety) Check() error {
-	known := tools.Names()
+	known := append(tools.Names(), "task", "skill", "web_search", "web_fetch", "mcp")
 	for _, name := range slices.Concat(s.Tools, s.Exclude) {
 		if !slices.Contains(known, name) {
 			return fmt.Errorf("there is no tool %q: the tools are %s", name, strings.Join(known, ", "))
@@ -93,7 +100,7 @@ func (s Safety) Offers(name string) bool {
 
 func (a *Agent) allowedTools() ([]tools.Tool, error) {
 	safety := a.config.Safety
-	return slices.DeleteFunc(a.config.Workspace.Tools(), func(tool tools.Tool) bool {
-		return !safety.Offers(tool.Name) || tool.Name == "search" && a.config.NoRetrieval
+	return slices.DeleteFunc(slices.Concat(a.config.Workspace.Tools(), a.config.MoreTools), func(tool tools.Tool) bool {
+		return !safety.Offers(cmp.Or(tool.Family, tool.Name)) || tool.Name == "search" && a.config.NoRetrieval
 	}), safety.Check()
 }

@@ -100,7 +100,7 @@ func (r *run) perform(ctx context.Context, call llm.Call, action tools.Action) (
 		return refusal(action.Forbidden + ", which no mode allows. If it is needed, tell the user"), nil
 	}
 	if action.Effect != tools.Looks {
-		decision, err := r.approve(ctx, call, Approval{Effect: action.Effect, Subject: action.Subject, Diff: action.Diff, Unsandboxed: action.Unsandboxed})
+		decision, err := r.approve(ctx, call, Approval{Effect: action.Effect, Subject: action.Subject, Diff: action.Diff, Grant: action.Grant, Unsandboxed: action.Unsandboxed})
 		switch {
 		case err != nil:
 			return notBegun, err
@@ -113,7 +113,7 @@ func (r *run) perform(ctx context.Context, call llm.Call, action tools.Action) (
 			return failure(err), err
 		}
 	}
-	if action.Effect == tools.Changes || action.Effect == tools.Executes {
+	if action.Effect.Alters() {
 		r.tests.stale = true
 		r.repeats.tookEffect(call)
 	}

@@ -23,7 +23,7 @@ func (r *run) openRecord(ctx context.Context) (err error) {
 
 // runAction carries out an action that has been allowed.
 func (r *run) runAction(ctx context.Context, action tools.Action) (tools.Output, error) {
-	if action.Effect == tools.Looks || action.Effect == tools.Reveals {
+	if !action.Effect.Alters() {
 		return action.Run(ctx)
 	}
 	path := ""

@@ -79,11 +79,11 @@ func (g *gate) settle(request Approval, readOnly bool) (decision Decision, settl
 	case readOnly && request.Effect == tools.Executes:
 		return Decision{ByRule: true, Reason: "this is plan mode, and the command may write, or read a secret or outside the project. " +
 			"To search, use the grep tool, which skips secrets. Otherwise answer with your plan"}, true
-	case readOnly && request.Effect != tools.Reveals:
+	case readOnly && request.Effect.Alters():
 		return Decision{ByRule: true, Reason: "this is plan mode, which allows only reading. Answer with your plan"}, true
 	case g.mode == Bypass && !request.Unsandboxed,
 		g.mode == AcceptEdits && request.Effect == tools.Changes,
-		request.Repeatable() && g.always[request.Subject]:
+		request.Repeatable() && g.always[request.covered()]:
 		return Decision{Allowed: true}, true
 	}
 	return Decision{}, false
@@ -94,6 +94,6 @@ func (g *gate) note(request Approval, decision Decision) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if decision.Allowed && decision.Always && request.Repeatable() {
-		g.always[request.Subject] = true
+		g.always[request.covered()] = true
 	}
 }

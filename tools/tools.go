@@ -25,6 +25,7 @@ type Tool struct {
 	Description string
 	Parameters  json.RawMessage // a flat JSON Schema
 	ReadOnly    bool
+	Family      string // the name by which users choose it, if it is one of several
 	Prepare     func(scope Scope, arguments string) (Action, error)
 }
 
@@ -49,7 +50,12 @@ const (
 	Reveals  Effect = "secret" // it shows a file that may hold credentials
 	Changes  Effect = "change"
 	Executes Effect = "command"
+	Reaches  Effect = "reach"    // it sends its arguments elsewhere, and changes nothing here
+	Invokes  Effect = "external" // it has another program do what that will
 )
+
+// Alters reports whether the project's files may be different afterwards.
+func (e Effect) Alters() bool { return e == Changes || e == Executes || e == Invokes }
 
 // Action is a call that is ready to run.
 type Action struct {
@@ -58,6 +64,7 @@ type Action struct {
 	Diff    string // of a change, in unified form
 	Run     func(ctx context.Context) (Output, error)
 
+	Grant       string // what "always" would allow, such as a host, if the effect is Reaches or Invokes
 	Unsandboxed bool   // the command is to run outside the sandbox
 	Forbidden   string // why no approval can let it run
 }

@@ -60,7 +60,7 @@ func (c *cli) converse(ctx context.Context, flags agentFlags, use func(*app.Conv
 	if flags.Model, err = c.openModel(ctx, flags.model); err != nil {
 		return err
 	}
-	flags.Model.Settings = kept
+	flags.Settings, flags.Model.Settings = c.settings, kept
 	if flags.Rules.Spending.MaxCost > 0 && !flags.Model.Priced {
 		return usageErrorf("--max-cost cannot be kept, as the price of %s or of a fallback is unknown%s", flags.Model.Name, remedies[agent.CostUnknown])
 	}

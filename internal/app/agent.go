@@ -15,6 +15,7 @@ import (
 
 // AgentOptions is what a front end brings to a conversation.
 type AgentOptions struct {
+	Settings       *config.Settings // of the project; without them there are no skills, servers or web tools
 	Model          Model
 	Rules          agent.Rules
 	Sandbox        Sandbox
@@ -82,6 +83,7 @@ func (c *Conversation) open(ctx context.Context) (err error) {
 		Checkpoints:  checkpoints,
 		Memory:       c.openMemory(),
 		Workspace:    workspace,
+		MoreTools:    slices.Concat(c.openSkills(), c.openWeb(), c.openServers(ctx)),
 		Approver:     options.Approver,
 		Emit:         options.Emit,
 		Rules:        options.Rules,

@@ -14,6 +14,8 @@ import (
 
 var questions = map[tools.Effect]string{
 	tools.Changes:  "Apply this change?",
+	tools.Reaches:  "Send this request?",
+	tools.Invokes:  "Call this tool?",
 	tools.Executes: "Run this command?",
 	tools.Reveals:  "This file may hold secrets. Show it to the model?",
 }
@@ -46,6 +48,8 @@ func (a *Asker) Approve(ctx context.Context, request agent.Approval) (agent.Deci
 	switch {
 	case request.Unsandboxed:
 		question = "Run this command OUTSIDE the sandbox, with all your rights?"
+	case request.Grant != "":
+		choices += ", a for always (" + term.CleanLine(request.Grant) + ")"
 	case request.Repeatable():
 		choices += ", a for always"
 	}

@@ -22,6 +22,8 @@ func Describe(request agent.Approval) string {
 		return "running `" + request.Subject + "` OUTSIDE the sandbox"
 	case request.Effect == tools.Executes:
 		return "running `" + request.Subject + "`"
+	case request.Effect == tools.Reaches || request.Effect == tools.Invokes:
+		return "the call " + request.Subject
 	case request.Effect == tools.Changes:
 		return "a change to " + request.Subject
 	}

@@ -17,7 +17,7 @@ func (u *Unattended) Approve(ctx context.Context, request agent.Approval) (agent
 	switch {
 	case request.Unsandboxed:
 		u.outside++
-	case request.Effect != tools.Reveals:
+	case request.Effect.Alters():
 		u.inside++
 	}
 	if request.Effect == tools.Changes {

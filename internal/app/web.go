@@ -1,0 +1,7 @@
+package app
+
+import (
+	"github.com/lode/lode/tools"
+)
+
+func (c *Conversation) openWeb() []tools.Tool { return nil }
