@@ -25,6 +25,10 @@ type Approval struct {
 	// Unsandboxed marks a command that is to run outside the sandbox. Only a
 	// person may allow that, and only once.
 	Unsandboxed bool `json:"unsandboxed,omitempty"`
+
+	CallID string `json:"call_id,omitempty"` // of the ToolCall; empty for a test run
+	// Subagent is the id of the one that asks, if one does. Its ToolCall was [Nested], and other events may have come since.
+	Subagent string `json:"subagent,omitempty"`
 }
 
 // Repeatable reports whether the request can be allowed for good.

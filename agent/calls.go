@@ -100,7 +100,7 @@ func (r *run) perform(ctx context.Context, call llm.Call, action tools.Action) (
 		return refusal(action.Forbidden + ", which no mode allows. If it is needed, tell the user"), nil
 	}
 	if action.Effect != tools.Looks {
-		decision, err := r.approve(ctx, call, Approval{Effect: action.Effect, Subject: action.Subject, Diff: action.Diff, Grant: action.Grant, Unsandboxed: action.Unsandboxed})
+		decision, err := r.approve(ctx, call, Approval{Effect: action.Effect, Subject: action.Subject, Diff: action.Diff, Grant: action.Grant, Unsandboxed: action.Unsandboxed, CallID: call.ID})
 		switch {
 		case err != nil:
 			return notBegun, err
