@@ -85,8 +85,8 @@ func (c *cli) printSettings(report config.Report) error {
 	if len(report.Logins) > 0 {
 		fmt.Fprintf(&out, "\nLogged in to: %s\n", term.CleanLine(strings.Join(report.Logins, ", ")))
 	}
-	if report.Project.Trust != config.Trusted && report.Project.Guarded != nil {
-		out.WriteString("\nIgnored until you run `lode trust`:\n" + settingsTable(report.Project.Guarded))
+	if covered := trustTable(report.Project); report.Project.Trust != config.Trusted && covered != "" {
+		out.WriteString("\nIgnored until you run `lode trust`:\n" + covered)
 	}
 	_, err := fmt.Fprint(c.stdout, out.String())
 	return err

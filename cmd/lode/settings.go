@@ -15,7 +15,11 @@ import (
 // the other layers. Such a flag is not marked as changed.
 func (c *cli) applySettings(cmd *cobra.Command) error {
 	flags := cmd.Flags()
-	c.settings = config.Load(c.dir, givenFlags(flags))
+	load := config.Load
+	if flags.Lookup("embedder") != nil && flags.Lookup("model") == nil {
+		load = config.LoadForSearch
+	}
+	c.settings = load(c.dir, givenFlags(flags))
 	c.settings.Notify = c.notice
 	if err := c.reportSettings(cmd); err != nil {
 		return err
@@ -70,12 +74,8 @@ func (c *cli) reportSettings(cmd *cobra.Command) error {
 			ignored = append(ignored, v.Key)
 		}
 	}
-	if project := c.settings.Project; ignored != nil && project.Trust != config.Trusted {
-		why := "the project is not trusted"
-		if project.Trust == config.Lapsed {
-			why = "it has changed since you trusted it"
-		}
-		c.notice(fmt.Sprintf("ignored %s in %s: %s; read it, then run `lode trust`", strings.Join(ignored, ", "), project.File, why))
+	if project := c.settings.Project; ignored != nil && project.Ignored {
+		c.notice(fmt.Sprintf("ignored %s in %s: %s", strings.Join(ignored, ", "), project.File, project.Advice()))
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,9 +16,11 @@ func (c *cli) trustCommand() *cobra.Command {
 	var revoke, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "trust [DIR]",
-		Short: "Let a project's settings name commands and endpoints, and loosen permissions",
+		Short: "Let a project's settings, MCP servers, skills, subagents and templates take effect",
 		Long: `Let the project's .lode/config.toml name commands and endpoints, and loosen
-permissions. Read the file first. Trust lapses when it changes.`,
+permissions; let its .mcp.json start servers; and use the skills, agents and
+commands in its .agents and .claude folders. "lode config" lists them: read them
+first. Trust lapses when any of them changes.`,
 		Example: "  lode trust\n  lode trust --revoke",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -55,11 +58,28 @@ func (c *cli) grantTrust() (string, error) {
 	if err := project.Grant(); err != nil {
 		return "", err
 	}
-	message := fmt.Sprintf("Trusted %s until its settings change.", term.CleanLine(project.Dir))
-	if project.Guarded == nil {
+	message := fmt.Sprintf("Trusted %s until its settings, servers or skills change.", term.CleanLine(project.Dir))
+	covered := trustTable(c.settings.Report().Project)
+	if covered == "" {
 		return message + " It has none that need trust.\n", nil
 	}
-	return message + " Now in force:\n" + settingsTable(c.settings.Report().Project.Guarded), nil
+	return message + " Now in force:\n" + covered, nil
+}
+
+// trustTable shows all that needs trust in a project.
+func trustTable(project config.ProjectReport) string {
+	table := settingsTable(project.Guarded)
+	for _, h := range project.Holdings {
+		line := h.Path
+		if h.Changed && project.Trust == config.Lapsed {
+			line += " (new or changed)"
+		}
+		if detail := cmp.Or(h.Problem, strings.Join(h.Names, ", ")); detail != "" {
+			line += ": " + detail
+		}
+		table += term.CleanLine(line) + "\n"
+	}
+	return table
 }
 
 func (c *cli) revokeTrust() (string, error) {

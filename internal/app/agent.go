@@ -16,6 +16,7 @@ import (
 // AgentOptions is what a front end brings to a conversation.
 type AgentOptions struct {
 	Settings       *config.Settings // of the project; without them there are no skills, servers or web tools
+	Servers        []config.Server  // beside those of the settings, and in place of any of the same name
 	Model          Model
 	Rules          agent.Rules
 	Sandbox        Sandbox
@@ -43,6 +44,7 @@ type Conversation struct {
 	closers []func()
 
 	planning planning
+	servers  servers
 }
 
 // Converse starts a conversation, or takes one up. The caller must close it.

@@ -89,8 +89,8 @@ func TestSettingsAddedAfterTrustNeedItAgain(t *testing.T) {
 		t.Fatal(err)
 	}
 	testenv.Write(t, dir, map[string]string{".lode/config.toml": `test_command = "x"`})
-	if s := Load(dir, nil); s.Project.Trust != Lapsed || given(s) != "" {
-		t.Errorf("%s: %s", s.Project.Trust, given(s))
+	if s := Load(dir, nil); s.Project.Trust() != Lapsed || given(s) != "" {
+		t.Errorf("%s: %s", s.Project.Trust(), given(s))
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 // Report is the settings in a form that is safe to show.
 type Report struct {
 	UserFile string             `json:"user_file"`
-	Project  Project            `json:"project"`
+	Project  ProjectReport      `json:"project"`
 	Values   []Value            `json:"settings"`
 	Unused   []Value            `json:"unused,omitempty"` // set, but not in force beside the others
 	Profiles map[string]Profile `json:"profiles"`
@@ -17,9 +17,16 @@ type Report struct {
 	Problems []string           `json:"problems"`
 }
 
+// ProjectReport is a project, and all that trust in it covers.
+type ProjectReport struct {
+	Project
+	Trust    Trust     `json:"trust"`
+	Holdings []Holding `json:"files,omitempty"`
+}
+
 // Report hides what may be a secret in a value.
 func (s *Settings) Report() Report {
-	r := Report{UserFile: s.UserFile, Project: s.Project, Values: redactAll(s.Values()), Profiles: map[string]Profile{}, Problems: []string{}}
+	r := Report{UserFile: s.UserFile, Project: ProjectReport{s.Project, s.Project.Trust(), s.Project.Holdings()}, Values: redactAll(s.Values()), Profiles: map[string]Profile{}, Problems: []string{}}
 	r.Unused, r.Project.Guarded = redactAll(s.unused), redactAll(s.Project.Guarded)
 	for name, p := range s.Profiles {
 		p.BaseURL = redactAddress(p.BaseURL)

@@ -82,7 +82,13 @@ func Home() (string, error) {
 
 // Load merges the layers for work in dir. flags has the value of each flag
 // that the user gave, by the flag's name. It writes nothing.
-func Load(dir string, flags map[string]string) *Settings {
+func Load(dir string, flags map[string]string) *Settings { return load(dir, flags, false) }
+
+// LoadForSearch is Load without a look at the project's skills and the like:
+// its settings hold if their own file is as it was trusted.
+func LoadForSearch(dir string, flags map[string]string) *Settings { return load(dir, flags, true) }
+
+func load(dir string, flags map[string]string, quick bool) *Settings {
 	s := &Settings{Profiles: map[string]Profile{}, folders: Folders(dir), values: map[string]Value{}}
 	var user file
 	if s.home, _ = Home(); s.home != "" { // searching needs no home
@@ -90,7 +96,7 @@ func Load(dir string, flags map[string]string) *Settings {
 		user = readFile(s.UserFile, UserFile)
 		s.take(user)
 	}
-	project := s.readProject()
+	project := s.readProject(quick)
 	s.take(project)
 	s.takeEnvironment()
 	for _, k := range keys {

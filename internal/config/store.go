@@ -79,8 +79,21 @@ func (s store) read() (map[string]string, error) {
 // set gives name a value, or removes it if value is empty, and reports whether
 // it had one. A crash or another process's change loses nothing.
 func (s store) set(name, value string) (had bool, err error) {
-	if entries, err := s.read(); err != nil || entries[name] == "" && value == "" {
+	return s.setAll(map[string]string{name: value})
+}
+
+// setAll is set for several names at once.
+func (s store) setAll(values map[string]string) (had bool, err error) {
+	before, err := s.read()
+	if err != nil {
 		return false, err
+	}
+	needless := true
+	for name, value := range values {
+		needless = needless && before[name] == "" && value == ""
+	}
+	if needless {
+		return false, nil
 	}
 	if err := os.MkdirAll(filepath.Dir(string(s)), 0o700); err != nil {
 		return false, err
@@ -94,9 +107,11 @@ func (s store) set(name, value string) (had bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	_, had = entries[name]
-	if entries[name] = value; value == "" {
-		delete(entries, name)
+	for name, value := range values {
+		had = had || entries[name] != ""
+		if entries[name] = value; value == "" {
+			delete(entries, name)
+		}
 	}
 	return had, s.write(entries)
 }

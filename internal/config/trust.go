@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,13 +17,16 @@ const (
 
 // Project is the folder whose own settings apply, and how far they do.
 type Project struct {
-	Dir   string `json:"dir"`
-	File  string `json:"file,omitempty"` // empty if it has no settings
-	Trust Trust  `json:"trust"`
+	Dir  string `json:"dir"`
+	File string `json:"file,omitempty"` // empty if it has no settings
 	// Guarded is what in File needs trust. It is in force only if the project is Trusted.
 	Guarded []Value `json:"needs_trust,omitempty"`
+	// Ignored reports that Guarded was left out.
+	Ignored bool `json:"-"`
 
-	sum string
+	sum     string
+	home    string
+	folders []string
 }
 
 // Trust is the user's word on a project.
@@ -32,23 +36,23 @@ type Trust string
 const (
 	Untrusted Trust = "untrusted"
 	Trusted   Trust = "trusted"
-	Lapsed    Trust = "lapsed" // its settings have changed since it was trusted
+	Lapsed    Trust = "lapsed" // something that trust covers has changed since it was trusted
 )
 
 // readProject returns what may be used of the nearest project file. It needs
 // the user's values in place, to tell what would loosen them.
-func (s *Settings) readProject() file {
+func (s *Settings) readProject(quick bool) file {
 	var f file
-	s.Project = Project{Dir: s.folders[0], Trust: Untrusted}
+	s.Project = Project{Dir: s.folders[0], home: s.home, folders: s.folders}
 	for _, folder := range slices.Backward(s.folders) {
 		path := filepath.Join(folder, ".lode", "config.toml")
-		if _, err := os.Lstat(path); err == nil && !s.isHome(filepath.Dir(path)) {
+		// ~/.lode is not to be read again as the settings of a project in ~.
+		if _, err := os.Lstat(path); err == nil && !sameFile(s.home, filepath.Dir(path)) {
 			f, s.Project.Dir, s.Project.File = readFile(path, ProjectFile), folder, path
 			break
 		}
 	}
 	s.Project.sum = cmp.Or(f.sum, noSettings)
-	s.Project.Trust = s.trust()
 
 	var harmless []Value
 	for _, v := range f.values {
@@ -65,52 +69,85 @@ func (s *Settings) readProject() file {
 			s.Project.Guarded = append(s.Project.Guarded, Value{"profiles." + name + ".key_variable", p.KeyVariable, ProjectFile, p.Source})
 		}
 	}
-	if s.Project.Trust != Trusted {
+	if p := &s.Project; p.Guarded != nil {
+		p.Ignored = p.settingsTrust(p.trusted()) != Trusted || !quick && p.Trust() != Trusted
+	}
+	if s.Project.Ignored {
 		f.values, f.profiles = harmless, nil
 	}
 	return f
 }
 
-// isHome keeps ~/.lode from being read again as the settings of a project in ~.
-func (s *Settings) isHome(dir string) bool {
-	home, err := os.Stat(s.home)
-	if err != nil {
-		return false
+// Trust says whether all that the project holds is as the user trusted it. It
+// reads the project's skills and the like, unless the answer is plain without.
+func (p *Project) Trust() Trust {
+	sums := p.trusted()
+	trust := p.settingsTrust(sums)
+	if trust == Trusted && slices.ContainsFunc(p.survey(sums), func(h Holding) bool { return h.Changed }) {
+		return Lapsed
 	}
-	info, err := os.Stat(dir)
-	return err == nil && os.SameFile(home, info)
+	return trust
 }
 
-func (s *Settings) trust() Trust {
-	if s.home == "" {
-		return Untrusted
-	}
-	sums, _ := store(filepath.Join(s.home, trustFile)).read() // a damaged file trusts nothing, and Grant says why
-	switch sums[s.Project.Dir] {
+func (p *Project) settingsTrust(sums map[string]string) Trust {
+	switch sums[p.Dir] {
 	case "":
 		return Untrusted
-	case s.Project.sum:
+	case p.sum:
 		return Trusted
 	}
 	return Lapsed
 }
 
-// Grant trusts the project for as long as its settings are those that were loaded.
+// trusted gives checksums: of a project's settings by its folder, and of a Holding by its path.
+func (p *Project) trusted() map[string]string {
+	if p.home == "" {
+		return nil
+	}
+	sums, _ := store(filepath.Join(p.home, trustFile)).read() // a damaged file trusts nothing, and Grant says why
+	return sums
+}
+
+// Holdings lists what trust covers beside the settings.
+func (p *Project) Holdings() []Holding {
+	return slices.DeleteFunc(p.survey(p.trusted()), func(h Holding) bool { return h.sum == "" })
+}
+
+// Advice says why the project's files are ignored, and what to do about it.
+func (p *Project) Advice() string {
+	if p.settingsTrust(p.trusted()) == Untrusted {
+		return "the project is not trusted; read it, then run `lode trust`"
+	}
+	return "it has changed since you trusted it; `lode config` shows what, and `lode trust` accepts it"
+}
+
+// Grant trusts the project for as long as its settings are those that were
+// loaded, and its holdings are as they are now.
 func (p *Project) Grant() error {
-	_, err := p.record(p.sum, Trusted)
+	sums := map[string]string{p.Dir: p.sum}
+	for _, h := range p.survey(nil) {
+		if h.Problem != "" {
+			return fmt.Errorf("%s: %s", h.Path, h.Problem)
+		}
+		sums[h.Path] = h.sum
+	}
+	_, err := record(sums)
 	return err
 }
 
 // Revoke takes trust away, and reports whether there was any.
-func (p *Project) Revoke() (bool, error) { return p.record("", Untrusted) }
+func (p *Project) Revoke() (bool, error) {
+	sums := map[string]string{p.Dir: ""}
+	for _, path := range p.paths() {
+		sums[path] = ""
+	}
+	return record(sums)
+}
 
-func (p *Project) record(sum string, trust Trust) (had bool, err error) {
+func record(sums map[string]string) (had bool, err error) {
 	file, err := homeStore(trustFile)
 	if err != nil {
 		return false, err
 	}
-	if had, err = file.set(p.Dir, sum); err == nil {
-		p.Trust = trust
-	}
-	return had, err
+	return file.setAll(sums)
 }
