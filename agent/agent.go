@@ -29,6 +29,7 @@ type Config struct {
 	Memory       Memory      // may be nil
 	Instructions string      // the user's and the project's, for the system prompt
 	Emit         func(Event) // called for one event at a time
+	Witness      Witness     // may be nil
 
 	Rules
 }
@@ -97,7 +98,7 @@ func newAgent(config Config) (a *Agent, err error) {
 	config.Emit = func(event Event) {
 		emitting.Lock()
 		defer emitting.Unlock()
-		if emit != nil {
+		if a.witness(event); emit != nil {
 			emit(event)
 		}
 	}

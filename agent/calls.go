@@ -97,6 +97,7 @@ func (r *run) prepareCall(call llm.Call, tokens int) (tools.Action, error) {
 // perform runs an action, once it is approved and journalled if it does more than look.
 func (r *run) perform(ctx context.Context, call llm.Call, action tools.Action) (tools.Output, error) {
 	if action.Forbidden != "" {
+		r.decided(call, Approval{Effect: action.Effect, Subject: action.Subject}, Decision{Reason: action.Forbidden}, ByRule)
 		return refusal(action.Forbidden + ", which no mode allows. If it is needed, tell the user"), nil
 	}
 	if action.Effect != tools.Looks {

@@ -33,15 +33,16 @@ func (a *Agent) SetMode(mode Mode) {
 	a.gate.mode = mode
 }
 
-// approve leaves to the user what the gate does not settle. call is empty for a test run.
-func (r *run) approve(ctx context.Context, call llm.Call, request Approval) (Decision, error) {
+// decide leaves to the user what the gate does not settle. call is empty for a test run.
+func (r *run) decide(ctx context.Context, call llm.Call, request Approval) (Decision, Decider, error) {
 	shown := session.Entry{Kind: session.Deferred, CallID: call.ID, Tool: call.Name, Text: cmp.Or(request.Diff, request.Subject)}
-	decision, settled := r.gate.settle(request, r.task.ReadOnly)
+	decision, by := r.gate.settle(request, r.task.ReadOnly)
+	settled := by != ""
 	switch {
 	case settled && !decision.Allowed:
-		return decision, nil
+		return decision, by, nil
 	case call.ID == "" && slices.Contains(r.granted, request.Subject):
-		return Decision{Allowed: true}, nil
+		return Decision{Allowed: true}, ByEarlier, nil
 	}
 	given := r.verdict
 	if r.verdict = nil; given != nil && given.shown.CallID != shown.CallID {
@@ -50,20 +51,20 @@ func (r *run) approve(ctx context.Context, call llm.Call, request Approval) (Dec
 	switch {
 	case given != nil && (given.shown.Text == shown.Text || !given.Allowed):
 		r.gate.note(request, given.Decision)
-		return given.Decision, nil
+		return given.Decision, ByUser, nil
 	case settled:
-		return decision, nil
+		return decision, by, nil
 	case given != nil:
 		r.config.Emit(Notice{"what was approved is no longer what would happen, so it needs approval again"})
 	}
 	decision, err := r.config.Approver.Approve(ctx, request)
 	if errors.Is(err, ErrDeferred) {
-		return decision, cmp.Or[error](r.journal.Append(shown), deferral{request})
+		return decision, ByDeferral, cmp.Or[error](r.journal.Append(shown), deferral{request})
 	}
 	if err == nil {
 		r.gate.note(request, decision)
 	}
-	return decision, err
+	return decision, ByUser, err
 }
 
 // deferral is ErrDeferred with what awaits approval.
@@ -72,21 +73,23 @@ type deferral struct{ Approval }
 func (deferral) Error() string { return ErrDeferred.Error() }
 func (deferral) Unwrap() error { return ErrDeferred }
 
-func (g *gate) settle(request Approval, readOnly bool) (decision Decision, settled bool) {
+// settle names no decider for what it leaves open.
+func (g *gate) settle(request Approval, readOnly bool) (Decision, Decider) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	switch readOnly = readOnly || g.mode == Plan; {
 	case readOnly && request.Effect == tools.Executes:
 		return Decision{ByRule: true, Reason: "this is plan mode, and the command may write, or read a secret or outside the project. " +
-			"To search, use the grep tool, which skips secrets. Otherwise answer with your plan"}, true
+			"To search, use the grep tool, which skips secrets. Otherwise answer with your plan"}, ByMode
 	case readOnly && request.Effect.Alters():
-		return Decision{ByRule: true, Reason: "this is plan mode, which allows only reading. Answer with your plan"}, true
+		return Decision{ByRule: true, Reason: "this is plan mode, which allows only reading. Answer with your plan"}, ByMode
 	case g.mode == Bypass && !request.Unsandboxed,
-		g.mode == AcceptEdits && request.Effect == tools.Changes,
-		request.Repeatable() && g.always[request.covered()]:
-		return Decision{Allowed: true}, true
+		g.mode == AcceptEdits && request.Effect == tools.Changes:
+		return Decision{Allowed: true}, ByMode
+	case request.Repeatable() && g.always[request.covered()]:
+		return Decision{Allowed: true}, ByAlways
 	}
-	return Decision{}, false
+	return Decision{}, ""
 }
 
 // note keeps an "always".

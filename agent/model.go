@@ -47,7 +47,7 @@ func (a *Agent) Aside(ctx context.Context, step session.Step, request llm.Reques
 }
 
 func (a *Agent) aside(ctx context.Context, model Model, step session.Step, request llm.Request) (llm.Reply, error) {
-	reply, err := a.chat(ctx, model, request, func(llm.Delta) {})
+	reply, err := a.exchange(ctx, model, step, request, func(llm.Delta) {})
 	if !estimateUsage(&reply, session.RequestTokens(request), err != nil) {
 		return reply, err
 	}

@@ -86,7 +86,7 @@ func (r *run) send(ctx context.Context) (llm.Reply, error) {
 	}
 	r.turns++
 	r.config.Emit(Requesting{Turn: r.turns, Step: history.Step(), Request: request})
-	reply, err := r.chat(ctx, r.config.Model, request, r.stream)
+	reply, err := r.exchange(ctx, r.config.Model, history.Step(), request, r.stream)
 	entry := session.Entry{Kind: session.Reply, Reply: &reply}
 	if err != nil {
 		entry.Status, reply.Calls = session.RequestFailed, nil // they may be incomplete

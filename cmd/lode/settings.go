@@ -53,7 +53,7 @@ func givenFlags(flags *pflag.FlagSet) map[string]string {
 func (c *cli) reportSettings(cmd *cobra.Command) error {
 	usesModels := cmd.Flags().Lookup("model") != nil || cmd.Name() == "models"
 	uses := func(key string) bool {
-		return cmd.Flags().Lookup(config.FlagName(key)) != nil || usesModels && strings.HasPrefix(key, "profiles.")
+		return cmd.Flags().Lookup(config.FlagName(key)) != nil || usesModels && (key == "audit" || strings.HasPrefix(key, "profiles."))
 	}
 	var faults []error
 	for _, problem := range c.settings.Problems {

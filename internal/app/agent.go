@@ -32,6 +32,7 @@ type AgentOptions struct {
 
 	Background bool // learn without holding up Send; see [Conversation.FinishLearning]
 	NoMemory   bool // neither recall nor learn
+	NoAudit    bool // leave no line in the audit log
 }
 
 // Conversation is an agent at work in a project.
@@ -88,6 +89,7 @@ func (c *Conversation) open(ctx context.Context) (err error) {
 		MoreTools:    slices.Concat(c.openSkills(), c.openWeb(), c.openServers(ctx)),
 		Approver:     options.Approver,
 		Emit:         options.Emit,
+		Witness:      c.openAudit(),
 		Rules:        options.Rules,
 	})
 }

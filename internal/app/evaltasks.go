@@ -65,7 +65,7 @@ func (t *Trial) Attempt(ctx context.Context, attempt tasks.Attempt) (tasks.Outco
 	}
 	defer project.Index.Close()
 	options, journal := t.options, ""
-	options.NoMemory = true
+	options.NoMemory, options.NoAudit = true, true
 	options.Rules.NoRetrieval = attempt.Retrieval == NoRetrieval
 	options.Rules.Safety.Mode, options.Approver = agent.Bypass, agent.Always{Allowed: true}
 	options.Emit = func(event agent.Event) {

@@ -50,6 +50,7 @@ var keys = []key{
 	{"rerank", oneOf("none", "features", "cross-encoder"), "features", only("none", "features")},
 	{"rerank_url", text, "", never},
 	{"rerank_model", text, "", never},
+	{"audit", boolean, "true", never},
 }
 
 func keyNamed(name string) (key, bool) {

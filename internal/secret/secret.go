@@ -25,12 +25,13 @@ type Match struct {
 // Finder finds secrets. The zero value goes by shape alone.
 type Finder struct {
 	values map[string]string // by the variable's name
+	keys   []string
 }
 
 // NewFinder also finds the present values of the given environment variables,
 // and of any other that is named like a secret.
 func NewFinder(variables ...string) Finder {
-	f := Finder{map[string]string{}}
+	f := Finder{values: map[string]string{}}
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
 		value = strings.TrimSpace(value)
@@ -38,6 +39,12 @@ func NewFinder(variables ...string) Finder {
 			f.values[name] = value
 		}
 	}
+	return f
+}
+
+// With returns a finder that also finds these keys.
+func (f Finder) With(keys ...string) Finder {
+	f.keys = slices.DeleteFunc(slices.Concat(f.keys, keys), func(key string) bool { return len(key) < minValue })
 	return f
 }
 
@@ -69,14 +76,21 @@ func (f Finder) Redact(text string) string {
 
 func (f Finder) findValues(text string) (found []Match) {
 	for name, value := range f.values {
-		for from := 0; ; from++ {
-			at := strings.Index(text[from:], value)
-			if at < 0 {
-				break
-			}
-			from += at
-			found = append(found, Match{from, from + len(value), "the value of " + name})
-		}
+		found = append(found, findAll(text, value, "the value of "+name)...)
+	}
+	for _, key := range f.keys {
+		found = append(found, findAll(text, key, "a key")...)
 	}
 	return found
+}
+
+func findAll(text, value, kind string) (found []Match) {
+	for from := 0; ; from++ {
+		at := strings.Index(text[from:], value)
+		if at < 0 {
+			return found
+		}
+		from += at
+		found = append(found, Match{from, from + len(value), kind})
+	}
 }

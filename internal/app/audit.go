@@ -1,0 +1,49 @@
+package app
+
+import (
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/audit"
+	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/secret"
+)
+
+// OpenAudit returns the audit log for work in the project, or nil, which records
+// nothing, if it is turned off. settings may be nil.
+func (p *Project) OpenAudit(settings *config.Settings, notify func(string)) *audit.Log {
+	if settings == nil {
+		settings = config.Load(p.Root, nil)
+	}
+	if settings.Text("audit") == "false" {
+		return nil
+	}
+	home, err := config.Home()
+	if err != nil {
+		notify("there is no audit log: " + err.Error())
+		return nil
+	}
+	return audit.Open(home, p.Root, knownSecrets(settings), notify)
+}
+
+// knownSecrets finds secrets by their shape, and every key that lode could use.
+func knownSecrets(settings *config.Settings) secret.Finder {
+	variables := keyVariables(settings)
+	return secret.NewFinder(variables...).With(settings.Secrets(variables...)...)
+}
+
+// openAudit gives the witness of the conversation's agent and of its subagents.
+func (c *Conversation) openAudit() agent.Witness {
+	if c.options.NoSession || c.options.NoAudit {
+		return nil
+	}
+	log := c.Project.OpenAudit(c.options.Settings, func(text string) { c.options.Emit(agent.Notice{Text: text}) })
+	if log == nil {
+		return nil
+	}
+	return func(session string, event agent.Event) {
+		parent := c.Journal().ID()
+		if session == parent {
+			parent = ""
+		}
+		log.Record(session, parent, event)
+	}
+}
