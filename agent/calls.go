@@ -53,7 +53,7 @@ func (r *run) giveResult(call llm.Call, output tools.Output) error {
 // call returns an error, beside the result, only if the task must stop.
 func (r *run) call(ctx context.Context, call llm.Call, tokens int) (tools.Output, error) {
 	action, invalid := r.prepareCall(call, tokens)
-	r.config.Emit(ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments, Subject: action.Subject, Effect: action.Effect, Diff: action.Diff})
+	r.config.Emit(ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments, Subject: action.Subject, Effect: action.Effect, Diff: action.Diff, Old: action.Old, New: action.New})
 
 	times := r.repeats.count(call)
 	if times >= maxRepeats {

@@ -79,6 +79,8 @@ type ToolCall struct {
 	Subject   string       `json:"subject,omitempty"`
 	Effect    tools.Effect `json:"effect,omitempty"`
 	Diff      string       `json:"diff,omitempty"`
+
+	Old, New string `json:"-"` // the whole file that Diff is of; [Replay] leaves both empty
 }
 
 // ToolResult is what the model is told of a call.

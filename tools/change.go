@@ -40,7 +40,7 @@ func (w *Workspace) change(scope Scope, f file, raw []byte, report string) (Acti
 		from = "/dev/null"
 	}
 	diff := udiff.Unified(from, "b/"+f.path, f.text, string(text))
-	return Action{Effect: Changes, Subject: f.path, Diff: diff, Run: func(context.Context) (Output, error) {
+	return Action{Effect: Changes, Subject: f.path, Diff: diff, Old: f.text, New: string(text), Run: func(context.Context) (Output, error) {
 		// An approval can take minutes, and the user has an editor too.
 		now, err := w.openToChange(f.path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {

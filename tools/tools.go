@@ -64,6 +64,8 @@ type Action struct {
 	Diff    string // of a change, in unified form
 	Run     func(ctx context.Context) (Output, error)
 
+	Old, New string // the whole file, before and after a change
+
 	Grant       string // what "always" would allow, such as a host, if the effect is Reaches or Invokes
 	Unsandboxed bool   // the command is to run outside the sandbox
 	Forbidden   string // why no approval can let it run

@@ -3,7 +3,6 @@ package transcript
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -143,7 +142,7 @@ func message(e session.Entry) Item {
 func (r *reteller) call(e, action session.Entry) Item {
 	item := Item{Role: Tool, Label: "test " + action.Text}
 	if at := slices.IndexFunc(r.calls, func(call llm.Call) bool { return call.ID == e.CallID }); at >= 0 {
-		item.Label = strings.TrimSpace(e.Tool + " " + subject(r.calls[at].Arguments))
+		item.Label = strings.TrimSpace(e.Tool + " " + session.Subject(r.calls[at]))
 	} else if e.Tool != "" {
 		item.Label = e.Tool
 	}
@@ -151,18 +150,6 @@ func (r *reteller) call(e, action session.Entry) Item {
 		item.Diff = action.Text
 	}
 	return item
-}
-
-// subject is the argument that says most about a call.
-func subject(arguments string) string {
-	var fields map[string]any
-	_ = json.Unmarshal([]byte(arguments), &fields) // the result says what is wrong with them
-	for _, name := range []string{"command", "query", "pattern", "path", "symbol", "like"} {
-		if text, _ := fields[name].(string); text != "" {
-			return text
-		}
-	}
-	return ""
 }
 
 // remark tells what lode itself did.
