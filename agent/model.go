@@ -28,6 +28,16 @@ func (a *Agent) SetModel(model Model) error {
 	})
 }
 
+// KeepSettings replaces the model's Settings. It needs the agent idle.
+func (a *Agent) KeepSettings(settings map[string]string) error {
+	return a.whileIdle(func() error {
+		a.switching.Lock()
+		a.config.Model.Settings = settings
+		a.switching.Unlock()
+		return a.noteModel()
+	})
+}
+
 // noteModel journals the model, unless the conversation has it already.
 func (a *Agent) noteModel() error {
 	was, is := a.journal.History().Header().Choice, a.config.Model.Choice

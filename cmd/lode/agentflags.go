@@ -22,13 +22,17 @@ type agentFlags struct {
 }
 
 func (f *agentFlags) add(cmd *cobra.Command) {
+	f.addWorkFlags(cmd)
+	cmd.Flags().BoolVar(&f.json, "json", false, "print one JSON event a line")
+	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print only the answer")
+}
+
+func (f *agentFlags) addWorkFlags(cmd *cobra.Command) {
 	f.addModelFlags(cmd)
 	f.addSafetyFlags(cmd)
 	f.addSpendingFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.retrieval, "retrieval", "hybrid", "retrieve by `MODE`: hybrid, bm25, dense, or off for no pack and no search tool")
-	flags.BoolVar(&f.json, "json", false, "print one JSON event a line")
-	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only the answer")
 }
 
 // limit is a flag for a number above zero.

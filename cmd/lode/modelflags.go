@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -24,9 +23,5 @@ func (f *agentFlags) addModelFlags(cmd *cobra.Command) {
 
 func (c *cli) openModel(ctx context.Context, f modelFlags) (app.Model, error) {
 	f.Settings, f.Notify = c.settings, c.notice
-	model, err := app.OpenModel(ctx, f.ModelOptions)
-	if _, ok := errors.AsType[app.ModelChoiceError](err); ok {
-		err = usageErrorf("%s", err)
-	}
-	return model, err
+	return app.OpenModel(ctx, f.ModelOptions)
 }

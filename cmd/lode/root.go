@@ -33,6 +33,7 @@ type cli struct {
 	retrieval      app.Retrieval
 	status         *term.Status
 	settings       *config.Settings // loaded before any command runs
+	notify         func(string)     // takes the notices, if status does not
 }
 
 func (c *cli) rootCommand() *cobra.Command {
@@ -105,7 +106,13 @@ func (e usageError) Unwrap() []error { return []error{e.error, errUsage} }
 
 func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-func (c *cli) notice(message string) { c.status.Say("lode: " + term.CleanLine(message)) }
+func (c *cli) notice(message string) {
+	if c.notify != nil {
+		c.notify(message)
+	} else {
+		c.status.Say("lode: " + term.CleanLine(message))
+	}
+}
 
 // folderFlags adds the flags of every command that opens an index.
 func (c *cli) folderFlags(cmd *cobra.Command) {

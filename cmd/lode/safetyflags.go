@@ -38,9 +38,16 @@ func (f *agentFlags) addSafetyFlags(cmd *cobra.Command) {
 	flags.Var(newTimeout(&f.CommandTimeout, 2*time.Minute), "command-timeout", "stop each of the model's commands after this long")
 }
 
-func (c *cli) applySafety(flags *agentFlags) (err error) {
-	safety := &flags.Rules.Safety
-	if safety.Mode, err = flags.safety.mode(); err != nil {
+func (c *cli) applySafety(flags *agentFlags) error {
+	if err := flags.settleSafety(); err != nil {
+		return err
+	}
+	return c.attend(flags)
+}
+
+func (f *agentFlags) settleSafety() (err error) {
+	safety := &f.Rules.Safety
+	if safety.Mode, err = f.safety.mode(); err != nil {
 		return err
 	}
 	for _, names := range [][]string{safety.Tools, safety.Exclude} {
@@ -48,14 +55,19 @@ func (c *cli) applySafety(flags *agentFlags) (err error) {
 			names[i] = strings.TrimSpace(names[i])
 		}
 	}
-	switch err := cmp.Or(safety.Check(), flags.Sandbox.Check()); {
+	switch err := cmp.Or(safety.Check(), f.Sandbox.Check()); {
 	case err != nil:
 		return usageError{err}
-	case len(safety.Tools) == 0 && flags.safety.isGiven("tools"):
+	case len(safety.Tools) == 0 && f.safety.isGiven("tools"):
 		return usageErrorf("--tools is empty: use --no-tools to give the model none")
 	case len(safety.Tools) > 0 && safety.NoTools:
 		return usageErrorf("--tools and --no-tools cannot be used together")
 	}
+	return nil
+}
+
+// attend has the console answer approvals and questions.
+func (c *cli) attend(flags *agentFlags) (err error) {
 	flags.Approver, err = c.approver(*flags)
 	if asker, ok := flags.Approver.(*console.Asker); ok {
 		flags.Ask = asker.Ask

@@ -21,6 +21,9 @@ func (c *cli) applySettings(cmd *cobra.Command) error {
 	}
 	c.settings = load(c.dir, givenFlags(flags))
 	c.settings.Notify = c.notice
+	if cmd.Annotations[settledLater] != "" {
+		return nil
+	}
 	if err := c.reportSettings(cmd); err != nil {
 		return err
 	}

@@ -48,27 +48,15 @@ func (c *cli) converse(ctx context.Context, flags agentFlags, use func(*app.Conv
 	if flags.json && flags.quiet {
 		return usageErrorf("--json and --quiet cannot be used together")
 	}
-	kept, err := c.applySession(&flags)
+	setup, err := c.setUp(&flags)
 	if err != nil {
 		return err
 	}
-	if flags.Rules.NoRetrieval = flags.retrieval == "off"; !flags.Rules.NoRetrieval {
-		if c.retrieval.Mode, err = retrieve.ParseMode(flags.retrieval); err != nil {
-			return usageErrorf("unknown --retrieval %q: use hybrid, bm25, dense or off", flags.retrieval)
-		}
-	}
-	if flags.Model, err = c.openModel(ctx, flags.model); err != nil {
+	if err := setup.OpenModel(ctx); err != nil {
 		return err
 	}
-	flags.Settings, flags.Model.Settings = c.settings, kept
-	if flags.Rules.Spending.MaxCost > 0 && !flags.Model.Priced {
-		return usageErrorf("--max-cost cannot be kept, as the price of %s or of a fallback is unknown%s", flags.Model.Name, remedies[agent.CostUnknown])
-	}
-	if err := c.applySafety(&flags); err != nil {
-		return err
-	}
-	project, err := c.openProject()
-	if err != nil {
+	flags.AgentOptions = setup.Agent
+	if err := c.attend(&flags); err != nil {
 		return err
 	}
 	flags.Emit = c.renderer(flags)
@@ -77,7 +65,8 @@ func (c *cli) converse(ctx context.Context, flags agentFlags, use func(*app.Conv
 		flags.Emit, flush = console.DoneLast(flags.Emit)
 		defer flush()
 	}
-	conversation, err := project.Converse(ctx, flags.AgentOptions)
+	setup.Agent = flags.AgentOptions
+	conversation, err := setup.Converse(ctx)
 	if err != nil {
 		return err
 	}
@@ -86,6 +75,24 @@ func (c *cli) converse(ctx context.Context, flags agentFlags, use func(*app.Conv
 		defer unattended.Report(c.stderr)
 	}
 	return use(conversation)
+}
+
+// setUp settles the flags, with the choices of the session that they name.
+func (c *cli) setUp(flags *agentFlags) (app.Setup, error) {
+	kept, err := c.applySession(flags)
+	if err != nil {
+		return app.Setup{}, err
+	}
+	if flags.Rules.NoRetrieval = flags.retrieval == "off"; !flags.Rules.NoRetrieval {
+		if c.retrieval.Mode, err = retrieve.ParseMode(flags.retrieval); err != nil {
+			return app.Setup{}, usageErrorf("unknown --retrieval %q: use hybrid, bm25, dense or off", flags.retrieval)
+		}
+	}
+	if err := flags.settleSafety(); err != nil {
+		return app.Setup{}, err
+	}
+	flags.Settings, flags.model.Settings, flags.model.Notify = c.settings, c.settings, c.notice
+	return app.Setup{Dir: c.dir, Retrieval: c.retrieval, Model: flags.model.ModelOptions, Agent: flags.AgentOptions, Kept: kept}, nil
 }
 
 func (c *cli) renderer(flags agentFlags) func(agent.Event) {

@@ -45,6 +45,7 @@ type Conversation struct {
 	closers []func()
 
 	planning planning
+	chosen   chosen
 	servers  servers
 }
 
@@ -107,6 +108,7 @@ func (c *Conversation) openAgent(config agent.Config) (err error) {
 	}
 	if err == nil {
 		c.onClose(func() { c.Agent.Close() })
+		c.onClose(c.keepMode)
 	}
 	return err
 }

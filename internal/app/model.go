@@ -64,6 +64,9 @@ type ModelChoiceError string
 
 func (e ModelChoiceError) Error() string { return string(e) }
 
+// Is makes it a bad setting.
+func (ModelChoiceError) Is(target error) bool { return target == ErrBadSetting }
+
 func badChoice(format string, args ...any) error {
 	return ModelChoiceError(fmt.Sprintf(format, args...))
 }

@@ -6,7 +6,8 @@ import (
 	"github.com/lode/lode/internal/config"
 )
 
-const errNoModel = ModelChoiceError(`no model is set up. Use one of:
+// ErrNoModel means that no model was named, and none was found.
+const ErrNoModel = ModelChoiceError(`no model is set up. Use one of:
   local:  install Ollama (https://ollama.com), then run: ollama pull qwen3:8b
   hosted: run lode login PROVIDER (lode models lists them), or pass -m openai:NAME --base-url URL for any other`)
 
@@ -44,7 +45,7 @@ func pickModel(ctx context.Context, settings *config.Settings, baseURL string) (
 	if baseURL != "" {
 		return "", "", badChoice("a base URL needs a model, unless an Ollama with one is there: pass -m openai:NAME or anthropic:NAME")
 	}
-	return "", "", errNoModel
+	return "", "", ErrNoModel
 }
 
 // usualModel is empty if there is none.

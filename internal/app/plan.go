@@ -44,7 +44,8 @@ func (c *Conversation) AnswerPlan(ctx context.Context, id string, answers ...str
 }
 
 // RunPlan is [plan.Planner.Run] in this conversation, and then the follow-ups that
-// wait. For a clean session, call it on a new conversation.
+// wait. For a clean session, call it on a new conversation: that takes over the
+// messages which wait in the last.
 func (c *Conversation) RunPlan(ctx context.Context, id string, revision int, decision *agent.Decision) (agent.Done, error) {
 	done, err := c.withPlanner(func(p plan.Planner) (agent.Done, error) { return p.Run(ctx, id, revision, decision) })
 	return c.followUp(ctx, done), err
@@ -73,10 +74,10 @@ func (c *Conversation) withPlanner(work func(plan.Planner) (agent.Done, error)) 
 	case !c.planning.begin():
 		return agent.Done{}, agent.ErrBusy
 	}
-	done, err := work(plan.Planner{Store: store, Agent: c, Emit: c.planning.emit, Ask: c.options.Ask})
+	done, err := work(plan.Planner{Store: store, Agent: c, Emit: c.planning.emit, Ask: c.options.Ask, Moved: c.carryOver})
 	if started := c.planning.end(); err == nil {
 		if !started {
-			c.planning.emit(agent.Started{Session: done.Session, Journal: c.Journal().Path(), Model: c.options.Model.Name, Window: c.options.Model.Window})
+			c.planning.emit(agent.Started{Session: done.Session, Journal: c.Journal().Path(), Model: c.Model().Name, Window: c.Model().Window})
 		}
 		c.planning.emit(done)
 	}

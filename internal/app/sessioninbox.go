@@ -9,6 +9,7 @@ import (
 
 // Run is [agent.Agent.Run], with the task open to messages from other processes.
 func (c *Conversation) Run(ctx context.Context, task agent.Task) agent.Done {
+	c.keepMode()
 	ctx, stop := c.listen(ctx)
 	defer stop()
 	return c.Agent.Run(ctx, task)
