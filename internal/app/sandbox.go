@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/github"
 	"github.com/lode/lode/tools/sandbox"
 	"github.com/lode/lode/tools/shell"
 )
@@ -33,14 +34,16 @@ func (s Sandbox) Check() error {
 }
 
 // ownSecrets are the variables, beside the providers' keys, that lode authenticates with.
-const ownSecrets = "LODE_*_KEY OTEL_EXPORTER_OTLP_*HEADERS HF_TOKEN"
+const ownSecrets = "LODE_*_KEY OTEL_EXPORTER_OTLP_*HEADERS HF_TOKEN " + github.TokenVariables
 
 func (p *Project) openRunner(ctx context.Context, home string, options AgentOptions, private ...string) (runner shell.Runner, err error) {
 	choice := options.Sandbox
 	if err := choice.Check(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadSetting, err)
 	}
+	sandbox.Sweep(p.Root)
 	policy := sandbox.Policy{Private: slices.Compact(append([]string{home}, private...)), Variables: slices.Concat(options.Model.KeyVariables, strings.Fields(ownSecrets))}
+	policy.Private = append(policy.Private, github.TokenFolders()...)
 	if user, err := os.UserHomeDir(); err == nil {
 		policy.Private = append(policy.Private, filepath.Join(user, ".ssh"), filepath.Join(user, ".lode"))
 	}

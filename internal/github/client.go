@@ -1,0 +1,169 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	api "github.com/google/go-github/v93/github"
+
+	"github.com/lode/lode/internal/secret"
+)
+
+const (
+	maxTries = 4
+	// maxPause is the longest that a rate limit is waited for.
+	maxPause = 2 * time.Minute
+)
+
+// Client speaks to the GitHub that GITHUB_API_URL names, or else to github.com.
+type Client struct {
+	server        server
+	api           *api.Client
+	token, source string
+	notify        func(string)
+	pause         func(context.Context, time.Duration) error
+}
+
+// Open finds the server and the token, and sends nothing. notify, which may be nil, is told of waits.
+func Open(ctx context.Context, notify func(string)) (c *Client, err error) {
+	if notify == nil {
+		notify = func(string) {}
+	}
+	c = &Client{notify: notify, pause: pause}
+	if c.server, err = chosenServer(); err != nil {
+		return nil, err
+	}
+	base := c.server.api.String()
+	options := []api.ClientOptionsFunc{api.WithURLs(&base, &base), api.WithTimeout(time.Minute), api.WithUserAgent("lode"), api.WithDisableRateLimitCheck()}
+	if c.token, c.source = c.server.findToken(ctx); c.token != "" {
+		options = append(options, api.WithAuthToken(c.token)) // which a redirect to another origin does not get
+	}
+	c.api, err = api.NewClient(options...)
+	return c, err
+}
+
+// Host is the server's, as in the addresses of its issues.
+func (c *Client) Host() string { return c.server.web.Host }
+
+const howToSignIn = "set GH_TOKEN, or run `gh auth login`"
+
+// NeedToken fails if there is none.
+func (c *Client) NeedToken() error {
+	if c.token == "" {
+		return badInput("a pull request needs a token for %s: %s", c.Host(), howToSignIn)
+	}
+	return nil
+}
+
+func (c *Client) redact(text string) string {
+	if c.token == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, c.token, secret.Mask)
+}
+
+func pause(ctx context.Context, length time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(length):
+		return nil
+	}
+}
+
+// refusal is a request that failed, in words for the user.
+type refusal struct {
+	status  int // 0 for a rate limit, or without a response
+	message string
+}
+
+func (r *refusal) Error() string { return r.message }
+
+func statusOf(err error) int {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r.status
+	}
+	return 0
+}
+
+// call makes a request, and again after a short rate limit or a fault of the
+// server's. Each that lode makes is safe to repeat.
+func call[T any](ctx context.Context, c *Client, doing string, request func() (T, *api.Response, error)) (T, error) {
+	for try := 1; ; try++ {
+		result, response, err := request()
+		if _, accepted := errors.AsType[*api.AcceptedError](err); err == nil || accepted {
+			return result, nil
+		}
+		if ctx.Err() != nil {
+			return result, ctx.Err()
+		}
+		if response == nil || response.Response == nil {
+			return result, &refusal{0, c.redact(fmt.Sprintf("%s: %v", doing, err))}
+		}
+		wait, limited := limitWait(response.Response, err, try)
+		switch {
+		case limited && (try == maxTries || wait > maxPause):
+			message := fmt.Sprintf("%s: GitHub's rate limit is reached: try again after %s", doing, time.Now().Add(wait).Format("15:04:05"))
+			if c.token == "" {
+				message += ", or for a higher limit " + howToSignIn
+			}
+			return result, &refusal{0, message}
+		case limited:
+			c.notify(fmt.Sprintf("GitHub's rate limit is reached: waiting %s", wait))
+		case response.StatusCode >= 500 && try < maxTries:
+			wait = time.Second << (try - 1)
+		default:
+			return result, &refusal{response.StatusCode, c.redact(doing + ": " + c.explain(response.StatusCode, err))}
+		}
+		if err := c.pause(ctx, wait); err != nil {
+			return result, err
+		}
+	}
+}
+
+// limitWait goes by the headers. The library takes the hour's reset for the end of a secondary limit too.
+func limitWait(response *http.Response, err error, try int) (wait time.Duration, limited bool) {
+	if response.StatusCode != http.StatusForbidden && response.StatusCode != http.StatusTooManyRequests {
+		return 0, false
+	}
+	header := response.Header
+	if seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 31); err == nil {
+		return time.Duration(seconds) * time.Second, true
+	}
+	if reset, err := strconv.ParseInt(header.Get("X-RateLimit-Reset"), 10, 64); err == nil && header.Get("X-RateLimit-Remaining") == "0" {
+		now, err := http.ParseTime(header.Get("Date")) // this machine's clock may be wrong
+		if err != nil {
+			now = time.Now()
+		}
+		return max(time.Unix(reset, 0).Sub(now), 0).Round(time.Second) + time.Second, true
+	}
+	return time.Minute << (try - 1), response.StatusCode == http.StatusTooManyRequests || strings.Contains(strings.ToLower(err.Error()), "rate limit")
+}
+
+func (c *Client) explain(status int, err error) string {
+	refused, ok := errors.AsType[*api.ErrorResponse](err)
+	if !ok {
+		return fmt.Sprintf("%s gave no answer of GitHub's API (%v): check GITHUB_API_URL", c.server.api, err)
+	}
+	said := cmp.Or(refused.Message, http.StatusText(status))
+	for _, detail := range refused.Errors {
+		said += ": " + cmp.Or(detail.Message, detail.Field+" is "+detail.Code)
+	}
+	switch {
+	case c.token == "" && (status == http.StatusNotFound || status == http.StatusUnauthorized):
+		return "it does not exist, or it is private: for that, " + howToSignIn
+	case status == http.StatusNotFound:
+		return fmt.Sprintf("it does not exist, or the token from %s has no access to it", c.source)
+	case status == http.StatusUnauthorized:
+		return fmt.Sprintf("%s refused the token from %s (%s): renew it", c.Host(), c.source, said)
+	case status == http.StatusForbidden && c.token != "":
+		return fmt.Sprintf("%s (check what the token from %s may do)", said, c.source)
+	}
+	return fmt.Sprintf("%s (HTTP %d)", said, status)
+}
