@@ -82,9 +82,6 @@ func (s *Store) restore(ctx context.Context, history map[string][]change, left [
 		return out, nil, fmt.Errorf("the undo is incomplete: %w. Mend that, and run it again", err)
 	}
 	for _, c := range plan {
-		if c.Before.isPlaceholder() {
-			continue
-		}
 		done := Restored{c.label(), "restored"}
 		if c.After.Kind == absent {
 			done.Action = "removed"

@@ -80,12 +80,6 @@ func (s state) fileMode() fs.FileMode {
 	return mode
 }
 
-// isPlaceholder knows by its mode the empty folder that the sandbox keeps in a
-// protected path while a command runs, and leaves behind if it is killed.
-func (s state) isPlaceholder() bool {
-	return s.Kind == folder && s.Mode&^unix.S_ISGID == unix.S_ISVTX|0o500
-}
-
 // without keeps only whether something was there, so that it is not restored.
 func (s state) without(why gap) state {
 	if s.Kind == absent {

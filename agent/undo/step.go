@@ -38,7 +38,7 @@ func (t *Task) shown() []step {
 // changed does not count the caches that running anything leaves behind.
 func changed(steps ...step) bool {
 	for _, changes := range historyOf(only(steps, isAction)) {
-		if slices.ContainsFunc(changes, func(c change) bool { return c.After.Gap != derived && !c.After.isPlaceholder() }) {
+		if slices.ContainsFunc(changes, func(c change) bool { return c.After.Gap != derived }) {
 			return true
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/internal/parallel"
+	"github.com/lode/lode/internal/placeholder"
 )
 
 // glance is how many entries are looked at in a folder that holds no covered
@@ -116,6 +118,9 @@ func (w *walk) visit(dir string, budget *int) gap {
 		}
 		found := stateOf(&st)
 		if found.Kind == folder {
+			if placeholder.HasMode(fs.ModeDir|found.fileMode()) && len(names(filepath.Join(w.root, name))) == 0 {
+				continue
+			}
 			found.Gap = w.visit(name, budget)
 		} else if !w.listed[name] {
 			small := w.unignored[dir] && found.Gap == "" && found.Size <= maxIgnoredBytes && child != ".git"

@@ -88,9 +88,6 @@ func historyOf(steps []step) map[string][]change {
 	for _, step := range steps {
 		for _, c := range step.Changes {
 			name := string(c.Path)
-			if c.Before.isPlaceholder() { // an earlier crash left it
-				c.Before = state{}
-			}
 			earlier := history[name]
 			if n := len(earlier) - 1; n >= 0 && c.Before.Gap != unclaimed && (earlier[n].After.same(c.Before) || earlier[n].After.Gap != "" && c.Before.Gap != "") {
 				c.Before, earlier = earlier[n].Before, earlier[:n]

@@ -399,3 +399,12 @@ func TestAMovedHeadIsReported(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlaceholderIsNeverRecorded(t *testing.T) {
+	p := newProject(t, "mkdir -m 1500 .lode")
+	p.task("rmdir .lode; mkdir -m 1500 .mcp.json; echo a > a", "user:rmdir .mcp.json")
+	outcome := p.undo()
+	if left := contents(t, p.dir); len(outcome.Files) != 1 || len(left) != 0 {
+		t.Errorf("got %+v, and %v is left", outcome, left)
+	}
+}

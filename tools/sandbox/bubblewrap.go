@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lode/lode/internal/lifeline"
 	"github.com/lode/lode/tools/shell"
 )
 
@@ -29,6 +30,7 @@ func Bubblewrap(ctx context.Context, policy Policy) (*Sandbox, error) {
 	}
 	return &Sandbox{policy, func(ctx context.Context, command shell.Command) (result shell.Result, err error) {
 		guard := newGuard(command.Dir)
+		defer lifeline.Hold(sweepScript, guard.leftovers()...).Release()
 		for range maxStarts {
 			masked := sockets()
 			result, err = shell.Local{Hidden: policy.Variables, Start: func(cmd *exec.Cmd) error {

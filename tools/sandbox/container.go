@@ -44,7 +44,7 @@ func Container(ctx context.Context, engine, image string, policy Policy) (*Sandb
 			args = append(args, "--env="+variable)
 		}
 		args = append(args, "--entrypoint=/bin/sh", "--", image, "-c", anyShell, "sh", command.Line)
-		defer lifeline.Hold(`exec "$1" kill "$2"`, program, name).Release()
+		defer lifeline.Hold(`"$1" kill "$2"; shift 2; `+sweepScript, append([]string{program, name}, guard.leftovers()...)...).Release()
 		result, err := shell.Local{Hidden: policy.Variables, Start: func(cmd *exec.Cmd) error {
 			cmd.Path, cmd.Args = program, args
 			return cmd.Start()

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/lode/lode/internal/placeholder"
 )
 
 // cover is a file or folder that a command sees, read-only, in another's place.
@@ -25,7 +27,7 @@ func (g *guard) hideFromGit(project string, names ...string) {
 		return
 	}
 	for _, name := range names {
-		if path := filepath.Join(project, name); isPlaceholder(path) {
+		if path := filepath.Join(project, name); placeholder.At(path) {
 			g.covers = append(g.covers, cover{ignored, path})
 		} else {
 			patterns += "\n/" + name + "\n"

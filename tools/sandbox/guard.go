@@ -7,13 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
-
-// placeholderMode tells a placeholder from a user's folder, also after a crash.
-const placeholderMode = fs.ModeDir | fs.ModeSticky | 0o500
 
 // guard protects, for one command, the files of a project that make git or
 // lode start programs later, outside any sandbox.
@@ -79,42 +75,12 @@ func (g *guard) protect(path string, standIn bool) {
 	g.readOnly = append(g.readOnly, resolved([]string{path})...)
 }
 
-// standIn makes a placeholder or shares another process's. The lock keeps one
-// from removing it, and with it the mount, under the other's command.
-func (g *guard) standIn(path string) {
-	for range 3 {
-		_ = os.Mkdir(path, placeholderMode) // fails if the real thing is there
-		if !isPlaceholder(path) {
-			return
-		}
-		dir, err := os.Open(path)
-		if err != nil {
-			continue
-		}
-		_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_SH) // not every file system has locks
-		held, _ := dir.Stat()
-		if now, err := os.Lstat(path); err == nil && os.SameFile(held, now) {
-			g.placeholders = append(g.placeholders, dir)
-			return
-		}
-		dir.Close()
-	}
-}
-
-func isPlaceholder(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.Mode()&^fs.ModeSetgid == placeholderMode
-}
-
 // release removes the placeholders, sets aside what the command put at a
 // watched path unless it is harmless, and returns lines that say so.
 func (g *guard) release(project string) (remarks string) {
 	_ = os.RemoveAll(g.scratch) // at worst, a temporary folder stays
 	for _, dir := range g.placeholders {
-		if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
-			_ = syscall.Rmdir(dir.Name()) // fails if the user has put something in it
-		}
-		dir.Close()
+		leave(dir)
 	}
 	for path, link := range g.watched {
 		_, missing := os.Lstat(path)
