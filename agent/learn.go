@@ -50,10 +50,10 @@ func (a *Agent) learn(ctx context.Context, history session.History, model Model,
 	task := &run{Agent: a} // the request comes under the task's limits on spending
 	for _, e := range history.From(session.Task) {
 		if e.Reply != nil {
-			task.charge(new(*e.Reply), 0, true)
+			task.usage.Add(e.Reply.Usage)
+			task.spent.noteRate(e.Reply.Usage)
 		}
 	}
-	task.spent.drift = 0
 	var event Remembered
 	asked := false
 	lesson, err := a.config.Memory.Learn(ctx, history, tokens, func(request llm.Request) (llm.Reply, error) {

@@ -63,8 +63,15 @@ func (r *run) charge(reply *llm.Reply, estimate int, failed bool) {
 		return
 	}
 	r.spent.drift = usage.Input - estimate
-	r.context.hidden = max(0, r.spent.drift)
-	if rate := usage.Cost / float64(usage.Input+usage.Output); r.spent.rate == 0 || rate < r.spent.rate {
-		r.spent.rate = rate
+	r.context.hidden = r.budget.hidden(r.context.hidden, r.spent.drift)
+	r.spent.noteRate(*usage)
+}
+
+func (s *spent) noteRate(usage llm.Usage) {
+	if usage.Input == 0 {
+		return
+	}
+	if rate := usage.Cost / float64(usage.Input+usage.Output); s.rate == 0 || rate < s.rate {
+		s.rate = rate
 	}
 }

@@ -109,3 +109,46 @@ func TestAPictureCountsByItsArea(t *testing.T) {
 		}
 	}
 }
+
+func TestAConversationThatFitsIsNotShortened(test *testing.T) {
+	for name, c := range map[string]struct {
+		remember bool
+		count    int // the provider's, if not the true one
+	}{"after learning": {remember: true}, "after an absurd count": {count: 5_000_000}} {
+		test.Run(name, func(test *testing.T) {
+			t := newTrial(test, map[string]string{"a.txt": strings.Repeat("one more line of words\n", 400)})
+			t.options.Remember, t.options.Rules.NoRetrieval = c.remember, true
+			requests, learned := 0, false
+			t.options.Emit = func(event agent.Event) {
+				switch e := event.(type) {
+				case agent.Snipped:
+					t.Errorf("shortened: %+v", e)
+				case agent.Remembered:
+					learned = true
+				}
+			}
+			t.options.Model.Model = replyFunc(func(req llm.Request) (llm.Reply, error) {
+				reply := llm.Reply{Message: llm.Message{Role: llm.Assistant, Text: "[]"}, Usage: llm.Usage{Input: session.RequestTokens(req), Output: 5}}
+				if requests++; requests <= 4 {
+					reply.Calls = []llm.Call{{Name: "bash", Arguments: fmt.Sprintf(`{"command":"head -n %d a.txt"}`, 140+requests)}}
+				} else if requests == 5 && c.count > 0 {
+					reply.Usage.Input = c.count
+				}
+				return reply, nil
+			})
+			conversation, err := t.project.Converse(t.ctx, t.options)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer conversation.Close()
+			for _, text := range []string{"Always use tabs", "thanks"} {
+				if done := conversation.Send(t.ctx, agent.Task{Text: text}); done.Status != agent.Completed || learned != c.remember {
+					t.Fatalf("learned %v: %+v", learned, done)
+				}
+			}
+			if used := conversation.Context().Used; used < 3600 {
+				t.Errorf("%d tokens would fit even if they were counted twice", used)
+			}
+		})
+	}
+}

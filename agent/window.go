@@ -32,6 +32,10 @@ func (b budget) request() int { return int(b) * 7 / 8 }
 // afterRewrite lies well below request, as each rewrite makes a prompt cache start over.
 func (b budget) afterRewrite() int { return int(b) / 2 }
 
+// hidden is how much of a provider's count beyond the estimate is believed. It
+// rises by steps, so that one absurd count does not empty the context.
+func (b budget) hidden(was, drift int) int { return max(0, min(drift, was+int(b)/8, int(b)/2)) }
+
 // Snipped says that old entries have given way to previews and references.
 type Snipped struct {
 	Entries []int `json:"entries"`
