@@ -26,23 +26,12 @@ type portion struct {
 // sortOut parts a run's failures into those that the task need not answer for, and the rest.
 func (r *run) sortOut(ctx context.Context, s portion, report suite.Report) (old, fresh []suite.Failure) {
 	task := r.taskText()
+	r.tests.inherited = false
 	asked := func(f suite.Failure) bool { return suite.About(task, f) }
 	if !slices.ContainsFunc(report.Failures, func(f suite.Failure) bool { return !asked(f) }) {
 		return nil, report.Failures
 	}
-	before, known := r.tests.before[s.command]
-	if !known {
-		r.config.Emit(Notice{Text: "checking what failed before the task, in a temporary copy"})
-		var err error
-		if before, err = r.baseline(ctx, s); err != nil && ctx.Err() == nil {
-			r.config.Emit(Notice{Text: "every failure counts as new: " + err.Error()})
-		}
-		if r.tests.before == nil {
-			r.tests.before = map[string]suite.Report{}
-		}
-		r.tests.before[s.command] = before
-	}
-	same, fresh := report.Split(before)
+	same, fresh := report.Split(r.before(ctx, s, nil).Report)
 	for _, f := range same {
 		if asked(f) {
 			fresh = append(fresh, f)
@@ -50,11 +39,41 @@ func (r *run) sortOut(ctx context.Context, s portion, report suite.Report) (old,
 			old = append(old, f)
 		}
 	}
-	return old, fresh
+	old, caused := r.sortOutSeries(ctx, s, suite.Report{Failures: old, ExitCode: report.ExitCode})
+	r.tests.inherited = len(caused) > 0
+	return old, append(fresh, caused...)
 }
 
-// baseline runs the tests in a copy of the project without the task's changes.
-func (r *run) baseline(ctx context.Context, s portion) (suite.Report, error) {
+// earlierRun is what failed before a task or its series, or why that is not known.
+type earlierRun struct {
+	suite.Report
+	err error
+}
+
+// before is baseline, once in a task.
+func (r *run) before(ctx context.Context, s portion, earlier []string) earlierRun {
+	what, instead := "task", "every failure counts as new: "
+	if earlier != nil {
+		what, instead = "plan", "only tests that are known to have failed before the plan are excused: "
+	}
+	key := [2]string{what, s.command}
+	before, known := r.tests.before[key]
+	if known {
+		return before
+	}
+	r.config.Emit(Notice{Text: "checking what failed before the " + what + ", in a temporary copy"})
+	if before.Report, before.err = r.baseline(ctx, s, earlier); before.err != nil && ctx.Err() == nil {
+		r.config.Emit(Notice{Text: instead + before.err.Error()})
+	}
+	if r.tests.before == nil {
+		r.tests.before = map[[2]string]earlierRun{}
+	}
+	r.tests.before[key] = before
+	return before
+}
+
+// baseline runs the tests in a copy of the project without the changes of the task, or of the earlier ones.
+func (r *run) baseline(ctx context.Context, s portion, earlier []string) (suite.Report, error) {
 	var none suite.Report
 	roots := r.rootNames()
 	if slices.ContainsFunc(roots, func(root string) bool { return strings.Contains(s.command, root) }) {
@@ -73,7 +92,7 @@ func (r *run) baseline(ctx context.Context, s portion) (suite.Report, error) {
 	if err := os.Mkdir(c.Dir, 0o700); err != nil {
 		return none, err
 	}
-	if c.Shared, err = r.record.Original(ctx, c.Dir); err != nil {
+	if c.Shared, err = r.record.Original(ctx, c.Dir, earlier...); err != nil {
 		return none, err
 	}
 	command := s.command

@@ -12,7 +12,7 @@ import (
 	"github.com/lode/lode/tools/permission"
 )
 
-// The statuses of a task that has a check, or is part of a plan.
+// The statuses of a task whose work is left undone.
 const (
 	CheckNotRun Status = "check_not_run" // the task's check was declined or refused
 	GaveUp      Status = "gave_up"       // the model said that it cannot do the task
@@ -42,7 +42,12 @@ func (r *run) shortfall() error {
 			return stopf(GaveUp, "the model gave up: %s", ToolResult{Text: e.Text}.Outcome())
 		}
 	}
-	if r.task.Part == "" || r.task.ReadOnly {
+	switch {
+	case r.task.ReadOnly:
+		return nil
+	case r.task.Part == "" && r.Mode() != Plan && slices.ContainsFunc(task, refusedEdit) && len(r.changes()) == 0:
+		return stopf(Refused, "nothing was changed, as every edit was refused")
+	case r.task.Part == "":
 		return nil
 	}
 	acted, denied := false, false
@@ -58,6 +63,12 @@ func (r *run) shortfall() error {
 		return stopf(Refused, "the model stopped after an edit or command was denied")
 	}
 	return nil
+}
+
+// refusedEdit reports whether e is the result of an edit that a rule denied, and no person.
+func refusedEdit(e session.Entry) bool {
+	result := ToolResult{Status: tools.Status(e.Status), Text: e.Text}
+	return e.Kind == session.Result && (e.Tool == "edit" || e.Tool == "write") && result.Refusal() != ""
 }
 
 // runCheck runs the task's check. What it did before the task is no excuse.

@@ -42,12 +42,15 @@ func (r *run) runAction(ctx context.Context, action tools.Action) (tools.Output,
 // journal's latest action. What could not be undone is not done.
 func (r *run) checkpoint(ctx context.Context, action undo.Action) (end func(), err error) {
 	action.Entry = r.journal.History().Last(session.Action).ID
+	if err := r.joinSeries(); err != nil {
+		return nil, err
+	}
 	record, err := r.record.Begin(ctx, action)
 	if err != nil {
 		return nil, fmt.Errorf("nothing was done, as the files could not be saved for undo: %w", err)
 	}
 	return func() {
-		if err := record(); err != nil {
+		if err := cmp.Or(record(), r.joinSeries()); err != nil {
 			r.config.Emit(Notice{Text: "undo and the list of changes may miss the last action, which could not be recorded: " + err.Error()})
 		}
 	}, nil

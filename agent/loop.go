@@ -20,6 +20,8 @@ type Task struct {
 	Tools []tools.Tool
 	// Spent is what earlier tasks have used of the same [Spending].
 	Spent llm.Usage
+	// Series, if not nil, holds the task to the tests as they were before the first task that had it.
+	Series *Series
 
 	queued int // the entry in which it waited
 }

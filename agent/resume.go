@@ -21,8 +21,9 @@ type Resumption struct {
 	Decision *Decision
 	// Tools are those of the Task.
 	Tools []tools.Tool
-	// Spent is as in a Task.
-	Spent llm.Usage
+	// Spent and Series are as in a Task.
+	Spent  llm.Usage
+	Series *Series
 }
 
 // verdict is an answer that was given ahead. It holds only for the action that the user was shown.
@@ -51,7 +52,7 @@ func (r *run) takeUp(with Resumption) error {
 		return errors.New("the session has no unfinished task: give it a new one")
 	}
 	task := history.From(session.Task)
-	r.entry, r.task = task[0].ID, Task{Text: task[0].Text, Terms: *cmp.Or(task[0].Terms, &session.Terms{}), Tools: with.Tools, Spent: with.Spent}
+	r.entry, r.task = task[0].ID, Task{Text: task[0].Text, Terms: *cmp.Or(task[0].Terms, &session.Terms{}), Tools: with.Tools, Spent: with.Spent, Series: with.Series}
 	r.tests.stale = slices.ContainsFunc(task, func(e session.Entry) bool { return e.Kind == session.Action })
 	r.granted = grantedTests(task)
 
@@ -66,7 +67,9 @@ func (r *run) takeUp(with Resumption) error {
 	if err := r.noteSetup(); err != nil {
 		return err
 	}
-	if history = r.journal.History(); history.Answered() {
+	if history = r.journal.History(); history.Answered() && task.Last(session.Done).Status == string(Refused) {
+		return r.journal.Append(session.Entry{Kind: session.Note, Text: prompt("try-again", nil)})
+	} else if history.Answered() {
 		r.answer = strings.TrimSpace(history.Last(session.Reply).Reply.Text)
 	} else if messages := history.Request().Messages; messages[len(messages)-1].Role == llm.Assistant && len(history.OpenCalls()) == 0 {
 		return r.journal.Append(session.Entry{Kind: session.Note, Text: prompt("go-on", nil)})

@@ -60,7 +60,8 @@ type testState struct {
 	stale    bool   // an edit or command has run since last
 	approved string // the detected command that the user allowed
 
-	before map[string]suite.Report // what failed without the task's changes, by command
+	before    map[[2]string]earlierRun // by "task" or "plan", and command
+	inherited bool                     // some of the last failures come from earlier tasks of the series
 }
 
 func (t TestResult) failed() bool { return t.Status == TestFailed || t.Status == TestTimedOut }
@@ -105,8 +106,11 @@ func (r *run) test(ctx context.Context) (failed bool, err error) {
 		entry.Text = prompt("check-failed", result)
 	} else if result.failed() && !result.AsBefore {
 		entry.Text = prompt("failure", result)
+		if r.tests.inherited {
+			entry.Text += "\n" + prompt("inherited", nil)
+		}
 	}
-	if err := r.journal.Append(entry); err != nil {
+	if err := cmp.Or(r.journal.Append(entry), r.task.Series.note(result)); err != nil {
 		return false, err
 	}
 	switch {
@@ -114,7 +118,7 @@ func (r *run) test(ctx context.Context) (failed bool, err error) {
 		return false, stopf(AlreadyFailing, "tests fail, but only as they did before the task")
 	case result.Status == TestNotRun && result.Check:
 		return false, stopf(CheckNotRun, "the check did not run: %s", result.Reason)
-	case result.Status == TestNotRun && earlier.failed() && !earlier.Check:
+	case result.Status == TestNotRun && earlier.failed() && !earlier.Check, r.task.Series.unproven(result):
 		return false, stopf(TestsFailed, "the tests failed, and could not be run again: %s", result.Reason)
 	case result.failed() && r.tests.runs >= r.config.Tests.MaxIterations:
 		return false, stopf(MaxIterations, "the tests still fail after run %d", r.tests.runs)

@@ -16,6 +16,9 @@ import (
 func (s Store) accept(text string) (Document, error) {
 	d, err := Parse(text)
 	for i, m := range d.Milestones {
+		if m.Check == "COMMAND" {
+			err = errors.Join(err, fmt.Errorf("milestone %d still has the form's check: write a command, or Check: none", i+1))
+		}
 		if why := permission.Destructive(s.root, m.Check); why != "" {
 			err = errors.Join(err, fmt.Errorf("milestone %d has a check that no mode allows: %s", i+1, why))
 		}
@@ -59,14 +62,19 @@ func (s Store) Editable(prefix string) (text string, base int, err error) {
 	if kept, err := os.ReadFile(s.unsaved(h.ID, base)); err == nil {
 		return string(kept), base, nil
 	}
-	if base == 0 {
-		return prompt("form", nil) + "\n", 0, nil
-	}
 	last, err := s.report(h.Plan, base)
 	if err != nil {
 		return "", 0, err
 	}
-	return last.Document.Text, base, nil
+	return last.text(), base, nil
+}
+
+// text is that of the revision, or without one the form.
+func (r Report) text() string {
+	if r.Document == nil {
+		return prompt("form", nil) + "\n"
+	}
+	return r.Document.Text
 }
 
 // Edit saves the user's text, in any encoding, as a new revision if it differs
@@ -105,6 +113,9 @@ func (s Store) edit(id string, base int, text string) (Report, error) {
 		return Report{}, refusef("plan %s got revision %d while you were editing", id, len(h.Revisions))
 	}
 	d, err := s.accept(text)
+	if last, unread := s.report(h.Plan, base); unread == nil && d.Text == last.text() {
+		return s.report(h.Plan, 0)
+	}
 	if err != nil {
 		return Report{}, refusef("the edit is not a plan yet; mend it with `lode plan edit %s`:\n%w", id, err)
 	}

@@ -13,6 +13,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/lode/lode/agent"
 )
 
 // State is where a plan stands, or one of its milestones.
@@ -51,6 +53,8 @@ type Plan struct {
 	Questions []Question `json:"questions,omitempty"`
 	Revisions []Revision `json:"revisions"` // numbered from 1
 	Run       *Run       `json:"run,omitempty"`
+	// Series outlasts each run and revision.
+	Series agent.Series `json:"series,omitzero"`
 }
 
 // Revision records one text of a plan.

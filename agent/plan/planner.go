@@ -30,6 +30,8 @@ type Planner struct {
 	Emit  func(agent.Event) // gets each Progress, and at the end a Report
 	// Ask puts a question to the user. If it is nil, or gives no answer, the plan waits.
 	Ask func(context.Context, Question) (string, error)
+	// Moved, if not nil, is called as a run begins, if another session last worked on the plan.
+	Moved func(from string)
 }
 
 // Agent is what a Planner needs of an [agent.Agent].
@@ -66,7 +68,7 @@ func (j *job) history() session.History { return j.Agent.Journal().History() }
 // carryOut runs task, or with resume goes on with it.
 func (j *job) carryOut(ctx context.Context, task agent.Task, resume bool, decision *agent.Decision) (done agent.Done) {
 	if task.Spent = j.sum.Usage; resume {
-		done = j.Agent.Resume(ctx, agent.Resumption{Decision: decision, Tools: task.Tools, Spent: task.Spent})
+		done = j.Agent.Resume(ctx, agent.Resumption{Decision: decision, Tools: task.Tools, Spent: task.Spent, Series: task.Series})
 	} else {
 		done = j.Agent.Run(ctx, task)
 	}

@@ -31,7 +31,12 @@ func (p Planner) Run(ctx context.Context, id string, revision int, decision *age
 		h.release()
 		return agent.Done{}, err
 	}
+	h.Series.Save = h.save
+	last := h.Session
 	return p.do(h, func(j *job) error {
+		if p.Moved != nil && last != "" && last != h.Session {
+			p.Moved(last)
+		}
 		for h.settle(); h.State == Running; decision = nil {
 			if err := j.milestone(ctx, d, decision); err != nil {
 				return err
@@ -133,9 +138,10 @@ func (j *job) milestoneTask(d Document) agent.Task {
 	}{m, at.Number, at.Of, at.State == Stopped}
 	query := strings.Join(slices.Concat([]string{m.Title, m.Work}, m.Criteria), "\n")
 	return agent.Task{
-		Terms: session.Terms{Brief: prompt("milestone", brief), Query: query, Check: m.Check, Part: j.runPart()},
-		Plan:  d.agreed(j.history()),
-		Tools: []tools.Tool{agent.GiveUp()},
+		Terms:  session.Terms{Brief: prompt("milestone", brief), Query: query, Check: m.Check, Part: j.runPart()},
+		Plan:   d.agreed(j.history()),
+		Tools:  []tools.Tool{agent.GiveUp()},
+		Series: &j.Series,
 	}
 }
 

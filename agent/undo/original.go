@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,8 +20,11 @@ import (
 // Those are installed packages, which are linked. Other ignored files are
 // copied if they are older than the task, and so cannot have been built from
 // its changes. The project is only read.
-func (r *Recorder) Original(ctx context.Context, dir string) (shared []string, err error) {
-	s, t := r.task.store, r.task
+//
+// It also goes without the changes of the earlier tasks with the given ids.
+// A file in which those cannot be told from later ones is as it was before them.
+func (r *Recorder) Original(ctx context.Context, dir string, earlier ...string) (shared []string, err error) {
+	s := r.task.store
 	if r.stopWatch == nil {
 		return nil, errors.New("nothing was recorded")
 	}
@@ -28,8 +32,12 @@ func (r *Recorder) Original(ctx context.Context, dir string) (shared []string, e
 	if err != nil {
 		return nil, err
 	}
+	steps, began, err := r.stepsWith(earlier)
+	if err != nil {
+		return nil, err
+	}
 	was := maps.Clone(now)
-	history, left := splitSteps(t.applied()) // what a test run wrote may come from the task's changes
+	history, left := splitSteps(steps) // what a test run wrote may come from the task's changes
 	if at := slices.IndexFunc(left, func(l Left) bool { return l.Lost || l.Kind == "deleted" && !strings.HasSuffix(l.Path, "__pycache__/") }); at >= 0 {
 		return nil, fmt.Errorf("%s was %s, and %s", left[at].Path, left[at].Kind, left[at].Reason)
 	}
@@ -38,7 +46,7 @@ func (r *Recorder) Original(ctx context.Context, dir string) (shared []string, e
 			var conflict string
 			if was[name], conflict, err = s.reverse(c, was[name]); err != nil {
 				return nil, err
-			} else if conflict != "" && incidental(changes) {
+			} else if conflict != "" && (incidental(changes) || len(earlier) > 0) {
 				was[name] = changes[0].Before
 				break
 			} else if conflict != "" {
@@ -49,7 +57,7 @@ func (r *Recorder) Original(ctx context.Context, dir string) (shared []string, e
 	c := copier{from: s.root, to: dir}
 	room := int64(maxTreeBytes)
 	for _, name := range sortedKeys(was) {
-		st, old := was[name], was[name].Stamp.Changed < t.began
+		st, old := was[name], was[name].Stamp.Changed < began
 		if parent := path.Dir(name); parent != "." && was[parent].Kind != folder {
 			was[name] = state{}
 			continue
@@ -57,7 +65,7 @@ func (r *Recorder) Original(ctx context.Context, dir string) (shared []string, e
 		var content []byte
 		switch {
 		case st.Kind == folder && st.Gap != "" && c.installed(name):
-			if c.alteredSince(name, t.began) {
+			if c.alteredSince(name, began) {
 				return nil, fmt.Errorf("the packages in %s changed during the task", name)
 			}
 			shared, err = append(shared, name), c.share(name)
@@ -77,6 +85,25 @@ func (r *Recorder) Original(ctx context.Context, dir string) (shared []string, e
 		}
 	}
 	return shared, nil
+}
+
+// stepsWith gives the steps that stand of the task and of earlier ones, and the time at which the first began.
+func (r *Recorder) stepsWith(earlier []string) (steps []step, began int64, err error) {
+	tasks := []*Task{r.task}
+	for _, id := range earlier {
+		t, err := r.task.store.readTask(id)
+		if err != nil {
+			return nil, 0, err
+		} else if t.began == 0 {
+			return nil, 0, fmt.Errorf("the changes of task %s are no longer on record", id)
+		}
+		tasks = append(tasks, t)
+	}
+	slices.SortFunc(tasks, func(a, b *Task) int { return cmp.Compare(a.began, b.began) })
+	for _, t := range tasks {
+		steps = append(steps, t.applied()...)
+	}
+	return steps, tasks[0].began, nil
 }
 
 type copier struct{ from, to string }

@@ -45,6 +45,15 @@ func (s *Store) Record(ctx context.Context, session string, task int, title stri
 	return r, nil
 }
 
+// ID is that of the task.
+func (r *Recorder) ID() string { return r.task.ID }
+
+// Has reports whether the task with this whole id is on record.
+func (r *Recorder) Has(id string) bool {
+	_, err := os.Stat(r.task.store.path("tasks", id, "log"))
+	return err == nil
+}
+
 // Begin saves what the action may change. The caller calls end after the action, however it went.
 func (r *Recorder) Begin(ctx context.Context, a Action) (end func() error, err error) {
 	s := r.task.store

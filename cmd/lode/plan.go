@@ -120,7 +120,6 @@ func (c *cli) planRevise() *cobra.Command {
 func (c *cli) planRun() *cobra.Command {
 	var f agentFlags
 	var revision int
-	var fresh bool
 	cmd := &cobra.Command{
 		Use:   "run ID",
 		Short: "Carry out a plan, or go on at the milestone where it stopped",
@@ -130,11 +129,8 @@ its check passes, and unverified if it has none. Exit 0 means that none is left.
   lode plan run 3f9a --revision 2 --fresh --yes`,
 	}
 	cmd.Flags().Var(newLimit(&revision, 0), "revision", "run revision `N` (default: the one that stopped, or else the latest)")
-	cmd.Flags().BoolVar(&fresh, "fresh", false, "work in a new session, which knows only the plan")
+	cmd.Flags().BoolVar(&f.session.fresh, "fresh", false, "work in a new session, which has the same settings and knows only the plan")
 	return c.planStep(cmd, &f, 1, func(p plan.Plan, _ []string) error {
-		if fresh {
-			p.Session = ""
-		}
 		return c.inSessionOf(p, cmd, f, func(conversation *app.Conversation) (agent.Done, error) {
 			return conversation.RunPlan(cmd.Context(), p.ID, revision, f.decision())
 		})
@@ -147,11 +143,15 @@ type planWork func(*app.Conversation) (agent.Done, error)
 func (c *cli) inSessionOf(p plan.Plan, cmd *cobra.Command, f agentFlags, work planWork) error {
 	f.session.goOn = f.decision() != nil
 	if p.Session != "" {
-		saved, err := app.FindSession(p.Session)
-		if f.Journal = saved.Path; errors.Is(err, session.ErrNoSession) {
+		switch saved, err := app.FindSession(p.Session); {
+		case errors.Is(err, session.ErrNoSession):
 			c.notice("the plan's session was not kept, so this is a new one")
-		} else if err != nil {
+		case err != nil:
 			return err
+		case f.session.fresh:
+			f.session.like = saved.Path
+		default:
+			f.Journal = saved.Path
 		}
 	}
 	if f.session.goOn && f.Journal == "" {

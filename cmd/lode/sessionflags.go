@@ -21,7 +21,9 @@ type sessionFlags struct {
 	defers, approve bool
 	deny            string
 
-	goOn bool // no task is given
+	goOn  bool // no task is given
+	fresh bool
+	like  string // the journal of the session whose settings a new one gets
 }
 
 func (f *agentFlags) addSessionFlags(cmd *cobra.Command) {
@@ -82,6 +84,13 @@ func (c *cli) applySession(flags *agentFlags) (map[string]string, error) {
 		return nil, err
 	}
 	choices := app.Choices{Model: &flags.model.ModelOptions, Agent: &flags.AgentOptions, Permission: &flags.safety.permission, Retrieval: &flags.retrieval}
+	if like := flags.session.like; like != "" {
+		if tree, err := session.Read(like); err != nil {
+			c.notice("going on without the last session's settings: " + err.Error())
+		} else {
+			choices.Restore(tree.Latest().Header().Choice, flags.safety.isGiven)
+		}
+	}
 	if !flags.resumes() && flags.Journal == "" {
 		return choices.Settings(), nil
 	}

@@ -30,15 +30,12 @@ func (c *cli) conclude(conversation *app.Conversation, done agent.Done, flags ag
 	if waiting > 0 {
 		hint = fmt.Sprintf("to go on, also with the messages that wait (%d): %s", waiting, command)
 	}
-	unattended, _ := flags.Approver.(*console.Unattended)
 	switch {
 	case done.Awaits != nil:
 		if flags.quiet && done.Awaits.Diff != "" {
 			c.notice("`lode sessions show " + done.Session + "` ends with the change")
 		}
 		return fmt.Errorf("%s %w\n  allow it:  %s --approve\n  refuse it: %[3]s --deny[=REASON]", console.Describe(*done.Awaits), errAwaitsApproval, command)
-	case err == nil && unattended != nil && unattended.Edits() > 0 && len(done.Changes) == 0:
-		return errors.New("nothing was changed, as every edit was refused")
 	case err == nil || errors.Is(err, errUsage) || flags.NoSession || waiting == 0 && !worthResuming(history):
 		return err
 	case errors.Is(err, context.Canceled): // which is not printed

@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -102,5 +103,31 @@ func TestWhatACheckMustDoToPass(t *testing.T) {
 		if done := c.Send(t.Context(), agent.Task{Text: "look", Terms: session.Terms{Check: check}}); done.Status != want {
 			t.Errorf("%s: %+v", check, done)
 		}
+	}
+}
+
+func TestWaitingMessagesFollowAPlanToANewSession(t *testing.T) {
+	old, server := planConversation(t, modeltest.Say("# T\n## Milestone 1\n- notes exist\nCheck: `test -f notes.txt`"), modeltest.Say("Done."), modeltest.Say("Hello."))
+	_, err := old.DraftPlan(t.Context(), "look")
+	p, _, _ := old.OpenPlan()
+	if err = errors.Join(err, old.Steer("mind the tabs"), old.FollowUp("then greet me")); err != nil {
+		t.Fatal(err)
+	}
+	old.Close()
+	c, err := old.Project.Converse(t.Context(), old.Options())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	if _, err := c.RunPlan(t.Context(), p.ID, 9, nil); err == nil || len(c.Journal().History().Waiting()) > 0 {
+		t.Fatalf("a run that was refused took the messages: %v", err)
+	}
+	done, err := c.RunPlan(t.Context(), p.ID, 0, nil)
+	requests := server.Requests()
+	if err != nil || len(requests) != 3 || !strings.Contains(requests[1].Last(), "mind the tabs") || !strings.Contains(requests[2].Last(), "then greet me") {
+		t.Fatalf("%+v, %v, after %d requests", done, err, len(requests))
+	}
+	if tree, err := session.Read(old.Journal().Path()); err != nil || len(tree.Latest().Waiting()) > 0 {
+		t.Errorf("they still wait in the old session: %v", err)
 	}
 }

@@ -84,6 +84,9 @@ func PlanStatus(out io.Writer, r plan.Report) {
 			fmt.Fprintf(out, "  %d. %s (%s)\n", i+1, term.CleanLine(m.Title), check)
 		}
 	}
+	if failing := r.Series.AlreadyFailing; len(failing) > 0 {
+		fmt.Fprintln(out, style.Yellow(listed("Failing before the plan: ", failing)))
+	}
 }
 
 // PlanList prints a table of plans.

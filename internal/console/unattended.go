@@ -6,11 +6,10 @@ import (
 	"io"
 
 	"github.com/lode/lode/agent"
-	"github.com/lode/lode/tools"
 )
 
 // Unattended refuses what would ask when there is no terminal to ask on, and keeps count.
-type Unattended struct{ inside, outside, edits int }
+type Unattended struct{ inside, outside int }
 
 // Approve implements [agent.Approver].
 func (u *Unattended) Approve(ctx context.Context, request agent.Approval) (agent.Decision, error) {
@@ -20,14 +19,8 @@ func (u *Unattended) Approve(ctx context.Context, request agent.Approval) (agent
 	case request.Effect.Alters():
 		u.inside++
 	}
-	if request.Effect == tools.Changes {
-		u.edits++
-	}
 	return agent.Always{ByRule: true, Reason: "this needs approval, and there is no terminal to ask on. Do without it"}.Approve(ctx, request)
 }
-
-// Edits is how many of the refused actions were edits.
-func (u *Unattended) Edits() int { return u.edits }
 
 // Report says what was refused, if anything, and how to allow it.
 func (u *Unattended) Report(w io.Writer) {
