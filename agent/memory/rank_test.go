@@ -44,14 +44,14 @@ func TestRelevance(t *testing.T) {
 		t.Logf("vectors %v, least %.2f: %2.0f of %2.0f found, and %2.0f others, for %d tasks", m == vectors, least, right, wanted, given-right, len(tasks))
 		return right / wanted, right / given
 	}
-	for _, least := range []float64{0.3, 0.4, 0.45, 0.5} {
+	for _, least := range []float64{0.3, 0.35, 0.45, 0.5} {
 		score(vectors, least)
 	}
 	for _, least := range []float64{0.05, 0.15, 0.2} {
 		score(words, least)
 	}
 	for m, least := range map[*matcher]float64{vectors: leastScore, words: leastWords} {
-		if recall, precision := score(m, least); recall < 0.7 || precision < 0.55 {
+		if recall, precision := score(m, least); recall < 0.7 || precision < 0.8 {
 			t.Errorf("recall %.2f, precision %.2f", recall, precision)
 		}
 	}

@@ -17,7 +17,7 @@ const (
 
 // The least score of a fact that bears on a task, with vectors and without.
 // Both were chosen on testdata/relevance.txt.
-const leastScore, leastWords = 0.35, 0.1
+const leastScore, leastWords = 0.4, 0.1
 
 // subject is the start of task, without the words that any task may have.
 func subject(task string) string {

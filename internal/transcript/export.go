@@ -21,6 +21,9 @@ func JSONLines(tree session.Tree) ([]byte, error) {
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	for _, e := range tree {
+		if e.Kind == session.Recalled { // its facts may have been forgotten since
+			e.Text = ""
+		}
 		if err := encoder.Encode(e); err != nil {
 			return nil, err
 		}

@@ -40,3 +40,10 @@ func TestAPageHoldsTextAsText(t *testing.T) {
 		}
 	}
 }
+
+func TestJSONLinesHasOnlyTheIDsOfRecalledFacts(t *testing.T) {
+	lines, err := transcript.JSONLines(session.Tree{{ID: 1, Kind: session.Recalled, Text: "a forgotten fact", Facts: []string{"k3vq"}}})
+	if got := string(lines); err != nil || strings.Contains(got, "forgotten") || !strings.Contains(got, "k3vq") {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
