@@ -12,8 +12,10 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/agent/subagent"
 	"github.com/lode/lode/agent/undo"
 	"github.com/lode/lode/tools"
 )
@@ -23,7 +25,8 @@ import (
 type Config struct {
 	Model        Model
 	Workspace    *tools.Workspace
-	MoreTools    []tools.Tool // beside the workspace's
+	MoreTools    []tools.Tool    // beside the workspace's
+	Subagents    []subagent.Kind // those that the task tool can start; without any there is no such tool
 	Approver     Approver
 	Checkpoints  *undo.Store // where the changes of each task are recorded
 	Memory       Memory      // may be nil
@@ -56,6 +59,9 @@ type Agent struct {
 	journal *session.Journal
 	context contextState
 	learner learner
+
+	subagents atomic.Pointer[team] // of the latest task
+	role      string               // a subagent's system prompt
 
 	busy sync.Mutex
 	// switching guards the model, for those that read it without being busy.

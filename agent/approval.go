@@ -104,7 +104,11 @@ func (s Safety) Offers(name string) bool {
 
 func (a *Agent) allowedTools() ([]tools.Tool, error) {
 	safety := a.config.Safety
-	return slices.DeleteFunc(slices.Concat(a.config.Workspace.Tools(), a.config.MoreTools), func(tool tools.Tool) bool {
+	all := slices.Concat(a.config.Workspace.Tools(), a.config.MoreTools)
+	if len(a.config.Subagents) > 0 {
+		all = append(all, defineTask(a.config.Subagents, nil)) // each call is prepared by its run
+	}
+	return slices.DeleteFunc(all, func(tool tools.Tool) bool {
 		return !safety.Offers(cmp.Or(tool.Family, tool.Name)) || tool.Name == "search" && a.config.NoRetrieval
 	}), safety.Check()
 }

@@ -21,16 +21,24 @@ var notBegun = tools.Output{Status: tools.Interrupted, Text: "Not run: the task 
 func (r *run) callAll(ctx context.Context) (final bool, stopped error) {
 	history := r.journal.History()
 	open, reply := history.OpenCalls(), history.Last(session.Reply).Reply
+	early := map[string]tools.Output{} // of calls that started a subagent ahead of their turn
 	for i, call := range open {
-		output := notBegun
-		if stopped = cmp.Or(stopped, ctx.Err()); stopped == nil {
-			output, stopped = r.call(ctx, call, r.budget.result(len(reply.Calls)))
-		} else {
+		tokens := r.budget.result(len(reply.Calls))
+		output, made := early[call.ID]
+		switch stopped = cmp.Or(stopped, ctx.Err()); {
+		case made:
+		case stopped == nil:
+			if output, stopped = r.call(ctx, call, tokens); stopped == nil && r.awaited[call.ID] != nil {
+				stopped = r.startTogether(ctx, open[i+1:], tokens, early)
+			}
+		default:
+			output = notBegun
 			r.config.Emit(ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments})
 		}
 		if errors.Is(stopped, ErrDeferred) {
 			return false, stopped
 		}
+		output = r.join(call, output, tokens)
 		if reply.CutOff && i == len(open)-1 && output.Status == tools.Failed {
 			output.Text += "\n" + prompt("cut-off", nil)
 		}
@@ -51,17 +59,24 @@ func (r *run) giveResult(call llm.Call, output tools.Output) error {
 }
 
 // call returns an error, beside the result, only if the task must stop.
-func (r *run) call(ctx context.Context, call llm.Call, tokens int) (tools.Output, error) {
-	action, invalid := r.prepareCall(call, tokens)
+func (r *run) call(ctx context.Context, call llm.Call, tokens int) (output tools.Output, err error) {
+	action, release, invalid := r.prepareInTurn(ctx, call, tokens)
+	defer func() {
+		if err != nil && r.member == nil { // before any subagent has another turn
+			r.team.cancel(errParentEnded)
+		}
+		release()
+	}()
 	r.config.Emit(ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments, Subject: action.Subject, Effect: action.Effect, Diff: action.Diff, Old: action.Old, New: action.New})
+	if ctx.Err() != nil {
+		return notBegun, ctx.Err()
+	}
 
 	times := r.repeats.count(call)
 	if times >= maxRepeats {
 		err := stopf(Repeating, "the model made the same %s call %d times", call.Name, times)
 		return failure(err), err
 	}
-	var output tools.Output
-	var err error
 	if invalid != nil {
 		output = failure(invalid)
 	} else {
@@ -91,6 +106,9 @@ func (r *run) prepareCall(call llm.Call, tokens int) (tools.Action, error) {
 	if readsStored(call) {
 		return r.storedTool().Prepare(r.scope(tokens), call.Arguments)
 	}
+	if call.Name == taskTool && len(r.config.Subagents) > 0 {
+		return r.prepareTask(call, tokens)
+	}
 	return offered[at].Prepare(r.scope(tokens), call.Arguments)
 }
 
@@ -99,6 +117,11 @@ func (r *run) perform(ctx context.Context, call llm.Call, action tools.Action) (
 	if action.Forbidden != "" {
 		r.decided(call, Approval{Effect: action.Effect, Subject: action.Subject}, Decision{Reason: action.Forbidden}, ByRule)
 		return refusal(action.Forbidden + ", which no mode allows. If it is needed, tell the user"), nil
+	}
+	if r.member != nil && action.Effect.Alters() && !r.member.mayAlter(call.Name) {
+		const reason = "this subagent may only read. Say in your report what should be done"
+		r.decided(call, Approval{Effect: action.Effect, Subject: action.Subject}, Decision{Reason: reason}, ByRule)
+		return refusal(reason), nil
 	}
 	if action.Effect != tools.Looks {
 		decision, err := r.approve(ctx, call, Approval{Effect: action.Effect, Subject: action.Subject, Diff: action.Diff, Grant: action.Grant, Unsandboxed: action.Unsandboxed, CallID: call.ID})
@@ -118,7 +141,7 @@ func (r *run) perform(ctx context.Context, call llm.Call, action tools.Action) (
 		r.tests.stale = true
 		r.repeats.tookEffect(call)
 	}
-	output, err := r.runAction(ctx, action)
+	output, err := r.carryOut(ctx, call, action)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return tools.Output{Status: tools.Interrupted, Text: "Interrupted before it finished."}, ctx.Err()

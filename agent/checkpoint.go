@@ -45,12 +45,17 @@ func (r *run) checkpoint(ctx context.Context, action undo.Action) (end func(), e
 	if err := r.joinSeries(); err != nil {
 		return nil, err
 	}
+	r.recording.Lock()
 	record, err := r.record.Begin(ctx, action)
+	r.recording.Unlock()
 	if err != nil {
 		return nil, fmt.Errorf("nothing was done, as the files could not be saved for undo: %w", err)
 	}
 	return func() {
-		if err := cmp.Or(record(), r.joinSeries()); err != nil {
+		r.recording.Lock()
+		err := record()
+		r.recording.Unlock()
+		if err := cmp.Or(err, r.joinSeries()); err != nil {
 			r.config.Emit(Notice{Text: "undo and the list of changes may miss the last action, which could not be recorded: " + err.Error()})
 		}
 	}, nil
@@ -64,6 +69,8 @@ func (r *run) changes() []undo.Change {
 	if r.record == nil {
 		return []undo.Change{}
 	}
+	r.recording.Lock()
+	defer r.recording.Unlock()
 	return r.record.Changes()
 }
 

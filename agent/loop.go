@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"sync"
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
@@ -41,7 +42,12 @@ type run struct {
 	granted []string // test commands that were approved for earlier runs of the task
 
 	record     *undo.Recorder // nil until the task has begun
+	recording  sync.Mutex     // guards record, to which subagents add
 	toldUndone bool
+
+	team    *team
+	member  *member            // nil unless the run is a subagent's
+	awaited map[string]*member // by the id of the call that waits for the report
 }
 
 // Run carries out task, until it ends or ctx does. Its last event is the Done
@@ -55,7 +61,10 @@ func (r *run) work(ctx context.Context, prepare func(context.Context) error) (do
 	r.repeats = newRepeats()
 	if err := r.whileIdle(func() error {
 		r.config.Emit(Started{Session: r.journal.ID(), Journal: r.journal.Path(), Model: r.config.Model.Model, Window: r.config.Model.Window})
+		r.team, r.awaited = newTeam(ctx), map[string]*member{}
+		r.subagents.Store(r.team)
 		err := r.loop(ctx, prepare)
+		r.disband()
 		r.rest(ctx)
 		done = r.finish(ctx, err)
 		return nil
@@ -98,9 +107,13 @@ func (r *run) loop(ctx context.Context, prepare func(context.Context) error) err
 func (r *run) act(ctx context.Context) error {
 	for {
 		if final, err := r.callAll(ctx); err != nil || final {
+			r.dismiss()
 			return err
 		}
 		if err := r.tellUndone(); err != nil {
+			return err
+		}
+		if err := r.gather(ctx); err != nil {
 			return err
 		}
 		if err := r.heed(ctx); err != nil || r.journal.History().Answered() {

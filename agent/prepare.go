@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -92,8 +93,9 @@ func (a *Agent) systemPrompt() string {
 		tests, _ := a.suite()
 		name, facts.TestCommand = "run", tests.Command
 	}
+	role := cmp.Or(a.role, prompt(name, facts))
 	if a.config.Instructions == "" {
-		return prompt(name, facts)
+		return role
 	}
-	return prompt(name, facts) + "\n\n" + prompt("instructions", a.config.Instructions)
+	return role + "\n\n" + prompt("instructions", a.config.Instructions)
 }

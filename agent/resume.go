@@ -93,11 +93,12 @@ func grantedTests(task session.History) (commands []string) {
 // closeCalls gives a result to each call that an earlier run left without one.
 func (r *run) closeCalls() error {
 	history := r.journal.History()
-	begun := history.Last(session.Action, session.Result, session.Reply)
 	for _, call := range history.OpenCalls() {
 		output := notBegun
-		if begun.Kind == session.Action && begun.CallID == call.ID {
+		if slices.ContainsFunc(history.From(session.Reply), func(e session.Entry) bool { return e.Kind == session.Action && e.CallID == call.ID }) {
 			output.Text = "Interrupted before it finished. Some or all of it may have taken effect: look before you repeat it."
+		} else if call.Name == taskTool {
+			output.Text = "Interrupted, and its subagents were stopped. Start again what is still needed."
 		}
 		r.config.Emit(ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments})
 		if err := r.giveResult(call, output); err != nil {

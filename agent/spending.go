@@ -21,7 +21,7 @@ type spent struct {
 // afford stops the task if a request of this estimated size would pass a limit.
 func (r *run) afford(estimate int) error {
 	usage := r.task.Spent
-	usage.Add(r.usage)
+	usage.Add(r.used())
 	limits, used, next := r.config.Spending, usage.Input+usage.Output, max(estimate+r.spent.drift, 1)
 	if job := r.context.job.Load(); job != nil { // it has yet to be charged
 		next += job.tokens()
@@ -51,6 +51,7 @@ func estimateUsage(reply *llm.Reply, estimate int, failed bool) bool {
 // pay adds a request to the task's usage.
 func (r *run) pay(reply llm.Reply) {
 	r.usage.Add(reply.Usage)
+	r.share(reply)
 	r.spent.retries += reply.Retries
 	r.spent.fallbacks += reply.Fallbacks
 }

@@ -51,7 +51,7 @@ func statusOf(ctx context.Context, err error) (Status, string) {
 	case err == nil:
 		return Completed, ""
 	case ctx.Err() != nil:
-		return Interrupted, "the task was interrupted"
+		return Interrupted, interruption(ctx)
 	case errors.Is(err, ErrDeferred):
 		return AwaitingApproval, "the task waits for an approval"
 	case isStop:
@@ -68,6 +68,9 @@ func statusOf(ctx context.Context, err error) (Status, string) {
 
 func (r *run) finish(ctx context.Context, err error) Done {
 	done := Done{Session: r.journal.ID(), Answer: r.answer, Turns: r.turns, Usage: r.usage, Changes: r.changes()}
+	if r.member == nil {
+		done.Usage = r.used()
+	}
 	done.Retries, done.Fallbacks = r.spent.retries, r.spent.fallbacks
 	done.Status, done.Reason = statusOf(ctx, err)
 	if !r.config.ReadOnly {

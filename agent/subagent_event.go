@@ -7,7 +7,7 @@ import (
 )
 
 // Subagent is where a subagent stands. As an event it comes when one is started,
-// when its turn comes, after each of its requests, and last when it has ended.
+// when its turn comes, after each of its requests and calls, and last when it has ended.
 type Subagent struct {
 	ID      string `json:"id"`      // unique in the conversation
 	CallID  string `json:"call_id"` // the parent's call that started it

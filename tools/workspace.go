@@ -50,6 +50,16 @@ func Open(config Config) (*Workspace, error) {
 	return &Workspace{config: config, dir: dir, root: root}, nil
 }
 
+// Another is a workspace on the same project, for another goroutine. The two
+// share the Runner, so only one of them may run a command at a time.
+func (w *Workspace) Another() (*Workspace, error) {
+	root, err := w.root.OpenRoot(".")
+	if err != nil {
+		return nil, err
+	}
+	return &Workspace{config: w.config, dir: w.dir, root: root}, nil
+}
+
 // Root is the project's folder.
 func (w *Workspace) Root() string { return w.config.Root }
 

@@ -63,6 +63,7 @@ type Entry struct {
 	Room     *Room       `json:"room,omitempty"`
 	Ref      int         `json:"ref,omitempty"`
 	CallID   string      `json:"call_id,omitempty"`
+	Subagent string      `json:"subagent,omitempty"` // the one that a Delegated entry links, or whose Action or Aside this is
 	Tool     string      `json:"tool,omitempty"`
 	Status   string      `json:"status,omitempty"`
 	Text     string      `json:"text,omitempty"`

@@ -26,7 +26,12 @@ type Journal struct {
 // Create starts a journal in dir that only its owner can read, or without a
 // dir in memory alone. It fills in the header's Version and Session.
 func Create(dir string, header Header) (*Journal, error) {
-	header.Version, header.Session = Version, strings.ToLower(rand.Text()[:12])
+	header.Session = strings.ToLower(rand.Text()[:12])
+	return create(dir, header)
+}
+
+func create(dir string, header Header) (*Journal, error) {
+	header.Version = Version
 	if root, err := filepath.EvalSymlinks(header.Root); err == nil && header.Root != "" {
 		header.Root = root // a link may lead elsewhere by the time that the session is resumed
 	}

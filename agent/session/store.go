@@ -22,7 +22,8 @@ const extension, archive = ".jsonl", "archived"
 //
 //	ID.jsonl           a journal
 //	ID.inbox/          messages for its task, while one runs
-//	archived/ID.jsonl  a journal that has been put away
+//	ID.subagents/      the journals of its subagents, as ID.N.jsonl
+//	archived/ID.jsonl  a journal that has been put away, beside its subagents
 type Store string
 
 // Saved is a session in a Store.
@@ -49,8 +50,11 @@ func (s Store) All() ([]Saved, error) {
 	return all, nil
 }
 
-// Find returns the one session whose id begins with prefix.
+// Find returns the one session whose id begins with prefix, or for PREFIX.N its subagent.
 func (s Store) Find(prefix string) (Saved, error) {
+	if parent, id, ok := strings.Cut(strings.TrimSpace(prefix), "."); ok && parent != "" {
+		return s.findSubagent(parent, id)
+	}
 	all, err := s.All()
 	if err != nil {
 		return Saved{}, err
@@ -96,6 +100,9 @@ func (s Store) SetArchived(saved Saved, archived bool) (Saved, error) {
 		if err := os.MkdirAll(filepath.Dir(moved.Path), 0o700); err != nil {
 			return err
 		}
+		if err := moveSubagents(saved.Path, moved.Path); err != nil {
+			return err
+		}
 		return os.Rename(saved.Path, moved.Path)
 	})
 }
@@ -105,6 +112,9 @@ func (s Store) SetArchived(saved Saved, archived bool) (Saved, error) {
 func (s Saved) Delete(dependents func() error) error {
 	return s.whileLocked(func() error {
 		if err := dependents(); err != nil {
+			return err
+		}
+		if err := os.RemoveAll(subagentsOf(s.Path)); err != nil {
 			return err
 		}
 		return os.Remove(s.Path)
