@@ -47,7 +47,11 @@ func (r *Run) enter(e session.Entry, before session.History, held ledger) {
 		held.share(e.Reply.Usage.Input, r.BySource)
 	case session.Aside:
 		r.request(session.Step(e.Status), e)
-		r.BySource[Other] += e.Reply.Usage.Input
+		source := Other
+		if e.Subagent != "" {
+			source = Subagents
+		}
+		r.BySource[source] += e.Reply.Usage.Input
 	case session.Action, session.Result:
 		r.Status = Unfinished
 	case session.Test:

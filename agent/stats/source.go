@@ -11,11 +11,14 @@ const (
 	RetrievedCode Source = "retrieved_code" // packs, and results of search
 	FileReads     Source = "file_reads"     // results of read, grep and find
 	CommandOutput Source = "command_output" // results of bash, and test failures
+	Subagents     Source = "subagents"      // all of their requests, and their reports in the parent's
 	Other         Source = "other"          // the task, earlier replies, results of edits, notes, and requests aside
 )
 
 // Sources lists them all.
-func Sources() []Source { return []Source{FixedPrompt, RetrievedCode, FileReads, CommandOutput, Other} }
+func Sources() []Source {
+	return []Source{FixedPrompt, RetrievedCode, FileReads, CommandOutput, Subagents, Other}
+}
 
 func sourceOf(e session.Entry) Source {
 	switch {
@@ -25,6 +28,8 @@ func sourceOf(e session.Entry) Source {
 		return FileReads
 	case e.Kind == session.Test || e.Tool == "bash":
 		return CommandOutput
+	case e.Tool == "task":
+		return Subagents
 	}
 	return Other
 }

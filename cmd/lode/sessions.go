@@ -18,7 +18,7 @@ func (c *cli) sessionsCommand() *cobra.Command {
 	cmd.Long = `List the project's saved sessions, the latest first. The commands below take a
 session's id, or enough of its start. lode run --resume ID takes one up.`
 	cmd.AddCommand(c.listSessionsCommand("list", "List the project's sessions, the latest first"), c.showSessionCommand(), c.treeCommand(), c.branchCommand(), c.exportCommand())
-	cmd.AddCommand(c.compactCommand())
+	cmd.AddCommand(c.compactCommand(), c.subagentsCommand())
 	cmd.AddCommand(slices.Concat(c.messageCommands(), c.shelfCommands())...)
 	return cmd
 }
@@ -115,7 +115,11 @@ func (c *cli) messageCommands() (commands []*cobra.Command) {
 			} else if *asJSON {
 				return c.printJSON(map[string]string{"id": saved.ID, "turn": turn})
 			}
-			_, err = fmt.Fprintf(c.stdout, "Session %s %s\n", saved.ID, did)
+			noun := "Session"
+			if saved.Parent() != "" {
+				noun = "Subagent"
+			}
+			_, err = fmt.Fprintln(c.stdout, noun, saved.ID, did)
 			return err
 		}))
 	}
@@ -125,6 +129,6 @@ func (c *cli) messageCommands() (commands []*cobra.Command) {
 	add(session.FollowUp, "has the message, for when its task is completed", &cobra.Command{
 		Use: "follow-up ID TEXT", Short: "Queue a task behind the running one", Example: `  lode sessions follow-up k3f "then update the changelog"`,
 	})
-	add(session.Abort, "has stopped", &cobra.Command{Use: "abort ID", Short: "Stop a running task, as Ctrl-C does", Example: "  lode sessions abort k3f"})
+	add(session.Abort, "has stopped", &cobra.Command{Use: "abort ID", Short: "Stop a running task, as Ctrl-C does, or one of its subagents", Example: "  lode sessions abort k3f"})
 	return commands
 }

@@ -35,11 +35,15 @@ func (c *cli) taskIn(args []string, what string, flags agentFlags) (string, erro
 // work gives a task or a question to the agent, or without one has it go on.
 func (c *cli) work(ctx context.Context, task string, flags agentFlags) error {
 	flags.session.goOn = task == ""
+	expanded, err := app.ExpandCommand(c.settings, task)
+	if err != nil {
+		return err
+	}
 	return c.converse(ctx, flags, func(conversation *app.Conversation) error {
 		if flags.session.goOn {
 			return c.conclude(conversation, conversation.GoOn(ctx, flags.decision()), flags)
 		}
-		return c.conclude(conversation, conversation.Send(ctx, agent.Task{Text: task}), flags)
+		return c.conclude(conversation, conversation.Send(ctx, expanded), flags)
 	})
 }
 
@@ -60,6 +64,9 @@ func (c *cli) converse(ctx context.Context, flags agentFlags, use func(*app.Conv
 		return err
 	}
 	flags.Emit = c.renderer(flags)
+	if asker, ok := flags.Approver.(*console.Asker); ok {
+		flags.Emit = asker.Undisturbed(flags.Emit)
+	}
 	if flags.Remember && flags.json {
 		var flush func()
 		flags.Emit, flush = console.DoneLast(flags.Emit)

@@ -15,7 +15,7 @@ import (
 
 // AgentOptions is what a front end brings to a conversation.
 type AgentOptions struct {
-	Settings       *config.Settings // of the project; without them there are no skills, servers or web tools
+	Settings       *config.Settings // of the project; without them there are no skills, subagents, servers or web tools
 	Servers        []config.Server  // beside those of the settings, and in place of any of the same name
 	Model          Model
 	Rules          agent.Rules
@@ -88,6 +88,7 @@ func (c *Conversation) open(ctx context.Context) (err error) {
 		Memory:       c.openMemory(),
 		Workspace:    workspace,
 		MoreTools:    slices.Concat(c.openSkills(), c.openWeb(), c.openServers(ctx)),
+		Subagents:    c.openSubagents(),
 		Approver:     options.Approver,
 		Emit:         options.Emit,
 		Witness:      c.openAudit(),

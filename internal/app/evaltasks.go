@@ -3,11 +3,11 @@ package app
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/lode/lode/agent"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/undo"
 	"github.com/lode/lode/eval/tasks"
 	"github.com/lode/lode/index"
@@ -96,7 +96,7 @@ func (t *Trial) Attempt(ctx context.Context, attempt tasks.Attempt) (tasks.Outco
 // discardRecords removes what a task left under LODE_HOME. What it cannot remove does no harm.
 func discardRecords(root, journal string) {
 	if journal != "" {
-		_ = os.Remove(journal)
+		_ = session.Saved{Path: journal}.Delete(func() error { return nil })
 	}
 	if home, err := config.Home(); err == nil {
 		if store, err := undo.Open(home, root); err == nil {

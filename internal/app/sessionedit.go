@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,13 +10,14 @@ import (
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/undo"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/tools/sandbox"
 	"github.com/lode/lode/tools"
 )
 
 // ArchiveSession puts a session away, or brings it back.
 func ArchiveSession(saved session.Saved, archived bool) (session.Saved, error) {
 	store, err := SessionStore()
-	switch {
+	switch err := cmp.Or(err, notSubagent(saved)); {
 	case err != nil:
 		return saved, err
 	case saved.Archived && archived:
@@ -29,6 +31,9 @@ func ArchiveSession(saved session.Saved, archived bool) (session.Saved, error) {
 
 // DeleteSession removes a session's journal and its undo records.
 func DeleteSession(saved session.Saved) error {
+	if err := notSubagent(saved); err != nil {
+		return err
+	}
 	return advise(saved, saved.Delete(func() error {
 		// Records that cannot be found from here expire by themselves.
 		if header, err := session.ReadHeader(saved.Path); err == nil && isFolder(header.Root) {
@@ -47,6 +52,7 @@ func undoRecords(root string) (*undo.Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	sandbox.Sweep(root)
 	return undo.Open(home, root)
 }
 
@@ -80,6 +86,9 @@ func BranchSession(ctx context.Context, saved session.Saved, entry int, files bo
 
 // TellSession is [session.Saved.Send], with advice if no task is running.
 func TellSession(ctx context.Context, saved session.Saved, m session.Message) error {
+	if err := notSubagent(saved); err != nil && m.Turn != session.Abort {
+		return err
+	}
 	err := saved.Send(ctx, m)
 	if errors.Is(err, session.ErrNotRunning) && m.Turn != session.Abort {
 		return fmt.Errorf("%w, so nothing was sent: `lode run --resume %s TEXT` gives it a new one", err, saved.ID)

@@ -86,6 +86,9 @@ func LatestSession(dir string) (session.Saved, error) {
 // Resumable returns the conversation of a session that can be taken up from dir.
 // The work goes on in its Header's Root, which may be another folder of dir's project.
 func Resumable(saved session.Saved, dir string) (session.History, error) {
+	if err := notSubagent(saved); err != nil {
+		return nil, err
+	}
 	if saved.InUse() {
 		return nil, inUse(saved)
 	}

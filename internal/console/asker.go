@@ -25,23 +25,29 @@ type Asker struct {
 	in    *os.File
 	out   io.Writer
 	shown bool
+	hush  *hush
 }
 
 // NewAsker returns an Asker. With shown, a [Printer] on the same terminal has
 // just displayed each action that is asked about.
 func NewAsker(in *os.File, out io.Writer, shown bool) *Asker {
-	return &Asker{in, out, shown}
+	return &Asker{in, out, shown, &hush{}}
 }
 
 // Approve implements [agent.Approver]. Anything but a yes declines, and words
 // other than a no go to the model. What was typed before the question is
-// dropped, and a paste is one answer. It must not be called again after ctx ends.
+// dropped, and a paste is one answer.
 func (a *Asker) Approve(ctx context.Context, request agent.Approval) (agent.Decision, error) {
+	defer a.hush.end()
+	return a.approve(ctx, request, a.hush.begin(request.Subagent) && a.shown)
+}
+
+func (a *Asker) approve(ctx context.Context, request agent.Approval, shown bool) (agent.Decision, error) {
 	if _, err := takePending(ctx, a.in); err != nil {
 		return agent.Decision{}, err
 	}
 	style := term.NewStyle(a.out)
-	if !a.shown {
+	if !shown {
 		fmt.Fprintf(a.out, "%s\n%s", stepLine(style, string(request.Effect), request.Subject), colourDiff(style, request.Diff))
 	}
 	question, choices := questions[request.Effect], "y/N"
@@ -52,6 +58,9 @@ func (a *Asker) Approve(ctx context.Context, request agent.Approval) (agent.Deci
 		choices += ", a for always (" + term.CleanLine(request.Grant) + ")"
 	case request.Repeatable():
 		choices += ", a for always"
+	}
+	if request.Subagent != "" {
+		question = "Subagent " + request.Subagent + " asks: " + question
 	}
 	fmt.Fprintf(a.out, "%s [%s, or say what to do instead] ", style.Bold(question), choices)
 
@@ -71,7 +80,7 @@ func (a *Asker) Approve(ctx context.Context, request agent.Approval) (agent.Deci
 			return agent.Decision{Allowed: true, Always: true}, ctx.Err()
 		}
 		fmt.Fprintln(a.out, "This can be allowed only once.")
-		return (&Asker{a.in, a.out, true}).Approve(ctx, request)
+		return a.approve(ctx, request, true)
 	case "n", "no":
 		answer = ""
 	}

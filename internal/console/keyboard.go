@@ -17,6 +17,9 @@ const pasteGap = 50 * time.Millisecond
 // readAnswer waits for a line, and returns it with all that was pasted along
 // with it. Ctrl-D, or the end of ctx, gives an empty answer.
 func readAnswer(ctx context.Context, terminal *os.File) (string, error) {
+	if awaitLine(ctx, terminal); ctx.Err() != nil {
+		return "", nil
+	}
 	lines := make(chan string, 1)
 	go func() {
 		in := bufio.NewReader(terminal)
@@ -37,6 +40,18 @@ func readAnswer(ctx context.Context, terminal *os.File) (string, error) {
 		}
 		rest, err := takePending(ctx, terminal)
 		return line + rest, err
+	}
+}
+
+// awaitLine reads nothing, so that a question which is called off does not take the answer to the next.
+func awaitLine(ctx context.Context, terminal *os.File) {
+	for fd := int(terminal.Fd()); ctx.Err() == nil; {
+		var readable unix.FdSet
+		readable.Set(fd)
+		gap := unix.NsecToTimeval(pasteGap.Nanoseconds())
+		if n, err := unix.Select(fd+1, &readable, nil, nil, &gap); !errors.Is(err, unix.EINTR) && (err != nil || n > 0) {
+			return
+		}
 	}
 }
 

@@ -75,6 +75,10 @@ func (p *Printer) Print(event agent.Event) {
 	case agent.TestResult:
 		p.preview(e.Failures, p.style.Dim)
 		fmt.Fprintln(p.progress, "  "+verdict(p.style, e))
+	case agent.Subagent:
+		p.subagent(e)
+	case agent.Nested:
+		p.nested(e)
 	case agent.Steered:
 		p.step("steered", e.Text)
 	case agent.Snipped, agent.Summary, agent.Compacted:
@@ -155,6 +159,7 @@ func (p *Printer) result(e agent.ToolResult) {
 		p.refused++
 	}
 	switch {
+	case e.Name == "task" && strings.HasPrefix(text, "<lode>"): // a report, whose subagent's end has been shown
 	case e.Refusal() != "":
 		p.preview("refused: "+cause(e.Refusal()), p.style.Yellow)
 	case e.Status == tools.Denied:

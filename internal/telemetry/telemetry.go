@@ -46,7 +46,7 @@ func Trace(ctx context.Context, emit func(agent.Event)) (traced func(agent.Event
 		defer mu.Unlock()
 		if _, starts := event.(agent.Started); starts {
 			send()
-			t = &tracer{exporter: startExporter(s), trace: newID(16), calls: map[string]*span{}}
+			t = newTracer(startExporter(s), newID(16), "lode")
 		}
 		if t != nil {
 			t.record(event)
@@ -71,14 +71,22 @@ type tracer struct {
 	run   *span
 	step  *span // the open retrieval, request or test run
 	calls map[string]*span
+
+	name      string // of the agent
+	above     id     // the span that a subagent's run hangs under
+	subagents map[string]*tracer
+}
+
+func newTracer(exporter *exporter, trace id, name string) *tracer {
+	return &tracer{exporter: exporter, trace: trace, name: name, calls: map[string]*span{}, subagents: map[string]*tracer{}}
 }
 
 func (t *tracer) record(event agent.Event) {
 	switch e := event.(type) {
 	case agent.Started:
 		t.session, t.model = e.Session, e.Model
-		t.run = t.begin("invoke_agent", "lode", "chain")
-		t.run.set(append(modelAttributes(e.Model), attribute("gen_ai.agent.name", "lode"), attribute("lode.window", e.Window))...)
+		t.run = t.begin("invoke_agent", t.name, "chain")
+		t.run.set(append(modelAttributes(e.Model), attribute("gen_ai.agent.name", t.name), attribute("lode.window", e.Window))...)
 	case agent.Retrieving:
 		t.beginStep("retrieval", "code", "retriever").set(attribute("gen_ai.data_source.id", "code"), attribute("lode.step", string(e.Step)))
 		t.content(t.step, "gen_ai.retrieval.query.text", clip(e.Query))
@@ -106,6 +114,10 @@ func (t *tracer) record(event agent.Event) {
 			s.conclude(string(e.Status), e.Status != agent.TestFailed && e.Status != agent.TestTimedOut)
 			t.content(s, "gen_ai.tool.call.result", clip(e.Failures))
 		})
+	case agent.Subagent:
+		t.subagent(e)
+	case agent.Nested:
+		t.nested(e)
 	case agent.Done:
 		t.done(e)
 	}
@@ -113,7 +125,7 @@ func (t *tracer) record(event agent.Event) {
 
 // begin opens a span below the run's. LangSmith goes by its own word for the kind.
 func (t *tracer) begin(operation, subject, langSmithKind string) *span {
-	s := &span{id: newID(8), name: operation + " " + subject, kind: kindInternal, start: time.Now()}
+	s := &span{id: newID(8), parent: t.above, name: operation + " " + subject, kind: kindInternal, start: time.Now()}
 	if t.run != nil {
 		s.parent = t.run.id
 	}

@@ -47,13 +47,15 @@ type Item struct {
 	Diff   string       `json:"diff,omitempty"`
 	Detail string       `json:"detail,omitempty"` // bulk, for those who ask: reasoning, retrieved code, attached files
 	Images []llm.Image  `json:"images,omitempty"`
+
+	Subagent string `json:"subagent,omitempty"` // the session id of the one that it is about
 }
 
 // Of retells h.
 func Of(h session.History) Transcript {
 	first := h[0].Header
 	t := Transcript{Session: first.Session, Root: first.Root, Model: first.Model, Started: h[0].Time, Items: []Item{}}
-	r := reteller{choice: first.Choice, waiting: map[int]bool{}}
+	r := reteller{session: first.Session, choice: first.Choice, waiting: map[int]bool{}}
 	for _, e := range h.Waiting() {
 		r.waiting[e.ID] = true
 	}
@@ -75,6 +77,7 @@ func Of(h session.History) Transcript {
 }
 
 type reteller struct {
+	session string
 	choice  session.Choice
 	waiting map[int]bool // messages, approvals and actions that are still open at the end
 	calls   []llm.Call   // of the last reply
@@ -83,6 +86,9 @@ type reteller struct {
 
 // item has no Label if e is not worth telling by itself.
 func (r *reteller) item(e session.Entry) Item {
+	if e.Subagent != "" {
+		return ofSubagent(r.session, e)
+	}
 	switch e.Kind {
 	case session.Start, session.Setup, session.Withdrawn:
 	case session.Task, session.Steer:

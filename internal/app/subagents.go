@@ -1,0 +1,49 @@
+package app
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/agent/subagent"
+	"github.com/lode/lode/internal/config"
+)
+
+// SubagentKinds returns the built-in kinds, the user's, and the project's if it
+// is trusted. The notices say what is left out, and why.
+func SubagentKinds(settings *config.Settings) (kinds []subagent.Kind, notices []string) {
+	folders := settings.UserFolders("agents")
+	if project, trusted := settings.ProjectFolders("agents"); trusted {
+		folders = append(folders, project...)
+	} else if len(project) > 0 {
+		notices = append(notices, fmt.Sprintf("ignored %s: %s", strings.Join(project, ", "), needsTrust))
+	}
+	kinds, problems := subagent.Load(folders...)
+	for _, problem := range problems[:min(len(problems), maxSkipped)] {
+		notices = append(notices, problem.Error())
+	}
+	if more := len(problems) - maxSkipped; more > 0 {
+		notices = append(notices, fmt.Sprintf("more definitions of subagents are left out (%d)", more))
+	}
+	return kinds, notices
+}
+
+func (c *Conversation) openSubagents() []subagent.Kind {
+	if c.options.Settings == nil || !c.options.Rules.Safety.Offers("task") {
+		return nil
+	}
+	kinds, notices := SubagentKinds(c.options.Settings)
+	for _, notice := range notices {
+		c.options.Emit(agent.Notice{Text: notice})
+	}
+	return kinds
+}
+
+// notSubagent refuses a step that only a session of its own can take.
+func notSubagent(saved session.Saved) error {
+	if saved.Parent() == "" {
+		return nil
+	}
+	return badState("%s is a subagent, which can only be read or aborted: name its session, %s", saved.ID, saved.Parent())
+}

@@ -1,0 +1,118 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/tools"
+)
+
+func subagentMark(style term.Style, id string) string {
+	return style.Dim("  ["+term.CleanLine(id)+"]") + " "
+}
+
+// subagent shows how one has ended. Its start is the call of the task tool.
+func (p *Printer) subagent(e agent.Subagent) {
+	if e.State != agent.SubagentEnded {
+		return
+	}
+	ending := "finished"
+	if e.Status != agent.Completed {
+		ending = "stopped, as " + e.Reason
+	}
+	p.nestedLine(e.ID, p.style.Dim(term.CleanLine(fmt.Sprintf("%s %s: %s", e.Kind, ending, tokensUsed(e.Usage, e.Turns, 0, 0)))))
+}
+
+// nested shows what a subagent does, but not what it says: that is for its parent.
+func (p *Printer) nested(n agent.Nested) {
+	switch e := n.Event.(type) {
+	case agent.Retrieved:
+		p.nestedLine(n.Subagent, p.style.Dim(term.CleanLine(p.retrieved(e))))
+	case agent.Notice:
+		p.nestedLine(n.Subagent, p.style.Dim(term.CleanLine(e.Text)))
+	case agent.ToolCall:
+		p.nestedLine(n.Subagent, stepLine(p.style, e.Name, cmp.Or(e.Subject, pathIn(e.Arguments))))
+		fmt.Fprint(p.progress, colourDiff(p.style, e.Diff))
+	case agent.Decided:
+		if !e.Allowed && e.Effect == tools.Changes {
+			p.refused++
+		}
+	case agent.ToolResult:
+		if e.Status == tools.Denied {
+			p.nestedLine(n.Subagent, p.style.Yellow(term.CleanLine("refused: "+cause(cmp.Or(e.Refusal(), "the user declined")))))
+		} else if e.Status != tools.OK {
+			p.nestedLine(n.Subagent, p.style.Red(term.CleanLine(e.Name+": "+string(e.Status))))
+		}
+	}
+}
+
+// nestedLine breaks a line that the parent is in the middle of, and lets it go on below.
+func (p *Printer) nestedLine(id, text string) {
+	if p.spoken {
+		p.endSpeech()
+	}
+	fmt.Fprintln(p.progress, subagentMark(p.style, id)+text)
+}
+
+// hush holds events back while a question is open, as subagents go on working.
+type hush struct {
+	mu   sync.Mutex
+	open bool
+	held []func()
+	last string // the subagent of the last event that was shown
+}
+
+// Undisturbed is emit, but for the time that a waits for an answer.
+func (a *Asker) Undisturbed(emit func(agent.Event)) func(agent.Event) {
+	return func(event agent.Event) {
+		h := a.hush
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		show := func() {
+			if n, ok := event.(agent.Nested); ok {
+				h.last = n.Subagent
+			} else if s, ok := event.(agent.Subagent); ok {
+				h.last = s.ID
+			} else {
+				h.last = ""
+			}
+			emit(event)
+		}
+		if h.open {
+			h.held = append(h.held, show)
+		} else {
+			show()
+		}
+	}
+}
+
+// begin reports whether the last event came from whoever asks.
+func (h *hush) begin(subagent string) (uninterrupted bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.open = true
+	return h.last == subagent
+}
+
+func (h *hush) end() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, show := range h.held {
+		show()
+	}
+	h.open, h.held = false, nil
+}
+
+// Subagents lists those of a session.
+func Subagents(out io.Writer, list []session.SubagentOverview) {
+	rows := [][]string{{"SUBAGENT", "KIND", "STATUS", "REQUESTS", "TOKENS", "TASK"}}
+	for _, o := range list {
+		rows = append(rows, []string{o.ID, o.Kind, o.Status, number(o.Requests), number(o.Tokens), o.Title})
+	}
+	printTasks(out, rows)
+}
