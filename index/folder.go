@@ -20,7 +20,10 @@ import (
 type folder string
 
 func (f folder) list(ctx context.Context) ([]entry, error) {
-	l := lister{root: string(f)}
+	return f.listWith(ctx, &lister{root: string(f)})
+}
+
+func (f folder) listWith(ctx context.Context, l *lister) ([]entry, error) {
 	if err := l.run(ctx); err != nil {
 		return nil, err
 	}
@@ -125,8 +128,14 @@ func stampOf(st *unix.Stat_t, now time.Time) uint64 {
 	for _, n := range []int64{st.Size, st.Mtim.Nano(), st.Ctim.Nano()} {
 		stamp = (stamp<<31 | stamp>>33 ^ uint64(n)) * 0x9e3779b97f4a7c15
 	}
-	return max(stamp, 1)
+	if stamp = max(stamp&^linkedBit, 2); st.Nlink > 1 {
+		stamp |= linkedBit
+	}
+	return stamp
 }
+
+// linkedBit is set in the stamp of a file that has several names.
+const linkedBit = 1
 
 // read never leaves the folder, and never waits on a pipe.
 func (f folder) read(path string) ([]byte, error) {

@@ -30,8 +30,8 @@ type Options struct {
 	Progress func(what string, done, total int64)
 }
 
-// Index is safe for concurrent use, by several processes too. It holds no file
-// open between calls.
+// Index is safe for concurrent use, by several processes too. It holds none of
+// its files open between calls.
 type Index struct {
 	tree  tree
 	store store
@@ -40,6 +40,7 @@ type Index struct {
 	mu       sync.Mutex
 	embedder embed.Embedder
 	said     sync.Map
+	watching watching
 }
 
 // ErrBadRoot is wrapped by the error for a folder that cannot or should not be indexed.
@@ -116,7 +117,7 @@ func (ix *Index) update(ctx context.Context, meanwhile func(context.Context, *Sn
 			meanwhile(hopeful, stored)
 		}
 	})
-	entries, err := ix.tree.list(ctx)
+	entries, err := ix.list(ctx)
 	stored := <-opened
 	if err == nil && stored != nil && stored.manifest.stale(entries) == 0 {
 		working.Wait()
@@ -133,7 +134,7 @@ func (ix *Index) update(ctx context.Context, meanwhile func(context.Context, *Sn
 
 // Rebuild is Update from nothing.
 func (ix *Index) Rebuild(ctx context.Context) (*Snapshot, error) {
-	entries, err := ix.tree.list(ctx)
+	entries, err := ix.list(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +150,7 @@ func (ix *Index) write(ctx context.Context, entries []entry, afresh bool) (*Snap
 	}
 	defer unlock()
 	if waited {
-		if entries, err = ix.tree.list(ctx); err != nil {
+		if entries, err = ix.list(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -193,7 +194,7 @@ func (ix *Index) openStored() (*Snapshot, error) {
 // Paths lists the files that the index would read, in order, without building
 // it. Whether one is binary or holds a key shows only when it is read; see IsSecret.
 func (ix *Index) Paths(ctx context.Context) ([]string, error) {
-	entries, err := ix.tree.list(ctx)
+	entries, err := ix.list(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -22,6 +22,7 @@ type lister struct {
 	root    string
 	pending sync.WaitGroup
 	workers chan struct{}
+	trail   *trail // may be nil
 
 	mu    sync.Mutex
 	found [][]entry
@@ -64,6 +65,7 @@ func (l *lister) fork(work func()) {
 // askGit reports false if git cannot list dir, or ignores dir as a whole. The
 // tracked files are looked at while git is still searching for the others.
 func (l *lister) askGit(ctx context.Context, dir string) bool {
+	l.trail.noteAsked(dir)
 	absolute := filepath.Join(l.root, dir)
 	var untracked []byte
 	var untrackedErr error
@@ -184,6 +186,7 @@ func (l *lister) visit(ctx context.Context, dir string, rules *ignoreRules, came
 
 // take adds the children of the open folder fd.
 func (l *lister) take(ctx context.Context, dir string, fd int, children []fs.DirEntry, rules *ignoreRules) {
+	l.trail.noteRead(dir)
 	for _, name := range []string{".gitignore", lodeIgnore} {
 		if hasChild(children, func(child string) bool { return child == name }) {
 			content, _ := folder(l.root).read(dir + name)

@@ -210,6 +210,7 @@ var ErrChanged = errors.New("the file changed during the search")
 func (s *Snapshot) Text(f *File) (string, error) {
 	raw, err := s.index.tree.read(f.Path)
 	if err != nil || xxhash.Sum64(raw) != f.record.hash {
+		s.index.doubtListing()
 		return "", fmt.Errorf("%s: %w", f.Path, ErrChanged)
 	}
 	text, _ := textOf(f.Path, raw)

@@ -1,0 +1,158 @@
+package index
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lode/lode/internal/git"
+)
+
+// trail is where a lister went: the folders that it read itself, and those that it asked git about.
+type trail struct{ read, asked sync.Map }
+
+func (t *trail) noteRead(dir string) {
+	if t != nil {
+		t.read.Store(dir, true)
+	}
+}
+
+func (t *trail) noteAsked(dir string) {
+	if t != nil {
+		t.asked.Store(dir, true)
+	}
+}
+
+// marks are the states of a few files outside the watched folders, by absolute
+// path. Looking at them at each query is simpler than watching for files that
+// may not exist yet.
+type marks map[string]uint64
+
+// markOf is 0 if a further change might not show.
+func markOf(path string) uint64 {
+	var st unix.Stat_t
+	switch err := unix.Stat(path, &st); {
+	case err != nil:
+		return 1
+	case st.Mode&unix.S_IFMT != unix.S_IFREG: // only which one it is counts
+		return st.Ino<<16 ^ uint64(st.Mode) | 1<<63
+	}
+	return stampOf(&st, time.Now())
+}
+
+func (m marks) add(elements ...string) {
+	path := filepath.Join(elements...)
+	m[path] = markOf(path)
+}
+
+func (m marks) hold() bool {
+	for path, mark := range m {
+		if mark == 0 || markOf(path) != mark {
+			return false
+		}
+	}
+	return true
+}
+
+// isRuleFile reports a name whose file can change which folders count.
+func isRuleFile(name string) bool {
+	return name == ".gitignore" || name == lodeIgnore || name == ".git" || marksDependencies(name)
+}
+
+// coverage is all that a listing rests on. Folders are named as a lister does.
+type coverage struct {
+	root    string
+	folders map[string]bool
+	sources marks
+	unsure  bool
+}
+
+// cover watches whatever could change entries, and reports whether all of that was watched already.
+func (w *watch) cover(ctx context.Context, t *trail, entries []entry) (bool, error) {
+	c := coverage{root: string(w.root), folders: map[string]bool{}, sources: marks{}}
+	for dir := c.root; dir != "/"; {
+		c.sources.add(dir)
+		dir = filepath.Dir(dir)
+		for _, name := range []string{".git", ".gitignore", lodeIgnore} {
+			c.sources.add(dir, name)
+		}
+	}
+	for _, e := range entries {
+		if strings.HasSuffix(e.path, "/") { // left out, for as long as what marks it stays
+			c.folders[e.path] = true
+		} else if e.skip == symlink && isRuleFile(path.Base(e.path)) {
+			c.sources.add(c.root, e.path)
+		}
+	}
+	for dir := range t.read.Range {
+		c.folders[dir.(string)] = true
+	}
+	var repositories []string
+	for dir := range t.asked.Range {
+		if c.addGitSources(ctx, dir.(string)); !c.folders[dir.(string)] {
+			c.folders[dir.(string)], repositories = true, append(repositories, dir.(string))
+		}
+	}
+	for _, dir := range repositories {
+		c.addRepository(ctx, dir)
+	}
+	for _, e := range entries {
+		dir, _ := path.Split(e.path)
+		c.unsure = c.unsure || !c.folders[dir]
+	}
+	added, err := w.events.watchOnly(c.root, c.folders)
+	same := maps.Equal(c.sources, w.sources)
+	w.sources = c.sources
+	return same && !added && !c.unsure, err
+}
+
+func (c *coverage) addGitSources(ctx context.Context, dir string) {
+	sources, err := git.ListingSources(ctx, filepath.Join(c.root, dir))
+	c.unsure = c.unsure || err != nil // what would make git work again is not known
+	for _, source := range sources {
+		if _, ok := c.sources[source]; !ok {
+			c.sources.add(source)
+		}
+	}
+}
+
+// addRepository adds the folders that git would list a new file in. Its listing
+// does not tell: an empty folder is not in it.
+func (c *coverage) addRepository(ctx context.Context, top string) {
+	names, _ := git.IgnoredFolders(ctx, filepath.Join(c.root, top)) // without them, more is watched
+	ignored := map[string]bool{}
+	for _, name := range names {
+		ignored[top+name] = true
+	}
+	var walk func(dir string, rules *ignoreRules)
+	walk = func(dir string, rules *ignoreRules) {
+		c.folders[dir] = true
+		children, _ := os.ReadDir(filepath.Join(c.root, dir))
+		if hasChild(children, func(name string) bool { return name == lodeIgnore }) {
+			content, _ := folder(c.root).read(dir + lodeIgnore)
+			rules = rules.with(dir, content)
+		}
+		for _, child := range children {
+			switch name, below := child.Name(), dir+child.Name()+"/"; {
+			case name == ".git" && dir != top: // it may be about to become a repository
+				c.sources.add(c.root, below, "HEAD")
+				c.sources.add(c.root, below, "objects")
+			case name == ".git" || !child.IsDir() || ctx.Err() != nil:
+			case !c.folders[below] && !ignored[below] && !holdsDependencies(name) && !rules.ignores(dir+name, true):
+				walk(below, rules)
+			}
+		}
+	}
+	if top == "" {
+		walk(top, folder(c.root).rulesAbove())
+	} else {
+		walk(top, nil)
+	}
+}
