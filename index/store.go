@@ -31,15 +31,25 @@ const (
 
 var errNoIndex = errors.New("there is no index yet")
 
-func newStore(base, root, variant string) (store, error) {
-	if base = cmp.Or(base, os.Getenv("LODE_INDEX_DIR")); base == "" {
-		cache, err := os.UserCacheDir()
-		if err != nil {
-			return store{}, fmt.Errorf("no folder for the index (%w); set LODE_INDEX_DIR", err)
-		}
-		base = filepath.Join(cache, "lode", "index")
+// DefaultDir is where indexes are kept unless [Options] say otherwise. It need not exist.
+func DefaultDir() (string, error) {
+	if dir := os.Getenv("LODE_INDEX_DIR"); dir != "" {
+		return filepath.Abs(dir)
 	}
-	base, err := filepath.Abs(base)
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", fmt.Errorf("no folder for the index (%w); set LODE_INDEX_DIR", err)
+	}
+	return filepath.Join(cache, "lode", "index"), nil
+}
+
+func newStore(base, root, variant string) (_ store, err error) {
+	if base == "" {
+		if base, err = DefaultDir(); err != nil {
+			return store{}, err
+		}
+	}
+	base, err = filepath.Abs(base)
 	name := strings.Trim(filepath.Base(root), "/.")
 	name = fmt.Sprintf("%.40s-%016x", name, xxhash.Sum64String(root+"\x00"+variant))
 	return store{dir: filepath.Join(base, name), root: root}, err

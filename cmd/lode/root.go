@@ -49,7 +49,9 @@ func (c *cli) rootCommand() *cobra.Command {
 	root.PersistentFlags().StringVarP(&c.dir, "directory", "C", ".", "work in `DIR` and not in the current folder")
 	root.AddCommand(c.indexCommand(), c.searchCommand(), c.contextCommand(), c.symbolCommand(), c.outlineCommand(), c.runCommand(), c.askCommand(), c.planCommand(), c.sessionsCommand(), c.evalCommand())
 	root.AddCommand(slices.Concat(c.undoCommands(), c.statsCommands(), c.modelCommands(), c.settingsCommands())...)
-	root.AddCommand(c.memoryCommand())
+	root.AddCommand(c.skillsCommand())
+	root.AddCommand(c.mcpCommand())
+	root.AddCommand(c.memoryCommand(), c.doctorCommand())
 	return root
 }
 
@@ -87,7 +89,7 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 	if errors.Is(err, errAwaitsApproval) {
 		return 3
 	}
-	for _, kind := range []error{errUsage, plan.ErrRefused, session.ErrNoSession, session.ErrNoEntry, app.ErrSessionState, retrieve.ErrBadRequest, index.ErrBadRoot, embed.ErrUnknown, eval.ErrBadSet, app.ErrBadSetting, navigate.ErrBadPlace} {
+	for _, kind := range []error{errUsage, plan.ErrRefused, session.ErrNoSession, session.ErrNoEntry, app.ErrSessionState, retrieve.ErrBadRequest, index.ErrBadRoot, embed.ErrUnknown, eval.ErrBadSet, app.ErrBadSetting, app.ErrBadCommand, navigate.ErrBadPlace} {
 		if errors.Is(err, kind) {
 			return 2
 		}

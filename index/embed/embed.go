@@ -37,6 +37,8 @@ type Options struct {
 	URL string
 	// Insist downloads weights even if a recent attempt failed.
 	Insist bool
+	// ReadOnly fails where weights would have to be downloaded or converted.
+	ReadOnly bool
 	// Progress, if set, follows a download. total is -1 if it is unknown.
 	Progress func(what string, done, total int64)
 }
@@ -61,7 +63,7 @@ func Open(ctx context.Context, name string, opts Options) (Embedder, error) {
 		return openOpenAI(ctx, model, opts.URL)
 	}
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
-		return openModel2VecFolder(ctx, name)
+		return openModel2VecFolder(ctx, name, opts)
 	}
 	if isHubName(name) {
 		return openModel2VecHub(ctx, name, opts)

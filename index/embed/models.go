@@ -106,7 +106,7 @@ func openModel2VecHub(ctx context.Context, name string, opts Options) (Embedder,
 
 func openFromHub(ctx context.Context, name string, files []hub.File, opts Options, rows converter) (Embedder, error) {
 	var t *table
-	err := hub.Model{Name: name, Files: files, Insist: opts.Insist, Progress: opts.Progress}.Ensure(ctx,
+	err := hub.Model{Name: name, Files: files, Insist: opts.Insist, ReadOnly: opts.ReadOnly, Progress: opts.Progress}.Ensure(ctx,
 		func(dir string) (err error) {
 			t, err = readTable(dir, name)
 			return err
@@ -123,7 +123,7 @@ func openFromHub(ctx context.Context, name string, files []hub.File, opts Option
 
 // openModel2VecFolder keeps the converted table in the model cache, under a
 // name that changes when the folder's files do.
-func openModel2VecFolder(ctx context.Context, folder string) (Embedder, error) {
+func openModel2VecFolder(ctx context.Context, folder string, opts Options) (Embedder, error) {
 	folder, err := filepath.Abs(folder)
 	if err != nil {
 		return nil, err
@@ -141,7 +141,9 @@ func openModel2VecFolder(ctx context.Context, folder string) (Embedder, error) {
 		return nil, err
 	}
 	t, err := readTable(dir, filepath.Base(folder))
-	if err != nil {
+	if err != nil && opts.ReadOnly {
+		return nil, hub.ErrAbsent
+	} else if err != nil {
 		if err := errors.Join(ctx.Err(), os.MkdirAll(dir, 0o755)); err != nil {
 			return nil, err
 		}

@@ -49,6 +49,21 @@ func Open(home, project string, secrets secret.Finder, notify func(string)) *Log
 	return &Log{path: filepath.Join(home, File), project: project, secrets: secrets, notify: notify, maxFile: maxFile}
 }
 
+// Check reports why the log that is in home could not be added to. It changes nothing.
+func Check(home string) error {
+	path := filepath.Join(home, File)
+	if info, err := os.Stat(path); err != nil {
+		return nil
+	} else if !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", path)
+	}
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
 // Write records entry. A failure never stops the caller, and the next Write tries again.
 func (l *Log) Write(entry Entry) {
 	if l == nil {

@@ -26,6 +26,9 @@ const maxFileBytes = 4 << 30
 // ErrNotFound means that the hub has no such model, or keeps it private.
 var ErrNotFound = errors.New("no such model")
 
+// ErrAbsent means that a model is not in the cache, and was not to be put there.
+var ErrAbsent = errors.New("the model is not in the cache")
+
 var errStalled = errors.New("the server stopped answering")
 
 // Model is a folder of the model cache, and where its files come from.
@@ -35,6 +38,7 @@ type Model struct {
 	// Insist tries even if a recent attempt failed, and waits as long as
 	// HF_HUB_DOWNLOAD_TIMEOUT says.
 	Insist   bool
+	ReadOnly bool // Ensure only loads
 	Progress func(what string, done, total int64)
 }
 
@@ -64,7 +68,10 @@ func (m Model) Ensure(ctx context.Context, load, install func(dir string) error)
 	if err != nil || load(dir) == nil {
 		return err
 	}
-	if offline := strings.ToLower(os.Getenv("HF_HUB_OFFLINE")); offline == "1" || offline == "true" || offline == "yes" || offline == "on" {
+	if m.ReadOnly {
+		return ErrAbsent
+	}
+	if Offline() {
 		return fmt.Errorf("%s is not downloaded, and HF_HUB_OFFLINE is set", m.Name)
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
@@ -96,6 +103,12 @@ func (m Model) Ensure(ctx context.Context, load, install func(dir string) error)
 		return err
 	}
 	return load(dir)
+}
+
+// Offline reports whether the user has ruled downloads out.
+func Offline() bool {
+	offline := strings.ToLower(os.Getenv("HF_HUB_OFFLINE"))
+	return offline == "1" || offline == "true" || offline == "yes" || offline == "on"
 }
 
 func endpoint() string {

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/term"
+)
+
+func (c *cli) doctorCommand() *cobra.Command {
+	var options app.DoctorOptions
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the set-up, and say how to fix what is wrong",
+		Long: `Check the settings, keys, model, embedder, index, sandbox, git, MCP servers and
+folders. It writes nothing, and without --request it spends no tokens of a hosted
+model. It exits with 1 on a failure, and with 0 if there are only warnings.`,
+		Example: "  lode doctor\n  lode doctor -m ollama:qwen3:8b --request\n  lode doctor --json",
+		Args:    cobra.NoArgs,
+		// A faulty setting is a finding here, and no reason to stop.
+		PersistentPreRunE: func(*cobra.Command, []string) error { return c.checkDir() },
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			options.Flags = givenFlags(cmd.Flags())
+			report := app.Doctor(cmd.Context(), c.dir, options)
+			switch {
+			case cmd.Context().Err() != nil:
+				return cmd.Context().Err()
+			case asJSON:
+				err = c.printJSON(report)
+			default:
+				_, err = fmt.Fprint(c.stdout, report.Text(term.NewStyle(c.stdout)))
+			}
+			if err == nil && report.Failures > 0 {
+				return errSilent
+			}
+			return err
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringP("model", "m", "", "check `PROVIDER:NAME` in place of the model that a task would get")
+	flags.String("base-url", "", "another `URL` for that model's provider")
+	flags.BoolVar(&options.Request, "request", false, "send each model and a hosted embedder one small request, which may cost money")
+	flags.Var(newTimeout(&options.Timeout, 0), "timeout", "give each check this `time` (default: from 15s to 3m)")
+	flags.Lookup("timeout").DefValue = ""
+	flags.BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
