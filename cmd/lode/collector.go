@@ -16,3 +16,15 @@ func tuneCollector() {
 	debug.SetGCPercent(2500) // the first run is at 4 MB times this share
 	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, 60)
 }
+
+// ballast is never touched, so it takes no memory.
+var ballast []byte
+
+// easeCollector suits it to a process that stays and answers queries. Little
+// of such a heap is live, so the collector would otherwise run in every query.
+func easeCollector() {
+	if os.Getenv("GOGC") == "" && ballast == nil {
+		debug.SetGCPercent(60)
+		ballast = make([]byte, 64<<20)
+	}
+}

@@ -51,6 +51,7 @@ func (c *cli) rootCommand() *cobra.Command {
 	root.AddCommand(slices.Concat(c.undoCommands(), c.statsCommands(), c.modelCommands(), c.settingsCommands())...)
 	root.AddCommand(c.skillsCommand())
 	root.AddCommand(c.mcpCommand())
+	root.AddCommand(c.fixIssueCommand())
 	root.AddCommand(c.memoryCommand(), c.doctorCommand())
 	return root
 }

@@ -20,8 +20,9 @@ func main() {
 	lode := flag.String("lode", "bin/lode", "the binary to time")
 	semble := flag.String("semble", "", "the semble command to compare with")
 	quick := flag.Bool("quick", false, "leave out the 500 edits and the ten copies")
+	onlyMCP := flag.Bool("mcp", false, "time only `lode mcp`")
 	flag.Parse()
-	if err := run(*lode, *semble, *quick); err != nil {
+	if err := run(*lode, *semble, *quick, *onlyMCP); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
@@ -38,7 +39,7 @@ type bench struct {
 	indexBytes    int64
 }
 
-func run(lode, semble string, quick bool) error {
+func run(lode, semble string, quick, onlyMCP bool) error {
 	scratch, err := os.MkdirTemp("", "lode-bench-")
 	if err != nil {
 		return err
@@ -66,9 +67,11 @@ func run(lode, semble string, quick bool) error {
 
 	fmt.Printf("%s source: %d files, %s, on %d cores\n\n", runtime.Version(), len(b.files), megabytes(b.sourceBytes), runtime.NumCPU())
 	fmt.Fprintln(b.table, "\tlode\tagainst\t\tratio\ttarget")
-	steps := []func() error{b.firstSearch, b.freshProcess, b.longQuery, b.oneEdit, b.manyEdits, b.tenCopies}
-	if quick {
-		steps = steps[:4]
+	steps := []func() error{b.firstSearch, b.freshProcess, b.longQuery, b.oneEdit, b.throughMCP, b.manyEdits, b.tenCopies}
+	if onlyMCP {
+		steps = []func() error{b.throughMCP}
+	} else if quick {
+		steps = steps[:5]
 	}
 	for _, step := range steps {
 		if err = step(); err != nil {

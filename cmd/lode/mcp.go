@@ -1,0 +1,67 @@
+package main
+
+import (
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/mcpserver"
+	"github.com/lode/lode/internal/term"
+)
+
+func (c *cli) mcpCommand() *cobra.Command {
+	var names []string
+	var sandbox app.Sandbox
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve search, context, symbol and outline to another agent",
+		Long: `Serve search, context, symbol and outline to another agent, over the Model Context
+Protocol on standard input and output. The project is the folder given with -C, or
+else the client's roots, or else the current folder.`,
+		Example: "  claude mcp add lode -- lode mcp\n  lode mcp -C ~/src/shop --tools read,edit,write,bash",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			dir, err := filepath.Abs(c.dir)
+			if err != nil {
+				return err
+			}
+			if err := sandbox.Check(); err != nil {
+				return usageError{err}
+			}
+			given := givenFlags(cmd.Flags())
+			delete(given, "tools")
+			options := mcpserver.Options{
+				Dir: dir, Fixed: cmd.Flags().Changed("directory"), Force: c.retrieval.Force, Version: cmd.Root().Version, Notify: c.notice,
+				Settings: func(dir string) *config.Settings {
+					settings := config.Load(dir, given)
+					settings.Notify = c.notice
+					return settings
+				},
+			}
+			// The setting of this name narrows the tools of lode's own agent, so any project may give it. It must add none here.
+			if cmd.Flags().Changed("tools") {
+				options.Tools = names
+			}
+			if options.Fixed {
+				if _, err := c.openProject(); err != nil {
+					return err
+				}
+			}
+			if term.IsTerminal(c.stdin) {
+				c.notice("waiting for an MCP client on standard input; `lode mcp --help` says how to add lode to one")
+			}
+			easeCollector()
+			return mcpserver.Serve(cmd.Context(), c.stdin, c.stdout, options)
+		},
+	}
+	c.projectFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringSliceVar(&names, "tools", nil, "also offer the tools of these `NAMES`: read, grep, find, edit, write, bash, issue_read, pr_create")
+	flags.StringVar(&sandbox.Kind, "sandbox", "kernel", "run commands in a sandbox of this `KIND`: kernel, docker, podman or none")
+	flags.StringVar(&sandbox.Image, "image", "", "the `IMAGE` for --sandbox docker or podman")
+	flags.Var(newTimeout(new(time.Duration), 2*time.Minute), "command-timeout", "stop each command after this long")
+	return cmd
+}
