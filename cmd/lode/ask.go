@@ -23,6 +23,7 @@ func (c *cli) askCommand() *cobra.Command {
 	}
 	c.projectFlags(cmd)
 	f.add(cmd)
+	addWebFlags(cmd)
 	f.addSessionFlags(cmd)
 	return cmd
 }

@@ -49,6 +49,7 @@ lode plan run, which holds each milestone to its check.`,
 func (c *cli) planFlags(cmd *cobra.Command, f *agentFlags) {
 	c.projectFlags(cmd)
 	f.add(cmd)
+	addWebFlags(cmd)
 	f.addTestFlags(cmd)
 }
 

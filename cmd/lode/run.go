@@ -33,6 +33,7 @@ the session's unfinished one goes on.`,
 	}
 	c.projectFlags(cmd)
 	f.add(cmd)
+	addWebFlags(cmd)
 	f.addSessionFlags(cmd)
 	f.addTestFlags(cmd)
 	return cmd

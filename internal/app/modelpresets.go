@@ -96,7 +96,7 @@ func (p provider) amended(profile config.Profile) provider {
 
 // keyVariables lists every variable that may hold a provider's key.
 func keyVariables(settings *config.Settings) []string {
-	variables := []string{anyKeyVariable}
+	variables := append(webVariables(), anyKeyVariable)
 	for _, p := range slices.Concat(presets, providers(settings)) {
 		variables = append(variables, p.variables...)
 	}

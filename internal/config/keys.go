@@ -4,11 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/lode/lode/internal/httpurl"
 )
 
 // key is one setting. Its name is that of its flag, with underscores.
@@ -50,6 +51,10 @@ var keys = []key{
 	{"rerank", oneOf("none", "features", "cross-encoder"), "features", only("none", "features")},
 	{"rerank_url", text, "", never},
 	{"rerank_model", text, "", never},
+	{"web_search", oneOf("off", "searxng", "brave", "deepseek", "zai"), "", only("off")},
+	{"searxng_url", address, "", never},
+	{"web_fetch", boolean, "false", only("false")},
+	{"web_allow", list, "", never},
 	{"audit", boolean, "true", never},
 }
 
@@ -102,7 +107,7 @@ func text(value any) (string, error) {
 
 func address(value any) (string, error) {
 	s, _ := text(value)
-	if u, err := url.Parse(s); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+	if _, ok := httpurl.Parse(s); !ok {
 		return "", errors.New("an http:// or https:// address")
 	}
 	return s, nil

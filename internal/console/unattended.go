@@ -6,10 +6,11 @@ import (
 	"io"
 
 	"github.com/lode/lode/agent"
+	"github.com/lode/lode/tools"
 )
 
 // Unattended refuses what would ask when there is no terminal to ask on, and keeps count.
-type Unattended struct{ inside, outside int }
+type Unattended struct{ inside, outside, requests int }
 
 // Approve implements [agent.Approver].
 func (u *Unattended) Approve(ctx context.Context, request agent.Approval) (agent.Decision, error) {
@@ -18,6 +19,8 @@ func (u *Unattended) Approve(ctx context.Context, request agent.Approval) (agent
 		u.outside++
 	case request.Effect.Alters():
 		u.inside++
+	case request.Effect == tools.Reaches:
+		u.requests++
 	}
 	return agent.Always{ByRule: true, Reason: "this needs approval, and there is no terminal to ask on. Do without it"}.Approve(ctx, request)
 }
@@ -26,6 +29,9 @@ func (u *Unattended) Approve(ctx context.Context, request agent.Approval) (agent
 func (u *Unattended) Report(w io.Writer) {
 	if u.inside > 0 {
 		fmt.Fprintf(w, "lode: edits or commands were refused (%d), as there is no terminal to ask on: run in a terminal, or pass --yes\n", u.inside)
+	}
+	if u.requests > 0 {
+		fmt.Fprintf(w, "lode: requests to other hosts were refused (%d), as there is no terminal to ask on: run in a terminal, or pass --yes\n", u.requests)
 	}
 	if u.outside > 0 {
 		fmt.Fprintf(w, "lode: commands outside the sandbox were refused (%d), as there is no terminal to ask on: run in a terminal, or pass --sandbox none\n", u.outside)

@@ -1,0 +1,50 @@
+package app_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/projecttest"
+)
+
+type lastRequest struct{ llm.Request }
+
+func (m *lastRequest) Chat(_ context.Context, request llm.Request, _ func(llm.Delta)) (llm.Reply, error) {
+	m.Request = request
+	return llm.Reply{Message: llm.Message{Role: llm.Assistant, Text: "Done."}}, nil
+}
+
+func TestTheFixedPromptWithAllThatIsBuiltIn(t *testing.T) {
+	t.Setenv("LODE_HOME", t.TempDir())
+	t.Setenv("HOME", t.TempDir())
+	project := projecttest.New(t, map[string]string{"go.mod": "module a\n"})
+	model := &lastRequest{}
+	if _, err := project.RunTask(t.Context(), "Nothing.", app.AgentOptions{
+		Settings: config.Load(project.Root, map[string]string{"searxng-url": "https://search.test"}),
+		Model:    app.Model{Model: model, Name: "scripted", Window: 8000}, Rules: agent.Rules{MaxTurns: 1},
+		Approver: agent.Always{}, Emit: func(agent.Event) {},
+	}); err != nil {
+		t.Fatal(err)
+	}
+	var names []string
+	for _, tool := range model.Tools {
+		names = append(names, tool.Name)
+		t.Logf("%s: %d tokens", tool.Name, session.RequestTokens(llm.Request{Tools: []llm.Tool{tool}}))
+	}
+	slices.Sort(names)
+	if got := strings.Join(names, " "); got != "bash edit find grep read search skill task web_fetch web_search write" {
+		t.Errorf("the tools are %s", got)
+	}
+	size := session.RequestTokens(llm.Request{System: model.System, Tools: model.Tools})
+	t.Logf("in all: %d tokens", size)
+	if size >= 1800 {
+		t.Errorf("the fixed prompt is %d tokens", size)
+	}
+}
