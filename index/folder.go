@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/lode/lode/internal/git"
 	"github.com/lode/lode/internal/parallel"
 )
 
@@ -47,22 +48,9 @@ func (f folder) listWith(ctx context.Context, l *lister) ([]entry, error) {
 	}), nil
 }
 
-// gitTop returns the top of the git work tree that dir is in, or "".
-func gitTop(dir string) string {
-	for {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == "/" {
-			return ""
-		}
-		dir = filepath.Dir(dir)
-	}
-}
-
 // rulesAbove reads the .lodeignore files between the repository's top and the folder.
 func (f folder) rulesAbove() (rules *ignoreRules) {
-	for dir := gitTop(string(f)); dir != "" && dir != string(f); {
+	for dir := git.Top(string(f)); dir != "" && dir != string(f); {
 		below := strings.TrimPrefix(string(f)[len(dir):], "/")
 		content, _ := folder(dir).read(lodeIgnore)
 		if added := rules.with("", content); added != rules {

@@ -31,7 +31,7 @@ type lister struct {
 
 func (l *lister) run(ctx context.Context) error {
 	l.workers = make(chan struct{}, parallel.Workers())
-	if gitTop(l.root) == "" || !l.askGit(ctx, "") {
+	if git.Top(l.root) == "" || !l.askGit(ctx, "") {
 		l.visit(ctx, "", nil, false)
 	}
 	l.pending.Wait()
@@ -83,7 +83,7 @@ func (l *lister) askGit(ctx context.Context, dir string) bool {
 	}
 	if len(tracked)+len(untracked) == 0 {
 		_, err := git.Output(ctx, absolute, "check-ignore", "-q", ".")
-		return err != nil || gitTop(absolute) == absolute
+		return err != nil || git.Top(absolute) == absolute
 	}
 	others, nested := parseListing(dir, string(untracked), false)
 	l.add(append(found, others...))
@@ -122,7 +122,7 @@ func (l *lister) enter(ctx context.Context, dir string, rules *ignoreRules) {
 	switch dotGit := filepath.Join(l.root, dir, ".git"); {
 	case l.isOwnWorktree(dotGit):
 		l.add([]entry{{path: dir, skip: worktree}})
-	case gitTop(filepath.Dir(dotGit)) != filepath.Dir(dotGit) || !l.askGit(ctx, dir):
+	case git.Top(filepath.Dir(dotGit)) != filepath.Dir(dotGit) || !l.askGit(ctx, dir):
 		l.visit(ctx, dir, rules, false)
 	}
 }
@@ -133,7 +133,7 @@ func (l *lister) isOwnWorktree(dotGit string) bool {
 	if common == dotGit || common == "" {
 		return false
 	}
-	top := gitTop(l.root)
+	top := git.Top(l.root)
 	return top != "" && common == commonDir(filepath.Join(top, ".git")) ||
 		filepath.Base(common) == ".git" && strings.HasPrefix(common, l.root+"/")
 }

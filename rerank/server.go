@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lode/lode/internal/httpurl"
 	"github.com/lode/lode/internal/textfile"
 )
 
@@ -23,8 +24,8 @@ type Server struct {
 
 // NewServer takes the server's address, with or without /v1/rerank. model and key may be empty.
 func NewServer(address, model, key string) (*Server, error) {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	u, ok := httpurl.Parse(address)
+	if !ok {
 		return nil, fmt.Errorf("%q is not an http or https address", address)
 	}
 	switch u.Path = strings.TrimRight(u.Path, "/"); {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/ollama/ollama/api"
 	"github.com/ollama/ollama/envconfig"
+
+	"github.com/lode/lode/internal/httpurl"
 )
 
 func openOllama(ctx context.Context, model, address string) (Embedder, error) {
@@ -51,8 +53,8 @@ func openOllama(ctx context.Context, model, address string) (Embedder, error) {
 }
 
 func parseAddress(address string) (*url.URL, error) {
-	u, err := url.Parse(strings.TrimRight(address, "/"))
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	u, ok := httpurl.Parse(strings.TrimRight(address, "/"))
+	if !ok {
 		return nil, fmt.Errorf("%w: %q is not an http or https address", ErrUnknown, address)
 	}
 	return u, nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/httpurl"
 )
 
 // endpoint is a provider with its address and key settled.
@@ -58,8 +59,8 @@ func parseBaseURL(text string) (*url.URL, error) {
 	for _, route := range []string{"/chat/completions", "/messages", "/api/chat"} {
 		trimmed = strings.TrimSuffix(trimmed, route)
 	}
-	base, err := url.Parse(trimmed)
-	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" {
+	base, ok := httpurl.Parse(trimmed)
+	if !ok {
 		return nil, badChoice("the base URL %q is not an http:// or https:// address", text)
 	}
 	return base, nil

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/lode/lode/internal/httpurl"
 )
 
 const defaultTimeout = 5 * time.Second
@@ -42,8 +44,8 @@ func readSettings() (*settings, error) {
 	if value == "" || strings.EqualFold(variable("OTEL_SDK_DISABLED"), "true") || !strings.Contains(exporters, "otlp") {
 		return nil, nil
 	}
-	endpoint, err := url.Parse(value)
-	if err != nil || endpoint.Host == "" || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
+	endpoint, ok := httpurl.Parse(value)
+	if !ok {
 		return nil, fmt.Errorf("%s is not an http or https URL", name)
 	}
 	if name == "OTEL_EXPORTER_OTLP_ENDPOINT" {
