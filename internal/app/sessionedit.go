@@ -10,8 +10,8 @@ import (
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/undo"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/tools/sandbox"
 	"github.com/lode/lode/tools"
+	"github.com/lode/lode/tools/sandbox"
 )
 
 // ArchiveSession puts a session away, or brings it back.

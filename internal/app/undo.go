@@ -6,7 +6,6 @@ import (
 	"os"
 
 	"github.com/lode/lode/agent/undo"
-	"github.com/lode/lode/internal/config"
 )
 
 // openCheckpoints gives the records of the project's changes, and the folder that commands must not see for their sake.
@@ -27,11 +26,7 @@ func FindTask(ctx context.Context, dir, session string) (task *undo.Task, releas
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, nil, fmt.Errorf("%w: %s is not a folder", ErrBadSetting, dir)
 	}
-	home, err := config.Home()
-	if err != nil {
-		return nil, nil, err
-	}
-	store, err := undo.Open(home, dir)
+	store, err := undoRecords(dir)
 	if err != nil {
 		return nil, nil, err
 	}
