@@ -82,10 +82,15 @@ func (c *cli) printSettings(report config.Report) error {
 	if profiles != nil {
 		out.WriteString("\nProfiles:\n" + settingsTable(profiles))
 	}
+	if report.Servers != nil {
+		out.WriteString("\nYour MCP servers:\n" + settingsTable(report.Servers))
+	}
 	if len(report.Logins) > 0 {
 		fmt.Fprintf(&out, "\nLogged in to: %s\n", term.CleanLine(strings.Join(report.Logins, ", ")))
 	}
-	if covered := trustTable(report.Project); report.Project.Trust != config.Trusted && covered != "" {
+	if covered := trustTable(report.Project); covered != "" && report.Project.Trust == config.Trusted {
+		out.WriteString("\nTrusted:\n" + covered)
+	} else if covered != "" {
 		out.WriteString("\nIgnored until you run `lode trust`:\n" + covered)
 	}
 	_, err := fmt.Fprint(c.stdout, out.String())

@@ -18,6 +18,7 @@ import (
 type file struct {
 	values   []Value
 	profiles map[string]Profile
+	servers  []Server
 	problems []Problem
 	sum      string // of its text; empty if there is no such file
 
@@ -50,6 +51,8 @@ func readFile(path string, layer Layer) file {
 		k, known := keyNamed(name)
 		if name == "profiles" {
 			f.readProfiles(table[name])
+		} else if name == "mcp" {
+			f.readServers(table[name])
 		} else if !known {
 			f.unknown(name)
 		} else if text, err := k.kind(table[name]); err != nil {

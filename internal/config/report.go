@@ -13,7 +13,8 @@ type Report struct {
 	Values   []Value            `json:"settings"`
 	Unused   []Value            `json:"unused,omitempty"` // set, but not in force beside the others
 	Profiles map[string]Profile `json:"profiles"`
-	Logins   []string           `json:"logins"` // the providers with a key in the login file
+	Servers  []Value            `json:"mcp_servers,omitempty"` // the user's; the project's need trust
+	Logins   []string           `json:"logins"`                // the providers with a key in the login file
 	Problems []string           `json:"problems"`
 }
 
@@ -27,7 +28,10 @@ type ProjectReport struct {
 // Report hides what may be a secret in a value.
 func (s *Settings) Report() Report {
 	r := Report{UserFile: s.UserFile, Project: ProjectReport{s.Project, s.Project.Trust(), s.Project.Holdings()}, Values: redactAll(s.Values()), Profiles: map[string]Profile{}, Problems: []string{}}
-	r.Unused, r.Project.Guarded = redactAll(s.unused), redactAll(s.Project.Guarded)
+	r.Unused, r.Project.Guarded = redactAll(s.unused), redactAll(slices.Concat(s.Project.Guarded, showServers(s.Project.sharedServers())))
+	for _, server := range s.servers { // arguments may hold secrets in any form
+		r.Servers = append(r.Servers, Value{server.Name, redactWords(server.Command) + redactAddress(server.URL), UserFile, server.Source})
+	}
 	for name, p := range s.Profiles {
 		p.BaseURL = redactAddress(p.BaseURL)
 		r.Profiles[name] = p

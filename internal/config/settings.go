@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/lode/lode/internal/git"
 )
 
 // Settings are the layers, merged. The zero value has no files.
@@ -26,6 +28,7 @@ type Settings struct {
 
 	home    string
 	folders []string // from the repository's top down to the working folder
+	servers []Server // the user's
 	values  map[string]Value
 	unused  []Value  // set, but in conflict with one of values
 	said    sync.Map // what Notify has been told
@@ -95,6 +98,7 @@ func load(dir string, flags map[string]string, quick bool) *Settings {
 		s.UserFile = filepath.Join(s.home, "config.toml")
 		user = readFile(s.UserFile, UserFile)
 		s.take(user)
+		s.servers = user.servers
 	}
 	project := s.readProject(quick)
 	s.take(project)
@@ -152,14 +156,9 @@ func Folders(dir string) []string {
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
 	}
-	for folders := []string{dir}; ; {
-		if _, err := os.Lstat(filepath.Join(folders[0], ".git")); err == nil {
-			return folders
-		}
-		parent := filepath.Dir(folders[0])
-		if parent == folders[0] {
-			return []string{dir}
-		}
-		folders = slices.Insert(folders, 0, parent)
+	folders := []string{dir}
+	for top := git.Top(dir); top != "" && folders[0] != top; {
+		folders = slices.Insert(folders, 0, filepath.Dir(folders[0]))
 	}
+	return folders
 }

@@ -27,6 +27,7 @@ type Project struct {
 	sum     string
 	home    string
 	folders []string
+	servers []Server // of File
 }
 
 // Trust is the user's word on a project.
@@ -69,6 +70,10 @@ func (s *Settings) readProject(quick bool) file {
 			s.Project.Guarded = append(s.Project.Guarded, Value{"profiles." + name + ".key_variable", p.KeyVariable, ProjectFile, p.Source})
 		}
 	}
+	for _, server := range f.servers {
+		s.Project.servers = append(s.Project.servers, server.in(s.Project.Dir))
+	}
+	s.Project.Guarded = append(s.Project.Guarded, showServers(f.servers)...)
 	if p := &s.Project; p.Guarded != nil {
 		p.Ignored = p.settingsTrust(p.trusted()) != Trusted || !quick && p.Trust() != Trusted
 	}

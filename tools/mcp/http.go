@@ -1,0 +1,81 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+func (l *link) dial(d Definition) (sdk.Transport, error) {
+	address, err := url.Parse(d.URL)
+	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" {
+		return nil, errors.New("it needs a command, or a url that is an http:// or https:// address")
+	}
+	client := &http.Client{Transport: &courier{l, address, d.Headers}}
+	// Nothing that a server says unasked is of use, so no stream is kept open for it.
+	return &sdk.StreamableClientTransport{Endpoint: d.URL, HTTPClient: client, DisableStandaloneSSE: true, MaxRetries: 2}, nil
+}
+
+// courier adds the headers, keeps requests to the one origin, and bounds responses.
+type courier struct {
+	link    *link
+	address *url.URL
+	headers map[string]string
+}
+
+func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.URL.Scheme != c.address.Scheme || request.URL.Host != c.address.Host {
+		return nil, c.fail(fmt.Errorf("it redirects to %s://%s: if that is right, put it in the url", request.URL.Scheme, request.URL.Host))
+	}
+	ctx, cancel := context.WithCancel(request.Context())
+	unhook := context.AfterFunc(c.link.alive, cancel)
+	release := func() { unhook(); cancel() }
+	request = request.Clone(ctx)
+	for name, value := range c.headers {
+		request.Header.Set(name, value)
+	}
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil {
+		if ctx.Err() == nil {
+			err = c.fail(fmt.Errorf("it cannot be reached: %w", err))
+		}
+		release()
+		return nil, err
+	}
+	response.Body = &body{ReadCloser: response.Body, courier: c, release: release}
+	if response.StatusCode == http.StatusUnauthorized {
+		response.Body.Close()
+		return nil, c.fail(errors.New("it wants credentials (HTTP 401): give it a valid Authorization header, as lode does not sign in with OAuth"))
+	}
+	return response, nil
+}
+
+func (c *courier) fail(err error) error {
+	c.link.end(err)
+	return err
+}
+
+type body struct {
+	io.ReadCloser
+	courier *courier
+	meter   meter
+	release func()
+}
+
+func (b *body) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if excess := b.meter.add(p[:n]); excess != nil {
+		return 0, b.courier.fail(excess)
+	}
+	return n, err
+}
+
+func (b *body) Close() error {
+	defer b.release()
+	return b.ReadCloser.Close()
+}

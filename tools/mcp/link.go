@@ -1,0 +1,154 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// What a server may list.
+const (
+	maxTools   = 2000
+	maxPages   = 500
+	maxListing = 8 << 20 // bytes
+)
+
+// grace is how long a server has to leave by itself.
+const grace = 500 * time.Millisecond
+
+var errHungUp = errors.New("the connection was closed")
+
+// link is one life of a server.
+type link struct {
+	session *sdk.ClientSession
+	// alive ends, with the reason as its cause, when the link does. That kills the process or drops the requests.
+	alive  context.Context
+	end    context.CancelCauseFunc
+	ending sync.WaitGroup
+}
+
+// listing is what is kept of a tool.
+type listing struct {
+	name, description string
+	schema            json.RawMessage
+	readOnly          bool
+}
+
+// connect opens with "initialize", since many servers exit or fall silent at a
+// first message that they do not know. One that refuses it gets the newer opening.
+func (s *server) connect(ctx context.Context) (*link, []*listing, error) {
+	ctx, stop := context.WithTimeoutCause(ctx, s.StartTimeout, fmt.Errorf("it did not start and list its tools in %s; start_timeout allows longer", s.StartTimeout))
+	defer stop()
+	l, err := s.open(ctx, "2025-11-25")
+	if _, refused := errors.AsType[*jsonrpc.Error](err); refused {
+		l, err = s.open(ctx, "")
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	listed, err := during(ctx, l, l.list)
+	if err != nil {
+		l.end(err)
+		l.close()
+		return nil, nil, err
+	}
+	return l, listed, nil
+}
+
+func (s *server) open(ctx context.Context, protocol string) (_ *link, err error) {
+	l := &link{}
+	l.alive, l.end = context.WithCancelCause(context.Background())
+	// The SDK's own cleaning up after a failure would wait for a server that hangs.
+	defer context.AfterFunc(ctx, func() { l.end(context.Cause(ctx)) })()
+	var transport sdk.Transport
+	if s.Command != "" {
+		transport, err = l.spawn(s.Definition, s.root)
+	} else {
+		transport, err = l.dial(s.Definition)
+	}
+	if err == nil {
+		l.session, err = during(ctx, l, func(ctx context.Context) (*sdk.ClientSession, error) {
+			return newClient(s.root).Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: protocol})
+		})
+	}
+	if err != nil {
+		l.end(err)
+		l.ending.Wait()
+		return nil, err
+	}
+	l.ending.Go(func() { l.end(fmt.Errorf("the connection was lost: %w", cmp.Or(l.session.Wait(), io.EOF))) })
+	return l, nil
+}
+
+func newClient(root string) *sdk.Client {
+	self := &sdk.Implementation{Name: "lode", Version: "unknown"}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		self.Version = info.Main.Version
+	}
+	client := sdk.NewClient(self, nil)
+	client.AddRoots(&sdk.Root{URI: (&url.URL{Scheme: "file", Path: root}).String()})
+	return client
+}
+
+// during runs work for no longer than the link lives, and gives the true cause of a failure.
+func during[T any](ctx context.Context, l *link, work func(context.Context) (T, error)) (result T, err error) {
+	both, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(l.alive, stop)()
+	defer func() {
+		if recover() != nil { // the SDK trips over a null where it expects an object
+			err = errors.New("its answer does not follow the protocol")
+		}
+	}()
+	result, err = work(both)
+	if ended := context.Cause(l.alive); err != nil && !errors.Is(ended, errHungUp) && !errors.Is(err, sdk.ErrSessionMissing) {
+		err = cmp.Or(context.Cause(ctx), ended, err)
+	}
+	return result, err
+}
+
+func (l *link) list(ctx context.Context) (all []*listing, err error) {
+	if can := l.session.InitializeResult().Capabilities; can != nil && can.Tools == nil {
+		return nil, nil
+	}
+	size, cursor := 0, ""
+	for range maxPages {
+		page, err := l.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+		if err != nil {
+			return nil, err
+		}
+		for _, tool := range page.Tools {
+			if object, ok := tool.InputSchema.(map[string]any); ok {
+				delete(object, "$schema")
+			}
+			schema, _ := json.Marshal(tool.InputSchema) // it came from JSON
+			all = append(all, &listing{tool.Name, strings.TrimSpace(tool.Description), schema, tool.Annotations != nil && tool.Annotations.ReadOnlyHint})
+		}
+		whole, _ := json.Marshal(page) // the SDK may keep all of it
+		if size += len(whole); len(all) > maxTools || size > maxListing {
+			break
+		} else if cursor = page.NextCursor; cursor == "" {
+			return all, nil
+		}
+	}
+	return nil, fmt.Errorf("its list of tools goes past the limit of %d tools, %d pages or %d MiB", maxTools, maxPages, maxListing>>20)
+}
+
+func (l *link) close() {
+	force := time.AfterFunc(2*grace, func() { l.end(errHungUp) })
+	defer force.Stop()
+	_ = l.session.Close() // it is ended below, whatever it answers
+	l.end(errHungUp)
+	l.ending.Wait()
+}
