@@ -53,6 +53,7 @@ func (c *cli) rootCommand() *cobra.Command {
 	root.AddCommand(c.mcpCommand())
 	root.AddCommand(c.fixIssueCommand())
 	root.AddCommand(c.memoryCommand(), c.doctorCommand())
+	root.AddCommand(c.acpCommand())
 	return root
 }
 

@@ -1,0 +1,202 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/console"
+	"github.com/lode/lode/internal/github"
+	"github.com/lode/lode/internal/term"
+)
+
+func (c *cli) fixIssueCommand() *cobra.Command {
+	var f agentFlags
+	var options app.FixOptions
+	cmd := &cobra.Command{
+		Use:   "fix-issue URL|owner/repo#N|N",
+		Short: "Fix a GitHub issue in a clone of its own, and open a pull request",
+		Long: `Read a GitHub issue and its comments, and fix it on a new branch in a clone
+under LODE_HOME. Your checkout is left alone. Run it again to go on.
+
+With --pr, a change whose tests pass is committed, pushed (to your fork if need
+be) and opened as a pull request. It is shown first, unless you pass --yes.
+
+The token comes from GH_TOKEN, GITHUB_TOKEN or gh. GITHUB_API_URL names an
+Enterprise server.`,
+		Example: `  lode fix-issue 42
+  lode fix-issue 42 --pr
+  lode fix-issue https://github.com/OWNER/REPO/issues/42 --pr --yes`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if err := f.checkTestFlags(cmd); err != nil {
+				return err
+			}
+			switch {
+			case f.json && f.quiet:
+				return usageErrorf("--json and --quiet cannot be used together")
+			case options.Publish && f.Rules.Tests.Skip:
+				return usageErrorf("--pr needs tests that pass, and they are turned off: --test-command names a check")
+			}
+			if options.Issue, err = c.text(args, "issue"); err != nil {
+				return err
+			}
+			options.Dir, options.Notify = c.dir, c.notice
+			return c.fixIssue(cmd.Context(), options, f)
+		},
+	}
+	c.projectFlags(cmd)
+	f.add(cmd)
+	f.addTestFlags(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&options.Publish, "pr", false, "commit, push and open a pull request, if the tests pass")
+	flags.StringVar(&options.Branch, "branch", "", "the `NAME` of the branch (default: lode/issue-N)")
+	flags.Lookup("yes").Usage += ", and publish without asking"
+	flags.Lookup("remember").Hidden = true // no word of an issue is the user's
+	return cmd
+}
+
+// fixReport is the last line of --json.
+type fixReport struct {
+	Status   string           `json:"status"` // fixed, opened, exists, unpublished or failed
+	Reason   string           `json:"reason,omitempty"`
+	Issue    string           `json:"issue"`
+	Branch   string           `json:"branch"`
+	Clone    string           `json:"clone,omitempty"`
+	Proposal *app.FixProposal `json:"proposal,omitempty"`
+	Pull     *github.Pull     `json:"pull_request,omitempty"`
+}
+
+func (fixReport) Type() string { return "issue" }
+
+func (c *cli) fixIssue(ctx context.Context, options app.FixOptions, flags agentFlags) error {
+	fix, err := app.OpenFix(ctx, options)
+	if errors.Is(err, github.ErrBadInput) {
+		return usageError{err}
+	} else if err != nil {
+		return err
+	}
+	defer fix.Close()
+	report := fixReport{Status: "exists", Issue: fix.Issue.URL, Branch: fix.Branch()}
+	switch {
+	case fix.Pull == nil:
+		report.Status, report.Clone = "failed", fix.Clone
+		if err = c.workOnFix(ctx, fix, flags); err == nil && options.Publish {
+			err = c.publishFix(ctx, fix, flags, &report)
+		} else if err == nil {
+			report.Status = "fixed"
+		}
+	case fix.Pull.State == "open":
+		c.notice(fmt.Sprintf("%s already has a pull request", fix.Issue.Ref))
+	default:
+		err = fmt.Errorf("%s already had a pull request, which is %s; --branch with a new name opens another", fix.Issue.Ref, fix.Pull.State)
+	}
+	if report.Pull = fix.Pull; err != nil {
+		report.Reason = err.Error()
+	}
+	c.reportFix(fix, report, flags)
+	if err != nil && options.Publish && fix.Pull == nil {
+		return fmt.Errorf("no pull request was opened: %w", err)
+	}
+	return err
+}
+
+func (c *cli) workOnFix(ctx context.Context, fix *app.Fix, flags agentFlags) error {
+	c.dir = fix.Clone
+	fix.Confine(c.settings, &flags.AgentOptions)
+	if ready, err := fix.Ready(ctx, flags.Rules.Tests); err != nil {
+		return err
+	} else if ready {
+		c.notice("an earlier run made the fix, and its tests passed")
+		return nil
+	}
+	return c.converse(ctx, flags, func(conversation *app.Conversation) error {
+		done, err := fix.Work(ctx, conversation)
+		if err != nil {
+			return err
+		}
+		if err := outcome(done); err != nil {
+			return err
+		}
+		return fix.Check(ctx)
+	})
+}
+
+func (c *cli) publishFix(ctx context.Context, fix *app.Fix, flags agentFlags, report *fixReport) error {
+	p, err := fix.Propose(ctx)
+	if err != nil {
+		return err
+	}
+	report.Proposal = &p
+	if len(p.Secret) > 0 {
+		c.notice("left out, as they may hold secrets: " + fewNames(p.Secret))
+	}
+	if len(p.Stray) > 0 {
+		c.notice("left out, as the task did not make them: " + fewNames(p.Stray))
+	}
+	if !flags.safety.yes { // a permission mode is about the clone, and does not reach this far
+		if err := c.confirmFix(ctx, p); err != nil {
+			report.Status = "unpublished"
+			return err
+		}
+	}
+	if err = fix.Publish(ctx, p); err == nil {
+		report.Status = "opened"
+	}
+	return err
+}
+
+func fewNames(names []string) string {
+	if len(names) > 10 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:10], ", "), len(names)-10)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (c *cli) confirmFix(ctx context.Context, p app.FixProposal) error {
+	screen, attended := c.stderr, term.IsTerminal(c.stdin)
+	if attended && !term.IsTerminal(screen) {
+		screen = c.stdin.(io.Writer)
+	}
+	from := p.Head
+	if p.Fork {
+		from += " (your fork, which is made if you have none)"
+	}
+	fmt.Fprint(screen, term.Clean(fmt.Sprintf("\n%s\n\nInto:   %s, %s\nFrom:   %s\nAuthor: %s\nTitle:  %s\n\n%s\n", p.Diff, p.Repository, p.Base, from, p.Author, p.Title, p.Body)))
+	if !attended {
+		return errors.New("there is no terminal to ask on: pass --yes to publish this")
+	}
+	yes, err := console.Confirm(ctx, c.stdin.(*os.File), screen, "Publish this pull request?")
+	if err == nil && !yes {
+		return errors.New("you declined")
+	}
+	return err
+}
+
+func (c *cli) reportFix(fix *app.Fix, report fixReport, flags agentFlags) {
+	if flags.json {
+		console.JSON(c.stdout)(report)
+		return
+	}
+	if report.Clone != "" && !flags.quiet {
+		clone := term.Quote(fix.Clone)
+		hints := fmt.Sprintf("The work is in %s, on the branch %s.\n", fix.Clone, report.Branch)
+		if fix.Pull == nil {
+			next := "go on:   the same command again"
+			if report.Status == "fixed" {
+				next = "publish: the same command with --pr"
+			}
+			hints += fmt.Sprintf("  see it:  lode -C %s diff\n  steer:   lode -C %[1]s run --continue TASK\n  %s\n", clone, next)
+		}
+		fmt.Fprint(c.stderr, term.Clean(fmt.Sprintf("\n%s  remove:  rm -rf %s\n", hints, term.Quote(fix.Folder))))
+	}
+	if fix.Pull != nil {
+		fmt.Fprintln(c.stdout, term.CleanLine(fix.Pull.URL))
+	}
+}
