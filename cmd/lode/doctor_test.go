@@ -204,6 +204,16 @@ func TestDoctorDoesNotAskAHostedEmbedder(t *testing.T) {
 	p.examine("", "embedder skipped --request")
 }
 
+func TestDoctorStartsOnlyTheServersThatATaskWould(t *testing.T) {
+	p := newPatient(t)
+	testenv.Write(t, p.dir, map[string]string{"project/.mcp.json": `{"mcpServers": {"own": {"command": "lode", "args": ["mcp"]}, "absent": {"command": "./absent"}}}`})
+	p.examine("", "trust warning .mcp.json", "mcp warning lode trust")
+	if out, code := p.lode("trust"); code != 0 {
+		t.Fatal(out)
+	}
+	p.examine("", "trust ok is trusted", "mcp ok own offers 4 tools", "mcp failure absent")
+}
+
 func TestDoctorThroughOllama(t *testing.T) {
 	p := newPatient(t)
 	p.env = append(p.env, "OLLAMA_HOST="+modeltest.Ollama(t), "LODE_EMBEDDER=ollama:lode-embed")

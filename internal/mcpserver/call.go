@@ -53,17 +53,18 @@ func (s *server) call(ctx context.Context, req *mcp.CallToolRequest, o offer) *m
 			return failure(err)
 		}
 		work := func(ctx context.Context) (tools.Output, error) { return o.run(ctx, r, arguments, len(dirs)) }
-		var output tools.Output
-		if o.usesIndex {
-			beat.follow(&r.progress)
-			output, err = s.withIndex(ctx, r, deadline, work)
-		} else {
-			output, err = work(ctx)
-		}
-		if err != nil {
-			return failure(err)
-		}
-		return output
+		return r.audit.Serve(o.Name, arguments, func() (output tools.Output) {
+			if o.usesIndex {
+				beat.follow(&r.progress)
+				output, err = s.withIndex(ctx, r, deadline, work)
+			} else {
+				output, err = work(ctx)
+			}
+			if err != nil {
+				return failure(err)
+			}
+			return output
+		})
 	}
 	if len(dirs) == 1 {
 		return resultOf(in(dirs[0]))

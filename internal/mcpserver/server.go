@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/audit"
 	"github.com/lode/lode/internal/config"
 )
 
@@ -85,6 +86,7 @@ type root struct {
 	project  *app.Project
 	settings *config.Settings
 	toolbox  *app.Toolbox
+	audit    *audit.Log
 	progress progress
 	turn     chan struct{} // held by the one call that is using the index
 	life     context.Context
@@ -110,6 +112,7 @@ func (s *server) root(dir string) (*root, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.audit = r.project.OpenAudit(r.settings, s.Notify)
 	life, end := context.WithCancel(s.life)
 	unwatch := r.project.Watch()
 	r.life, r.toolbox, r.close = life, r.project.Toolbox(r.settings, s.Notify), func() {
