@@ -9,11 +9,13 @@ import (
 	"net/url"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/lode/lode/internal/httpurl"
 )
 
 func (l *link) dial(d Definition) (sdk.Transport, error) {
-	address, err := url.Parse(d.URL)
-	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Host == "" {
+	address, ok := httpurl.Parse(d.URL)
+	if !ok {
 		return nil, errors.New("it needs a command, or a url that is an http:// or https:// address")
 	}
 	client := &http.Client{Transport: &courier{l, address, d.Headers}}
