@@ -30,8 +30,8 @@ type Options struct {
 	Progress func(what string, done, total int64)
 }
 
-// Index is safe for concurrent use, by several processes too. It holds none of
-// its files open between calls.
+// Index is safe for concurrent use, by several processes too. Unless it is
+// watched, it holds no file open between calls.
 type Index struct {
 	tree  tree
 	store store
@@ -184,6 +184,13 @@ func (ix *Index) write(ctx context.Context, entries []entry, afresh bool) (*Snap
 }
 
 func (ix *Index) openStored() (*Snapshot, error) {
+	if w := ix.watching.current.Load(); w != nil {
+		return w.spare.open(ix)
+	}
+	return ix.readStored()
+}
+
+func (ix *Index) readStored() (*Snapshot, error) {
 	m, err := ix.store.manifest()
 	if err != nil {
 		return nil, err

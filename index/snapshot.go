@@ -26,6 +26,8 @@ type Snapshot struct {
 	fileOf   []int32 // by chunk; -1 in a gap
 	lengths  []uint16
 	indexed  int
+	spare    *spare // that may keep it open
+	from     marks  // of its files, for that
 }
 
 // File is an indexed file.
@@ -102,6 +104,9 @@ func (seg *openSegment) open(s store) error {
 func (s *Snapshot) Close() {
 	if s == nil {
 		return
+	}
+	if s.spare != nil {
+		s.spare.adopt(s)
 	}
 	for _, seg := range s.segments {
 		if seg.postings != nil {

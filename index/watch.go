@@ -31,6 +31,7 @@ func (ix *Index) Watch() (stop func()) {
 			w.turn <- struct{}{}
 			w.end()
 			<-w.turn
+			w.spare.end()
 		}
 	})
 }
@@ -70,6 +71,7 @@ type watch struct {
 	root    folder
 	notify  func(string)
 	doubted atomic.Bool
+	spare   spare
 
 	turn    chan struct{} // guards the rest
 	ended   bool
