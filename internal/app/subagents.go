@@ -2,6 +2,7 @@ package app
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/session"
@@ -10,11 +11,13 @@ import (
 )
 
 // SubagentKinds returns the built-in kinds, the user's, and the project's if it
-// is trusted. The notices say which files cannot be used, and why.
+// is trusted. The notices say what is left out, and why.
 func SubagentKinds(settings *config.Settings) (kinds []subagent.Kind, notices []string) {
 	folders := settings.UserFolders("agents")
 	if project, trusted := settings.ProjectFolders("agents"); trusted {
 		folders = append(folders, project...)
+	} else if len(project) > 0 {
+		notices = append(notices, fmt.Sprintf("ignored %s: %s", strings.Join(project, ", "), settings.Project.Advice()))
 	}
 	kinds, problems := subagent.Load(folders...)
 	for _, problem := range problems[:min(len(problems), maxSkipped)] {

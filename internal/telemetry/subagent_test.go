@@ -1,0 +1,57 @@
+package telemetry_test
+
+import (
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/telemetry"
+)
+
+func TestASubagentHangsUnderItsCall(t *testing.T) {
+	type span struct{ TraceID, SpanID, ParentSpanID, Name string }
+	received := make(chan span, 100)
+	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var sent struct {
+			ResourceSpans []struct{ ScopeSpans []struct{ Spans []span } }
+		}
+		if err := json.NewDecoder(r.Body).Decode(&sent); err != nil {
+			t.Error(err)
+			return
+		}
+		for _, s := range sent.ResourceSpans[0].ScopeSpans[0].Spans {
+			received <- s
+		}
+	}))
+	defer collector.Close()
+	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", collector.URL)
+	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "http/json")
+
+	emit, stop := telemetry.Trace(t.Context(), func(agent.Event) {})
+	emit(agent.Started{})
+	emit(agent.ToolCall{ID: "c", Name: "task"})
+	emit(agent.Subagent{ID: "1", CallID: "c", Kind: "explore"})
+	for _, event := range []agent.Event{agent.Started{Model: "p:m"}, agent.Requesting{}, agent.Replied{}, agent.ToolCall{ID: "c", Name: "read"}, agent.ToolResult{ID: "c"}, agent.Done{}} {
+		emit(agent.Nested{Subagent: "1", Event: event})
+	}
+	emit(agent.ToolResult{ID: "c"})
+	emit(agent.Done{})
+	stop()
+	close(received)
+	spans, above := map[string]span{}, map[string]string{}
+	for s := range received {
+		spans[s.TraceID+s.SpanID] = s
+	}
+	for _, s := range spans {
+		above[s.Name] = spans[s.TraceID+s.ParentSpanID].Name
+	}
+	if !maps.Equal(above, map[string]string{
+		"invoke_agent lode": "", "execute_tool task": "invoke_agent lode", "invoke_agent explore": "execute_tool task",
+		"chat m": "invoke_agent explore", "execute_tool read": "invoke_agent explore",
+	}) {
+		t.Errorf("got %q", above)
+	}
+}
