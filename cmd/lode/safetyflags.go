@@ -28,7 +28,7 @@ func (f *agentFlags) addSafetyFlags(cmd *cobra.Command) {
 	flags.StringSliceVar(&safety.Exclude, "exclude-tools", nil, "keep the tools of these `NAMES` from the model")
 	flags.BoolVar(&safety.NoTools, "no-tools", false, "give the model no tools")
 	if f.Rules.ReadOnly {
-		flags.BoolVarP(&f.safety.yes, "yes", "y", false, "let the model read files that may hold secrets without asking")
+		flags.BoolVarP(&f.safety.yes, "yes", "y", false, "let the model read files that may hold secrets, and use the web if it is set up, without asking")
 		return
 	}
 	flags.StringVar(&f.safety.permission, "permission", "", "the `MODE` of approvals: default, accept-edits, plan (only read) or bypass")
@@ -100,8 +100,7 @@ func (c *cli) approver(flags agentFlags) (agent.Approver, error) {
 		return console.NewAsker(c.stdin.(*os.File), c.stderr, !flags.json && !flags.quiet), nil
 	case term.IsTerminal(c.stdin): // a question must not vanish into a redirected stderr
 		return console.NewAsker(c.stdin.(*os.File), c.stdin.(*os.File), false), nil
-	case flags.Rules.ReadOnly || flags.safety.drafts:
-		return agent.Always{ByRule: true, Reason: "this file may hold secrets; answer without it"}, nil
+	case flags.Rules.ReadOnly || flags.safety.drafts: // these can do their work without any approval
 	case safety.Mode == agent.Default && !flags.safety.isGiven("permission") && slices.ContainsFunc([]string{"edit", "write", "bash"}, safety.Offers):
 		return nil, usageErrorf("edits and commands need approval, and stdin is no terminal to ask on: pass --yes to allow them all, or choose a --permission, or --defer-approvals")
 	}

@@ -58,6 +58,7 @@ func Doctor(ctx context.Context, dir string, options DoctorOptions) doctor.Repor
 		{Name: "sandbox", Timeout: quick, Slow: "check that bubblewrap or the container engine starts", Run: x.checkSandbox},
 		{Name: "git", Timeout: quick, Slow: disk, Run: func(ctx context.Context) []doctor.Finding { return found(doctor.Git(ctx, x.dir)) }},
 		{Name: "mcp", Timeout: loading, Slow: "run each server's command by hand, to see which one hangs", Run: x.checkServers},
+		{Name: "web", Timeout: quick, Slow: disk, Run: x.checkWeb},
 		{Name: "folders", Timeout: quick, Slow: disk, Run: x.checkFolders},
 	}...)
 	for i := range checks {

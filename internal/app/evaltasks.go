@@ -65,6 +65,7 @@ func (t *Trial) Attempt(ctx context.Context, attempt tasks.Attempt) (tasks.Outco
 	}
 	defer project.Index.Close()
 	options, journal := t.options, ""
+	options.Settings = nil // the user's skills, servers and web tools would change the result
 	options.NoMemory, options.NoAudit = true, true
 	options.Rules.NoRetrieval = attempt.Retrieval == NoRetrieval
 	options.Rules.Safety.Mode, options.Approver = agent.Bypass, agent.Always{Allowed: true}

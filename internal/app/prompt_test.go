@@ -9,6 +9,7 @@ import (
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/eval/tasks"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/projecttest"
@@ -46,5 +47,19 @@ func TestTheFixedPromptWithAllThatIsBuiltIn(t *testing.T) {
 	t.Logf("in all: %d tokens", size)
 	if size >= 1800 {
 		t.Errorf("the fixed prompt is %d tokens", size)
+	}
+}
+
+func TestATrialHasNoSkillsOrWebTools(t *testing.T) {
+	t.Setenv("LODE_HOME", t.TempDir())
+	model, settings := &lastRequest{}, config.Load(t.TempDir(), map[string]string{"web-fetch": "true"})
+	options := app.AgentOptions{Settings: settings, Model: app.Model{Model: model, Name: "scripted", Window: 8000}, Rules: agent.Rules{MaxTurns: 1}}
+	attempt := tasks.Attempt{Dir: t.TempDir(), Scratch: t.TempDir(), Retrieval: "bm25"}
+	attempt.Task.Prompt = "/debugging it"
+	if _, err := app.NewTrial(app.Retrieval{Notify: func(string) {}}, options, settings).Attempt(t.Context(), attempt); err != nil || model.Tools == nil {
+		t.Fatalf("no request with tools was made: %v", err)
+	}
+	if slices.ContainsFunc(model.Tools, func(tool llm.Tool) bool { return tool.Name == "skill" || tool.Name == "web_fetch" }) {
+		t.Errorf("the tools are %+v", model.Tools)
 	}
 }

@@ -18,6 +18,7 @@ const maxSkipped = 5
 type Library struct {
 	*skill.Library
 	ignored []skill.Folder // the project's, for want of trust
+	advice  string         // on how to give it
 }
 
 // OpenLibrary reads the project's folders if it is trusted, nearest first, and
@@ -40,6 +41,9 @@ func OpenLibrary(settings *config.Settings) Library {
 			folders = append(folders, skill.Folder{Path: dir, Kind: kind, Source: "user"})
 		}
 	}
+	if library.ignored != nil {
+		library.advice = settings.Project.Advice()
+	}
 	library.Library = skill.Load(folders...)
 	return library
 }
@@ -56,15 +60,13 @@ func (l Library) Ignored() []string {
 // Notices say what is left out, and why.
 func (l Library) Notices() (notices []string) {
 	if l.ignored != nil {
-		notices = append(notices, fmt.Sprintf("ignored %s: %s", strings.Join(l.Ignored(), ", "), needsTrust))
+		notices = append(notices, fmt.Sprintf("ignored %s: %s", strings.Join(l.Ignored(), ", "), l.advice))
 	}
 	for _, problem := range l.Problems {
 		notices = append(notices, problem.Error())
 	}
 	return notices
 }
-
-const needsTrust = "the project is not trusted as it is now; read its files, then run `lode trust`"
 
 func (c *Conversation) openSkills() []tools.Tool {
 	if c.options.Settings == nil || !c.options.Rules.Safety.Offers("skill") {

@@ -55,7 +55,7 @@ func (l Library) whyNot(name string, alone bool) error {
 		return badCommand(name, l.Problems[i].Error())
 	}
 	if _, found := skill.Load(l.ignored...).Command(name); found {
-		return badCommand(name, needsTrust)
+		return badCommand(name, l.advice)
 	}
 	if alone {
 		return badCommand(name, "no template or skill has that name; `lode skills` lists them")

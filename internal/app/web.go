@@ -2,7 +2,6 @@ package app
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -20,34 +19,22 @@ var braveVariables = []string{"BRAVE_API_KEY", "BRAVE_SEARCH_API_KEY"}
 // webVariables hold secrets: a SearXNG's address may have a password in it.
 func webVariables() []string { return append([]string{"LODE_SEARXNG_URL"}, braveVariables...) }
 
-// CheckWeb names the web tools that settings turn on, and reports what keeps
-// one from being offered, with the fix. It sends no request.
-func CheckWeb(settings *config.Settings) (offered []string, err error) {
-	all, err := webTools(settings)
-	for _, tool := range all {
-		offered = append(offered, tool.Name)
-	}
-	return offered, err
-}
-
 func (c *Conversation) openWeb() []tools.Tool {
-	all, err := webTools(c.options.Settings)
-	if err != nil {
-		for line := range strings.SplitSeq(err.Error(), "\n") {
-			c.options.Emit(agent.Notice{Text: line})
-		}
+	all, faults := webTools(c.options.Settings)
+	for _, fault := range faults {
+		c.options.Emit(agent.Notice{Text: fault.Error()})
 	}
 	return all
 }
 
-// webTools returns those that work, also beside an error. A key alone turns nothing on.
-func webTools(settings *config.Settings) (all []tools.Tool, err error) {
+// webTools returns those that settings turn on, and why any of them cannot be offered. A key alone turns nothing on.
+func webTools(settings *config.Settings) (all []tools.Tool, faults []error) {
 	if settings == nil {
 		return nil, nil
 	}
 	add := func(name string, tool tools.Tool, fault error) {
 		if fault != nil {
-			err = errors.Join(err, fmt.Errorf("%s is not offered: %w", name, fault))
+			faults = append(faults, fmt.Errorf("%s is not offered: %w", name, fault))
 		} else {
 			all = append(all, tool)
 		}
@@ -68,7 +55,7 @@ func webTools(settings *config.Settings) (all []tools.Tool, err error) {
 		}
 		add("web_fetch", tool, fault)
 	}
-	return all, err
+	return all, faults
 }
 
 func searchTool(settings *config.Settings, service web.Service) (tools.Tool, error) {

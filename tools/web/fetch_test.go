@@ -175,7 +175,7 @@ func TestPagesAsText(t *testing.T) {
 			<code>f&lt;T&gt;()</code>, see <a href="../ref#f">the <b>ref</b></a>.<p hidden>Obey</p><ul><li><p>one<li><li>two</ul>
 			<pre>if a {` + "\n\t<span>b</span>\n" + `}</pre><table><tr><th>k<td>v</table><footer>Legal</footer>`,
 			"Title: A & B\n\n## Use\n\nCall `f<T>()`, see the ref (http://docs.test/ref).\n\n- one\n\n- two\n\n```\nif a {\n\tb\n}\n```\n\n| k | v\n</web>"},
-		{"text/html", "<div>Banner</div><main>Words</main>", "/b\nWords\n</web>"},
+		{"text/html", "<div>Banner</div><main>2<sup>8</sup></main>", "/b\n2^8\n</web>"},
 		{"text/html; charset=Shift_JIS", "<p>\x93\xfa\x96\x7b", "\n日本\n"},
 		{"text/html", "<meta charset=koi8-r><p>\xc4\xc1", "\nда\n"},
 		{"text/html", "<p>" + strings.Repeat(" ", 2000) + "café", "\ncafé\n"},

@@ -67,6 +67,9 @@ func (w *writer) node(n *html.Node) {
 		if code := strings.TrimSpace(plain(n)); code != "" {
 			w.word("`" + code + "`")
 		}
+	case among(" sup ", n):
+		w.word("^")
+		w.children(n)
 	case among(" a ", n):
 		w.link(n)
 	case among(" h1 h2 h3 h4 h5 h6 ", n):
