@@ -21,6 +21,8 @@ type Reply struct {
 	Calls  []Call
 	Finish string // the finish reason, if not the usual one
 
+	Reasoning string
+
 	// Status, unless 0, makes the response an error with Text as its message.
 	// It asks for a retry after a millisecond, which takes the script's next reply.
 	Status int
@@ -93,7 +95,8 @@ type object = map[string]any
 func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // a short body fails to decode
 	request := Request{Body: body, Authorization: r.Header.Get("Authorization")}
-	if r.URL.Path != "/v1/chat/completions" || json.Unmarshal(body, &request) != nil {
+	_ = json.Unmarshal(body, &request) // a message with an image has no plain Content, and is only in the Body
+	if r.URL.Path != "/v1/chat/completions" || request.Messages == nil {
 		http.NotFound(w, r)
 		return
 	}
@@ -123,6 +126,9 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 	send := func(chunk object) {
 		data, _ := json.Marshal(chunk) // maps of strings and numbers
 		fmt.Fprintf(w, "data: %s\n\n", data)
+	}
+	if reply.Reasoning != "" {
+		send(object{"choices": []object{{"delta": object{"reasoning_content": reply.Reasoning}}}})
 	}
 	for piece := range slices.Chunk([]rune(reply.Text), 7) {
 		send(object{"choices": []object{{"delta": object{"content": string(piece)}}}})

@@ -1,0 +1,70 @@
+package acp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/tools"
+)
+
+const allowOnce, allowAlways, reject = "once", "always", "reject"
+
+// Approve implements [agent.Approver]. Whatever is not a yes that was offered is a no.
+func (t *thread) Approve(ctx context.Context, request agent.Approval) (agent.Decision, error) {
+	call, options := t.view.asking(request), choicesFor(request)
+	response, err := t.server.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{SessionId: t.id, ToolCall: call, Options: options})
+	selected := response.Outcome.Selected
+	switch {
+	case ctx.Err() != nil:
+		return agent.Decision{}, ctx.Err()
+	case err != nil && t.server.gone(), err == nil && selected == nil: // this may come ahead of the session/cancel
+		t.cancel()
+		return agent.Decision{}, context.Canceled
+	case err != nil:
+		t.view.notice(fmt.Sprintf("the editor could not ask for your approval: %v", err))
+		return agent.Decision{ByRule: true, Reason: "it needs approval, and the user could not be asked"}, nil
+	case selected.OptionId == reject || !slices.ContainsFunc(options, func(o sdk.PermissionOption) bool { return o.OptionId == selected.OptionId }):
+		return agent.Decision{}, nil
+	}
+	t.send(sdk.UpdateToolCall(call.ToolCallId, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress)))
+	always := selected.OptionId == allowAlways
+	if always && request.Effect == tools.Changes && t.conversation.Mode() == agent.Default {
+		err = t.setMode(string(agent.AcceptEdits))
+	}
+	return agent.Decision{Allowed: true, Always: always}, err
+}
+
+func (s *server) gone() bool {
+	select {
+	case <-s.conn.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+func choicesFor(request agent.Approval) []sdk.PermissionOption {
+	once, always := "Allow", ""
+	switch {
+	case request.Unsandboxed:
+		once = "Run OUTSIDE the sandbox, with all your rights"
+	case request.Effect == tools.Reveals:
+		once = "Show the model this file, which may hold secrets"
+	case request.Effect == tools.Changes:
+		always = "Allow all edits"
+	case request.Grant != "":
+		always = "Always allow " + term.CleanLine(request.Grant)
+	case request.Repeatable():
+		always = "Always allow this command"
+	}
+	options := []sdk.PermissionOption{{OptionId: allowOnce, Kind: sdk.PermissionOptionKindAllowOnce, Name: once}}
+	if always != "" {
+		options = append(options, sdk.PermissionOption{OptionId: allowAlways, Kind: sdk.PermissionOptionKindAllowAlways, Name: always})
+	}
+	return append(options, sdk.PermissionOption{OptionId: reject, Kind: sdk.PermissionOptionKindRejectOnce, Name: "Reject"})
+}

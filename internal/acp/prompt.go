@@ -1,0 +1,83 @@
+package acp
+
+import (
+	"context"
+	"fmt"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/term"
+)
+
+// Prompt is cancelled by the SDK, at session/cancel and at the session's next prompt.
+func (s *server) Prompt(ctx context.Context, req sdk.PromptRequest) (response sdk.PromptResponse, err error) {
+	t, err := s.thread(req.SessionId)
+	if err != nil {
+		return response, err
+	}
+	var done agent.Done
+	cancelled := false
+	err = t.alone(ctx, func(ctx context.Context) error {
+		t.view.release()
+		m, err := t.read(req.Prompt)
+		if err == nil && ctx.Err() == nil {
+			done, err = t.respond(ctx, m)
+		}
+		t.view.settle()
+		t.showUsage()
+		cancelled = ctx.Err() != nil
+		return err
+	})
+	if u := done.Usage; u.Input+u.Output > 0 {
+		response.Usage = &sdk.Usage{InputTokens: int64(u.Input), OutputTokens: int64(u.Output), CachedReadTokens: new(int64(u.Cached)), TotalTokens: int64(u.Input + u.Output)}
+	}
+	switch {
+	case cancelled || ctx.Err() != nil: // never an error, whatever the interruption caused
+		response.StopReason, err = sdk.StopReasonCancelled, nil
+	case err == nil:
+		response.StopReason, err = stopReason(done)
+	}
+	return response, refusal(err)
+}
+
+// Cancel has nothing left to do. Stopping the turn here could hit a prompt that came later.
+func (*server) Cancel(context.Context, sdk.CancelNotification) error { return nil }
+
+// stopReason is never a refusal, at which a host drops messages that the model still has.
+func stopReason(done agent.Done) (sdk.StopReason, error) {
+	switch done.Status {
+	case agent.Interrupted:
+		return sdk.StopReasonCancelled, nil
+	case agent.MaxTurns, agent.MaxIterations:
+		return sdk.StopReasonMaxTurnRequests, nil
+	case agent.MaxTokens, agent.MaxCost, agent.WindowFull:
+		return sdk.StopReasonMaxTokens, nil
+	}
+	if code := errorCode(done.Status); code != 0 {
+		return "", sdk.NewRequestError(code, term.Clean(done.Reason), map[string]agent.Status{"status": done.Status})
+	}
+	return sdk.StopReasonEndTurn, nil
+}
+
+// errorCode is 0 for a status with which a turn ends in order.
+func errorCode(status agent.Status) int {
+	switch status {
+	case agent.TaskTooLong, agent.BadAttachment:
+		return codeParams
+	case agent.Failed, agent.RateLimited, agent.UnknownModel, agent.CostUnknown:
+		return codeInternal
+	}
+	return 0
+}
+
+// ending is what the user is told of a task, beyond the model's own words.
+func ending(done agent.Done) string {
+	switch done.Status {
+	case agent.Completed, agent.Interrupted:
+		return ""
+	case agent.MaxTurns, agent.MaxIterations, agent.MaxTokens, agent.MaxCost:
+		return fmt.Sprintf("Stopped: %s. /continue goes on.", done.Reason)
+	}
+	return fmt.Sprintf("Stopped: %s.", done.Reason)
+}

@@ -1,0 +1,41 @@
+package acp
+
+import (
+	"cmp"
+	"fmt"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/tools"
+)
+
+// subagent shows one as a call of its own, with its latest step and in the end its answer.
+func (v *view) subagent(e agent.Subagent) {
+	key := cardKey{e.ID, "subagent", ""}
+	if v.cards[key] == nil {
+		v.begin(key, card{Title: e.Kind + ": " + e.Task, Kind: sdk.ToolKindThink, Status: sdk.ToolCallStatusPending})
+	}
+	switch e.State {
+	case agent.SubagentRunning:
+		step := fmt.Sprintf("request %d of %d\n%s", e.Turns, e.MaxTurns, e.Activity)
+		v.change(key, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress), sdk.WithUpdateContent(verbatim(step)))
+	case agent.SubagentEnded:
+		v.finish(key, e.Status == agent.Completed, sdk.WithUpdateContent(verbatim(cmp.Or(e.Reason, v.answers[e.ID]))))
+		delete(v.answers, e.ID)
+	}
+}
+
+// nested leaves out a subagent's words and what it only looks at.
+func (v *view) nested(e agent.Nested) {
+	switch inner := e.Event.(type) {
+	case agent.ToolCall:
+		if inner.Effect != tools.Looks && inner.Effect != "" {
+			v.work(e.Subagent, inner)
+		}
+	case agent.ToolResult, agent.Testing, agent.TestResult:
+		v.work(e.Subagent, inner)
+	case agent.Done:
+		v.answers[e.Subagent] = inner.Answer
+	}
+}
