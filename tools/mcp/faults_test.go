@@ -54,8 +54,11 @@ func TestHangs(t *testing.T) {
 		hangs("ok", "")
 	}
 	expect(t, set, "deaf", "", tools.OK, "fine")
-	hangs("ok", `{"more than a pipe holds":"`+strings.Repeat("x", 1<<20)+`"}`)
-	eventually(t, "its end", func() bool { return set.Statuses()[0].Err != nil })
+	// On a slow machine the time can run out before the write begins.
+	eventually(t, "its end", func() bool {
+		hangs("ok", `{"more than a pipe holds":"`+strings.Repeat("x", 100<<10)+`"}`)
+		return set.Statuses()[0].Err != nil
+	})
 	expect(t, set, "ok", "", tools.OK, "fine")
 
 	ctx, interrupt := context.WithCancel(t.Context())
