@@ -39,7 +39,9 @@ func TestSettingsMatchTheirFlags(t *testing.T) {
 	implied := map[string]string{"embedder": "default", "rerank": "features", "permission": "default"}
 	for _, v := range (&config.Settings{}).Values() {
 		flag := flags.Lookup(config.FlagName(v.Key))
-		if flag == nil {
+		if v.Key == "audit" { // it holds for every command, and has no flag
+			continue
+		} else if flag == nil {
 			t.Errorf("run has no flag for %s", v.Key)
 			continue
 		}
