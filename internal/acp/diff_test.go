@@ -13,7 +13,7 @@ import (
 
 func TestHunksLeadFromTheOldTextToTheNew(t *testing.T) {
 	line := rapid.SampledFrom([]string{"a\n", "b\n", "\n", "-- c\n", "++ d\n", "@@ -1 +1 @@\n", "\\ e\n", "f"})
-	proptest.Check(t, func(t *rapid.T) {
+	proptest.Check(t, 300, func(t *rapid.T) {
 		before, after := strings.Join(rapid.SliceOf(line).Draw(t, "before"), ""), strings.Join(rapid.SliceOf(line).Draw(t, "after"), "")
 		all, _ := hunks(udiff.Unified("a/f", "b/f", before, after))
 		grown := 0
