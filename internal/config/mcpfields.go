@@ -102,11 +102,12 @@ func (s *Server) shown() Value {
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 		words = append(words, quote(name+"="+s.Env[name]))
 	}
-	if s.Command != "" {
+	switch {
+	case s.Command != "":
 		words = append(words, quote(s.Command))
-	} else if strings.Contains(s.URL, "${") { // where a variable goes must show
+	case strings.Contains(s.URL, "${"): // where a variable goes must show
 		words = append(words, s.URL)
-	} else if s.URL != "" {
+	case s.URL != "":
 		words = append(words, redactAddress(s.URL))
 	}
 	for _, arg := range s.Args {

@@ -83,7 +83,7 @@ func misbehave(manner string) {
 		case request.Method == "tools/call":
 			act(request.Params.Name, answer)
 		default:
-			os.Exit(9)
+			return
 		}
 	}
 }

@@ -97,7 +97,7 @@ func newClient(root string) *sdk.Client {
 		self.Version = info.Main.Version
 	}
 	client := sdk.NewClient(self, nil)
-	client.AddRoots(&sdk.Root{URI: (&url.URL{Scheme: "file", Path: root}).String()})
+	client.AddRoots(&sdk.Root{URI: (&url.URL{Scheme: "file", Path: root}).String()}) //nolint:staticcheck // deprecated, yet how servers of the earlier protocols learn the folder
 	return client
 }
 
