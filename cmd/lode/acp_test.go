@@ -95,7 +95,11 @@ func TestACPCancel(t *testing.T) {
 	go func() { <-arrived; cancel() }()
 	h.say(id, "during a request", sdk.StopReasonCancelled)
 
-	h.answerWith(func(ctx context.Context, _ sdk.RequestPermissionRequest) string { cancel(); <-ctx.Done(); return "once" })
+	h.answerWith(func(ctx context.Context, _ sdk.RequestPermissionRequest) string {
+		cancel()
+		<-ctx.Done()
+		return "once"
+	})
 	h.say(id, "during an approval", sdk.StopReasonCancelled)
 	h.answerWith(func(context.Context, sdk.RequestPermissionRequest) string { return "" })
 	h.say(id, "by the approval's outcome alone", sdk.StopReasonCancelled)
