@@ -103,7 +103,7 @@ func TestStatsAgreeWithWhatWasSent(t *testing.T) {
 	}
 	sum := 0
 	for source, tokens := range run.BySource {
-		if sum += tokens; tokens <= 0 {
+		if sum += tokens; (tokens > 0) == (source == stats.Subagents) {
 			t.Errorf("%s has %d tokens", source, tokens)
 		}
 	}
