@@ -65,7 +65,7 @@ func (f *Fix) Propose(ctx context.Context) (FixProposal, error) {
 	}
 	author := github.Author(ctx, f.checkout, f.route.User)
 	return FixProposal{
-		Repository: f.route.Name.String(), Base: f.route.DefaultBranch, Head: f.route.Head(), Fork: f.route.Fork,
+		Repository: f.route.String(), Base: f.route.DefaultBranch, Head: f.route.Head(), Fork: f.route.Fork,
 		Author: fmt.Sprintf("%s <%s>", author.Login, author.Email), Title: "Fix: " + f.client.Line(f.Issue.Title), Body: f.describe(now),
 		Diff: now.Diff, Secret: now.Secret, Stray: now.Stray, tree: now.Tree, author: author,
 	}, nil
