@@ -118,12 +118,12 @@ func (w *watch) refresh(ctx context.Context) (entries []entry, err error) {
 			return nil, err
 		}
 		if w.pending == shapeChange {
-			covered, err := w.cover(ctx, l.trail, entries)
-			if ctx.Err() != nil {
+			switch covered, err := w.cover(ctx, l.trail, entries); {
+			case ctx.Err() != nil:
 				return nil, ctx.Err()
-			} else if err != nil {
+			case err != nil:
 				w.giveUp(err)
-			} else if covered {
+			case covered:
 				w.pending = fileChange
 			}
 		}
