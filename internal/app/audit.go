@@ -1,6 +1,8 @@
 package app
 
 import (
+	"sync"
+
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/internal/audit"
 	"github.com/lode/lode/internal/config"
@@ -39,7 +41,20 @@ func (c *Conversation) openAudit() agent.Witness {
 	if log == nil {
 		return nil
 	}
+	// Closing does not wait for a background request, which must then write nothing.
+	var mu sync.RWMutex
+	closed := false
+	c.onClose(func() {
+		mu.Lock()
+		defer mu.Unlock()
+		closed = true
+	})
 	return func(session string, event agent.Event) {
+		mu.RLock()
+		defer mu.RUnlock()
+		if closed {
+			return
+		}
 		parent := c.Journal().ID()
 		if session == parent {
 			parent = ""

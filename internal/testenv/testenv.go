@@ -57,7 +57,8 @@ func Write(t testing.TB, dir string, files map[string]string) {
 	}
 }
 
-var plainGit = []string{"GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "XDG_CONFIG_HOME=/dev/null"}
+// The global settings are a path that cannot exist: run by root, git config would replace /dev/null itself.
+var plainGit = []string{"GIT_CONFIG_GLOBAL=/dev/null/config", "GIT_CONFIG_NOSYSTEM=1", "XDG_CONFIG_HOME=/dev/null"}
 
 // ForgetGitSettings keeps the user's settings and excludes from the git that lode runs.
 func ForgetGitSettings(t testing.TB) {

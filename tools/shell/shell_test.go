@@ -42,7 +42,7 @@ func TestOutputAndExitCode(t *testing.T) {
 
 func TestGitDoesNotWaitForAnEditor(t *testing.T) {
 	t.Setenv("GIT_EDITOR", "sleep 3600;:")
-	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull+"/config")
 	got := run(t, "git init -q . && git -c user.name=t -c user.email=t@example.invalid commit --allow-empty")
 	if got.ExitCode != 1 {
 		t.Errorf("got %+v", got)
