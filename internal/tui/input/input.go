@@ -1,0 +1,148 @@
+// Package input is the terminal client's editor: several lines of text, with
+// history, completion and folded pastes.
+//
+// It has its own buffer, as a folded paste must move and vanish as one character.
+package input
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/lode/lode/internal/chat"
+)
+
+// Options say what an editor is for. The zero value is a plain one of several lines.
+type Options struct {
+	Placeholder string
+	// Complete gets the text before the cursor, off the program's goroutine.
+	Complete func(ctx context.Context, before string) []chat.Completion
+	History  *History
+	Shell    bool // a leading ! changes the look
+	Line     bool // one line, which may be submitted empty
+	Secret   bool // a Line that is masked, and is in no history
+}
+
+// Submit is the message that Enter sends. The editor is empty by then:
+// [Model.SetValue] puts back a text that was refused.
+type Submit struct {
+	From     *Model
+	Text     string
+	FollowUp bool // sent with Alt+Enter
+}
+
+// Model is an editor. Its View has a prompt two columns wide, and no frame.
+type Model struct {
+	options Options
+	buffer
+	folds  []fold
+	menu   menu
+	recall recall
+
+	width, maxHeight int
+	method           ansi.Method // how the renderer measures text
+	top              int         // the first row in view
+	column           int         // where Up and Down aim, or -1
+	notice           string      // shown until the next key
+	submitted        chan struct{}
+}
+
+// New returns an empty editor.
+func New(options Options) *Model {
+	if options.Secret {
+		options = Options{Placeholder: options.Placeholder, Line: true, Secret: true}
+	}
+	return &Model{options: options, width: 80, maxHeight: 10, column: -1}
+}
+
+// SetWidth sets the columns that View may fill.
+func (m *Model) SetWidth(columns int) { m.width = max(columns, 8) }
+
+// SetMaxHeight sets the rows of text beyond which the editor scrolls, and bounds its menu likewise.
+func (m *Model) SetMaxHeight(rows int) { m.maxHeight = max(rows, 1) }
+
+// SetPlaceholder sets what an empty editor shows.
+func (m *Model) SetPlaceholder(text string) { m.options.Placeholder = text }
+
+// Empty reports whether there is no text.
+func (m *Model) Empty() bool { return m.text == "" }
+
+// IsShell reports whether the text is a !command.
+func (m *Model) IsShell() bool {
+	return m.options.Shell && strings.HasPrefix(m.unfold(m.text[:m.next(0)]), "!")
+}
+
+// Value is the text, with its pastes unfolded.
+func (m *Model) Value() string { return m.unfold(m.text) }
+
+// SetValue replaces the text, and puts the cursor at its end. Undo brings back the old.
+func (m *Model) SetValue(text string) {
+	m.replace(0, len(m.text), m.admit(text), other)
+	m.menu.close()
+	m.recall = recall{}
+}
+
+// Update takes any message; those that are no key or paste must reach it too.
+// used is false for a key that is the parent's to act on: Esc with nothing to
+// close, Ctrl-C or Ctrl-D with no text, Shift+Tab with no menu, and all that
+// the editor does not bind.
+func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, used bool) {
+	text, cursor := m.text, m.cursor
+	switch msg := msg.(type) {
+	case tea.KeyPressMsg:
+		m.notice = ""
+		if m.recall.searching && m.searchKey(msg) {
+			return nil, true
+		}
+		if cmd, used = m.menuKey(msg); !used {
+			cmd, used = m.key(msg)
+		}
+	case tea.PasteMsg:
+		m.paste(msg.Content)
+		return nil, true
+	case completions:
+		return m.offer(msg), msg.to == m
+	case edited:
+		if msg.to == m {
+			m.finishEditing(msg)
+		}
+		return nil, msg.to == m
+	case tea.ModeReportMsg:
+		if msg.Mode == ansi.ModeUnicodeCore && (msg.Value.IsSet() || msg.Value == ansi.ModeReset) {
+			m.method = ansi.GraphemeWidth
+		}
+	}
+	if m.text != text && m.recall.showing(m.text) || m.text == text && m.cursor != cursor {
+		m.menu.close() // Up and Down must go on moving
+	} else if m.text != text {
+		cmd = tea.Batch(cmd, m.complete())
+	}
+	return cmd, used
+}
+
+func (m *Model) submit(followUp bool) tea.Cmd {
+	text := strings.TrimRight(m.Value(), " \t\n")
+	if m.options.Line {
+		text = strings.TrimSpace(text)
+	} else if text == "" {
+		return nil
+	}
+	m.menu.close()
+	m.buffer, m.folds, m.recall = buffer{killed: m.unfold(m.killed)}, nil, recall{}
+	if err := m.options.History.add(text); err != nil {
+		m.notice = err.Error()
+	}
+	// Commands run side by side, so each submission gives the one before it a head start.
+	previous, done := m.submitted, make(chan struct{})
+	m.submitted = done
+	return func() tea.Msg {
+		if previous != nil {
+			<-previous
+		}
+		time.AfterFunc(10*time.Millisecond, func() { close(done) })
+		return Submit{From: m, Text: text, FollowUp: followUp}
+	}
+}

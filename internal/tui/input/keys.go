@@ -1,0 +1,133 @@
+package input
+
+import (
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+// Keys lists the editor's keys and what they do, for a page of help.
+func Keys() [][]string {
+	return [][]string{
+		{"Enter", "send"},
+		{"Alt+Enter", "send once the running task has ended"},
+		{`Shift+Enter, Ctrl-J, \ Enter`, "new line"},
+		{"Tab", "complete a /command, @file or @symbol"},
+		{"Up, Down", "earlier and later messages"},
+		{"Ctrl-R", "search earlier messages"},
+		{"Ctrl-G", "edit in $EDITOR"},
+		{"Ctrl-A, Ctrl-E", "start and end of the line"},
+		{"Alt+B, Alt+F", "back and forward a word"},
+		{"Ctrl-W, Alt+D", "cut the word before, and after"},
+		{"Ctrl-U, Ctrl-K", "cut to the line's start, and end"},
+		{"Ctrl-Y", "put back what was cut"},
+		{"Ctrl-_, Alt+_", "undo and redo"},
+	}
+}
+
+func (m *Model) key(key tea.KeyPressMsg) (cmd tea.Cmd, used bool) {
+	column := m.column
+	m.column = -1
+	if text := typed(key); text != "" {
+		m.insert(m.admit(text), typing)
+		return nil, true
+	}
+	switch name := key.Keystroke(); name {
+	case "enter", "alt+enter":
+		if name == "alt+enter" || m.options.Line || !strings.HasSuffix(m.text[:m.cursor], `\`) {
+			return m.submit(name == "alt+enter"), true
+		}
+		m.replace(m.cursor-1, m.cursor, "\n", other)
+	case "shift+enter", "ctrl+j":
+		if m.options.Line {
+			return m.submit(false), true
+		}
+		m.insert("\n", other)
+	case "up", "ctrl+p":
+		return nil, m.moveRow(-1, column) || m.browse(1)
+	case "down", "ctrl+n":
+		return nil, m.moveRow(1, column) || m.browse(-1)
+	case "ctrl+r":
+		return nil, m.beginSearch()
+	case "ctrl+g":
+		if m.options.Line {
+			return nil, false
+		}
+		return m.beginEditing(), true
+	case "ctrl+c":
+		if m.Empty() {
+			return nil, false
+		}
+		m.SetValue("")
+	case "ctrl+d":
+		return nil, !m.Empty() && m.editKey("delete")
+	default:
+		return nil, m.editKey(name) || m.moveKey(name)
+	}
+	return nil, true
+}
+
+// typed is the text that a key stands for, if any.
+func typed(key tea.KeyPressMsg) string {
+	if key.Mod&(tea.ModCtrl|tea.ModAlt|tea.ModMeta|tea.ModSuper) != 0 {
+		return ""
+	}
+	if key.Code == tea.KeySpace {
+		return " "
+	}
+	return key.Text
+}
+
+func (m *Model) editKey(name string) bool {
+	switch name {
+	case "backspace", "shift+backspace", "ctrl+h":
+		m.replace(m.previous(m.cursor), m.cursor, "", erasing)
+	case "delete":
+		m.replace(m.cursor, m.next(m.cursor), "", erasing)
+	case "ctrl+w":
+		m.kill(m.wordStart(isNotSpace))
+	case "alt+backspace", "ctrl+backspace":
+		m.kill(m.wordStart(isWord))
+	case "alt+d", "alt+delete", "ctrl+delete":
+		m.kill(m.wordEnd())
+	case "ctrl+u":
+		m.kill(min(m.lineStart(), m.previous(m.cursor)))
+	case "ctrl+k":
+		m.kill(max(m.lineEnd(), m.next(m.cursor)))
+	case "ctrl+y":
+		m.insert(m.killed, other)
+	case "ctrl+t":
+		m.transpose()
+	case "ctrl+_", "ctrl+-", "ctrl+/", "ctrl+shift+-", "ctrl+shift+_":
+		m.restore(&m.undo, &m.redo)
+	case "alt+_", "alt+shift+-", "alt+shift+_":
+		m.restore(&m.redo, &m.undo)
+	default:
+		return false
+	}
+	return true
+}
+
+func (m *Model) moveKey(name string) bool {
+	switch name {
+	case "left", "ctrl+b":
+		m.move(m.previous(m.cursor))
+	case "right", "ctrl+f":
+		m.move(m.next(m.cursor))
+	case "alt+b", "alt+left", "ctrl+left":
+		m.move(m.wordStart(isWord))
+	case "alt+f", "alt+right", "ctrl+right":
+		m.move(m.wordEnd())
+	case "home", "ctrl+a":
+		m.move(m.lineStart())
+	case "end", "ctrl+e":
+		m.move(m.lineEnd())
+	case "ctrl+home", "alt+<":
+		m.move(0)
+	case "ctrl+end", "alt+>":
+		m.move(len(m.text))
+	default:
+		return false
+	}
+	return true
+}
