@@ -32,6 +32,7 @@ type Retrieving struct {
 type Retrieved struct {
 	Places []Place `json:"places"`
 	Tokens int     `json:"tokens"`
+	Pack   string  `json:"-"` // the code, as the model gets it
 }
 
 // Place is a run of lines, 1-based and inclusive.

@@ -105,7 +105,7 @@ func (r *replayer) begin(e session.Entry) {
 
 func retrievedIn(e session.Entry) Retrieved {
 	_, pack, _ := strings.Cut(e.Text, "</lode>\n")
-	event := Retrieved{Places: []Place{}, Tokens: retrieve.EstimateTokens(pack)}
+	event := Retrieved{Places: []Place{}, Tokens: retrieve.EstimateTokens(pack), Pack: pack}
 	for _, lines := range e.Shown {
 		event.Places = append(event.Places, Place{Path: lines.Path, StartLine: lines.First, EndLine: lines.First + len(lines.Sums) - 1})
 	}

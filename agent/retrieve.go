@@ -50,7 +50,7 @@ func (r *run) reflect(ctx context.Context) error {
 }
 
 func (r *run) give(pack tools.Output) error {
-	event := Retrieved{Places: []Place{}, Tokens: retrieve.EstimateTokens(pack.Text)}
+	event := Retrieved{Places: []Place{}, Tokens: retrieve.EstimateTokens(pack.Text), Pack: pack.Text}
 	for _, span := range pack.Shown {
 		event.Places = append(event.Places, Place{span.Path, span.StartLine, span.EndLine, span.Symbol})
 	}
