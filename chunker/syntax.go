@@ -62,14 +62,16 @@ func (s *syntax) load() {
 }
 
 // parse returns a tree for the caller to close, or nil.
-func (s *syntax) parse(src []byte) *sitter.Tree {
+func (s *syntax) parse(src []byte) *sitter.Tree { return s.parseWithin(parseMicros, src) }
+
+func (s *syntax) parseWithin(micros int, src []byte) *sitter.Tree {
 	s.once.Do(s.load)
 	if len(src) > maxParsedBytes || isTangled(src) || s.hazard != nil && s.hazard(src) {
 		return nil
 	}
 	parser := s.parsers.Get().(*sitter.Parser)
 	defer s.parsers.Put(parser)
-	parser.SetOperationLimit(parseMicros + parseMicrosPerByte*len(src))
+	parser.SetOperationLimit(micros + parseMicrosPerByte*len(src))
 	// A cancelled context can leave the parser cancelled for good.
 	tree, err := parser.ParseCtx(context.Background(), nil, src)
 	if err != nil {
