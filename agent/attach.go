@@ -14,6 +14,8 @@ import (
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/internal/textfile"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/tools"
 )
@@ -52,7 +54,7 @@ func (r *run) attach(ctx context.Context, entry *session.Entry, tokens int) erro
 	}
 	// What a short file leaves of its share goes to the longer ones.
 	slices.SortStableFunc(texts, func(a, b attachment) int {
-		return cmp.Or(cmp.Compare(min(b.first, 1), min(a.first, 1)), cmp.Compare(a.size, b.size))
+		return cmp.Or(cmp.Compare(min(b.first+len(b.symbol), 1), min(a.first+len(a.symbol), 1)), cmp.Compare(a.size, b.size))
 	})
 	for i, file := range texts {
 		used, err := r.attachFile(ctx, entry, file, max(tokens/(len(texts)-i), minShare))
@@ -69,7 +71,7 @@ func (r *run) attach(ctx context.Context, entry *session.Entry, tokens int) erro
 func (r *run) attachFile(ctx context.Context, entry *session.Entry, file attachment, tokens int) (used int, err error) {
 	all := r.config.Workspace.Tools()
 	read := all[slices.IndexFunc(all, func(tool tools.Tool) bool { return tool.Name == "read" })]
-	arguments, _ := json.Marshal(map[string]any{"path": file.path, "start_line": file.first, "end_line": file.last}) // strings and numbers
+	arguments, _ := json.Marshal(map[string]any{"path": file.path, "start_line": file.first, "end_line": file.last, "symbol": file.symbol}) // strings and numbers
 	action, err := read.Prepare(r.scope(tokens), string(arguments))
 	var output tools.Output
 	if err == nil && action.Effect != tools.Looks {
@@ -101,11 +103,13 @@ func (r *run) attachments(task string) (files []attachment) {
 	for _, readings := range mentions(task) {
 		file, found := r.findAttachment(readings)
 		if !found {
-			file.mention = readings[len(readings)-1]
+			file.mention = cmp.Or(file.mention, readings[len(readings)-1])
 		}
-		if place := (mention{cmp.Or(file.path, file.name), file.first, file.last}); !seen[place] {
+		if place := (mention{cmp.Or(file.path, file.name), file.first, file.last, file.symbol}); !seen[place] {
 			if seen[place] = true; found {
 				files = append(files, file)
+			} else if file.path != "" {
+				r.config.Emit(Notice{fmt.Sprintf("%s does not define %s, so the mention stays text", file.name, file.symbol)})
 			} else if looksLikeFile(file.name) {
 				r.config.Emit(Notice{fmt.Sprintf("@%s names no file, so it stays text", file.name)})
 			}
@@ -114,7 +118,8 @@ func (r *run) attachments(task string) (files []attachment) {
 	return files
 }
 
-func (r *run) findAttachment(readings []mention) (attachment, bool) {
+// findAttachment takes the first reading that names something. Failing that, it returns any file that lacks the symbol.
+func (r *run) findAttachment(readings []mention) (file attachment, found bool) {
 	for _, m := range readings {
 		path := filepath.Join(r.config.Workspace.Root(), m.name)
 		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(m.name, "~/") {
@@ -123,10 +128,24 @@ func (r *run) findAttachment(readings []mention) (attachment, bool) {
 			path = filepath.Clean(m.name)
 		}
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			return attachment{m, path, info.Size(), isImageFile(path)}, true
+			if file = (attachment{m, path, info.Size(), isImageFile(path)}); m.symbol == "" || file.definesSymbol() {
+				return file, true
+			}
 		}
 	}
-	return attachment{}, false
+	return file, false
+}
+
+// maxParsed is above the size of any file whose symbols are indexed.
+const maxParsed = 16 << 20
+
+func (a attachment) definesSymbol() bool {
+	if a.size > maxParsed {
+		return false
+	}
+	raw, err := os.ReadFile(a.path)
+	text, _, ok := textfile.Decode(raw)
+	return err != nil || ok && len(chunker.Parse(a.path, text).Find(a.symbol)) > 0 // attaching it will report the error
 }
 
 // looksLikeFile tells a mistyped path from a handle, a decorator or a package's scope.

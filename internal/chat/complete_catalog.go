@@ -1,0 +1,111 @@
+package chat
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/index"
+	"github.com/lode/lode/retrieve"
+)
+
+// target is a file, or a symbol in one, that an @ may name.
+type target struct {
+	path, symbol string
+	lowered      string // the symbol, or else the path
+	base         int    // where lowered's last part begins
+	handicap     int
+}
+
+// catalog keeps what an @ may name between one key and the next. Its zero value is ready.
+type catalog struct{ files, symbols listing }
+
+// listing is a list that is made again, behind its readers, when one finds it old.
+type listing struct {
+	mu      sync.Mutex
+	targets []target
+	expires time.Time
+	making  chan struct{} // closed when done
+}
+
+const (
+	freshFor     = time.Second
+	refreshWait  = 50 * time.Millisecond  // for a newer list, when there is an older
+	firstSymbols = 500 * time.Millisecond // a first index may take minutes, and files need none
+	firstFiles   = time.Minute
+)
+
+func (l *listing) get(ctx context.Context, firstWait time.Duration, list func() []target) []target {
+	l.mu.Lock()
+	if l.making == nil && time.Now().After(l.expires) {
+		done := make(chan struct{})
+		l.making = done
+		go func() {
+			began := time.Now()
+			targets := list()
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.targets, l.making = targets, nil
+			l.expires = time.Now().Add(min(freshFor+4*time.Since(began), 10*freshFor))
+			close(done)
+		}()
+	} else if l.making == nil || l.targets != nil {
+		defer l.mu.Unlock()
+		return l.targets
+	}
+	making, wait := l.making, refreshWait
+	if l.targets == nil {
+		wait = firstWait
+	}
+	l.mu.Unlock()
+	select {
+	case <-making:
+	case <-time.After(wait):
+	case <-ctx.Done():
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.targets
+}
+
+func fileTarget(path string) target {
+	lowered := strings.ToLower(path)
+	return target{path: path, lowered: lowered, base: strings.LastIndexByte(strings.TrimSuffix(lowered, "/"), '/') + 1}
+}
+
+// listFiles, like listSymbols, leaves an error for the next search to report.
+func listFiles(ctx context.Context, ix *index.Index) []target {
+	paths, _ := ix.Paths(ctx)
+	targets := make([]target, len(paths))
+	for i, path := range paths {
+		targets[i] = fileTarget(path)
+	}
+	return targets
+}
+
+func listSymbols(ctx context.Context, ix *index.Index) []target {
+	snapshot, err := ix.Update(ctx)
+	if err != nil {
+		return nil
+	}
+	defer snapshot.Close()
+	targets := []target{}
+	for i := range snapshot.Files {
+		file := &snapshot.Files[i]
+		path, handicap := strings.Clone(file.Path), 210 // after any file that fits as well
+		if file.Generated || retrieve.RoleOf(path, file.Language) != retrieve.Implementation {
+			handicap = 500
+		}
+		seen := map[string]bool{}
+		for _, s := range snapshot.Outline(file).Symbols {
+			if s.Kind != chunker.Heading && s.Kind != chunker.Prototype && !seen[s.Name] {
+				lowered := strings.ToLower(s.Name)
+				seen[s.Name] = true
+				targets = append(targets, target{path, s.Name, lowered, strings.LastIndexByte(lowered, '.') + 1, handicap})
+			}
+		}
+	}
+	return targets
+}
