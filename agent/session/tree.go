@@ -13,6 +13,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/lode/lode/internal/parallel"
+
+	"github.com/lode/lode/agent/llm"
 )
 
 // ErrNoEntry is matched by the error for an entry's id that a journal lacks.
@@ -41,6 +43,16 @@ func (t Tree) At(id int) History {
 		h[depth] = t[id-1]
 	}
 	return h
+}
+
+// Usage is what the session has spent on all its branches, with its summaries and subagents.
+func (t Tree) Usage() (spent llm.Usage) {
+	for _, e := range t {
+		if e.Reply != nil {
+			spent.Add(e.Reply.Usage)
+		}
+	}
+	return spent
 }
 
 // Latest is the conversation that was last added to.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -28,7 +27,7 @@ asked for without being shown, or read from standard input. It is not checked
 with the provider. The provider's key variable, if set, is used in its place.`,
 		Example: "  lode login anthropic\n  lode login groq < key.txt",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			names := slices.Concat(app.ProviderNames(), []string{app.SearchLogin}, slices.Sorted(maps.Keys(c.settings.Profiles)))
+			names := app.LoginNames(c.settings)
 			switch { // an argument may be a key, so none is repeated
 			case len(args) > 1:
 				return usageErrorf("give only the provider: a key on the command line would stay in the shell's history")

@@ -11,7 +11,6 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/skill"
 	"github.com/lode/lode/agent/undo"
 	"github.com/lode/lode/internal/app"
@@ -89,18 +88,8 @@ func (t *thread) settings() *config.Settings { return config.Load(t.conversation
 
 func paragraphs(a, b string) string { return strings.TrimSpace(a + "\n\n" + b) }
 
-func (t *thread) goOn(ctx context.Context, m message) (agent.Done, error) {
-	switch p, open, err := t.conversation.OpenPlan(); {
-	case err != nil:
-		return agent.Done{}, err
-	case open && p.State == plan.Drafting:
-		return t.conversation.RevisePlan(ctx, p.ID, "", nil)
-	case open && p.State == plan.Stopped:
-		return t.runPlan(ctx, m)
-	case open:
-		return agent.Done{}, invalid("%s", advice(p))
-	}
-	return t.conversation.GoOn(ctx, nil), nil
+func (t *thread) goOn(ctx context.Context, _ message) (agent.Done, error) {
+	return t.conversation.Continue(ctx)
 }
 
 // report ends a command that gave the agent no task.

@@ -15,15 +15,11 @@ import (
 const usualThinking = "default"
 
 func (t *thread) modes() *sdk.SessionModeState {
-	mode := func(id agent.Mode, name, about string) sdk.SessionMode {
-		return sdk.SessionMode{Id: sdk.SessionModeId(id), Name: name, Description: &about}
+	state := &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(t.conversation.Mode())}
+	for _, m := range app.Modes() {
+		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: sdk.SessionModeId(m.Mode), Name: m.Name, Description: &m.About})
 	}
-	return &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(t.conversation.Mode()), AvailableModes: []sdk.SessionMode{
-		mode(agent.Default, "Ask first", "Edits and commands need your approval"),
-		mode(agent.AcceptEdits, "Accept edits", "Only commands need your approval"),
-		mode(agent.Plan, "Plan", "Only read: edits and commands that write are refused"),
-		mode(agent.Bypass, "Allow all", "Only leaving the sandbox needs your approval"),
-	}}
+	return state
 }
 
 // options has the mode too, as a host that shows options ignores modes.

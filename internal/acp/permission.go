@@ -8,7 +8,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/lode/lode/agent"
-	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/tools"
 )
 
@@ -49,19 +49,7 @@ func (s *server) gone() bool {
 }
 
 func choicesFor(request agent.Approval) []sdk.PermissionOption {
-	once, always := "Allow", ""
-	switch {
-	case request.Unsandboxed:
-		once = "Run OUTSIDE the sandbox, with all your rights"
-	case request.Effect == tools.Reveals:
-		once = "Show the model this file, which may hold secrets"
-	case request.Effect == tools.Changes:
-		always = "Allow all edits"
-	case request.Grant != "":
-		always = "Always allow " + term.CleanLine(request.Grant)
-	case request.Repeatable():
-		always = "Always allow this command"
-	}
+	once, always := app.ApprovalChoices(request)
 	options := []sdk.PermissionOption{{OptionId: allowOnce, Kind: sdk.PermissionOptionKindAllowOnce, Name: once}}
 	if always != "" {
 		options = append(options, sdk.PermissionOption{OptionId: allowAlways, Kind: sdk.PermissionOptionKindAllowAlways, Name: always})

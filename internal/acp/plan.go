@@ -8,6 +8,7 @@ import (
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -16,7 +17,7 @@ func (t *thread) draftPlan(ctx context.Context, m message) (agent.Done, error) {
 	case err != nil:
 		return agent.Done{}, err
 	case open:
-		return agent.Done{}, invalid("this session has a plan already: say what to change, or close it with /cancel-plan")
+		return agent.Done{}, app.ErrHasPlan
 	case m.text == "":
 		return agent.Done{}, invalid("name the task: /plan TASK")
 	}
@@ -24,45 +25,22 @@ func (t *thread) draftPlan(ctx context.Context, m message) (agent.Done, error) {
 }
 
 func (t *thread) runPlan(ctx context.Context, _ message) (agent.Done, error) {
-	p, err := t.openPlan()
-	switch {
-	case err != nil:
-		return agent.Done{}, err
-	case p.State == plan.Waiting || p.State == plan.Drafting:
-		return agent.Done{}, invalid("%s", advice(p))
-	}
-	return t.conversation.RunPlan(ctx, p.ID, 0, nil)
+	return t.conversation.RunOpenPlan(ctx)
 }
 
 func (t *thread) cancelPlan(context.Context, message) (agent.Done, error) {
-	p, err := t.openPlan()
-	if err != nil {
-		return agent.Done{}, err
-	}
-	store, err := t.conversation.Plans()
-	if err == nil {
-		_, err = store.Cancel(p.ID)
-	}
-	if err != nil {
+	if err := t.conversation.CancelOpenPlan(); err != nil {
 		return agent.Done{}, err
 	}
 	t.send(milestones(plan.Report{}))
 	return t.report("The plan is cancelled.")
 }
 
-func (t *thread) openPlan() (plan.Plan, error) {
-	p, open, err := t.conversation.OpenPlan()
-	if err == nil && !open {
-		err = invalid("this session has no open plan: /plan TASK drafts one")
-	}
-	return p, err
-}
-
 // showOpenPlan tells a host that has loaded the session where its plan stands.
 func (t *thread) showOpenPlan() {
-	if p, err := t.openPlan(); err == nil {
+	if p, open, _ := t.conversation.OpenPlan(); open {
 		t.showPlan(p.ID)
-		t.view.say(advice(p))
+		t.view.say(app.PlanAdvice(p))
 	}
 }
 
@@ -97,26 +75,4 @@ func milestones(r plan.Report) sdk.SessionUpdate {
 		entries = append(entries, entry)
 	}
 	return sdk.UpdatePlan(entries...)
-}
-
-// advice says where p stands, and what takes it further.
-func advice(p plan.Plan) string {
-	switch p.State {
-	case plan.Waiting:
-		q := p.Open()[0]
-		text := q.Text + "\n"
-		for i, option := range q.Options {
-			text += fmt.Sprintf("\n%d. %s", i+1, option)
-		}
-		return text + "\n\nYour next message is the answer."
-	case plan.Drafting:
-		return "The draft is not finished: /continue goes on with it, and /cancel-plan closes it."
-	case plan.Ready:
-		return "The plan is ready: /run starts it, a message revises it, and /cancel-plan closes it."
-	case plan.Stopped:
-		return fmt.Sprintf("The plan stopped at milestone %d: /run goes on, a message revises it, and /cancel-plan closes it.", p.Current().Number)
-	case plan.Unverified:
-		return "The plan is finished, but some of it has no check."
-	}
-	return fmt.Sprintf("The plan is %s.", p.State)
 }

@@ -7,7 +7,6 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
@@ -128,12 +127,7 @@ func (t *thread) showTitle() {
 func (t *thread) showUsage() {
 	journal := t.conversation.Journal()
 	update := &sdk.SessionUsageUpdate{Used: int64(journal.History().Fill().Total()), Size: int64(t.conversation.Model().Window)}
-	var spent llm.Usage
-	for _, e := range journal.Tree() {
-		if e.Reply != nil {
-			spent.Add(e.Reply.Usage)
-		}
-	}
+	spent := journal.Tree().Usage()
 	if spent.Cost > 0 && !spent.Unpriced {
 		update.Cost = &sdk.Cost{Amount: spent.Cost, Currency: "USD"}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -109,7 +110,7 @@ func (v *view) take(event agent.Event) {
 		v.nested(e)
 	case plan.Report:
 		v.post(milestones(e))
-		v.paragraph(advice(e.Plan))
+		v.paragraph(app.PlanAdvice(e.Plan))
 	case agent.Done:
 		// An error is the prompt's response, and a plan has asked its question.
 		if text := ending(e); text != "" && e.Status != plan.AwaitingAnswers && (v.replaying || errorCode(e.Status) == 0) {

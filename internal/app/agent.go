@@ -11,6 +11,7 @@ import (
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/tools"
+	"github.com/lode/lode/tools/sandbox"
 )
 
 // AgentOptions is what a front end brings to a conversation.
@@ -47,6 +48,8 @@ type Conversation struct {
 	planning planning
 	chosen   chosen
 	servers  servers
+
+	confinement string
 }
 
 // Converse starts a conversation, or takes one up. The caller must close it.
@@ -76,7 +79,11 @@ func (c *Conversation) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	workspace, err := tools.Open(tools.Config{Root: p.Root, Index: p.Index, Searcher: p.Searcher, Runner: runner, CommandTimeout: options.CommandTimeout})
+	c.confinement = sandbox.NameOf(runner)
+	workspace, err := tools.Open(tools.Config{
+		Root: p.Root, Index: p.Index, Searcher: p.Searcher, Runner: runner, CommandTimeout: options.CommandTimeout,
+		Absent: slices.DeleteFunc(tools.Names(), options.Rules.Safety.Offers),
+	})
 	if err != nil {
 		return err
 	}

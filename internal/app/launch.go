@@ -15,6 +15,7 @@ type Setup struct {
 	Model     ModelOptions
 	Agent     AgentOptions
 	Kept      map[string]string // the [Choices.Settings] that the session is to keep
+	Project   *Project          // that of Dir, if the front end has it open already
 }
 
 // OpenModel fills in the agent's model.
@@ -24,12 +25,13 @@ func (s *Setup) OpenModel(ctx context.Context) (err error) {
 }
 
 // Converse opens the conversation, once the model is open. The caller must close it.
-func (s Setup) Converse(ctx context.Context) (*Conversation, error) {
-	project, err := OpenProject(s.Dir, s.Retrieval)
-	if err != nil {
-		return nil, err
+func (s Setup) Converse(ctx context.Context) (c *Conversation, err error) {
+	if s.Project == nil {
+		if s.Project, err = OpenProject(s.Dir, s.Retrieval); err != nil {
+			return nil, err
+		}
 	}
-	c, err := project.Converse(ctx, s.Agent)
+	c, err = s.Project.Converse(ctx, s.Agent)
 	if err != nil {
 		return nil, err
 	}

@@ -52,16 +52,20 @@ func (c *Conversation) SwitchThinking(ctx context.Context, level string) error {
 	return c.switchTo(ctx, c.modelOptions(c.Model().Name, level))
 }
 
-// modelOptions keeps a base URL for the provider that it was given for, so that
-// no key goes astray, and a window for its model.
 func (c *Conversation) modelOptions(name, thinking string) ModelOptions {
-	o, first := c.chosen.first, c.options.Model.Name
-	o.Name, o.Thinking, o.Settings = name, thinking, config.Load(c.Project.Root, nil)
+	o := c.chosen.first.switched(c.options.Model.Name, name)
+	o.Thinking, o.Settings = thinking, config.Load(c.Project.Root, nil)
 	o.Settings.Notify = o.Notify
-	if name != first {
+	return o
+}
+
+// switched keeps a base URL for the provider that it was given for, so that
+// no key goes astray, and a window for its model.
+func (o ModelOptions) switched(from, to string) ModelOptions {
+	if o.Name = to; to != from && from != "" {
 		o.Window = 0
 	}
-	if providerOf(name) != providerOf(first) {
+	if providerOf(to) != cmp.Or(providerOf(from), "ollama") { // the only one that is looked for at an address
 		o.BaseURL = ""
 	}
 	return o

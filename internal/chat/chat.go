@@ -4,9 +4,10 @@ package chat
 
 import (
 	"context"
+	"errors"
+	"sync"
 
 	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/internal/app"
 )
 
@@ -22,34 +23,78 @@ type Options struct {
 }
 
 // Chat is safe for concurrent use, and only Complete and Close wait for anything.
-type Chat struct{}
+type Chat struct {
+	launcher app.Launcher
+	out      *outbox
+
+	life    context.Context
+	end     context.CancelFunc
+	workers sync.WaitGroup
+	closing sync.Once
+	opened  chan struct{} // closed once the first opening is over, however it went
+	floor   chan struct{} // held while a question is open
+
+	// These belong to the main lane.
+	wanted string // the session to take up as soon as there is a model
+	ran    []ran  // the !commands of which the model has yet to hear
+
+	mu           sync.Mutex // never held while the client or a model is waited for
+	state        State
+	conversation *app.Conversation // nil while there is no model
+	folder       *folder
+	main, side   lane
+	turn         *turn // nil unless the agent takes messages
+	question     *asked
+	questions    int
+	remarks      remarks
+	modeChosen   bool // state.Mode is the user's choice, and not a setting's
+	mayBypass    bool
+}
+
+// ErrClosed means that the chat has been closed.
+var ErrClosed = errors.New("the chat is closed")
 
 // Open returns at once. The index, the model and the session open behind it,
 // and what is entered meanwhile waits for them. The caller must close it.
-func Open(Options) *Chat { return &Chat{} }
-
-// Input is a message, a /command or a !command.
-type Input struct {
-	Text   string
-	Images []llm.Image
-	// FollowUp has a message wait for the end of the running task, and not steer it.
-	FollowUp bool
+func Open(options Options) *Chat {
+	c := &Chat{launcher: options.Launcher, out: newOutbox(options.Emit), opened: make(chan struct{}), floor: make(chan struct{}, 1)}
+	c.life, c.end = context.WithCancel(context.Background())
+	c.state = State{Dir: absolute(options.Dir), Mode: agent.Default}
+	c.out.put(c.state)
+	c.update(func() {
+		c.push(&c.main, &job{opening: true, run: func(ctx context.Context) error { return c.open(ctx, options.Session) }})
+	})
+	return c
 }
 
-// Submit takes what the user entered. With an error nothing was taken, and the client keeps the text.
-func (*Chat) Submit(Input) error { return nil }
-
-// Stop ends the running task or command.
-func (*Chat) Stop() {}
-
-// Answer answers the open [Question].
-func (*Chat) Answer(int, Answer) error { return nil }
-
-// CycleMode goes to the next permission mode.
-func (*Chat) CycleMode() {}
-
-// State is the latest.
-func (*Chat) State() State { return State{} }
-
 // Close stops the work, and releases the session. ctx bounds the wait for what is being learned.
-func (*Chat) Close(context.Context) {}
+// Events that the client has not yet taken are dropped.
+func (c *Chat) Close(ctx context.Context) {
+	c.closing.Do(func() {
+		c.out.close()
+		c.update(c.end) // under the lock, so that no worker starts after it
+		c.workers.Wait()
+		if conversation := c.current(); conversation != nil {
+			conversation.FinishLearning(ctx)
+			conversation.Close()
+		}
+		c.folder.close()
+	})
+}
+
+// current is nil while there is no model.
+func (c *Chat) current() *app.Conversation {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.conversation
+}
+
+var errNoModel = errors.New("no model is open: /model chooses one")
+
+// withModel is the conversation, or else an error that says how to get one.
+func (c *Chat) withModel() (*app.Conversation, error) {
+	if conversation := c.current(); conversation != nil {
+		return conversation, nil
+	}
+	return nil, errNoModel
+}

@@ -103,6 +103,8 @@ type Shell struct {
 type Request struct {
 	Action Action `json:"action"`
 	Text   string `json:"text,omitempty"`
+	// Images are those that were pasted into a Draft.
+	Images []llm.Image `json:"images,omitempty"`
 }
 
 // Action is what a Request asks for.

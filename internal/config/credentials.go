@@ -40,7 +40,7 @@ func (s *Settings) Key(provider string, variables ...string) (key, source string
 		}
 		found := parseDotenv(string(content))
 		for _, variable := range variables {
-			if key := found[variable]; checkKey(key) == nil {
+			if key := found[variable]; CheckKey(key) == nil {
 				return key, variable + " in " + path
 			}
 		}
@@ -70,7 +70,7 @@ func (s *Settings) warn(message string) {
 
 // Login keeps key for provider, and returns the file that holds it.
 func Login(provider, key string) (string, error) {
-	if err := checkKey(key); err != nil {
+	if err := CheckKey(key); err != nil {
 		return "", err
 	}
 	file, err := homeStore(credentialsFile)
@@ -89,8 +89,8 @@ func Logout(provider string) (bool, error) {
 	return file.set(provider, "")
 }
 
-// checkKey lets through only what can stand in an HTTP header.
-func checkKey(key string) error {
+// CheckKey lets through only what can stand in an HTTP header.
+func CheckKey(key string) error {
 	switch {
 	case key == "":
 		return fmt.Errorf("%w: it is empty", ErrBadKey)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 const (
@@ -116,6 +117,17 @@ func (p *Project) trusted() map[string]string {
 // Holdings lists what trust covers beside the settings.
 func (p *Project) Holdings() []Holding {
 	return slices.DeleteFunc(p.survey(p.trusted()), func(h Holding) bool { return h.sum == "" })
+}
+
+// Covered names all that needs trust: settings by their keys, and holdings by their paths in the project.
+func (p *Project) Covered() (names []string) {
+	for _, v := range p.Guarded {
+		names = append(names, v.Key)
+	}
+	for _, holding := range p.Holdings() {
+		names = append(names, strings.TrimPrefix(holding.Path, p.Dir+string(filepath.Separator)))
+	}
+	return names
 }
 
 // Advice says why the project's files are ignored, and what to do about it.

@@ -28,7 +28,7 @@ func Bubblewrap(ctx context.Context, policy Policy) (*Sandbox, error) {
 	if out, err := exec.CommandContext(probe, program, append(namespaces(), "/bin/sh", "-c", ":")...).CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("bubblewrap does not work here (%s)", cmp.Or(firstLine(string(out)), err.Error()))
 	}
-	return &Sandbox{policy, func(ctx context.Context, command shell.Command) (result shell.Result, err error) {
+	return &Sandbox{"bubblewrap", policy, func(ctx context.Context, command shell.Command) (result shell.Result, err error) {
 		guard := newGuard(command.Dir)
 		defer lifeline.Hold(sweepScript, guard.leftovers()...).Release()
 		for range maxStarts {
@@ -79,7 +79,14 @@ func mounts(policy Policy, project string, guard *guard, sockets []string) []str
 		}
 	}
 	// The sockets in /run lead to services that would run anything for the asking.
-	empty := resolved(append([]string{"/run"}, policy.Private...))
+	var empty, files []string
+	for _, path := range resolved(append([]string{"/run"}, policy.Private...)) {
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			empty = append(empty, path)
+		} else if err == nil {
+			files = append(files, path)
+		}
+	}
 	bind("--bind", resolved(policy.Writable))
 	for _, dir := range empty {
 		all = append(all, []string{"--tmpfs", dir})
@@ -94,6 +101,9 @@ func mounts(policy Policy, project string, guard *guard, sockets []string) []str
 	}
 	for _, c := range guard.covers {
 		all = append(all, []string{"--ro-bind", c.source, c.target})
+	}
+	for _, file := range files {
+		all = append(all, []string{"--ro-bind", os.DevNull, file})
 	}
 	for _, socket := range sockets {
 		if !slices.ContainsFunc(append([]string{project, "/dev"}, empty...), func(dir string) bool { return within(dir, socket) }) {

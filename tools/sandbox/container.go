@@ -30,7 +30,7 @@ func Container(ctx context.Context, engine, image string, policy Policy) (*Sandb
 		return nil, fmt.Errorf("%s cannot find the image %q (%s): pull or build it first", engine, image, cmp.Or(firstLine(string(out)), err.Error()))
 	}
 	user := userOptions(ctx, engine, program)
-	return &Sandbox{policy, func(ctx context.Context, command shell.Command) (shell.Result, error) {
+	return &Sandbox{engine, policy, func(ctx context.Context, command shell.Command) (shell.Result, error) {
 		for _, private := range resolved(policy.Private) {
 			if within(command.Dir, private) {
 				return shell.Result{}, fmt.Errorf("the project holds %s, which a container must not see: work in a folder that does not", private)

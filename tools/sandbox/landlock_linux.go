@@ -39,7 +39,7 @@ func Landlock(policy Policy) (*Sandbox, error) {
 	if version < 3 {
 		handled &^= unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	}
-	return &Sandbox{policy, func(ctx context.Context, command shell.Command) (shell.Result, error) {
+	return &Sandbox{"landlock", policy, func(ctx context.Context, command shell.Command) (shell.Result, error) {
 		attr := unix.LandlockRulesetAttr{Handled_access_fs: handled}
 		fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 		if errno != 0 {

@@ -16,14 +16,23 @@ import (
 // Policy says what a command may touch beyond its project.
 type Policy struct {
 	Writable  []string // folders; those that do not exist are passed over
-	Private   []string // folders that it cannot read
+	Private   []string // folders and files that it cannot read
 	Variables []string // of the environment, that it does not get; see shell.Local
 }
 
 // Sandbox is a [shell.Runner] that confines its commands.
 type Sandbox struct {
+	name   string
 	policy Policy
 	run    func(ctx context.Context, command shell.Command) (shell.Result, error)
+}
+
+// NameOf says what confines runner's commands: bubblewrap, landlock, a container engine, or none.
+func NameOf(runner shell.Runner) string {
+	if s, ok := runner.(*Sandbox); ok {
+		return s.name
+	}
+	return "none"
 }
 
 // Run implements [shell.Runner].

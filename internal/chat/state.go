@@ -1,0 +1,78 @@
+package chat
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/lode/lode/agent"
+)
+
+// State is the latest.
+func (c *Chat) State() State {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.state
+}
+
+// update runs change under the lock, and tells the client if the state is another for it.
+func (c *Chat) update(change func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	was := c.state
+	change()
+	stoppable := func(j *job) bool { return !j.opening }
+	c.state.Busy, c.state.Waiting = c.main.has(stoppable) || c.side.has(stoppable), nil
+	if c.conversation != nil {
+		for _, e := range c.conversation.Journal().History().Waiting() {
+			c.state.Waiting = append(c.state.Waiting, e.Text)
+		}
+	}
+	for _, j := range c.main.waiting {
+		if j.task {
+			c.state.Waiting = append(c.state.Waiting, j.input.Text)
+		}
+	}
+	if !reflect.DeepEqual(was, c.state) {
+		c.out.put(c.state)
+	}
+}
+
+// measure brings the state in line with the conversation.
+func (c *Chat) measure() { c.update(c.takeMeasure) }
+
+func (c *Chat) takeMeasure() {
+	if c.conversation == nil {
+		return
+	}
+	s, journal, model, use := &c.state, c.conversation.Journal(), c.conversation.Model(), c.conversation.Context()
+	s.Session, s.Model, s.Thinking, s.Sandbox = journal.ID(), model.Name, model.Thinking, c.conversation.Confinement()
+	s.Window, s.Used, s.Usage = use.Window, use.Used, journal.Tree().Usage()
+}
+
+func (c *Chat) findPlan() {
+	c.update(func() {
+		if c.state.Plan = ""; c.conversation != nil {
+			if p, open, _ := c.conversation.OpenPlan(); open { // the next message reports one that cannot be read
+				c.state.Plan = p.ID
+			}
+		}
+	})
+}
+
+// CycleMode goes to the next permission mode. Bypass is among them only if the chat began in it.
+func (c *Chat) CycleMode() {
+	c.update(func() {
+		modes := []agent.Mode{agent.Default, agent.AcceptEdits, agent.Plan}
+		if c.mayBypass {
+			modes = append(modes, agent.Bypass)
+		}
+		c.setMode(modes[(slices.Index(modes, c.state.Mode)+1)%len(modes)])
+	})
+}
+
+// setMode needs the lock.
+func (c *Chat) setMode(mode agent.Mode) {
+	if c.state.Mode, c.modeChosen = mode, true; c.conversation != nil {
+		c.conversation.SetMode(mode)
+	}
+}

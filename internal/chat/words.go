@@ -1,0 +1,59 @@
+package chat
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/doctor"
+)
+
+// count groups the digits of n by threes.
+func count(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", count(n/1000), n%1000)
+}
+
+func several(n int, noun string) string { return doctor.Count(n, noun) }
+
+func percent(part, whole int) string {
+	return fmt.Sprintf("%.0f%%", 100*float64(part)/float64(max(whole, 1)))
+}
+
+func cost(u llm.Usage) string {
+	switch {
+	case u.Unpriced && u.Cost == 0:
+		return "unknown, as the model has no price"
+	case u.Unpriced:
+		return fmt.Sprintf("at least $%.4f, as a model has no price", u.Cost)
+	}
+	return fmt.Sprintf("about $%.4f", u.Cost)
+}
+
+func ago(t time.Time) string {
+	switch since := time.Since(t); {
+	case since < time.Minute:
+		return "just now"
+	case since < time.Hour:
+		return several(int(since.Minutes()), "minute") + " ago"
+	case since < 24*time.Hour:
+		return several(int(since.Hours()), "hour") + " ago"
+	case since < 14*24*time.Hour:
+		return several(int(since.Hours()/24), "day") + " ago"
+	}
+	return t.Local().Format(time.DateOnly)
+}
+
+func spaced(status string) string { return strings.ReplaceAll(status, "_", " ") }
+
+func firstWord(text string) (word, rest string) {
+	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
+		return text[:end], strings.TrimSpace(text[end:])
+	}
+	return text, ""
+}

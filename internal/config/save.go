@@ -1,0 +1,137 @@
+package config
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/gofrs/flock"
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/lode/lode/internal/atomicfile"
+)
+
+// SaveModel makes name the user's default, and returns the file that says so.
+func SaveModel(name string) (string, error) {
+	line := "model = " + quoted(name)
+	return amend(line, []string{"model"}, name, func(text []byte, eol string) []byte {
+		var parser unstable.Parser
+		for parser.Reset(text); parser.NextExpression() && parser.Expression().Kind == unstable.KeyValue; {
+			node := parser.Expression()
+			if key := node.Key(); key.Next() && string(key.Node().Data) == "model" {
+				at := node.Value().Raw
+				return slices.Concat(text[:at.Offset], []byte(quoted(name)), text[at.Offset+at.Length:])
+			}
+		}
+		return append([]byte(line+eol), text...)
+	})
+}
+
+// SaveProfile adds an OpenAI-compatible profile to the user's settings, and returns their file.
+func SaveProfile(name, baseURL string) (string, error) {
+	key := name
+	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+		key = quoted(name)
+	}
+	table := fmt.Sprintf("[profiles.%s]\nbase_url = %s", key, quoted(baseURL))
+	return amend(table, []string{"profiles", name, "base_url"}, baseURL, func(text []byte, eol string) []byte {
+		gap := ""
+		if len(text) > 0 {
+			if gap = "\n"; !bytes.HasSuffix(text, []byte("\n")) {
+				gap = "\n\n"
+			}
+		}
+		return slices.Concat(text, []byte(strings.ReplaceAll(gap+table+"\n", "\n", eol)))
+	})
+}
+
+// quoted relies on a JSON string being a TOML string too.
+func quoted(text string) string {
+	encoded, _ := json.Marshal(text) // a string always can be
+	return string(encoded)
+}
+
+// amend keeps every byte of the user's file that edit does, and writes nothing
+// unless the one difference in meaning is that key has value.
+func amend(byHand string, key []string, value string, edit func(text []byte, eol string) []byte) (path string, err error) {
+	home, err := Home()
+	if err != nil {
+		return "", err
+	}
+	path = filepath.Join(home, "config.toml")
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("%s is unchanged: %w. Add this yourself:\n%s", path, err, byHand)
+		}
+	}()
+	if err := os.MkdirAll(home, 0o700); err != nil {
+		return path, err
+	}
+	lock := flock.New(path+".lock", flock.SetPermissions(0o600))
+	if err := lock.Lock(); err != nil {
+		return path, err
+	}
+	defer lock.Close()
+	target, mode, raw, err := readForEdit(path)
+	if err != nil {
+		return path, err
+	}
+	text, eol := bytes.TrimPrefix(raw, []byte("\uFEFF")), "\n"
+	if bytes.Contains(text, []byte("\r\n")) {
+		eol = "\r\n"
+	}
+	want, got := map[string]any{}, map[string]any{}
+	if !utf8.Valid(text) || toml.Unmarshal(text, &want) != nil {
+		return path, errors.New("it is not valid TOML in UTF-8")
+	}
+	edited := edit(text, eol)
+	if put(want, key, value); toml.Unmarshal(edited, &got) != nil || !reflect.DeepEqual(want, got) {
+		return path, errors.New("lode cannot add to it as it is laid out")
+	}
+	if err := atomicfile.Write(target, true, raw[:len(raw)-len(text)], edited); err != nil {
+		return path, err
+	}
+	_ = os.Chmod(target, mode) // or else it is only more private
+	return path, nil
+}
+
+// readForEdit follows a link, as to a repository of dotfiles.
+func readForEdit(path string) (target string, mode os.FileMode, raw []byte, err error) {
+	if _, err := os.Lstat(path); isAbsent(err) {
+		return path, 0o600, nil, nil
+	}
+	if target, err = filepath.EvalSymlinks(path); err == nil {
+		_, err = readText(target) // for its limits
+	}
+	if err != nil {
+		return "", 0, nil, err
+	}
+	info, err := os.Stat(target)
+	if err != nil {
+		return "", 0, nil, err
+	} else if info.Mode()&0o200 == 0 {
+		return "", 0, nil, errors.New("it is read-only")
+	}
+	raw, err = os.ReadFile(target)
+	return target, info.Mode().Perm(), raw, err
+}
+
+func put(table map[string]any, key []string, value string) {
+	for _, name := range key[:len(key)-1] {
+		inner, ok := table[name].(map[string]any)
+		if !ok {
+			inner = map[string]any{}
+			table[name] = inner
+		}
+		table = inner
+	}
+	table[key[len(key)-1]] = value
+}
