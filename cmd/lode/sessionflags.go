@@ -27,11 +27,15 @@ type sessionFlags struct {
 }
 
 func (f *agentFlags) addSessionFlags(cmd *cobra.Command) {
+	f.addResumeFlags(cmd)
+	f.addApprovalFlags(cmd)
+}
+
+func (f *agentFlags) addResumeFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.BoolVarP(&f.session.latest, "continue", "c", false, "take up the project's latest session")
 	flags.StringVar(&f.session.id, "resume", "", "take up the session whose id begins with `ID`")
 	flags.BoolVar(&f.NoSession, "no-session", false, "save no journal")
-	f.addApprovalFlags(cmd)
 }
 
 func (f *agentFlags) addApprovalFlags(cmd *cobra.Command) {
