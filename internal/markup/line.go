@@ -1,6 +1,7 @@
 package markup
 
 import (
+	"fmt"
 	"iter"
 	"strings"
 	"unicode/utf8"
@@ -106,7 +107,13 @@ func characters(text string) iter.Seq2[string, int] {
 
 // clean makes text safe to show, with LF for its line ends.
 func clean(text string) string {
-	return term.Clean(strings.ReplaceAll(text, "\r\n", "\n"))
+	text = term.Clean(strings.ReplaceAll(text, "\r\n", "\n"))
+	for _, r := range "\u061c\u200e\u200f\u2028\u2029" { // marks of direction, and line ends that only some obey
+		if strings.ContainsRune(text, r) {
+			text = strings.ReplaceAll(text, string(r), fmt.Sprintf(`\u%04x`, r))
+		}
+	}
+	return text
 }
 
 // splitLines takes a final newline for the end of a line, not the start of another.

@@ -1,6 +1,9 @@
 package markup
 
-import "strings"
+import "unicode/utf8"
+
+// MaxTail is the most lines that Stream.Tail gives.
+const MaxTail = 40
 
 // Markdown renders a whole text.
 func (t *Theme) Markdown(text string, width int) []string {
@@ -8,33 +11,53 @@ func (t *Theme) Markdown(text string, width int) []string {
 	return append(s.Write(text), s.Close()...)
 }
 
-// Stream renders Markdown that comes in pieces.
+// Stream renders Markdown that comes in pieces, cut anywhere. The lines of
+// Write and Close together are those of Markdown. It is for one goroutine.
 type Stream struct {
-	theme *Theme
-	width int
-	rest  string
+	scanner scanner
+	painter painter
 }
 
 // Stream begins a text.
-func (t *Theme) Stream(width int) *Stream { return &Stream{theme: t, width: width} }
-
-// Resize sets the width of the lines that are not yet final.
-func (s *Stream) Resize(width int) { s.width = width }
-
-// Write takes the next piece, and returns the lines that became final.
-func (s *Stream) Write(piece string) []string {
-	s.rest += piece
-	end := strings.LastIndexByte(s.rest, '\n') + 1
-	done := s.rest[:end]
-	s.rest = s.rest[end:]
-	return s.theme.Wrap(done, s.width)
+func (t *Theme) Stream(width int) *Stream {
+	return &Stream{
+		scanner{limits: limits{prose: 1 << 10, proseLines: 8, bulk: 4 << 10, bulkLines: 16}},
+		painter{theme: t, width: usable(width)},
+	}
 }
 
-// Tail returns the lines after the final ones, which may still change. Call it once a frame.
-func (s *Stream) Tail() []string { return s.theme.Wrap(s.rest, s.width) }
+// Resize sets the width of the lines that are not yet final.
+func (s *Stream) Resize(width int) { s.painter.width = usable(width) }
+
+// Write takes the next piece, and returns the lines that became final.
+func (s *Stream) Write(piece string) []string { return s.painter.paint(s.scanner.write(piece)) }
+
+// Tail returns the lines after the final ones, which may still change, or the
+// last MaxTail of them. It renders them anew, so call it once a frame.
+func (s *Stream) Tail() []string {
+	ahead := *s
+	ahead.scanner.rest = settled(s.scanner.rest)
+	lines := ahead.painter.paint(ahead.scanner.finish())
+	return lines[max(len(lines)-MaxTail, 0):]
+}
+
+// settled leaves out of an unfinished line what would only flash: half of a
+// character, or marks whose meaning is not yet known.
+func settled(text string) string {
+	if leading(text, "-*_=#`~|:> \t") == len(text) {
+		return ""
+	}
+	for at := len(text) - 1; at >= max(len(text)-utf8.UTFMax, 0); at-- {
+		if utf8.RuneStart(text[at]) && !utf8.FullRuneInString(text[at:]) {
+			return text[:at]
+		}
+	}
+	return text
+}
 
 // Close returns the last lines, and makes the stream ready for another text.
 func (s *Stream) Close() []string {
-	defer func() { s.rest = "" }()
-	return s.Tail()
+	lines := s.painter.paint(s.scanner.finish())
+	*s = *s.painter.theme.Stream(s.painter.width)
+	return lines
 }

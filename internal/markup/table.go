@@ -48,8 +48,9 @@ func (t *Theme) Table(columns []string, rows [][]string, width int) []string {
 			aligns[i] = right
 		}
 	}
-	g := t.newGrid(cells(columns), body, aligns, width)
-	return finish(append(g.heading(), g.rows(body)...), width)
+	g := t.newGrid(cells(columns), aligns)
+	g.fit(body, width)
+	return finish(append(g.heading(len(body)), g.rows(body)...), width)
 }
 
 func isFigure(text string) bool {
@@ -58,26 +59,33 @@ func isFigure(text string) bool {
 
 // grid is the layout of a table.
 type grid struct {
-	theme  *Theme
-	head   []cell
-	aligns []alignment
-	width  int
-	widths []int // nil if the columns cannot stand side by side
-	ruled  bool  // rows take several lines, and so need telling apart
-	begun  bool
+	theme         *Theme
+	head          []cell
+	aligns        []alignment
+	width         int
+	least, wanted []int // the widths of each column's longest word and longest line
+	widths        []int // nil if the columns cannot stand side by side
+	ruled         bool  // rows take several lines, and so need telling apart
+	begun         bool
 }
 
-func (t *Theme) newGrid(head []cell, body [][]cell, aligns []alignment, width int) *grid {
-	g := &grid{theme: t, head: head, aligns: aligns, width: width}
-	widths, wanted := make([]int, len(aligns)), make([]int, len(aligns))
-	for _, row := range append([][]cell{head}, body...) {
+func (t *Theme) newGrid(head []cell, aligns []alignment) grid {
+	return grid{theme: t, head: head, aligns: aligns, least: make([]int, len(aligns)), wanted: make([]int, len(aligns))}
+}
+
+// fit shares width among the columns, for these rows and all before them. A copy of g stays as it was.
+func (g *grid) fit(rows [][]cell, width int) {
+	least, wanted := slices.Clone(g.least), slices.Clone(g.wanted)
+	for _, row := range append([][]cell{g.head}, rows...) {
 		for i, c := range row {
 			for _, l := range c {
 				wanted[i] = max(wanted[i], l.width())
-				widths[i] = max(widths[i], min(longestWord(l), narrowestColumn))
+				least[i] = max(least[i], min(longestWord(l), narrowestColumn))
 			}
 		}
 	}
+	g.least, g.wanted, g.width, g.widths = least, wanted, width, nil
+	widths := slices.Clone(least)
 	spare := width + columnGap
 	for i := range widths {
 		widths[i] = max(widths[i], 1)
@@ -85,7 +93,7 @@ func (t *Theme) newGrid(head []cell, body [][]cell, aligns []alignment, width in
 	}
 	if spare < 0 {
 		g.ruled = true
-		return g
+		return
 	}
 	for ; spare > 0; spare-- { // the narrowest of the columns that want more gets it
 		needy := -1
@@ -100,10 +108,9 @@ func (t *Theme) newGrid(head []cell, body [][]cell, aligns []alignment, width in
 		widths[needy]++
 	}
 	for i := range widths {
-		g.ruled = g.ruled || widths[i] < wanted[i] && len(head) > 0
+		g.ruled = g.ruled || widths[i] < wanted[i] && len(g.head) > 0
 	}
 	g.widths = widths
-	return g
 }
 
 func longestWord(l line) (longest int) {
@@ -120,10 +127,14 @@ func longestWord(l line) (longest int) {
 	return longest
 }
 
-func (g *grid) heading() []line {
+func (g *grid) heading(rows int) []line {
+	if g.widths == nil && rows == 0 {
+		return slices.Concat(g.head...).wrapped(g.width)
+	}
 	if g.widths == nil || len(g.head) == 0 {
 		return nil
 	}
+	g.begun = false
 	return append(g.row(g.head, g.theme.Bold), g.rule("━"))
 }
 

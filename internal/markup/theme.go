@@ -29,7 +29,6 @@ type Theme struct {
 
 	struck                 Style
 	keyword, text, number  Style
-	function, typeName     Style
 	added, removed         Style // backgrounds of lines
 	addedWord, removedWord Style
 }
@@ -68,12 +67,13 @@ func NewTheme(dark bool, profile colorprofile.Profile) *Theme {
 	t.keyword = fore(ink{shade{0xd2a8ff, 183}, shade{0x7a36c2, 91}, "95", "35"})
 	t.text = fore(ink{shade{0xa5d68f, 150}, shade{0x2a6818, 22}, "32", "32"})
 	t.number = fore(ink{shade{0xf5b077, 216}, shade{0x9a4600, 88}, "33", "31"})
-	t.function, t.typeName = t.Accent, t.Literal
 
 	t.Panel = back(shade{0x272c34, 236}, shade{0xf0f2f5, 255})
 	t.Selected = back(shade{0x283a5a, 237}, shade{0xdbe7fb, 189}).With(t.Bold)
 	t.added, t.addedWord = back(shade{0x17301f, 22}, shade{0xe4f7e7, 194}), back(shade{0x1d5230, 28}, shade{0xb4e9bf, 157})
 	t.removed, t.removedWord = back(shade{0x3a1d1f, 52}, shade{0xfdebe9, 224}), back(shade{0x70292c, 88}, shade{0xfac5c0, 217})
+	strong := fore(ink{dark: shade{0xffffff, 231}, light: shade{0x14171a, 16}})
+	t.addedWord, t.removedWord = t.addedWord.With(strong), t.removedWord.With(strong)
 	if profile < colorprofile.ANSI256 {
 		t.Dim, t.Border, t.Selected = Style{marks: faint}, Style{marks: faint}, Style{marks: reversed}
 		t.addedWord, t.removedWord = Style{marks: reversed}, Style{marks: reversed}
