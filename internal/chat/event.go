@@ -26,7 +26,8 @@ type State struct {
 
 // Began says that the chat has moved to another session or branch. Its past follows, as events.
 type Began struct {
-	Session string `json:"session"`
+	Session  string `json:"session"`
+	Messages int    `json:"messages"` // the [agent.Said] events of that past
 }
 
 // Question waits for [Chat.Answer]. There is one at a time, and a Settled follows it.

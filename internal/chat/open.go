@@ -145,10 +145,13 @@ func (c *Chat) moveTo(f *folder) {
 // replay needs the lock.
 func (c *Chat) replay() {
 	journal := c.conversation.Journal()
-	events := []agent.Event{Began{journal.ID()}}
+	began, events := Began{Session: journal.ID()}, []agent.Event{}
 	for _, past := range agent.Replay(journal.History()) {
-		events = append(events, past.Event)
+		if events = append(events, past.Event); past.Event.Type() == (agent.Said{}).Type() {
+			began.Messages++
+		}
 	}
+	c.out.put(began)
 	c.out.put(events...)
 }
 

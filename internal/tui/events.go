@@ -40,10 +40,12 @@ func (c *client) follow(event agent.Event) {
 		c.spoken = false
 	case agent.Started:
 		c.spoken, c.commanded = true, false
+	case agent.Requesting:
+		c.commanded = false
 	case chat.Entered:
 		c.commanded = true
 	case chat.Question:
-		c.question = newQuestion(e, c.commanded && e.Form != chat.Approve && c.pager == nil)
+		c.question = newQuestion(e, c.commanded && e.Form != chat.Approve && c.pager == nil && c.editor.Empty())
 	case chat.Settled:
 		if c.question != nil && c.question.ID == e.ID {
 			c.question = nil
@@ -91,6 +93,6 @@ func (c *client) answer(answer chat.Answer) {
 	if err := c.chat.Answer(c.question.ID, answer); err != nil {
 		c.say(err.Error())
 	} else {
-		c.question = nil
+		c.question, c.commanded = nil, c.question.Form != chat.Approve
 	}
 }

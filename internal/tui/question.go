@@ -79,7 +79,7 @@ func (q *question) options() (options []option) {
 	}
 	switch {
 	case q.Form == chat.Approve:
-		options = append(options, option{chat.Choice{Label: "No, and say what to do instead"}, true})
+		options = append(options, option{chat.Choice{Label: q.Other}, true})
 	case q.Other != "" && filter != "":
 		options = append(options, option{chat.Choice{Label: filter, Detail: q.Other}, true})
 	}

@@ -54,7 +54,7 @@ type client struct {
 	state     chat.State
 	busySince time.Time
 	spoken    bool // the session has a message
-	commanded bool // the user has given a command, and no task has begun since
+	commanded bool // the user has given a command or an answer, and the model has not worked since
 	flash     flash
 	quits     bool
 }

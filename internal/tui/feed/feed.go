@@ -20,6 +20,7 @@ type Feed struct {
 	last  spacing // of the last block
 	kept  []card  // for Details
 	held  []card  // of others' work, until the reply has ended
+	skips int     // the message, counting from the next, with which a long past is shown
 
 	reply    *markup.Stream
 	speaking bool
@@ -68,6 +69,12 @@ func (f *Feed) Final() []string {
 
 // Take shows an event, if it has anything to show.
 func (f *Feed) Take(event agent.Event) {
+	if _, said := event.(agent.Said); said && f.skips > 0 {
+		f.skips--
+	}
+	if f.skips > 0 {
+		return
+	}
 	switch e := event.(type) {
 	case agent.Reasoning:
 		f.think(e.Text)
@@ -134,9 +141,16 @@ func (f *Feed) takeStep(event agent.Event) {
 	}
 }
 
+// replayed is how many of a session's last messages are shown, with their work, when it is taken up.
+const replayed = 5
+
 func (f *Feed) begin(e chat.Began) {
 	*f = Feed{look: f.look, final: f.final, theirs: map[string]agent.ToolCall{}}
 	f.add(apart, []string{f.Rule(strings.TrimSpace("session " + e.Session))})
+	if earlier := e.Messages - replayed; earlier > 0 {
+		f.Say(counted(earlier, "earlier message") + " left out here; /export has all")
+		f.skips = earlier + 1
+	}
 }
 
 // Say adds a remark of the client's own.

@@ -46,7 +46,7 @@ func toolCard(call agent.ToolCall, result agent.ToolResult) card {
 			note = l.diffCounts(call.Diff)
 			body = Indent("  ", l.shorten(l.Diff(call.Diff, l.width-margin), diffLines, 0, full))
 			body = append(body, l.barred(l.words(l.Warning, firstLine(warning), barWidth))...)
-		case call.Effect == tools.Executes:
+		case call.Name == "bash":
 			body = l.barred(l.shorten(l.words(l.Dim, strings.TrimSuffix(text, "[exit 0]"), barWidth), 2, 3, full))
 		case full:
 			body = Indent("  ", l.listing(text, call))
