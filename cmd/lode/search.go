@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/render"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/retrieve"
@@ -25,16 +27,20 @@ func requestFlags(cmd *cobra.Command, req *retrieve.Request) {
 func (c *cli) searchCommand() *cobra.Command {
 	var req retrieve.Request
 	var like string
-	var asJSON bool
+	var asJSON, interactive bool
 	cmd := &cobra.Command{
 		Use:   "search QUERY",
 		Short: "Find code by a question, a name, or a whole issue",
 		Long:  "Find code by a question, a name, or a whole issue. The index is built or updated first.\nExit 1 means that nothing was found.",
 		Example: `  lode search "where are durations parsed"
   lode search -l --lang go --glob '!*_test.go' retry backoff
+  lode search -i retry
   lode search --like server/retry.go:42
   lode search --json - < issue.md`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if interactive {
+				return c.searchInteractively(cmd, req, args)
+			}
 			if cmd.Flags().Changed("like") {
 				req.Like, err = c.location(like, args)
 			} else {
@@ -50,7 +56,7 @@ func (c *cli) searchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			results, err := project.Searcher.Search(cmd.Context(), req)
+			results, err := c.find(cmd.Context(), project, req)
 			if err != nil {
 				return err
 			}
@@ -65,7 +71,19 @@ func (c *cli) searchCommand() *cobra.Command {
 	cmd.Flags().StringVar(&like, "like", "", "find code similar to that at `FILE:LINE`, in place of a query")
 	cmd.Flags().BoolVar(&req.Explain, "explain", false, "show each arm's rank and each feature's share")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().BoolVarP(&interactive, "interactive", "i", false, "search as you type, with a preview; Enter opens $EDITOR at the line")
 	return cmd
+}
+
+// find searches, and says so if the globs are why nothing is found.
+func (c *cli) find(ctx context.Context, project *app.Project, req retrieve.Request) ([]retrieve.Result, error) {
+	results, err := project.Search(ctx, req)
+	if err == nil && len(results) == 0 {
+		if why := project.Unmatched(ctx, req.Globs); why != "" {
+			c.notice(why)
+		}
+	}
+	return results, err
 }
 
 func (c *cli) location(place string, args []string) (*retrieve.Location, error) {

@@ -51,7 +51,11 @@ func (c *catalog) complete(ctx, lists context.Context, project *app.Project, sta
 	listed := map[string]bool{}
 	for _, t := range neighbours(project.Root, query) {
 		listed[strings.TrimPrefix(t.path, "./")] = true
-		best.consider(&t, fit(t.lowered, t.base, strings.ToLower(query))-t.handicap)
+		if query == "" || strings.HasSuffix(query, "/") { // a folder is listed in its own order
+			best.consider(&t, whole)
+		} else {
+			best.consider(&t, fit(t.lowered, t.base, strings.ToLower(query)))
+		}
 	}
 	if lowered != "" && !strings.HasPrefix(query, "~/") && !filepath.IsAbs(query) {
 		files := c.files.get(ctx, firstFiles, func() []target { return listFiles(lists, project.Index) })
@@ -65,6 +69,9 @@ func (c *catalog) complete(ctx, lists context.Context, project *app.Project, sta
 		for i := range symbols {
 			t := &symbols[i]
 			if t.path != path {
+				if ctx.Err() != nil {
+					return nil
+				}
 				path, admitted = t.path, file == "" || strings.Contains(strings.ToLower(t.path), file)
 			}
 			if admitted {
@@ -79,7 +86,7 @@ func (c *catalog) complete(ctx, lists context.Context, project *app.Project, sta
 		} else if strings.HasSuffix(t.path, "/") { // to be gone on with
 			offer.Text = "@" + strings.ReplaceAll(t.path, " ", `\ `)
 		}
-		if whole := t.path + t.symbol; term.CleanLine(whole) == whole { // or it could not be typed
+		if name := t.path + t.symbol; term.CleanLine(name) == name { // or it could not be typed
 			offers = append(offers, offer)
 		}
 	}

@@ -40,11 +40,7 @@ func Begin(name, text string) (*Edit, error) {
 		os.RemoveAll(dir)
 		return nil, fmt.Errorf("making a file to edit: %w", err)
 	}
-	if info, err := os.Stat(e.editor); err == nil && !info.IsDir() && strings.Contains(e.editor, "/") { // a path may hold spaces
-		e.Cmd = exec.Command(e.editor, e.path)
-	} else {
-		e.Cmd = exec.Command("sh", "-c", e.editor+` "$@"`, "sh", e.path)
-	}
+	e.Cmd = command(e.editor, e.path)
 	return e, nil
 }
 

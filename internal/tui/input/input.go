@@ -10,7 +10,6 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/lode/lode/internal/chat"
 )
@@ -43,10 +42,9 @@ type Model struct {
 	recall recall
 
 	width, maxHeight int
-	method           ansi.Method // how the renderer measures text
-	top              int         // the first row in view
-	column           int         // where Up and Down aim, or -1
-	notice           string      // shown until the next key
+	top              int    // the first row in view
+	column           int    // where Up and Down aim, or -1
+	notice           string // shown until the next key
 	submitted        chan struct{}
 }
 
@@ -110,10 +108,6 @@ func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, used bool) {
 			m.finishEditing(msg)
 		}
 		return nil, msg.to == m
-	case tea.ModeReportMsg:
-		if msg.Mode == ansi.ModeUnicodeCore && (msg.Value.IsSet() || msg.Value == ansi.ModeReset) {
-			m.method = ansi.GraphemeWidth
-		}
 	}
 	if m.text != text && m.recall.showing(m.text) || m.text == text && m.cursor != cursor {
 		m.menu.close() // Up and Down must go on moving

@@ -3,6 +3,8 @@ package input
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
 // promptWidth is the columns before each row of text.
@@ -58,9 +60,9 @@ func (m *Model) cell(at, room int) cell {
 	case c.shown == "\t":
 		c.shown = "    "
 	}
-	if c.width = m.method.StringWidth(c.shown); c.width > room {
-		c.shown = m.method.Truncate(c.shown, room, "…")
-		c.width = m.method.StringWidth(c.shown)
+	if c.width = ansi.StringWidth(c.shown); c.width > room {
+		c.shown = ansi.Truncate(c.shown, room, "…")
+		c.width = ansi.StringWidth(c.shown)
 	}
 	return c
 }

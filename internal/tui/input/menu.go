@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/term"
@@ -127,7 +128,7 @@ func (m *Model) menuView() string {
 	room, labels := m.width-promptWidth, 0
 	for _, item := range u.items {
 		if item.Detail != "" {
-			labels = min(max(labels, m.method.StringWidth(item.Label)), room*3/5)
+			labels = min(max(labels, ansi.StringWidth(item.Label)), room*3/5)
 		}
 	}
 	var lines []string
@@ -135,7 +136,7 @@ func (m *Model) menuView() string {
 		label, detail := m.fitEnd(item.Label, room), ""
 		if item.Detail != "" {
 			label = m.fit(item.Label, labels)
-			detail = strings.Repeat(" ", labels-m.method.StringWidth(label)+2) + faint(m.fit(item.Detail, room-labels-2))
+			detail = strings.Repeat(" ", labels-ansi.StringWidth(label)+2) + faint(m.fit(item.Detail, room-labels-2))
 		}
 		if u.top+i == u.chosen {
 			lines = append(lines, strong("▸ "+label)+detail)
@@ -152,8 +153,8 @@ func (m *Model) menuView() string {
 // fitEnd is fit for a path, whose end says most.
 func (m *Model) fitEnd(text string, columns int) string {
 	text = term.CleanLine(text)
-	if over := m.method.StringWidth(text) - columns; over > 0 {
-		text = m.method.TruncateLeft(text, over+2, "…")
+	if over := ansi.StringWidth(text) - columns; over > 0 {
+		text = ansi.TruncateLeft(text, over+2, "…")
 	}
 	return m.fit(text, columns)
 }

@@ -5,6 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/lode/lode/internal/term"
 )
@@ -66,7 +67,7 @@ func (m *Model) Field() string {
 func (m *Model) Below() string {
 	switch {
 	case m.notice != "":
-		lines := strings.Split(m.method.Wrap(term.CleanLine(m.notice), m.width-promptWidth, ""), "\n")
+		lines := strings.Split(ansi.Wrap(term.CleanLine(m.notice), m.width-promptWidth, ""), "\n")
 		for i, line := range lines {
 			lines[i] = "  " + alarm(line)
 		}
@@ -90,5 +91,5 @@ func (m *Model) fit(text string, columns int) string {
 	if columns < 1 {
 		return ""
 	}
-	return m.method.Truncate(strings.ReplaceAll(term.CleanLine(text), "\t", " "), columns, "…")
+	return ansi.Truncate(strings.ReplaceAll(term.CleanLine(text), "\t", " "), columns, "…")
 }
