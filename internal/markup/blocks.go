@@ -96,7 +96,7 @@ func (s *scanner) take(text string) {
 		s.goOn(text)
 		return
 	}
-	text, kept := continuing(s.within, text)
+	text, kept, short := continuing(s.within, text)
 	if s.open.kind == fenced && kept == len(s.within) {
 		if s.fence.isClosedBy(text) {
 			s.close()
@@ -107,6 +107,9 @@ func (s *scanner) take(text string) {
 	}
 	text, within := opening(s.within, kept, text, s.open.kind == paragraph && kept == len(s.within))
 	opened, same := len(within) > kept, len(within) == kept && kept == len(s.within)
+	if opened {
+		within[kept].indent = max(within[kept].indent-short, 1)
+	}
 	if isBlank(text) && !opened {
 		if s.open.kind != indented || !same {
 			s.close()

@@ -100,7 +100,7 @@ func (c codeLine) runs(each func(text string, part chunker.Syntax, changed bool)
 func (t *Theme) codeLine(c codeLine, base, changedWord Style) (l line) {
 	c.runs(func(text string, part chunker.Syntax, changed bool) {
 		style, _ := t.look(part)
-		if base.fore != "" {
+		if base.fore != "" || changed {
 			style = Style{}
 		}
 		if style = style.With(base); changed {

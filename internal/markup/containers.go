@@ -18,25 +18,26 @@ type container struct {
 func (c *container) isQuote() bool   { return c.marker == '>' }
 func (c *container) isOrdered() bool { return c.marker == '.' || c.marker == ')' }
 
-// continuing strips from a line the marks of the containers that it stays in, and counts them.
-func continuing(within []*container, text string) (rest string, kept int) {
+// continuing strips from a line the marks of the containers that it stays in, and
+// counts them. short is the indent that the line lacks for the last of them.
+func continuing(within []*container, text string) (rest string, kept, short int) {
 	for _, c := range within {
 		indent := indentOf(text)
 		switch inner := dedent(text, indent); {
 		case c.isQuote() && indent < tabWidth && strings.HasPrefix(inner, ">"):
 			text = dedent(inner[1:], 1)
 		case c.isQuote():
-			return text, kept
+			return text, kept, short
 		case inner == "" || indent >= c.indent:
 			text = dedent(text, c.indent)
 		case c.isOrdered() && indent >= 2 && (strings.HasPrefix(inner, "- ") || strings.HasPrefix(inner, "* ")):
-			text = inner // too shallow for CommonMark, but meant to be nested
+			text, short = inner, c.indent-indent // too shallow for CommonMark, but meant to be nested
 		default:
-			return text, kept
+			return text, kept, short
 		}
 		kept++
 	}
-	return text, kept
+	return text, kept, short
 }
 
 // opening strips the marks of the containers that a line begins, and returns all that it is in.

@@ -16,7 +16,10 @@ func (t *Theme) Diff(unified string, width int) []string {
 			lines = append(lines, nil)
 		}
 		if len(files) > 1 {
-			title := line{{f.path, t.Bold}, {fmt.Sprintf("  +%d", f.added), t.Good}, {fmt.Sprintf(" -%d", f.removed), t.Bad}}
+			title := line{{f.path, t.Bold}}
+			if f.added+f.removed > 0 {
+				title = title.add(fmt.Sprintf("  +%d", f.added), t.Good).add(fmt.Sprintf(" -%d", f.removed), t.Bad)
+			}
 			lines = append(lines, wrap(untab(title), width)...)
 		}
 		last := 0

@@ -24,7 +24,11 @@ func DiffHTML(unified string) string {
 	files := readPatch(unified)
 	for _, f := range files {
 		if len(files) > 1 {
-			fmt.Fprintf(&p, `<div class="m-file">%s <span class="m-plus">+%d</span> <span class="m-minus">-%d</span></div>`, html.EscapeString(f.path), f.added, f.removed)
+			p.WriteString(`<div class="m-file">` + html.EscapeString(f.path))
+			if f.added+f.removed > 0 {
+				fmt.Fprintf(&p, ` <span class="m-plus">+%d</span> <span class="m-minus">-%d</span>`, f.added, f.removed)
+			}
+			p.WriteString("</div>")
 		}
 		for _, row := range f.rows {
 			if row.sign == gapRow || row.sign == noteRow {

@@ -71,8 +71,9 @@ func (l line) add(text string, style Style) line {
 func finish(lines []line, width int) []string {
 	out := make([]string, len(lines))
 	for i, l := range lines {
-		if out[i] = l.String(); ansi.StringWidth(out[i]) > width {
-			out[i] = ansi.Truncate(out[i], width, "")
+		out[i] = l.String()
+		for room := width; room >= 0 && ansi.StringWidth(out[i]) > width; room-- { // Truncate takes some characters for narrower
+			out[i] = ansi.Truncate(out[i], room, "")
 		}
 	}
 	return out

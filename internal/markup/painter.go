@@ -94,7 +94,7 @@ func (p *painter) body(b block, width int) []line {
 	t := p.theme
 	switch b.kind {
 	case heading:
-		style := []Style{t.Title.With(t.Link), t.Title, t.Bold, t.Bold.With(t.Italic)}[min(b.level, 4)-1]
+		style := []Style{t.Title, t.Title, t.Bold, t.Bold.With(t.Italic)}[min(b.level, 4)-1]
 		title := t.words(phrases(strings.Join(b.lines, " ")), style)
 		if t.Accent == (Style{}) { // without colour, nothing else would tell it from bold text
 			title[0] = append(line{{strings.Repeat("#", b.level) + " ", style}}, title[0]...)

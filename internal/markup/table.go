@@ -187,8 +187,8 @@ func (g *grid) record(row []cell) (lines []line) {
 		if c = slices.Clone(c); i < len(g.head) && len(g.head[i]) > 0 && len(g.head[i][0]) > 0 && len(c) > 0 {
 			c[0] = append(g.head[i][0].over(g.theme.Bold).add(": ", Style{}), c[0]...)
 		}
-		for y, l := range c.wrapped(max(g.width-2, 1)) {
-			lines = append(lines, append(line{}.add(spaces(min(2*y, 2, g.width-1)), Style{}), l...))
+		for _, l := range c {
+			lines = append(lines, breakLine(l, g.width, min(2, g.width/3), true)...)
 		}
 	}
 	return lines

@@ -14,15 +14,31 @@ func (t *Theme) Wrap(text string, width int) []string {
 
 // wrap breaks l at spaces and around wide characters, and within a word only
 // if it is longer than a line. It gives one line at least.
-func wrap(l line, width int) []line { return breakLine(l, width, true) }
+func wrap(l line, width int) []line { return breakLine(l, width, 0, true) }
 
-// chop breaks l wherever a line is full, and loses no space.
-func chop(l line, width int) []line { return breakLine(l, width, false) }
+// chop breaks a line of code, and loses no space. What goes on hangs under an indented start.
+func chop(l line, width int) []line {
+	hang := 0
+	if len(l) > 0 && indentOf(l[0].text) > 0 {
+		hang = min(indentOf(l[0].text)+2, width/3)
+	}
+	return breakLine(l, width, hang, false)
+}
 
 // place is a position in a line.
 type place struct{ span, offset int }
 
-func breakLine(l line, width int, atWords bool) (lines []line) {
+// breakLine indents all lines but the first by hang.
+func breakLine(l line, width, hang int, atWords bool) []line {
+	lines := split(l, width, hang, atWords)
+	for i := 1; i < len(lines) && hang > 0; i++ {
+		lines[i] = append(line{{text: spaces(hang)}}, lines[i]...)
+	}
+	return lines
+}
+
+func split(l line, full, hang int, atWords bool) (lines []line) {
+	width := full
 	// The line that is being filled may end at end, and the next then begins at next.
 	var start, end, next place
 	used, usedAtNext, previous, previousWidth := 0, 0, " ", 0
@@ -33,6 +49,9 @@ func breakLine(l line, width int, atWords bool) (lines []line) {
 			offset += len(c)
 			switch {
 			case !atWords:
+				if previous == " " && used > width/2 {
+					end, next, usedAtNext = here, here, used
+				}
 			case c == " " && previous != " ":
 				end = here
 				fallthrough
@@ -44,16 +63,16 @@ func breakLine(l line, width int, atWords bool) (lines []line) {
 			}
 			if used+w > width && end != start {
 				lines = append(lines, l.slice(start, end))
-				start, end, used = next, next, used-usedAtNext
+				start, end, used, width = next, next, used-usedAtNext, full-hang
 			}
 			if used+w > width && used > 0 {
 				lines = append(lines, l.slice(start, here))
-				start, end, used = here, here, 0
+				start, end, used, width = here, here, 0, full-hang
 			}
 			used, previous, previousWidth = used+w, c, w
 		}
 	}
-	if previous == " " && end != start {
+	if atWords && previous == " " && end != start {
 		return append(lines, l.slice(start, end))
 	}
 	return append(lines, l.slice(start, place{len(l), 0}))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -45,19 +46,19 @@ const pageStart = `<!doctype html>
 // page is HTML that is being written.
 type page struct{ bytes.Buffer }
 
-// add is the only way by which text gets into a page. Each %s of markup stands for one, escaped.
-func (p *page) add(markup string, values ...any) {
+// add is, with package markup, the only way by which text gets into a page. Each %s of format stands for one, escaped.
+func (p *page) add(format string, values ...any) {
 	var texts []any
 	for _, value := range values {
 		texts = append(texts, html.EscapeString(term.Clean(strings.ReplaceAll(fmt.Sprint(value), "\r\n", "\n"))))
 	}
-	fmt.Fprintf(p, markup, texts...)
+	fmt.Fprintf(p, format, texts...)
 }
 
 // HTML is one page that has no script, and loads nothing.
 func (t Transcript) HTML() []byte {
 	var p page
-	p.WriteString(pageStart + "<style>\n" + styleSheet + "</style>\n")
+	p.WriteString(pageStart + "<style>\n" + styleSheet + markup.StyleSheet + "</style>\n")
 	p.add("<title>%s</title>\n</head>\n<body>\n<header><h1>%[1]s</h1>\n", t.Title)
 	p.add("<p>lode session %s · %s · %s</p>\n<p>%s · %s tokens in, %s out</p></header>\n<main>\n",
 		t.Session, t.Root, t.Started.Local().Format("2 Jan 2006 15:04 MST"), t.Model, t.Usage.Input, t.Usage.Output)
@@ -79,15 +80,19 @@ func (p *page) item(item Item) {
 			p.add("<details>")
 		}
 		p.heading("summary", item)
-		p.diff(item.Diff)
+		if item.Diff != "" {
+			p.WriteString(markup.DiffHTML(item.Diff))
+		}
 		p.code(item.Text + item.Detail)
 		p.add("</details>")
 	default:
 		p.heading("h2", item)
 		if item.Role == Model {
 			p.fold("Reasoning", item.Detail)
+			p.WriteString(markup.HTML(item.Text))
+		} else if text := strings.Trim(item.Text, "\n"); text != "" { // often pasted output, which Markdown would change
+			p.add("<p>%s</p>", text)
 		}
-		p.prose(item.Text)
 		if item.Role == User {
 			p.fold("Added by lode", item.Detail)
 		}
@@ -121,52 +126,6 @@ func (p *page) code(text string) {
 	if text = strings.Trim(text, "\n"); text != "" {
 		p.add("<pre>%s</pre>", text)
 	}
-}
-
-// prose knows of Markdown only its code, in fences and in backticks.
-func (p *page) prose(text string) {
-	var block strings.Builder
-	write, other := p.paragraph, p.code
-	for line := range strings.Lines(text) {
-		if rest, ok := strings.CutPrefix(strings.TrimSpace(line), "```"); !ok || strings.ContainsAny(rest, "` ") {
-			block.WriteString(line)
-			continue
-		}
-		write(block.String())
-		block.Reset()
-		write, other = other, write
-	}
-	write(block.String())
-}
-
-func (p *page) paragraph(text string) {
-	if text = strings.Trim(text, "\n"); text == "" {
-		return
-	}
-	p.add("<p>")
-	for {
-		before, rest, _ := strings.Cut(text, "`")
-		code, after, closed := strings.Cut(rest, "`")
-		if !closed || code == "" || strings.Contains(code, "\n") {
-			break
-		}
-		p.add("%s<code>%s</code>", before, code)
-		text = after
-	}
-	p.add("%s</p>", text)
-}
-
-func (p *page) diff(diff string) {
-	if diff == "" {
-		return
-	}
-	p.add(`<pre class="diff">`)
-	for i, line := range strings.Split(strings.TrimSuffix(diff, "\n"), "\n") {
-		if i >= 2 && line != "" { // after the file's names
-			p.add(`<span class="%s">%s</span>`, map[byte]string{'+': "added", '-': "removed", '@': "hunk"}[line[0]], line)
-		}
-	}
-	p.add("</pre>")
 }
 
 func (p *page) image(image llm.Image) {

@@ -34,7 +34,7 @@ func TestAPageHoldsTextAsText(t *testing.T) {
 		t.Errorf("the page has %q", found)
 	}
 	const escaped = `&#34;&gt;&lt;blink x=&#39;%s&#39;&gt;\x1b`
-	for _, want := range []string{"<code>" + escaped, "<pre>" + escaped + "</pre><p>" + escaped, `<span class="added">+` + escaped, `src="data:image/png;base64,cG5n"`} {
+	for _, want := range []string{"<code>" + escaped, "<p>" + escaped, `<pre class="markup-code">`, `</span><code>` + escaped, `src="data:image/png;base64,cG5n"`} {
 		if !strings.Contains(got, want) {
 			t.Errorf("the page lacks %s", want)
 		}
