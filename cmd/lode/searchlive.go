@@ -29,6 +29,6 @@ func (c *cli) searchInteractively(cmd *cobra.Command, req retrieve.Request, args
 		return usageErrorf("-i needs a terminal for its input and output: without it, `lode search QUERY` prints the results")
 	}
 	easeCollector()
-	req.Query = strings.Join(args, " ")
+	req.Query, req.Deep = strings.Join(args, " "), true
 	return finder.Run(cmd.Context(), c.stdin.(*os.File), c.stdout.(*os.File), c.dir, c.retrieval, req)
 }

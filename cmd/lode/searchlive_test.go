@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -39,7 +40,7 @@ func TestLiveSearchEditsAndComesBack(t *testing.T) {
 	s.WaitFor("which word?")
 	s.Send("tusk", ptytest.Enter)
 	s.WaitFor("# tusk +4", `\x1b]0;title\x07 海象`)
-	if raw := s.Raw(); strings.Contains(raw, "\x1b]0;title") || !strings.Contains(raw, "\x1b[7mwalrus") {
+	if raw := s.Raw(); strings.Contains(raw, "\x1b]0;title") || !regexp.MustCompile(`\[4m\x1b\[[0-9;]*mwalrus`).MatchString(raw) {
 		t.Errorf("an escape sequence got through, or the match is not marked: %q", raw)
 	}
 

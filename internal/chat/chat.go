@@ -26,6 +26,7 @@ type Options struct {
 type Chat struct {
 	launcher app.Launcher
 	out      *outbox
+	catalogs catalogs
 
 	life    context.Context
 	end     context.CancelFunc

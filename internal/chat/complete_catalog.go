@@ -22,6 +22,22 @@ type target struct {
 // catalog keeps what an @ may name between one key and the next. Its zero value is ready.
 type catalog struct{ files, symbols listing }
 
+// catalogs has the catalog of the chat's present project.
+type catalogs struct {
+	mu      sync.Mutex
+	index   *index.Index
+	present *catalog
+}
+
+func (c *catalogs) of(ix *index.Index) *catalog {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.index != ix {
+		c.index, c.present = ix, &catalog{}
+	}
+	return c.present
+}
+
 // listing is a list that is made again, behind its readers, when one finds it old.
 type listing struct {
 	mu      sync.Mutex

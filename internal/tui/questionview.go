@@ -44,6 +44,7 @@ func (c *client) questionView(rows int) (frame screen.Frame) {
 			q.field.SetPlaceholder(strings.TrimSuffix("type to filter, or "+q.Other, ", or "))
 		}
 		q.field.SetWidth(width)
+		q.field.SetTheme(c.theme)
 		q.field.SetMaxHeight(3)
 		answers = c.tinted(q.field.Field())
 	}

@@ -75,7 +75,7 @@ func (c *client) draw() {
 // view is built from the bottom, so that the work in progress is what gives way.
 func (c *client) view() screen.Frame {
 	q, room := c.question, c.rows-1
-	frame := screen.Frame{Lines: []string{c.footer()}}
+	frame := screen.Frame{Lines: []string{"", c.footer()}}
 	if q == nil || !q.focused && !c.editor.Empty() {
 		frame = c.editorView()
 	}
@@ -104,6 +104,7 @@ func (c *client) editorView() screen.Frame {
 	}
 	c.editor.SetPlaceholder(placeholder)
 	rule, at := c.feed.Rule(""), c.editor.Cursor()
+	c.editor.SetTheme(c.theme)
 	lines := append(append([]string{rule}, c.tinted(c.editor.Field())...), rule)
 	if menu := c.editor.Below(); menu != "" {
 		lines = append(lines, c.tinted(menu)...)

@@ -37,36 +37,22 @@ func (f *finder) previewLines(width, height int) []string {
 	p.page, p.top = max(height-2, 1), max(0, min(p.top, len(p.rows)-height))
 	rows := make([]string, height)
 	for i, row := range p.rows[p.top:min(p.top+height, len(p.rows))] {
-		rows[i] = mark(row, f.matcher.Spans(ansi.Strip(row)))
+		rows[i] = f.mark(row)
 	}
 	return rows
 }
 
-// Matches are reversed, which shows over any colours and without them.
-const markOn, markOff = "\x1b[7m", "\x1b[27m"
-
-// mark marks spans of a styled row. They count its bytes without the styles.
-func mark(row string, spans [][2]int) string {
+// mark sets off the matches in a coloured row. Underlines show them without colour too.
+func (f *finder) mark(row string) string {
+	text := ansi.Strip(row)
 	var b strings.Builder
-	on := false
-	for at := 0; row != ""; {
-		if row[0] == ansi.ESC {
-			end := strings.IndexByte(row, 'm') + 1
-			b.WriteString(row[:end])
-			if row = row[max(end, 1):]; on {
-				b.WriteString(markOn)
-			}
-			continue
-		}
-		if len(spans) > 0 && at == spans[0][0] {
-			on = true
-			b.WriteString(markOn)
-		}
-		b.WriteByte(row[0])
-		if row, at = row[1:], at+1; on && at == spans[0][1] {
-			on, spans = false, spans[1:]
-			b.WriteString(markOff)
-		}
+	column := 0
+	for _, span := range f.matcher.Spans(text) {
+		b.WriteString(ansi.Cut(row, column, ansi.StringWidth(text[:span[0]])) + ansi.ResetStyle + underline)
+		b.WriteString(f.theme.Warning.With(f.theme.Bold).Render(text[span[0]:span[1]]) + ansi.ResetStyle)
+		column = ansi.StringWidth(text[:span[1]])
 	}
-	return b.String()
+	return b.String() + ansi.TruncateLeft(row, column, "")
 }
+
+const underline = "\x1b[4m"

@@ -75,7 +75,7 @@ func (s *searches) start(ctx context.Context, project *app.Project, req retrieve
 func (s *searches) search(ctx context.Context, project *app.Project, req retrieve.Request, query string) answer {
 	a, began := answer{query: query}, time.Now()
 	if req.Query = query; query != "" {
-		a.results, a.err = project.Searcher.Search(ctx, req)
+		a.results, a.err = project.Search(ctx, req)
 	}
 	a.took = time.Since(began)
 	s.show("")

@@ -15,6 +15,7 @@ const sideBySide = 110
 
 func (f *finder) frame(columns, rows int) screen.Frame {
 	f.field.SetWidth(columns)
+	f.field.SetTheme(f.theme)
 	lines := []string{f.field.Field(), f.rule(f.status(), columns)}
 	footer := f.footer(columns)
 	body := max(rows-len(lines)-len(footer), 1)

@@ -12,6 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/markup"
 )
 
 // Options say what an editor is for. The zero value is a plain one of several lines.
@@ -37,6 +38,7 @@ type Submit struct {
 type Model struct {
 	options Options
 	buffer
+	theme  *markup.Theme
 	folds  []fold
 	menu   menu
 	recall recall
@@ -53,7 +55,7 @@ func New(options Options) *Model {
 	if options.Secret {
 		options = Options{Placeholder: options.Placeholder, Line: true, Secret: true}
 	}
-	return &Model{options: options, width: 80, maxHeight: 10, column: -1}
+	return &Model{options: options, theme: &markup.Theme{}, width: 80, maxHeight: 10, column: -1}
 }
 
 // SetWidth sets the columns that View may fill.
@@ -61,6 +63,9 @@ func (m *Model) SetWidth(columns int) { m.width = max(columns, 8) }
 
 // SetMaxHeight sets the rows of text beyond which the editor scrolls, and bounds its menu likewise.
 func (m *Model) SetMaxHeight(rows int) { m.maxHeight = max(rows, 1) }
+
+// SetTheme sets the colours; at first there are none.
+func (m *Model) SetTheme(theme *markup.Theme) { m.theme = theme }
 
 // SetPlaceholder sets what an empty editor shows.
 func (m *Model) SetPlaceholder(text string) { m.options.Placeholder = text }
@@ -86,7 +91,7 @@ func (m *Model) SetValue(text string) {
 // Update takes any message; those that are no key or paste must reach it too.
 // used is false for a key that is the parent's to act on: Esc with nothing to
 // close, Ctrl-C or Ctrl-D with no text, Shift+Tab with no menu, and all that
-// the editor does not bind.
+// the editor does not bind, such as Ctrl-G, for which the terminal must be lent.
 func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, used bool) {
 	text, cursor := m.text, m.cursor
 	switch msg := msg.(type) {
@@ -103,11 +108,6 @@ func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, used bool) {
 		return nil, true
 	case completions:
 		return m.offer(msg), msg.to == m
-	case edited:
-		if msg.to == m {
-			m.finishEditing(msg)
-		}
-		return nil, msg.to == m
 	}
 	if m.text != text && m.recall.showing(m.text) || m.text == text && m.cursor != cursor {
 		m.menu.close() // Up and Down must go on moving

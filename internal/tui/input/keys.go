@@ -49,11 +49,6 @@ func (m *Model) key(key tea.KeyPressMsg) (cmd tea.Cmd, used bool) {
 		return nil, m.moveRow(1, column) || m.browse(-1)
 	case "ctrl+r":
 		return nil, m.beginSearch()
-	case "ctrl+g":
-		if m.options.Line {
-			return nil, false
-		}
-		return m.beginEditing(), true
 	case "ctrl+c":
 		if m.Empty() {
 			return nil, false

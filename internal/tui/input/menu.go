@@ -125,27 +125,28 @@ func (m *Model) menuView() string {
 	u := &m.menu
 	height := min(len(u.items), menuRows, m.maxHeight)
 	u.top = min(max(u.top, u.chosen-height+1), u.chosen)
-	room, labels := m.width-promptWidth, 0
+	room, labels, details := m.width-promptWidth, 0, 0
 	for _, item := range u.items {
 		if item.Detail != "" {
-			labels = min(max(labels, ansi.StringWidth(item.Label)), room*3/5)
+			labels, details = max(labels, ansi.StringWidth(item.Label)), max(details, ansi.StringWidth(item.Detail))
 		}
 	}
+	labels = min(labels, max(room*2/5, room-details-2))
 	var lines []string
 	for i, item := range u.items[u.top : u.top+height] {
 		label, detail := m.fitEnd(item.Label, room), ""
 		if item.Detail != "" {
 			label = m.fit(item.Label, labels)
-			detail = strings.Repeat(" ", labels-ansi.StringWidth(label)+2) + faint(m.fit(item.Detail, room-labels-2))
+			detail = strings.Repeat(" ", labels-ansi.StringWidth(label)+2) + m.theme.Dim.Render(m.fit(item.Detail, room-labels-2))
 		}
 		if u.top+i == u.chosen {
-			lines = append(lines, strong("▸ "+label)+detail)
+			lines = append(lines, m.theme.Title.Render("▸ "+label)+detail)
 		} else {
 			lines = append(lines, "  "+label+detail)
 		}
 	}
 	if height < len(u.items) {
-		lines = append(lines, "  "+faint(m.fit(fmt.Sprintf("%d of %d", u.chosen+1, len(u.items)), room)))
+		lines = append(lines, "  "+m.theme.Dim.Render(m.fit(fmt.Sprintf("%d of %d", u.chosen+1, len(u.items)), room)))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
-	"github.com/lode/lode/internal/editor"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -88,32 +85,4 @@ func (m *Model) unfold(text string) string {
 		}
 	}
 	return b.String()
-}
-
-// edited says that $EDITOR has ended.
-type edited struct {
-	to   *Model
-	text string
-	err  error
-}
-
-func (m *Model) beginEditing() tea.Cmd {
-	m.menu.close()
-	edit, err := editor.Begin("message.md", m.Value())
-	if err != nil {
-		m.notice = err.Error()
-		return nil
-	}
-	return tea.ExecProcess(edit.Cmd, func(ran error) tea.Msg {
-		text, err := edit.Finish(ran)
-		return edited{m, text, err}
-	})
-}
-
-func (m *Model) finishEditing(msg edited) {
-	if text := strings.TrimRight(msg.text, "\n"); msg.err != nil {
-		m.notice = msg.err.Error()
-	} else if text != strings.TrimRight(m.Value(), "\n") {
-		m.SetValue(text)
-	}
 }

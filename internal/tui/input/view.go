@@ -4,20 +4,10 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/lode/lode/internal/term"
 )
-
-// The terminal's own palette suits its background, whichever that is.
-func faint(text string) string  { return lipgloss.NewStyle().Faint(true).Render(text) }
-func accent(text string) string { return lipgloss.NewStyle().Foreground(lipgloss.Cyan).Render(text) }
-func strong(text string) string {
-	return lipgloss.NewStyle().Foreground(lipgloss.Cyan).Bold(true).Render(text)
-}
-func shell(text string) string { return lipgloss.NewStyle().Foreground(lipgloss.Magenta).Render(text) }
-func alarm(text string) string { return lipgloss.NewStyle().Foreground(lipgloss.Red).Render(text) }
 
 // View is the text, and below it any menu or notice.
 func (m *Model) View() string {
@@ -30,7 +20,7 @@ func (m *Model) View() string {
 // Field is the text alone, for a parent that draws a frame around it.
 func (m *Model) Field() string {
 	if m.Empty() {
-		return strong("› ") + faint(m.fit(m.options.Placeholder, m.width-promptWidth))
+		return m.theme.Title.Render("› ") + m.theme.Dim.Render(m.fit(m.options.Placeholder, m.width-promptWidth))
 	}
 	rows := m.layout()
 	_, _, height := m.scroll(rows)
@@ -40,23 +30,23 @@ func (m *Model) Field() string {
 		var b strings.Builder
 		for _, c := range rows[m.top+i] {
 			if c.folded {
-				c.shown = accent(c.shown)
+				c.shown = m.theme.Accent.Render(c.shown)
 			}
 			b.WriteString(c.shown)
 		}
 		prompt, text := "  ", b.String()
 		switch {
 		case i == 0 && m.top > 0:
-			prompt = faint("↑ ")
+			prompt = m.theme.Dim.Render("↑ ")
 		case i == 0 && isShell:
-			prompt = shell("$ ")
+			prompt = m.theme.Warning.Render("$ ")
 		case i == 0:
-			prompt = strong("› ")
+			prompt = m.theme.Title.Render("› ")
 		case i == height-1 && m.top+height < len(rows):
-			prompt = faint("↓ ")
+			prompt = m.theme.Dim.Render("↓ ")
 		}
 		if isShell {
-			text = shell(text)
+			text = m.theme.Warning.Render(text)
 		}
 		lines[i] = prompt + text
 	}
@@ -69,13 +59,13 @@ func (m *Model) Below() string {
 	case m.notice != "":
 		lines := strings.Split(ansi.Wrap(term.CleanLine(m.notice), m.width-promptWidth, ""), "\n")
 		for i, line := range lines {
-			lines[i] = "  " + alarm(line)
+			lines[i] = "  " + m.theme.Bad.Render(line)
 		}
 		return strings.Join(lines, "\n")
 	case m.recall.searching && m.recall.failed:
-		return "  " + alarm(m.fit("no earlier message has: "+m.recall.query, m.width-promptWidth))
+		return "  " + m.theme.Bad.Render(m.fit("no earlier message has: "+m.recall.query, m.width-promptWidth))
 	case m.recall.searching:
-		return "  " + faint(m.fit("search history:", m.width-promptWidth-1)) + " " + m.fit(m.recall.query, m.width-promptWidth-16)
+		return "  " + m.theme.Dim.Render(m.fit("search history:", m.width-promptWidth-1)) + " " + m.fit(m.recall.query, m.width-promptWidth-16)
 	}
 	return m.menuView()
 }
