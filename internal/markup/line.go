@@ -98,6 +98,9 @@ func characters(text string) iter.Seq2[string, int] {
 			c, width := rest[:1], 1
 			if rest[0] >= utf8.RuneSelf || len(rest) > 1 && rest[1] >= utf8.RuneSelf {
 				c, width = ansi.FirstGraphemeCluster(rest, ansi.GraphemeWidth)
+				if width == 0 && strings.ContainsRune(c, '\ufe0f') { // it widens whatever comes to stand before it
+					width = 1
+				}
 			}
 			if rest = rest[len(c):]; !yield(c, width) {
 				return

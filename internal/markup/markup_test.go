@@ -65,6 +65,10 @@ func TestCode(t *testing.T) {
 	wantLines(t, plain.Code("a\n\tcall(one, two, three)\n", "go", 9, 26), " 9  a\n10      call(one, two, \n          three)")
 }
 
+func TestAStrayVariationSelectorCutsNothingOff(t *testing.T) {
+	wantLines(t, plain.Code("\ufe0fabcdef", "", 1, 9), "1  \ufe0fabcde\n   f")
+}
+
 func TestDiff(t *testing.T) {
 	diff := sample(t, "change.diff")
 	wantLines(t, plain.Diff(diff, 200), `client.go  +3 -2

@@ -80,7 +80,7 @@ func split(l line, full, hang int, atWords bool) (lines []line) {
 
 // mayBreakBetween keeps punctuation with the wide character that it belongs to.
 func mayBreakBetween(before, after string) bool {
-	return !strings.Contains("、。，．！？：；）」』】》ー.,!?:;)]", after) && !strings.Contains("（「『【《([", before)
+	return !strings.ContainsAny(after, "、。，．！？：；）」』】》ー.,!?:;)]") && !strings.ContainsAny(before, "（「『【《([")
 }
 
 func (l line) slice(from, to place) (out line) {

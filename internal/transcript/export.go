@@ -89,6 +89,8 @@ func (p *page) item(item Item) {
 		p.heading("h2", item)
 		if item.Role == Model {
 			p.fold("Reasoning", item.Detail)
+		}
+		if item.Role == Model || item.Kind == session.Agreed {
 			p.WriteString(markup.HTML(item.Text))
 		} else if text := strings.Trim(item.Text, "\n"); text != "" { // often pasted output, which Markdown would change
 			p.add("<p>%s</p>", text)
