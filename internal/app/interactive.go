@@ -82,11 +82,14 @@ func KeyHider(settings *config.Settings) *strings.Replacer {
 }
 
 // Choose puts another model in the place of the one that the settings or the session name.
-func (s *Setup) Choose(name, thinking string) {
+func (s *Setup) Choose(name string) {
 	s.Model = s.Model.switched(s.Model.Name, name)
-	if thinking != "" {
-		s.Model.Thinking = thinking
-	}
+	s.Kept = s.Model.keptIn(s.Kept)
+}
+
+// ChooseAs is Choose for the model of c, with its address, window and thinking level.
+func (s *Setup) ChooseAs(c *Conversation) {
+	s.Model = c.modelOptions(c.Model().Name, c.Model().Thinking)
 	s.Kept = s.Model.keptIn(s.Kept)
 }
 

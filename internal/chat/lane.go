@@ -26,7 +26,6 @@ type job struct {
 type lane struct {
 	now     *job
 	waiting []*job
-	served  bool
 }
 
 func (l *lane) has(test func(*job) bool) bool {
@@ -49,15 +48,14 @@ func (c *Chat) push(l *lane, j *job) {
 	if c.life.Err() != nil {
 		return
 	}
-	if l.waiting = append(l.waiting, j); !l.served {
-		l.served = true
+	if l.waiting = append(l.waiting, j); l.now == nil {
 		c.advance(l)
 	}
 }
 
 // advance starts the lane's next job. It needs the lock.
 func (c *Chat) advance(l *lane) {
-	if l.served = len(l.waiting) > 0 && c.life.Err() == nil; !l.served {
+	if len(l.waiting) == 0 || c.life.Err() != nil {
 		return
 	}
 	j := l.waiting[0]

@@ -16,8 +16,9 @@ const learningTime = 10 * time.Second
 
 // destination is a conversation to open.
 type destination struct {
-	session         string // empty for a new one
-	model, thinking string // without a model, the session or the settings choose both
+	session   string // empty for a new one
+	model     string // if empty, the session or the settings choose
+	sameModel bool   // as that of the present conversation
 }
 
 func (c *Chat) launch(session string) app.Launch {
@@ -100,8 +101,10 @@ func (c *Chat) enter(ctx context.Context, to destination) error {
 		c.moveTo(f)
 	}
 	launch.Adjust = func(s *app.Setup) {
-		if s.Project = f.Project; to.model != "" {
-			s.Choose(to.model, to.thinking)
+		if s.Project = f.Project; to.sameModel {
+			s.ChooseAs(old)
+		} else if to.model != "" {
+			s.Choose(to.model)
 		}
 	}
 	conversation, err := c.launcher.Open(ctx, launch)

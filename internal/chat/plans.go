@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -78,25 +77,9 @@ func (c *Chat) cancelPlan(context.Context, string) error {
 	return c.tell("The plan is cancelled.")
 }
 
-// showPlanState follows the work on a plan, whose text the model has just written.
-func (c *Chat) showPlanState(conversation *app.Conversation, p plan.Plan) {
-	if store, err := conversation.Plans(); err == nil && p.State == plan.Ready {
-		if report, err := store.Show(p.ID, 0); err == nil {
-			c.out.put(Output{Title: "Plan: " + p.Title(), Columns: []string{"", "Milestone", "Check"}, Rows: milestones(report, func(m plan.Milestone, _ plan.Progress) string {
-				return cmp.Or(m.Check, "none")
-			})})
-		}
-	}
-	c.out.put(Output{Text: app.PlanAdvice(p)})
-}
-
-func milestones(report plan.Report, more func(plan.Milestone, plan.Progress) string) (rows [][]string) {
-	for i, m := range report.Document.Milestones {
-		var progress plan.Progress
-		if run := report.Run; run != nil && run.Revision == report.Revision && i < len(run.Milestones) {
-			progress = run.Milestones[i]
-		}
-		rows = append(rows, []string{strconv.Itoa(i + 1), m.Title, more(m, progress)})
+func progressRows(run *plan.Run) (rows [][]string) {
+	for _, m := range run.Milestones {
+		rows = append(rows, []string{strconv.Itoa(m.Number), m.Title, strings.TrimSuffix(string(m.State)+": "+m.Reason, ": ")})
 	}
 	return rows
 }
@@ -112,10 +95,8 @@ func (c *Chat) showPlan(id string) error {
 	}
 	output := Output{Title: fmt.Sprintf("Plan %s (%s)", report.ID, report.State), Text: report.Task}
 	if report.Document != nil {
-		if output.Text, output.Markdown = "", report.Document.Text; report.Run != nil {
-			output.Rows = milestones(report, func(_ plan.Milestone, p plan.Progress) string {
-				return strings.TrimSuffix(string(p.State)+": "+p.Reason, ": ")
-			})
+		if output.Text, output.Markdown = "", report.Document.Text; report.Run != nil && report.Run.Revision == report.Revision {
+			output.Rows = progressRows(report.Run)
 		}
 	}
 	switch c.out.put(output); {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 )
 
@@ -85,7 +86,7 @@ func inChat(text string) string {
 }
 
 func (c *Chat) fail(err error) {
-	c.out.put(Output{Text: c.redactor().Replace(inChat(err.Error())), Failed: true})
+	c.out.put(Output{Text: app.Secrets(c.settings()).Redact(inChat(err.Error())), Failed: true})
 }
 
 // tell shows plain words. Its error is nil, so that a command can end with it.

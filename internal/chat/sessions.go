@@ -18,13 +18,12 @@ import (
 
 // startAnew keeps the model and the mode.
 func (c *Chat) startAnew(ctx context.Context, _ string) error {
-	state := c.State()
-	if c.wanted = ""; state.Model == "" {
+	if c.wanted = ""; c.current() == nil {
 		_, err := c.connect(ctx)
 		return err
 	}
 	c.update(func() { c.modeChosen = true })
-	return c.enter(ctx, destination{model: state.Model, thinking: state.Thinking})
+	return c.enter(ctx, destination{sameModel: true})
 }
 
 func (c *Chat) resume(ctx context.Context, id string) (err error) {
@@ -56,7 +55,7 @@ func (c *Chat) resume(ctx context.Context, id string) (err error) {
 	if err := c.confirm(ctx, "That session's model cannot be opened.", "Stay here", "Take it up with "+state.Model); err != nil {
 		return err
 	}
-	return c.enter(ctx, destination{saved.ID, state.Model, state.Thinking})
+	return c.enter(ctx, destination{session: saved.ID, sameModel: true})
 }
 
 func (c *Chat) sessionChoices(context.Context) (choices []Choice) {

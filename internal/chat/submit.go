@@ -102,14 +102,15 @@ func (c *Chat) submitCommand(command Command, arguments string, input Input) err
 			return err
 		}
 	}
+	entered := Entered{app.Secrets(c.settings()).Redact(input.Text)}
 	j := &job{input: input, task: command.when == works, run: func(ctx context.Context) error {
-		c.out.put(Entered{input.Text})
+		c.out.put(entered)
 		return command.run(c, ctx, arguments)
 	}}
 	return c.admit(func() error {
 		switch taken := c.working() || c.question != nil; {
 		case command.when == atOnce:
-			c.out.put(Entered{input.Text})
+			c.out.put(entered)
 			c.workers.Go(func() { _ = command.run(c, c.life, arguments) }) // none of these fails
 		case command.when == looks && taken:
 			c.push(&c.side, c.onceOpen(j))

@@ -131,7 +131,7 @@ func (c *Chat) steerEarlyMessages() {
 func (c *Chat) advise(conversation *app.Conversation, done agent.Done) {
 	history := conversation.Journal().History()
 	if p, open, _ := conversation.OpenPlan(); open {
-		c.showPlanState(conversation, p)
+		c.out.put(Output{Text: app.PlanAdvice(p)})
 		return
 	} else if plan.IsPart(history.Last(session.Task)) || !agent.Unfinished(history) {
 		return

@@ -1,0 +1,139 @@
+package chat_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/testenv"
+)
+
+func TestSettingUpAnAddressKeepsTheFirstMessage(t *testing.T) {
+	const key, mine = "the-key-of-my-own-server", "# mine\nmax_turns = 7\n"
+	w := bareWorld(t, modeltest.Say("Hello."))
+	testenv.Write(t, w.home, map[string]string{"config.toml": mine})
+	c := w.open("")
+	c.enter("my first message")
+	c.pick("Ollama")
+	next[chat.Output](c, "ollama pull", `"failed":true`)
+	c.pick("address")
+	c.answer("address", chat.Answer{Text: w.model.URL + "?key=" + key})
+	next[chat.Output](c, "without a password or a query")
+	c.pick("address")
+	c.answer("address", chat.Answer{Text: w.model.URL + "/chat/completions"})
+	c.answer("key", chat.Answer{Text: key})
+	c.answer("Which model", chat.Answer{Text: "tiny"})
+	c.pick("Yes")
+	next[agent.Said](c, "my first message")
+	next[agent.Done](c, "Hello.")
+	want := fmt.Sprintf("model = \"local:tiny\"\n%s\n[profiles.local]\nbase_url = %q\n", mine, w.model.URL)
+	if got := w.read(w.home + "/config.toml"); got != want || w.model.Requests()[0].Authorization != "Bearer "+key {
+		t.Errorf("settings:\n%s", got)
+	}
+	lacks(t, c.log()+w.journals(), key)
+	next[chat.State](w.open(""), "local:tiny")
+}
+
+func TestAnAddressOffersItsModelsAndGetsNoOtherKey(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "" {
+			t.Errorf("%s with %q", r.URL, r.Header.Get("Authorization"))
+		} else if r.URL.Path == "/v1/models" {
+			fmt.Fprint(w, `{"data": [{"id": "one"}, {"id": "two"}]}`)
+		}
+	}))
+	defer server.Close()
+	w := newWorld(t)
+	t.Setenv("OPENAI_API_KEY", "not-for-that-server")
+	c := w.open("")
+	c.enter("/model")
+	c.pick("address")
+	c.answer("address", chat.Answer{Text: server.URL + "/v1"})
+	c.answer("key", chat.Answer{})
+	c.pick("two")
+	c.pick("No")
+	if state := c.idle(); state.Model != "local:two" {
+		t.Errorf("%+v", state)
+	}
+	contains(t, w.read(w.home+"/config.toml"), `model = "test:a"`)
+}
+
+func TestChoosingAModelThatOllamaGotMeanwhile(t *testing.T) {
+	var pulled atomic.Bool
+	ollama := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if pulled.Load() { // as both the list and the model's facts
+			fmt.Fprint(w, `{"models": [{"name": "small:1b"}], "capabilities": ["completion", "tools"]}`)
+		} else {
+			fmt.Fprint(w, `{}`)
+		}
+	}))
+	defer ollama.Close()
+	w := bareWorld(t)
+	t.Setenv("OLLAMA_HOST", ollama.URL)
+	c := w.open("")
+	c.pick("Ollama")
+	c.answer("No model", chat.Answer{Text: "no colon"})
+	q := next[chat.Question](c)
+	pulled.Store(true)
+	if err := c.Answer(q.ID, chat.Answer{Value: q.Choices[0].Value}); err != nil {
+		t.Fatal(err)
+	}
+	c.pick("small:1b")
+	c.pick("Yes")
+	next[chat.Output](c, "Saved in")
+	contains(t, w.read(w.home+"/config.toml"), `model = "ollama:small:1b"`)
+}
+
+// Opening a hosted model asks no server, and this test sends no message.
+func TestSettingUpAHostedProvider(t *testing.T) {
+	const key = "made-up-key-for-no-server"
+	w := bareWorld(t)
+	c := w.open("")
+	c.pick("hosted")
+	c.pick("groq")
+	c.answer("key for groq", chat.Answer{Text: "two words"})
+	next[chat.Output](c, "not a key")
+	c.pick("hosted")
+	c.pick("groq")
+	c.answer("key for groq", chat.Answer{Text: key})
+	c.pick("groq:")
+	c.pick("No")
+	if state := c.idle(); !strings.HasPrefix(state.Model, "groq:") {
+		t.Errorf("%+v", state)
+	}
+	contains(t, w.read(w.home+"/credentials.json"), key)
+	lacks(t, c.log(), key, "two words")
+}
+
+func TestWithoutAModel(t *testing.T) {
+	c := bareWorld(t).open("")
+	c.enter("my first message")
+	c.answer("No model", chat.Answer{Dismissed: true})
+	next[chat.Request](c, `"draft"`, "my first message")
+	c.idle()
+	if results := c.command("/search say hello", "results").Results; results[0].Path != "greet.go" {
+		t.Errorf("%+v", results)
+	}
+	c.command("/context", "/model chooses")
+}
+
+func TestAModelThatFailsToOpenLeavesTheChatGoing(t *testing.T) {
+	w := newWorld(t, modeltest.Say("Hello."))
+	t.Setenv("LODE_MODEL", "groq:any")
+	c := w.open("")
+	next[chat.Output](c, "/login groq", "/model", `"failed":true`)
+	c.enter("hello")
+	next[chat.Request](c, `"draft"`, "hello")
+	c.idle()
+	c.command("/model test:a", "Using test:a")
+	c.command("/model nonsense", "unknown model")
+	if done := c.task("hello"); done.Answer != "Hello." {
+		t.Errorf("%+v", done)
+	}
+}
