@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -90,9 +91,17 @@ func (c *client) edit(message tea.Msg) (used bool) {
 }
 
 func (c *client) answer(answer chat.Answer) {
-	if err := c.chat.Answer(c.question.ID, answer); err != nil {
+	q := c.question
+	if err := c.chat.Answer(q.ID, answer); err != nil {
 		c.say(err.Error())
-	} else {
-		c.question, c.commanded = nil, c.question.Form != chat.Approve
+		return
+	}
+	c.question, c.commanded = nil, q.Form != chat.Approve
+	given := answer.Text
+	if at := slices.IndexFunc(q.Choices, func(choice chat.Choice) bool { return choice.Value == answer.Value }); at >= 0 && answer.Value != "" {
+		given = q.Choices[at].Label
+	}
+	if given != "" && (q.Form == chat.Choose || q.Form == chat.Line) { // the question leaves no other trace
+		c.feed.Say(q.Title + " → " + given)
 	}
 }

@@ -70,7 +70,11 @@ func footerParts(s chat.State, t *markup.Theme, width int) (parts []part) {
 	}
 	modes := map[agent.Mode]markup.Style{agent.Default: t.Dim, agent.AcceptEdits: t.Good, agent.Plan: t.Accent, agent.Bypass: t.Bad}
 	mode := cmp.Or(s.Mode, agent.Default)
-	add(10, modes[mode], string(mode))
+	if mode == agent.Default || mode == agent.Plan { // words that say too little alone
+		add(10, modes[mode], string(mode)+" mode")
+	} else {
+		add(10, modes[mode], string(mode))
+	}
 	if s.Sandbox == "none" {
 		add(9, t.Warning, "no sandbox")
 	} else {

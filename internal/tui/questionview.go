@@ -41,7 +41,7 @@ func (c *client) questionView(rows int) (frame screen.Frame) {
 	fielded := q.writing || q.Form == chat.Choose
 	if fielded {
 		if q.Form == chat.Choose {
-			q.field.SetPlaceholder(strings.TrimSuffix("type to filter, or "+q.Other, ", or "))
+			q.field.SetPlaceholder(strings.TrimSuffix("Type to filter · "+q.Other, " · "))
 		}
 		q.field.SetWidth(width)
 		q.field.SetTheme(c.theme)
@@ -49,7 +49,7 @@ func (c *client) questionView(rows int) (frame screen.Frame) {
 		answers = c.tinted(q.field.Field())
 	}
 	if !q.writing {
-		answers = append(answers, q.list(t, width, min(listRows, max(rows-len(lines)-len(answers)-2, 1)))...)
+		answers = append(answers, q.list(t, width, rows-len(lines)-len(answers)-2)...)
 	}
 	answers = append(answers, t.Dim.Render(feed.Fit(c.questionHint(), width)))
 
@@ -89,8 +89,10 @@ func (q *question) window(t *markup.Theme, rows int) []string {
 	return append(slices.Clone(q.body[q.scroll:q.scroll+q.page]), t.Warning.Render(feed.Fit(place, q.width)))
 }
 
-func (q *question) list(t *markup.Theme, width, rows int) (lines []string) {
-	options := q.options()
+// list spells out the chosen row below the others, if it was cut and there is room.
+func (q *question) list(t *markup.Theme, width, room int) (lines []string) {
+	var whole []string
+	options, rows := q.options(), max(min(room, listRows), 1)
 	if len(options) == 0 && len(q.Choices) > 0 {
 		return []string{t.Dim.Render("  nothing matches")}
 	}
@@ -119,7 +121,12 @@ func (q *question) list(t *markup.Theme, width, rows int) (lines []string) {
 		if o.Detail != "" {
 			line += "  " + t.Dim.Render(feed.Plain(o.Detail))
 		}
-		lines = append(lines, feed.Fit(line, width))
+		if lines = append(lines, feed.Fit(line, width)); first+i == q.chosen && ansi.StringWidth(line) > width {
+			whole = t.Wrap(strings.TrimSuffix(o.Label+": "+o.Detail, ": "), width-2)
+		}
+	}
+	for _, line := range whole[:max(min(len(whole), room-len(lines)), 0)] {
+		lines = append(lines, "  "+t.Dim.With(t.Italic).Render(line))
 	}
 	return lines
 }

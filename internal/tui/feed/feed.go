@@ -31,6 +31,7 @@ type Feed struct {
 	calls     []agent.ToolCall // without a result yet
 	theirs    map[string]agent.ToolCall
 	subagents []agent.Subagent
+	delegated map[string]bool // calls that a subagent's card stands for
 	milestone *plan.Progress
 	shell     *shellRun
 	testing   *agent.Testing
@@ -48,7 +49,7 @@ const (
 
 // New returns an empty Feed.
 func New(theme *markup.Theme, width int) *Feed {
-	f := &Feed{theirs: map[string]agent.ToolCall{}}
+	f := &Feed{theirs: map[string]agent.ToolCall{}, delegated: map[string]bool{}}
 	f.Restyle(theme, width)
 	return f
 }
@@ -117,7 +118,12 @@ func (f *Feed) takeStep(event agent.Event) {
 		f.calls = append(f.calls, e)
 	case agent.ToolResult:
 		if at := slices.IndexFunc(f.calls, func(call agent.ToolCall) bool { return call.ID == e.ID }); at >= 0 {
-			f.show(toolCard(f.calls[at], e))
+			if c := toolCard(f.calls[at], e); f.delegated[e.ID] {
+				f.keep(c)
+			} else {
+				f.show(c)
+			}
+			delete(f.delegated, e.ID)
 			f.calls = slices.Delete(f.calls, at, at+1)
 		}
 	case agent.Testing:
@@ -145,7 +151,7 @@ func (f *Feed) takeStep(event agent.Event) {
 const replayed = 5
 
 func (f *Feed) begin(e chat.Began) {
-	*f = Feed{look: f.look, final: f.final, theirs: map[string]agent.ToolCall{}}
+	*f = Feed{look: f.look, final: f.final, theirs: map[string]agent.ToolCall{}, delegated: map[string]bool{}}
 	f.add(apart, []string{f.Rule(strings.TrimSpace("session " + e.Session))})
 	if earlier := e.Messages - replayed; earlier > 0 {
 		f.Say(counted(earlier, "earlier message") + " left out here; /export has all")

@@ -15,8 +15,10 @@ func (f *Feed) Live(rows int) []string {
 	var lines []string
 	switch {
 	case f.speaking:
-		if lines = Indent("  ", f.reply.Tail()); !f.spoke && len(lines) > 0 {
-			lines = slices.Insert(lines, 0, "")
+		if lines = f.reply.Tail(); f.spoke {
+			lines = Indent("  ", lines)
+		} else if len(lines) > 0 {
+			lines = append([]string{""}, hang(f.replyMark(), lines)...)
 		}
 	case f.thought.Len() > 0:
 		style := f.Dim.With(f.Italic)
@@ -36,7 +38,7 @@ func (f *Feed) work() (lines []string) {
 		lines = append(lines, f.heading(mark, fmt.Sprintf("Milestone %d/%d", m.Number, m.Of), m.Title, bar))
 	}
 	for _, call := range f.calls {
-		if !slices.ContainsFunc(f.subagents, func(s agent.Subagent) bool { return s.CallID == call.ID }) {
+		if !f.delegated[call.ID] {
 			lines = append(lines, f.heading(mark, call.Name, subject(call), ""))
 		}
 	}
@@ -66,8 +68,6 @@ func (f *Feed) Activity() string {
 		return f.activity
 	case f.speaking:
 		return "Answering"
-	case f.thought.Len() > 0:
-		return "Thinking"
 	case f.testing != nil:
 		return "Testing"
 	}

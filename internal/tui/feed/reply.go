@@ -50,12 +50,14 @@ func (f *Feed) addSpeech(lines []string) {
 		return
 	}
 	if !f.spoke {
-		f.add(apart, Indent("  ", lines))
+		f.add(apart, hang(f.replyMark(), lines))
 	} else {
 		f.final = append(f.final, Indent("  ", lines)...)
 	}
 	f.spoke = true
 }
+
+func (l look) replyMark() string { return l.Accent.Render("◇") }
 
 // EndReply makes final what the model has said so far.
 func (f *Feed) EndReply() {

@@ -50,7 +50,7 @@ func toolCard(call agent.ToolCall, result agent.ToolResult) card {
 			body = l.barred(l.shorten(l.words(l.Dim, strings.TrimSuffix(text, "[exit 0]"), barWidth), 2, 3, full))
 		case full:
 			body = Indent("  ", l.listing(text, call))
-		case call.Name != "task":
+		case call.Name == "search" || call.Name == "grep" || call.Name == "find":
 			note = l.Dim.Render(extent(call.Name, text))
 		}
 		heading := l.heading(mark, call.Name, about, note)
@@ -65,11 +65,7 @@ func extent(tool, text string) string {
 	if places := strings.Count("\n"+text, "\n## "); tool == "search" {
 		return counted(places, "place")
 	}
-	lines := strings.Count(text, "\n")
-	if tool != "read" { // whose first line names the file
-		lines++
-	}
-	return counted(lines, "line")
+	return counted(strings.Count(text, "\n")+1, "line")
 }
 
 func (l look) diffCounts(diff string) string {
@@ -104,6 +100,7 @@ func (f *Feed) subagent(s agent.Subagent) {
 	at := slices.IndexFunc(f.subagents, func(other agent.Subagent) bool { return other.ID == s.ID })
 	if at < 0 {
 		at, f.subagents = len(f.subagents), append(f.subagents, s)
+		f.delegated[s.CallID] = slices.ContainsFunc(f.calls, func(call agent.ToolCall) bool { return call.ID == s.CallID })
 	}
 	if f.subagents[at] = s; s.State != agent.SubagentEnded {
 		return
