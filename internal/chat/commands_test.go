@@ -16,7 +16,7 @@ func TestWhatIsACommand(t *testing.T) {
 	testenv.Write(t, w.home, map[string]string{"commands/release.md": "Release it.", "commands/undo.md": "Shadowed."})
 	c := w.open("")
 	for text, want := range map[string]string{
-		"/modle test:b": "/model?", "/udno": "/undo?", "/perm": "/permissions?", "/clear": "/new?", "/relaese": "/release?",
+		"/mdoel test:b": "/model?", "/udno": "/undo?", "/perm": "/permissions?", "/clear": "/new?", "/relaese": "/release?",
 		"/xyzzy": "/help lists", "/undo it": "takes no text", "!": "name a command",
 	} {
 		c.refused(text, want)
