@@ -25,6 +25,8 @@ type Approval struct {
 	// Unsandboxed marks a command that is to run outside the sandbox. Only a
 	// person may allow that, and only once.
 	Unsandboxed bool `json:"unsandboxed,omitempty"`
+	// Strangers marks a call to another host or program in a conversation that holds strangers' text. No mode allows it.
+	Strangers bool `json:"strangers,omitempty"`
 
 	CallID string `json:"call_id,omitempty"` // of the ToolCall; empty for a test run
 	// Subagent is the id of the one that asks, if one does. Its ToolCall was [Nested], and other events may have come since.
@@ -67,7 +69,7 @@ const (
 	Default     Mode = "default"      // edits, commands and secrets ask
 	AcceptEdits Mode = "accept-edits" // commands and secrets ask
 	Plan        Mode = "plan"         // edits and commands are refused; secrets ask
-	Bypass      Mode = "bypass"       // only leaving the sandbox asks
+	Bypass      Mode = "bypass"       // only leaving the sandbox asks, and what [Approval.Strangers] marks
 )
 
 // ParseMode returns the mode of that name.

@@ -36,6 +36,7 @@ func (a *Agent) SetMode(mode Mode) {
 // decide leaves to the user what the gate does not settle. call is empty for a test run.
 func (r *run) decide(ctx context.Context, call llm.Call, request Approval) (Decision, Decider, error) {
 	shown := session.Entry{Kind: session.Deferred, CallID: call.ID, Tool: call.Name, Text: cmp.Or(request.Diff, request.Subject)}
+	request.Strangers = (request.Effect == tools.Reaches || request.Effect == tools.Invokes) && r.heardStrangers()
 	decision, by := r.gate.settle(request, r.task.ReadOnly)
 	settled := by != ""
 	switch {
@@ -67,6 +68,14 @@ func (r *run) decide(ctx context.Context, call llm.Call, request Approval) (Deci
 	return decision, ByUser, err
 }
 
+// heardStrangers reports whether a task of the conversation, or of a subagent's parent, has held strangers' text.
+func (r *run) heardStrangers() bool {
+	if r.member != nil {
+		r = r.member.parent
+	}
+	return slices.ContainsFunc(r.journal.History(), func(e session.Entry) bool { return e.Terms != nil && e.Terms.Strangers })
+}
+
 // deferral is ErrDeferred with what awaits approval.
 type deferral struct{ Approval }
 
@@ -83,7 +92,7 @@ func (g *gate) settle(request Approval, readOnly bool) (Decision, Decider) {
 			"To search, use the grep tool, which skips secrets. Otherwise answer with your plan"}, ByMode
 	case readOnly && request.Effect.Alters():
 		return Decision{ByRule: true, Reason: "this is plan mode, which allows only reading. Answer with your plan"}, ByMode
-	case g.mode == Bypass && !request.Unsandboxed,
+	case g.mode == Bypass && !request.Unsandboxed && !request.Strangers,
 		g.mode == AcceptEdits && request.Effect == tools.Changes:
 		return Decision{Allowed: true}, ByMode
 	case request.Repeatable() && g.always[request.covered()]:

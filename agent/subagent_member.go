@@ -11,7 +11,6 @@ import (
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/subagent"
 	"github.com/lode/lode/retrieve"
-	"github.com/lode/lode/tools"
 )
 
 // Why a subagent was stopped.
@@ -94,14 +93,10 @@ func (m *member) open(text string) (child *run, err error) {
 	}
 	a.gate = r.gate
 	a.setBudget(r.budget)
-	a.tools = slices.DeleteFunc(a.tools, func(tool tools.Tool) bool { return !m.kind.Offers(tool) })
-	for _, tool := range a.tools {
-		if m.kind.Alters(tool) && !config.ReadOnly && !r.task.ReadOnly {
-			m.altering = append(m.altering, tool.Name)
-		}
+	if err := m.kind.Check(a.tools); err != nil {
+		r.config.Emit(Notice{err.Error()})
 	}
-	// Of the tools that can change things, only bash is of use to one that may not.
-	a.tools = slices.DeleteFunc(a.tools, func(tool tools.Tool) bool { return !tool.ReadOnly && tool.Name != "bash" && !m.mayAlter(tool.Name) })
+	a.tools, m.altering = m.kind.Choose(a.tools, config.ReadOnly || r.task.ReadOnly)
 	a.role = prompt("subagent", map[string]any{
 		"Pack": !config.NoRetrieval, "Writes": m.altering != nil, "Turns": config.MaxTurns,
 		"Words": min(r.budget.result(maxAtOnce)/3, 600) / 10 * 10, "Instructions": m.kind.Instructions,

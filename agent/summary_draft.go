@@ -125,7 +125,7 @@ func (r *run) draftSummary(history session.History, n int, direction *string) *s
 		Delta                                    bool
 		Words                                    int
 	}{
-		Task: quote(task.UserText(), int(r.budget)/16), Notes: quote(strings.Join(notes, "\n\n"), int(r.budget)/4),
+		Task: tellTask(task, int(r.budget)/16), Notes: quote(strings.Join(notes, "\n\n"), int(r.budget)/4),
 		Direction: d.digest.Direction, Flaw: r.context.flaw, Delta: d.digest.Form == session.Delta, Words: d.limit / 3,
 	}
 	request := func() llm.Request {

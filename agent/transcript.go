@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,7 +49,7 @@ func transcribe(span session.History, d detail) []string {
 		case session.Task, session.Steer:
 			add(i, "USER", e.Text, d.words)
 			if e.Terms != nil {
-				add(i, "LODE", e.Terms.Brief, minShare)
+				add(i, briefLabel(e.Terms), e.Terms.Brief, minShare)
 			}
 			add(i, "ATTACHED ("+e.Reference()+")", e.Attached, max(d.result, minShare/2))
 		case session.Agreed:
@@ -73,6 +74,26 @@ func transcribe(span session.History, d detail) []string {
 		}
 	}
 	return parts
+}
+
+// briefLabel lends a brief none of lode's authority, as it may hold a template, an issue or a model's words.
+func briefLabel(terms *session.Terms) string {
+	if terms.Strangers {
+		return "STRANGERS"
+	}
+	return "BRIEF"
+}
+
+// tellTask gives each part of a task under its label, in about so many tokens.
+func tellTask(e session.Entry, tokens int) string {
+	terms := cmp.Or(e.Terms, &session.Terms{})
+	parts := slices.DeleteFunc([][2]string{{"USER", e.Text}, {briefLabel(terms), terms.Brief}, {"ATTACHED", e.Attached}},
+		func(part [2]string) bool { return strings.TrimSpace(part[1]) == "" })
+	told := make([]string, len(parts))
+	for i, part := range parts {
+		told[i] = part[0] + ":\n" + quote(part[1], tokens/len(parts))
+	}
+	return strings.Join(told, "\n")
 }
 
 // quote sets text off from the margin, without its middle if it is longer than tokens.

@@ -101,7 +101,9 @@ func (p parameter) set(field reflect.Value, value json.RawMessage) error {
 		}
 		return nil
 	case reflect.String:
-		if json.Unmarshal(value, field.Addr().Interface()) != nil {
+		if value[0] == '-' || '0' <= value[0] && value[0] <= '9' { // an id or an issue's number comes unquoted
+			field.SetString(string(value))
+		} else if json.Unmarshal(value, field.Addr().Interface()) != nil {
 			return errors.New("must be a string")
 		}
 		return nil

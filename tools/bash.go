@@ -56,7 +56,7 @@ func (w *Workspace) bash(scope Scope, runner shell.Runner, line string) (Action,
 	case strings.ContainsRune(line, 0):
 		return Action{}, errors.New("a command cannot hold a NUL character")
 	case len(line) > maxCommand:
-		return Action{}, fmt.Errorf("the command is longer than %d KB. Put long text in a file with write", maxCommand>>10)
+		return Action{}, fmt.Errorf("the command is longer than %d KB. Put long text in a file%s", maxCommand>>10, w.hint("write", " with write"))
 	}
 	action := Action{Effect: Executes, Subject: line, Forbidden: permission.Destructive(w.dir, line)}
 	if permission.ReadOnly(w.dir, line) {

@@ -27,7 +27,7 @@ func list(lines []string, tokens int, hint string) string {
 	n := fit(lines, tokens-hintTokens)
 	text := strings.Join(lines[:n], "\n")
 	if n < len(lines) {
-		text += fmt.Sprintf("\n[%d more. %s]", len(lines)-n, hint)
+		text += strings.TrimRight(fmt.Sprintf("\n[%d more. %s", len(lines)-n, hint), " ") + "]"
 	}
 	return text
 }

@@ -25,7 +25,7 @@ type match struct {
 func (w *Workspace) edit(scope Scope, args editArgs) (Action, error) {
 	before, after := toLF(args.OldText), toLF(args.NewText)
 	if before == "" {
-		return Action{}, errors.New("old_text is empty. To insert, give a neighbouring line as old_text and repeat it in new_text. To create a file, use write")
+		return Action{}, errors.New("old_text is empty. To insert, give a neighbouring line as old_text and repeat it in new_text" + w.hint("write", ". To create a file, use write"))
 	}
 	f, err := w.openToChange(args.Path)
 	if err != nil {
@@ -44,7 +44,7 @@ func (w *Workspace) edit(scope Scope, args editArgs) (Action, error) {
 	}
 	switch {
 	case matches == nil:
-		return Action{}, notFound(f, before, after, scope.Tokens/2)
+		return Action{}, w.notFound(f, before, after, scope.Tokens/2)
 	case len(matches) > 1:
 		return Action{}, ambiguous(doc, matches)
 	}

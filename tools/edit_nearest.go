@@ -11,7 +11,7 @@ import (
 const compared = 20
 
 // notFound shows the model what the file has in place of the text it sent.
-func notFound(f file, before, after string, tokens int) error {
+func (w *Workspace) notFound(f file, before, after string, tokens int) error {
 	text := fmt.Sprintf("old_text is not in %s. Nothing was written.", f.path)
 	wanted, lines := splitLines(strings.Trim(before, "\n")), splitLines(f.text)
 	if f.secret() { // its lines are shown only with approval
@@ -25,13 +25,13 @@ func notFound(f file, before, after string, tokens int) error {
 	}
 	first, found := nearest(lines, wanted)
 	if !found {
-		return errors.New(text + " Nothing there is like it. Read the file, or grep for the text")
+		return errors.New(text + " Nothing there is like it. Read the file" + w.hint("grep", ", or grep for the text"))
 	}
 	rows := splitLines(numbered(first+1, lines[first:min(first+len(wanted), len(lines))]...))
 	for i, row := range rows {
 		rows[i] = clipLine(row, tokens)
 	}
-	return fmt.Errorf("%s The nearest match, to copy from:\n%s", text, list(rows, tokens, "Use read."))
+	return fmt.Errorf("%s The nearest match, to copy from:\n%s", text, list(rows, tokens, w.hint("read", "Use read.")))
 }
 
 func lacksNumber(line string) bool {

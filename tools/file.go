@@ -43,17 +43,17 @@ func (w *Workspace) load(path string) (file, error) {
 	info, err := w.root.Stat(path)
 	switch {
 	case err != nil:
-		return f, pathError(path, err)
+		return f, w.pathError(path, err)
 	case info.IsDir():
 		return f, fmt.Errorf("%s is a folder. Name a file in it", path)
 	case !info.Mode().IsRegular():
 		return f, fmt.Errorf("%s is not a regular file", path)
 	case info.Size() > maxFile:
-		return f, fmt.Errorf("%s is larger than %d MB, so only bash can work on it", path, maxFile>>20)
+		return f, fmt.Errorf("%s is larger than %d MB%s", path, maxFile>>20, w.hint("bash", ", so only bash can work on it"))
 	}
 	raw, err := w.root.ReadFile(path)
 	if err != nil {
-		return f, pathError(path, err)
+		return f, w.pathError(path, err)
 	}
 	text, encoding, isText := textfile.Decode(raw)
 	if !isText {
@@ -69,12 +69,12 @@ func (f file) secret() bool { return inGit(f.path) || index.IsSecret(f.path, f.r
 func (w *Workspace) store(f file, raw []byte) error {
 	folder := path.Dir(f.path)
 	if err := w.root.MkdirAll(folder, 0o777); err != nil {
-		return pathError(folder, err)
+		return w.pathError(folder, err)
 	}
 	draft := path.Join(folder, ".lode-"+rand.Text())
 	out, err := w.root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return pathError(f.path, err)
+		return w.pathError(f.path, err)
 	}
 	if f.info != nil {
 		if owner, ok := f.info.Sys().(*syscall.Stat_t); ok {
@@ -90,7 +90,7 @@ func (w *Workspace) store(f file, raw []byte) error {
 	}
 	if err != nil {
 		_ = w.root.Remove(draft) // the first error is the one to report
-		return pathError(f.path, err)
+		return w.pathError(f.path, err)
 	}
 	return nil
 }

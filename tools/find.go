@@ -21,10 +21,10 @@ func (w *Workspace) find(scope Scope, args findArgs) (Action, error) {
 	}
 	info, err := w.root.Stat(folder)
 	if err != nil {
-		return Action{}, pathError(folder, err)
+		return Action{}, w.pathError(folder, err)
 	}
 	if !info.IsDir() {
-		return Action{}, fmt.Errorf("%s is a file, not a folder. Use read to see it", folder)
+		return Action{}, fmt.Errorf("%s is a file, not a folder%s", folder, w.hint("read", ". Use read to see it"))
 	}
 	return Action{Effect: Looks, Subject: path.Join(folder, args.Pattern), Run: func(ctx context.Context) (Output, error) {
 		if args.Pattern == "" {

@@ -22,7 +22,7 @@ func (w *Workspace) folder(name string) (string, bool) {
 // readFolder gives a folder's map, or its entries if the index has nothing there.
 func (w *Workspace) readFolder(scope Scope, folder string, args readArgs) (Action, error) {
 	if args.Symbol != "" {
-		return Action{}, fmt.Errorf("%s is a folder. Use search with symbol to find a definition", folder)
+		return Action{}, fmt.Errorf("%s is a folder%s", folder, w.hint("search", ". Use search with symbol to find a definition"))
 	}
 	return Action{Effect: Looks, Subject: folder, Run: func(ctx context.Context) (Output, error) {
 		tokens := min(scope.Tokens, maxSearchTokens)
@@ -33,14 +33,14 @@ func (w *Workspace) readFolder(scope Scope, folder string, args readArgs) (Actio
 		case outline.Text == "":
 			return w.listFolder(folder, tokens)
 		}
-		return success(outline.Text + "[Main symbols only. For more, read a file or a subfolder; find lists every file.]"), nil
+		return success(outline.Text + "[Main symbols only. For more, read a file or a subfolder" + w.hint("find", "; find lists every file") + ".]"), nil
 	}}, nil
 }
 
 func (w *Workspace) listFolder(folder string, tokens int) (Output, error) {
 	entries, err := fs.ReadDir(w.root.FS(), folder)
 	if err != nil {
-		return Output{}, pathError(folder, err)
+		return Output{}, w.pathError(folder, err)
 	}
 	var folders, files []string
 	for _, entry := range entries {
@@ -55,5 +55,5 @@ func (w *Workspace) listFolder(folder string, tokens int) (Output, error) {
 	if folders == nil && files == nil {
 		return success("The folder is empty."), nil
 	}
-	return success(list(append(folders, files...), tokens, "Use find with a pattern.")), nil
+	return success(list(append(folders, files...), tokens, w.hint("find", "Use find with a pattern."))), nil
 }

@@ -93,13 +93,13 @@ func (w *Workspace) grepPaths(ctx context.Context, name string) ([]string, error
 	case err != nil && isGlob(name):
 		return w.glob(ctx, ".", path)
 	case err != nil:
-		return nil, pathError(path, err)
+		return nil, w.pathError(path, err)
 	case info.IsDir():
 		return w.glob(ctx, path, "**")
 	}
 	f, err := w.load(path)
 	if err == nil && f.secret() {
-		err = fmt.Errorf("%s may hold secrets, so grep skips it. If the task needs it, use read, which asks the user", path)
+		err = fmt.Errorf("%s may hold secrets, so grep skips it%s", path, w.hint("read", ". If the task needs it, use read, which asks the user"))
 	}
 	return []string{path}, err
 }

@@ -24,7 +24,7 @@ func (w *Workspace) readImage(scope Scope, name string) (Action, error) {
 	info, err := w.root.Stat(name)
 	switch {
 	case err != nil:
-		return Action{}, pathError(name, err)
+		return Action{}, w.pathError(name, err)
 	case !info.Mode().IsRegular():
 		return Action{}, fmt.Errorf("%s is not a regular file", name)
 	case !scope.Vision:
@@ -34,7 +34,7 @@ func (w *Workspace) readImage(scope Scope, name string) (Action, error) {
 	}
 	data, err := w.root.ReadFile(name)
 	if err != nil {
-		return Action{}, pathError(name, err)
+		return Action{}, w.pathError(name, err)
 	}
 	// Providers refuse an image whose type is not the one declared, so the name cannot settle it.
 	mediaType := http.DetectContentType(data)

@@ -60,9 +60,9 @@ func within(folder, path string) bool {
 }
 
 // pathError words a failure of the file system for the model.
-func pathError(path string, err error) error {
+func (w *Workspace) pathError(path string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return missingError(path)
+		return missingError(path + " does not exist" + w.hint("find", fmt.Sprintf(". Use find with pattern %q to look for it", filepath.Base(path))))
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
@@ -72,8 +72,6 @@ func pathError(path string, err error) error {
 
 type missingError string
 
-func (e missingError) Error() string {
-	return fmt.Sprintf("%s does not exist. Use find with pattern %q to look for it", string(e), filepath.Base(string(e)))
-}
+func (e missingError) Error() string { return string(e) }
 
 func (missingError) Unwrap() error { return fs.ErrNotExist }

@@ -58,7 +58,7 @@ func (w *Workspace) read(scope Scope, args readArgs) (Action, error) {
 		action.Effect = Reveals
 	}
 	action.Run = func(context.Context) (Output, error) {
-		l := listing{file: f, lines: splitLines(f.text), scope: scope}
+		l := listing{hint: w.hint, file: f, lines: splitLines(f.text), scope: scope}
 		output, err := l.show(args)
 		if err == nil {
 			output.Sighted = []Sighting{scope.sight(f)}
@@ -70,6 +70,7 @@ func (w *Workspace) read(scope Scope, args readArgs) (Action, error) {
 
 // listing shows parts of a file within a budget.
 type listing struct {
+	hint  func(tool, text string) string
 	file  file
 	lines []string
 	scope Scope
@@ -162,7 +163,7 @@ func (l *listing) outline(from, tokens int) string {
 	if text == "" {
 		return ""
 	}
-	return "Outline. Read a part by symbol or by its lines; grep finds what is not listed:\n" + strings.TrimSuffix(text, "\n")
+	return "Outline. Read a part by symbol or by its lines" + l.hint("grep", "; grep finds what is not listed") + ":\n" + strings.TrimSuffix(text, "\n")
 }
 
 // add lists r until the budget ends, and returns the first line that it left out.
@@ -199,7 +200,7 @@ func (l *listing) addLine(n int) bool {
 	clipped := clipLine(line, l.scope.Tokens) // as bytes, so about a quarter of the budget
 	row := numbered(n, clipped)
 	if clipped != line {
-		row += fmt.Sprintf(" [cut from %d bytes; grep shows the part that matches]", len(line))
+		row += fmt.Sprintf(" [cut from %d bytes%s]", len(line), l.hint("grep", "; grep shows the part that matches"))
 	}
 	if l.left -= retrieve.EstimateTokens(row + "\n"); l.left < 0 && len(l.rows) > 1 {
 		return false

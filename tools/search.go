@@ -19,7 +19,9 @@ const maxSearchTokens = 2000
 // maxLikeResults is low because likeness falls off fast.
 const maxLikeResults = 8
 
-const nothingFound = "Nothing found. Try other words, grep for exact text, or find for file names."
+func (w *Workspace) nothingFound() string {
+	return "Nothing found. Try other words" + w.hint("grep", ", grep for exact text") + w.hint("find", ", or find for file names") + "."
+}
 
 type searchArgs struct {
 	Query  string `json:"query,omitempty"`
@@ -46,7 +48,7 @@ func (w *Workspace) search(scope Scope, args searchArgs) (Action, error) {
 func (w *Workspace) searchWords(scope Scope, query string) Action {
 	return Action{Effect: Looks, Subject: query, Run: func(ctx context.Context) (Output, error) {
 		output, err := w.Retrieve(ctx, scope, query)
-		output.Text = cmp.Or(output.Text, nothingFound)
+		output.Text = cmp.Or(output.Text, w.nothingFound())
 		return output, err
 	}}
 }
@@ -68,7 +70,7 @@ func (w *Workspace) searchLike(scope Scope, place string) (Action, error) {
 			return Output{}, err
 		}
 		output := w.pack(scope, results)
-		output.Text = cmp.Or(output.Text, nothingFound)
+		output.Text = cmp.Or(output.Text, w.nothingFound())
 		return output, nil
 	}}, nil
 }

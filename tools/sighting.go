@@ -37,13 +37,13 @@ func (s Scope) sightChange(f file, raw []byte) Sighting {
 }
 
 // mayReplace says why the model may not replace all of f, if it may not.
-func (s Scope) mayReplace(f file) error {
+func (s Scope) mayReplace(f file, otherwise string) error {
 	switch last := s.lastSighting(f.path); {
 	case strings.TrimSpace(f.text) == "":
 	case last.Sum == "":
-		return fmt.Errorf("%s exists, and you have not read it. Nothing was written. Read it first, or use edit", f.path)
+		return fmt.Errorf("%s exists, and you have not read it. Nothing was written. Read it first%s", f.path, otherwise)
 	case last.Sum != sumOf(f.raw) || last.Drifted && !s.seenWhole(f):
-		return fmt.Errorf("%s has changed since you saw it. Nothing was written. Read all of it again, or use edit", f.path)
+		return fmt.Errorf("%s has changed since you saw it. Nothing was written. Read all of it again%s", f.path, otherwise)
 	}
 	return nil
 }

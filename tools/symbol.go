@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/lode/lode/retrieve"
@@ -31,15 +32,18 @@ func (w *Workspace) searchSymbol(scope Scope, name string) Action {
 		if len(definitions)+len(uses) == 0 {
 			return success("No code defines or uses that name. Give it as query to find near misses."), nil
 		}
-		half := scope
-		half.Tokens /= 2
-		output := w.showDefinitions(half, definitions)
-		output.Text += "\n" + listUses(uses, scope.Tokens-retrieve.EstimateTokens(output.Text))
+		share := scope
+		if share.Tokens /= 2; !w.offers("read") { // the code can be had in no other way
+			share.Tokens = scope.Tokens - retrieve.EstimateTokens(w.listUses(uses, scope.Tokens/4))
+		}
+		output := w.showDefinitions(share, definitions)
+		output.Text += "\n" + w.listUses(uses, scope.Tokens-retrieve.EstimateTokens(output.Text))
 		return output, nil
 	}}
 }
 
-// showDefinitions gives their code if all of it fits, and otherwise their signatures.
+// showDefinitions gives their code if all of it fits, and otherwise their
+// signatures, or for a model that cannot read, the start of each.
 func (w *Workspace) showDefinitions(scope Scope, definitions []navigate.Definition) Output {
 	if len(definitions) == 0 {
 		return success("No definition found in the project.")
@@ -47,11 +51,29 @@ func (w *Workspace) showDefinitions(scope Scope, definitions []navigate.Definiti
 	if bodies := w.bodies(definitions, scope.Tokens*3/4); bodies != nil { // a pack needs room for headings
 		return w.pack(scope, bodies)
 	}
-	rows := []string{"Definitions; read one by its path and symbol:"}
+	if bodies := w.bodies(definitions, math.MaxInt); bodies != nil && !w.offers("read") {
+		return success(starts(bodies, scope.Tokens))
+	}
+	rows := []string{"Definitions" + w.hint("read", "; read one by its path and symbol") + ":"}
 	for _, d := range definitions {
 		rows = append(rows, fmt.Sprintf("%s:%d-%d %s\t%s", d.Path, d.StartLine, d.EndLine, d.Symbol, d.Signature))
 	}
 	return success(list(rows, scope.Tokens, "Qualify the name, as in Type.method."))
+}
+
+// starts shares tokens among bodies. What one leaves goes to the next.
+func starts(bodies []retrieve.Result, tokens int) string {
+	parts := make([]string, len(bodies))
+	for i, b := range bodies {
+		heading := fmt.Sprintf("## %s:%d-%d %s\n", b.Path, b.StartLine, b.EndLine, b.Symbol)
+		rows := splitLines(retrieve.NumberLines(b.Text, b.StartLine))
+		for n, row := range rows {
+			rows[n] = clipLine(row, 400)
+		}
+		parts[i] = heading + list(rows, tokens/(len(bodies)-i)-retrieve.EstimateTokens(heading), fmt.Sprintf("It ends at line %d.", b.EndLine))
+		tokens -= retrieve.EstimateTokens(parts[i])
+	}
+	return strings.Join(parts, "\n")
 }
 
 // bodies is nil if the definitions are too many or too long to show.
@@ -77,7 +99,7 @@ func (w *Workspace) bodies(definitions []navigate.Definition, tokens int) []retr
 }
 
 // listUses heads each run of uses with the file and symbol that it is in.
-func listUses(uses []navigate.Reference, tokens int) string {
+func (w *Workspace) listUses(uses []navigate.Reference, tokens int) string {
 	if len(uses) == 0 {
 		return "No uses."
 	}
@@ -91,5 +113,5 @@ func listUses(uses []navigate.Reference, tokens int) string {
 			rows[i] = strings.TrimSpace(use.Path+" "+use.Symbol) + "\n" + rows[i]
 		}
 	}
-	return heading + list(rows, tokens-retrieve.EstimateTokens(heading), "Use grep with a path.")
+	return heading + list(rows, tokens-retrieve.EstimateTokens(heading), w.hint("grep", "Use grep with a path."))
 }

@@ -27,6 +27,10 @@ type Tool struct {
 	ReadOnly    bool
 	Family      string // the name by which users choose it, if it is one of several
 	Prepare     func(scope Scope, arguments string) (Action, error)
+
+	// A tool that leads to others has them Behind it. Narrow makes it anew for those that keep accepts.
+	Behind []Tool
+	Narrow func(keep func(Tool) bool) Tool
 }
 
 // Scope is what a call knows of the conversation.

@@ -165,7 +165,7 @@ func TestBadArgumentsShowTheRightCall(t *testing.T) {
 		`["a"]`:                              "not one valid JSON object",
 		``:                                   "path is missing",
 		`{"file": "a"}`:                      `no argument "file"`,
-		`{"path": 3}`:                        "path must be a string",
+		`{"path": []}`:                       "path must be a string",
 		`{"path": "a", "start_line": "ten"}`: "start_line must be a whole number",
 	} {
 		f.expect("read", arguments, want, "read{path, start_line?, end_line?, symbol?}")

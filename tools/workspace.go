@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/lode/lode/index"
@@ -23,6 +24,8 @@ type Config struct {
 	Searcher       Searcher
 	Runner         shell.Runner
 	CommandTimeout time.Duration
+	// Absent names the tools that the model lacks, to which no result should send it.
+	Absent []string
 }
 
 // Workspace is a project in the hands of one conversation. It is not safe for
@@ -65,3 +68,13 @@ func (w *Workspace) Root() string { return w.config.Root }
 
 // Close releases the project's folder.
 func (w *Workspace) Close() error { return w.root.Close() }
+
+func (w *Workspace) offers(tool string) bool { return !slices.Contains(w.config.Absent, tool) }
+
+// hint is text, which sends the model to tool, or nothing if it lacks that.
+func (w *Workspace) hint(tool, text string) string {
+	if !w.offers(tool) {
+		return ""
+	}
+	return text
+}

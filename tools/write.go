@@ -24,7 +24,7 @@ func (w *Workspace) write(scope Scope, args writeArgs) (Action, error) {
 	if f.info == nil {
 		return w.change(scope, f, []byte(args.Content), fmt.Sprintf("Created %s (%s).", f.path, lines))
 	}
-	if err := scope.mayReplace(f); err != nil {
+	if err := scope.mayReplace(f, w.hint("edit", ", or use edit")); err != nil {
 		return Action{}, err
 	}
 	doc, err := newDocument(f)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -148,9 +149,24 @@ func unreachable(endpoint string, err error) error {
 
 // excerpt shortens a body that is no error message, such as a proxy's page.
 func excerpt(body string) string {
+	if strings.HasPrefix(http.DetectContentType([]byte(body)), "text/html") {
+		body = pageTitle(body)
+	}
 	runes := []rune(strings.Join(strings.Fields(body), " "))
 	if len(runes) > 300 {
 		return string(runes[:300]) + "…"
 	}
 	return string(runes)
+}
+
+// pageTitle stands in for a page of HTML.
+func pageTitle(page string) string {
+	found := regexp.MustCompile(`(?i)<(?:title|h1)[^>]*>([^<]+)<`).FindStringSubmatch(page)
+	if found == nil {
+		found = regexp.MustCompile(`>\s*([^<{\s][^<{]*)</`).FindStringSubmatch(page) // its first words, but for a style or a script
+	}
+	if found == nil {
+		return "a web page"
+	}
+	return fmt.Sprintf("a web page (%s)", strings.TrimSpace(found[1]))
 }

@@ -150,7 +150,7 @@ func TestBadResponsesNameTheCause(t *testing.T) {
 		{"openai", 200, "data: " + delta(`"content":"half"`) + "\n\n", "broke off"},
 		{"openai", 200, "<html>Welcome</html>", "not a chat completion"},
 		{"openai", 200, "", "not a chat completion"},
-		{"openai", 502, "<html>\n Gateway down</html>", "502 Bad Gateway: <html> Gateway down"},
+		{"openai", 502, "<html>\n Gateway down</html>", "502 Bad Gateway: a web page (Gateway down)"},
 		{"openai", 400, `{"error":"no such thing"}`, "400 Bad Request: no such thing"},
 		{"openai", 429, `{"error":{"message":"upstream","metadata":{"raw":"slow down"}}}`, "upstream: slow down"},
 		{"openai", 200, "data: " + delta(`"content":"half"`) + "\n\ndata: {\"cho", "broke off"},

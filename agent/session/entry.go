@@ -78,8 +78,11 @@ type Entry struct {
 
 // Terms is what a task is held to, beyond the rules of its conversation.
 type Terms struct {
-	// Brief is lode's own words to the model. They follow the user's, or stand in their place.
+	// Brief is lode's words to the model, which may quote others. They follow the user's, or stand in their place.
 	Brief string `json:"brief,omitempty"`
+	// Strangers says that the Brief holds text that anyone may have written. From
+	// then on, no mode lets a call reach another host or program without approval.
+	Strangers bool `json:"strangers,omitempty"`
 	// Query is what to retrieve code for, if not the user's words.
 	Query string `json:"query,omitempty"`
 	// ReadOnly refuses edits and commands that write, whatever the permission mode.

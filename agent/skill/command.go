@@ -56,6 +56,10 @@ func (e Entry) Expand(arguments string) (text string, err error) {
 			return "", err
 		}
 	}
+	return e.fill(text, arguments)
+}
+
+func (e Entry) fill(text, arguments string) (string, error) {
 	if len(arguments)*len(placeholder().FindAllStringIndex(text, -1)) > maxExpansion {
 		return "", errors.New("with these arguments it would pass the limit of 4 MB: put them in a file, and name that")
 	}

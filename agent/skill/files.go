@@ -23,7 +23,7 @@ const (
 // open gives a page of the skill's instructions, or of a file or a folder of its own.
 func (e Entry) open(file string, offset, tokens int) (string, error) {
 	head, text := fmt.Sprintf("<lode>Follow the skill %s where it serves the user's task.%s</lode>\n", e.Name, e.filesNote()), e.body
-	if file = filepath.Clean(file); file != "SKILL.md" && file != "." {
+	if file = filepath.Clean(file); !isInstructions(file) {
 		var err error
 		if text, err = e.file(file); err != nil {
 			return "", fmt.Errorf("%s of the skill %s: %w", brief(file, 200), e.Name, cmp.Or(errors.Unwrap(err), err))
@@ -34,6 +34,11 @@ func (e Entry) open(file string, offset, tokens int) (string, error) {
 	}
 	page, more, err := tools.Page(text, offset, tokens-retrieve.EstimateTokens(head))
 	return head + cmp.Or(page, "It is empty.") + more, err
+}
+
+func isInstructions(file string) bool {
+	file = filepath.Clean(file)
+	return file == "SKILL.md" || file == "."
 }
 
 // filesNote says where the skill's other files are, and names the first few.

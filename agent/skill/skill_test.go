@@ -158,3 +158,12 @@ func TestArguments(t *testing.T) {
 		}
 	}
 }
+
+func TestALoadedSkillHasNoPlaceholder(t *testing.T) {
+	tool := skill.Load(folder(t, skill.Skill, map[string]string{"fix/SKILL.md": described("d", `Fix $ARGUMENTS, not \$ARGUMENTS or $1.`), "fix/run.sh": "echo $ARGUMENTS"})).Tool(8000)
+	for arguments, want := range map[string]string{`{"name":"fix"}`: "Fix [the task], not $ARGUMENTS or $1.", `{"name":"fix","file":"run.sh"}`: "echo $ARGUMENTS"} {
+		if got := call(t, tool, arguments); !strings.Contains(got, want) {
+			t.Errorf("%s gives %q", arguments, got)
+		}
+	}
+}

@@ -15,6 +15,8 @@ import (
 const (
 	purpose  = "Load the instructions for a kind of work before you do it, or with file one of their files. Names:\n"
 	unlisted = "\n%d more: give a few words as name to find one."
+	// noArguments stands for $ARGUMENTS in a skill that the model loads. It is no longer, so a page still fits.
+	noArguments = "[the task]"
 )
 
 type arguments struct {
@@ -34,6 +36,9 @@ func (l *Library) Tool(window int) tools.Tool {
 				return suggest(listed, name, scope.Tokens)
 			}
 			text, err := e.open(args.File, args.Offset, scope.Tokens)
+			if err == nil && isInstructions(args.File) {
+				text, err = e.fill(text, noArguments)
+			}
 			return tools.Output{Status: tools.OK, Text: text}, err
 		}}, nil
 	})

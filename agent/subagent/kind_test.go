@@ -23,31 +23,42 @@ func folder(t *testing.T, files map[string]string) string {
 	return dir
 }
 
+func present() []tools.Tool {
+	return append(new(tools.Workspace).Tools(), tools.Tool{Name: "web_fetch", ReadOnly: true}, tools.Tool{Name: "db__query", Family: "mcp"},
+		tools.Tool{Name: "db__drop", Family: "mcp"}, tools.Tool{Name: "search__a_b", Family: "mcp", ReadOnly: true}, tools.Tool{Name: "_1p__get", Family: "mcp", ReadOnly: true})
+}
+
 // rights lists the tools of a kind, with a ! on those that may change things.
 func rights(kind subagent.Kind) string {
+	chosen, altering := kind.Choose(present(), false)
 	var list []string
-	for _, tool := range append(new(tools.Workspace).Tools(), tools.Tool{Name: "web_fetch", ReadOnly: true}, tools.Tool{Name: "mcp__db__query", Family: "mcp"}) {
-		if kind.Alters(tool) {
-			list = append(list, tool.Name+"!")
-		} else if kind.Offers(tool) {
-			list = append(list, tool.Name)
+	for _, tool := range chosen {
+		if slices.Contains(altering, tool.Name) {
+			tool.Name += "!"
 		}
+		list = append(list, tool.Name)
 	}
 	return strings.Join(list, " ")
 }
 
 func TestWhatADefinitionGrants(t *testing.T) {
 	for fields, want := range map[string]string{
-		"":                                    "search read grep find",
-		"tools:":                              "search read grep find",
-		"permissionMode: bypassPermissions":   "search read grep find",
-		"tools: Read, Glob, WebFetch, Task":   "search read find web_fetch",
-		"tools: Read Edit":                    "search read edit!",
-		"tools:\n  - MultiEdit\n  - Bash":     "search edit! bash!",
-		"tools: Bash(git log:*, Write), Read": "search read bash",
-		"tools: Bash\npermissionMode: plan":   "search bash",
-		"tools: mcp__db":                      "search mcp__db__query!",
-		"tools: '*'\ndisallowedTools: Write, Bash(rm:*), mcp__db__drop": "search read grep find edit! web_fetch",
+		"":                                          "search read grep find",
+		"tools:":                                    "search read grep find",
+		"permissionMode: bypassPermissions":         "search read grep find",
+		"tools: Read, Glob, WebFetch, Task":         "search read find web_fetch",
+		"tools: Read Edit":                          "search read edit!",
+		"tools:\n  - MultiEdit\n  - Bash":           "search edit! bash!",
+		"tools: Bash(git log:*, Write), Read":       "search read bash",
+		"tools: Bash\npermissionMode: plan":         "search bash",
+		"tools: mcp__db":                            "search db__query! db__drop!",
+		"tools: db__*":                              "search db__query! db__drop!",
+		"tools: mcp__db__query":                     "search db__query!",
+		"tools: DB__query, mcp__d, mcp__db__dr":     "search db__query!",
+		"tools: mcp__search__a.b, mcp__1p":          "search search__a_b _1p__get",
+		"tools: mcp\npermissionMode: plan":          "search search__a_b _1p__get",
+		"tools: mcp\ndisallowedTools: mcp__db__dr*": "search search__a_b _1p__get",
+		"tools: '*'\ndisallowedTools: Write, Bash(rm:*), mcp__db__drop": "search read grep find edit! web_fetch db__query! search__a_b _1p__get",
 	} {
 		text := "---\ndescription: d\n" + fields + "\n---\nLook.\n"
 		for _, text := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
@@ -67,7 +78,7 @@ func TestTheBuiltInKinds(t *testing.T) {
 	}
 	if want := []string{
 		"explore: search read grep find", "review: search read grep find bash", "test: search read grep find bash!",
-		"general: search read grep find edit! write! bash! web_fetch mcp__db__query!",
+		"general: search read grep find edit! write! bash! web_fetch db__query! db__drop! search__a_b _1p__get",
 	}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

@@ -286,4 +286,13 @@ func TestACPServersTemplatesAndSubagents(t *testing.T) {
 	}
 	h.say(id, "/compact", ended)
 	inOrder(t, h.screen(id), "too short to compact")
+	h.quit()
+
+	h = d.start()
+	must[sdk.LoadSessionResponse](t)(h.load(id, d.root))
+	for _, shown := range []string{screen, h.screen(id)} {
+		if strings.Count(shown, "It says hi now.") != 1 || strings.Contains(shown, `lode\u003e`) {
+			t.Errorf("the subagent is not shown once, in plain words:\n%s", shown)
+		}
+	}
 }

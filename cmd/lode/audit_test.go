@@ -24,7 +24,7 @@ func TestCallsServedOverMCPAreAudited(t *testing.T) {
 		}
 	}
 	log, err := os.ReadFile(p.dir + "/home/.lode/audit.jsonl")
-	const want = `^.*"tool_call".*"path":"a.go".*"by":"mcp".*\n.*"tool_result".*"status":"ok".*\n.*"path":"../outside".*\n.*"status":"failed".*\n$`
+	const want = `^.*"tool_call".*"effect":"look","subject":"a.go".*"by":"mcp".*\n.*"tool_result".*"status":"ok".*\n.*"path":"../outside".*\n.*"status":"failed".*\n$`
 	if !regexp.MustCompile(want).Match(log) {
 		t.Errorf("%v: %s", err, log)
 	}

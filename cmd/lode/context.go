@@ -28,7 +28,7 @@ func (c *cli) contextCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			results, err := project.Searcher.Search(cmd.Context(), req)
+			results, err := c.find(cmd.Context(), project, req)
 			if err != nil {
 				return err
 			}

@@ -221,3 +221,22 @@ func TestDoctorThroughOllama(t *testing.T) {
 	p.examine("-m ollama:lode-embed", "model failure cannot call tools")
 	p.examine("-m ollama:absent", "model failure ollama pull absent")
 }
+
+func TestDoctorWithBrokenSkillsAndSubagents(t *testing.T) {
+	p := newPatient(t)
+	p.examine("", "skills ok", "subagents ok")
+	testenv.Write(t, p.dir+"/home/.lode", map[string]string{
+		"skills/bare/SKILL.md": "Work.", "agents/bare.md": "Work.", "agents/typo.md": "---\ndescription: d\ntools: Read, Gerp, WebFetch\n---\nWork.",
+	})
+	p.examine("", "skills warning SKILL.md is skipped", "subagents warning bare.md is left out", "subagents warning typo.md names tools that there are not: gerp ->")
+}
+
+func TestDoctorQuotesNoPage(t *testing.T) {
+	p := newPatient(t)
+	address := p.serve(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "<!DOCTYPE html>\n<html><head><title>Not here</title><style>p {}</style></head></html>", http.StatusNotFound)
+	})
+	if out := p.examine("-m openai:any --base-url "+address, "model warning a web page (Not here)"); strings.Contains(out, "style") {
+		t.Error(out)
+	}
+}

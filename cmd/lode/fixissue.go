@@ -54,10 +54,11 @@ Enterprise server.`,
 	c.projectFlags(cmd)
 	f.add(cmd)
 	f.addTestFlags(cmd)
+	addWebFlags(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Publish, "pr", false, "commit, push and open a pull request, if the tests pass")
 	flags.StringVar(&options.Branch, "branch", "", "the `NAME` of the branch (default: lode/issue-N)")
-	flags.Lookup("yes").Usage += ", and publish without asking"
+	flags.Lookup("yes").Usage += ", and publish without asking; the web and MCP servers still ask"
 	flags.Lookup("remember").Hidden = true // no word of an issue is the user's
 	return cmd
 }

@@ -42,6 +42,7 @@ func (c *cli) launchFlags(cmd *cobra.Command) *agentFlags {
 	c.projectFlags(cmd)
 	f.addWorkFlags(cmd)
 	f.addTestFlags(cmd)
+	addWebFlags(cmd)
 	f.Remember, cmd.Flags().Lookup("remember").DefValue = true, "true"
 	return f
 }

@@ -54,6 +54,8 @@ func TestServedFileTools(t *testing.T) {
 	if s.lode("undo"); s.file("later.txt") != "" {
 		t.Error("a change after an undo was not taken back by the next")
 	}
+	inOrder(t, s.file("../home/audit.jsonl"), `"effect":"secret","subject":".env"`, `"effect":"change","subject":"retry.go"`,
+		`"effect":"command","subject":"echo made`, `"tool":"search","effect":"look","subject":"badger"`)
 	if log := s.file("../home/audit.jsonl"); !strings.Contains(log, "made.txt") || !strings.Contains(log, `"by":"mcp"`) {
 		t.Errorf("the audit log is\n%s", log)
 	}
@@ -101,8 +103,50 @@ func TestServedGitHubTools(t *testing.T) {
 	s.start("--tools", "issue_read,pr_create").offers("context issue_read+reaches outline pr_create+writes+reaches search symbol")
 
 	s.gives("issue_read", `{"issue": "7"}`, "Totals are wrong", "Only with discounts")
+	s.gives("issue_read", `{"issue": 7}`, "Totals are wrong")
+	inOrder(t, s.file("../home/audit.jsonl"), `"tool":"issue_read","effect":"reach","subject":"7"`)
 	s.gives("pr_create", `{"title": "Fix totals", "body": "Tested.", "closes": 7}`, "Opened")
 	if len(repo.Pulls) != 1 || repo.Tip("fix") != testenv.Git(t, s.project, "rev-parse", "HEAD") {
 		t.Errorf("pull requests: %v; the branch is at %q", repo.Pulls, repo.Tip("fix"))
+	}
+}
+
+func TestServedResultsNameOnlyServedTools(t *testing.T) {
+	s := newServed(t)
+	long := func(name string, lines int) string {
+		return "func " + name + "() {\n" + strings.Repeat("\tBackoff(100000000)\n", lines) + "}\n"
+	}
+	testenv.Write(t, s.project, map[string]string{"long.go": "package shop\n" + long("Middling", 160) + long("Endless", 2000)})
+	s.start()
+	s.gives("symbol", `{"name": "Middling"}`, "2\tfunc Middling", "163\t}", "!read")
+	s.gives("symbol", `{"name": "Endless"}`, "164\tfunc Endless", "300\t\tBackoff", "It ends at line 2165.", "!read")
+	s.gives("symbol", `{"name": "Backoff"}`, "more.]", "!grep")
+	s.gives("search", `{"query": "zeppelin"}`, "Nothing found", "!grep")
+
+	s.start("--tools", "read")
+	s.gives("symbol", `{"name": "Endless"}`, "read one by its path")
+	s.refuses("read", `{"path": "absent"}`, "does not exist", "!find")
+	s.gives("read", `{"path": "long.go"}`, "Outline", "!grep")
+	s.gives("read", `{"path": "."}`, "retry.go", "!find")
+}
+
+func TestAbsoluteGlobs(t *testing.T) {
+	s := newServed(t)
+	testenv.Write(t, s.project, map[string]string{"sub/retry.go": retrySource})
+	link := filepath.Join(s.dir, "link")
+	s.must(os.Symlink(s.project, link))
+	s.start()
+	search := func(query, glob string) string { return asJSON(map[string]string{"query": query, "glob": glob}) }
+	s.gives("search", search("backoff", s.project+"/*.go"), "retry.go", "!sub/")
+	s.gives("search", search("backoff", link+"/sub"), "sub/retry.go")
+	s.gives("search", search("backoff", s.project), "sub/retry.go")
+	s.gives("search", search("backoff", "!"+s.project+"/sub/**"), "retry.go", "!sub/")
+	s.gives("search", search("backoff", s.dir+"/elsewhere/**"), "no indexed file in", "matches the glob")
+	s.gives("search", search("zeppelin", "*.go"), "Try other words", "!glob")
+	s.gives("context", `{"task": "backoff", "glob": "*.py"}`, "matches the glob *.py")
+	for _, command := range []string{"search", "context"} {
+		inOrder(t, s.lode(command, "backoff", "--glob", s.project+"/sub/*.go"), "sub/retry.go")
+		out, _ := lodeAt(t, s.dir, command, "backoff", "--glob", "*.py").CombinedOutput() // it exits with 1
+		inOrder(t, string(out), "matches the glob *.py")
 	}
 }

@@ -72,6 +72,8 @@ func kindOf(call agent.ToolCall) sdk.ToolKind {
 		return sdk.ToolKindEdit
 	case call.Name == "bash" || call.Effect == tools.Executes:
 		return sdk.ToolKindExecute
+	case call.Name == "task":
+		return sdk.ToolKindThink
 	case call.Effect == tools.Reaches:
 		return sdk.ToolKindFetch
 	}
@@ -86,6 +88,10 @@ func (v *view) result(key cardKey, e agent.ToolResult) {
 	switch {
 	case e.Status == tools.Denied && e.Refusal() == "":
 		text = "You declined this."
+	case e.Name == "task":
+		text = plainReports(text)
+	case e.Name == "skill" && strings.HasPrefix(text, "<lode>"):
+		_, text, _ = strings.Cut(text, "</lode>\n")
 	case e.Status == tools.OK && len(c.Content) > 0: // the diff says it all, but for warnings
 		_, text, _ = strings.Cut(text, "\n")
 	}

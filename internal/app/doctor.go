@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -58,6 +57,8 @@ func Doctor(ctx context.Context, dir string, options DoctorOptions) doctor.Repor
 		{Name: "sandbox", Timeout: quick, Slow: "check that bubblewrap or the container engine starts", Run: x.checkSandbox},
 		{Name: "git", Timeout: quick, Slow: disk, Run: func(ctx context.Context) []doctor.Finding { return found(doctor.Git(ctx, x.dir)) }},
 		{Name: "mcp", Timeout: loading, Slow: "run each server's command by hand, to see which one hangs", Run: x.checkServers},
+		{Name: "subagents", Timeout: quick, Slow: disk, Run: x.checkSubagents},
+		{Name: "skills", Timeout: quick, Slow: disk, Run: x.checkSkills},
 		{Name: "web", Timeout: quick, Slow: disk, Run: x.checkWeb},
 		{Name: "folders", Timeout: quick, Slow: disk, Run: x.checkFolders},
 	}...)
@@ -103,13 +104,7 @@ func (x examination) checkSettings(context.Context) (findings []doctor.Finding) 
 
 func (x examination) checkTrust(context.Context) []doctor.Finding {
 	project := &x.settings.Project
-	var covered []string
-	for _, v := range project.Guarded {
-		covered = append(covered, v.Key)
-	}
-	for _, holding := range project.Holdings() {
-		covered = append(covered, strings.TrimPrefix(holding.Path, project.Dir+string(filepath.Separator)))
-	}
+	covered := project.Covered()
 	switch {
 	case covered == nil:
 		return found(doctor.Pass("the project has nothing that needs trust"))
@@ -141,7 +136,8 @@ func (x examination) checkKeys(context.Context) (findings []doctor.Finding) {
 }
 
 func (x examination) checkServers(ctx context.Context) (findings []doctor.Finding) {
-	for _, s := range CheckServers(ctx, x.dir, x.settings) {
+	servers := CheckServers(ctx, x.dir, x.settings)
+	for _, s := range servers {
 		switch s.State {
 		case ServerReady:
 			findings = append(findings, doctor.Pass("%s offers %s", s.Name, doctor.Count(len(s.Tools), "tool")))
@@ -154,7 +150,7 @@ func (x examination) checkServers(ctx context.Context) (findings []doctor.Findin
 		}
 	}
 	if findings == nil {
-		return found(doctor.Pass("no servers are set up"))
+		findings = found(doctor.Pass("no servers are set up"))
 	}
-	return findings
+	return append(findings, x.checkGrants(servers)...)
 }

@@ -79,7 +79,7 @@ func (f *Fix) Work(ctx context.Context, c *Conversation) (done agent.Done, err e
 		}
 	default:
 		brief := issueBrief + f.Issue.Text(min(c.options.Model.Window/4, maxIssueTokens))
-		done = c.Send(ctx, agent.Task{Terms: session.Terms{Brief: brief, Query: f.Issue.Query()}})
+		done = c.Send(ctx, agent.Task{Terms: session.Terms{Brief: brief, Strangers: true, Query: f.Issue.Query()}})
 	}
 	f.noteMade(c.Journal().History())
 	if done.Status == agent.Completed && len(before.Files) > 0 && (done.Test == nil || done.Test.Status == agent.TestNotRun && done.Test.Command == "") {

@@ -45,7 +45,11 @@ func (p *Project) openRunner(ctx context.Context, home string, options AgentOpti
 	policy := sandbox.Policy{Private: slices.Compact(append([]string{home}, private...)), Variables: slices.Concat(options.Model.KeyVariables, strings.Fields(ownSecrets))}
 	policy.Private = append(policy.Private, github.TokenFolders()...)
 	if user, err := os.UserHomeDir(); err == nil {
-		policy.Private = append(policy.Private, filepath.Join(user, ".ssh"), filepath.Join(user, ".lode"))
+		policy.Private = append(policy.Private, filepath.Join(user, ".ssh"), filepath.Join(user, ".lode"),
+			filepath.Join(user, ".git-credentials"), filepath.Join(user, ".config/git/credentials"))
+	}
+	if folder := os.Getenv("XDG_CONFIG_HOME"); folder != "" {
+		policy.Private = append(policy.Private, filepath.Join(folder, "git/credentials"))
 	}
 	switch {
 	case choice.Kind == "none" || options.Rules.ReadOnly: // which runs no command

@@ -13,11 +13,9 @@ import (
 // SubagentKinds returns the built-in kinds, the user's, and the project's if it
 // is trusted. The notices say what is left out, and why.
 func SubagentKinds(settings *config.Settings) (kinds []subagent.Kind, notices []string) {
-	folders := settings.UserFolders("agents")
-	if project, trusted := settings.ProjectFolders("agents"); trusted {
-		folders = append(folders, project...)
-	} else if len(project) > 0 {
-		notices = append(notices, fmt.Sprintf("ignored %s: %s", strings.Join(project, ", "), settings.Project.Advice()))
+	folders, ignored := subagentFolders(settings)
+	if len(ignored) > 0 {
+		notices = append(notices, fmt.Sprintf("ignored %s: %s", strings.Join(ignored, ", "), settings.Project.Advice()))
 	}
 	kinds, problems := subagent.Load(folders...)
 	for _, problem := range problems[:min(len(problems), maxSkipped)] {
@@ -27,6 +25,15 @@ func SubagentKinds(settings *config.Settings) (kinds []subagent.Kind, notices []
 		notices = append(notices, fmt.Sprintf("more definitions of subagents are left out (%d)", more))
 	}
 	return kinds, notices
+}
+
+func subagentFolders(settings *config.Settings) (folders, ignored []string) {
+	folders = settings.UserFolders("agents")
+	project, trusted := settings.ProjectFolders("agents")
+	if !trusted {
+		return folders, project
+	}
+	return append(folders, project...), nil
 }
 
 func (c *Conversation) openSubagents() []subagent.Kind {

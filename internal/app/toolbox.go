@@ -25,6 +25,7 @@ type Toolbox struct {
 	options AgentOptions
 	notify  func(string)
 	sight   sight
+	absent  []string
 
 	setUp  sync.Mutex
 	runner shell.Runner
@@ -39,11 +40,13 @@ type Toolbox struct {
 // undoPause ends a task for undo: nothing else says where the other agent's tasks end.
 const undoPause = 2 * time.Minute
 
-// Toolbox takes the sandbox and the time limit of commands from settings.
-func (p *Project) Toolbox(settings *config.Settings, notify func(string)) *Toolbox {
+// Toolbox takes the sandbox and the time limit of commands from settings. Its results name only the tools that are lent.
+func (p *Project) Toolbox(settings *config.Settings, lent []string, notify func(string)) *Toolbox {
 	timeout, _ := time.ParseDuration(settingOf(settings, "command_timeout")) // checked when it was loaded
 	return &Toolbox{
 		project: p, notify: notify, altering: make(chan struct{}, 1), session: "mcp" + strings.ToLower(rand.Text()[:6]),
+		// A client's search is another tool, with other arguments.
+		absent: slices.DeleteFunc(tools.Names(), func(name string) bool { return name != "search" && slices.Contains(lent, name) }),
 		options: AgentOptions{
 			Settings: settings, Model: Model{KeyVariables: keyVariables(settings)}, CommandTimeout: timeout,
 			Sandbox: Sandbox{Kind: settingOf(settings, "sandbox"), Image: settingOf(settings, "image")},
@@ -76,9 +79,9 @@ func settingOf(settings *config.Settings, key string) string {
 	return ""
 }
 
-// Call runs the tool of that name. An error is for the calling model to read.
-func (b *Toolbox) Call(ctx context.Context, name, arguments string, tokens int) (tools.Output, error) {
-	c := tools.Config{Root: b.project.Root, Index: b.project.Index, Searcher: b.project.Searcher, CommandTimeout: b.options.CommandTimeout}
+// Call runs the tool of that name, and shows begin the action first. An error is for the calling model to read.
+func (b *Toolbox) Call(ctx context.Context, name, arguments string, tokens int, begin func(tools.Action)) (tools.Output, error) {
+	c := tools.Config{Root: b.project.Root, Index: b.project.Index, Searcher: b.project.Searcher, CommandTimeout: b.options.CommandTimeout, Absent: b.absent}
 	var err error
 	if name == "bash" {
 		if c.Runner, err = b.openRunner(ctx); err != nil {
@@ -108,6 +111,7 @@ func (b *Toolbox) Call(ctx context.Context, name, arguments string, tokens int) 
 	if err != nil {
 		return tools.Output{}, err
 	}
+	begin(action)
 	output, err := b.run(ctx, name, action)
 	b.sight.note(output)
 	return output, err

@@ -2,17 +2,28 @@ package audit
 
 import (
 	"crypto/rand"
+	"sync"
 	"time"
 
+	"github.com/lode/lode/agent"
 	"github.com/lode/lode/tools"
 )
 
 // Serve records a call that an MCP client makes, around run, which carries it out.
+// run gives begin the action before that takes effect, unless the call is not valid.
 // Whether to ask first is for the client to decide, so it has no approval.
-func (l *Log) Serve(tool, arguments string, run func() tools.Output) tools.Output {
+func (l *Log) Serve(tool, arguments string, run func(begin func(tools.Action)) tools.Output) tools.Output {
 	id, began := rand.Text()[:10], time.Now()
-	l.Write(Entry{Type: "tool_call", Call: id, Tool: tool, Arguments: Arguments(arguments), By: "mcp"})
-	output := run()
+	var once sync.Once
+	begin := func(action tools.Action) {
+		once.Do(func() {
+			entry := entryFor(agent.ToolCall{ID: id, Name: tool, Arguments: arguments, Effect: action.Effect, Subject: action.Subject})
+			entry.By = "mcp"
+			l.Write(entry)
+		})
+	}
+	output := run(begin)
+	begin(tools.Action{})
 	l.Write(Entry{Type: "tool_result", Call: id, Tool: tool, Status: string(output.Status), By: "mcp", Bytes: len(output.Text), Millis: time.Since(began).Milliseconds()})
 	return output
 }

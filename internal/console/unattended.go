@@ -10,13 +10,15 @@ import (
 )
 
 // Unattended refuses what would ask when there is no terminal to ask on, and keeps count.
-type Unattended struct{ inside, outside, requests int }
+type Unattended struct{ inside, outside, requests, strangers int }
 
 // Approve implements [agent.Approver].
 func (u *Unattended) Approve(ctx context.Context, request agent.Approval) (agent.Decision, error) {
 	switch {
 	case request.Unsandboxed:
 		u.outside++
+	case request.Strangers:
+		u.strangers++
 	case request.Effect.Alters():
 		u.inside++
 	case request.Effect == tools.Reaches:
@@ -32,6 +34,9 @@ func (u *Unattended) Report(w io.Writer) {
 	}
 	if u.requests > 0 {
 		fmt.Fprintf(w, "lode: requests to other hosts were refused (%d), as there is no terminal to ask on: run in a terminal, or pass --yes\n", u.requests)
+	}
+	if u.strangers > 0 {
+		fmt.Fprintf(w, "lode: calls to the web or to MCP servers were refused (%d): after strangers' text they ask even with --yes, so run in a terminal\n", u.strangers)
 	}
 	if u.outside > 0 {
 		fmt.Fprintf(w, "lode: commands outside the sandbox were refused (%d), as there is no terminal to ask on: run in a terminal, or pass --sandbox none\n", u.outside)

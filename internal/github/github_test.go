@@ -226,8 +226,23 @@ func TestPublishedTextIsInert(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
-	if got := c.Quote("```\r" + githubtest.Token + "\n\n@\x00all"); got != "> ```\n> [redacted]\n> \n> @\u200ball" {
+	if got := c.Quote("```\r" + githubtest.Token + "\n\n@\x00all"); got != "> ```\n> [redacted]\n> \n> @all" {
 		t.Errorf("got %q", got)
+	}
+	if got := c.Code("npm test -w @shop/till <in"); got != "`npm test -w @shop/till <in`" {
+		t.Errorf("got %q", got)
+	}
+	// ´ stands for a backtick, and ° for the space of no width.
+	for _, want := range []string{
+		"´@app.route´ and ´´List<int> ´ &amp;´´ for @°all", "´´´py\n@app.route(´/´) #1\nre = \"\\.\"\n´´´\n@°all", "~~~\n<b>\n~~~\n<°b>",
+		"Code:\n\n    @wraps\n\n- ´@a´\n  ´´´\n  @b\n  ´´´\n@°c", "´@°open", "´a\n\n@°all´", "´fixes #°2´ ´#2´",
+		"\\°´ ´@°all´", "<°a href=\"´\"> ´@°all´", "a | b\n-|-\n´x | @°all´", "a | b\n-|-\n´@x´ | y", "´a | @b´",
+		"https://a.test/´ @°all ´", "[^1]: two words\n\n    @°all",
+	} {
+		want = strings.ReplaceAll(want, "´", "`")
+		if got := c.Quote(strings.ReplaceAll(want, "°", "")); got != "> "+strings.NewReplacer("°", "\u200b", "\n", "\n> ").Replace(want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package github
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -15,36 +16,65 @@ var live = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^(?:(@)\S|(#|gh-|issues/|pull/)[\d%]|(!)\[|(<)[a-z!?/]|(&)(?:#|\w+;)|(\\)[[:punct:]])`)
 })
 
-// inert puts a space of no width into each of them. A code span would not do,
-// as a title or a body can become the message of a commit.
-func (c *Client) inert(text string, limit int) string {
-	text = c.redact(printable(text))
-	if len(text) > limit {
-		text = textfile.Head(text, limit) + "…"
-	}
+// closing matches the word that makes a reference after it close an issue.
+var closing = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(?:clos(?:e|es|ed)|fix(?:es|ed)?|resolv(?:e|es|ed))[:\s>]+\S*$`)
+})
+
+const noWidth = "\u200b"
+
+// inert puts a space of no width into each of them. In code it breaks only what
+// would close an issue, as a body can become the message of a commit.
+func inert(text string, code []span) string {
 	var out strings.Builder
 	done := 0
 	for at := range text {
-		if found := live().FindStringSubmatch(text[at:]); found != nil {
-			end := at + len(strings.Join(found[1:], ""))
-			out.WriteString(text[done:end] + "\u200b")
+		found := live().FindStringSubmatch(text[at:])
+		if found == nil {
+			continue
+		}
+		end := at + len(strings.Join(found[1:], ""))
+		inCode := slices.ContainsFunc(code, func(s span) bool { return s.start <= at && at < s.stop })
+		closes := found[2] != "" && closing().MatchString(text[max(at-400, 0):at])
+		if (!inCode || closes) && !strings.HasPrefix(text[end:], noWidth) {
+			out.WriteString(text[done:end] + noWidth)
 			done = end
 		}
 	}
 	return out.String() + text[done:]
 }
 
-// Line is text of an issue's or a model's as one line that mentions nobody and closes nothing.
-func (c *Client) Line(text string) string { return c.inert(oneLine(c.redact(text)), 200) }
+// inertMarkdown spares code. A broken tag or escape can change what is code, so it looks again until nothing does.
+func inertMarkdown(text string) string {
+	for range 8 {
+		next := inert(text, codeIn(text))
+		if next == text {
+			return text
+		}
+		text = next
+	}
+	return inert(text, nil)
+}
 
-// Quote is likewise for paragraphs, with secrets redacted. As a block quote, it cannot run on into what follows.
+func (c *Client) bounded(text string, limit int) string {
+	if text = c.redact(printable(text)); len(text) > limit {
+		return textfile.Head(text, limit) + "…"
+	}
+	return text
+}
+
+// Line is text of an issue's or a model's as one line that mentions nobody and
+// closes nothing. It is for a title, which is the subject of a commit and so has no code.
+func (c *Client) Line(text string) string { return inert(c.bounded(oneLine(c.redact(text)), 200), nil) }
+
+// Quote is likewise for Markdown, with secrets redacted. As a block quote, it cannot run on into what follows.
 func (c *Client) Quote(text string) string {
-	text = c.inert(secret.NewFinder().Redact(strings.TrimSpace(text)), 12000)
-	return "> " + strings.ReplaceAll(text, "\n", "\n> ")
+	text = c.bounded(secret.NewFinder().Redact(strings.TrimSpace(text)), 12000)
+	return inertMarkdown("> " + strings.ReplaceAll(text, "\n", "\n> "))
 }
 
 // Code is a path or a command as a code span, with secrets redacted.
 func (c *Client) Code(text string) string {
-	text = secret.NewFinder().Redact(text)
-	return "`" + c.Line(strings.ReplaceAll(text, "`", "'")) + "`"
+	text = strings.ReplaceAll(secret.NewFinder().Redact(text), "`", "'")
+	return inertMarkdown("`" + c.bounded(oneLine(c.redact(text)), 200) + "`")
 }

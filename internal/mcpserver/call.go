@@ -52,9 +52,11 @@ func (s *server) call(ctx context.Context, req *mcp.CallToolRequest, o offer) *m
 		} else if err != nil {
 			return failure(err)
 		}
-		work := func(ctx context.Context) (tools.Output, error) { return o.run(ctx, r, arguments, len(dirs)) }
-		return r.audit.Serve(o.Name, arguments, func() (output tools.Output) {
+		return r.audit.Serve(o.Name, arguments, func(begin func(tools.Action)) (output tools.Output) {
+			work := func(ctx context.Context) (tools.Output, error) { return o.run(ctx, r, arguments, len(dirs), begin) }
 			if o.usesIndex {
+				action, _ := o.Prepare(tools.Scope{}, arguments) // work reports what is wrong with them
+				begin(action)
 				beat.follow(&r.progress)
 				output, err = s.withIndex(ctx, r, deadline, work)
 			} else {

@@ -19,8 +19,6 @@ const (
 	maxResults = 50
 	minTokens  = 200
 	maxTokens  = 16_000
-
-	nothingFound = "Nothing found. Try other words, or grep for exact text."
 )
 
 // lookups are the tools that are always offered.
@@ -28,15 +26,17 @@ func lookups() []offer {
 	return []offer{lookup("search", search), lookup("context", pack), lookup("symbol", symbol), lookup("outline", outline)}
 }
 
-func lookup[A any](name string, find func(ctx context.Context, r *root, args A, shares int) (string, error)) offer {
+func lookup[A interface{ subject() string }](name string, find func(ctx context.Context, r *root, args A, shares int) (string, error)) offer {
 	// Arguments are read as lode's own tools read theirs.
 	reading := func(args *A) tools.Tool {
 		return tools.Define(name, describe(name), true, func(_ tools.Scope, given A) (tools.Action, error) {
-			*args = given
-			return tools.Action{}, nil
+			if args != nil {
+				*args = given
+			}
+			return tools.Action{Effect: tools.Looks, Subject: given.subject()}, nil
 		})
 	}
-	return offer{Tool: reading(nil), usesIndex: true, everyRoot: true, run: func(ctx context.Context, r *root, arguments string, shares int) (tools.Output, error) {
+	return offer{Tool: reading(nil), usesIndex: true, everyRoot: true, run: func(ctx context.Context, r *root, arguments string, shares int, _ func(tools.Action)) (tools.Output, error) {
 		var args A
 		if _, err := reading(&args).Prepare(tools.Scope{}, arguments); err != nil {
 			return tools.Output{}, err
@@ -54,11 +54,17 @@ func within(name string, given, standard, least, most int) (int, error) {
 	return 0, fmt.Errorf("%s must be from %d to %d, not %d", name, least, most, given)
 }
 
-func globs(glob string) []string {
-	if glob == "" {
-		return nil
+// ranked searches, and without results says why.
+func ranked(ctx context.Context, r *root, req retrieve.Request, glob string) (results []retrieve.Result, otherwise string, err error) {
+	if glob != "" {
+		req.Globs = []string{glob}
 	}
-	return []string{glob}
+	if results, err = r.project.Search(ctx, req); err != nil || len(results) > 0 {
+		return results, "", err
+	} else if why := r.project.Unmatched(ctx, req.Globs); why != "" {
+		return nil, "Nothing found: " + why + ".", nil
+	}
+	return nil, "Nothing found. Try other words.", nil
 }
 
 type searchArgs struct {
@@ -67,14 +73,16 @@ type searchArgs struct {
 	Limit int    `json:"limit,omitempty"`
 }
 
+func (a searchArgs) subject() string { return a.Query }
+
 func search(ctx context.Context, r *root, args searchArgs, shares int) (string, error) {
 	limit, err := within("limit", args.Limit, 10, 1, maxResults)
 	if err != nil {
 		return "", err
 	}
-	results, err := r.project.Searcher.Search(ctx, retrieve.Request{Query: args.Query, Globs: globs(args.Glob), Limit: (limit + shares - 1) / shares})
+	results, otherwise, err := ranked(ctx, r, retrieve.Request{Query: args.Query, Limit: (limit + shares - 1) / shares}, args.Glob)
 	if err != nil || len(results) == 0 {
-		return nothingFound, err
+		return otherwise, err
 	}
 	var text strings.Builder
 	render.Results(&text, args.Query, results)
@@ -87,6 +95,8 @@ type contextArgs struct {
 	Tokens int    `json:"tokens,omitempty"`
 }
 
+func (a contextArgs) subject() string { return a.Task }
+
 func pack(ctx context.Context, r *root, args contextArgs, shares int) (string, error) {
 	tokens, err := within("tokens", args.Tokens, 4000, minTokens, maxTokens)
 	if err != nil {
@@ -94,9 +104,9 @@ func pack(ctx context.Context, r *root, args contextArgs, shares int) (string, e
 	} else if strings.TrimSpace(args.Task) == "" {
 		return "", errors.New("task is empty. Say what is to be done or found out")
 	}
-	results, err := r.project.Searcher.Search(ctx, retrieve.Request{Query: args.Task, Globs: globs(args.Glob), Limit: retrieve.PackDepth, Deep: true})
+	results, otherwise, err := ranked(ctx, r, retrieve.Request{Query: args.Task, Limit: retrieve.PackDepth, Deep: true}, args.Glob)
 	if err != nil || len(results) == 0 {
-		return nothingFound, err
+		return otherwise, err
 	}
 	return cmp.Or(retrieve.NewPack(results, retrieve.PackOptions{Tokens: tokens / shares}).Text, "Nothing fits in so few tokens."), nil
 }
@@ -105,12 +115,14 @@ type symbolArgs struct {
 	Name string `json:"name"`
 }
 
+func (a symbolArgs) subject() string { return a.Name }
+
 func symbol(ctx context.Context, r *root, args symbolArgs, shares int) (string, error) {
 	if strings.TrimSpace(args.Name) == "" {
 		return "", errors.New("name is empty. Give one such as parse or Server.close")
 	}
 	arguments, _ := json.Marshal(map[string]string{"symbol": args.Name}) // strings always encode
-	output, err := r.toolbox.Call(ctx, "search", string(arguments), resultTokens/shares)
+	output, err := r.toolbox.Call(ctx, "search", string(arguments), resultTokens/shares, func(tools.Action) {})
 	return strings.Replace(output.Text, "Give it as query to find", "Use search to find", 1), err
 }
 
@@ -118,6 +130,8 @@ type outlineArgs struct {
 	Path   string `json:"path,omitempty"`
 	Tokens int    `json:"tokens,omitempty"`
 }
+
+func (a outlineArgs) subject() string { return cmp.Or(a.Path, ".") }
 
 func outline(ctx context.Context, r *root, args outlineArgs, shares int) (string, error) {
 	tokens, err := within("tokens", args.Tokens, 2000, minTokens, maxTokens)

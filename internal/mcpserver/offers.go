@@ -34,8 +34,9 @@ type offer struct {
 	everyRoot bool // unless the call names one
 	// Of a tool that is not read-only, destructive says that it may do more than add.
 	destructive, openWorld bool
-	// run gives a result that may be one of so many shares of a call's.
-	run func(ctx context.Context, r *root, arguments string, shares int) (tools.Output, error)
+	// run gives a result that may be one of so many shares of a call's. Unless it uses
+	// the index, it gives begin its action before that takes effect.
+	run func(ctx context.Context, r *root, arguments string, shares int, begin func(tools.Action)) (tools.Output, error)
 }
 
 func (o offer) definition() *mcp.Tool {
@@ -54,22 +55,24 @@ func (o offer) definition() *mcp.Tool {
 // optional lists the tools that have to be asked for.
 func optional() (offers []offer) {
 	for _, tool := range new(tools.Workspace).Tools() {
-		o := offer{Tool: tool, destructive: !tool.ReadOnly, run: func(ctx context.Context, r *root, arguments string, _ int) (tools.Output, error) {
-			return r.toolbox.Call(ctx, tool.Name, arguments, resultTokens)
+		o := offer{Tool: tool, destructive: !tool.ReadOnly, run: func(ctx context.Context, r *root, arguments string, _ int, begin func(tools.Action)) (tools.Output, error) {
+			return r.toolbox.Call(ctx, tool.Name, arguments, resultTokens, begin)
 		}}
 		if tool.Name == "bash" { // not every sandbox closes the network
 			o.Description, o.openWorld = o.Description+" "+describe("bash"), true
 		}
+		o.Description = strings.TrimSuffix(o.Description, " For a small change use edit.") // which may not be served
 		if tool.Name != "search" {
 			offers = append(offers, o)
 		}
 	}
 	for i, tool := range github.Tools("") {
-		offers = append(offers, offer{Tool: tool, openWorld: true, run: func(ctx context.Context, r *root, arguments string, _ int) (tools.Output, error) {
+		offers = append(offers, offer{Tool: tool, openWorld: true, run: func(ctx context.Context, r *root, arguments string, _ int, begin func(tools.Action)) (tools.Output, error) {
 			action, err := github.Tools(r.dir)[i].Prepare(tools.Scope{Tokens: resultTokens}, arguments)
 			if err != nil {
 				return tools.Output{}, err
 			}
+			begin(action)
 			return action.Run(ctx)
 		}})
 	}

@@ -36,6 +36,7 @@ type Options struct {
 
 type server struct {
 	Options
+	served  []string // the tools
 	life    context.Context
 	working sync.WaitGroup // all that outlasts its call
 
@@ -65,6 +66,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 		RootsListChangedHandler: s.rootsChanged, //nolint:staticcheck // see roots.go
 	})
 	for _, o := range offers {
+		s.served = append(s.served, o.Name)
 		protocol.AddTool(o.definition(), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return s.call(ctx, req, o), nil
 		})
@@ -115,7 +117,7 @@ func (s *server) root(dir string) (*root, error) {
 	r.audit = r.project.OpenAudit(r.settings, s.Notify)
 	life, end := context.WithCancel(s.life)
 	unwatch := r.project.Watch()
-	r.life, r.toolbox, r.close = life, r.project.Toolbox(r.settings, s.Notify), func() {
+	r.life, r.toolbox, r.close = life, r.project.Toolbox(r.settings, s.served, s.Notify), func() {
 		end()
 		unwatch()
 	}

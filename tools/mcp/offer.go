@@ -37,6 +37,14 @@ func (set *Set) Tools(window int, readOnly bool) []tools.Tool {
 	if direct, ok := all.direct(min(window/16, 4000)); ok {
 		return direct
 	}
+	return all.gateways(window)
+}
+
+// shelf is the tools that one conversation may use.
+type shelf []*entry
+
+// gateways are the tool that finds those of the shelf, and the one that calls them.
+func (all shelf) gateways(window int) []tools.Tool {
 	type findArgs struct {
 		Query string `json:"query"`
 	}
@@ -50,13 +58,27 @@ func (set *Set) Tools(window int, readOnly bool) []tools.Tool {
 			return tools.Output{Status: tools.OK, Text: all.find(args.Query, scope.Tokens)}, nil
 		}}, nil
 	})
+	readOnly := !slices.ContainsFunc(all, func(e *entry) bool { return !e.tool.readOnly })
 	call := tools.Define[callArgs]("mcp_call", strings.TrimSpace(callDescription), readOnly, nil)
-	find.Family, call.Family, call.Prepare = Family, Family, all.prepareCall
-	return []tools.Tool{find, call}
+	call.Prepare = all.prepareCall
+	behind := make([]tools.Tool, len(all))
+	for i, e := range all {
+		behind[i] = e.bare()
+	}
+	both := []tools.Tool{find, call}
+	for i := range both {
+		both[i].Family, both[i].Behind = Family, behind
+		both[i].Narrow = func(keep func(tools.Tool) bool) tools.Tool {
+			return slices.DeleteFunc(slices.Clone(all), func(e *entry) bool { return !keep(e.bare()) }).gateways(window)[i]
+		}
+	}
+	return both
 }
 
-// shelf is the tools that one conversation may use.
-type shelf []*entry
+// bare is the tool without what a model is told of it.
+func (e *entry) bare() tools.Tool {
+	return tools.Tool{Name: e.name, ReadOnly: e.tool.readOnly, Family: Family, Prepare: e.prepare}
+}
 
 func (all shelf) direct(tokens int) (offered []tools.Tool, ok bool) {
 	if len(all) > maxDirect {
@@ -68,7 +90,9 @@ func (all shelf) direct(tokens int) (offered []tools.Tool, ok bool) {
 		if tokens -= retrieve.EstimateTokens(e.name + description + string(schema)); !ok || tokens < 0 || len(description) > maxDescription {
 			return nil, false
 		}
-		offered = append(offered, tools.Tool{Name: e.name, Description: description, Parameters: schema, ReadOnly: e.tool.readOnly, Family: Family, Prepare: e.prepare})
+		tool := e.bare()
+		tool.Description, tool.Parameters = description, schema
+		offered = append(offered, tool)
 	}
 	return offered, true
 }

@@ -3,6 +3,8 @@ package web
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -34,6 +36,7 @@ type fetchArguments struct {
 type fetcher struct {
 	guard *guard
 	proxy func(*http.Request) (*url.URL, error)
+	roots *x509.CertPool // nil for the system's
 
 	mu    sync.Mutex
 	pages []page // the latest last, so that reading on sends no request
@@ -157,6 +160,7 @@ func (f *fetcher) get(ctx context.Context, u *url.URL) (text string, next *url.U
 // transport serves one request, so that no connection outlives its check.
 func (f *fetcher) transport(request *http.Request) (*http.Transport, error) {
 	transport := &http.Transport{DialContext: f.guard.dial, DisableKeepAlives: true, ForceAttemptHTTP2: true, MaxResponseHeaderBytes: 1 << 20}
+	transport.TLSClientConfig = &tls.Config{RootCAs: f.roots}
 	proxy, err := f.proxy(request)
 	if err != nil {
 		return nil, errors.New("the proxy's address in the environment is malformed")
