@@ -6,6 +6,7 @@ import (
 
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/markup"
+	"github.com/lode/lode/retrieve"
 )
 
 const resultLines = 4
@@ -33,9 +34,13 @@ func (l look) output(o chat.Output) []string {
 	if o.Diff != "" {
 		add(l.Diff(o.Diff, width))
 	}
+	matcher := retrieve.NewMatcher(o.Query)
 	for _, r := range o.Results {
+		_, main := matcher.Preview(r, resultLines)
+		text := strings.Split(r.Text, "\n")
+		first := max(min(main-1, len(text)-resultLines), 0)
 		place := l.Literal.Render(Plain(fmt.Sprintf("%s:%d-%d", r.Path, r.StartLine, r.EndLine))) + "  " + l.Bold.Render(Plain(r.Symbol))
-		code := l.Code(r.Text, r.Path, r.StartLine, width)
+		code := l.Code(strings.Join(text[first:min(first+resultLines, len(text))], "\n"), r.Path, r.StartLine+first, width)
 		add(append([]string{Fit(place, width)}, code[:min(len(code), resultLines)]...))
 	}
 	if o.Failed {
