@@ -57,7 +57,7 @@ func (w *Workspace) load(path string) (file, error) {
 	}
 	text, encoding, isText := textfile.Decode(raw)
 	if !isText {
-		return f, fmt.Errorf("%s is a binary file, not text", path)
+		return f, fmt.Errorf("%s is %w", path, ErrBinary)
 	}
 	return file{path: path, info: info, raw: raw, text: string(text), encoding: encoding}, nil
 }

@@ -8,7 +8,10 @@ import (
 )
 
 // runsOf replays a journal. A run is a task, with all that came of it on any branch.
-func runsOf(tree session.Tree) []Run {
+func runsOf(tree session.Tree) []Run { return replay(tree, func(Request) {}) }
+
+// replay is runsOf, and tells each of every request.
+func replay(tree session.Tree, each func(Request)) []Run {
 	var (
 		runs    []Run
 		runOf   = make([]int, len(tree)+1) // by entry
@@ -27,7 +30,13 @@ func runsOf(tree session.Tree) []Run {
 		} else if run := &runs[runOf[e.ID]]; run.Status == Unfinished && e.Kind != session.Branch && !e.Reopened {
 			run.Seconds += max(0, e.Time.Sub(tree[i-1].Time).Seconds())
 		}
-		runs[runOf[e.ID]].enter(e, history, held)
+		run := &runs[runOf[e.ID]]
+		if run.enter(e); e.Kind == session.Reply || e.Kind == session.Aside {
+			request := requestOf(e, history, held)
+			request.Run, request.Model = runOf[e.ID], cmp.Or(e.Reply.Model, run.Model)
+			run.count(request)
+			each(request)
+		}
 		if history = append(history, e); e.Kind == session.Branch {
 			history = tree.At(e.ID)
 		}
@@ -36,22 +45,13 @@ func runsOf(tree session.Tree) []Run {
 	return runs
 }
 
-// enter counts e, which follows the conversation before.
-func (r *Run) enter(e session.Entry, before session.History, held ledger) {
+// enter notes what e says of how the run went.
+func (r *Run) enter(e session.Entry) {
 	switch e.Kind {
 	case session.Task:
 		r.Task = e.Headline()
 	case session.Reply:
 		r.Model, r.Status = cmp.Or(e.Reply.Model, r.Model), Unfinished
-		r.request(before.Step(), e)
-		held.share(e.Reply.Usage.Input, r.BySource)
-	case session.Aside:
-		r.request(session.Step(e.Status), e)
-		source := Other
-		if e.Subagent != "" {
-			source = Subagents
-		}
-		r.BySource[source] += e.Reply.Usage.Input
 	case session.Action, session.Result:
 		r.Status = Unfinished
 	case session.Test:
@@ -63,9 +63,12 @@ func (r *Run) enter(e session.Entry, before session.History, held ledger) {
 	}
 }
 
-func (r *Run) request(step session.Step, e session.Entry) {
+func (r *Run) count(request Request) {
 	r.Requests++
-	r.Retries += e.Reply.Retries
-	r.Fallbacks += e.Reply.Fallbacks
-	r.charge(step, e.Reply.Usage)
+	r.Retries += request.Retries
+	r.Fallbacks += request.Fallbacks
+	r.charge(request.Step, request.Usage)
+	for source, tokens := range request.BySource {
+		r.BySource[source] += tokens
+	}
 }
