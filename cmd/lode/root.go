@@ -48,7 +48,7 @@ func (c *cli) rootCommand() *cobra.Command {
 	}
 	root.PersistentFlags().StringVarP(&c.dir, "directory", "C", ".", "work in `DIR` and not in the current folder")
 	c.chatByDefault(root)
-	root.AddCommand(c.chatCommand())
+	root.AddCommand(c.chatCommand(), c.webCommand())
 	root.AddCommand(c.indexCommand(), c.searchCommand(), c.contextCommand(), c.symbolCommand(), c.outlineCommand(), c.runCommand(), c.askCommand(), c.planCommand(), c.sessionsCommand(), c.evalCommand())
 	root.AddCommand(slices.Concat(c.undoCommands(), c.statsCommands(), c.modelCommands(), c.settingsCommands())...)
 	root.AddCommand(c.skillsCommand())

@@ -28,6 +28,7 @@ type State struct {
 type Began struct {
 	Session  string `json:"session"`
 	Messages int    `json:"messages"` // the [agent.Said] events of that past
+	Events   int    `json:"events"`   // all the events of that past
 }
 
 // Question waits for [Chat.Answer]. There is one at a time, and a Settled follows it.
@@ -40,6 +41,8 @@ type Question struct {
 	// Other, unless empty, says what words of the user's own would mean in place of a choice.
 	Other string `json:"other,omitempty"`
 	Text  string `json:"text,omitempty"` // to start from
+	// Numbered says that the Choices' values are 1, 2 and so on, by which the user may name them.
+	Numbered bool `json:"numbered,omitempty"`
 }
 
 // Form is how a question is answered.
@@ -86,7 +89,8 @@ type Output struct {
 	Markdown string            `json:"markdown,omitempty"`
 	Columns  []string          `json:"columns,omitempty"` // of Rows, if they have headings
 	Rows     [][]string        `json:"rows,omitempty"`
-	Diff     string            `json:"diff,omitempty"` // unified, of any number of files
+	Graded   bool              `json:"graded,omitempty"` // each row begins with ok, skipped, warning or failure, or is more of the last
+	Diff     string            `json:"diff,omitempty"`   // unified, of any number of files
 	Query    string            `json:"query,omitempty"`
 	Results  []retrieve.Result `json:"results,omitempty"`
 	Failed   bool              `json:"failed,omitempty"`

@@ -154,8 +154,8 @@ func (c *Chat) replay() {
 			began.Messages++
 		}
 	}
-	c.out.put(began)
-	c.out.put(events...)
+	began.Events = len(events)
+	c.out.put(append([]agent.Event{began}, events...)...)
 }
 
 // sayWhatIsLeft tells how to go on with a conversation that was taken up.

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/web"
+)
+
+func (c *cli) webCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "web",
+		Short: "Work with the agent in a browser",
+		Long: `Serve the web client on this machine alone, and print its address. Whoever has
+that address can run commands as you, so keep it to yourself. Ctrl-C ends it.`,
+		Example: `  lode web
+  lode web --port 7777
+  lode web --app`,
+		Args: cobra.NoArgs,
+	}
+	options := web.Options{Launcher: c.launcher(cmd)}
+	cmd.Flags().IntVar(&options.Port, "port", 0, "listen on `PORT`, and not on any free one")
+	asJSON := cmd.Flags().Bool("json", false, "print the address as JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if options.Port < 0 || options.Port > 65535 {
+			return usageErrorf("--port must be from 1 to 65535, and not %d", options.Port)
+		}
+		if options.Dir, err = filepath.Abs(c.dir); err != nil {
+			return err
+		}
+		if _, err := options.Launcher.Setup(app.Launch{Dir: options.Dir}); err != nil {
+			return err
+		}
+		return c.serveWeb(cmd.Context(), options, *asJSON)
+	}
+	return cmd
+}
+
+func (c *cli) serveWeb(ctx context.Context, options web.Options, asJSON bool) error {
+	server, err := web.Listen(options)
+	if err != nil {
+		return err
+	}
+	easeCollector()
+	if asJSON {
+		err = c.printJSON(map[string]string{"address": server.Address()})
+	} else {
+		_, err = fmt.Fprintln(c.stdout, server.Address())
+	}
+	if err != nil {
+		return err
+	}
+	c.notice("open that address in a browser; Ctrl-C ends the server")
+	if err := server.Serve(ctx); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
