@@ -16,15 +16,17 @@ type Options struct {
 	Launcher app.Launcher
 	Dir      string
 	Session  string // the id, or its start, of one to take up
+	Aside    bool   // it only reads, and so may run beside another chat's work
 	// Emit gets the agent's events and this package's, one at a time and in
 	// order, on a goroutine of the chat's. It may block, and may call the chat.
 	// The user's messages come as [agent.Said], also those of now.
 	Emit func(agent.Event)
 }
 
-// Chat is safe for concurrent use, and only Complete and Close wait for anything.
+// Chat is safe for concurrent use, and only Complete, Undo and Close wait for anything.
 type Chat struct {
 	launcher app.Launcher
+	aside    bool
 	out      *outbox
 	catalogs catalogs
 
@@ -59,6 +61,9 @@ var ErrClosed = errors.New("the chat is closed")
 // and what is entered meanwhile waits for them. The caller must close it.
 func Open(options Options) *Chat {
 	c := &Chat{launcher: options.Launcher, out: newOutbox(options.Emit), opened: make(chan struct{}), floor: make(chan struct{}, 1)}
+	if c.aside = options.Aside; c.aside {
+		c.launcher = onlyReading(c.launcher)
+	}
 	c.life, c.end = context.WithCancel(context.Background())
 	c.state = State{Dir: absolute(options.Dir), Mode: agent.Default}
 	c.out.put(c.state)

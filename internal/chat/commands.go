@@ -84,7 +84,7 @@ func builtIn(name string) (Command, bool) {
 
 // Commands lists lode's own, and then the user's templates and skills.
 func (c *Chat) Commands() []Command {
-	commands := table()
+	commands := slices.DeleteFunc(table(), func(command Command) bool { return !c.offers(command) })
 	for _, e := range app.Commands(c.settings()) {
 		if _, taken := builtIn(e.Name); !taken {
 			commands = append(commands, Command{Name: e.Name, Arguments: cmp.Or(e.Hint, "[TEXT]"), Summary: e.Summary()})

@@ -18,7 +18,7 @@ const maxCompletions = 50
 // Complete offers /commands, their arguments, @files and @symbols for the text before the cursor, best first.
 func (c *Chat) Complete(ctx context.Context, before string) []Completion {
 	if start, query, ok := openMention(before); ok && before[0] != '!' {
-		project := c.project()
+		project := c.Project()
 		if project == nil {
 			return nil
 		}

@@ -24,8 +24,8 @@ func (f *folder) close() {
 	}
 }
 
-// project is nil until the folder is open, and if it cannot be.
-func (c *Chat) project() *app.Project {
+// Project is nil until the folder is open, and if it cannot be.
+func (c *Chat) Project() *app.Project {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.folder == nil {

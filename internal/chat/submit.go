@@ -24,6 +24,8 @@ type Input struct {
 	Images []llm.Image
 	// FollowUp has a message wait for the end of the running task, and not steer it.
 	FollowUp bool
+
+	step bool // its task holds after one request
 }
 
 // Submit takes what the user entered. With an error nothing was taken, and the client keeps the text.
@@ -39,6 +41,9 @@ func (c *Chat) Submit(input Input) error {
 	settings := c.settings()
 	typed := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(input.Text, "\uFFFD"))
 	input.Text = app.KeyHider(settings).Replace(typed)
+	if err := c.refuseAside(typed); err != nil {
+		return err
+	}
 	if strings.HasPrefix(typed, "!") {
 		return c.submitShell(input, typed)
 	}
@@ -54,7 +59,7 @@ func (c *Chat) Submit(input Input) error {
 		return errors.New(inChat(err.Error()))
 	}
 	task.Images = input.Images
-	return c.admit(func() error { return c.say(c.message(input, task)) })
+	return c.admit(func() error { return c.sayStepping(c.message(input, task)) })
 }
 
 // admit runs take under the lock, if there is room for more.

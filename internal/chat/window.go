@@ -53,7 +53,7 @@ func (c *Chat) showContext(context.Context, string) error {
 }
 
 func (c *Chat) search(ctx context.Context, query string) (err error) {
-	project := c.project()
+	project := c.Project()
 	if project == nil {
 		return errors.New("the folder could not be opened: /doctor says why")
 	}

@@ -1,0 +1,15 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/lode/lode/agent/stats"
+)
+
+func showUsage(r *http.Request) (any, error) {
+	_, tree, err := journalOf(r)
+	if err != nil {
+		return nil, err
+	}
+	return stats.Itemise(tree), nil
+}
