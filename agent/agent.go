@@ -59,6 +59,7 @@ type Agent struct {
 	journal *session.Journal
 	context contextState
 	learner learner
+	pace    pacer
 
 	subagents atomic.Pointer[team] // of the latest task
 	role      string               // a subagent's system prompt
@@ -108,7 +109,7 @@ func newAgent(config Config) (a *Agent, err error) {
 			emit(event)
 		}
 	}
-	a = &Agent{config: config, gate: &gate{mode: config.Safety.Mode, always: map[string]bool{}}}
+	a = &Agent{config: config, gate: &gate{mode: config.Safety.Mode, always: map[string]bool{}, floor: make(semaphore, 1)}}
 	a.useModel(config.Model)
 	a.tools, err = a.allowedTools()
 	return a, err

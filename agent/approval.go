@@ -27,6 +27,8 @@ type Approval struct {
 	Unsandboxed bool `json:"unsandboxed,omitempty"`
 	// Strangers marks a call to another host or program in a conversation that holds strangers' text. No mode allows it.
 	Strangers bool `json:"strangers,omitempty"`
+	// Edited marks a call that follows an edited request. Only a person may allow it, and only once, even if it only looks.
+	Edited bool `json:"edited,omitempty"`
 
 	CallID string `json:"call_id,omitempty"` // of the ToolCall; empty for a test run
 	// Subagent is the id of the one that asks, if one does. Its ToolCall was [Nested], and other events may have come since.
@@ -35,7 +37,7 @@ type Approval struct {
 
 // Repeatable reports whether the request can be allowed for good.
 func (a Approval) Repeatable() bool {
-	return (a.Effect == tools.Executes || a.Grant != "") && !a.Unsandboxed
+	return (a.Effect == tools.Executes || a.Grant != "") && !a.Unsandboxed && !a.Edited
 }
 
 // covered is what an "always" for a settles.
@@ -50,13 +52,16 @@ type Decision struct {
 }
 
 // Always is an Approver that gives the same decision every time, except that
-// it lets no command out of the sandbox.
+// it lets no command out of the sandbox, and allows nothing after an edited request.
 type Always Decision
 
 // Approve implements [Approver].
 func (a Always) Approve(_ context.Context, request Approval) (Decision, error) {
 	if request.Unsandboxed {
 		return Decision{ByRule: true, Reason: "leaving the sandbox needs the user's approval, and they cannot be asked. Do without, or say what they should run"}, nil
+	}
+	if request.Edited && a.Allowed {
+		return Decision{ByRule: true, Reason: "after an edited request this needs the user's approval, and they cannot be asked"}, nil
 	}
 	return Decision(a), nil
 }

@@ -28,7 +28,7 @@ func (r *run) callAll(ctx context.Context) (final bool, stopped error) {
 		switch stopped = cmp.Or(stopped, ctx.Err()); {
 		case made:
 		case stopped == nil:
-			if output, stopped = r.call(ctx, call, tokens); stopped == nil && r.awaited[call.ID] != nil {
+			if output, stopped = r.call(ctx, call, tokens); stopped == nil && r.awaited[call.ID] != nil && !r.asksFirst() {
 				stopped = r.startTogether(ctx, open[i+1:], tokens, early)
 			}
 		default:
@@ -123,7 +123,7 @@ func (r *run) perform(ctx context.Context, call llm.Call, action tools.Action) (
 		r.decided(call, Approval{Effect: action.Effect, Subject: action.Subject}, Decision{Reason: reason}, ByRule)
 		return refusal(reason), nil
 	}
-	if action.Effect != tools.Looks {
+	if action.Effect != tools.Looks || r.asksFirst() {
 		decision, err := r.approve(ctx, call, Approval{Effect: action.Effect, Subject: action.Subject, Diff: action.Diff, Grant: action.Grant, Unsandboxed: action.Unsandboxed, CallID: call.ID})
 		switch {
 		case err != nil:
@@ -133,6 +133,8 @@ func (r *run) perform(ctx context.Context, call llm.Call, action tools.Action) (
 		case !decision.Allowed:
 			return tools.Output{Status: tools.Denied, Text: prompt("declined", decision.Reason)}, nil
 		}
+	}
+	if action.Effect != tools.Looks {
 		if err := r.journal.Append(session.Entry{Kind: session.Action, CallID: call.ID, Tool: call.Name, Text: cmp.Or(action.Diff, action.Subject)}); err != nil {
 			return failure(err), err
 		}

@@ -85,7 +85,7 @@ func (r *run) runCheck(ctx context.Context) (result TestResult, err error) {
 	if why := permission.Destructive(root, command); why != "" {
 		return notRun(why + ", which no mode allows"), nil
 	}
-	if !permission.ReadOnly(root, command) {
+	if !permission.ReadOnly(root, command) || r.asksFirst() {
 		if refusal, err := r.allowTests(ctx, command); err != nil || refusal != "" {
 			return notRun(refusal), err
 		}
@@ -108,7 +108,7 @@ func (r *run) runCheck(ctx context.Context) (result TestResult, err error) {
 // allowTests asks leave to run a check or the tests, once in a task. It returns why there is none.
 func (r *run) allowTests(ctx context.Context, command string) (refusal string, err error) {
 	ranBefore := func(e session.Entry) bool { return e.Kind == session.Action && e.Tool == "" && e.Text == command }
-	if slices.ContainsFunc(r.journal.History().From(session.Task), ranBefore) && r.Mode() != Plan {
+	if slices.ContainsFunc(r.journal.History().From(session.Task), ranBefore) && r.Mode() != Plan && !r.asksFirst() {
 		return "", nil
 	}
 	switch decision, err := r.approve(ctx, llm.Call{}, Approval{Effect: tools.Executes, Subject: command}); {

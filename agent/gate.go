@@ -17,6 +17,7 @@ type gate struct {
 	mu     sync.Mutex
 	mode   Mode
 	always map[string]bool
+	floor  semaphore // held while the approver is asked
 }
 
 // Mode is the permission mode.
@@ -58,7 +59,7 @@ func (r *run) decide(ctx context.Context, call llm.Call, request Approval) (Deci
 	case given != nil:
 		r.config.Emit(Notice{"what was approved is no longer what would happen, so it needs approval again"})
 	}
-	decision, err := r.config.Approver.Approve(ctx, request)
+	decision, err := r.ask(ctx, request)
 	if errors.Is(err, ErrDeferred) {
 		return decision, ByDeferral, cmp.Or[error](r.journal.Append(shown), deferral{request})
 	}
@@ -92,6 +93,7 @@ func (g *gate) settle(request Approval, readOnly bool) (Decision, Decider) {
 			"To search, use the grep tool, which skips secrets. Otherwise answer with your plan"}, ByMode
 	case readOnly && request.Effect.Alters():
 		return Decision{ByRule: true, Reason: "this is plan mode, which allows only reading. Answer with your plan"}, ByMode
+	case request.Edited:
 	case g.mode == Bypass && !request.Unsandboxed && !request.Strangers,
 		g.mode == AcceptEdits && request.Effect == tools.Changes:
 		return Decision{Allowed: true}, ByMode

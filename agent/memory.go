@@ -42,7 +42,7 @@ func (r *run) recall(ctx context.Context) error {
 	}
 	held, err := r.withdrawFacts(memory.IDs(facts))
 	// Nothing may come between a call and its result, or reopen what the model has answered.
-	if h := r.journal.History(); err != nil || len(facts) == 0 || len(h.OpenCalls()) > 0 || h.Answered() {
+	if h := r.journal.History(); err != nil || len(facts) == 0 || len(h.OpenCalls()) > 0 || h.Answered() || r.taskEdited() {
 		return err
 	}
 	facts = r.config.Memory.Relevant(ctx, facts, strings.TrimSpace(r.task.Text+"\n"+r.task.Query), r.budget.recall())

@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"maps"
+	"time"
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
@@ -57,11 +58,12 @@ func (a *Agent) Aside(ctx context.Context, step session.Step, request llm.Reques
 }
 
 func (a *Agent) aside(ctx context.Context, model Model, step session.Step, request llm.Request) (llm.Reply, error) {
+	began := time.Now()
 	reply, err := a.exchange(ctx, model, step, request, func(llm.Delta) {})
 	if !estimateUsage(&reply, session.RequestTokens(request), err != nil) {
 		return reply, err
 	}
-	if err := a.journal.Append(session.Entry{Kind: session.Aside, Status: string(step), Reply: &reply}); err != nil {
+	if err := a.journal.Append(session.Entry{Kind: session.Aside, Status: string(step), Reply: &reply, Millis: time.Since(began).Milliseconds()}); err != nil {
 		return reply, err
 	}
 	return reply, err

@@ -63,6 +63,9 @@ func (r *run) noteSetup() error {
 		return err
 	}
 	was, is := r.journal.History().Header(), r.setup(r.task.Tools)
+	if r.journal.History().SinceEdit() != nil { // the user has seen to it
+		is.System = was.System
+	}
 	if was.System == is.System && reflect.DeepEqual(was.Tools, is.Tools) {
 		return nil
 	}

@@ -83,6 +83,10 @@ func (r *replayer) take(e session.Entry) {
 		_, failures, _ := strings.Cut(e.Text, "</lode>\n")
 		r.endTest(TestResult{Status: TestStatus(e.Status), Failures: failures})
 		r.runs++
+	case session.Branch:
+		if e.Edit != nil {
+			r.emit(Notice{"the conversation up to here was edited, so every tool asks first"})
+		}
 	case session.Snip:
 		r.emit(Snipped{Entries: e.Snipped, Room: *cmp.Or(e.Room, &session.Room{})})
 	case session.Summary:
@@ -123,6 +127,10 @@ func (r *replayer) reply(e session.Entry) {
 	r.calls, r.done.Answer = slices.Clone(reply.Calls), ""
 	if e.Answers() && len(reply.Calls) == 0 {
 		r.done.Answer = strings.TrimSpace(reply.Text)
+	}
+	if e.Revised == session.Added { // no model was asked
+		r.emit(Replied{Turn: r.done.Turns, Message: reply.Message})
+		return
 	}
 	r.done.Usage.Add(reply.Usage)
 	r.done.Turns, r.done.Retries, r.done.Fallbacks = r.done.Turns+1, r.done.Retries+reply.Retries, r.done.Fallbacks+reply.Fallbacks

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
@@ -18,6 +19,9 @@ const maxBadReplies = 3
 func (r *run) reply(ctx context.Context) error {
 	r.answer = ""
 	for attempt := 1; ; attempt++ {
+		if err := r.hold(ctx); err != nil {
+			return err
+		}
 		reply, err := r.request(ctx)
 		flaw, correction := "", ""
 		switch {
@@ -86,8 +90,9 @@ func (r *run) send(ctx context.Context) (llm.Reply, error) {
 	}
 	r.turns++
 	r.config.Emit(Requesting{Turn: r.turns, Step: history.Step(), Request: request})
+	began := time.Now()
 	reply, err := r.exchange(ctx, r.config.Model, history.Step(), request, r.stream)
-	entry := session.Entry{Kind: session.Reply, Reply: &reply}
+	entry := session.Entry{Kind: session.Reply, Reply: &reply, Through: history[len(history)-1].ID, Millis: time.Since(began).Milliseconds()}
 	if err != nil {
 		entry.Status, reply.Calls = session.RequestFailed, nil // they may be incomplete
 	} else if len(reply.Calls) == 0 {

@@ -54,7 +54,9 @@ func (r *run) takeUp(with Resumption) error {
 	task := history.From(session.Task)
 	r.entry, r.task = task[0].ID, Task{Text: task[0].Text, Terms: *cmp.Or(task[0].Terms, &session.Terms{}), Tools: with.Tools, Spent: with.Spent, Series: with.Series}
 	r.tests.stale = slices.ContainsFunc(task, func(e session.Entry) bool { return e.Kind == session.Action })
-	r.granted = grantedTests(task)
+	if r.granted = grantedTests(task); r.taskEdited() {
+		r.granted = grantedTests(task.SinceEdit())
+	}
 
 	switch awaited, ok := history.Awaited(); {
 	case !ok:

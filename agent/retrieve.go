@@ -16,7 +16,7 @@ func (r *run) retrieve(ctx context.Context) error {
 	if r.task.Part == "" { // what a user says of a plan, such as "the second", is no query
 		query = cmp.Or(query, r.task.Text)
 	}
-	if r.config.NoRetrieval || query == "" || r.journal.History().Last(session.Task, session.Context, session.Reply).Kind != session.Task {
+	if r.config.NoRetrieval || query == "" || r.taskEdited() || r.journal.History().Last(session.Task, session.Context, session.Reply).Kind != session.Task {
 		return nil
 	}
 	tokens, err := r.roomForPack(ctx)

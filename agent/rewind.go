@@ -30,6 +30,9 @@ func (a *Agent) Rewind(ctx context.Context, entry int, files bool) (restored und
 				entry = e.Parent
 			}
 		}
+		if a.journal.History().SinceEdit() != nil {
+			a.context.dropSummary()
+		}
 		return a.journal.Branch(entry)
 	})
 	return restored, err

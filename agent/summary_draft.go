@@ -63,7 +63,7 @@ func uncovered(h session.History) (written, visible session.History) {
 func cuts(h session.History) []int {
 	var places []int
 	for i, e := range h {
-		if i > 0 && (e.Kind == session.Task || e.Answers()) {
+		if i > 0 && h[i-1].Revised != session.Added && (e.Kind == session.Task || e.Answers()) {
 			places = append(places, i)
 		}
 	}

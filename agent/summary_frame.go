@@ -20,6 +20,9 @@ func (r *run) useCandidate() error {
 	if history.Entry(digest.Through).ID == 0 || history.Summary().ID != digest.Base {
 		return r.announce(session.Entry{Status: session.SummaryRejected, Text: "the conversation has gone back since", Digest: &digest})
 	}
+	if edit := history.SinceEdit(); edit != nil && edit[0].ID > candidate.ID {
+		return r.announce(session.Entry{Status: session.SummaryRejected, Text: "the conversation has been edited since", Digest: &digest})
+	}
 	return r.announce(r.framed(digest))
 }
 

@@ -151,7 +151,7 @@ func (r *run) runTests(ctx context.Context) (TestResult, error) {
 
 func (r *run) runSuite(ctx context.Context, tests suite.Suite) (TestResult, error) {
 	// A command that the user gave needs no approval, and a detected one needs it once.
-	if tests.Command != r.config.Tests.Command && tests.Command != r.tests.approved {
+	if tests.Command != r.config.Tests.Command && tests.Command != r.tests.approved || r.asksFirst() {
 		if refusal, err := r.allowTests(ctx, tests.Command); refusal == needsApproval {
 			return notRun("they need approval, and nobody could be asked: pass --yes or --test-command"), nil
 		} else if err != nil || refusal != "" {

@@ -29,6 +29,9 @@ func (b budget) result(calls int) int { return max(min(int(b)/8, int(b)*3/8/call
 // request leaves room for the reply.
 func (b budget) request() int { return int(b) * 7 / 8 }
 
+// RequestLimit is the most tokens that a request may have in a window.
+func RequestLimit(window int) int { return budget(window).request() }
+
 // afterRewrite lies well below request, as each rewrite makes a prompt cache start over.
 func (b budget) afterRewrite() int { return int(b) / 2 }
 
@@ -193,7 +196,7 @@ func (r *run) oldest(h session.History, want int, kinds ...session.Kind) (ids []
 func snipGain(e session.Entry) int {
 	switch e.Kind {
 	case session.Context, session.Result, session.Test, session.Recalled, session.Reply:
-		if gain := e.Tokens() - e.Snip().Tokens(); gain > minSaving {
+		if gain := e.Tokens() - e.Snip().Tokens(); gain > minSaving && e.Revised != session.Added {
 			return gain
 		}
 	}

@@ -59,6 +59,7 @@ const (
 
 // approve decides on request, and reports how. call is empty for a test run.
 func (r *run) approve(ctx context.Context, call llm.Call, request Approval) (Decision, error) {
+	request.Edited = r.asksFirst()
 	decision, by, err := r.decide(ctx, call, request)
 	if _, fixed := r.config.Approver.(Always); by == ByUser && (fixed || decision.ByRule) {
 		by = ByRule

@@ -31,16 +31,17 @@ func (m Anthropic) Chat(ctx context.Context, req Request, stream func(Delta)) (R
 		address = m.BaseURL.JoinPath("messages")
 	}
 	wire := &exchange{base: m.BaseURL, key: m.Key, keyHeader: "X-Api-Key", stall: m.Stall}
+	wire.wire = Wire{Format: "anthropic", Name: m.Name, Thinking: m.Thinking, Adaptive: m.Adaptive, MaxOutput: m.MaxOutput}
 	response, err := wire.post(ctx, address, http.Header{"Anthropic-Version": {"2023-06-01"}}, m.request(req, seals))
 	if err != nil {
-		return Reply{}, err
+		return Reply{Wire: wire.sent()}, err
 	}
 	defer response.Body.Close()
 
 	g := gathering{endpoint: m.BaseURL.Redacted(), status: response.StatusCode, stream: stream}
 	err = readEvents(g.endpoint, response.Body, g.add, func() bool { return g.stop != "" })
 	reply := g.reply()
-	reply.Origin = self
+	reply.Origin, reply.Wire = self, wire.sent()
 	if layout := g.layout(); layout != nil && err == nil {
 		reply.Echo, reply.Seal = Echo{"content": layout}, seals.add(reply.Message)
 	}

@@ -64,6 +64,9 @@ func (c *Chain) try(ctx context.Context, link Link, p patience, req Request, str
 	}
 	for retries := 0; ; retries++ {
 		reply, err := link.Model.Chat(ctx, req, stream)
+		if reply.Wire != nil && !link.Vision {
+			reply.Wire.Blind = true
+		}
 		link.Price.price(req, &reply)
 		tally.Usage.Add(reply.Usage)
 		tally.RateLimited = tally.RateLimited || errors.Is(err, ErrRateLimited)

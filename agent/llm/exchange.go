@@ -19,6 +19,9 @@ import (
 // maxResponse bounds the memory that a runaway endpoint can take.
 const maxResponse = 128 << 20
 
+// minKey is the length below which a key is a placeholder, and may be an ordinary word.
+const minKey = 12
+
 // exchange is the HTTP transport of one request. It adds the key, gives up on
 // silence, and keeps what it saw for explain, since Ollama's client reports
 // neither headers nor a failed read.
@@ -30,6 +33,7 @@ type exchange struct {
 
 	stalled atomic.Bool
 	header  http.Header
+	wire    Wire
 }
 
 // client follows redirects only within the endpoint, as every request gets the key.
@@ -43,13 +47,11 @@ func (x *exchange) client() *http.Client {
 }
 
 func (x *exchange) post(ctx context.Context, address *url.URL, header http.Header, body any) (*http.Response, error) {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(body); err != nil {
+	encoded, err := encode(body)
+	if err != nil {
 		return nil, fmt.Errorf("encoding the request: %w", err)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), &encoded)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(encoded))
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +69,7 @@ func (x *exchange) post(ctx context.Context, address *url.URL, header http.Heade
 func (x *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancel(request.Context())
 	request = request.Clone(ctx)
+	x.note(request)
 	switch {
 	case x.key == "":
 	case x.keyHeader != "":
@@ -120,7 +123,7 @@ func (x *exchange) explain(err error) error {
 	}
 	if failure, ok := errors.AsType[*Error](err); ok {
 		failure.RetryAfter, failure.shouldRetry = retryHint(x.header, failure.Message), x.header.Get("X-Should-Retry")
-		if len(x.key) >= 12 { // a shorter one is a placeholder, and may be an ordinary word
+		if len(x.key) >= minKey {
 			hide := strings.NewReplacer(x.key, "[key]")
 			failure.Message, failure.Detail = hide.Replace(failure.Message), hide.Replace(failure.Detail)
 		}

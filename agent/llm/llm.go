@@ -89,6 +89,8 @@ type Reply struct {
 	Fallbacks int    `json:"fallbacks,omitempty"` // how many models were given up on for it
 	// RateLimited reports that a try was refused for a rate limit.
 	RateLimited bool `json:"rate_limited,omitempty"`
+	// Wire is that of the last try, if it came as far as being sent.
+	Wire *Wire `json:"wire,omitempty"`
 
 	billing billing
 }

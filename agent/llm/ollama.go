@@ -33,6 +33,7 @@ func (m Ollama) Chat(ctx context.Context, req Request, stream func(Delta)) (Repl
 	}
 	reply := Reply{Message: Message{Role: Assistant, Origin: origin(m.BaseURL, m.Name)}}
 	wire := m.exchange()
+	wire.wire = Wire{Format: "ollama", Name: m.Name, Window: m.Window, Thinking: m.Thinking}
 	var text, reasoning strings.Builder
 	done := false
 	err = api.NewClient(m.BaseURL, wire.client()).Chat(ctx, chat, func(part api.ChatResponse) error {
@@ -50,7 +51,7 @@ func (m Ollama) Chat(ctx context.Context, req Request, stream func(Delta)) (Repl
 		}
 		return nil
 	})
-	reply.Text, reply.Reasoning = text.String(), reasoning.String()
+	reply.Text, reply.Reasoning, reply.Wire = text.String(), reasoning.String(), wire.sent()
 	switch {
 	case err != nil:
 		err = ollamaError(m.BaseURL, err)

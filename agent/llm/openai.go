@@ -43,16 +43,17 @@ func (m OpenAI) Chat(ctx context.Context, req Request, stream func(Delta)) (Repl
 	self := origin(m.BaseURL, m.Name)
 	seals := newSealer(self, req)
 	wire := &exchange{base: m.BaseURL, key: m.Key, stall: m.Stall}
+	wire.wire = Wire{Format: "openai", Name: m.Name, Dialect: m.Dialect, Thinking: m.Thinking, MaxOutput: m.MaxOutput}
 	response, err := wire.post(ctx, m.BaseURL.JoinPath("chat/completions"), http.Header{}, m.request(req, seals))
 	if err != nil {
-		return Reply{}, err
+		return Reply{Wire: wire.sent()}, err
 	}
 	defer response.Body.Close()
 
 	c := completion{endpoint: m.BaseURL.Redacted(), status: response.StatusCode, stream: stream}
 	err = c.read(response.Body)
 	reply := c.reply()
-	reply.Origin = self
+	reply.Origin, reply.Wire = self, wire.sent()
 	if err != nil {
 		reply.Echo = nil // a signature may be missing
 	} else if bytes.Contains(reply.Echo[reasoningDetails], []byte(`"format":"anthropic`)) {

@@ -27,7 +27,7 @@ type source struct {
 // have not been read and may hold something lasting. It returns them in order.
 func (s *Store) sources(v *view, h session.History, tokens int) (picked []source) {
 	for _, e := range slices.Backward(h) {
-		if e.Kind != session.Task && e.Kind != session.Steer && e.Kind != session.Agreed || !e.Time.After(v.horizon) {
+		if e.Kind != session.Task && e.Kind != session.Steer && e.Kind != session.Agreed || e.Revised != 0 || !e.Time.After(v.horizon) {
 			continue
 		}
 		text := s.secrets().Redact(strings.ReplaceAll(e.Text, "\r\n", "\n"))

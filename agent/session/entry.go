@@ -21,7 +21,7 @@ const (
 	Agreed  Kind = "plan"    // Text: a plan that the user approved; the latest one holds
 	Context Kind = "context" // Text, Shown: retrieved code
 	Note    Kind = "note"    // Text: lode's own words to the model
-	Reply   Kind = "reply"   // Reply, and Status if the request failed
+	Reply   Kind = "reply"   // Reply, Through, Millis, and Status if the request failed
 	Result  Kind = "result"  // CallID, Tool, Status, Text, Shown, Images
 	Test    Kind = "test"    // Status, and Text if the model is told of a failure
 )
@@ -39,10 +39,10 @@ const (
 	Withdrawn Kind = "withdrawn" // Ref: a Queued entry that the user took back
 	Deferred  Kind = "deferred"  // as Action, but it awaits approval
 	Action    Kind = "action"    // CallID, Tool, Text: a diff or command about to take effect
-	Aside     Kind = "aside"     // Reply, Status: a request outside the conversation, and its Step
+	Aside     Kind = "aside"     // Reply, Millis, Status: a request outside the conversation, and its Step
 	Snip      Kind = "snip"      // Snipped: entries that later requests shorten; Room
 	Summary   Kind = "summary"   // Status, Digest: a step in the life of a summary; Room once it takes effect
-	Branch    Kind = "branch"    // the conversation goes on from Parent
+	Branch    Kind = "branch"    // the conversation goes on from Parent, with any Edit
 	Done      Kind = "done"      // Status, Changed, and Text for the reason
 )
 
@@ -74,6 +74,13 @@ type Entry struct {
 	Facts    []string    `json:"facts,omitempty"`   // by id
 	Snipped  []int       `json:"snipped,omitempty"`
 	Changed  []string    `json:"changed,omitempty"` // the paths that the task changed
+
+	Edit *Edit `json:"edit,omitempty"`
+	// Through is the last entry that a Reply's request was made of. Others may have come while it was on its way.
+	Through int   `json:"through,omitempty"`
+	Millis  int64 `json:"ms,omitempty"` // how long the request took
+
+	Revised Revision `json:"-"`
 }
 
 // Terms is what a task is held to, beyond the rules of its conversation.

@@ -14,23 +14,27 @@ type History []Entry
 // Visible is h as the model has it, with snipped entries cut down, and a
 // summary in place of those that it covers.
 func (h History) Visible() History {
-	snipped := map[int]bool{}
-	for _, e := range h {
-		for _, id := range e.Snipped {
-			snipped[id] = true
-		}
-	}
-	visible := h.summarised()
+	snipped, visible := h.snipped(), h.summarised()
 	for i, e := range visible {
-		if snipped[e.ID] {
+		if snipped[e.ID] && e.Revised != Added {
 			visible[i] = e.Snip()
 		}
 	}
 	return visible
 }
 
+func (h History) snipped() map[int]bool {
+	snipped := map[int]bool{}
+	for _, e := range h {
+		for _, id := range e.Snipped {
+			snipped[id] = true
+		}
+	}
+	return snipped
+}
+
 // Request is the next request to the model. It depends on nothing but h, and
-// but for a snip or a summary it begins with every earlier request.
+// but for a snip, a summary or an edit it begins with every earlier request.
 func (h History) Request() llm.Request { return h.Visible().request() }
 
 func (h History) request() llm.Request {

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -109,13 +110,16 @@ func (j *Journal) Append(e Entry) error {
 }
 
 // Branch makes the conversation that ends with the given entry the present one.
-func (j *Journal) Branch(from int) error {
+func (j *Journal) Branch(from int) error { return j.BranchEdited(from, nil) }
+
+// BranchEdited is Branch, with an edit of that conversation.
+func (j *Journal) BranchEdited(from int, edit *Edit) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if err := j.tree.Check(from); err != nil {
 		return err
 	}
-	if err := j.write(&Entry{Kind: Branch, Parent: from}); err != nil {
+	if err := j.write(&Entry{Kind: Branch, Parent: from, Edit: edit}); err != nil {
 		return err
 	}
 	j.history = j.tree.Latest()
@@ -129,9 +133,10 @@ func (j *Journal) write(e *Entry) error {
 	e.ID, e.Time = len(j.tree)+1, time.Now().UTC()
 	e.Reopened = j.found > 0 && len(j.tree) == j.found
 	if j.file != nil {
-		encoder := json.NewEncoder(j.file)
-		encoder.SetEscapeHTML(false)
-		err := encoder.Encode(e)
+		line, err := e.encode()
+		if err == nil {
+			_, err = j.file.Write(line)
+		}
 		if err == nil {
 			err = j.file.Sync()
 		}
@@ -142,6 +147,19 @@ func (j *Journal) write(e *Entry) error {
 	}
 	j.tree = append(j.tree, *e)
 	return nil
+}
+
+// encode also mends bad UTF-8 in e as it does in the line, so that a request made
+// of the file has the same bytes as one made of e.
+func (e *Entry) encode() ([]byte, error) {
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(e); err != nil || !bytes.Contains(line.Bytes(), []byte(`\ufffd`)) {
+		return line.Bytes(), err
+	}
+	*e = Entry{}
+	return line.Bytes(), json.Unmarshal(line.Bytes(), e)
 }
 
 // Close closes the file, and removes it if nothing was ever said.

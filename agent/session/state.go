@@ -58,7 +58,7 @@ func (h History) OpenCalls() []llm.Call {
 
 // Awaited is the Deferred entry of an approval that has yet to be given or refused.
 func (h History) Awaited() (Entry, bool) {
-	e := h.Last(Deferred, Action, Result, Test, Reply, Task)
+	e := h.Last(Deferred, Action, Result, Test, Reply, Task, Removed)
 	return e, e.Kind == Deferred
 }
 

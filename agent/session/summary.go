@@ -80,7 +80,7 @@ func (h History) summarised() History {
 	covered, rest := h.Split(summary.Digest.Through)
 	visible := History{note(frame.Opening)}
 	for _, e := range covered {
-		if e.Header != nil || slices.Contains(frame.Kept, e.ID) {
+		if e.Header != nil || slices.Contains(frame.Kept, e.ID) && slices.Contains([]Kind{Task, Steer, Agreed, Recalled}, e.Kind) { // an added entry shares its id
 			visible = append(visible, e)
 		}
 	}
@@ -97,8 +97,8 @@ func (h History) Split(id int) (through, after History) {
 
 // Entry is the one with the given id, or the zero Entry if that is not on this branch.
 func (h History) Entry(id int) Entry {
-	if through, _ := h.Split(id); len(through) > 0 && through[len(through)-1].ID == id {
-		return through[len(through)-1]
+	if at := h.Position(id); at >= 0 {
+		return h[at]
 	}
 	return Entry{}
 }

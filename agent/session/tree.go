@@ -31,8 +31,20 @@ func (t Tree) Check(id int) error {
 	return nil
 }
 
-// At is the conversation that ends with the given entry.
+// At is the conversation that ends with the given entry, after the edits on its way.
 func (t Tree) At(id int) History {
+	path := t.Path(id)
+	h := path[:0]
+	for _, e := range path { // h shares its memory until the first edit
+		if h = append(h, e); e.Edit != nil {
+			h = h.apply(*e.Edit)
+		}
+	}
+	return h
+}
+
+// Path is the entries from the root to the given one, as they were written.
+func (t Tree) Path(id int) History {
 	depth := 0
 	for at := id; at > 0; at = t[at-1].Parent {
 		depth++

@@ -37,9 +37,9 @@ func ApprovalChoices(request agent.Approval) (once, always string) {
 		return "Run OUTSIDE the sandbox, with all your rights", ""
 	case request.Effect == tools.Reveals:
 		return "Show the model this file, which may hold secrets", ""
-	case request.Effect == tools.Changes:
+	case request.Effect == tools.Changes && !request.Edited:
 		return "Allow", "Allow all edits"
-	case request.Grant != "":
+	case request.Grant != "" && !request.Edited:
 		return "Allow", "Always allow " + term.CleanLine(request.Grant)
 	case request.Repeatable():
 		return "Allow", "Always allow this command"

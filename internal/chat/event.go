@@ -19,6 +19,8 @@ type State struct {
 	Usage    llm.Usage  `json:"usage"` // of the whole session
 
 	Busy     bool     `json:"busy"`               // there is work that Stop would end
+	Stepping bool     `json:"stepping,omitempty"` // the task will hold before its next request
+	Held     bool     `json:"held,omitempty"`     // it does so now
 	Waiting  []string `json:"waiting,omitempty"`  // messages whose turn has not come
 	Indexing string   `json:"indexing,omitempty"` // progress in words, while there is any
 	Plan     string   `json:"plan,omitempty"`     // the id of the open plan

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -159,6 +160,8 @@ func approvalTitle(request agent.Approval) string {
 		title = "Run the tests?"
 	case request.Effect == tools.Executes:
 		title = "Run this command?"
+	case request.Effect == tools.Looks:
+		title = "Let the model look at " + cmp.Or(request.Subject, "the project") + "?"
 	case request.Effect == tools.Reveals:
 		title = "Read " + request.Subject + "?"
 	}

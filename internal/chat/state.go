@@ -23,12 +23,13 @@ func (c *Chat) update(change func()) {
 	stoppable := func(j *job) bool { return !j.opening }
 	c.state.Busy, c.state.Waiting = c.main.has(stoppable) || c.side.has(stoppable), nil
 	if c.conversation != nil {
+		c.state.Stepping, c.state.Held = c.conversation.Pace()
 		for _, e := range c.conversation.Journal().History().Waiting() {
 			c.state.Waiting = append(c.state.Waiting, e.Text)
 		}
 	}
 	for _, j := range c.main.waiting {
-		if j.task {
+		if j.task && j.input.Text != "" {
 			c.state.Waiting = append(c.state.Waiting, j.input.Text)
 		}
 	}

@@ -38,6 +38,8 @@ func (c *Chat) relay(event agent.Event) {
 				return
 			}
 			event = agent.Notice{Text: inChat(e.Text)}
+		case agent.Held: // the state tells of it
+			return
 		case agent.Started:
 			c.announceFollowUp()
 		case agent.Done:
@@ -91,10 +93,16 @@ func (c *Chat) announceFollowUp() {
 func (c *Chat) work(ctx context.Context, conversation *app.Conversation, run func() (agent.Done, error)) error {
 	c.update(func() {
 		c.turn = &turn{closed: ctx.Err() != nil}
+		if c.main.now.input.step {
+			conversation.Step()
+		}
 		c.steerEarlyMessages()
 	})
 	done, err := run()
-	c.update(func() { c.turn = nil })
+	c.update(func() {
+		c.turn = nil
+		conversation.Release()
+	})
 	if c.life.Err() != nil {
 		return err // what waits stays in the journal, for a resume
 	}

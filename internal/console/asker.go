@@ -13,6 +13,7 @@ import (
 )
 
 var questions = map[tools.Effect]string{
+	tools.Looks:    "Allow this call?",
 	tools.Changes:  "Apply this change?",
 	tools.Reaches:  "Send this request?",
 	tools.Invokes:  "Call this tool?",
@@ -54,7 +55,7 @@ func (a *Asker) approve(ctx context.Context, request agent.Approval, shown bool)
 	switch {
 	case request.Unsandboxed:
 		question = "Run this command OUTSIDE the sandbox, with all your rights?"
-	case request.Grant != "":
+	case request.Grant != "" && request.Repeatable():
 		choices += ", a for always (" + term.CleanLine(request.Grant) + ")"
 	case request.Repeatable():
 		choices += ", a for always"

@@ -10,11 +10,13 @@ import (
 )
 
 // Unattended refuses what would ask when there is no terminal to ask on, and keeps count.
-type Unattended struct{ inside, outside, requests, strangers int }
+type Unattended struct{ inside, outside, requests, strangers, edited int }
 
 // Approve implements [agent.Approver].
 func (u *Unattended) Approve(ctx context.Context, request agent.Approval) (agent.Decision, error) {
 	switch {
+	case request.Edited:
+		u.edited++
 	case request.Unsandboxed:
 		u.outside++
 	case request.Strangers:
@@ -37,6 +39,9 @@ func (u *Unattended) Report(w io.Writer) {
 	}
 	if u.strangers > 0 {
 		fmt.Fprintf(w, "lode: calls to the web or to MCP servers were refused (%d): after strangers' text they ask even with --yes, so run in a terminal\n", u.strangers)
+	}
+	if u.edited > 0 {
+		fmt.Fprintf(w, "lode: calls were refused (%d): after an edited request they ask even with --yes, so run in a terminal\n", u.edited)
 	}
 	if u.outside > 0 {
 		fmt.Fprintf(w, "lode: commands outside the sandbox were refused (%d), as there is no terminal to ask on: run in a terminal, or pass --sandbox none\n", u.outside)

@@ -70,6 +70,9 @@ func Of(h session.History) Transcript {
 		}
 		if item := r.item(e); item.Label != "" {
 			item.Entry, item.Time, item.Kind, item.Role = e.ID, e.Time, e.Kind, cmp.Or(item.Role, Lode)
+			if e.Revised != 0 {
+				item.Label += " (edited)"
+			}
 			t.Items = append(t.Items, item)
 		}
 	}
@@ -90,7 +93,7 @@ func (r *reteller) item(e session.Entry) Item {
 		return ofSubagent(r.session, e)
 	}
 	switch e.Kind {
-	case session.Start, session.Setup, session.Withdrawn:
+	case session.Start, session.Setup, session.Withdrawn, session.Removed:
 	case session.Task, session.Steer:
 		return message(e)
 	case session.Reply:
@@ -185,6 +188,9 @@ func remark(e session.Entry) Item {
 		}
 		return Item{Label: "summary rejected", Text: e.Text}
 	case session.Branch:
+		if e.Edit != nil {
+			return Item{Label: fmt.Sprintf("edited the request made of the entries up to %d", e.Parent)}
+		}
 		return Item{Label: fmt.Sprintf("went back to entry %d", e.Parent)}
 	case session.Done:
 		item := Item{Label: "ended", Status: e.Status, Text: e.Text}

@@ -47,6 +47,15 @@ func (s *Server) routes() []route {
 		{"POST /chats/{chat}/search", s.inChat(s.search)},
 		{"GET /sessions/{id}/usage", showUsage},
 
+		{"GET /sessions/{id}/trace", inspected(showTrace)},
+		{"GET /sessions/{id}/requests/{entry}", inspected(showRequest)},
+		{"GET /sessions/{id}/context", inspected(showContext)},
+		{"GET /sessions/{id}/entries/{entry}", inspected(showPayload)},
+		{"POST /chats/{chat}/step", s.inChat(stepChat)},
+		{"POST /chats/{chat}/run", s.inChat(runChat)},
+		{"POST /chats/{chat}/edit", s.inChat(editRequest)},
+		{"POST /chats/{chat}/branch", s.inChat(branchChat)},
+
 		{"GET /plans", s.listPlans},
 		{"GET /plans/{plan}", s.showPlan},
 		{"PUT /plans/{plan}", s.editPlan},
