@@ -27,6 +27,8 @@ type Approval struct {
 	Unsandboxed bool `json:"unsandboxed,omitempty"`
 	// Strangers marks a call to another host or program in a conversation that holds strangers' text. No mode allows it.
 	Strangers bool `json:"strangers,omitempty"`
+
+	Check bool `json:"check,omitempty"` // the command is the task's own check, and not the project's tests
 	// Edited marks a call that follows an edited request. Only a person may allow it, and only once, even if it only looks.
 	Edited bool `json:"edited,omitempty"`
 

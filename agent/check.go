@@ -111,13 +111,13 @@ func (r *run) allowTests(ctx context.Context, command string) (refusal string, e
 	if slices.ContainsFunc(r.journal.History().From(session.Task), ranBefore) && r.Mode() != Plan && !r.asksFirst() {
 		return "", nil
 	}
-	switch decision, err := r.approve(ctx, llm.Call{}, Approval{Effect: tools.Executes, Subject: command}); {
+	switch decision, err := r.approve(ctx, llm.Call{}, Approval{Effect: tools.Executes, Subject: command, Check: command == r.task.Check}); {
 	case err != nil || decision.Allowed:
 		return "", err
 	case decision.ByRule:
 		return needsApproval, nil
 	}
-	return "the user declined", nil
+	return "you declined", nil
 }
 
 const needsApproval = "it needs approval, and nobody could be asked: pass --yes"

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -31,14 +32,15 @@ type Said struct {
 func (Said) Type() string { return "user" }
 
 // Replay gives the events of a conversation again, as far as its journal has
-// them. A reply comes in one piece. There are no notices, recalled facts or
-// events of subagents, a change that was refused has no diff, and a Done names
-// its files without counts. A call or test that is still open has no result.
+// them. A reply comes in one piece. There are no recalled facts, few notices,
+// and of a subagent's own events only its Done. A change that was refused has no
+// diff. A call or test that is still open has no result.
 func Replay(h session.History) []Past {
-	var r replayer
+	r := replayer{subagents: map[string]Subagent{}}
 	for _, r.entry = range h {
 		r.take(r.entry)
 	}
+	r.dismiss()
 	return r.past
 }
 
@@ -52,6 +54,9 @@ type replayer struct {
 	calls   []llm.Call // of the last reply, but for those that have been given
 	testing *Testing   // the run that has no result yet
 	runs    int
+	turns   int // without those of subagents
+
+	subagents map[string]Subagent // at work
 }
 
 func (r *replayer) emit(event Event) { r.past = append(r.past, Past{r.entry.ID, r.entry.Time, event}) }
@@ -81,12 +86,23 @@ func (r *replayer) take(e session.Entry) {
 		r.emit(ToolResult{ID: e.CallID, Name: e.Tool, Status: tools.Status(e.Status), Text: e.Text})
 	case session.Test:
 		_, failures, _ := strings.Cut(e.Text, "</lode>\n")
-		r.endTest(TestResult{Status: TestStatus(e.Status), Failures: failures})
+		result := kept[TestResult](e)
+		if result.Status == TestNotRun && result.Command != "" && (r.testing == nil || r.testing.Check != result.Check) { // no command ran
+			r.test(result.Command)
+		}
+		result.Status, result.Failures = TestStatus(e.Status), failures
+		r.endTest(result)
 		r.runs++
 	case session.Branch:
 		if e.Edit != nil {
 			r.emit(Notice{"the conversation up to here was edited, so every tool asks first"})
 		}
+	case session.Delegated:
+		r.delegated(e)
+	case session.Aside:
+		r.charge(e)
+	case session.Undone:
+		r.emit(Notice{Text: fmt.Sprintf("undid %q: %s", e.Text, cmp.Or(someOf(e.Changed), "no file had to change"))})
 	case session.Snip:
 		r.emit(Snipped{Entries: e.Snipped, Room: *cmp.Or(e.Room, &session.Room{})})
 	case session.Summary:
@@ -100,7 +116,8 @@ func (r *replayer) take(e session.Entry) {
 
 func (r *replayer) begin(e session.Entry) {
 	r.endTest(notRun("the task stopped"))
-	r.done, r.runs, r.check = Done{}, 0, cmp.Or(e.Terms, &session.Terms{}).Check
+	r.dismiss()
+	r.done, r.runs, r.turns, r.check = Done{}, 0, 0, cmp.Or(e.Terms, &session.Terms{}).Check
 	if e.Text != "" { // or else it is a step of a plan
 		r.emit(Said{e.Text, e.Images})
 	}
@@ -111,7 +128,7 @@ func retrievedIn(e session.Entry) Retrieved {
 	_, pack, _ := strings.Cut(e.Text, "</lode>\n")
 	event := Retrieved{Places: []Place{}, Tokens: retrieve.EstimateTokens(pack), Pack: pack}
 	for _, lines := range e.Shown {
-		event.Places = append(event.Places, Place{Path: lines.Path, StartLine: lines.First, EndLine: lines.First + len(lines.Sums) - 1})
+		event.Places = append(event.Places, Place{Path: lines.Path, StartLine: lines.First, EndLine: lines.First + len(lines.Sums) - 1, Symbol: lines.Symbol})
 	}
 	return event
 }
@@ -132,9 +149,14 @@ func (r *replayer) reply(e session.Entry) {
 		r.emit(Replied{Turn: r.done.Turns, Message: reply.Message})
 		return
 	}
+	r.count(*reply)
+	r.turns++
+	r.emit(Replied{Turn: r.turns, Usage: reply.Usage, Model: reply.Model, Retries: reply.Retries, Fallbacks: reply.Fallbacks, Failed: !e.Answers(), Message: reply.Message})
+}
+
+func (r *replayer) count(reply llm.Reply) {
 	r.done.Usage.Add(reply.Usage)
 	r.done.Turns, r.done.Retries, r.done.Fallbacks = r.done.Turns+1, r.done.Retries+reply.Retries, r.done.Fallbacks+reply.Fallbacks
-	r.emit(Replied{Turn: r.done.Turns, Usage: reply.Usage, Model: reply.Model, Retries: reply.Retries, Fallbacks: reply.Fallbacks, Failed: !e.Answers(), Message: reply.Message})
 }
 
 // call gives the ToolCall that e is the first entry about.
@@ -146,6 +168,11 @@ func (r *replayer) call(e session.Entry) {
 	call := r.calls[at]
 	r.calls = slices.Delete(r.calls, at, at+1)
 	event := ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments, Subject: session.Subject(call), Effect: tools.Looks}
+	if e.Kind == session.Delegated {
+		event.Subject = e.Tool + ": " + e.Text
+		r.emit(event)
+		return
+	}
 	if e.Kind != session.Result || e.Status == string(tools.Denied) {
 		event.Effect = effectOf(call.Name)
 	}
@@ -198,6 +225,16 @@ func (r *replayer) end(e session.Entry) {
 	for _, path := range e.Changed {
 		done.Changes = append(done.Changes, undo.Change{Path: path})
 	}
+	rest := kept[keptDone](e)
+	if rest.Changes != nil {
+		done.Changes = rest.Changes
+	}
+	if rest.Test != nil {
+		if done.Test != nil && done.Test.Status == rest.Test.Status {
+			rest.Test.Failures = done.Test.Failures
+		}
+		done.Test = rest.Test
+	}
 	r.emit(done)
-	r.done = Done{}
+	r.done, r.turns = Done{}, 0
 }

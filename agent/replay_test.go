@@ -3,7 +3,6 @@ package agent_test
 import (
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 	"testing"
 
@@ -19,11 +18,7 @@ func gist(event agent.Event) string {
 	case agent.Started:
 		return fmt.Sprintln(e.Session, e.Model, e.Window)
 	case agent.Retrieved:
-		places := slices.Clone(e.Places)
-		for i := range places {
-			places[i].Symbol = ""
-		}
-		return fmt.Sprintln(places)
+		return fmt.Sprintln(e.Places)
 	case agent.Text:
 		return e.Text
 	case agent.Reasoning:
@@ -33,9 +28,9 @@ func gist(event agent.Event) string {
 	case agent.ToolResult, agent.Testing, agent.Replied:
 		return fmt.Sprintln(e)
 	case agent.TestResult:
-		return fmt.Sprintln(e.Status, e.Command, e.Check, strings.TrimSpace(e.Failures))
+		return fmt.Sprintln(e.Status, e.Command, e.Check, e.ExitCode, strings.TrimSpace(e.Failures))
 	case agent.Done:
-		return fmt.Sprintln(e.Status, e.Answer, e.Turns, e.Usage, len(e.Changes), e.Test.Status)
+		return fmt.Sprintln(e.Status, e.Answer, e.Turns, e.Usage, e.Changes, *e.Test)
 	}
 	return ""
 }

@@ -66,6 +66,7 @@ func shown(output tools.Output) []session.Lines {
 	var lines []session.Lines
 	for _, span := range output.Shown {
 		lines = append(lines, session.NewLines(span.Path, span.StartLine, span.Text))
+		lines[len(lines)-1].Symbol = span.Symbol
 	}
 	return lines
 }

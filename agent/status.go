@@ -80,7 +80,7 @@ func (r *run) finish(ctx context.Context, err error) Done {
 		done.Awaits = &deferred.Approval
 	}
 	if r.entry != 0 { // or else it never began
-		entry := session.Entry{Kind: session.Done, Status: string(done.Status), Text: done.Reason}
+		entry := session.Entry{Kind: session.Done, Status: string(done.Status), Text: done.Reason, Event: keep(keptDone{done.Changes, brief(done.Test)})}
 		for _, change := range done.Changes {
 			entry.Changed = append(entry.Changed, change.Path)
 		}

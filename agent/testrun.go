@@ -101,7 +101,7 @@ func (r *run) test(ctx context.Context) (failed bool, err error) {
 		return false, err
 	}
 	r.tests.last, r.tests.stale = result, false
-	entry := session.Entry{Kind: session.Test, Status: string(result.Status)}
+	entry := session.Entry{Kind: session.Test, Status: string(result.Status), Event: keep(brief(&result))}
 	if result.failed() && result.Check {
 		entry.Text = prompt("check-failed", result)
 	} else if result.failed() && !result.AsBefore {

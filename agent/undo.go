@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/undo"
 )
 
@@ -34,7 +35,15 @@ func (a *Agent) Undo(ctx context.Context) (outcome undo.Outcome, err error) {
 		}
 		defer release()
 		outcome, err = task.Undo(ctx)
-		return cmp.Or(err, conflicts(outcome.Restoration))
+		if err = cmp.Or(err, conflicts(outcome.Restoration)); err != nil {
+			return err
+		}
+		entry := session.Entry{Kind: session.Undone, Text: task.Title}
+		for _, file := range outcome.Files {
+			entry.Changed = append(entry.Changed, file.Path)
+		}
+		_ = a.journal.Append(entry) // the undo holds, and a failure stops the next task
+		return nil
 	})
 	return outcome, err
 }

@@ -3,15 +3,20 @@ package plan
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/tools"
 )
 
 // The most questions for one revision, and options for one question.
 const maxQuestions, maxOptions = 6, 9
+
+// AskTool names the tool by which the model asks a [Question].
+const AskTool = "ask_user"
 
 // Question is one that the model asks the user while it drafts.
 type Question struct {
@@ -37,13 +42,19 @@ func (p *Plan) answer(text string) {
 	}
 }
 
+// IsAnswer reports whether a task does no more than give the model the answers to its questions.
+func IsAnswer(task session.Entry) bool {
+	_, err := fmt.Sscanf(task.Text, "Answer %d:", new(int))
+	return err == nil && IsPart(task)
+}
+
 // askTool saves each question at once, and ends the task.
 func (h *held) askTool() tools.Tool {
 	type args struct {
 		Question string   `json:"question"`
 		Options  []string `json:"options,omitempty"`
 	}
-	return tools.Define("ask_user", prompt("ask-tool", nil), true, func(_ tools.Scope, a args) (tools.Action, error) {
+	return tools.Define(AskTool, prompt("ask-tool", nil), true, func(_ tools.Scope, a args) (tools.Action, error) {
 		q := Question{Text: strings.TrimSpace(a.Question)}
 		for _, option := range a.Options {
 			if option = strings.TrimSpace(option); option != "" && len(q.Options) < maxOptions {

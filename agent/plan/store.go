@@ -202,6 +202,16 @@ func (s Store) create(task string) (*held, error) {
 }
 
 func (s Store) hold(prefix string) (*held, error) {
+	h, err := s.holdAny(prefix)
+	if err == nil && h.State.Closed() {
+		h.release()
+		return nil, refusef("%s", h.Advice())
+	}
+	return h, err
+}
+
+// holdAny takes a closed plan too.
+func (s Store) holdAny(prefix string) (*held, error) {
 	p, err := s.Find(prefix)
 	if err != nil {
 		return nil, err
@@ -214,10 +224,7 @@ func (s Store) hold(prefix string) (*held, error) {
 	} else if !locked {
 		return nil, fmt.Errorf("locking plan %s: %w", p.ID, err)
 	}
-	if h.Plan, err = s.read(p.ID); err == nil && h.State.Closed() {
-		err = refusef("%s", h.Advice())
-	}
-	if err != nil {
+	if h.Plan, err = s.read(p.ID); err != nil {
 		h.release()
 		return nil, err
 	}

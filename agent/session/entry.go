@@ -3,6 +3,7 @@
 package session
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/lode/lode/agent/llm"
@@ -43,6 +44,7 @@ const (
 	Snip      Kind = "snip"      // Snipped: entries that later requests shorten; Room
 	Summary   Kind = "summary"   // Status, Digest: a step in the life of a summary; Room once it takes effect
 	Branch    Kind = "branch"    // the conversation goes on from Parent, with any Edit
+	Undone    Kind = "undone"    // Text: the title of a task that the user took back; Changed
 	Done      Kind = "done"      // Status, Changed, and Text for the reason
 )
 
@@ -74,6 +76,8 @@ type Entry struct {
 	Facts    []string    `json:"facts,omitempty"`   // by id
 	Snipped  []int       `json:"snipped,omitempty"`
 	Changed  []string    `json:"changed,omitempty"` // the paths that the task changed
+	// Event is the rest of the event that a Test, a Done or the end of a Delegated entry was reported by.
+	Event json.RawMessage `json:"event,omitempty"`
 
 	Edit *Edit `json:"edit,omitempty"`
 	// Through is the last entry that a Reply's request was made of. Others may have come while it was on its way.

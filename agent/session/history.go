@@ -91,6 +91,8 @@ type Lines struct {
 	Path  string   `json:"path"`
 	First int      `json:"first"`
 	Sums  []uint32 `json:"sums"` // a checksum for each line
+
+	Symbol string `json:"symbol,omitempty"`
 }
 
 // NewLines records text as the lines of path from first on.

@@ -96,7 +96,7 @@ func (c *cli) takeBack(ctx context.Context, task *undo.Task, asJSON bool) error 
 	case len(outcome.Conflicts) > 0:
 		return fmt.Errorf("nothing was undone: set those changes aside and try again, or work from `lode diff %s`", task.ID)
 	case slices.ContainsFunc(outcome.Left, func(left undo.Left) bool { return left.Lost }):
-		return errors.New("some files could not be restored")
+		return errors.Join(errors.New("some files could not be restored"), app.NoteUndo(task))
 	}
-	return nil
+	return app.NoteUndo(task)
 }

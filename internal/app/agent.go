@@ -50,6 +50,7 @@ type Conversation struct {
 	servers  servers
 
 	confinement string
+	inherited   int // the entries that the journal had when it was opened
 }
 
 // Converse starts a conversation, or takes one up. The caller must close it.
@@ -115,6 +116,7 @@ func (c *Conversation) openAgent(config agent.Config) (err error) {
 		}
 	}
 	if err == nil {
+		c.inherited = len(c.Journal().Tree())
 		c.onClose(func() { c.Agent.Close() })
 		c.onClose(c.keepMode)
 	}

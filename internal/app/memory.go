@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/memory"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/retrieve"
 )
@@ -55,8 +57,10 @@ func (c *Conversation) remember(ctx context.Context) {
 
 // FinishLearning returns when what is left to learn has been, or ctx has ended.
 // Close does not wait, so a client that learns in the background calls this first.
+// It asks nothing unless a task has been completed since the conversation was opened.
 func (c *Conversation) FinishLearning(ctx context.Context) {
-	if !c.learns() {
+	completed := func(e session.Entry) bool { return e.Kind == session.Done && e.Status == string(agent.Completed) }
+	if !c.learns() || !slices.ContainsFunc(c.Journal().Tree()[c.inherited:], completed) {
 		return
 	}
 	select {

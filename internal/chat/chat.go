@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/internal/app"
@@ -21,6 +22,8 @@ type Options struct {
 	// order, on a goroutine of the chat's. It may block, and may call the chat.
 	// The user's messages come as [agent.Said], also those of now.
 	Emit func(agent.Event)
+	// Panicked, if not nil, is called on a task's or command's goroutine that panics. The chat is then good only for Close.
+	Panicked func(cause any)
 }
 
 // Chat is safe for concurrent use, and only Complete, Undo and Close wait for anything.
@@ -29,6 +32,8 @@ type Chat struct {
 	aside    bool
 	out      *outbox
 	catalogs catalogs
+	panicked func(cause any)
+	learning atomic.Bool
 
 	life    context.Context
 	end     context.CancelFunc
@@ -60,7 +65,7 @@ var ErrClosed = errors.New("the chat is closed")
 // Open returns at once. The index, the model and the session open behind it,
 // and what is entered meanwhile waits for them. The caller must close it.
 func Open(options Options) *Chat {
-	c := &Chat{launcher: options.Launcher, out: newOutbox(options.Emit), opened: make(chan struct{}), floor: make(chan struct{}, 1)}
+	c := &Chat{launcher: options.Launcher, panicked: options.Panicked, out: newOutbox(options.Emit), opened: make(chan struct{}), floor: make(chan struct{}, 1)}
 	if c.aside = options.Aside; c.aside {
 		c.launcher = onlyReading(c.launcher)
 	}
@@ -81,12 +86,17 @@ func (c *Chat) Close(ctx context.Context) {
 		c.update(c.end) // under the lock, so that no worker starts after it
 		c.workers.Wait()
 		if conversation := c.current(); conversation != nil {
+			c.learning.Store(true)
 			conversation.FinishLearning(ctx)
+			c.learning.Store(false)
 			conversation.Close()
 		}
 		c.folder.close()
 	})
 }
+
+// Learning reports whether Close is waiting for what is being learned.
+func (c *Chat) Learning() bool { return c.learning.Load() }
 
 // current is nil while there is no model.
 func (c *Chat) current() *app.Conversation {

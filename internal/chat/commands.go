@@ -43,7 +43,7 @@ func table() []Command {
 		{Name: "thinking", Arguments: "[LEVEL]", Summary: "Set how much the model thinks", run: (*Chat).thinking, offer: (*Chat).thinkingChoices},
 		{Name: "login", Arguments: "[PROVIDER]", Summary: "Keep a provider's key", run: (*Chat).login, check: (*Chat).checkProvider, offer: (*Chat).loginChoices},
 		{Name: "logout", Arguments: "[PROVIDER]", Summary: "Forget a provider's key", run: (*Chat).logout, check: (*Chat).checkProvider, offer: (*Chat).logoutChoices},
-		{Name: "new", Summary: "Start a new session", run: (*Chat).startAnew},
+		{Name: "new", Summary: "Start a new session; also /clear", run: (*Chat).startAnew},
 		{Name: "resume", Arguments: "[ID]", Summary: "Take up an earlier session", run: (*Chat).resume, offer: (*Chat).sessionChoices},
 		{Name: "continue", Summary: "Go on with a task that was stopped", when: works, run: (*Chat).goOn},
 		{Name: "session", Summary: "Show this session's tokens and cost", when: looks, run: (*Chat).showSession},
@@ -66,13 +66,16 @@ func table() []Command {
 		{Name: "doctor", Summary: "Check the set-up", when: looks, run: (*Chat).doctor},
 		{Name: "export", Arguments: "[FILE]", Summary: "Save the session as .html or .jsonl", when: looks, run: (*Chat).export},
 		{Name: "copy", Summary: "Copy the last answer", when: looks, run: (*Chat).copyAnswer},
-		{Name: "quit", Summary: "Leave", when: atOnce, run: request(Quit)},
+		{Name: "quit", Summary: "Leave; also /exit", when: atOnce, run: request(Quit)},
 	}
 }
 
 func builtIn(name string) (Command, bool) {
-	if name = strings.ToLower(name); name == "exit" {
+	switch name = strings.ToLower(name); name {
+	case "exit":
 		name = "quit"
+	case "clear":
+		name = "new"
 	}
 	for _, command := range table() {
 		if command.Name == name {
@@ -100,24 +103,6 @@ func request(action Action) func(*Chat, context.Context, string) error {
 	}
 }
 
-func (c *Chat) help(context.Context, string) error {
-	output := Output{Title: "Commands"}
-	for _, command := range c.Commands() {
-		usage := "/" + command.Name
-		if len(command.Arguments) > len("[DIRECTION]") { // or one row would take the room of all
-			usage += " ..."
-		} else if command.Arguments != "" {
-			usage += " " + command.Arguments
-		}
-		output.Rows = append(output.Rows, []string{usage, command.Summary})
-	}
-	output.Rows = append(output.Rows,
-		[]string{"@FILE", "Attach a file to a message"},
-		[]string{"!COMMAND", "Run a command; the model gets its output"},
-		[]string{"!!COMMAND", "Run a command for your eyes only"})
-	return c.show(output)
-}
-
 // unknown is the error for a /name that is no command, or nil if the text is a
 // message, as with "/tmp is full". why is what the library has against it.
 func (c *Chat) unknown(name, arguments string, why error) error {
@@ -142,7 +127,7 @@ func (c *Chat) unknown(name, arguments string, why error) error {
 func (c *Chat) nearest(name string, alone bool) (near string) {
 	least := 2
 	if alone {
-		if other, known := map[string]string{"clear": "new", "config": "settings", "cost": "session", "status": "session", "rewind": "tree"}[name]; known {
+		if other, known := map[string]string{"config": "settings", "cost": "session", "status": "session", "rewind": "tree"}[name]; known {
 			return other
 		}
 		least = min(len(name)/2, 2) + 1

@@ -16,7 +16,7 @@ func TestWhatIsACommand(t *testing.T) {
 	testenv.Write(t, w.home, map[string]string{"commands/release.md": "Release it.", "commands/undo.md": "Shadowed."})
 	c := w.open("")
 	for text, want := range map[string]string{
-		"/mdoel test:b": "/model?", "/udno": "/undo?", "/perm": "/permissions?", "/clear": "/new?", "/relaese": "/release?",
+		"/mdoel test:b": "/model?", "/udno": "/undo?", "/perm": "/permissions?", "/relaese": "/release?",
 		"/xyzzy": "/help lists", "/undo it": "takes no text", "!": "name a command",
 	} {
 		c.refused(text, want)
@@ -27,13 +27,15 @@ func TestWhatIsACommand(t *testing.T) {
 	}
 	c.command("/skills", "/release", "/undo is lode's own")
 	c.enter("/HELP")
-	help := shown(next[chat.Output](c, "Commands"))
+	next[chat.Output](c, "/plans [show|edit|run|cancel] [ID]")
+	lacks(t, shown(next[chat.Output](c, "Your templates", "/release")), "/quit")
+	help := c.log()
 	for _, command := range c.Commands() {
 		contains(t, help, `"/`+command.Name)
 	}
 	c.enter("/hotkeys")
 	next[chat.Request](c, "hotkeys")
-	c.enter("/quit")
+	c.enter("/exit")
 	next[chat.Request](c, "quit")
 }
 
@@ -73,7 +75,7 @@ func TestSessions(t *testing.T) {
 	c.command("/resume", "no other session")
 	first := c.task("the first").Session
 	c.command("/model test:b", "32,000")
-	c.enter("/new")
+	c.enter("/clear")
 	next[chat.Began](c)
 	if state := c.idle(); state.Session == first || state.Usage.Input != 0 {
 		t.Errorf("after /new: %+v", state)
@@ -92,7 +94,7 @@ func TestSessions(t *testing.T) {
 	c.command("/compact", "too short")
 
 	c.command("/export", "Saved")
-	contains(t, w.read("lode-"+first+".html"), "The first answer.")
+	contains(t, w.read(w.home+"/exports/lode-"+first+".html"), "The first answer.")
 	testenv.Write(t, w.root, map[string]string{"mine.jsonl": "mine"})
 	c.enter("/export mine.jsonl")
 	c.pick("Keep it")
@@ -128,7 +130,11 @@ func TestMemoryAndReports(t *testing.T) {
 	c.command("/memory", "(off)", "Nothing is remembered")
 	c.command("/settings", `["model","test:a","yours, line 2"]`)
 	c.command("/mcp", "No MCP server")
-	c.command("/doctor", `"model"`, "test:a")
+	if report := shown(c.command("/doctor", `"model"`, "test:a", `"graded":true`)); strings.Count(report, `["ok","folders"`) != 1 {
+		t.Error(report)
+	}
+	c.command("/plans", "no plan yet")
+	c.command("/session", `["Cost","nothing"]`)
 }
 
 const planText = `# Greet warmly

@@ -63,6 +63,7 @@ func (c *Chat) advance(l *lane) {
 	l.now, l.waiting, j.stop = j, l.waiting[1:], stop
 	c.workers.Go(func() {
 		defer stop()
+		defer c.reportPanic()
 		if err := j.run(ctx); err != nil && !errors.Is(err, errDismissed) && ctx.Err() == nil {
 			c.fail(err)
 		}
@@ -74,6 +75,14 @@ func (c *Chat) advance(l *lane) {
 			c.advance(l)
 		})
 	})
+}
+
+func (c *Chat) reportPanic() {
+	if c.panicked != nil {
+		if cause := recover(); cause != nil {
+			c.panicked(cause)
+		}
+	}
 }
 
 // Stop ends the running task or command. What was waiting for it comes back as a [Draft].

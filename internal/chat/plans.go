@@ -147,8 +147,10 @@ func (c *Chat) plans(ctx context.Context, arguments string) error {
 	store, err := app.Plans(c.State().Dir)
 	if err == nil && id == "" {
 		choices := c.planChoices(func(p plan.Plan) bool { return action == "" || action == "show" || !p.State.Closed() })
-		if choices == nil {
-			return c.tell("There is no such plan in this project: /plan TASK drafts one.")
+		if choices == nil && (action == "" || action == "show") {
+			return c.tell("This project has no plan yet: /plan TASK drafts one.")
+		} else if choices == nil {
+			return c.tell("This project has no open plan: /plan TASK drafts one.")
 		}
 		id, err = c.choose(ctx, "Which plan?", choices...)
 	}

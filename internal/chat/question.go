@@ -156,6 +156,8 @@ func approvalTitle(request agent.Approval) string {
 		title = "Run this command outside the sandbox?"
 	case request.Effect == tools.Changes:
 		title = "Change " + request.Subject + "?"
+	case request.Check:
+		title = "Run the milestone's check?"
 	case request.Effect == tools.Executes && request.CallID == "":
 		title = "Run the tests?"
 	case request.Effect == tools.Executes:
@@ -175,7 +177,7 @@ func approvalTitle(request agent.Approval) string {
 func (c *Chat) askForPlan(ctx context.Context, q plan.Question) (string, error) {
 	question := Question{Form: Line, Title: q.Text}
 	for i, option := range q.Options {
-		question.Form, question.Other = Choose, "Another answer"
+		question.Form, question.Other, question.Numbered = Choose, "Another answer", true
 		question.Choices = append(question.Choices, Choice{Value: strconv.Itoa(i + 1), Label: option})
 	}
 	answer, err := c.ask(ctx, question)

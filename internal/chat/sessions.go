@@ -13,6 +13,7 @@ import (
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/transcript"
 )
 
@@ -131,7 +132,10 @@ func (c *Chat) export(ctx context.Context, name string) error {
 	if !slices.ContainsFunc(journal.Tree(), func(e session.Entry) bool { return e.Kind == session.Task }) {
 		return c.tell("There is nothing to export yet.")
 	}
-	path := c.pathOf(cmp.Or(strings.Trim(name, `"'`), "lode-"+journal.ID()+".html"))
+	path, err := c.exportPath(strings.Trim(name, `"'`), journal.ID())
+	if err != nil {
+		return err
+	}
 	var data []byte
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".html", ".htm":
@@ -154,6 +158,19 @@ func (c *Chat) export(ctx context.Context, name string) error {
 		return err
 	}
 	return c.tell("Saved %s. It holds whatever the model saw: read it before you share it.", path)
+}
+
+// exportPath is by default outside the project, where a transcript would be indexed, retrieved and committed.
+func (c *Chat) exportPath(name, id string) (string, error) {
+	if name != "" {
+		return c.pathOf(name), nil
+	}
+	home, err := config.Home()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(home, "exports")
+	return filepath.Join(dir, "lode-"+id+".html"), os.MkdirAll(dir, 0o700)
 }
 
 func (c *Chat) pathOf(name string) string {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/doctor"
 )
 
 func (c *Chat) skills(context.Context, string) error {
@@ -80,11 +81,29 @@ func (c *Chat) doctor(ctx context.Context, _ string) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	output := Output{Title: several(report.Failures, "failure") + ", " + several(report.Warnings, "warning")}
-	for _, f := range report.Findings {
+	output := Output{Title: several(report.Failures, "failure") + ", " + several(report.Warnings, "warning"), Graded: true}
+	for _, f := range mergeFolders(report.Findings) {
 		if output.Rows = append(output.Rows, []string{string(f.Status), f.Check, f.Detail}); f.Fix != "" {
 			output.Rows = append(output.Rows, []string{"", "", "→ " + inChat(f.Fix)})
 		}
 	}
 	return c.show(output)
+}
+
+// mergeFolders makes one finding of the folders that are in order.
+func mergeFolders(findings []doctor.Finding) (merged []doctor.Finding) {
+	at := -1
+	for _, f := range findings {
+		purpose, _, _ := strings.Cut(f.Detail, ":")
+		switch {
+		case f.Check != "folders" || f.Status != doctor.OK:
+			merged = append(merged, f)
+		case at < 0:
+			f.Detail = "can be written: " + purpose
+			at, merged = len(merged), append(merged, f)
+		default:
+			merged[at].Detail += ", " + purpose
+		}
+	}
+	return merged
 }

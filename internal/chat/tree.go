@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"github.com/lode/lode/agent"
+	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/console"
 )
 
@@ -57,7 +59,7 @@ func places(tree session.Tree) (choices []Choice) {
 	for _, limb := range tree.Limbs() {
 		var last session.Turn
 		for _, turn := range limb.Turns {
-			if last = turn; tree[turn.Entry-1].Text == "" { // a step of a plan
+			if last = turn; tree[turn.Entry-1].Text == "" || plan.IsAnswer(tree[turn.Entry-1]) { // a step of a plan
 				continue
 			}
 			facts := []string{ago(turn.Time)}
@@ -89,6 +91,13 @@ func (c *Chat) diff(ctx context.Context, _ string) error {
 		return err
 	}
 	output := Output{Title: "Changes of: " + diff.Title}
+	milestone, left := milestoneOf(conversation, diff.Task), []string{}
+	if milestone > 0 {
+		output.Title = fmt.Sprintf("Changes of milestone %d: %s", milestone, diff.Title)
+	}
+	if milestone > 1 {
+		left = append(left, "Each milestone is a task of its own: the earlier ones are not shown.")
+	}
 	if diff.Undone {
 		output.Title += " (undone)"
 	}
@@ -96,7 +105,6 @@ func (c *Chat) diff(ctx context.Context, _ string) error {
 	for _, file := range diff.Files {
 		patch.WriteString(file.Patch)
 	}
-	var left []string
 	for _, l := range diff.Left {
 		left = append(left, fmt.Sprintf("%s was %s, and is not shown: %s", l.Path, l.Kind, l.Reason))
 	}
@@ -117,5 +125,25 @@ func (c *Chat) undo(ctx context.Context, _ string) error {
 	}
 	var text strings.Builder
 	console.PrintUndo(&text, &text, outcome)
+	if milestone := milestoneOf(conversation, outcome.Task); milestone > 0 {
+		fmt.Fprintf(&text, "That was milestone %d of the plan", milestone)
+		if next, err := conversation.Diff(ctx); err == nil && !next.Undone && milestoneOf(conversation, next.Task) > 0 {
+			fmt.Fprintf(&text, "; /undo again takes back milestone %d", milestoneOf(conversation, next.Task))
+		}
+		if text.WriteString(".\n"); planIsOpen(conversation) {
+			text.WriteString("The plan is open again: /run goes on from there, a message revises it, and /cancel-plan closes it.")
+		}
+	}
 	return c.tell("%s", strings.TrimRight(text.String(), "\n"))
+}
+
+func planIsOpen(conversation *app.Conversation) bool {
+	_, open, _ := conversation.OpenPlan()
+	return open
+}
+
+// milestoneOf is 0 for a task that was none.
+func milestoneOf(conversation *app.Conversation, task *undo.Task) int {
+	_, number := plan.MilestoneOf(app.TaskEntry(conversation.Journal().Tree(), task))
+	return number
 }

@@ -62,7 +62,7 @@ func (c *Chat) setUp(ctx context.Context, answer Answer) (string, error) {
 	case viaOllama:
 		listing := c.listing(ctx, "ollama")
 		if !listing.Ready {
-			return "", fmt.Errorf("no model is ready in Ollama at %s: %s\nInstall it from https://ollama.com, run `ollama pull qwen3:8b`, and choose it again", listing.BaseURL, listing.Problem)
+			return "", ollamaTrouble(listing)
 		}
 		return c.modelOf(ctx, listing)
 	case viaHosted:
@@ -76,6 +76,14 @@ func (c *Chat) setUp(ctx context.Context, answer Answer) (string, error) {
 		return "", errors.New("write a model as PROVIDER:NAME, such as ollama:qwen3:8b") // it may be a key, so it is not repeated
 	}
 	return answer.Value, nil
+}
+
+func ollamaTrouble(listing app.ProviderListing) error {
+	if _, cause, unreachable := strings.Cut(listing.Problem, "cannot reach "); unreachable {
+		cause = cause[strings.LastIndex(cause, ": ")+1:] // what comes before repeats the address
+		return fmt.Errorf("cannot reach Ollama at %s: %s\nStart it, or install it from https://ollama.com. Then run `ollama pull qwen3:8b`, and choose it again", listing.BaseURL, strings.TrimSpace(cause))
+	}
+	return fmt.Errorf("no model is ready in Ollama at %s: %s, and choose it again", listing.BaseURL, listing.Problem)
 }
 
 func (c *Chat) listing(ctx context.Context, provider string) app.ProviderListing {
@@ -110,13 +118,14 @@ func (c *Chat) modelOf(ctx context.Context, provider app.ProviderListing) (strin
 	}
 	if question.Choices == nil {
 		question.Form, question.Other = Line, ""
+		question.Title += " It lists none, so type a name"
 	}
-	answer, err := c.ask(ctx, question)
-	name := strings.TrimPrefix(cmp.Or(answer.Value, strings.TrimSpace(answer.Text)), provider.Name+":")
-	if err == nil && name == "" {
-		err = errDismissed
+	for {
+		answer, err := c.ask(ctx, question)
+		if name := strings.TrimPrefix(cmp.Or(answer.Value, strings.TrimSpace(answer.Text)), provider.Name+":"); err != nil || name != "" {
+			return provider.Name + ":" + name, err
+		}
 	}
-	return provider.Name + ":" + name, err
 }
 
 // setUpAddress makes a profile of an address, so that it gets no other provider's key, and a session can be resumed.

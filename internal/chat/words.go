@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/console"
 	"github.com/lode/lode/internal/doctor"
 )
 
@@ -22,17 +23,22 @@ func count(n int) string {
 func several(n int, noun string) string { return doctor.Count(n, noun) }
 
 func percent(part, whole int) string {
-	return fmt.Sprintf("%.0f%%", 100*float64(part)/float64(max(whole, 1)))
+	return strconv.Itoa(Percent(part, whole)) + "%"
 }
+
+// Percent is a share, rounded as the commands show it.
+func Percent(part, whole int) int { return (100*part + whole/2) / max(whole, 1) }
 
 func cost(u llm.Usage) string {
 	switch {
 	case u.Unpriced && u.Cost == 0:
 		return "unknown, as the model has no price"
 	case u.Unpriced:
-		return fmt.Sprintf("at least $%.4f, as a model has no price", u.Cost)
+		return "at least " + console.Dollars(u.Cost) + ", as a model has no price"
+	case u.Cost == 0:
+		return "nothing"
 	}
-	return fmt.Sprintf("about $%.4f", u.Cost)
+	return "about " + console.Dollars(u.Cost)
 }
 
 func ago(t time.Time) string {

@@ -44,7 +44,7 @@ func (p *Printer) nested(n agent.Nested) {
 		}
 	case agent.ToolResult:
 		if e.Status == tools.Denied {
-			p.nestedLine(n.Subagent, p.style.Yellow(term.CleanLine("refused: "+cause(cmp.Or(e.Refusal(), "the user declined")))))
+			p.nestedLine(n.Subagent, p.style.Yellow(term.CleanLine("refused: "+cause(cmp.Or(e.Refusal(), "you declined")))))
 		} else if e.Status != tools.OK {
 			p.nestedLine(n.Subagent, p.style.Red(term.CleanLine(e.Name+": "+string(e.Status))))
 		}

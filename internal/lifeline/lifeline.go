@@ -5,6 +5,7 @@ package lifeline
 import (
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"syscall"
 )
@@ -17,11 +18,15 @@ type Line struct {
 
 // Hold has script run, with args as $1 and so on, should this process end before
 // [Line.Release]. Where no shell can start, nothing is cleaned up.
-func Hold(script string, args ...string) *Line {
+func Hold(script string, args ...string) *Line { return HoldFiles(nil, script, args...) }
+
+// HoldFiles is [Hold] for a script that has files open, as descriptors 3 and up.
+func HoldFiles(files []*os.File, script string, args ...string) *Line {
 	wait := `told=; while read -r line; do [ "$line" = released ] && exit; told=$line; done; `
 	shell := exec.Command("/bin/sh", append([]string{"-c", wait + script, "sh"}, args...)...)
 	// In a session of its own, it is spared what is sent to this process's group.
 	shell.Dir, shell.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
+	shell.ExtraFiles = files
 	pipe, err := shell.StdinPipe()
 	if err != nil || shell.Start() != nil {
 		return &Line{}

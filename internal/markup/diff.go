@@ -7,7 +7,12 @@ import (
 )
 
 // Diff shows a unified diff with line numbers. It names each file, unless there is only one.
-func (t *Theme) Diff(unified string, width int) []string {
+func (t *Theme) Diff(unified string, width int) []string { return t.diff(unified, width, false) }
+
+// NamedDiff is [Theme.Diff], but names a lone file too.
+func (t *Theme) NamedDiff(unified string, width int) []string { return t.diff(unified, width, true) }
+
+func (t *Theme) diff(unified string, width int, named bool) []string {
 	width = usable(width)
 	var lines []line
 	files := readPatch(unified)
@@ -15,7 +20,7 @@ func (t *Theme) Diff(unified string, width int) []string {
 		if i > 0 {
 			lines = append(lines, nil)
 		}
-		if len(files) > 1 {
+		if named || len(files) > 1 {
 			title := line{{f.path, t.Bold}}
 			if f.added+f.removed > 0 {
 				title = title.add(fmt.Sprintf("  +%d", f.added), t.Good).add(fmt.Sprintf(" -%d", f.removed), t.Bad)

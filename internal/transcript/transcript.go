@@ -178,6 +178,8 @@ func remark(e session.Entry) Item {
 		return Item{Label: "approved plan", Text: e.Text}
 	case session.Aside:
 		return Item{Label: "asked the model aside: " + e.Status}
+	case session.Undone:
+		return Item{Label: "undid a task", Text: e.Text}
 	case session.Snip:
 		return Item{Label: fmt.Sprintf("shortened old entries in later requests (%d)", len(e.Snipped))}
 	case session.Summary:

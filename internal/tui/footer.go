@@ -85,7 +85,7 @@ func footerParts(s chat.State, t *markup.Theme, width int) (parts []part) {
 	}
 
 	if right = true; s.Window > 0 {
-		share, style := 100*s.Used/s.Window, t.Dim
+		share, style := chat.Percent(s.Used, s.Window), t.Dim
 		if share >= 80 {
 			style = t.Warning
 		}
@@ -93,7 +93,7 @@ func footerParts(s chat.State, t *markup.Theme, width int) (parts []part) {
 	}
 	if s.Usage.Input > 0 {
 		add(3, t.Dim, feed.Traffic(s.Usage))
-		add(2, t.Dim, fmt.Sprintf("%d%% cached", 100*s.Usage.Cached/s.Usage.Input))
+		add(2, t.Dim, fmt.Sprintf("%d%% cached", chat.Percent(s.Usage.Cached, s.Usage.Input)))
 		add(6, t.Dim, feed.Cost(s.Usage))
 	}
 	return parts

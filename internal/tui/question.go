@@ -65,9 +65,22 @@ type option struct {
 	own bool // it stands for the user's words
 }
 
+// numbered is the index of the choice whose number has been typed, or -1. A choice that is that number goes first.
+func (q *question) numbered() int {
+	typed := strings.TrimSpace(q.field.Value())
+	if n, err := strconv.Atoi(typed); q.Numbered && err == nil {
+		if at := slices.IndexFunc(q.Choices, func(choice chat.Choice) bool { return choice.Label == typed }); at >= 0 {
+			return at
+		} else if n >= 1 && n <= len(q.Choices) {
+			return n - 1
+		}
+	}
+	return -1
+}
+
 func (q *question) options() (options []option) {
 	filter := ""
-	if q.Form == chat.Choose {
+	if q.Form == chat.Choose && q.numbered() < 0 {
 		filter = strings.TrimSpace(q.field.Value())
 	}
 	words := strings.Fields(strings.ToLower(filter))
@@ -152,7 +165,7 @@ func (c *client) choose(name string, message tea.Msg) {
 	default:
 		if before := q.field.Value(); q.Form == chat.Choose {
 			if q.field.Update(message); q.field.Value() != before {
-				q.chosen = 0
+				q.chosen = max(q.numbered(), 0)
 			}
 		} else if n, err := strconv.Atoi(name); err == nil && n >= 1 && n <= len(options) {
 			c.pick(options[n-1])

@@ -40,7 +40,9 @@ func (c *client) questionView(rows int) (frame screen.Frame) {
 	var answers []string
 	fielded := q.writing || q.Form == chat.Choose
 	if fielded {
-		if q.Form == chat.Choose {
+		if q.Numbered {
+			q.field.SetPlaceholder("A number, or an answer of your own")
+		} else if q.Form == chat.Choose {
 			q.field.SetPlaceholder(strings.TrimSuffix("Type to filter · "+q.Other, " · "))
 		}
 		q.field.SetWidth(width)
@@ -97,31 +99,31 @@ func (q *question) list(t *markup.Theme, width, room int) (lines []string) {
 		return []string{t.Dim.Render("  nothing matches")}
 	}
 	first := max(min(q.chosen-rows/2, len(options)-rows), 0)
-	shown, column := options[first:min(first+rows, len(options))], 0
-	for _, o := range options {
-		if o.Detail != "" {
-			column = min(max(column, ansi.StringWidth(feed.Plain(o.Label))), width/2)
-		}
-	}
+	shown, column := options[first:min(first+rows, len(options))], labelColumn(options, width)
 	for i, o := range shown {
-		label, mark, style := feed.Plain(o.Label), "  ", markup.Style{}
-		label += strings.Repeat(" ", max(column-ansi.StringWidth(label), 0))
+		label, mark, style, current := feed.Plain(o.Label), "  ", markup.Style{}, ""
 		if q.Form == chat.Approve {
 			label = fmt.Sprintf("%d. %s", first+i+1, label)
+		} else if q.Numbered && !o.own {
+			label = o.Value + ". " + label
+		}
+		if o.Current {
+			current = t.Good.Render(currentMark)
+		}
+		cut := o.Detail != "" && ansi.StringWidth(label+current) > column
+		if cut {
+			label = feed.Fit(label, column-ansi.StringWidth(current))
 		}
 		if !q.focused {
 			style = t.Dim
 		} else if first+i == q.chosen {
 			mark, style = "▸ ", t.Title
 		}
-		line := style.Render(mark + label)
-		if o.Current {
-			line += "  " + t.Good.Render("(current)")
-		}
+		line := style.Render(mark+label) + current
 		if o.Detail != "" {
-			line += "  " + t.Dim.Render(feed.Plain(o.Detail))
+			line += strings.Repeat(" ", max(column-ansi.StringWidth(label+current), 0)+2) + t.Dim.Render(feed.Plain(o.Detail))
 		}
-		if lines = append(lines, feed.Fit(line, width)); first+i == q.chosen && ansi.StringWidth(line) > width {
+		if lines = append(lines, feed.Fit(line, width)); first+i == q.chosen && (cut || ansi.StringWidth(line) > width) {
 			whole = t.Wrap(strings.TrimSuffix(o.Label+": "+o.Detail, ": "), width-2)
 		}
 	}
@@ -129,6 +131,22 @@ func (q *question) list(t *markup.Theme, width, room int) (lines []string) {
 		lines = append(lines, "  "+t.Dim.With(t.Italic).Render(line))
 	}
 	return lines
+}
+
+const currentMark = " (current)"
+
+// labelColumn is the width after which the details stand. They have a third of the row, if they need it.
+func labelColumn(options []option, width int) int {
+	labels, details := 0, 0
+	for _, o := range options {
+		if o.Current {
+			o.Label += currentMark
+		}
+		if o.Detail != "" {
+			labels, details = max(labels, ansi.StringWidth(feed.Plain(o.Label))), max(details, ansi.StringWidth(feed.Plain(o.Detail)))
+		}
+	}
+	return min(labels, width-4-min(details, width/3))
 }
 
 func (c *client) questionHint() string {

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/colorprofile"
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/internal/chat"
@@ -23,7 +22,7 @@ import (
 
 // Options say what to open, and on which terminal.
 type Options struct {
-	Chat    chat.Options // but for Emit
+	Chat    chat.Options // but for Emit and Panicked
 	Message string       // to begin with, if any
 	History *input.History
 	In, Out *os.File
@@ -69,6 +68,7 @@ func Run(options Options) (session string, err error) {
 		return "", err
 	}
 	options.Chat.Emit = func(event agent.Event) { c.post(event) }
+	options.Chat.Panicked = func(cause any) { c.post(panicked(cause)) }
 	c.chat = chat.Open(options.Chat)
 	err = c.hold(options)
 
@@ -85,7 +85,13 @@ func Run(options Options) (session string, err error) {
 	if c.spoken {
 		session = c.chat.State().Session
 	}
-	slow := time.AfterFunc(time.Second, func() { fmt.Fprintln(options.Out, "Finishing what is under way; Ctrl-C skips it.") })
+	slow := time.AfterFunc(time.Second, func() {
+		if c.chat.Learning() {
+			fmt.Fprintln(options.Out, "Asking the model what to remember of your messages; Ctrl-C skips it.")
+		} else {
+			fmt.Fprintln(options.Out, "Waiting for commands, servers and indexing to stop.")
+		}
+	})
 	defer slow.Stop()
 	c.chat.Close(ctx)
 	return session, err
@@ -99,7 +105,7 @@ func (c *client) hold(options Options) (err error) {
 			err = panicked(cause)
 		}
 	}()
-	c.theme = markup.NewTheme(looksDark(os.Getenv("COLORFGBG")), colorprofile.Detect(options.Out, os.Environ()))
+	c.theme = markup.ThemeFor(options.Out)
 	c.editor = input.New(input.Options{Complete: c.chat.Complete, History: options.History, Shell: true})
 	c.feed, c.state = feed.New(c.theme, 0), c.chat.State()
 	c.measure()

@@ -88,3 +88,25 @@ func TestFooterShedsParts(t *testing.T) {
 		t.Errorf("%q", line)
 	}
 }
+
+func TestLists(t *testing.T) {
+	list := func(asked chat.Question, typed string) string {
+		c := &client{editor: input.New(input.Options{}), question: newQuestion(asked, true)}
+		for _, r := range typed {
+			c.offerQuestion(tea.KeyPressMsg{Code: r, Text: string(r)})
+		}
+		return strings.Join(c.question.list(&markup.Theme{}, 40, len(asked.Choices)), "\n")
+	}
+	numbered := chat.Question{Form: chat.Choose, Numbered: true, Other: "Other", Choices: []chat.Choice{{Value: "1", Label: "5"}, {Value: "2", Label: "ten"}}}
+	detailed := chat.Question{Form: chat.Choose, Choices: []chat.Choice{{Label: "a", Detail: "now", Current: true}, {Label: strings.Repeat("b", 50), Detail: "then"}}}
+	for got, want := range map[string]string{
+		list(numbered, "2"):      "  1. 5\n▸ 2. ten",
+		list(numbered, "5"):      "▸ 1. 5\n  2. ten",
+		list(numbered, "2 days"): "▸ 2 days  Other",
+		list(detailed, ""):       "▸ a (current)" + strings.Repeat(" ", 23) + "now\n  " + strings.Repeat("b", 31) + "…  then",
+	} {
+		if got != want {
+			t.Errorf("got\n%s\nwant\n%s", got, want)
+		}
+	}
+}

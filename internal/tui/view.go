@@ -158,8 +158,3 @@ func (c *client) banner(dir string) []string {
 		t.Dim.Render(feed.Fit("  / commands · @ files · ! shell · ctrl+o details", c.width)),
 	}
 }
-
-// looksDark goes by COLORFGBG, for a terminal that does not tell its background.
-func looksDark(colours string) bool {
-	return !strings.HasSuffix(colours, ";7") && !strings.HasSuffix(colours, ";15")
-}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/doctor"
 	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/retrieve"
 )
@@ -29,10 +30,10 @@ func (l look) output(o chat.Output) []string {
 		add(l.Markdown(o.Markdown, width))
 	}
 	if len(o.Rows) > 0 {
-		add(l.Table(o.Columns, o.Rows, width))
+		add(l.table(o, width))
 	}
 	if o.Diff != "" {
-		add(l.Diff(o.Diff, width))
+		add(l.NamedDiff(o.Diff, width))
 	}
 	matcher := retrieve.NewMatcher(o.Query)
 	for _, r := range o.Results {
@@ -47,6 +48,21 @@ func (l look) output(o chat.Output) []string {
 		return hang(l.Bad.Render("✗"), lines)
 	}
 	return Indent("  ", lines)
+}
+
+func (l look) table(o chat.Output, width int) []string {
+	lines := l.Table(o.Columns, o.Rows, width)
+	if !o.Graded {
+		return lines
+	}
+	styles := map[doctor.Status]markup.Style{doctor.OK: l.Good, doctor.Skipped: l.Dim, doctor.Warning: l.Warning, doctor.Failure: l.Bad}
+	for i, line := range lines {
+		word, _, _ := strings.Cut(line, " ")
+		if style, found := styles[doctor.Status(word)]; found {
+			lines[i] = style.Render(word) + line[len(word):]
+		}
+	}
+	return lines
 }
 
 // shellRun is a !command that has not ended.

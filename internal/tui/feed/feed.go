@@ -11,6 +11,7 @@ import (
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/markup"
+	"github.com/lode/lode/tools"
 )
 
 // Feed is for one goroutine.
@@ -20,6 +21,7 @@ type Feed struct {
 	last  spacing // of the last block
 	kept  []card  // for Details
 	held  []card  // of others' work, until the reply has ended
+	asked []card  // of a plan's questions, which are shown only if they are not put to the user
 	skips int     // the message, counting from the next, with which a long past is shown
 
 	reply    *markup.Stream
@@ -93,7 +95,9 @@ func (f *Feed) Take(event agent.Event) {
 		f.runShell(e)
 	case agent.Remembered:
 		f.hold(remarks(remembered(e)))
-	case chat.State, chat.Question, chat.Settled, chat.Request:
+	case chat.Question:
+		f.asked = nil
+	case chat.State, chat.Settled, chat.Request:
 	default:
 		f.EndReply()
 		f.takeStep(event)
@@ -120,6 +124,8 @@ func (f *Feed) takeStep(event agent.Event) {
 		if at := slices.IndexFunc(f.calls, func(call agent.ToolCall) bool { return call.ID == e.ID }); at >= 0 {
 			if c := toolCard(f.calls[at], e); f.delegated[e.ID] {
 				f.keep(c)
+			} else if e.Name == plan.AskTool && e.Status == tools.OK {
+				f.asked = append(f.asked, c)
 			} else {
 				f.show(c)
 			}
@@ -137,10 +143,13 @@ func (f *Feed) takeStep(event agent.Event) {
 		}
 		f.add(apart, f.milestoneLines(e))
 	case plan.Report:
-		f.milestone = nil
+		f.milestone, f.asked = nil, nil
 		f.add(apart, f.planLines(e))
 	case agent.Done:
-		f.calls, f.testing, f.activity = nil, nil, ""
+		for _, c := range f.asked {
+			f.show(c)
+		}
+		f.calls, f.asked, f.testing, f.activity = nil, nil, nil, ""
 		f.add(apart, f.closing(e))
 	default:
 		f.show(remarks(upkeep(event)))

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/lode/lode/agent"
@@ -77,5 +78,30 @@ func TestEveryLineIsHarmlessAndFits(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestCards(t *testing.T) {
+	ask, asked := agent.ToolCall{Name: plan.AskTool, Subject: "Which?"}, agent.ToolResult{Name: plan.AskTool, Status: tools.OK}
+	for got, want := range map[string]string{
+		final(chat.Output{Diff: "--- a/x.go\n+++ b/x.go\n@@ -1 +1 @@\n-a\n+b\n"}): "x.go  +1 -1",
+		final(agent.TestResult{Status: agent.TestNotRun}):                         "⊘ test",
+		final(plan.Progress{State: plan.Stopped}):                                 "⊘ Milestone",
+		final(ask, asked, agent.Done{}):                                           "Which?",
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q is not in %q", want, got)
+		}
+	}
+	if got := final(ask, asked, chat.Question{}, agent.Done{}); strings.Contains(got, "Which?") {
+		t.Errorf("the question is repeated: %s", got)
+	}
+}
+
+func TestAWarningStandsOut(t *testing.T) {
+	theme := markup.NewTheme(true, colorprofile.ANSI256)
+	got := look{theme, 60}.table(chat.Output{Graded: true, Rows: [][]string{{"ok", "a"}, {"warning", "b"}}}, 60)
+	if !strings.HasPrefix(got[1], theme.Warning.Render("warning")) {
+		t.Errorf("%q", got)
 	}
 }

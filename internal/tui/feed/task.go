@@ -149,7 +149,7 @@ func (l look) stateMark(state plan.State) string {
 	case plan.Unverified:
 		return l.Warning.Render("✓")
 	case plan.Stopped:
-		return l.Bad.Render("✗")
+		return l.Warning.Render("⊘")
 	case plan.Running:
 		return l.Accent.Render("▸")
 	}

@@ -85,6 +85,8 @@ func testCard(e agent.TestResult) card {
 		mark, style := "✗", l.testStyle(e)
 		if e.Status == agent.TestPassed {
 			mark = "●"
+		} else if e.Status == agent.TestNotRun {
+			mark = "⊘"
 		}
 		verdict, detail, _ := strings.Cut(console.Verdict(e), ": ")
 		body := slices.Concat(l.words(style, detail, barWidth), l.shorten(l.words(l.Dim, e.Failures, barWidth), 6, 2, full))

@@ -12,7 +12,6 @@ import (
 	"syscall"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/colorprofile"
 	uv "github.com/charmbracelet/ultraviolet"
 
 	"github.com/lode/lode/internal/app"
@@ -55,7 +54,7 @@ func Run(ctx context.Context, in, out *os.File, dir string, retrieval app.Retrie
 	defer searches.start(ctx, project, req)()
 
 	f := &finder{searches: searches, root: project.Root, in: in, out: out}
-	f.theme = markup.NewTheme(true, colorprofile.Detect(out, os.Environ()))
+	f.theme = markup.ThemeFor(out)
 	f.field = input.New(input.Options{Line: true, Placeholder: "A question, a name or an error message"})
 	f.field.SetValue(req.Query)
 	if f.screen, err = screen.Open(in, out); err != nil {

@@ -85,7 +85,7 @@ func (f *finder) list(width, height int) []string {
 	for i, r := range results[f.top:min(f.top+height, len(results))] {
 		symbol, line := plain(r.Symbol), fmt.Sprintf(":%d", f.line(r))
 		room := width - 2 - len(line)
-		path := keepEnd(plain(r.Path), room-min(ansi.StringWidth(symbol)+2, room/3))
+		path := shortPath(plain(r.Path), room-ansi.StringWidth(symbol)-2, room*2/3)
 		symbol = keepEnd(symbol, room-ansi.StringWidth(path)-2)
 		name := strings.LastIndexByte(path, '/') + 1
 		row := f.theme.Dim.Render(path[:name]) + path[name:] + f.theme.Dim.Render(line) + "  " + f.theme.Accent.Render(symbol)
@@ -94,6 +94,16 @@ func (f *finder) list(width, height int) []string {
 		}
 	}
 	return rows
+}
+
+// shortPath drops folders to fit width, as the preview's title has them. The file's name may take up to most.
+func shortPath(path string, width, most int) string {
+	for rest, more := path, true; ansi.StringWidth(path) > width; path = "…/" + rest {
+		if _, rest, more = strings.Cut(rest, "/"); !more {
+			return keepEnd(strings.TrimPrefix(path, "…/"), max(width, most))
+		}
+	}
+	return path
 }
 
 func (f *finder) title(width int) string {

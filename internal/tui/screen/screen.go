@@ -18,6 +18,8 @@ import (
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
+
+	"github.com/lode/lode/internal/lifeline"
 )
 
 // patience is how long a terminal may take to answer, over a slow link.
@@ -32,6 +34,7 @@ type Screen struct {
 	rewraps       bool
 
 	saved  *term.State
+	rescue *lifeline.Line
 	keys   *keyboard
 	asked  time.Time // zero once the terminal has answered
 	broken error
@@ -49,7 +52,9 @@ func Open(in, out *os.File) (*Screen, error) {
 }
 
 func (s *Screen) take() (err error) {
+	s.rescue = rescue(s.in, s.out)
 	if s.saved, err = term.MakeRaw(int(s.in.Fd())); err != nil {
+		s.rescue.Release()
 		return fmt.Errorf("taking the terminal: %w", err)
 	}
 	// The last two tell Shift+Enter from Enter.
@@ -66,12 +71,13 @@ func (s *Screen) Close() {
 		return
 	}
 	s.Draw(Frame{})
-	s.Send(s.painter.erase() + ansi.PopKittyKeyboard(1) + ansi.ResetModifyOtherKeys + ansi.ResetModeBracketedPaste + ansi.ShowCursor)
+	s.Send(s.painter.erase() + resetModes())
 	if s.keys != nil {
 		s.awaitAnswers()
 		s.keys.stop()
 	}
 	_ = term.Restore(int(s.in.Fd()), s.saved) // it fails only on a terminal that is gone
+	s.rescue.Release()
 	s.saved, s.keys = nil, nil
 }
 
@@ -151,6 +157,11 @@ func (s *Screen) Draw(frame Frame) {
 		if frame.Lines = frame.Lines[extra:]; frame.Cursor != nil {
 			frame.Cursor = &Point{frame.Cursor.X, max(frame.Cursor.Y-extra, 0)}
 		}
+	}
+	if frame.Full && !s.painter.full {
+		s.rescue.Tell(1)
+	} else if !frame.Full && s.painter.full {
+		s.rescue.Tell(0)
 	}
 	s.Send(s.painter.paint(final, frame, columns))
 }
