@@ -83,9 +83,10 @@ func testName(check bool) string {
 func testCard(e agent.TestResult) card {
 	return card{step, func(l look, full bool) []string {
 		mark, style := "✗", l.testStyle(e)
-		if e.Status == agent.TestPassed {
+		switch e.Status {
+		case agent.TestPassed:
 			mark = "●"
-		} else if e.Status == agent.TestNotRun {
+		case agent.TestNotRun:
 			mark = "⊘"
 		}
 		verdict, detail, _ := strings.Cut(console.Verdict(e), ": ")

@@ -98,10 +98,11 @@ func (f *finder) list(width, height int) []string {
 
 // shortPath drops folders to fit width, as the preview's title has them. The file's name may take up to most.
 func shortPath(path string, width, most int) string {
-	for rest, more := path, true; ansi.StringWidth(path) > width; path = "…/" + rest {
-		if _, rest, more = strings.Cut(rest, "/"); !more {
-			return keepEnd(strings.TrimPrefix(path, "…/"), max(width, most))
+	for rest := path; ansi.StringWidth(path) > width; path = "…/" + rest {
+		if !strings.Contains(rest, "/") {
+			return keepEnd(rest, max(width, most))
 		}
+		_, rest, _ = strings.Cut(rest, "/")
 	}
 	return path
 }
