@@ -1,0 +1,93 @@
+// The parts of a conversation that never change once shown.
+
+import { h, icon } from "../lib/dom.js";
+import { cost, counted, tokens, traffic } from "../lib/format.js";
+import { picture } from "./attachments.js";
+import { lineCounts, markup, placeLink } from "./step.js";
+import { verdict } from "./tools.js";
+
+/** @import { ChatEvent, Done, Image, Output } from "../lib/events.js" */
+/** @import { OpenFile } from "./step.js" */
+
+/** @param {string} text @param {Image[]} [images] @param {string} [note] */
+export function message(text, images = [], note = "") {
+  return h(
+    "div",
+    { class: "said" },
+    h("span", { class: "unseen" }, "You: "),
+    h("div", { class: "words" }, text),
+    images.length > 0 && h("div", { class: "row wrap" }, images.map(picture)),
+    note && h("span", { class: "dim" }, note),
+  );
+}
+
+/** The line that ends a task. @param {Done} done @param {OpenFile} openFile */
+export function closing(done, openFile) {
+  const changes = done.changes ?? [];
+  const [tone, mark, status] = /** @type {const} */ (
+    done.status === "completed" ? ["good", "check", "Done"] : done.status === "interrupted" ? ["warn", "stop", "Stopped"] : ["bad", "close", done.status.replaceAll("_", " ")]
+  );
+  const [tests, testTone] = done.test && (done.test.status !== "not_run" || changes.length > 0) ? verdict(done.test) : [];
+  const shown = changes.slice(0, 3);
+  return h(
+    "div",
+    { class: "closing", "data-status": done.status },
+    h("strong", { class: `row ${tone}` }, icon(mark), h("span", null, status)),
+    shown.map(({ path, kind, added, removed }) =>
+      h("span", { class: "row" }, kind === "deleted" ? h("s", { class: "mono" }, path) : h("button", { class: "link mono", onclick: () => openFile(path) }, path), lineCounts(added, removed)),
+    ),
+    changes.length > shown.length && h("span", null, `and ${counted(changes.length - shown.length, "more file")}`),
+    tests && h("span", { class: testTone }, `tests ${tests}`),
+    done.usage.input_tokens > 0 && h("span", { class: "spent" }, [counted(done.turns, "round"), `${traffic(done.usage)} tokens`, cost(done.usage)].filter(Boolean).join(" · ")),
+    tone === "bad" && done.reason && h("p", { class: "bad reason" }, done.reason),
+  );
+}
+
+/** What a /command has to show. @param {Output} event @param {OpenFile} openFile */
+export function output(event, openFile) {
+  const { title, text, rows, columns } = event;
+  const parts = [
+    text && h("p", { class: "words" }, text),
+    markup(event.html),
+    rows && table(columns, rows),
+    markup(event.diff_html),
+    ...(event.results ?? []).map((result, at) => h("div", { class: "result" }, placeLink(result, openFile), markup(event.results_html?.[at]))),
+  ];
+  if (event.failed) return h("div", { class: "output notice bad stack", role: "alert" }, title && h("h3", null, title), parts);
+  if (!title) return h("div", { class: "output stack" }, parts);
+  return h("section", { class: "output card" }, h("header", null, h("h3", null, title)), h("div", { class: "body stack" }, parts));
+}
+
+/** @param {string[] | undefined} columns @param {string[][]} rows */
+function table(columns, rows) {
+  /** @param {number} at */
+  const kind = (at) => (rows.every((row) => /^[~>$]?[\d.,]*[kM%]?$/.test(row[at] ?? "")) ? "num" : null);
+  const kinds = (columns ?? rows[0] ?? []).map((_, at) => kind(at));
+  const head = columns && h("thead", null, h("tr", null, columns.map((name, at) => h("th", { class: kinds[at] }, name))));
+  const body = rows.map((row) => h("tr", null, row.map((cell, at) => h("td", { class: kinds[at] }, cell))));
+  return h("div", { class: "m-table" }, h("table", { class: "table" }, head, h("tbody", null, body)));
+}
+
+/** What lode says of its own upkeep. @param {ChatEvent} event @returns {string[]} */
+export function remarks(event) {
+  switch (event.type) {
+    case "notice":
+      return [event.text];
+    case "recalled":
+    case "remembered":
+      return [
+        ...(event.facts ?? []).map((fact) => `${event.type}: ${fact.text}`),
+        ...(event.refused ?? []).map((why) => `not remembered: ${why}`),
+        ...(event.error ? [`nothing was remembered: ${event.error}`] : []),
+      ];
+    case "snipped":
+    case "compacted":
+    case "summary": {
+      if (event.stage === "rejected") return [`a summary is not used: ${event.reason}`];
+      const what = { snipped: "shortened old results", compacted: "summarised the conversation", summary: "summarised earlier messages" }[event.type];
+      return event.before ? [`${what}: ${tokens(event.before)} to ${tokens(event.after ?? 0)} tokens`] : [];
+    }
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,163 @@
+import { fill, h, icon } from "../lib/dom.js";
+import { counted, firstLine, tokens } from "../lib/format.js";
+import { closing, message, output, remarks } from "./blocks.js";
+import { milestoneLine, planCard } from "./plan.js";
+import { Speech, answer, thought } from "./reply.js";
+import { Step, spinner, withoutEscapes } from "./step.js";
+import { callCard, finishCall, finishTest, retrievedCard } from "./tools.js";
+
+/** @import { ChatEvent, Shell, Subagent, ToolCall } from "../lib/events.js" */
+/** @import { OpenFile } from "./step.js" */
+
+/** The most of a !command's output that is kept, in characters. */
+const shellLimit = 256 << 10;
+
+/** Turns events into the blocks of a conversation. A subagent's card holds a Feed of its own. */
+export class Feed {
+  element = h("div", { class: "feed" });
+  #openFile;
+  /** @type {Speech | null} */
+  #speech = null;
+  /** @type {Map<string, {call: ToolCall, step: Step, delegated?: boolean}>} */
+  #calls = new Map();
+  /** @type {Map<string, {step: Step, feed: Feed}>} */
+  #subagents = new Map();
+  /** @type {Step | null} */
+  #test = null;
+  /** @type {{step: Step, command: string, text: string, body: HTMLElement} | null} */
+  #shell = null;
+
+  /** @param {OpenFile} openFile */
+  constructor(openFile) {
+    this.#openFile = openFile;
+  }
+
+  /** @param {ChatEvent} event */
+  take(event) {
+    switch (event.type) {
+      case "streaming":
+        if (event.first || !this.#speech) {
+          this.forgetLive();
+          this.#add((this.#speech = new Speech(event.kind)).element);
+        }
+        return this.#speech?.add(event);
+      case "reasoning":
+      case "text":
+        this.forgetLive();
+        return this.#add(event.type === "text" ? answer(event.html) : thought(event.text));
+      case "subagent":
+        return this.#subagent(event);
+      case "nested":
+        return event.event.type === "done" ? this.#subagents.get(event.subagent)?.feed.settle() : this.#subagents.get(event.subagent)?.feed.take(event.event);
+      case "entered":
+        return this.#add(h("div", { class: "entered mono" }, event.text));
+      case "output":
+        return this.#add(output(event, this.#openFile));
+      case "shell":
+        return this.#runShell(event);
+      case "user":
+        return this.#add(message(event.text, event.images));
+      case "steered":
+        return this.#add(message(event.text, [], "joins the task"));
+      case "retrieved":
+        return this.#add(retrievedCard(event, this.#openFile).element);
+      case "tool_call": {
+        const step = callCard(event);
+        this.#calls.set(event.id, { call: event, step });
+        return this.#add(step.element);
+      }
+      case "tool_result": {
+        const open = this.#calls.get(event.id);
+        if (open && !open.delegated) finishCall(open.step, open.call, event, this.#openFile);
+        return void this.#calls.delete(event.id);
+      }
+      case "test_start":
+        this.#test = new Step().title(spinner(), event.check ? "check" : "test", h("code", null, event.command));
+        return this.#add(this.#test.element);
+      case "test_result": {
+        const step = this.#test ?? new Step();
+        if (!this.#test) this.#add(step.element);
+        this.#test = null;
+        return finishTest(step, event);
+      }
+      case "milestone":
+        return this.#add(milestoneLine(event));
+      case "plan":
+        return this.#add(planCard(event));
+      case "done":
+        this.settle();
+        return this.#add(closing(event, this.#openFile));
+      default:
+        this.#remark(event);
+    }
+  }
+
+  /** Whether something is shown as running. */
+  get working() {
+    return Boolean(this.#speech || this.#test || this.#shell || this.#calls.size);
+  }
+
+  /** Drops the pieces of a reply, which will come again or whole. */
+  forgetLive() {
+    this.#speech?.element.remove();
+    this.#speech = null;
+  }
+
+  /** Ends what is still shown as running, when nothing more will come of it. */
+  settle() {
+    this.forgetLive();
+    for (const { call, step, delegated } of this.#calls.values()) {
+      if (!delegated) finishCall(step, call, { type: "tool_result", id: call.id, name: call.name, status: "interrupted", text: "" }, this.#openFile);
+    }
+    this.#calls.clear();
+    this.#test?.element.remove();
+    this.#test = null;
+  }
+
+  /** @param {HTMLElement} element */
+  #add(element) {
+    this.element.append(element);
+  }
+
+  /** @param {ChatEvent} event */
+  #remark(event) {
+    for (const text of remarks(event)) this.#add(h("p", { class: "remark" }, text));
+  }
+
+  /** @param {Subagent} event */
+  #subagent(event) {
+    let card = this.#subagents.get(event.id);
+    if (!card) {
+      const feed = new Feed(this.#openFile);
+      const step = new Step().holds(() => [h("p", { class: "words dim" }, event.task), feed.element]);
+      this.#subagents.set(event.id, (card = { step, feed }));
+      const parent = this.#calls.get(event.call_id);
+      if (parent && !parent.delegated) parent.step.element.replaceWith(step.element);
+      else this.#add(step.element);
+      if (parent) parent.delegated = true;
+    }
+    const ended = event.state === "ended";
+    const mark = !ended ? spinner() : event.status === "completed" ? icon("branch", "good") : icon("declined", "warn");
+    const spent = `${counted(event.calls, "call")} · ${tokens(event.usage.input_tokens + event.usage.output_tokens)} tokens`;
+    const doing = ended ? event.reason : event.activity;
+    card.step.title(mark, `${event.kind} ${event.id}`, [firstLine(event.task), doing && ` · ${doing}`], event.state === "queued" ? "queued" : spent);
+  }
+
+  /** @param {Shell} event */
+  #runShell(event) {
+    if (event.command || !this.#shell) {
+      const body = h("pre", { class: "plain", tabindex: 0 });
+      const command = event.command ?? "";
+      this.#shell = { command, body, text: "", step: new Step().title(spinner(), "$", h("code", null, command)).holds(() => body, true) };
+      this.#add(this.#shell.step.element);
+    }
+    const run = this.#shell;
+    run.text += event.output ?? "";
+    if (run.text.length > shellLimit) run.text = "[earlier output is left out]\n" + run.text.slice(-shellLimit / 2);
+    fill(run.body, withoutEscapes(run.text).trimEnd());
+    requestAnimationFrame(() => (run.body.scrollTop = run.body.scrollHeight));
+    if (!event.ending) return;
+    run.step.title(icon("terminal", event.failed ? "bad" : ""), "$", h("code", null, run.command), h("span", { class: event.failed ? "bad" : null }, event.ending));
+    this.#shell = null;
+  }
+}

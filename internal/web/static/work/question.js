@@ -1,0 +1,109 @@
+// The forms in which lode asks something.
+
+import { fill, h, iconButton, reason } from "../lib/dom.js";
+import { Menu } from "../lib/menu.js";
+import { markup, visible } from "./step.js";
+
+/** @import { Answer, Question } from "../lib/events.js" */
+/** @typedef {(answer: Answer) => void} Reply */
+
+/** How long an approval ignores presses, which were meant for whatever stood in its place. */
+const armingMs = 400;
+
+/**
+ * The focus belongs on the element with `data-first`, or else on the whole.
+ * @param {Question} question @param {(answer: Answer) => Promise<unknown>} send
+ * @param {() => void} write takes the focus when the user types at an approval
+ */
+export function questionForm(question, send, write) {
+  const problem = h("p", { class: "bad", role: "alert" });
+  /** @type {Reply} */
+  const reply = (answer) => void send(answer).catch((error) => fill(problem, reason(error)));
+  const dismiss = () => reply({ dismissed: true });
+  const approves = question.form === "approve";
+  // Escape would lose an edit, or refuse an action.
+  const escapes = !approves && question.form !== "edit";
+  const body = approves ? approval(question, reply) : question.form === "choose" ? choices(question, reply) : words(question, reply);
+  /** @param {KeyboardEvent} event */
+  const onkeydown = (event) => {
+    if (event.target === event.currentTarget && event.key.length === 1 && !event.ctrlKey && !event.metaKey && !event.altKey) write();
+    if (event.key !== "Escape" || event.isComposing) return;
+    event.preventDefault();
+    if (escapes) dismiss();
+  };
+  return h(
+    "section",
+    { class: `question card ${question.form}`, role: "group", "aria-label": question.title, tabindex: -1, onkeydown },
+    h("header", null, h("h3", { class: "grow", role: "alert" }, visible(question.title)), !approves && iconButton("close", "Dismiss", dismiss)),
+    h("div", { class: "body stack" }, body, problem),
+  );
+}
+
+/** No single key answers: a button must first be reached with Tab. @param {Question} question @param {Reply} reply */
+function approval({ approval, choices = [], title, diff_html }, reply) {
+  const why = h("input", { class: "grow", placeholder: "Or say what to do instead", "aria-label": "Why you refuse" });
+  const refuse = () => reply({ value: "no", text: why.value });
+  why.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && why.value.trim() && refuse());
+  const buttons = choices.map(({ value, label }) => {
+    /** @param {MouseEvent} event */
+    const onclick = (event) => {
+      if (event.detail > 1 || button.ariaDisabled === "true") return;
+      if (value === "no") refuse();
+      else reply({ value });
+    };
+    const kind = value === "once" && !approval?.unsandboxed ? "primary" : value === "no" ? null : approval?.unsandboxed ? "danger" : null;
+    /** @type {HTMLButtonElement} */
+    const button = h("button", { class: kind, value, "aria-disabled": true, onclick }, visible(label));
+    setTimeout(() => button.removeAttribute("aria-disabled"), armingMs);
+    return button;
+  });
+  const subject = approval && (approval.effect === "command" || !title.includes(approval.subject)) ? approval.subject : "";
+  return [
+    approval?.unsandboxed && h("p", { class: "notice bad" }, "Nothing will confine this command."),
+    approval?.strangers && h("p", { class: "notice" }, "This conversation holds text that strangers wrote, and this call can send data elsewhere."),
+    h("div", { class: "asked" }, markup(diff_html) || (subject && h("pre", { class: "plain" }, visible(subject)))),
+    h("div", { class: "row wrap answers" }, buttons, why),
+  ];
+}
+
+/** @param {Question} question @param {Reply} reply */
+function choices({ choices = [], other, title }, reply) {
+  const input = h("input", { "data-first": true, "aria-label": title, placeholder: other ? `Choose, or type ${other[0].toLowerCase()}${other.slice(1)}` : "Type to filter" });
+  const menu = new Menu(input, title);
+  const filter = () => {
+    const text = input.value.trim();
+    const terms = text.toLowerCase().split(/\s+/);
+    const found = choices.filter(({ label, detail = "" }) => terms.every((term) => `${label} ${detail}`.toLowerCase().includes(term)));
+    const items = found.map(({ value, label, detail, current }) => ({ label, detail, current, pick: () => reply({ value }) }));
+    if (other && text) items.push({ label: text, detail: other, current: false, pick: () => reply({ text }) });
+    menu.show(items, text ? 0 : Math.max(found.findIndex((choice) => choice.current), 0));
+    none.hidden = items.length > 0;
+  };
+  const none = h("p", { class: "dim" }, "Nothing matches.");
+  input.addEventListener("input", filter);
+  input.addEventListener("keydown", (event) => menu.key(event));
+  filter();
+  return [input, menu.element, none];
+}
+
+/** @param {Question} question @param {Reply} reply */
+function words({ id, form, title, text = "" }, reply) {
+  const shared = { "data-first": true, "aria-label": title, spellcheck: "false" };
+  const field = form === "edit" ? h("textarea", { ...shared, class: "mono", rows: 18 }) : h("input", { ...shared, class: "grow", type: form === "secret" ? "password" : "text", autocomplete: "off" });
+  const key = `lode.edit.${id}.${title}`;
+  field.value = (form === "edit" ? sessionStorage.getItem(key) : null) ?? text;
+  if (form === "edit") field.addEventListener("input", () => sessionStorage.setItem(key, field.value));
+  /** @param {Answer} answer */
+  const end = (answer) => {
+    sessionStorage.removeItem(key);
+    reply(answer);
+  };
+  const send = () => end({ text: field.value });
+  field.onkeydown = (event) => {
+    if (event.key !== "Enter" || event.isComposing || (form === "edit" && !event.ctrlKey && !event.metaKey)) return;
+    event.preventDefault();
+    send();
+  };
+  if (form !== "edit") return [h("div", { class: "row" }, field, h("button", { class: "primary", onclick: send }, "OK"))];
+  return [field, h("div", { class: "row" }, h("button", { class: "primary", onclick: send }, "Save", h("kbd", null, "Ctrl+Enter")), h("button", { onclick: () => end({ dismissed: true }) }, "Discard changes"))];
+}
