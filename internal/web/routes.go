@@ -17,6 +17,7 @@ func (s *Server) routes() []route {
 	return []route{
 		{"GET /projects", s.listProjects},
 		{"GET /folders", s.listFolders},
+		{"POST /code", colourCode},
 
 		{"GET /sessions", s.listSessions},
 		{"GET /sessions/{id}", s.showSession},
