@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -24,6 +25,7 @@ that address can run commands as you, so keep it to yourself. Ctrl-C ends it.`,
 	}
 	options := web.Options{Launcher: c.launcher(cmd)}
 	cmd.Flags().IntVar(&options.Port, "port", 0, "listen on `PORT`, and not on any free one")
+	window := cmd.Flags().Bool("app", false, "open a window of its own through an installed Chromium, Chrome, Brave or Edge, and end when that closes")
 	asJSON := cmd.Flags().Bool("json", false, "print the address as JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if options.Port < 0 || options.Port > 65535 {
@@ -35,12 +37,19 @@ that address can run commands as you, so keep it to yourself. Ctrl-C ends it.`,
 		if _, err := options.Launcher.Setup(app.Launch{Dir: options.Dir}); err != nil {
 			return err
 		}
-		return c.serveWeb(cmd.Context(), options, *asJSON)
+		var browser string
+		if *window {
+			if browser, err = web.FindBrowser(); err != nil {
+				return err
+			}
+		}
+		return c.serveWeb(cmd.Context(), options, browser, *asJSON)
 	}
 	return cmd
 }
 
-func (c *cli) serveWeb(ctx context.Context, options web.Options, asJSON bool) error {
+// serveWeb shows a window if it is given a browser.
+func (c *cli) serveWeb(ctx context.Context, options web.Options, browser string, asJSON bool) error {
 	server, err := web.Listen(options)
 	if err != nil {
 		return err
@@ -54,9 +63,17 @@ func (c *cli) serveWeb(ctx context.Context, options web.Options, asJSON bool) er
 	if err != nil {
 		return err
 	}
-	c.notice("open that address in a browser; Ctrl-C ends the server")
-	if err := server.Serve(ctx); err != nil {
-		return err
+	if browser == "" {
+		c.notice("open that address in a browser; Ctrl-C ends the server")
+		return cmp.Or(server.Serve(ctx), ctx.Err())
 	}
-	return ctx.Err()
+	serving, stop := context.WithCancel(ctx)
+	closed := make(chan error, 1)
+	go func() {
+		defer stop()
+		closed <- server.ShowWindow(serving, browser)
+	}()
+	err = server.Serve(serving)
+	stop()
+	return cmp.Or(err, <-closed, ctx.Err())
 }

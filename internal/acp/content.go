@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -16,11 +15,9 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/textfile"
 )
-
-// The limits of attached images, which are those of images in files.
-const maxImages, maxImage = 20, 3_750_000
 
 // message is a prompt in lode's terms.
 type message struct {
@@ -78,18 +75,12 @@ func join(a, b string) string {
 
 func (m *message) addImage(encoded string) error {
 	data, err := base64.StdEncoding.DecodeString(encoded)
-	kind := http.DetectContentType(data)
-	switch {
-	case err != nil:
+	if err != nil {
 		return invalid("an attachment is not valid base64")
-	case !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind):
-		return invalid("an attachment is neither text nor a PNG, JPEG, GIF or WebP image")
-	case len(data) > maxImage:
-		return invalid("an image has %d bytes, and the limit is %d: scale it down", len(data), maxImage)
-	case len(m.images) == maxImages:
-		return invalid("the prompt has more than %d images, which is the limit", maxImages)
 	}
-	m.images = append(m.images, llm.Image{MediaType: kind, Data: data})
+	if m.images, err = app.AddImage(m.images, data); err != nil {
+		return invalid("%v", err)
+	}
 	return nil
 }
 

@@ -47,6 +47,7 @@ func (p *Project) openRunner(ctx context.Context, home string, options AgentOpti
 	if user, err := os.UserHomeDir(); err == nil {
 		policy.Private = append(policy.Private, filepath.Join(user, ".ssh"), filepath.Join(user, ".lode"),
 			filepath.Join(user, ".git-credentials"), filepath.Join(user, ".config/git/credentials"))
+		policy.Private = append(policy.Private, browserFolders(user)...)
 	}
 	if folder := os.Getenv("XDG_CONFIG_HOME"); folder != "" {
 		policy.Private = append(policy.Private, filepath.Join(folder, "git/credentials"))

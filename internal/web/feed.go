@@ -108,7 +108,7 @@ func (f *feed) begin(began chat.Began) {
 func (f *feed) sort(event agent.Event) {
 	switch e := event.(type) {
 	case chat.State:
-		f.now.state = &e
+		f.now.state, f.replaying = &e, 0 // no past has one, so it ends a past whose pieces were joined
 	case chat.Question:
 		f.now.question = &e
 	case chat.Settled:

@@ -58,6 +58,11 @@ func (r *reader) catchUp(now moment) (events []object) {
 	if r.seq < now.past || r.seq > now.last || missed || now.last-r.seq > maxBacklog {
 		start := now.pageBefore(len(now.records))
 		events = append(events, object{"type": "reset", "seq": now.last, "events": show(now.records[start:], true), "earlier": now.earlier(start), "trimmed": now.trimmed})
+		for _, news := range now.records[from:] { // such as the message that /tree takes back
+			if _, asks := news.event.(chat.Request); asks && r.seq >= 0 {
+				events = append(events, viewEvent(news.event))
+			}
+		}
 		*r = reader{}
 	} else {
 		events = show(now.records[from:], false)
