@@ -1,6 +1,6 @@
 import { ApiError, call, get, post, request } from "./api.js";
 
-/** @import { Answer, ChatEvent, Link, Page, State } from "./events.js" */
+/** @import { Answer, ChatEvent, Link, Page, Question, State } from "./events.js" */
 /** @typedef {{chat: string, session: string, state: State, asking: boolean}} Listing */
 
 /** The server sends something at least every 15 seconds, so a longer silence is a dead connection. */
@@ -15,6 +15,8 @@ export class Chat {
   #seq;
   #wanted;
   #spoken = false;
+  /** The open question. @type {Question | undefined} */
+  question;
 
   /** Opens a new chat in a folder, or takes up a session. @param {{dir?: string, session?: string}} where */
   static async open(where) {
@@ -125,6 +127,7 @@ export class Chat {
     if (event.type === "state") this.state = event;
     else if (event.type === "reset") this.#spoken = event.earlier > 0 || event.events.some(speaks);
     else this.#spoken ||= speaks(event);
+    if (["question", "settled", "hello", "reset"].includes(event.type)) this.question = event.type === "question" ? event : undefined;
     for (const listener of [...this.#listeners]) {
       try {
         listener(event);

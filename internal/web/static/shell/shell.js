@@ -22,7 +22,6 @@ export class Shell {
   /** @type {{chat: Chat, conversation: Conversation} | null} */
   #open = null;
   #moves = 0;
-  #asking = false;
   #talk = h("div", { class: "talk" });
   #view = new Slot(h("div", { class: "slot" }));
   #bench = new Slot(h("aside", { class: "slot beside", "aria-label": "Workbench" }));
@@ -108,14 +107,13 @@ export class Shell {
 
   #leave() {
     this.#open?.conversation.dispose();
-    [this.#open, this.#asking] = [null, false];
+    this.#open = null;
     fill(this.#talk);
   }
 
   /** @param {ChatEvent} event */
   #take(event) {
     if (event.type === "link" && event.status === "closed") return void this.#connect();
-    if (["question", "settled", "hello", "reset"].includes(event.type)) this.#asking = event.type === "question";
     if (["question", "settled", "state", "start"].includes(event.type)) this.#draw();
     if (["question", "settled", "request_start", "done", "reset"].includes(event.type)) this.#sidebar.refresh(event.type === "reset" || (event.type === "request_start" && event.turn <= 1));
   }
@@ -126,8 +124,8 @@ export class Shell {
     if (chat) Object.assign(address, { project: chat.state.dir, session: chat.session, chat: chat.id });
     if (!tabs.includes(address.view)) address.view = "chat";
     if (location.hash !== fragment(address)) history.replaceState(null, "", fragment(address));
-    document.title = `${this.#asking ? "(?) " : chat?.state.busy ? "● " : ""}${address.project && `${baseName(address.project)} · `}lode`;
-    this.#flag.className = this.#asking ? "flag" : chat?.state.busy ? "spinner" : "unseen";
+    document.title = `${chat?.question ? "(?) " : chat?.state.busy ? "● " : ""}${address.project && `${baseName(address.project)} · `}lode`;
+    this.#flag.className = chat?.question ? "flag" : chat?.state.busy ? "spinner" : "unseen";
     for (const tab of this.#tabs) tab.ariaCurrent = tab.dataset.tab === address.view ? "page" : null;
     this.#benchButton.ariaPressed = String(address.bench);
     this.#talk.hidden = address.view !== "chat";

@@ -61,6 +61,9 @@ export class Slot {
       get state() {
         return chat.state;
       },
+      get question() {
+        return chat.question;
+      },
       get params() {
         return params();
       },

@@ -29,7 +29,9 @@ export class Composer {
 
   /** @param {Chat} chat @param {string} draft names the place of its draft @param {() => void} sent */
   constructor(chat, draft, sent) {
-    [this.#chat, this.#draft, this.#sent] = [chat, draft, sent];
+    this.#chat = chat;
+    this.#draft = draft;
+    this.#sent = sent;
     this.#files = new Attachments(draft);
     this.#history = new History(chat.state.dir);
     const picker = h("input", { type: "file", multiple: true, hidden: true });
@@ -186,7 +188,7 @@ export class Composer {
     this.#offer(items, before.endsWith(" ") ? -1 : 0);
   }
 
-  /** @param {import("./menu.js").Item[]} items */
+  /** @param {import("../lib/menu.js").Item[]} items */
   #offer(items, at = 0) {
     this.#asks++;
     this.#menu.show(items, at);

@@ -51,7 +51,8 @@ export class Conversation {
 
   /** @param {Chat} chat @param {Options} options */
   constructor(chat, options) {
-    [this.#chat, this.#options] = [chat, options];
+    this.#chat = chat;
+    this.#options = options;
     this.#feed = new Feed(options.openFile);
     this.#welcome = h("div", { class: "welcome", hidden: true }, options.welcome ?? welcome(chat.state.dir));
     const label = options.name ?? "Conversation";
@@ -120,10 +121,10 @@ export class Conversation {
 
   /** @param {ChatEvent} event */
   #showActivity({ type }) {
-    const { busy, indexing } = this.#chat.state;
+    const { busy, held, indexing } = this.#chat.state;
     if (type !== "state" && type !== "notice") this.#doing = type === "retrieval_start" ? "Retrieving" : type === "request_start" ? "Waiting for the model" : "";
-    const words = !busy || this.#question || this.#feed.working ? "" : indexing || this.#doing || "Working";
-    if (words !== this.#activity.textContent) fill(this.#activity, words && [spinner(), words]);
+    const words = !busy || this.#question || this.#feed.working ? "" : held ? "Held before the next request: Debug steps on" : indexing || this.#doing || "Working";
+    if (words !== this.#activity.textContent) fill(this.#activity, words && [!held && spinner(), words]);
   }
 
   /** @param {Page} page */

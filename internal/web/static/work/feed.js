@@ -32,7 +32,7 @@ export class Feed {
     this.#openFile = openFile;
   }
 
-  /** @param {ChatEvent} event */
+  /** @param {ChatEvent} event @returns {void} */
   take(event) {
     switch (event.type) {
       case "streaming":

@@ -13,7 +13,7 @@ const armingMs = 400;
 /**
  * The focus belongs on the element with `data-first`, or else on the whole.
  * @param {Question} question @param {(answer: Answer) => Promise<unknown>} send
- * @param {() => void} write takes the focus when the user types at an approval
+ * @param {() => void} [write] takes the focus when the user types at an approval
  */
 export function questionForm(question, send, write) {
   const problem = h("p", { class: "bad", role: "alert" });
@@ -26,7 +26,7 @@ export function questionForm(question, send, write) {
   const body = approves ? approval(question, reply) : question.form === "choose" ? choices(question, reply) : words(question, reply);
   /** @param {KeyboardEvent} event */
   const onkeydown = (event) => {
-    if (event.target === event.currentTarget && event.key.length === 1 && !event.ctrlKey && !event.metaKey && !event.altKey) write();
+    if (event.target === event.currentTarget && event.key.length === 1 && !event.ctrlKey && !event.metaKey && !event.altKey) write?.();
     if (event.key !== "Escape" || event.isComposing) return;
     event.preventDefault();
     if (escapes) dismiss();
