@@ -1,0 +1,119 @@
+// What the session's latest task has changed, and taking it back.
+
+import { get, post } from "../lib/api.js";
+import { dialog, fill, h, icon, iconButton, reason, rendered } from "../lib/dom.js";
+import { counted } from "../lib/format.js";
+import { refresher } from "../lib/refresh.js";
+
+/** @typedef {import("../lib/events.js").Change & {html?: string, note?: string}} FileChange */
+/** @typedef {{path: string, kind?: string, reason: string}} Remark */
+/** @typedef {{task?: string, title?: string, undone?: boolean, files: FileChange[], left: Remark[]}} Changes */
+/** @typedef {{title: string, files: {path: string, action: string}[] | null, left: Remark[] | null, conflicts: Remark[] | null, redo?: string}} Outcome */
+
+/** @param {{added: number, removed: number}} lines */
+function tally({ added, removed }) {
+  return h("span", { class: "b-tally mono" }, added > 0 && h("span", { class: "good" }, `+${added}`), removed > 0 && h("span", { class: "bad" }, `−${removed}`));
+}
+
+/** @type {import("./bench.js").Panel} */
+export function changes(root, context, badge) {
+  /** @type {Changes} */
+  let shown = { files: [], left: [] };
+  /** The cards by what they show, so that one that has not changed keeps its state. @type {Map<string, HTMLElement>} */
+  let cards = new Map();
+  const title = h("span", { class: "row grow" });
+  const undo = h("button", { type: "button", onclick: confirm }, icon("undo"), "Undo");
+  const toolbar = h("div", { class: "toolbar", hidden: true }, title, undo);
+  const outcome = h("div", { role: "status" });
+  const files = h("div", { class: "stack" });
+  const rest = h("div");
+  fill(root, toolbar, h("div", { class: "b-scroll b-changes" }, outcome, files, rest));
+
+  /** @param {Remark[]} remarks */
+  const listed = (remarks) => h("ul", null, remarks.map(({ path, reason }) =>
+    h("li", null, h("button", { type: "button", class: "link mono", onclick: () => context.openFile(path) }, path), `: ${reason}`)));
+
+  /** @param {FileChange} file @param {boolean} open */
+  function card(file, open) {
+    const body = h("div", { onclick: (event) => exists && event.target.matches(".m-number + [data-line]") && context.openFile(file.path, Number(event.target.dataset.line)) });
+    const exists = file.kind !== "deleted";
+    const draw = () => body.firstChild ?? fill(body, file.html && rendered(file.html), file.note && h("p", { class: "dim" }, file.note));
+    const first = () => Number(/** @type {HTMLElement | null} */ (body.querySelector(".m-added .m-number + [data-line]"))?.dataset.line) || undefined;
+    if (open) draw();
+    return h("details", { class: "card b-file", open, ontoggle: draw },
+      h("summary", { class: "row" }, icon("chevron"), h("span", { class: "mono clip", title: file.path }, file.path),
+        file.kind !== "modified" && h("span", { class: `badge ${exists ? "good" : "bad"}` }, file.kind), h("span", { class: "grow" }), tally(file),
+        exists && iconButton("file", `Open ${file.path}`, () => context.openFile(file.path, first()))),
+      body);
+  }
+
+  /** @param {Changes} latest */
+  function draw(latest) {
+    shown = latest;
+    const earlier = cards;
+    cards = new Map(latest.files.map((file, i) => {
+      const key = JSON.stringify(file);
+      return [key, earlier.get(key) ?? card(file, i < 20 && file.added + file.removed <= 500)];
+    }));
+    for (const [key, element] of earlier) if (!cards.has(key)) element.remove();
+    [...cards.values()].forEach((element, i) => files.children[i] === element || files.insertBefore(element, files.children[i] ?? null));
+    /** @param {"added" | "removed"} kind */
+    const sum = (kind) => latest.files.reduce((total, file) => total + file[kind], 0);
+    fill(title, h("span", { class: "clip", title: latest.title }, latest.title), latest.undone && h("span", { class: "badge warn" }, "undone"),
+      h("span", { class: "grow" }), tally({ added: sum("added"), removed: sum("removed") }));
+    fill(rest, latest.left.length > 0 && h("div", { class: "b-remark dim" }, "Also changed, and beyond undo:", listed(latest.left)),
+      !latest.task && h("p", { class: "empty" }, "No task of this session has changed a file. Changes show here as they are made."));
+    toolbar.hidden = !latest.task;
+    badge(latest.undone ? "" : String(new Set(latest.files.map(({ path }) => path)).size || ""));
+    allow();
+  }
+
+  function allow() {
+    undo.disabled = context.state.busy || Boolean(shown.undone);
+    undo.title = context.state.busy ? "Wait for the running work, or stop it" : "Take back this task's changes";
+  }
+
+  function confirm() {
+    const { task, title } = shown;
+    const asking = dialog("Undo this task?",
+      h("p", null, `“${title}” changed ${counted(new Set(shown.files.map(({ path }) => path)).size, "file")}. Your own changes stay; if one is in the way, nothing is changed.`),
+      h("div", { class: "row" }, h("span", { class: "grow" }), h("button", { type: "button", onclick: () => asking.close() }, "Cancel"),
+        h("button", { type: "button", class: "primary", autofocus: true, onclick: () => (asking.close(), takeBack(task)) }, "Undo the changes")));
+  }
+
+  /** @param {string | undefined} task */
+  async function takeBack(task) {
+    undo.disabled = true;
+    try {
+      /** @type {Outcome} */
+      const { title, files, left, conflicts, redo } = await post(`/chats/${context.chat}/undo`, { task });
+      if (conflicts?.length) tell("bad", "Nothing was undone, as other changes are in the way. Set these aside, and try again:", listed(conflicts));
+      else tell(left?.length ? "warn" : "good", `Undid “${title}”:`, listed([...(files ?? []).map(({ path, action }) => ({ path, reason: action })), ...(left ?? [])]),
+        redo && h("p", null, "To bring it back: ", h("code", null, redo)));
+    } catch (error) {
+      tell("bad", reason(error));
+    }
+    allow();
+    reload.ask();
+  }
+
+  /** @param {string} tone @param {import("../lib/dom.js").Child[]} words */
+  function tell(tone, ...words) {
+    fill(outcome, h("div", { class: `b-remark b-outcome b-${tone}` }, h("div", { class: "grow" }, ...words), iconButton("close", "Dismiss", () => fill(outcome))));
+    outcome.scrollIntoView({ block: "nearest" });
+  }
+
+  const reload = refresher(async (signal) => draw(await get(`/chats/${context.chat}/changes`, undefined, signal)),
+    (error) => fill(rest, h("p", { class: "notice bad", role: "alert" }, reason(error))), 300);
+  let busy = context.state.busy;
+  context.subscribe((event) => {
+    const { type } = event.type === "nested" ? event.event : event;
+    if (type === "start" && event.type === type) fill(outcome);
+    if (["tool_result", "test_result", "done", "output"].includes(type) || busy !== context.state.busy) reload.ask();
+    busy = context.state.busy;
+    if (type === "state") allow();
+  });
+  window.addEventListener("focus", reload.ask); // lode undo may have run elsewhere
+  reload.ask();
+  return { show: reload.ask, dispose: () => (reload.stop(), window.removeEventListener("focus", reload.ask)) };
+}
