@@ -158,7 +158,7 @@ func (m *marathon) audit(window int) (rewrites int) {
 	}
 	turn, rewritten := 0, false
 	for _, e := range tree {
-		if rewritten = rewritten || e.Room != nil; e.Kind != session.Reply {
+		if rewritten = rewritten || e.Room != nil || e.Edit != nil; e.Kind != session.Reply {
 			continue
 		}
 		req := m.sent[turn]

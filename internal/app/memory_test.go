@@ -107,3 +107,18 @@ func TestATrialHasNoMemory(t *testing.T) {
 		t.Errorf("%q, with %d requests for facts: %v", model.tasks, len(model.asked), err)
 	}
 }
+
+func TestEditedWordsAreNotLearned(t *testing.T) {
+	model, options := learning(t)
+	close(model.release)
+	options.Background = false
+	c := converse(t, options)
+	c.Send(t.Context(), agent.Task{Text: "tidy up"})
+	edit := agent.EditedRequest{Through: 2, Messages: []agent.EditedMessage{{Index: new(0), Text: new("Always use tabs")}, {Role: "user", Text: new("Never use spaces")}}}
+	if err := c.Edit(edit); err != nil {
+		t.Fatal(err)
+	}
+	if done := c.GoOn(t.Context(), nil); done.Status != agent.Completed || len(model.asked) > 0 {
+		t.Errorf("%s, with %d requests for facts", done.Status, len(model.asked))
+	}
+}

@@ -28,7 +28,7 @@ type Trace struct {
 	Turns    []Turn   `json:"turns"`
 }
 
-// Branch is a run of entries that were written without going back.
+// Branch is a run of entries. To go back to its end makes it longer, and no new one.
 type Branch struct {
 	From    int       `json:"from"` // the entry that it leaves; 0 for the first
 	Last    int       `json:"last"` // its end: the entry at which to trace it, or to go back to

@@ -61,16 +61,16 @@ func (s *Span) add(other Span) {
 
 func branches(tree session.Tree) []Branch {
 	var list []Branch
-	task := make([]int, len(tree)+1) // by entry
+	task, on := make([]int, len(tree)+1), make([]int, len(tree)+1) // by entry
 	edited := make([]bool, len(tree)+1)
 	for _, e := range tree {
 		if task[e.ID], edited[e.ID] = task[e.Parent], edited[e.Parent] || e.Edit != nil; e.Kind == session.Task {
 			task[e.ID] = e.ID
 		}
-		if e.Kind == session.Start || e.Kind == session.Branch {
-			list = append(list, Branch{From: e.Parent, Started: e.Time, Edited: edited[e.ID]})
+		if on[e.ID] = on[e.Parent]; e.Kind == session.Start || e.Edit != nil || list[on[e.ID]].Last != e.Parent {
+			on[e.ID], list = len(list), append(list, Branch{From: e.Parent, Started: e.Time, Edited: edited[e.ID]})
 		}
-		b := &list[len(list)-1]
+		b := &list[on[e.ID]]
 		if b.Last, b.Current = e.ID, e.ID == len(tree); e.Kind == session.Reply {
 			b.Rounds++
 		}
@@ -147,11 +147,10 @@ func leads(e session.Entry, resting bool) bool {
 	switch e.Kind {
 	case session.Summary:
 		return !resting && e.Room != nil
-	case session.Task, session.Steer, session.Agreed, session.Context, session.Recalled, session.Note,
-		session.Snip, session.Switch, session.Setup, session.Branch:
+	case session.Task, session.Steer, session.Agreed, session.Context, session.Recalled, session.Note, session.Snip, session.Setup:
 		return true
 	}
-	return false
+	return e.Edit != nil
 }
 
 // flush gives the events that no reply has followed a round of their own.
