@@ -64,6 +64,9 @@ export class Slot {
       get question() {
         return chat.question;
       },
+      get question() {
+        return chat.question;
+      },
       get params() {
         return params();
       },
