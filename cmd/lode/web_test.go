@@ -270,11 +270,7 @@ func TestWebLetsGoOnlyOfAnIdleChatThatNoPageShows(t *testing.T) {
 	asking.Drop()
 	id := left.task("three", "Left.")
 	left.Drop()
-	for start := time.Now(); strings.Contains(ask("GET /chats", nil, 200), left.id); time.Sleep(200 * time.Millisecond) {
-		if time.Since(start) > time.Minute {
-			t.Fatal("the chat is still open")
-		}
-	}
+	eventually(t, "the chat to close", func() bool { return !strings.Contains(ask("GET /chats", nil, 200), left.id) })
 	ask("GET /chats/"+shown.id, nil, 200)
 	ask("GET /chats/"+asking.id, nil, 200, `"asking":true`)
 	if out := p.output("run", "--yes", "--resume", id, "four"); !strings.Contains(out, "Taken up.") {

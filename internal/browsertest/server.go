@@ -59,8 +59,13 @@ func Serve(t testing.TB, cmd *exec.Cmd) *Server {
 
 // Stop is Ctrl-C. It returns the exit code.
 func (s *Server) Stop() int {
+	_ = s.cmd.Process.Signal(os.Interrupt) // it may have ended
+	return s.Wait()
+}
+
+// Wait returns the exit code of a server that ends by itself.
+func (s *Server) Wait() int {
 	s.stop.Do(func() {
-		_ = s.cmd.Process.Signal(os.Interrupt) // it may have ended
 		stuck := time.AfterFunc(patience, func() { _ = s.cmd.Process.Kill() })
 		_ = s.cmd.Wait() // the code is what counts
 		if !stuck.Stop() || strings.Contains(s.stderr.String(), "goroutine ") {
