@@ -6,7 +6,7 @@ import { Speech, answer, thought } from "./reply.js";
 import { Step, spinner, withoutEscapes } from "./step.js";
 import { callCard, finishCall, finishTest, retrievedCard } from "./tools.js";
 
-/** @import { ChatEvent, Shell, Subagent, ToolCall } from "../lib/events.js" */
+/** @import { ChatEvent, Nested, Shell, Subagent, ToolCall } from "../lib/events.js" */
 /** @import { OpenFile } from "./step.js" */
 
 /** The most of a !command's output that is kept, in characters. */
@@ -48,7 +48,7 @@ export class Feed {
       case "subagent":
         return this.#subagent(event);
       case "nested":
-        return event.event.type === "done" ? this.#subagents.get(event.subagent)?.feed.settle() : this.#subagents.get(event.subagent)?.feed.take(event.event);
+        return this.#nested(event);
       case "entered":
         return this.#add(h("div", { class: "entered mono" }, event.text));
       case "output":
@@ -141,6 +141,14 @@ export class Feed {
     const spent = `${counted(event.calls, "call")} · ${tokens(event.usage.input_tokens + event.usage.output_tokens)} tokens`;
     const doing = ended ? event.reason : event.activity;
     card.step.title(mark, `${event.kind} ${event.id}`, [firstLine(event.task), doing && ` · ${doing}`], event.state === "queued" ? "queued" : spent);
+  }
+
+  /** @param {Nested} nested */
+  #nested({ subagent, event }) {
+    const feed = this.#subagents.get(subagent)?.feed;
+    if (event.type !== "done") return feed?.take(event);
+    feed?.settle();
+    if (event.answer) feed?.element.append(h("p", { class: "words" }, event.answer));
   }
 
   /** @param {Shell} event */

@@ -52,7 +52,8 @@ export function finishCall(step, call, result, openFile) {
   } else {
     const extent = call.name === "search" ? counted(text.split(/^## /m).length - 1, "place") : counted(text.split("\n").length, "line");
     title(icon(call.name === "read" ? "file" : ["search", "grep", "find"].includes(call.name) ? "search" : "check"), extent);
-    step.holds(() => [whole(), ...listing(text, about.split(":")[0], openFile)]);
+    const path = call.name === "read" ? about.replace(/:[\d-]*$/, "") : "";
+    step.holds(() => [whole(), ...(path || /^## /m.test(text) ? listing(text, path, openFile) : [plain(text)])]);
   }
 }
 
@@ -68,7 +69,10 @@ function listing(text, path, openFile) {
     else runs.push({ path, first: Number(digits ?? 0), lines: [rest ?? line] });
   }
   return runs.map(({ path, first, lines }) => {
-    if (first === 0) return plain(lines.filter((line) => !line.startsWith("## ")).join("\n"));
+    if (first === 0) {
+      const words = lines.filter((line) => !line.startsWith("## ")).join("\n").trim();
+      return words && h("pre", { class: "dim" }, words);
+    }
     return h("div", null, placeLink({ path, start_line: first, end_line: first + lines.length - 1 }, openFile), code(lines.join("\n") + "\n", path, first));
   });
 }
@@ -85,7 +89,7 @@ export function retrievedCard(event, openFile) {
   const places = event.places ?? [];
   const files = [...new Set(places.map((place) => place.path))];
   return new Step()
-    .title(icon("search", "accent"), "retrieved", files.map(baseName).join(", ") || "nothing", `${counted(places.length, "place")} · ${tokens(event.tokens)} tokens`)
+    .title(icon("search", "accent"), "retrieved", files.map(baseName).join(", ") || "no further code", `${counted(places.length, "place")} · ${tokens(event.tokens)} tokens`)
     .holds(() => h("div", null, places.map((place) => placeLink(place, openFile))));
 }
 
