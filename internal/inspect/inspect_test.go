@@ -37,6 +37,27 @@ func TestAJournalWithoutHashesSaysSo(t *testing.T) {
 	}
 }
 
+// If this fails, saved edits mean something else, or saved requests can no longer be rebuilt.
+func TestASavedEditGivesTheSameRequests(t *testing.T) {
+	j, err := inspect.Read(session.Saved{ID: "edited", Path: "../../agent/session/testdata/version1-edited.jsonl"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, entry := range []int{4, 6, 9, 12, 14} {
+		if r, err := j.Request(entry); r.Wire.Check != "exact" {
+			t.Errorf("entry %d: %s %v", entry, r.Wire.Note, err)
+		}
+	}
+	r, _ := j.Request(9)
+	var got []string
+	for _, m := range r.Messages {
+		got = append(got, fmt.Sprint(m.Role, " ", m.Since, " ", m.Edited))
+	}
+	if want := "user rewritten true, assistant new false, tool new false, user new true"; strings.Join(got, ", ") != want || len(r.Change.Removed) != 1 {
+		t.Errorf("%q, without %+v", got, r.Change.Removed)
+	}
+}
+
 // long saves a session in which each round reads 3 kB, and the round before is snipped.
 func long(b *testing.B, rounds int) session.Saved {
 	var text strings.Builder
