@@ -139,6 +139,6 @@ func (l Launch) place() (dir, journal string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	history, err := Resumable(saved, l.Dir)
-	return history.Header().Root, saved.Path, err
+	dir, err = resumableRoot(saved, l.Dir)
+	return dir, saved.Path, err
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -86,25 +87,38 @@ func LatestSession(dir string) (session.Saved, error) {
 // Resumable returns the conversation of a session that can be taken up from dir.
 // The work goes on in its Header's Root, which may be another folder of dir's project.
 func Resumable(saved session.Saved, dir string) (session.History, error) {
-	if err := notSubagent(saved); err != nil {
+	if _, err := resumableRoot(saved, dir); err != nil {
 		return nil, err
-	}
-	if saved.InUse() {
-		return nil, inUse(saved)
 	}
 	tree, err := session.Read(saved.Path)
 	if err != nil {
 		return nil, err
 	}
-	switch root := tree[0].Header.Root; {
-	case saved.Archived:
-		return nil, badState("session %s is archived: `lode sessions restore %[1]s` brings it back", saved.ID)
-	case !isFolder(root):
-		return nil, badState("session %s belongs to %s, which is gone: `lode sessions show %[1]s` still shows it", saved.ID, root)
-	case dir != "" && projectOf(root) != projectOf(dir):
-		return nil, badState("session %s belongs to another project: go there, or add -C %s", saved.ID, term.Quote(root))
-	}
 	return tree.Latest(), nil
+}
+
+// resumableRoot reads only the journal's first line.
+func resumableRoot(saved session.Saved, dir string) (string, error) {
+	if err := notSubagent(saved); err != nil {
+		return "", err
+	}
+	if saved.InUse() {
+		return "", inUse(saved)
+	}
+	header, err := session.ReadHeader(saved.Path)
+	if err != nil {
+		_, fault := session.Read(saved.Path) // which tells an empty journal from a damaged one
+		return "", cmp.Or(fault, err)
+	}
+	switch root := header.Root; {
+	case saved.Archived:
+		return "", badState("session %s is archived: `lode sessions restore %[1]s` brings it back", saved.ID)
+	case !isFolder(root):
+		return "", badState("session %s belongs to %s, which is gone: `lode sessions show %[1]s` still shows it", saved.ID, root)
+	case dir != "" && projectOf(root) != projectOf(dir):
+		return "", badState("session %s belongs to another project: go there, or add -C %s", saved.ID, term.Quote(root))
+	}
+	return header.Root, nil
 }
 
 func inUse(saved session.Saved) error {
