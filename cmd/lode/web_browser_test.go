@@ -110,7 +110,6 @@ func eventually(t *testing.T, what string, holds func() bool) {
 func TestWebAppIsAWindowThatHasTheTokenInNoArgument(t *testing.T) {
 	chromium, flags := browsertest.Chromium(t)
 	p := newChatProject(t)
-	path := p.env
 	p.env = append(p.env, "PATH="+p.dir)
 	if _, err := os.Stat("/Applications"); err != nil && !strings.Contains(p.output("web", "--app"), "needs Chromium") {
 		t.Error("there is no browser, and it does not say so")
@@ -120,7 +119,7 @@ func TestWebAppIsAWindowThatHasTheTokenInNoArgument(t *testing.T) {
 		t.Error(out)
 	}
 
-	p.env = append(path, "PATH="+p.dir+":"+os.Getenv("PATH"), "LODE_HOME="+filepath.Join(p.dir, "my home"))
+	p.env = append(p.env, "PATH="+p.dir+":"+os.Getenv("PATH"), "LODE_HOME="+filepath.Join(p.dir, "my home"))
 	p.write("chromium", fmt.Sprintf("#!/bin/sh\necho $$ >pid; { echo \"$@\"; env; } >given\nexec %s '%s' \"$@\"\n", chromium, strings.Join(flags, "' '")))
 	server := p.serve("--app")
 	eventually(t, "the window to open a chat", func() bool {
