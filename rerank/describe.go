@@ -26,8 +26,8 @@ file.verbatim         Has the exact phrase
 file.similarity       A part is close in meaning
 file.mean_similarity  Close in meaning overall
 file.names            Defines matching names
-file.name_spelled     The query spells a name here
-file.name_says_all    A name says the whole query
+file.name_spelled     The query spells a name
+file.name_says_all    A name says it all
 file.defines_code     Defines a named identifier
 file.defines_type     Defines a named type
 file.defines_query    Defines the very name
@@ -36,8 +36,8 @@ file.path             Path matches
 file.stem_whole       File name is in the query
 file.stem_idf         File name has its rare words
 file.stem_resembled   File name resembles a word
-file.stem_position    File name's place in the query
-file.stem_similarity  File name is close in meaning
+file.stem_position    File name's place in query
+file.stem_similarity  File name means the same
 file.folder           Folder matches
 file.mentioned        The query names the file
 file.test_echo        Its test matches
@@ -53,9 +53,9 @@ file.is_config        Is configuration or data
 file.is_vendored      Is vendored
 file.is_generated     Is generated
 file.is_legacy        Is legacy code
-file.asked_for        Is the kind of file asked for
+file.asked_for        Is the kind asked for
 file.best_piece       Score of its best lines
-file.model            The reranking model's opinion
+file.model            The model's opinion
 piece.body            Has the query's words
 piece.body_title      Has the title's words
 piece.body_code       Has the query's identifiers
@@ -68,7 +68,7 @@ piece.similarity      Close in meaning
 piece.neighbours      Code around it matches
 piece.name            Its name matches
 piece.name_spelled    The query spells its name
-piece.name_says_all   Its name says the whole query
+piece.name_says_all   Its name says it all
 piece.defines_exactly The query names it as code
 piece.defines_query   Defines the very name
 piece.parent_named    The query names its type

@@ -24,7 +24,7 @@ func staysText(t *testing.T, page *browsertest.Page, selector string) {
 }
 
 func TestWebWorkbenchInTheBrowser(t *testing.T) {
-	last, release := held(t, modeltest.Say("Done."))
+	last, release := held(t, modeltest.Say("Done. See greet.py:1, `a/b.c`, `x.py` and (d/é.go:3-4), but not `user.name`, Node.js, example.com:80 or `f.go()`."))
 	p := newChatProject(t, editGreeting, last, modeltest.Say("It says hello, on the side."))
 	p.write("blob", "\x00\x01\x02")
 	page := browsertest.Open(t, p.serve("-y"))
@@ -48,7 +48,11 @@ func TestWebWorkbenchInTheBrowser(t *testing.T) {
 		t.Error("the side conversation shows in the main one")
 	}
 	release()
-	page.WaitText("Done.")
+	page.ClickText(".talk .reply button", "greet.py:1")
+	page.Wait(`document.querySelector("#bench-file .b-marked")?.innerText.includes("def greet")`)
+	if links := page.Text(".talk .reply button"); links != "greet.py:1\na/b.c\nx.py\nd/é.go:3-4" {
+		t.Errorf("the reply links %q", links)
+	}
 
 	page.Click("#bench-tab-changes")
 	page.Click(`[aria-label="Open greet.py"]`)
@@ -169,7 +173,7 @@ func TestWebUsageInTheBrowser(t *testing.T) {
 	}
 	lengthen(t, start.Journal, 999)
 	page.Go("/#view=usage&session=" + start.Session)
-	page.WaitText("no price for 48 of 1000")
+	page.WaitText("no price for 48 of 1,000")
 	if lanes := page.Text(".u-lane-name"); lanes != "subagent\nsummary\nestimated\nno price" {
 		t.Errorf("the requests are marked as %q", lanes)
 	}

@@ -8,7 +8,7 @@ import { side } from "./side.js";
 
 /**
  * A panel fills root, and may put a word on its tab with badge. `show` is called when it comes into view
- * or is asked for again, and `focus` after a click on its tab.
+ * or is asked for again, and `focus` after a click on its tab, or if it has hidden what had the focus.
  * @typedef {(root: HTMLElement, context: import("../lib/view.js").Context, badge: (text: string) => void) =>
  *   {show: (params: Record<string, string>) => void, focus?: () => void, dispose: () => void}} Panel
  */
@@ -50,6 +50,8 @@ export async function mount(root, context) {
     if (asked.file) params = asked;
     if (asked.file && panels[index]?.name !== "file") panels[1].show(asked);
     choose(index < 0 ? shown : index, asked);
+    const { activeElement } = document;
+    if (asked.file && !asked.tab && (activeElement === document.body || !activeElement?.checkVisibility())) panels[shown].focus?.();
   }
 
   /** @param {KeyboardEvent} event */

@@ -53,7 +53,7 @@ export function changes(root, context, badge) {
     const earlier = cards;
     cards = new Map(latest.files.map((file, i) => {
       const key = JSON.stringify(file);
-      return [key, earlier.get(key) ?? card(file, i < 20 && file.added + file.removed <= 500)];
+      return [key, earlier.get(key) ?? card(file, i < 20 && file.kind !== "deleted" && file.added + file.removed <= 500)];
     }));
     for (const [key, element] of earlier) if (!cards.has(key)) element.remove();
     [...cards.values()].forEach((element, i) => files.children[i] === element || files.insertBefore(element, files.children[i] ?? null));
@@ -99,8 +99,9 @@ export function changes(root, context, badge) {
 
   /** @param {string} tone @param {import("../lib/dom.js").Child[]} words */
   function tell(tone, ...words) {
-    fill(outcome, h("div", { class: `b-remark b-outcome b-${tone}` }, h("div", { class: "grow" }, ...words), iconButton("close", "Dismiss", () => fill(outcome))));
-    outcome.scrollIntoView({ block: "nearest" });
+    const dismiss = iconButton("close", "Dismiss", () => fill(outcome));
+    fill(outcome, h("div", { class: `b-remark b-outcome b-${tone}` }, h("div", { class: "grow" }, ...words), dismiss));
+    dismiss.focus(); // the button that had it may now be disabled
   }
 
   const reload = refresher(async (signal) => draw(await get(`/chats/${context.chat}/changes`, undefined, signal)),
@@ -109,7 +110,7 @@ export function changes(root, context, badge) {
   context.subscribe((event) => {
     const { type } = event.type === "nested" ? event.event : event;
     if (type === "start" && event.type === type) fill(outcome);
-    if (["tool_result", "test_result", "done", "output"].includes(type) || busy !== context.state.busy) reload.ask();
+    if (["tool_result", "test_result", "done", "output", "reset"].includes(type) || busy !== context.state.busy) reload.ask();
     busy = context.state.busy;
     if (type === "state") allow();
   });

@@ -65,7 +65,7 @@ export function preview(root, context) {
     [drawn, attach.disabled, facts.hidden] = ["", true, true];
     fill(body, h("p", { class: "empty", role: "alert" }, reason(error)));
   }, 100);
-  context.subscribe((event) => path && !root.hidden && ["tool_result", "done", "output"].includes(event.type) && reload.ask());
+  context.subscribe((event) => path && !root.hidden && ["tool_result", "done", "output", "reset"].includes(event.type) && reload.ask());
 
   return {
     show(params) {
@@ -76,6 +76,7 @@ export function preview(root, context) {
       }
       if (path) reload.ask();
     },
+    focus: () => (path ? body : address).focus(),
     dispose: reload.stop,
   };
 }

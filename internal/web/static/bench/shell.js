@@ -106,7 +106,11 @@ export function shell(root, context, badge) {
     badge(running ? "running" : "");
   }
 
-  context.subscribe((event) => event.type === "shell" && (early ? early.push(event) : take(event)));
+  context.subscribe((event) => {
+    const steps = (event.type === "reset" ? event.events : [event]).filter((event) => event.type === "shell");
+    if (early) early.push(...steps);
+    else steps.forEach(take);
+  });
   void pastSteps(context.chat).catch((error) => (tell(error), [])).then((past) => {
     [...past, ...(early ?? [])].forEach(take);
     early = null;

@@ -8,7 +8,7 @@ export function filters(params) {
   const paths = h("input", { ...text, name: "paths", value: params.paths, "aria-label": "Paths", placeholder: "Paths: src/**, !*_test.go", class: "grow" });
   const langs = h("input", { ...text, name: "langs", value: params.langs, "aria-label": "Languages", placeholder: "Languages: go, ts", size: 16 });
   const mode = h("select", { name: "mode", "aria-label": "Match by" },
-    [["", "As configured"], ["hybrid", "Words and meaning"], ["bm25", "Words only"], ["dense", "Meaning only"]].map(([value, name]) =>
+    [["", "Usual matching"], ["hybrid", "Words and meaning"], ["bm25", "Words only"], ["dense", "Meaning only"]].map(([value, name]) =>
       h("option", { value, selected: value === params.mode }, name)));
   const files = h("input", { type: "checkbox", name: "files", checked: Boolean(params.files) });
   /** A comma between braces is a glob's own. @param {string} list */

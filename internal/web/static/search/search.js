@@ -115,13 +115,14 @@ export async function mount(root, context) {
     option.ariaSelected = "true";
     option.scrollIntoView({ block: "nearest" });
     query.setAttribute("aria-activedescendant", option.id);
-    const scale = Math.max(...results.flatMap(({ features }) => features.map(({ share }) => Math.abs(share))));
+    const code = h("div", { class: "s-code" }, rendered(result.html));
     fill(detail,
       h("header", { class: "toolbar" }, heading(result),
         h("button", { type: "button", title: `Add ${result.mention} to the message`, onclick: () => mention(result) }, "Mention", h("kbd", null, "⇧↵")),
         h("button", { type: "button", onclick: () => open(result) }, "Open", h("kbd", null, "↵"))),
-      h("div", { class: "s-code" }, rendered(result.html)), why(result, chosen + 1, scale));
+      code, why(result, chosen + 1));
     detail.scrollTop = 0;
+    code.scrollTop = (code.querySelector(`[data-line="${result.line}"]`)?.parentElement?.offsetTop ?? 0) - code.clientHeight / 3;
   }
 
   /** @param {Result} result */

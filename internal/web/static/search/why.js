@@ -37,14 +37,15 @@ function bars(title, shares, scale) {
     rest.length > 0 && h("details", null, h("summary", { class: "dim" }, `${rest.length} more, together ${signed(sum(rest))}`), list(rest)));
 }
 
-/** @param {import("./search.js").Result} result @param {number} place from 1 @param {number} scale the greatest share among all results */
-export function why(result, place, scale) {
+/** @param {import("./search.js").Result} result @param {number} place from 1 */
+export function why(result, place) {
+  const scale = Math.abs(result.features[0]?.share ?? 1);
   /** @param {string} prefix */
   const of = (prefix) => result.features.filter(({ name }) => name.startsWith(prefix));
   return h("section", { class: "s-why stack" },
     h("h2", null, `Why it is number ${place}`),
     h("p", { class: "dim" }, "Each arm of the search ranks files in its own way. ",
-      result.features.length ? "Their best are then scored by features, which add up." : "The reranker is off, so those ranks alone decide."),
+      result.features.length ? "Features then score the best." : "The reranker is off, so those ranks alone decide."),
     h("dl", { class: "s-arms" }, Object.entries(arms).map(([arm, [name, about]]) =>
       h("div", { title: about }, h("dt", null, name), result.arms[arm] ? h("dd", null, `#${result.arms[arm]}`) : h("dd", { class: "dim", title: "Not among this arm's files" }, "none")))),
     h("div", { class: "s-features" }, bars("For the file", of("file."), scale), bars("For these lines", of("piece."), scale)));

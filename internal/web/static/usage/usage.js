@@ -44,7 +44,7 @@ function totals({ total, requests }) {
     ["Requests", total.requests.toLocaleString("en"), aside ? `${aside} beside the conversation` : "on all branches"],
     ["Input", about + usage.input_tokens.toLocaleString("en"), `${percent(usage.cached_tokens, usage.input_tokens)} cached`],
     ["Output", about + usage.output_tokens.toLocaleString("en"), counted],
-    ["Cost", cost(usage) || "Unknown", unpriced ? `no price for ${unpriced} of ${requests.length}` : "estimated"],
+    ["Cost", cost(usage) || "Unknown", unpriced ? `no price for ${unpriced} of ${requests.length.toLocaleString("en")}` : "estimated"],
   ].map(([name, value, note]) => h("div", { class: "card" }, h("dt", null, name), h("dd", null, h("b", null, value), h("span", { class: "dim" }, note)))));
 }
 
@@ -123,7 +123,7 @@ export async function mount(root, context) {
     (error) => fill(head, h("p", { class: "notice bad", role: "alert" }, reason(error))),
     1000,
   );
-  context.subscribe((event) => ["reply", "done", "state", "subagent"].includes(event.type) && reload.ask());
+  context.subscribe((event) => ["reply", "done", "state", "subagent", "reset"].includes(event.type) && reload.ask());
   reload.ask();
   return reload.stop;
 }

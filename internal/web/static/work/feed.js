@@ -1,5 +1,6 @@
 import { fill, h, icon } from "../lib/dom.js";
 import { counted, firstLine, tokens } from "../lib/format.js";
+import { linkPaths } from "../lib/paths.js";
 import { closing, message, output, remarks } from "./blocks.js";
 import { milestoneLine, planCard } from "./plan.js";
 import { Speech, answer, thought } from "./reply.js";
@@ -44,7 +45,7 @@ export class Feed {
       case "reasoning":
       case "text":
         this.forgetLive();
-        return this.#add(event.type === "text" ? answer(event.html) : thought(event.text));
+        return this.#add(event.type === "text" ? linkPaths(answer(event.html), this.#openFile) : thought(event.text));
       case "subagent":
         return this.#subagent(event);
       case "nested":
@@ -60,7 +61,7 @@ export class Feed {
       case "steered":
         return this.#add(message(event.text, [], "joins the task"));
       case "retrieved":
-        return this.#add(retrievedCard(event, this.#openFile).element);
+        return event.tokens > 0 ? this.#add(retrievedCard(event, this.#openFile).element) : undefined;
       case "tool_call": {
         const step = callCard(event);
         this.#calls.set(event.id, { call: event, step });
@@ -156,7 +157,7 @@ export class Feed {
     if (event.command || !this.#shell) {
       const body = h("pre", { class: "plain", tabindex: 0 });
       const command = event.command ?? "";
-      this.#shell = { command, body, text: "", step: new Step().title(spinner(), "$", h("code", null, command)).holds(() => body, true) };
+      this.#shell = { command, body, text: "", step: new Step().title(spinner(), "shell", h("code", null, command)).holds(() => body, true) };
       this.#add(this.#shell.step.element);
     }
     const run = this.#shell;
@@ -165,7 +166,7 @@ export class Feed {
     fill(run.body, withoutEscapes(run.text).trimEnd());
     requestAnimationFrame(() => (run.body.scrollTop = run.body.scrollHeight));
     if (!event.ending) return;
-    run.step.title(icon("terminal", event.failed ? "bad" : ""), "$", h("code", null, run.command), h("span", { class: event.failed ? "bad" : null }, event.ending));
+    run.step.title(icon("terminal", event.failed ? "bad" : ""), "shell", h("code", null, run.command), h("span", { class: event.failed ? "bad" : null }, event.ending));
     this.#shell = null;
   }
 }
