@@ -15,8 +15,6 @@ export class Chat {
   #seq;
   #wanted;
   #spoken = false;
-  /** The one that is open. A new connection sends it again. @type {import("./events.js").Question | undefined} */
-  question;
   /** The open question. @type {Question | undefined} */
   question;
 
@@ -126,8 +124,6 @@ export class Chat {
 
   /** @param {ChatEvent} event */
   #emit(event) {
-    if (event.type === "question") this.question = event;
-    else if (event.type === "settled" || event.type === "hello") this.question = undefined;
     if (event.type === "state") this.state = event;
     else if (event.type === "reset") this.#spoken = event.earlier > 0 || event.events.some(speaks);
     else this.#spoken ||= speaks(event);

@@ -12,7 +12,7 @@
 /**
  * @typedef {{type: "state", dir: string, session?: string, model?: string, thinking?: string, mode: string, sandbox?: string,
  *   window: number, used: number, usage: Usage, busy: boolean, stepping?: boolean, held?: boolean,
- *   waiting?: string[], indexing?: string, plan?: string, stepping?: boolean, held?: boolean}} State
+ *   waiting?: string[], indexing?: string, plan?: string}} State
  * @typedef {{type: "question", id: number, form: "approve" | "choose" | "line" | "secret" | "edit", title: string,
  *   approval?: Approval, choices?: Choice[], other?: string, text?: string, diff_html?: string}} Question
  * @typedef {{type: "output", title?: string, text?: string, markdown?: string, columns?: string[], rows?: string[][], diff?: string,

@@ -8,7 +8,6 @@
  * @property {string} session the id of its session, empty until the first message
  * @property {import("./events.js").State} state the latest
  * @property {import("./events.js").Question | undefined} question the one that is open
- * @property {import("./events.js").Question | undefined} question the one that is open
  * @property {(listener: (event: import("./events.js").ChatEvent) => void) => () => void} subscribe
  *   gives the chat's events from now on, until the function that it returns is called or the view is disposed of
  * @property {Record<string, string>} params the view's own part of the address, which survives a reload

@@ -4,9 +4,16 @@ import { ago } from "../lib/format.js";
 
 /** @typedef {{from?: number, last: number, current: boolean, turns: {entry: number, time: string, title: string, held: boolean}[] | null}} Branch */
 
-/** @param {string} session @returns {Promise<Branch[]>} */
+/** Going to the end of a branch starts another in the journal, which is shown as more of the same. @param {string} session @returns {Promise<Branch[]>} */
 export async function branchesOf(session) {
-  return (await get(`/sessions/${session}`)).branches;
+  /** @type {Branch[]} */
+  const joined = [];
+  for (const branch of (await get(`/sessions/${session}`)).branches) {
+    const earlier = joined.find(({ last }) => last === branch.from);
+    if (earlier) Object.assign(earlier, { last: branch.last, current: branch.current, turns: [...(earlier.turns ?? []), ...(branch.turns ?? [])] });
+    else joined.push(branch);
+  }
+  return joined;
 }
 
 /** Shows every message of a session, by branch. @param {string} session @param {(entry: number, files: boolean) => void} goTo */

@@ -64,9 +64,6 @@ export class Slot {
       get question() {
         return chat.question;
       },
-      get question() {
-        return chat.question;
-      },
       get params() {
         return params();
       },

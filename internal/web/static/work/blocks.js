@@ -61,11 +61,11 @@ export function output(event, openFile) {
 /** @param {string[] | undefined} columns @param {string[][]} rows */
 function table(columns, rows) {
   /** @param {number} at */
-  const kind = (at) => (rows.every((row) => /^[~>$]?[\d.,]*[kM%]?$/.test(row[at] ?? "")) ? "num" : null);
+  const kind = (at) => (rows.every((row) => /^[~>$]?[\d.,]*[kM%]?$/.test(row[at] ?? "")) ? "num" : rows.every((row) => /^[█-▏]*$/.test(row[at] ?? "")) ? "accent" : null);
   const kinds = (columns ?? rows[0] ?? []).map((_, at) => kind(at));
   const head = columns && h("thead", null, h("tr", null, columns.map((name, at) => h("th", { class: kinds[at] }, name))));
   const body = rows.map((row) => h("tr", null, row.map((cell, at) => h("td", { class: kinds[at] }, cell))));
-  return h("div", { class: "m-table" }, h("table", { class: "table" }, head, h("tbody", null, body)));
+  return h("div", { class: "rows" }, h("table", { class: "table" }, head, h("tbody", null, body)));
 }
 
 /** What lode says of its own upkeep. @param {ChatEvent} event @returns {string[]} */

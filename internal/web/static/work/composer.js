@@ -19,6 +19,7 @@ export class Composer {
   #stop = h("button", { class: "stop", title: "Stop (Esc)", onclick: () => this.stop() }, icon("stop"), "Stop");
   #later = h("button", { title: "Send when the task has ended (Alt+Enter)", onclick: () => this.#send(true) }, "Follow up");
   #now = h("button", { class: "primary square", "aria-label": "Send", title: "Send (Enter)", onclick: () => this.#send(false) }, icon("up"));
+  #aside = "";
   #asks = 0;
   #sending = false;
   #chat;
@@ -85,9 +86,9 @@ export class Composer {
     this.field.focus();
   }
 
-  /** Opens the list of commands, and keeps any draft in the history. */
+  /** Opens the list of commands. Any draft comes back after the command, or Escape. */
   palette() {
-    if (this.field.value.trim() && !this.field.value.startsWith("/")) this.#history.add(this.field.value);
+    if (!this.field.value.startsWith("/")) this.#aside ||= this.field.value;
     this.field.focus();
     this.#write("/", true);
   }
@@ -122,7 +123,7 @@ export class Composer {
     try {
       await this.#chat.submit({ text, files: files.length > 0 ? files.map(({ name, data }) => ({ name, data })) : undefined, follow_up: followUp || undefined });
       this.#history.add(text);
-      if (this.field.value.startsWith(text)) this.#write(this.field.value.slice(text.length));
+      if (this.field.value.startsWith(text)) this.#restore(this.field.value.slice(text.length).trimStart());
       this.#files.set(this.#files.items.filter((file) => !files.includes(file)));
       this.#sent();
     } catch (error) {
@@ -138,9 +139,10 @@ export class Composer {
     const atEdge = event.key === "ArrowUp" ? selectionEnd === 0 || !value.includes("\n") && value.length < 60 : selectionStart === value.length;
     if (event.key === "Enter" && !event.shiftKey) {
       void this.#send(event.altKey);
-    } else if (event.key === "Escape" && (this.#menu.open || this.#chat.state.busy)) {
-      if (this.#menu.open) this.#offer([]);
-      else if (!event.repeat) this.stop();
+    } else if (event.key === "Escape" && (this.#menu.open || this.#aside || this.#chat.state.busy)) {
+      if (this.#aside) this.#restore(value.startsWith("/") ? "" : value);
+      else if (!this.#menu.open && !event.repeat) this.stop();
+      this.#offer([]);
     } else if ((event.key === "ArrowUp" || event.key === "ArrowDown") && atEdge && !event.shiftKey && !event.altKey) {
       const text = this.#history.move(event.key === "ArrowUp" ? 1 : -1, value);
       if (text === null) return;
@@ -157,8 +159,15 @@ export class Composer {
     this.#changed(complete);
   }
 
+  /** Brings back the draft that the palette set aside. @param {string} more */
+  #restore(more) {
+    const text = this.#aside + more;
+    this.#aside = "";
+    this.#write(text);
+  }
+
   #changed(typed = false) {
-    keep(sessionStorage, `draft.${this.#draft}`, this.field.value);
+    keep(sessionStorage, `draft.${this.#draft}`, this.#aside || this.field.value);
     this.#later.hidden = !this.#chat.state.busy || !this.field.value.trim();
     if (typed) void this.#complete();
   }

@@ -1,5 +1,6 @@
 // A plan's card, and the strip above the composer that follows the open plan.
 
+import { get } from "../lib/api.js";
 import { fill, h, icon } from "../lib/dom.js";
 import { firstLine } from "../lib/format.js";
 import { Step, markup, spinner } from "./step.js";
@@ -59,6 +60,8 @@ export class PlanBar {
   #plan = null;
   /** @type {Milestone | null} */
   #milestone = null;
+  /** @type {State | null} */
+  #state = null;
   #shown = "";
   #command;
 
@@ -72,7 +75,20 @@ export class PlanBar {
     if (event.type === "plan") [this.#plan, this.#milestone] = [event, null];
     else if (event.type === "milestone") this.#milestone = event;
     else if (event.type !== "state") return;
+    else if (state.plan && !state.busy) void this.#reread(state);
+    this.#draw((this.#state = state));
+  }
 
+  /** An edit, or a plan from an earlier run, comes with no event. @param {State} state */
+  async #reread(state) {
+    const plan = await get(`/plans/${state.plan}`, { dir: state.dir }).catch(() => null);
+    if (!plan || state !== this.#state) return;
+    this.#plan = plan;
+    this.#draw(state);
+  }
+
+  /** @param {State} state */
+  #draw(state) {
     const id = state.plan;
     const plan = this.#plan?.id === id ? this.#plan : null;
     const now = state.busy && this.#milestone?.plan === id ? this.#milestone : null;

@@ -2,6 +2,7 @@
 
 import { fill, h, iconButton, reason } from "../lib/dom.js";
 import { Menu } from "../lib/menu.js";
+import { keep, recall } from "./draft.js";
 import { markup, visible } from "./step.js";
 
 /** @import { Answer, Question } from "../lib/events.js" */
@@ -17,8 +18,16 @@ const armingMs = 400;
  */
 export function questionForm(question, send, write) {
   const problem = h("p", { class: "bad", role: "alert" });
+  let answered = false;
   /** @type {Reply} */
-  const reply = (answer) => void send(answer).catch((error) => fill(problem, reason(error)));
+  const reply = (answer) => {
+    if (answered) return;
+    answered = true;
+    send(answer).catch((error) => {
+      answered = false;
+      fill(problem, reason(error));
+    });
+  };
   const dismiss = () => reply({ dismissed: true });
   const approves = question.form === "approve";
   // Escape would lose an edit, or refuse an action.
@@ -87,15 +96,17 @@ function choices({ choices = [], other, title }, reply) {
 }
 
 /** @param {Question} question @param {Reply} reply */
-function words({ id, form, title, text = "" }, reply) {
+function words({ form, title, text = "" }, reply) {
   const shared = { "data-first": true, "aria-label": title, spellcheck: "false" };
   const field = form === "edit" ? h("textarea", { ...shared, class: "mono", rows: 18 }) : h("input", { ...shared, class: "grow", type: form === "secret" ? "password" : "text", autocomplete: "off" });
-  const key = `lode.edit.${id}.${title}`;
-  field.value = (form === "edit" ? sessionStorage.getItem(key) : null) ?? text;
-  if (form === "edit") field.addEventListener("input", () => sessionStorage.setItem(key, field.value));
+  // An edit survives a reload, but is not put in the place of a text that has changed since.
+  const key = `edit.${title}`;
+  const [base, edited] = form === "edit" ? recall(sessionStorage, key, /** @type {string[]} */ ([])) : [];
+  field.value = base === text ? edited : text;
+  if (form === "edit") field.addEventListener("input", () => keep(sessionStorage, key, [text, field.value]));
   /** @param {Answer} answer */
   const end = (answer) => {
-    sessionStorage.removeItem(key);
+    keep(sessionStorage, key, []);
     reply(answer);
   };
   const send = () => end({ text: field.value });
