@@ -31,6 +31,7 @@ export async function mount(root, context) {
   let place = {};
   /** @type {Row[]} */
   let rows = [];
+  let end = 0;
   /** What each part was last drawn from. Drawing it again from the same would lose the user's place in it. */
   const drawn = { row: "", branches: "", budget: "" };
   /** @type {Map<string, boolean>} */
@@ -46,6 +47,8 @@ export async function mount(root, context) {
   const branches = h("div", { class: "dbg-branches stack" });
   const latest = h("button", { type: "button", class: "dbg-latest", "data-action": "follow", hidden: true, onclick: follow }, "Follow the task");
   const split = h("div", { class: "dbg-split" }, h("div", { class: "dbg-side" }, branches, trace.element, latest), detail.element);
+  split.addEventListener("wheel", stay, { passive: true });
+  detail.element.addEventListener("focusin", stay);
   const budget = h("div", { class: "dbg-budget", role: "region", "aria-label": "Context", tabindex: 0 });
   const blank = nothing("Nothing has been sent to a model yet. Start a message below to see each request before it goes, or send one in the conversation.");
   const problem = h("div", { class: "dbg-problem", hidden: true });
@@ -65,6 +68,11 @@ export async function mount(root, context) {
     loader.ask();
   }
 
+  /** Stops following a task that runs, so that what the user has begun to read stays. */
+  function stay() {
+    if (!place.row && context.state.busy && !context.state.stepping) move({ row: drawn.row.split(" ")[0] });
+  }
+
   /** @param {Row} row */
   function select(row) {
     move({ row: row.key, edit: row.key === place.row ? place.edit : undefined });
@@ -82,7 +90,7 @@ export async function mount(root, context) {
     const [known] = drawn.row.split(" ");
     // Only the next request, and the sums over a turn or a session, change as the journal grows.
     const grows = !place.edit && (row.round ? !row.entry : row.children.length > 0);
-    const version = `${row.key} ${grows ? rows.length : ""}`;
+    const version = `${row.key} ${grows ? end : ""}`;
     if (reveal && (known !== row.key || (!place.row && version !== drawn.row))) trace.reveal(row);
     if (version === drawn.row || (known === row.key && place.edit)) return;
     drawn.row = version;
@@ -94,9 +102,9 @@ export async function mount(root, context) {
     const version = JSON.stringify([loaded.branches.map(({ last, ...branch }) => [branch, branch.current || last]), place.at]);
     if (version === drawn.branches) return;
     drawn.branches = version;
-    /** @param {number} end */
-    const look = (end) => {
-      move({ at: end ? String(end) : undefined, row: undefined, edit: undefined });
+    /** @param {number} last */
+    const look = (last) => {
+      move({ at: last ? String(last) : undefined, row: undefined, edit: undefined });
       loader.ask();
     };
     const focused = branches.contains(document.activeElement);
@@ -110,7 +118,9 @@ export async function mount(root, context) {
     const [loaded, use] = await Promise.all([source.trace(), place.pane === "context" ? source.budget() : undefined]);
     const status = loaded.turns.at(-1)?.status;
     const unfinished = !at() && status !== undefined && status !== "completed";
-    const top = sessionRow(loaded, unfinished, !at() && context.state.busy);
+    const { busy, held } = context.state;
+    const top = sessionRow(loaded, unfinished, at() || !busy ? "unfinished" : held ? "held" : "running");
+    end = loaded.at;
     rows = loaded.turns.length ? [...everyRow(top)] : [];
     problem.hidden = true;
     task.setUnfinished(unfinished);
@@ -156,6 +166,7 @@ export async function mount(root, context) {
 
   fill(root, h("div", { class: "dbg" }, h("div", { class: "toolbar" }, paneTabs, task.bar), problem, blank, split, budget, task.dock));
   arrive(context.params);
+  if (document.activeElement === document.body) task.focus();
   context.onParams(arrive);
   context.subscribe((event) => {
     task.hear(event);

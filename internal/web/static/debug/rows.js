@@ -37,16 +37,18 @@ function adopt(row) {
 /**
  * @param {Trace} trace
  * @param {boolean} unsent whether the last turn goes on with a request that has no reply yet
- * @param {boolean} busy whether its unfinished turn is being worked on
+ * @param {string} pace what to call a turn that has not ended: "running", "held" or "unfinished"
+ * @param {number} [outer] the milliseconds of a full bar, for a subagent, whose bars compare with its parent's
  * @returns {Row}
  */
-export function sessionRow(trace, unsent, busy) {
+export function sessionRow(trace, unsent, pace, outer) {
   const children = trace.turns.map((turn, i) => {
     const last = i === trace.turns.length - 1;
     // Only the last turn has a next request; an earlier one may still have events that led up to none.
     const rounds = last && unsent && turn.rounds.at(-1)?.entry !== 0 ? [...turn.rounds, nextRound(turn)] : turn.rounds;
-    const status = last && busy && turn.status === "unfinished" ? "running" : turn.status === "completed" ? "" : turn.status;
-    return { ...turnRow(trace.session, turn, rounds, last && unsent, busy), name: `Turn ${i + 1}`, status };
+    const status = last && turn.status === "unfinished" ? pace : turn.status === "completed" ? "" : turn.status;
+    const scale = outer ?? rounds.reduce((longest, round) => Math.max(longest, round.ms), 1);
+    return { ...turnRow(trace.session, turn, rounds, scale, last && unsent, pace), name: `Turn ${i + 1}`, status };
   });
   children.forEach(adopt);
   const { session } = trace;
@@ -58,11 +60,10 @@ function nextRound(turn) {
   return { entry: 0, number: (turn.rounds.at(-1)?.number ?? 0) + 1, title: "", started: "", ms: 0, events: [] };
 }
 
-/** @param {string} session @param {import("./types.js").Turn} turn @param {Round[]} rounds @param {boolean} unsent @param {boolean} busy @returns {Row} */
-function turnRow(session, turn, rounds, unsent, busy) {
-  const scale = rounds.reduce((longest, round) => Math.max(longest, round.ms), 1);
+/** @param {string} session @param {import("./types.js").Turn} turn @param {Round[]} rounds @param {number} scale @param {boolean} unsent @param {string} pace @returns {Row} */
+function turnRow(session, turn, rounds, scale, unsent, pace) {
   const children = rounds.flatMap((round) => {
-    const events = round.events.map((event) => eventRow(session, event, round, scale, busy));
+    const events = round.events.map((event) => eventRow(session, event, round, scale, pace));
     if (!round.entry && !unsent) return events;
     return adopt({
       key: keyOf(session, "round", round.entry),
@@ -70,12 +71,12 @@ function turnRow(session, turn, rounds, unsent, busy) {
       session,
       entry: round.entry,
       name: round.entry ? `Round ${round.number}` : "Next",
-      title: round.entry ? round.title : "the request that comes next",
+      title: round.entry ? round.title || "no reply" : "the request that comes next",
       status: round.failed ? "failed" : round.edited ? "edited" : round.retries ? counted(round.retries, "retry", "retries") : upkeep(round),
       size: used(round),
       span: round,
       round,
-      bar: round.entry ? [0, round.ms / scale] : undefined,
+      bar: round.entry ? [0, Math.min(1, round.ms / scale)] : undefined,
       open: round.events.some((event) => event.subagent),
       children: events,
     });
@@ -89,16 +90,16 @@ function upkeep({ events }) {
   return events.some((event) => event.kind === "snip") ? "snip" : "";
 }
 
-/** @param {string} session @param {import("./types.js").TraceEvent} event @param {Round} round @param {number} scale @param {boolean} busy @returns {Row} */
-function eventRow(session, event, round, scale, busy) {
+/** @param {string} session @param {import("./types.js").TraceEvent} event @param {Round} round @param {number} scale @param {string} pace @returns {Row} */
+function eventRow(session, event, round, scale, pace) {
   const start = Math.min(1, Math.max(0, (Date.parse(event.started) - Date.parse(round.started)) / scale || 0));
-  const turns = event.subagent ? sessionRow(event.subagent, false, busy).children : [];
+  const turns = event.subagent ? sessionRow(event.subagent, false, pace, scale).children : [];
   return adopt({
     key: keyOf(session, "event", event.entry),
     type: "event",
     session,
     entry: event.entry,
-    name: event.kind === "result" && event.tool ? event.tool : event.kind,
+    name: event.kind,
     title: event.title,
     status: event.problem ? "unreadable" : event.status === "ok" || event.status === "completed" ? "" : (event.status ?? ""),
     size: used(event) || (event.tokens ? `+${tokens(event.tokens)}` : ""),
