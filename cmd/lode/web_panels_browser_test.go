@@ -67,7 +67,7 @@ func TestWebWorkbenchInTheBrowser(t *testing.T) {
 
 	edited, _ := os.ReadFile(filepath.Join(p.dir, "greet.py"))
 	p.write("greet.py", "def greet(name):\n    return 'Mine'\n")
-	page.Click("#bench-tab-file")
+	page.Eval(`document.querySelector("#bench-tab-file").focus()`)
 	page.Press("ArrowLeft")
 	undo := func(outcome string) {
 		page.Click("#bench-changes .toolbar button")
