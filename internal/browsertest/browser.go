@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/go-rod/rod"
 
+	"github.com/lode/lode/internal/lifeline"
 	"github.com/lode/lode/internal/testenv"
 )
 
@@ -49,6 +51,7 @@ func launch(t testing.TB) *rod.Browser {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(lifeline.Hold(`kill -9 "-$1"; rm -rf -- "$2"`, strconv.Itoa(cmd.Process.Pid), profile).Release)
 	t.Cleanup(func() {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // it may have ended
 		_ = cmd.Wait()

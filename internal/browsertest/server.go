@@ -14,10 +14,13 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/lode/lode/internal/lifeline"
 )
 
 // patience bounds every wait. Only a test that fails uses it up.
@@ -47,6 +50,7 @@ func Serve(t testing.TB, cmd *exec.Cmd) *Server {
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(lifeline.Hold(`kill "$1"`, strconv.Itoa(cmd.Process.Pid)).Release)
 	t.Cleanup(func() { s.Stop() })
 	line, _ := bufio.NewReader(out).ReadString('\n') // checked below
 	var found bool
