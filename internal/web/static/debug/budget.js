@@ -2,7 +2,7 @@
 import { h, icon } from "../lib/dom.js";
 import { percent, traffic } from "../lib/format.js";
 import { tokenCount } from "./message.js";
-import { badge, clock, facts, figure, fold, latest, verbatim } from "./parts.js";
+import { badge, clock, facts, figure, fold, paged, verbatim } from "./parts.js";
 import { tone } from "./rows.js";
 
 /** @typedef {import("./types.js").Parts} Parts */
@@ -92,13 +92,13 @@ export function budgetPane(budget, source, opened) {
     ),
     section(
       "Summaries",
-      summaries.length ? "Each is written, checked as a candidate, and made active when room is needed." : "None has been needed.",
-      latest(summaries, (summary) => kept(`summary ${summary.entry}`, summary === summaries.at(-1), (open) => summaryCard(summary, open))),
+      summaries.length ? "Newest first. Each is checked as a candidate, and made active when room is needed." : "None has been needed.",
+      paged(summaries.toReversed(), (summary) => kept(`summary ${summary.entry}`, summary === summaries.at(-1), (open) => summaryCard(summary, open)), 6),
     ),
     section(
       "Stored payloads",
       stored.length ? "These have left the context. The model can read each again by its reference." : "Nothing has left the context.",
-      latest(stored, (item) => kept(item.reference, false, (open) => storedCard(item, source, open))),
+      paged(stored.toReversed(), (item) => kept(item.reference, false, (open) => storedCard(item, source, open))),
     ),
   ];
 }

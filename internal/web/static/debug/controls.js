@@ -41,7 +41,7 @@ export function controls(context, moved) {
   const stop = button("Stop", "stop", "End the task");
   const status = h("span", { class: "dbg-status row grow", role: "status" });
 
-  const text = h("textarea", { class: "grow", rows: 1, placeholder: "A new message, to run one request at a time", "aria-label": "A new message to step through" });
+  const text = h("textarea", { class: "grow", rows: 1, placeholder: "A new message to step through", "aria-label": "A new message to step through" });
   text.value = sessionStorage.getItem(draftKey) ?? "";
   text.addEventListener("input", () => sessionStorage.setItem(draftKey, text.value));
   text.addEventListener("keydown", (event) => {

@@ -1,6 +1,5 @@
 // Small pieces that the debugger's panes share.
 import { fill, h, icon, reason, toast } from "../lib/dom.js";
-import { counted } from "../lib/format.js";
 import { visible } from "../work/step.js";
 
 /** @typedef {import("../lib/dom.js").Child} Child */
@@ -73,19 +72,18 @@ export function fold(heading, body, open = false) {
   return h("details", { class: "card dbg-fold", open, ontoggle: make }, h("summary", null, icon("chevron"), ...heading), inside);
 }
 
-/** The last items of a list, and a button for more. @template T @param {T[]} items @param {(item: T) => Node} show */
-export function latest(items, show) {
-  let from = items.length;
-  const more = h("button", { type: "button", class: "quiet", onclick: () => extend() });
+/** The start of a list, and a button for more. @template T @param {T[]} items @param {(item: T) => Node} show */
+export function paged(items, show, first = PAGE) {
+  let end = 0;
+  const more = h("button", { type: "button", class: "quiet", onclick: () => extend(PAGE) });
   const list = h("div", { class: "dbg-list" }, more);
-  const extend = () => {
-    const end = from;
-    from = Math.max(0, from - PAGE);
-    more.after(...items.slice(from, end).map(show));
-    more.hidden = from === 0;
-    more.textContent = `Show earlier (${counted(from, "more", "more")})`;
+  /** @param {number} by */
+  const extend = (by) => {
+    more.before(...items.slice(end, (end += by)).map(show));
+    more.hidden = end >= items.length;
+    more.textContent = `Show more (${figure(items.length - end)} left)`;
   };
-  extend();
+  extend(first);
   return list;
 }
 

@@ -4,7 +4,7 @@ import { cost, counted, duration, percent } from "../lib/format.js";
 import { meter, storedCard } from "./budget.js";
 import { hasDraft } from "./draft.js";
 import { labelled, messageBody, messageCard, role, tokenCount } from "./message.js";
-import { badge, clock, facts, figure, fold, latest, nothing, signed, tabs, verbatim } from "./parts.js";
+import { badge, clock, facts, figure, fold, paged, nothing, signed, tabs, verbatim } from "./parts.js";
 import { checkBadge, wirePane } from "./wire.js";
 
 /** @typedef {import("./types.js").Request} Request */
@@ -54,7 +54,7 @@ const panes = [
     count: (request) => request.tools.length,
     pane: ({ request }) =>
       request.tools.length
-        ? latest(request.tools, (tool) =>
+        ? paged(request.tools, (tool) =>
             fold([h("code", null, tool.name), h("span", { class: "dbg-gist clip grow" }, tool.description), tokenCount(tool.tokens)], () => [
               verbatim(tool.description),
               labelled("Parameters", JSON.stringify(tool.parameters, null, 2)),
@@ -88,7 +88,7 @@ const panes = [
     id: "snipped",
     name: "Snipped",
     count: (request) => request.snipped.length,
-    pane: ({ request, source }) => (request.snipped.length ? latest(request.snipped, (stored) => storedCard(stored, source)) : nothing("Nothing in this request is cut down to a preview.")),
+    pane: ({ request, source }) => (request.snipped.length ? paged(request.snipped, (stored) => storedCard(stored, source)) : nothing("Nothing in this request is cut down to a preview.")),
   },
   { id: "reply", name: "Reply", pane: replyPane },
   { id: "bytes", name: "Bytes", pane: ({ request, source }) => wirePane(request.wire, `${source.session}-request-${request.entry}.json`) },
