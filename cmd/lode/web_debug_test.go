@@ -246,6 +246,44 @@ func TestWebDebuggerMovesAndRemovesMessages(t *testing.T) {
 	}
 }
 
+func TestWebDebuggerEditsACallAndTheSystemPrompt(t *testing.T) {
+	p := newChatProject(t, mt.Use("read", `{"path":"greet.py"}`), mt.Say("As it was."), mt.Say("As edited."))
+	p.ran("--retrieval", "off", "read it")
+	d := p.debug()
+	d.shows(".dbg-head h2", "Round 2")
+	original := d.Eval("location.href").(string)
+	d.act("edit")
+	retype := func(selector, text string) {
+		t.Helper()
+		d.Type(selector, "")
+		d.Press("Control+a")
+		d.Type(selector, text)
+	}
+	d.ClickText(".dbg-editor summary", "system")
+	retype(`[aria-label="System prompt"]`, "Be brief.")
+	d.Click(editedMessage(2, ".dbg-role"))
+	retype(`[aria-label="Arguments"]`, `{"path":"other.py"}`)
+	d.act("reset")
+	d.ClickText(".dbg button", "Bring back my edits")
+	d.act("close")
+	d.ClickText(".dbg button", "Go on editing")
+	d.Press("Control+Enter")
+	d.shows(".dbg-tree", "As edited.")
+	if sent := d.requests(3)[2]; sent.Messages[0].Content != "Be brief." || !bytes.Contains(sent.Body, []byte(`{\"path\":\"other.py\"}`)) {
+		t.Errorf("the model got %s", sent.Body)
+	}
+
+	// A link to a round finds its branch. The entries are the start, the task, a reply, its result, and this reply.
+	d.shows(".dbg-status", "No task is running")
+	d.Go(original + "&debug.round=5")
+	d.shows(`.dbg-row[aria-selected="true"]`, "As it was.")
+	d.act("switch")
+	d.shows(".dbg-branches option:checked", "Branch 1 (current")
+	d.Type(".dbg-branches select", "")
+	d.Press("ArrowDown")
+	d.shows(".dbg-tree", "As edited.")
+}
+
 func TestWebDebuggerKeepsMarkupAsText(t *testing.T) {
 	const markup = `</pre></textarea><img src=x onerror=window.ran=1><script>window.ran=1</script><b id=planted>`
 	p := newChatProject(t, mt.Use("read", `{"path":"page.html"}`, markup, `{"a":"`+markup+`"}`), mt.Reply{Text: markup, Reasoning: markup})

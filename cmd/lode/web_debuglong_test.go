@@ -57,6 +57,8 @@ func TestWebDebuggerShowsALongSession(t *testing.T) {
 	d.WaitGone(`.dbg [data-action="edit"]`)
 	d.round(3)
 	d.shows(".dbg-head", "failed")
+	d.tab("reply")
+	d.shows(".dbg-panel", "the model is being replaced")
 	d.round(1)
 	d.tab("retrieved")
 	d.shows(".dbg-places", "greet.py:1-2")

@@ -30,8 +30,9 @@ type Trace struct {
 
 // Branch is a run of entries. To go back to its end makes it longer, and no new one.
 type Branch struct {
-	From    int       `json:"from"` // the entry that it leaves; 0 for the first
-	Last    int       `json:"last"` // its end: the entry at which to trace it, or to go back to
+	From    int       `json:"from"`   // the entry that it leaves; 0 for the first
+	Parent  int       `json:"parent"` // the index of the branch that it leaves
+	Last    int       `json:"last"`   // its end: the entry at which to trace it, or to go back to
 	Started time.Time `json:"started"`
 	Title   string    `json:"title"` // of its last task
 	Rounds  int       `json:"rounds"`

@@ -68,7 +68,7 @@ func branches(tree session.Tree) []Branch {
 			task[e.ID] = e.ID
 		}
 		if on[e.ID] = on[e.Parent]; e.Kind == session.Start || e.Edit != nil || list[on[e.ID]].Last != e.Parent {
-			on[e.ID], list = len(list), append(list, Branch{From: e.Parent, Started: e.Time, Edited: edited[e.ID]})
+			on[e.ID], list = len(list), append(list, Branch{From: e.Parent, Parent: on[e.Parent], Started: e.Time, Edited: edited[e.ID]})
 		}
 		b := &list[on[e.ID]]
 		if b.Last, b.Current = e.ID, e.ID == len(tree); e.Kind == session.Reply {

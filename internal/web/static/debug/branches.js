@@ -1,34 +1,34 @@
 // Choosing the branch to look at, and going to it.
 import { h, icon } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
+import { journal } from "./journal.js";
 
 /** @typedef {import("./types.js").Branch} Branch */
 
-/** The branch on which an entry was written. @param {Branch[]} branches @param {number} entry */
-export function branchOf(branches, entry) {
-  return branches.find((branch) => branch.last >= entry);
+/** Finds a round that is not on the present branch. @param {import("./types.js").Trace} trace @param {number} entry */
+export async function branchWithRound({ session, branches }, entry) {
+  for (const branch of branches) {
+    if (branch.current || entry <= branch.from || entry > branch.last) continue;
+    const { turns } = await journal(session, branch.last).trace();
+    if (turns.some((turn) => turn.rounds.some((round) => round.entry === entry))) return branch;
+  }
 }
 
-/** A branch, or the one in which it went on after the user came back to its end. @param {Branch[]} branches @param {Branch} branch @returns {Branch} */
-function tip(branches, branch) {
-  const next = branches.findLast((later) => later.from === branch.last && !later.edited);
-  return next ? tip(branches, next) : branch;
-}
-
-/** The nearest branch without edits that an edited one descends from. @param {Branch[]} branches @param {Branch | undefined} branch */
+/** The nearest branch without edits that a branch descends from. @param {Branch[]} branches @param {Branch} branch */
 function originalOf(branches, branch) {
-  while (branch?.edited) branch = branch.from ? branchOf(branches, branch.from) : undefined;
-  return branch && tip(branches, branch);
+  while (branch.edited && branch.from) branch = branches[branch.parent];
+  return branch;
 }
 
 /** @param {import("./types.js").Trace} trace @param {(at: number) => void} look with 0 for the present one @param {(entry: number) => void} go */
 export function branchBar({ branches, at, edited }, look, go) {
-  if (branches.length < 2) return [];
-  const shown = branchOf(branches, at);
+  if (branches.length === 1 && branches[0].last === at) return [];
+  const shown = branches.find((branch) => branch.last === at);
   const options = branches.map((branch, i) => {
     const marks = [branch.current && "current", branch.edited && "edited", counted(branch.rounds, "round")].filter(Boolean).join(", ");
     return h("option", { value: branch.current ? 0 : branch.last, selected: branch === shown }, `Branch ${i + 1} (${marks}): ${branch.title}`);
   });
+  if (!shown) options.push(h("option", { value: at, selected: true }, `Up to entry ${at}`)); // an old address of a branch that has grown
   const select = h("select", { class: "grow", "aria-label": "Branch", onchange: (event) => look(Number(event.target.value)) }, options);
   const original = edited && shown?.current ? originalOf(branches, shown) : undefined;
   /** @param {string} words @param {string} label @param {string} action @param {number} entry */

@@ -34,9 +34,9 @@ export function meter(parts, window, limit) {
 export function storedCard(stored, source, open = false) {
   const heading = [
     h("code", null, stored.reference),
-    h("span", { class: "dim" }, stored.tool || stored.kind),
+    h("span", { class: "dim" }, stored.kind),
     h("span", { class: "clip grow" }, stored.title),
-    badge(stored.covered ? "summarised" : `preview of ${figure(stored.left)}`, "", `By entry ${stored.by}`),
+    badge(stored.covered ? "summarised" : `cut to ${figure(stored.left)}`, "", `By entry ${stored.by}`),
     tokenCount(stored.tokens),
   ];
   return fold(heading, async () => verbatim((await source.payload(stored.entry)).text), open);

@@ -1,7 +1,7 @@
 // The debugger: what the model saw, one request at a time.
 import { fill, h, stylesheet } from "../lib/dom.js";
 import { refresher } from "../lib/refresh.js";
-import { branchBar, branchOf } from "./branches.js";
+import { branchBar, branchWithRound } from "./branches.js";
 import { budgetPane } from "./budget.js";
 import { controls } from "./controls.js";
 import { details } from "./details.js";
@@ -63,9 +63,15 @@ export async function mount(root, context) {
     latest.hidden = !place.row || !context.state.busy;
   }
 
-  function follow() {
-    move({ row: undefined, at: undefined, edit: undefined });
+  /** Shows the end of a branch. @param {number} last its last entry, or 0 for the present one */
+  function look(last) {
+    if (place.edit) drawn.row = "";
+    move({ at: last ? String(last) : undefined, row: undefined, edit: undefined });
     loader.ask();
+  }
+
+  function follow() {
+    look(0);
   }
 
   /** Stops following a task that runs, so that what the user has begun to read stays. */
@@ -102,11 +108,6 @@ export async function mount(root, context) {
     const version = JSON.stringify([loaded.branches.map(({ last, ...branch }) => [branch, branch.current || last]), place.at]);
     if (version === drawn.branches) return;
     drawn.branches = version;
-    /** @param {number} last */
-    const look = (last) => {
-      move({ at: last ? String(last) : undefined, row: undefined, edit: undefined });
-      loader.ask();
-    };
     const focused = branches.contains(document.activeElement);
     fill(branches, branchBar(loaded, look, (entry) => task.command("branch", { entry })));
     if (focused) branches.querySelector("select")?.focus();
@@ -134,9 +135,9 @@ export async function mount(root, context) {
       fill(budget, budgetPane(use, source, openedCards));
     }
     // A round that another view names may be on another branch.
-    const wanted = place.row && row?.key !== place.row && !at() && place.row.startsWith(`${context.session}/`) ? Number(place.row.split("/")[2]) : 0;
-    const home = wanted ? branchOf(loaded.branches, wanted) : undefined;
-    if (home && !home.current) {
+    const wanted = place.row && row?.key !== place.row && !at() && place.row.startsWith(`${context.session}/round/`) ? Number(place.row.split("/")[2]) : 0;
+    const home = wanted ? await branchWithRound(loaded, wanted) : undefined;
+    if (home && place.row === keyOf(context.session, "round", wanted)) {
       move({ at: String(home.last) });
       loader.ask();
     }

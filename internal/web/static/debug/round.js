@@ -106,10 +106,12 @@ function retrievalCard({ entry, query, places, tokens }, { source, openFile }) {
 }
 
 /** @param {Shown} shown */
-function replyPane({ request: { reply, usage }, round }) {
+function replyPane({ request: { reply, usage }, round, source }) {
   if (!round.entry) return nothing("There is no reply yet.");
+  const ending = round.failed ? round.events.find((event) => event.kind === "done") : undefined;
   return [
-    round.failed && h("p", { class: "notice bad" }, "The request failed. Later requests do not hold this reply."),
+    round.failed && h("p", { class: "notice bad" }, "The request failed."),
+    ending && fold(["Why the task ended"], async () => verbatim((await source.payload(ending.entry)).text), true),
     facts([
       ["Model", round.model],
       ["Began", clock(round.started)],

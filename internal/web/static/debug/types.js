@@ -3,7 +3,7 @@
 /** @typedef {import("../lib/events.js").Usage} Usage */
 /** @typedef {{started: string, ms: number, usage?: Usage}} Span */
 /** @typedef {Span & {session: string, model: string, at: number, edited: boolean, branches: Branch[], turns: Turn[]}} Trace */
-/** @typedef {{from: number, last: number, started: string, title: string, rounds: number, edited: boolean, current: boolean}} Branch */
+/** @typedef {{from: number, parent: number, last: number, started: string, title: string, rounds: number, edited: boolean, current: boolean}} Branch */
 /** @typedef {Span & {entry: number, title: string, status: string, rounds: Round[]}} Turn */
 /**
  * @typedef {Span & {entry: number, number: number, step?: string, model?: string, title: string, failed?: boolean,
