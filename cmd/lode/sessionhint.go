@@ -25,7 +25,7 @@ func (c *cli) conclude(conversation *app.Conversation, done agent.Done, flags ag
 		return outcome(done)
 	}
 	history, err := conversation.Journal().History(), outcome(done)
-	command, waiting := c.resumeCommand(done, flags), len(history.Waiting())
+	command, waiting := c.resumeCommand(done, flags.after(history)), len(history.Waiting())
 	hint := "to go on: " + command
 	if waiting > 0 {
 		hint = fmt.Sprintf("to go on, also with the messages that wait (%d): %s", waiting, command)
@@ -48,6 +48,14 @@ func (c *cli) conclude(conversation *app.Conversation, done agent.Done, flags ag
 // worthResuming is false where starting again would lose nothing.
 func worthResuming(h session.History) bool {
 	return agent.Unfinished(h) && slices.ContainsFunc(h, session.Entry.Answers)
+}
+
+// after leaves out --yes where it would allow nothing, which is on the branch of an edited request.
+func (f agentFlags) after(h session.History) agentFlags {
+	if f.Rules.Safety.Mode == agent.Bypass && h.SinceEdit() != nil {
+		f.Rules.Safety.Mode = agent.Default
+	}
+	return f
 }
 
 // resumeCommand repeats the flags that a session does not keep.

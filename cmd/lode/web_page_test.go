@@ -293,6 +293,13 @@ func TestPageSessions(t *testing.T) {
 	page.Wait(fmt.Sprintf(`document.querySelector(".welcome")?.innerText.includes(%q)`, other))
 
 	page.Expect("status of 401")
+	stored := page.Eval(`localStorage.getItem("lode.v1.token")`)
+	page.Go("/?stale#token=wrong")
+	page.WaitFor(".sessions")
+	if now := page.Eval(`localStorage.getItem("lode.v1.token")`); now != stored {
+		t.Errorf("a stale address left the token %v", now)
+	}
+	page.Eval(`localStorage.clear()`)
 	page.Go("/?#token=wrong")
 	page.WaitText("Open the address that lode web printed")
 	page.Shots("locked")

@@ -207,6 +207,11 @@ func TestWebSideChatOnlyReadsAndAddsNothing(t *testing.T) {
 	if sent := string(c.model.Requests()[3].Body); strings.Contains(sent, "a question aside") || !strings.Contains(sent, "Main done.") {
 		t.Errorf("the main conversation is %s", sent)
 	}
+	list := exec.Command("lode", "sessions")
+	list.Dir, list.Env = c.dir, c.env
+	if out, err := list.Output(); err != nil || strings.Contains(string(out), "a question aside") {
+		t.Errorf("the sessions are %s (%v)", out, err)
+	}
 }
 
 func TestWebSearchExplainsAndNeedsNoModel(t *testing.T) {

@@ -66,19 +66,22 @@ const minKey = 16
 
 // KeyHider masks the very keys that lode has, and so is safe on the user's own words.
 func KeyHider(settings *config.Settings) *strings.Replacer {
+	var pairs []string
+	for _, key := range Keys(settings) {
+		pairs = append(pairs, key, secret.Mask)
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// Keys are what [KeyHider] hides, the longest first.
+func Keys(settings *config.Settings) []string {
 	variables := keyVariables(settings)
 	keys := settings.Secrets(variables...)
 	for _, variable := range variables {
 		keys = append(keys, strings.TrimSpace(os.Getenv(variable)))
 	}
 	slices.SortFunc(keys, func(a, b string) int { return len(b) - len(a) }) // one may begin another
-	var pairs []string
-	for _, key := range keys {
-		if len(key) >= minKey {
-			pairs = append(pairs, key, secret.Mask)
-		}
-	}
-	return strings.NewReplacer(pairs...)
+	return slices.DeleteFunc(keys, func(key string) bool { return len(key) < minKey })
 }
 
 // Choose puts another model in the place of the one that the settings or the session name.

@@ -10,11 +10,12 @@ import (
 	"github.com/lode/lode/internal/app"
 )
 
-// onlyReading gives the model the tools of lode ask, and has it learn nothing.
+// onlyReading gives the model the tools of lode ask, and has it learn and save nothing.
 func onlyReading(launcher app.Launcher) app.Launcher {
 	return func(dir, journal string, notify func(string)) (app.Setup, error) {
 		setup, err := launcher(dir, journal, notify)
 		setup.Agent.Rules.ReadOnly, setup.Agent.Remember = true, false
+		setup.Agent.NoSession = true
 		return setup, err
 	}
 }

@@ -3,12 +3,16 @@ package web
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
+	"log"
 	"net/http"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/lode/lode/agent"
 	"github.com/lode/lode/internal/chat"
 )
 
@@ -66,10 +70,18 @@ func (cs *chats) open(options chat.Options) (*liveChat, error) {
 	}
 	c := &liveChat{id: strings.ToLower(rand.Text()[:12]), wanted: options.Session, feed: newFeed(), needed: time.Now()}
 	options.Emit = c.feed.take
+	options.Panicked = func(cause any) { cs.abandon(c, cause) }
 	c.Chat = chat.Open(options)
 	cs.list = append(cs.list, c)
 	go cs.closeWhenLeft(c)
 	return c, nil
+}
+
+// abandon ends a chat that has panicked. It runs on the goroutine that did, for which closing waits.
+func (cs *chats) abandon(c *liveChat, cause any) {
+	log.Printf("chat %s failed: %v\n%s", c.id, cause, debug.Stack())
+	c.feed.take(agent.Notice{Text: fmt.Sprintf("this chat has ended on a fault in lode (%v): open its session again to go on; `lode web` has printed the details", cause)})
+	go cs.close(c)
 }
 
 func (cs *chats) closeWhenLeft(c *liveChat) {

@@ -15,7 +15,7 @@ const keysLast = time.Second
 // keys knows the providers' keys of the server's folder and of its chats'.
 type keys struct {
 	mu     sync.Mutex
-	hiders map[string]*strings.Replacer // by folder
+	hiders map[string]*hider // by folder
 	read   time.Time
 }
 
@@ -28,16 +28,38 @@ func (s *Server) hideKeys(data []byte) []byte {
 	return []byte(text)
 }
 
-func (k *keys) of(dirs []string) map[string]*strings.Replacer {
+type hider struct {
+	*strings.Replacer
+	keys []string
+}
+
+// hideKeysSoFar is for text that is still growing: it also leaves off an end that may become a key.
+func (s *Server) hideKeysSoFar(text string) string {
+	text = string(s.hideKeys([]byte(text)))
+	end := len(text)
+	for _, hider := range s.keys.of(append(s.chats.dirs(), s.dir)) {
+		for _, key := range hider.keys {
+			for at := max(len(text)-len(key), 0); at < end; at++ {
+				if strings.HasPrefix(key, text[at:]) {
+					end = at
+				}
+			}
+		}
+	}
+	return text[:end]
+}
+
+func (k *keys) of(dirs []string) map[string]*hider {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if time.Since(k.read) > keysLast {
-		k.hiders, k.read = map[string]*strings.Replacer{}, time.Now()
+		k.hiders, k.read = map[string]*hider{}, time.Now()
 	}
-	hiders := map[string]*strings.Replacer{}
+	hiders := map[string]*hider{}
 	for _, dir := range dirs {
 		if k.hiders[dir] == nil {
-			k.hiders[dir] = app.KeyHider(config.Load(dir, nil))
+			settings := config.Load(dir, nil)
+			k.hiders[dir] = &hider{app.KeyHider(settings), app.Keys(settings)}
 		}
 		hiders[dir] = k.hiders[dir]
 	}

@@ -21,14 +21,13 @@ type speaker struct {
 
 // next is the event that brings the page up to s, or nil.
 func (p *speaker) next(s speech) object {
-	first := s.id != p.id
-	if first {
+	if s.id != p.id {
 		*p = speaker{id: s.id}
 	}
-	if len(s.text) == p.heard {
+	if len(s.text) <= p.heard { // masking a key can shorten it
 		return nil
 	}
-	event := object{"type": "streaming", "kind": s.kind, "first": first, "text": s.text[p.heard:]}
+	event := object{"type": "streaming", "kind": s.kind, "first": p.heard == 0, "text": s.text[p.heard:]}
 	if p.heard = len(s.text); s.kind == (agent.Text{}).Type() {
 		var html strings.Builder
 		for {

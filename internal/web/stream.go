@@ -95,6 +95,7 @@ func (s *Server) streamEvents(r *http.Request, c *liveChat) (any, error) {
 		page, events := reader{seq: after}, []object{{"type": "hello", "chat": c.id}}
 		for {
 			now, changed := c.feed.look()
+			now.speech.text = s.hideKeysSoFar(now.speech.text)
 			if s.sendEvents(w, append(events, page.catchUp(now)...)) != nil || now.closed {
 				return
 			}

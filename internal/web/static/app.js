@@ -1,23 +1,25 @@
-import { tokenKey } from "./lib/api.js";
+import { adoptToken, tokenKey } from "./lib/api.js";
 import { showLocked } from "./shell/frame.js";
 import { Shell } from "./shell/shell.js";
 
-/** Moves a token from the address to the browser's storage, and reports whether there was one. @param {string} rest the fragment if nothing else is in it */
+/** Takes a token out of the address, and gives it. @param {string} rest the fragment if nothing else is in it */
 function takeToken(rest) {
   const fields = new URLSearchParams(location.hash.slice(1));
   const token = fields.get("token");
-  if (!token) return false;
-  localStorage.setItem(tokenKey, token);
+  if (!token) return "";
   fields.delete("token");
   history.replaceState(null, "", location.pathname + (fields.size > 0 ? `#${fields}` : rest));
-  return true;
+  return token;
 }
 
-takeToken("");
+const offered = takeToken("");
+if (offered) await adoptToken(offered);
 // A server that was started again has a new token, which may be opened in this tab or in another.
-window.addEventListener("popstate", (event) => {
-  if (!takeToken(sessionStorage.getItem("lode.v1.locked") ?? "")) return;
+window.addEventListener("popstate", async (event) => {
+  const token = takeToken(sessionStorage.getItem("lode.v1.locked") ?? "");
+  if (!token) return;
   event.stopImmediatePropagation();
+  await adoptToken(token);
   location.reload();
 });
 window.addEventListener("storage", (event) => event.key === tokenKey && location.reload());

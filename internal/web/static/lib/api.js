@@ -13,6 +13,12 @@ export class ApiError extends Error {
 
 /** @typedef {Record<string, string | number | boolean | undefined>} Query */
 
+/** Stores a token only if the server accepts it, as every tab shares the stored one. @param {string} token */
+export async function adoptToken(token) {
+  const response = await fetch("/api/v1/chats", { headers: { Authorization: `Bearer ${encodeURIComponent(token)}` } }).catch(() => undefined);
+  if (response?.ok) localStorage.setItem(tokenKey, token);
+}
+
 /** Gives only a good response. A refused token is also announced as "unauthorized" on the window. @param {string} path @param {RequestInit} [init] */
 export async function request(path, init) {
   const token = encodeURIComponent(localStorage.getItem(tokenKey) ?? "");
