@@ -38,7 +38,7 @@ func ApprovalChoices(request agent.Approval) (once, always string) {
 	case request.Effect == tools.Reveals:
 		return "Show the model this file, which may hold secrets", ""
 	case request.Effect == tools.Changes && !request.Edited:
-		return "Allow", "Allow all edits"
+		return "Allow", "Allow all edits while this chat is open"
 	case request.Grant != "" && !request.Edited:
 		return "Allow", "Always allow " + term.CleanLine(request.Grant)
 	case request.Repeatable():

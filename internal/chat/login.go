@@ -76,7 +76,7 @@ func (c *Chat) login(ctx context.Context, provider string) error {
 	case model != "":
 		return c.tell("/model lists its models.")
 	}
-	name, err := c.modelOf(ctx, listing)
+	name, err := c.modelOf(ctx, "Which model of "+listing.Name+"?", listing)
 	if err == nil {
 		err = c.switchModel(ctx, name)
 	}

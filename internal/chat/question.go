@@ -154,6 +154,8 @@ func approvalTitle(request agent.Approval) string {
 	switch {
 	case request.Unsandboxed:
 		title = "Run this command outside the sandbox?"
+	case request.Effect == tools.Changes && strings.HasPrefix(request.Diff, "--- /dev/null\n"):
+		title = "Create " + request.Subject + "?"
 	case request.Effect == tools.Changes:
 		title = "Change " + request.Subject + "?"
 	case request.Check:

@@ -64,7 +64,7 @@ func (c *Chat) setUp(ctx context.Context, answer Answer) (string, error) {
 		if !listing.Ready {
 			return "", ollamaTrouble(listing)
 		}
-		return c.modelOf(ctx, listing)
+		return c.modelOf(ctx, "Which model of Ollama?", listing)
 	case viaHosted:
 		return c.setUpHosted(ctx)
 	case viaAddress:
@@ -103,12 +103,12 @@ func (c *Chat) setUpHosted(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return c.modelOf(ctx, c.listing(ctx, provider))
+	return c.modelOf(ctx, "Which model of "+provider+"?", c.listing(ctx, provider))
 }
 
 // modelOf asks for one of a provider's models, with its usual one first.
-func (c *Chat) modelOf(ctx context.Context, provider app.ProviderListing) (string, error) {
-	question := Question{Form: Choose, Title: "Which model of " + provider.Name + "?", Other: "Another model's name"}
+func (c *Chat) modelOf(ctx context.Context, title string, provider app.ProviderListing) (string, error) {
+	question := Question{Form: Choose, Title: title, Other: "Another model's name"}
 	for _, m := range provider.Models {
 		at := len(question.Choices)
 		if m.Default {
@@ -147,7 +147,7 @@ func (c *Chat) setUpAddress(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	name, err := c.modelOf(ctx, app.ProviderListing{Name: server.Profile, Models: models})
+	name, err := c.modelOf(ctx, "Which model of this server?", app.ProviderListing{Name: server.Profile, Models: models})
 	if err != nil {
 		return "", err
 	}

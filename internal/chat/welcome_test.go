@@ -31,7 +31,7 @@ func TestSettingUpAnAddressKeepsTheFirstMessage(t *testing.T) {
 	c.answer("address", chat.Answer{Text: w.model.URL + "/chat/completions"})
 	c.answer("key", chat.Answer{Text: key})
 	c.answer("Which model", chat.Answer{})
-	c.answer("Which model of local", chat.Answer{Text: "tiny"})
+	c.answer("Which model of this server?", chat.Answer{Text: "tiny"})
 	c.pick("Yes")
 	next[agent.Said](c, "my first message")
 	next[agent.Done](c, "Hello.")
