@@ -9,8 +9,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/lode/lode/internal/browsertest"
@@ -391,4 +393,86 @@ func TestPageSwitchesAndPaletteKeepTheDraft(t *testing.T) {
 	if page.Eval(`JSON.stringify([sessionStorage, localStorage]).includes("never-sent")`) != false {
 		t.Error("the browser kept a secret")
 	}
+}
+
+func TestPageOutlastsTheServer(t *testing.T) {
+	never, _ := held(t, modeltest.Say("too late"))
+	p := newChatProject(t, modeltest.Say("One."), never)
+	cmd := p.command("web")
+	server := browsertest.Serve(t, cmd)
+	page := openWorkPage(t, server)
+	page.send("first question")
+	page.awaitEnds(1)
+	page.send("second question")
+	page.WaitText("Waiting for the model")
+	page.Type(pageField, "and then this")
+	page.Press("Alt+Enter")
+	page.WaitFor(".waiting > *")
+	page.awaitDraft("")
+	page.Type(pageField, "half a thought")
+
+	page.Expect("net::ERR_")
+	page.Expect("status of 503")
+	if err := cmd.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Skip("this system has no SIGTERM:", err)
+	}
+	server.Wait()
+	page.WaitText("The server is gone. Start lode web again")
+	page.Shots("gone")
+	onceInOrder(t, page.Text(".feed"), "first question", "One.", "second question")
+	page.awaitDraft("half a thought\n\nand then this")
+	page.WaitGone(".composer .stop, .spinner")
+}
+
+func TestPageFirstRun(t *testing.T) {
+	p := newChatProject(t, modeltest.Use("write", `{"path":"n.txt","content":"hi"}`), modeltest.Say("Made."))
+	cmd := exec.Command("lode", "web", "--no-test", "--remember=false", "--embedder", "none")
+	cmd.Dir, cmd.Env = p.dir, p.env
+	server := browsertest.Serve(t, cmd)
+	page := workPage{browsertest.Open(t, server), t}
+	page.WaitText("No model is set up yet")
+	page.send("add a file")
+	page.WaitFor(".waiting > *")
+	page.Shots("first-run")
+	if page.Eval(`!document.querySelector(".composer .stop").hidden || document.querySelector("`+pageField+`").placeholder.includes("Steer")`) != false {
+		t.Error("a task seems to run")
+	}
+	if starts := page.Eval(`new Set([...document.querySelectorAll(".question [role=option] .dim")].map(e => e.offsetLeft)).size`); starts != 1.0 {
+		t.Errorf("the descriptions start at %v positions", starts)
+	}
+	page.Click("[data-switch=model]")
+	page.Wait(`document.activeElement.matches(".question input")`)
+
+	// The chat goes while the tab is elsewhere.
+	address := page.Eval("location.href").(string)
+	id := page.Eval(`new URLSearchParams(location.hash.slice(1)).get("chat")`).(string)
+	page.Go("/base.css")
+	server.Call("DELETE /chats/"+id, nil, nil)
+	page.Expect("status of 404")
+	page.Go(address)
+	page.awaitDraft("add a file")
+	page.WaitText("back in the draft")
+
+	page.ClickText(".question [role=option]", "Ollama")
+	page.Wait(`document.querySelector(".output.bad code")?.textContent.startsWith("ollama pull")`)
+	page.ClickText(".question [role=option]", "address")
+	for _, step := range [][2]string{{"Its address", p.model.URL}, {"Its key", "a-key-of-the-test"}, {"Which model of this server?", "tiny"}} {
+		page.WaitText(step[0])
+		page.Type(".question input", step[1])
+		page.Press("Enter")
+	}
+	page.WaitText("by default?")
+	page.WaitGone(".question input, .composer .stop")
+	page.Eval(`document.querySelector(".question [data-first]").focus()`)
+	page.Press("n", "ArrowUp", "Enter")
+	page.WaitText("Saved in")
+	page.WaitText("thinking default")
+
+	page.Click("[aria-label=Send]")
+	page.WaitText("Create n.txt?")
+	page.WaitFor(".step .asks")
+	page.WaitGone(".feed .spinner")
+	page.Shots("create")
+	page.Click(pageArmed)
+	page.awaitEnds(1)
 }

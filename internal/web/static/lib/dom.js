@@ -125,10 +125,15 @@ export function reason(error) {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Sets what stands between backticks as code. @param {string} text */
+export function withCode(text) {
+  return text.split(/(?<!`)`([^`\n]+)`(?!`)/).map((part, at) => (at % 2 ? h("code", null, part) : part));
+}
+
 /** Shows a remark, or an error, for a few seconds. @param {unknown} what */
 export function toast(what) {
   const failed = what instanceof Error;
-  const element = h("div", { class: failed ? "bad" : null }, reason(what));
+  const element = h("div", { class: failed ? "bad" : null }, withCode(reason(what)));
   document.querySelector(".toasts")?.append(element);
   setTimeout(() => element.remove(), failed ? 8000 : 3000);
 }

@@ -1,6 +1,6 @@
-import { post } from "../lib/api.js";
+import { ApiError, post } from "../lib/api.js";
 import { Chat } from "../lib/chat.js";
-import { fill, h, iconButton, reason, toast } from "../lib/dom.js";
+import { fill, h, iconButton, reason, toast, withCode } from "../lib/dom.js";
 import { baseName } from "../lib/format.js";
 import { Conversation } from "../work/conversation.js";
 import { fragment, readAddress } from "./address.js";
@@ -14,6 +14,7 @@ import { Slot, views } from "./views.js";
 /** @import { Address } from "./address.js" */
 
 const tabs = ["chat", "search", "usage", "debug"];
+const retryMs = 3000;
 const narrow = matchMedia("(width < 900px)");
 
 /** Keeps the page as its address says: one chat, one view, and perhaps the workbench. */
@@ -79,27 +80,37 @@ export class Shell {
     return this.#connect();
   }
 
-  /** Opens the chat that the address names. Work in the one that is left goes on. */
-  async #connect() {
+  /**
+   * Opens the chat that the address names. Work in the one that is left goes on.
+   * @param {Conversation} [closed] one that the server has closed, which stays in view for as long as the server is gone
+   */
+  async #connect(closed) {
     const move = ++this.#moves;
     const { project, session, chat: id } = this.#address;
-    this.#leave();
+    if (!closed) this.#leave();
     this.#draw();
     try {
       const fresh = () => Chat.open({ dir: project });
       const [chat] = await Promise.all([session ? Chat.open({ session }) : id ? Chat.join(id).catch(fresh) : fresh(), Conversation.styled()]);
       if (move !== this.#moves) return;
+      this.#leave();
       const conversation = new Conversation(chat, { openFile: this.#navigation("chat").openFile, showKeys: () => showKeys(this.#shortcuts) });
       this.#open = { chat, conversation };
       chat.subscribe((event) => this.#open?.chat === chat && this.#take(event));
       fill(this.#talk, conversation.element);
+      if (id !== chat.id) conversation.composer.reclaim(id);
       this.#draw();
       if (this.#address.view === "chat") conversation.focus();
     } catch (error) {
       if (move !== this.#moves) return;
+      if (closed && error instanceof ApiError && [0, 503].includes(error.status)) {
+        closed.showLink("gone");
+        return void setTimeout(() => move === this.#moves && this.#connect(closed), retryMs);
+      }
+      this.#leave();
       const again = h("button", { onclick: () => this.#connect() }, "Try again");
       const other = session ? h("button", { onclick: () => this.#openSession("") }, "New session") : h("button", { onclick: () => this.#chooseProject() }, "Choose a project");
-      fill(this.#talk, h("div", { class: "empty stack", role: "alert" }, h("h2", null, `This ${session ? "session" : "project"} cannot be opened`), h("p", null, reason(error)), h("div", { class: "row" }, again, other)));
+      fill(this.#talk, h("div", { class: "empty stack", role: "alert" }, h("h2", null, `This ${session ? "session" : "project"} cannot be opened`), h("p", null, withCode(reason(error))), h("div", { class: "row" }, again, other)));
       this.#address.view = "chat";
       this.#draw();
     }
@@ -113,7 +124,7 @@ export class Shell {
 
   /** @param {ChatEvent} event */
   #take(event) {
-    if (event.type === "link" && event.status === "closed") return void this.#connect();
+    if (event.type === "link" && event.status === "closed") return void this.#connect(this.#open?.conversation);
     if (["question", "settled", "state", "start"].includes(event.type)) this.#draw();
     if (["question", "settled", "request_start", "done", "reset"].includes(event.type)) this.#sidebar.refresh(event.type === "reset" || (event.type === "request_start" && event.turn <= 1));
   }

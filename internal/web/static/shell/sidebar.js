@@ -1,5 +1,5 @@
 import { get, post } from "../lib/api.js";
-import { fill, h, icon, iconButton, reason, toast } from "../lib/dom.js";
+import { fill, h, icon, iconButton, reason, toast, withCode } from "../lib/dom.js";
 import { ago, baseName } from "../lib/format.js";
 import { refresher } from "../lib/refresh.js";
 import { fragment } from "./address.js";
@@ -27,7 +27,7 @@ export class Sidebar {
   #filter = h("input", { type: "search", placeholder: "Filter sessions", "aria-label": "Filter sessions", oninput: () => this.#draw() });
   #toggle = iconButton("archive", "Show archived sessions", () => this.#showArchived());
   #heading = h("h2", { class: "dim" }, "Sessions");
-  #loads = refresher(() => this.#load(), (error) => this.#drawn || fill(this.#list, h("li", { class: "empty" }, reason(error))), 200);
+  #loads = refresher(() => this.#load(), (error) => this.#failed(error), 200);
   #project = "";
   #session = "";
   #archived = false;
@@ -93,6 +93,13 @@ export class Sidebar {
       if (dir !== this.#project || session !== this.#session || archived !== this.#archived) return;
       this.#data = { chats, sessions, branches };
     }
+    this.#draw();
+  }
+
+  /** The list stays, without claiming that anything runs or asks. @param {unknown} error */
+  #failed(error) {
+    if (!this.#drawn) return void fill(this.#list, h("li", { class: "empty" }, withCode(reason(error))));
+    this.#data.chats = this.#data.chats.map((chat) => ({ ...chat, asking: false, state: { ...chat.state, busy: false } }));
     this.#draw();
   }
 

@@ -1,6 +1,6 @@
 // The parts of a conversation that never change once shown.
 
-import { h, icon } from "../lib/dom.js";
+import { h, icon, withCode } from "../lib/dom.js";
 import { cost, counted, tokens, traffic } from "../lib/format.js";
 import { picture } from "./attachments.js";
 import { lineCounts, markup, placeLink } from "./step.js";
@@ -39,7 +39,7 @@ export function closing(done, openFile) {
     changes.length > shown.length && h("span", null, `and ${counted(changes.length - shown.length, "more file")}`),
     tests && h("span", { class: testTone }, `tests ${tests}`),
     done.usage.input_tokens > 0 && h("span", { class: "spent" }, [counted(done.turns, "round"), `${traffic(done.usage)} tokens`, cost(done.usage)].filter(Boolean).join(" · ")),
-    tone === "bad" && done.reason && h("p", { class: "bad reason" }, done.reason),
+    tone === "bad" && done.reason && h("p", { class: "bad reason" }, withCode(done.reason)),
   );
 }
 
@@ -47,7 +47,7 @@ export function closing(done, openFile) {
 export function output(event, openFile) {
   const { title, text, rows, columns } = event;
   const parts = [
-    text && h("p", { class: "words" }, text),
+    text && h("p", { class: "words" }, event.failed ? withCode(text) : text),
     markup(event.html),
     rows && table(columns, rows),
     markup(event.diff_html),

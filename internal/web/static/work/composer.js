@@ -1,4 +1,4 @@
-import { fill, h, icon, iconButton, reason } from "../lib/dom.js";
+import { fill, h, icon, iconButton, reason, withCode } from "../lib/dom.js";
 import { firstLine } from "../lib/format.js";
 import { Menu } from "../lib/menu.js";
 import { Attachments } from "./attachments.js";
@@ -14,7 +14,7 @@ export class Composer {
   #menu = new Menu(this.field, "Completions");
   #problem = h("p", { class: "notice bad", role: "alert", hidden: true });
   #waiting = h("div", { class: "waiting" });
-  #switches = switches((text) => this.command(text));
+  #switches = switches((text) => (this.#settingUp && text === "/model" ? this.#toQuestion() : this.command(text)));
   #status = statusLine();
   #stop = h("button", { class: "stop", title: "Stop (Esc)", onclick: () => this.stop() }, icon("stop"), "Stop");
   #later = h("button", { title: "Send when the task has ended (Alt+Enter)", onclick: () => this.#send(true) }, "Follow up");
@@ -27,12 +27,14 @@ export class Composer {
   #files;
   #history;
   #sent;
+  #toQuestion;
 
-  /** @param {Chat} chat @param {string} draft names the place of its draft @param {() => void} sent */
-  constructor(chat, draft, sent) {
+  /** @param {Chat} chat @param {string} draft names the place of its draft @param {() => void} sent @param {() => void} toQuestion */
+  constructor(chat, draft, sent, toQuestion) {
     this.#chat = chat;
     this.#draft = draft;
     this.#sent = sent;
+    this.#toQuestion = toQuestion;
     this.#files = new Attachments(draft);
     this.#history = new History(chat.state.dir);
     const picker = h("input", { type: "file", multiple: true, hidden: true });
@@ -55,6 +57,12 @@ export class Composer {
     return document.activeElement === this.field && this.field.value !== "" && !this.#sending;
   }
 
+  /** A chat that asks about its model before any message is busy, though nothing runs. */
+  get #settingUp() {
+    const { question, session, state } = this.#chat;
+    return Boolean(question && (!state.model || (!session && question.form === "choose")));
+  }
+
   /** @param {HTMLElement} area */
   acceptDrops(area) {
     area.ondragover = (event) => void area.classList.toggle("dropping", Boolean(event.dataTransfer?.types.includes("Files")));
@@ -73,10 +81,25 @@ export class Composer {
     }
     this.#switches.show(state);
     this.#status.show(state);
-    this.#stop.hidden = !state.busy;
-    this.field.placeholder = state.busy ? "Steer the task" : state.plan ? "Say what to change in the plan" : "Ask or give a task · / commands · @ files · ! shell";
+    this.showControls();
+    keep(sessionStorage, `waiting.${this.#chat.id}`, state.waiting ?? []);
     fill(this.#waiting, (state.waiting ?? []).map((text) => h("div", { class: "row" }, h("span", { class: "badge" }, "waiting"), h("span", { class: "clip dim" }, firstLine(text)))));
     this.#changed();
+  }
+
+  showControls() {
+    const { busy, model, plan } = this.#chat.state;
+    this.#stop.hidden = !busy || this.#settingUp;
+    this.field.placeholder = busy && model && !this.#settingUp ? "Steer the task" : plan ? "Say what to change in the plan" : "Ask or give a task · / commands · @ files · ! shell";
+  }
+
+  /** Puts the messages that were waiting in a chat that is gone back in the draft. @param {string} id the chat's */
+  reclaim(id) {
+    const texts = recall(sessionStorage, `waiting.${id}`, /** @type {string[]} */ ([]));
+    if (texts.length === 0) return;
+    keep(sessionStorage, `waiting.${id}`, []);
+    this.insert(texts.join("\n\n"));
+    this.#tell("The chat was closed while a message was waiting in it. Its text is back in the draft.");
   }
 
   /** Adds to what is being written. @param {string} text @param {Image[]} [images] */
@@ -168,7 +191,7 @@ export class Composer {
 
   #changed(typed = false) {
     keep(sessionStorage, `draft.${this.#draft}`, this.#aside || this.field.value);
-    this.#later.hidden = !this.#chat.state.busy || !this.field.value.trim();
+    this.#later.hidden = !this.#chat.state.busy || !this.#chat.state.model || !this.field.value.trim();
     if (typed) void this.#complete();
   }
 
@@ -205,6 +228,6 @@ export class Composer {
 
   /** @param {unknown} problem */
   #tell(problem) {
-    fill(this.#problem, reason(problem)).hidden = problem === "";
+    fill(this.#problem, withCode(reason(problem))).hidden = problem === "";
   }
 }

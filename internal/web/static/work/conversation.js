@@ -1,4 +1,4 @@
-import { fill, h, stylesheet, toast } from "../lib/dom.js";
+import { fill, h, stylesheet, toast, withCode } from "../lib/dom.js";
 import { baseName } from "../lib/format.js";
 import { Composer } from "./composer.js";
 import { Feed } from "./feed.js";
@@ -18,7 +18,8 @@ import { spinner } from "./step.js";
  */
 
 const links = {
-  lost: "The connection to lode was lost. Reconnecting… A running task goes on, and nothing is missed.",
+  lost: "The connection to lode was lost. Reconnecting… If `lode web` is still running, its task goes on and nothing is missed.",
+  gone: "The server is gone. Start `lode web` again, and open the address that it prints. What was sent is saved.",
   parked: "Updates are paused, as several other pages are open. Click here to go on.",
   closed: "This conversation was closed in the server.",
 };
@@ -57,7 +58,7 @@ export class Conversation {
     this.#welcome = h("div", { class: "welcome", hidden: true }, options.welcome ?? welcome(chat.state.dir));
     const label = options.name ?? "Conversation";
     this.#scroller = new Scroller(h("div", { class: "column" }, this.#trimmed, this.#earlier, this.#welcome, this.#pages, this.#activity), label);
-    this.composer = new Composer(chat, this.#draftName(), () => this.#scroller.toEnd());
+    this.composer = new Composer(chat, this.#draftName(), () => this.#scroller.toEnd(), () => this.focus());
     this.element = h("section", { class: "conversation", "aria-label": label }, this.#scroller.element, h("div", { class: "column dock" }, this.#link, this.#plan.element, this.composer.element));
     this.composer.acceptDrops(this.element);
     this.#unsubscribe = chat.subscribe((event) => this.#take(event));
@@ -68,6 +69,12 @@ export class Conversation {
   focus() {
     const form = this.#question?.element;
     (/** @type {HTMLElement | undefined} */ (form?.querySelector("[data-first]") ?? form) ?? this.composer.field).focus();
+  }
+
+  /** Says how the connection stands. @param {keyof typeof links} status */
+  showLink(status) {
+    if (this.#link.hidden || this.#link.dataset.status !== status) fill(this.#link, withCode(links[status])).hidden = false;
+    this.#link.dataset.status = status;
   }
 
   dispose() {
@@ -85,8 +92,8 @@ export class Conversation {
   #take(event) {
     switch (event.type) {
       case "link":
-        fill(this.#link, links[event.status]).hidden = false;
-        return;
+        if (event.status === "closed") this.#end();
+        return this.showLink(event.status);
       case "hello":
         this.#link.hidden = true;
         this.#feed.forgetLive();
@@ -117,6 +124,14 @@ export class Conversation {
     this.#plan.take(event, this.#chat.state);
     this.#welcome.hidden = this.#before > 0 || this.#feed.element.querySelector(":scope > :not(.remark)") !== null;
     this.#showActivity(event);
+  }
+
+  /** A chat that is closed sends no last state, but nothing runs, asks or waits in it. */
+  #end() {
+    this.composer.reclaim(this.#chat.id);
+    this.#chat.question = undefined;
+    this.#ask(null);
+    this.#take((this.#chat.state = { ...this.#chat.state, type: "state", busy: false, waiting: [] }));
   }
 
   /** @param {ChatEvent} event */
@@ -152,7 +167,9 @@ export class Conversation {
   /** The focus goes to a question only if the user is not writing somewhere. @param {Question | null} question */
   #ask(question) {
     clearTimeout(this.#doubt);
+    this.#feed.waitFor(question?.approval);
     if (question?.id === this.#question?.id) return;
+    this.composer.showControls();
     const active = document.activeElement;
     const held = this.#question?.element.contains(active);
     this.#question?.element.remove();

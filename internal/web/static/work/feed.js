@@ -1,4 +1,4 @@
-import { fill, h, icon } from "../lib/dom.js";
+import { fill, h, icon, withCode } from "../lib/dom.js";
 import { counted, firstLine, tokens } from "../lib/format.js";
 import { linkPaths } from "../lib/paths.js";
 import { closing, message, output, remarks } from "./blocks.js";
@@ -7,7 +7,7 @@ import { Speech, answer, thought } from "./reply.js";
 import { Step, spinner, withoutEscapes } from "./step.js";
 import { callCard, finishCall, finishTest, retrievedCard } from "./tools.js";
 
-/** @import { ChatEvent, Nested, Shell, Subagent, ToolCall } from "../lib/events.js" */
+/** @import { Approval, ChatEvent, Nested, Shell, Subagent, ToolCall } from "../lib/events.js" */
 /** @import { OpenFile } from "./step.js" */
 
 /** The most of a !command's output that is kept, in characters. */
@@ -25,6 +25,8 @@ export class Feed {
   #subagents = new Map();
   /** @type {Step | null} */
   #test = null;
+  /** @type {Step | null | undefined} */
+  #asking;
   /** @type {{step: Step, command: string, text: string, body: HTMLElement} | null} */
   #shell = null;
 
@@ -98,6 +100,14 @@ export class Feed {
     return Boolean(this.#speech || this.#test || this.#shell || this.#calls.size);
   }
 
+  /** Shows the step that needs an approval as waiting, and no other. @param {Approval} [approval] */
+  waitFor(approval) {
+    this.#asking?.waits(false);
+    const feed = approval?.subagent ? this.#subagents.get(approval.subagent)?.feed : this;
+    this.#asking = approval && feed && (approval.call_id ? feed.#calls.get(approval.call_id)?.step : feed.#test);
+    this.#asking?.waits(true);
+  }
+
   /** Drops the pieces of a reply, which will come again or whole. */
   forgetLive() {
     this.#speech?.element.remove();
@@ -122,7 +132,7 @@ export class Feed {
 
   /** @param {ChatEvent} event */
   #remark(event) {
-    for (const text of remarks(event)) this.#add(h("p", { class: "remark" }, text));
+    for (const text of remarks(event)) this.#add(h("p", { class: "remark" }, withCode(text)));
   }
 
   /** @param {Subagent} event */

@@ -1,11 +1,11 @@
 // The forms in which lode asks something.
 
-import { fill, h, iconButton, reason } from "../lib/dom.js";
+import { fill, h, iconButton, reason, withCode } from "../lib/dom.js";
 import { Menu } from "../lib/menu.js";
 import { keep, recall } from "./draft.js";
 import { markup, visible } from "./step.js";
 
-/** @import { Answer, Question } from "../lib/events.js" */
+/** @import { Answer, Choice, Question } from "../lib/events.js" */
 /** @typedef {(answer: Answer) => void} Reply */
 
 /** How long an approval ignores presses, which were meant for whatever stood in its place. */
@@ -25,7 +25,7 @@ export function questionForm(question, send, write) {
     answered = true;
     send(answer).catch((error) => {
       answered = false;
-      fill(problem, reason(error));
+      fill(problem, withCode(reason(error)));
     });
   };
   const dismiss = () => reply({ dismissed: true });
@@ -77,6 +77,7 @@ function approval({ approval, choices = [], title, diff_html }, reply) {
 
 /** @param {Question} question @param {Reply} reply */
 function choices({ choices = [], other, title }, reply) {
+  if (!other && choices.length <= 2) return eitherOr(choices, title, reply);
   const input = h("input", { "data-first": true, "aria-label": title, placeholder: other ? `Choose, or type ${other[0].toLowerCase()}${other.slice(1)}` : "Type to filter" });
   const menu = new Menu(input, title);
   const filter = () => {
@@ -93,6 +94,20 @@ function choices({ choices = [], other, title }, reply) {
   input.addEventListener("keydown", (event) => menu.key(event));
   filter();
   return [input, menu.element, none];
+}
+
+/** A list that is too short to filter. A letter goes to the choice that begins with it. @param {Choice[]} choices @param {string} title @param {Reply} reply */
+function eitherOr(choices, title, reply) {
+  const list = h("div", { class: "either", "data-first": true, role: "group", tabindex: 0, "aria-label": title });
+  const menu = new Menu(list, title);
+  list.ariaAutoComplete = null;
+  const items = choices.map(({ value, label, detail, current }) => ({ label, detail, current, pick: () => reply({ value }) }));
+  list.addEventListener("keydown", (event) => {
+    const at = choices.findIndex(({ label }) => label[0]?.toLowerCase() === event.key.toLowerCase());
+    if (!menu.key(event) && at >= 0) menu.show(items, at);
+  });
+  menu.show(items, Math.max(choices.findIndex((choice) => choice.current), 0));
+  return [fill(list, menu.element)];
 }
 
 /** @param {Question} question @param {Reply} reply */

@@ -15,9 +15,9 @@ export function switches(command) {
     /** @param {State} state */
     show(state) {
       fill(model, h("span", { class: "clip" }, state.model || "Choose a model"));
-      fill(thinking, state.thinking ? `thinking ${state.thinking}` : "thinking");
+      fill(thinking, `thinking ${state.thinking || "default"}`).hidden = !state.model;
       fill(mode, h("span", { class: state.mode === "bypass" ? "bad" : state.mode && state.mode !== "default" ? "warn" : null }, `${state.mode || "default"} mode`));
-      model.disabled = thinking.disabled = state.busy;
+      model.disabled = thinking.disabled = state.busy && Boolean(state.model);
     },
   };
 }

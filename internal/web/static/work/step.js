@@ -24,6 +24,12 @@ export class Step {
     return this;
   }
 
+  /** Has a running step wait for the user, or run again. @param {boolean} waiting */
+  waits(waiting) {
+    const mark = h("span", { class: "badge warn asks", role: "img", "aria-label": "waiting for you" }, "?");
+    this.#summary.querySelector(waiting ? ".spinner" : ".asks")?.replaceWith(waiting ? mark : spinner());
+  }
+
   /** @param {() => Child} build @param {boolean} [open] */
   holds(build, open = false) {
     this.#build = build;
