@@ -26,6 +26,7 @@ func (p *chatProject) debug(args ...string) debugger {
 	journals := p.journals() // before the page opens a chat, which has one too
 	d := debugger{browsertest.Open(p.T, p.serve(args...)), p}
 	if journals != nil {
+		d.WaitFor(pageField) // by when the page has taken its token from the address
 		d.Go("/#view=debug&session=" + strings.TrimSuffix(filepath.Base(journals[0]), ".jsonl"))
 	} else {
 		d.ClickText(".tabs > *", "Debug")

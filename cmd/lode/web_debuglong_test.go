@@ -63,6 +63,7 @@ func TestWebDebuggerShowsALongSession(t *testing.T) {
 	d.tab("retrieved")
 	d.shows(".dbg-places", "greet.py:1-2")
 	d.ClickText(".dbg-row .badge", "snip")
+	d.WaitGone(".dbg-places") // the tabs are drawn anew, and a click at that moment would miss
 	d.tab("changes")
 	d.shows(".dbg-panel", "rewritten by a snip")
 	d.Shots("debug-changes")

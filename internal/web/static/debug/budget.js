@@ -1,6 +1,6 @@
 // The context: how full the window is, what has left it, and the summaries.
 import { h, icon } from "../lib/dom.js";
-import { percent, traffic } from "../lib/format.js";
+import { percent, tokens, traffic } from "../lib/format.js";
 import { tokenCount } from "./message.js";
 import { badge, clock, facts, figure, fold, paged, verbatim } from "./parts.js";
 import { tone } from "./rows.js";
@@ -19,15 +19,24 @@ const names = [
 ];
 
 /** The window as a bar. @param {Parts} parts @param {number} window @param {number} [limit] */
-export function meter(parts, window, limit) {
+function meter(parts, window, limit) {
   const whole = Math.max(window, names.reduce((sum, [part]) => sum + parts[part], 0));
-  const words = names.map(([part, name]) => `${name}: ${figure(parts[part])}`);
+  const words = names.map(([part, name]) => `${name}: about ${figure(parts[part])}`);
   const element = h("div", { class: "dbg-meter", role: "img", "aria-label": words.join(", ") });
   names.forEach(([part], i) => {
     if (parts[part]) element.appendChild(h("i", { "data-part": part, title: words[i] })).style.width = `${(100 * parts[part]) / whole}%`;
   });
   if (limit) element.appendChild(h("b", { title: `A request may take ${figure(limit)}` })).style.left = `${(100 * limit) / whole}%`;
   return element;
+}
+
+/** A request's bar and its key. The estimates of the parts are scaled to add up to its size. @param {Parts} estimates @param {number} size @param {number} window */
+export function keyedMeter(estimates, size, window) {
+  const whole = names.reduce((sum, [part]) => sum + estimates[part], 0) || 1;
+  const parts = { ...estimates };
+  for (const [part] of names) parts[part] = Math.round((estimates[part] * size) / whole);
+  const key = names.filter(([part]) => parts[part]).map(([part, name]) => h("li", null, h("i", { "data-part": part }), `${name} ~${tokens(parts[part])}`));
+  return [meter(parts, window), h("ul", { class: "dbg-key", "aria-hidden": true, title: "Estimated, as providers count whole requests" }, key)];
 }
 
 /** @param {import("./types.js").Stored} stored @param {Journal} source */

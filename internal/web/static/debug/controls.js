@@ -111,7 +111,7 @@ export function controls(context, moved) {
     bar: [status, buttons],
     dock: h("div", { class: "dbg-dock stack" }, problem, question, starter),
     ask,
-    focus: () => (context.state.busy ? step : text).focus(),
+    focus: () => (/** @type {HTMLElement | null} */ (question.querySelector("[data-first]") ?? question.firstElementChild) ?? (context.state.busy ? step : text)).focus(),
     command,
     /** @param {boolean} is whether the present branch ends in a task that could go on */
     setUnfinished(is) {

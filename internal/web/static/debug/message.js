@@ -17,7 +17,7 @@ export function gist({ text, calls = [] }) {
 
 /** @param {number} n */
 export function tokenCount(n, title = "Estimated tokens") {
-  return h("span", { class: "dbg-tokens num dim", title }, `${figure(n)} tok`);
+  return h("span", { class: "dbg-tokens num dim", title }, `~${figure(n)} tok`);
 }
 
 /** @param {string} label @param {string} text */

@@ -1,7 +1,7 @@
 // A round: the request as it was sent, and its reply.
 import { fill, h, icon } from "../lib/dom.js";
 import { cost, counted, duration, percent } from "../lib/format.js";
-import { meter, storedCard } from "./budget.js";
+import { keyedMeter, storedCard } from "./budget.js";
 import { hasDraft } from "./draft.js";
 import { labelled, messageBody, messageCard, role, tokenCount } from "./message.js";
 import { badge, clock, facts, figure, fold, paged, nothing, signed, tabs, verbatim } from "./parts.js";
@@ -28,10 +28,10 @@ function changeInWords(request) {
   const { change } = request;
   if (change.kind === "first") return "This is the first request, so all of it is new.";
   if (change.kind === "same") return "It is the same as the request before.";
-  if (change.kind === "appended") return `It is the request before and ${counted(differing(request).length, "new message")}: ${signed(change.tokens)} tokens.`;
+  if (change.kind === "appended") return `It is the request before and ${counted(differing(request).length, "new message")}: about ${signed(change.tokens)} tokens.`;
   const by = new Intl.ListFormat("en").format(change.causes.map((cause) => causes[cause] ?? cause));
   const from = change.system ? "the system prompt" : change.tools ? "the tools" : `message ${change.at + 1}`;
-  return `It was rewritten${by && ` by ${by}`}, from ${from} on: ${signed(change.tokens)} tokens. A prompt cache holds only what comes before that.`;
+  return `It was rewritten${by && ` by ${by}`}, from ${from} on: about ${signed(change.tokens)} tokens. A prompt cache holds only what comes before that.`;
 }
 
 /** @param {Request} request */
@@ -141,6 +141,8 @@ export function showRound(root, shown, tab, onTab) {
   };
   const chosen = panes.some((pane) => pane.id === tab) ? tab : panes[0].id;
   const list = panes.map(({ id, name, count }) => ({ id, name, count: count?.(request) }));
+  const size = request.usage?.input_tokens || request.tokens;
+  const reported = request.usage?.input_tokens && !request.usage.estimated;
   const head = h(
     "header",
     { class: "dbg-head stack" },
@@ -148,13 +150,13 @@ export function showRound(root, shown, tab, onTab) {
       "div",
       { class: "row wrap" },
       h("h2", null, round.entry ? `Round ${round.number}` : "Next request"),
-      round.step && badge(round.step),
+      round.step === "reflect" && badge("after failed tests"),
       round.failed && badge("failed", "bad"),
       checkBadge(request.wire),
-      h("span", { class: "dim grow num" }, `~${figure(request.tokens)} tokens, ${percent(request.tokens, request.window)} of the window`),
+      h("span", { class: "dbg-total dim grow num", title: reported ? "As the provider counted it" : "Estimated" }, `${reported ? "" : "~"}${figure(size)} tokens, ${percent(size, request.window)} of the window`),
       edit && h("button", { type: "button", "data-action": "edit", onclick: edit }, icon("edit"), hasDraft(source.session, request.through) ? "Go on editing" : "Edit"),
     ),
-    meter(request.parts, request.window),
+    keyedMeter(request.parts, size, request.window),
     tabs("Parts of the round", list, chosen, (id) => {
       open(id);
       onTab(id);

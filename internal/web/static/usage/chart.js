@@ -68,7 +68,7 @@ export function chart(design, { requests, total }, point) {
   });
   const legend = h("ul", { class: "u-legend" });
   const element = h("figure", { class: "card u-chart" },
-    h("header", null, h("h2", null, design.title), design.note && h("span", { class: "dim clip", title: design.note }, design.note)),
+    h("header", null, h("h2", null, design.title), design.note && h("span", { class: "dim" }, design.note)),
     h("div", { class: "body stack" }, legend,
       h("div", { class: "u-frame", "aria-hidden": true },
         h("div", { class: "u-scale" }, [top, top / 2, 0].map((value) => h("span", null, design.format(value)))), plot, lanes, h("span"), axis)));

@@ -59,7 +59,7 @@ export async function mount(root, context) {
   let charts = [];
 
   const head = h("div");
-  const said = h("p", { class: "u-said dim clip", "aria-live": "polite" });
+  const said = h("span");
   const figures = h("div", {
     class: "stack u-charts", tabindex: 0, role: "group", "aria-label": "Charts. The arrow keys go through the requests; the tables below have every figure.",
     onkeydown, onpointerleave: () => point(null), onblur: () => point(null), ondblclick: openPointed,
@@ -68,7 +68,7 @@ export async function mount(root, context) {
     section("Each task", taskTable, true),
     section("Each request", (bill) => requestTable(bill, context.openRound), false),
   ];
-  const content = h("div", { class: "stack", hidden: true }, said, figures, tables.map((table) => table.element));
+  const content = h("div", { class: "stack", hidden: true }, h("p", { class: "u-said dim clip", "aria-live": "polite" }, said), figures, tables.map((table) => table.element));
   fill(root, h("div", { class: "usage stack" }, head, content));
 
   /** A table that is built only while it is open. @param {string} title @param {(bill: Bill) => HTMLElement} build @param {boolean} open */
