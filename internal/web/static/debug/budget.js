@@ -45,7 +45,7 @@ export function storedCard(stored, source, open = false) {
     h("code", null, stored.reference),
     h("span", { class: "dim" }, stored.kind),
     h("span", { class: "clip grow" }, stored.title),
-    badge(stored.covered ? "summarised" : `cut to ${figure(stored.left)}`, "", `By entry ${stored.by}`),
+    badge(stored.covered ? "summarised" : `cut to ~${figure(stored.left)} tok`, "", `By entry ${stored.by}`),
     tokenCount(stored.tokens),
   ];
   return fold(heading, async () => verbatim((await source.payload(stored.entry)).text), open);

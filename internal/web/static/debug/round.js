@@ -55,7 +55,7 @@ const panes = [
     pane: ({ request }) =>
       request.tools.length
         ? paged(request.tools, (tool) =>
-            fold([h("code", null, tool.name), h("span", { class: "dbg-gist clip grow" }, tool.description), tokenCount(tool.tokens)], () => [
+            fold([h("code", null, tool.name), h("span", { class: "dbg-gist clip grow dim" }, tool.description), tokenCount(tool.tokens)], () => [
               verbatim(tool.description),
               labelled("Parameters", JSON.stringify(tool.parameters, null, 2)),
             ]),

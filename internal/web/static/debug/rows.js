@@ -102,7 +102,7 @@ function eventRow(session, event, round, scale, pace) {
     name: event.kind,
     title: event.title,
     status: event.problem ? "unreadable" : event.status === "ok" || event.status === "completed" ? "" : (event.status ?? ""),
-    size: used(event) || (event.tokens ? `+${tokens(event.tokens)}` : ""),
+    size: used(event) || (event.tokens ? `+~${tokens(event.tokens)}` : ""),
     span: event,
     event,
     bar: [start, Math.min(1 - start, event.ms / scale)],
