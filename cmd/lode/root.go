@@ -36,7 +36,7 @@ type cli struct {
 	notify         func(string)     // takes the notices, if status does not
 }
 
-func (c *cli) rootCommand() *cobra.Command {
+func (c *cli) bareRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "lode",
 		Short:         "Search code in plain language, and work on it with a model that retrieves before it reads",
@@ -47,15 +47,27 @@ func (c *cli) rootCommand() *cobra.Command {
 		root.Version = info.Main.Version
 	}
 	root.PersistentFlags().StringVarP(&c.dir, "directory", "C", ".", "work in `DIR` and not in the current folder")
+	return root
+}
+
+func (c *cli) rootCommand() *cobra.Command {
+	root := c.bareRoot()
 	c.chatByDefault(root)
 	root.AddCommand(c.chatCommand(), c.webCommand())
-	root.AddCommand(c.indexCommand(), c.searchCommand(), c.contextCommand(), c.symbolCommand(), c.outlineCommand(), c.runCommand(), c.askCommand(), c.planCommand(), c.sessionsCommand(), c.evalCommand())
+	root.AddCommand(c.indexCommand(), c.searchCommand(), c.contextCommand(), c.symbolCommand(), c.outlineCommand())
+	root.AddCommand(c.runCommand(), c.askCommand(), c.planCommand(), c.sessionsCommand(), c.evalCommand())
 	root.AddCommand(slices.Concat(c.undoCommands(), c.statsCommands(), c.modelCommands(), c.settingsCommands())...)
-	root.AddCommand(c.skillsCommand())
-	root.AddCommand(c.mcpCommand())
-	root.AddCommand(c.fixIssueCommand())
-	root.AddCommand(c.memoryCommand(), c.doctorCommand())
-	root.AddCommand(c.acpCommand())
+	root.AddCommand(c.skillsCommand(), c.mcpCommand(), c.fixIssueCommand(), c.memoryCommand(), c.doctorCommand(), c.acpCommand())
+	return root
+}
+
+// rootFor spares a search the half millisecond that building every command takes.
+func (c *cli) rootFor(args []string) *cobra.Command {
+	if len(args) == 0 || args[0] != "search" {
+		return c.rootCommand()
+	}
+	root := c.bareRoot()
+	root.AddCommand(c.searchCommand())
 	return root
 }
 
@@ -65,7 +77,7 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 	c.retrieval.Notify, c.retrieval.Progress = c.notice, c.status.Progress
 
 	cobra.EnableCommandSorting = false
-	root, started := c.rootCommand(), false
+	root, started := c.rootFor(args), false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		started = true
 		return c.applySettings(cmd)
