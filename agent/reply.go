@@ -89,9 +89,10 @@ func (r *run) send(ctx context.Context) (llm.Reply, error) {
 		return llm.Reply{}, err
 	}
 	r.turns++
-	r.config.Emit(Requesting{Turn: r.turns, Step: history.Step(), Request: request})
+	step := history.Step()
+	r.config.Emit(Requesting{Turn: r.turns, Step: step, Request: request})
 	began := time.Now()
-	reply, err := r.exchange(ctx, r.config.Model, history.Step(), request, r.stream)
+	reply, err := r.exchange(ctx, r.config.Model, step, request, r.stream)
 	entry := session.Entry{Kind: session.Reply, Reply: &reply, Through: history[len(history)-1].ID, Millis: time.Since(began).Milliseconds()}
 	if err != nil {
 		entry.Status, reply.Calls = session.RequestFailed, nil // they may be incomplete

@@ -80,10 +80,3 @@ func splitLines(text string) []string {
 func numbered(first int, lines ...string) string {
 	return strings.TrimSuffix(retrieve.NumberLines(strings.Join(lines, "\n")+"\n", first), "\n")
 }
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/internal/amount"
 )
 
 const (
@@ -51,7 +52,7 @@ func (w *Workspace) grep(scope Scope, args grepArgs) (Action, error) {
 				return success(reading.note + listMatches(found, scope.Tokens)), nil
 			}
 		}
-		text := fmt.Sprintf("No match in %s. Try a shorter pattern, or search.", count(len(paths), "file"))
+		text := fmt.Sprintf("No match in %s. Try a shorter pattern, or search.", amount.Of(len(paths), "file"))
 		if _, err := regexp.Compile(args.Pattern); err != nil {
 			text += fmt.Sprintf(" It was taken as plain text (%s).", clipLine(err.Error(), maxMatchBytes))
 		}
@@ -205,5 +206,5 @@ func listMatches(found []fileMatches, tokens int) string {
 		listed -= 1 + len(matches.rows)
 	}
 	return fmt.Sprintf("%s\n[%s match in %s. Narrow the pattern, or give path. The rest are in:]\n%s",
-		strings.Join(rows, "\n"), count(total, "line"), count(len(found), "file"), list(rest, tokens/3, "Narrow the pattern."))
+		strings.Join(rows, "\n"), amount.Of(total, "line"), amount.Of(len(found), "file"), list(rest, tokens/3, "Narrow the pattern."))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/retrieve/navigate"
 )
@@ -106,7 +107,7 @@ func (l *listing) show(args readArgs) (Output, error) {
 // list shows ranges in about so many tokens, and reports whether all of them fit.
 func (l *listing) list(ranges []lineRange, tokens int) (output Output, complete bool) {
 	l.left, l.shown, complete = tokens-2*hintTokens, nil, true
-	l.rows = []string{fmt.Sprintf("%s (%s)", l.file.path, count(len(l.lines), "line"))}
+	l.rows = []string{fmt.Sprintf("%s (%s)", l.file.path, amount.Of(len(l.lines), "line"))}
 	for _, r := range ranges {
 		if l.next = l.add(r); l.next <= r.last {
 			l.rows = append(l.rows, fmt.Sprintf("[No room for %s. To go on, read with start_line %d.]", lineRange{l.next, r.last}, l.next))
@@ -127,9 +128,9 @@ func (l *listing) ranges(args readArgs) ([]lineRange, error) {
 	}
 	switch {
 	case args.StartLine < 0:
-		return nil, fmt.Errorf("start_line counts from 1, and %s has %s", l.file.path, count(len(l.lines), "line"))
+		return nil, fmt.Errorf("start_line counts from 1, and %s has %s", l.file.path, amount.Of(len(l.lines), "line"))
 	case r.first > len(l.lines):
-		return nil, fmt.Errorf("%s has only %s", l.file.path, count(len(l.lines), "line"))
+		return nil, fmt.Errorf("%s has only %s", l.file.path, amount.Of(len(l.lines), "line"))
 	case r.first > r.last:
 		return nil, fmt.Errorf("end_line %d is before start_line %d. Both are line numbers", r.last, r.first)
 	}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/retrieve/navigate"
 )
@@ -103,7 +104,7 @@ func (w *Workspace) listUses(uses []navigate.Reference, tokens int) string {
 	if len(uses) == 0 {
 		return "No uses."
 	}
-	heading := count(len(uses), "use") + ", by spelling:\n"
+	heading := amount.Of(len(uses), "use") + ", by spelling:\n"
 	if len(uses) == maxUses {
 		heading = "At least " + heading
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+
+	"github.com/lode/lode/internal/amount"
 )
 
 type writeArgs struct {
@@ -20,7 +22,7 @@ func (w *Workspace) write(scope Scope, args writeArgs) (Action, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Action{}, err
 	}
-	lines := count(len(splitLines(args.Content)), "line")
+	lines := amount.Of(len(splitLines(args.Content)), "line")
 	if f.info == nil {
 		return w.change(scope, f, []byte(args.Content), fmt.Sprintf("Created %s (%s).", f.path, lines))
 	}

@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -111,7 +110,7 @@ func (c *Conversation) openAgent(config agent.Config) (err error) {
 	case c.options.NoSession:
 		c.Agent, err = agent.New(config, "")
 	default:
-		if c.Agent, err = agent.New(config, filepath.Join(c.home, "sessions")); err != nil {
+		if c.Agent, err = agent.New(config, sessionsIn(c.home)); err != nil {
 			err = fmt.Errorf("%w (LODE_HOME says where journals are kept)", err)
 		}
 	}

@@ -33,7 +33,7 @@ func (x examination) checkEmbedder(ctx context.Context) []doctor.Finding {
 	}
 	embedder, err := embed.Open(ctx, name, embed.Options{URL: r.EmbedderURL, ReadOnly: true})
 	switch {
-	case errors.Is(err, hub.ErrAbsent) && hub.Offline() && !isFolder(name):
+	case errors.Is(err, hub.ErrAbsent) && hub.Offline() && !IsFolder(name):
 		return found(doctor.Warn(name+" is not downloaded and HF_HUB_OFFLINE is set, so searches use BM25 alone", "run `lode index` once without HF_HUB_OFFLINE, or set embedder to none"))
 	case errors.Is(err, hub.ErrAbsent):
 		return found(doctor.Warn(name+" is not in the model cache yet", "run `lode index`, or the first search fetches it"))
@@ -101,7 +101,7 @@ func (x examination) checkFolders(context.Context) (findings []doctor.Finding) {
 	}
 	indexes, err := index.DefaultDir()
 	check("indexes", "LODE_INDEX_DIR", indexes, err)
-	if !isFolder(os.TempDir()) {
+	if !IsFolder(os.TempDir()) {
 		check("temporary files", "TMPDIR", "", errors.New("there is no folder "+os.TempDir()))
 	} else {
 		check("temporary files", "TMPDIR", os.TempDir(), nil)

@@ -72,7 +72,7 @@ type fixState struct {
 
 // OpenFix reads the issue, and clones its repository unless an earlier run did. The caller must close it.
 func OpenFix(ctx context.Context, options FixOptions) (_ *Fix, err error) {
-	if !isFolder(options.Dir) {
+	if !IsFolder(options.Dir) {
 		return nil, fmt.Errorf("%w: %s is not a folder", ErrBadSetting, options.Dir)
 	}
 	f := &Fix{checkout: "/"}
@@ -155,13 +155,13 @@ func (f *Fix) load() error {
 	}
 	f.state = fixState{Version: fixVersion, Branch: fmt.Sprintf("lode/issue-%d", f.Issue.Number)}
 	saved, err := os.ReadFile(f.stateFile())
-	if errors.Is(err, fs.ErrNotExist) && !isFolder(f.Clone) {
+	if errors.Is(err, fs.ErrNotExist) && !IsFolder(f.Clone) {
 		return f.save() // by which a clone that was cut short is known to hold no work
 	}
 	if err != nil || json.Unmarshal(saved, &f.state) != nil || f.state.Version != fixVersion {
 		return fmt.Errorf("%s is missing, damaged, or from another version of lode: save what you need of %s, and remove that folder", f.stateFile(), f.Folder)
 	}
-	if !isFolder(f.Clone) {
+	if !IsFolder(f.Clone) {
 		f.state = fixState{Version: fixVersion, Branch: f.state.Branch, Commits: f.state.Commits}
 	}
 	return nil

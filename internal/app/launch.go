@@ -130,7 +130,7 @@ func (l Launcher) Setup(launch Launch) (Setup, error) {
 
 func (l Launch) place() (dir, journal string, err error) {
 	if l.Session == "" {
-		if !isFolder(l.Dir) {
+		if !IsFolder(l.Dir) {
 			err = fmt.Errorf("%w: %s is not a folder", ErrBadSetting, l.Dir)
 		}
 		return l.Dir, "", err

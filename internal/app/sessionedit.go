@@ -36,7 +36,7 @@ func DeleteSession(saved session.Saved) error {
 	}
 	return advise(saved, saved.Delete(func() error {
 		// Records that cannot be found from here expire by themselves.
-		if header, err := session.ReadHeader(saved.Path); err == nil && isFolder(header.Root) {
+		if header, err := session.ReadHeader(saved.Path); err == nil && IsFolder(header.Root) {
 			records, err := undoRecords(header.Root)
 			if err != nil {
 				return err

@@ -25,8 +25,10 @@ func badState(format string, args ...any) error { return stateError{fmt.Errorf(f
 // SessionStore holds the user's sessions.
 func SessionStore() (session.Store, error) {
 	home, err := config.Home()
-	return session.Store(filepath.Join(home, "sessions")), err
+	return session.Store(sessionsIn(home)), err
 }
+
+func sessionsIn(home string) string { return filepath.Join(home, "sessions") }
 
 // FindSession returns the session, of any project, whose id begins with prefix.
 func FindSession(prefix string) (session.Saved, error) {
@@ -48,7 +50,7 @@ func Sessions(dir string, archived bool) ([]session.Overview, error) {
 	if err != nil || dir == "" {
 		return list, err
 	}
-	if !isFolder(dir) {
+	if !IsFolder(dir) {
 		return nil, fmt.Errorf("%w: %s is not a folder", ErrBadSetting, dir)
 	}
 	project, projects := projectOf(dir), map[string]string{}
@@ -63,7 +65,8 @@ func Sessions(dir string, archived bool) ([]session.Overview, error) {
 // projectOf is the top of the repository that holds dir, or outside one dir itself.
 func projectOf(dir string) string { return config.Folders(dir)[0] }
 
-func isFolder(path string) bool {
+// IsFolder follows links.
+func IsFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
 }
@@ -77,7 +80,7 @@ func LatestSession(dir string) (session.Saved, error) {
 	}
 	above := config.Folders(dir)
 	for _, o := range list {
-		if o.Root != "" && isFolder(o.Root) && (slices.Contains(above, o.Root) || slices.Contains(config.Folders(o.Root), above[len(above)-1])) {
+		if o.Root != "" && IsFolder(o.Root) && (slices.Contains(above, o.Root) || slices.Contains(config.Folders(o.Root), above[len(above)-1])) {
 			return o.Saved, nil
 		}
 	}
@@ -113,7 +116,7 @@ func resumableRoot(saved session.Saved, dir string) (string, error) {
 	switch root := header.Root; {
 	case saved.Archived:
 		return "", badState("session %s is archived: `lode sessions restore %[1]s` brings it back", saved.ID)
-	case !isFolder(root):
+	case !IsFolder(root):
 		return "", badState("session %s belongs to %s, which is gone: `lode sessions show %[1]s` still shows it", saved.ID, root)
 	case dir != "" && projectOf(root) != projectOf(dir):
 		return "", badState("session %s belongs to another project: go there, or add -C %s", saved.ID, term.Quote(root))

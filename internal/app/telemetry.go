@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/stats"
@@ -20,5 +19,5 @@ func Stats(filter stats.Filter) (stats.Report, error) {
 	if err != nil {
 		return stats.Report{}, err
 	}
-	return stats.Read(filepath.Join(home, "sessions"), filter)
+	return stats.Read(sessionsIn(home), filter)
 }

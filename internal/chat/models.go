@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/app"
 )
 
@@ -32,7 +33,7 @@ func (c *Chat) switchModel(ctx context.Context, name string) (err error) {
 	}
 	c.measure()
 	state := c.State()
-	return c.tell("Using %s, with a window of %s tokens.", state.Model, count(state.Window))
+	return c.tell("Using %s, with a window of %s tokens.", state.Model, amount.Grouped(state.Window))
 }
 
 func (c *Chat) modelChoices(ctx context.Context) (choices []Choice) {
@@ -57,7 +58,7 @@ func currentFirst(choices []Choice) []Choice {
 }
 
 func modelChoice(m app.ModelListing, current bool) Choice {
-	facts := []string{count(m.Window) + " tokens"}
+	facts := []string{amount.Grouped(m.Window) + " tokens"}
 	if m.Assumed {
 		facts[0] += " (assumed)"
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/transcript"
@@ -115,8 +116,8 @@ func (c *Chat) showSession(context.Context, string) error {
 		{"Permissions", fmt.Sprintf("%s, sandbox %s", state.Mode, state.Sandbox)},
 		{"Began", ago(tree[0].Time)},
 		{"Work", fmt.Sprintf("%s, %s", several(tasks, "task"), several(requests, "request"))},
-		{"Tokens in", fmt.Sprintf("%s, %s cached%s", count(u.Input), percent(u.Cached, u.Input), estimated)},
-		{"Tokens out", count(u.Output)},
+		{"Tokens in", fmt.Sprintf("%s, %s cached%s", amount.Grouped(u.Input), percent(u.Cached, u.Input), estimated)},
+		{"Tokens out", amount.Grouped(u.Output)},
 		{"Cost", cost(u)},
 		{"Journal", cmp.Or(journal.Path(), "not saved")},
 	}})

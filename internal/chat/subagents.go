@@ -10,6 +10,7 @@ import (
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/app"
 )
 
@@ -34,7 +35,7 @@ func (c *Chat) subagents(ctx context.Context, arguments string) error {
 		if id == arguments || s.ID == arguments {
 			return c.showSubagent(id, s)
 		}
-		output.Rows = append(output.Rows, []string{id, s.Kind, spaced(s.Status), strconv.Itoa(s.Requests), count(s.Tokens), s.Title})
+		output.Rows = append(output.Rows, []string{id, s.Kind, spaced(s.Status), strconv.Itoa(s.Requests), amount.Grouped(s.Tokens), s.Title})
 	}
 	if arguments != "" {
 		return fmt.Errorf("this session has no subagent %.40q: /subagents lists them", arguments)

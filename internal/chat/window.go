@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/retrieve"
 )
 
@@ -24,7 +25,7 @@ func (c *Chat) compact(ctx context.Context, direction string) error {
 	case err != nil:
 		return err
 	}
-	return c.show(Output{Title: fmt.Sprintf("Compacted from %s to %s tokens", count(result.Before), count(result.After)), Markdown: result.Summary})
+	return c.show(Output{Title: fmt.Sprintf("Compacted from %s to %s tokens", amount.Grouped(result.Before), amount.Grouped(result.After)), Markdown: result.Summary})
 }
 
 func (c *Chat) showContext(context.Context, string) error {
@@ -33,14 +34,14 @@ func (c *Chat) showContext(context.Context, string) error {
 		return err
 	}
 	use := conversation.Context()
-	output := Output{Title: fmt.Sprintf("About %s of %s tokens", count(use.Used), count(use.Window)), Columns: []string{"Part", "Tokens", "Share", ""}}
+	output := Output{Title: fmt.Sprintf("About %s of %s tokens", amount.Grouped(use.Used), amount.Grouped(use.Window)), Columns: []string{"Part", "Tokens", "Share", ""}}
 	if use.Summarising {
 		output.Text = "A summary is being written."
 	} else if use.Used > use.Window/2 {
 		output.Text = "lode makes room as it needs to; /compact does it now."
 	}
 	add := func(part string, tokens int) {
-		output.Rows = append(output.Rows, []string{part, count(tokens), percent(tokens, use.Window), strings.Repeat("█", (20*tokens+use.Window/2)/use.Window)})
+		output.Rows = append(output.Rows, []string{part, amount.Grouped(tokens), percent(tokens, use.Window), strings.Repeat("█", (20*tokens+use.Window/2)/use.Window)})
 	}
 	add("Instructions", use.Parts.System)
 	add("Tools", use.Parts.Tools)

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -11,14 +10,6 @@ import (
 	"github.com/lode/lode/internal/console"
 	"github.com/lode/lode/internal/doctor"
 )
-
-// count groups the digits of n by threes.
-func count(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", count(n/1000), n%1000)
-}
 
 func several(n int, noun string) string { return doctor.Count(n, noun) }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/amount"
 )
 
 // upkeep shows what is done to stay in the window.
@@ -29,5 +30,5 @@ func (p *Printer) upkeep(event agent.Event) {
 }
 
 func freed(room session.Room) string {
-	return fmt.Sprintf("%s to %s tokens", number(room.Before), number(room.After))
+	return fmt.Sprintf("%s to %s tokens", amount.Grouped(room.Before), amount.Grouped(room.After))
 }

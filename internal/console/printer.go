@@ -12,6 +12,7 @@ import (
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/tools"
 )
@@ -43,7 +44,7 @@ func (p *Printer) Print(event agent.Event) {
 	switch e := event.(type) {
 	case agent.Started:
 		p.replied, p.refused = false, 0
-		p.remark(fmt.Sprintf("%s, window %s", e.Model, number(e.Window)))
+		p.remark(fmt.Sprintf("%s, window %s", e.Model, amount.Grouped(e.Window)))
 	case agent.Retrieved:
 		p.remark(p.retrieved(e))
 	case agent.Recalled:
@@ -216,7 +217,7 @@ func (p *Printer) retrieved(e agent.Retrieved) string {
 	if len(files) > previewFiles {
 		files = append(files[:previewFiles], fmt.Sprintf("%d more", len(files)-previewFiles))
 	}
-	return fmt.Sprintf("retrieved %s (%s tokens)", strings.Join(files, ", "), number(e.Tokens))
+	return fmt.Sprintf("retrieved %s (%s tokens)", strings.Join(files, ", "), amount.Grouped(e.Tokens))
 }
 
 func colourDiff(style term.Style, diff string) string {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/stats"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -35,7 +36,7 @@ func Stats(out io.Writer, report stats.Report) {
 
 	share := func(name, mark string, part, whole int) {
 		fraction := min(max(float64(part)/float64(max(whole, 1)), 0), 1)
-		fmt.Fprintf(out, "  %-15s %12s %4.0f%%", strings.ReplaceAll(name, "_", " "), mark+number(part), 100*fraction)
+		fmt.Fprintf(out, "  %-15s %12s %4.0f%%", strings.ReplaceAll(name, "_", " "), mark+amount.Grouped(part), 100*fraction)
 		if term.IsTerminal(out) && part > 0 {
 			fmt.Fprint(out, "  ", style.Cyan(bar(fraction)))
 		}
@@ -66,7 +67,7 @@ func listRuns(out io.Writer, runs []stats.Run) {
 		}
 		rows = append(rows, []string{
 			run.Session, run.Started.Local().Format("01-02 15:04"), run.Status, duration(run.Seconds),
-			number(run.Iterations), number(run.Retries), number(run.Fallbacks), estimateMark(run.Usage) + number(run.Usage.Input+run.Usage.Output), cost, run.Task,
+			amount.Grouped(run.Iterations), amount.Grouped(run.Retries), amount.Grouped(run.Fallbacks), estimateMark(run.Usage) + amount.Grouped(run.Usage.Input+run.Usage.Output), cost, run.Task,
 		})
 	}
 	printTasks(out, rows)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/tools"
 )
@@ -112,7 +113,7 @@ func (h *hush) end() {
 func Subagents(out io.Writer, list []session.SubagentOverview) {
 	rows := [][]string{{"SUBAGENT", "KIND", "STATUS", "REQUESTS", "TOKENS", "TASK"}}
 	for _, o := range list {
-		rows = append(rows, []string{o.ID, o.Kind, o.Status, number(o.Requests), number(o.Tokens), o.Title})
+		rows = append(rows, []string{o.ID, o.Kind, o.Status, amount.Grouped(o.Requests), amount.Grouped(o.Tokens), o.Title})
 	}
 	printTasks(out, rows)
 }

@@ -2,10 +2,10 @@ package console
 
 import (
 	"fmt"
-	"strconv"
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -33,7 +33,7 @@ func (p *Printer) summary(done agent.Done) {
 	for _, change := range done.Changes {
 		text := term.CleanLine(change.Path)
 		if change.Added+change.Removed > 0 {
-			text += " " + style.Green("+"+number(change.Added)) + " " + style.Red("-"+number(change.Removed))
+			text += " " + style.Green("+"+amount.Grouped(change.Added)) + " " + style.Red("-"+amount.Grouped(change.Removed))
 		}
 		if change.Kind != "modified" {
 			text += " (" + change.Kind + ")"
@@ -52,7 +52,7 @@ func (p *Printer) summary(done agent.Done) {
 }
 
 func tokensUsed(usage llm.Usage, requests, retries, fallbacks int) string {
-	text := fmt.Sprintf("%s in (%s cached), %s out", number(usage.Input), number(usage.Cached), number(usage.Output))
+	text := fmt.Sprintf("%s in (%s cached), %s out", amount.Grouped(usage.Input), amount.Grouped(usage.Cached), amount.Grouped(usage.Output))
 	if usage.Estimated {
 		text += " (estimated)"
 	}
@@ -70,7 +70,7 @@ func counted(n int, one, many string) string {
 	if n == 1 {
 		return "1 " + one
 	}
-	return number(n) + " " + many
+	return amount.Grouped(n) + " " + many
 }
 
 func costOf(usage llm.Usage) string {
@@ -92,12 +92,4 @@ func dollars(cost float64) string {
 		return fmt.Sprintf("$%.6f", cost)
 	}
 	return fmt.Sprintf("$%.4f", cost)
-}
-
-// number groups digits in threes.
-func number(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", number(n/1000), n%1000)
 }

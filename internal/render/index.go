@@ -10,12 +10,13 @@ import (
 	"time"
 
 	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/term"
 )
 
 // IndexSummary says what an update came to.
 func IndexSummary(out io.Writer, st index.Status, took time.Duration) {
-	fmt.Fprintf(out, "Indexed %s, %s in %s (%d read anew)\n", count(st.Files, "file"), count(st.Chunks, "chunk"), took.Round(time.Millisecond), st.Updated)
+	fmt.Fprintf(out, "Indexed %s, %s in %s (%d read anew)\n", amount.Of(st.Files, "file"), amount.Of(st.Chunks, "chunk"), took.Round(time.Millisecond), st.Updated)
 	exceptions(out, "Skipped", st.Skipped, 3)
 	exceptions(out, "Ranked lower", st.Demoted, 3)
 }
@@ -30,11 +31,11 @@ func IndexStatus(out io.Writer, st index.Status) {
 		row("State", "not built yet; a search or `lode index` builds it")
 		return
 	case st.Stale > 0:
-		row("State", count(st.Stale, "file")+" to look at again; the next search does that")
+		row("State", amount.Of(st.Stale, "file")+" to look at again; the next search does that")
 	default:
 		row("State", "up to date")
 	}
-	row("Content", fmt.Sprintf("%s, %s, %s of source", count(st.Files, "file"), count(st.Chunks, "chunk"), size(st.SourceBytes)))
+	row("Content", fmt.Sprintf("%s, %s, %s of source", amount.Of(st.Files, "file"), amount.Of(st.Chunks, "chunk"), size(st.SourceBytes)))
 	var languages []string
 	for _, name := range slices.SortedFunc(maps.Keys(st.Languages), func(a, b string) int { return cmp.Or(st.Languages[b]-st.Languages[a], cmp.Compare(a, b)) }) {
 		languages = append(languages, fmt.Sprintf("%s %d", name, st.Languages[name]))
@@ -66,13 +67,6 @@ func exceptions(out io.Writer, heading string, list []index.Exception, named int
 		}
 		fmt.Fprintf(out, "  %s (%d): %s\n", reason, len(paths), line)
 	}
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 func size(bytes int64) string {

@@ -70,5 +70,5 @@ func (e Encoding) Encode(text []byte) ([]byte, error) {
 
 // Head returns at most size bytes from the start of text, in whole characters.
 func Head(text string, size int) string {
-	return strings.ToValidUTF8(text[:min(len(text), size)], "")
+	return strings.ToValidUTF8(text[:min(len(text), max(size, 0))], "")
 }

@@ -81,7 +81,7 @@ func (s *Server) listProjects(*http.Request) (any, error) {
 	byDir := map[string]*projectListing{config.Folders(s.dir)[0]: list[0]}
 	for _, o := range sessions {
 		if byDir[o.Root] == nil {
-			if !isFolder(o.Root) {
+			if !app.IsFolder(o.Root) {
 				continue
 			}
 			top := config.Folders(o.Root)[0]
@@ -112,7 +112,7 @@ func (s *Server) listFolders(r *http.Request) (any, error) {
 	for _, entry := range entries {
 		name := entry.Name()
 		offered := strings.HasPrefix(strings.ToLower(name), strings.ToLower(begun)) && (begun != "" || name[0] != '.')
-		if path := filepath.Join(parent, name); offered && len(folders) < maxFolders && isFolder(path) {
+		if path := filepath.Join(parent, name); offered && len(folders) < maxFolders && app.IsFolder(path) {
 			folders = append(folders, path)
 		}
 	}

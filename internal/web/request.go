@@ -87,15 +87,10 @@ func (s *Server) pathAt(path string) string {
 }
 
 func (s *Server) folderAt(path string) (string, error) {
-	if path = s.pathAt(path); !isFolder(path) {
+	if path = s.pathAt(path); !app.IsFolder(path) {
 		return "", badRequest("%s is not a folder: check the path", path)
 	}
 	return path, nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // savedOf is the session of the request's {id}, which may be a subagent's.

@@ -73,7 +73,7 @@ func (s *Server) search(r *http.Request, c *liveChat) (any, error) {
 	return answer, nil
 }
 
-// keysOf is for code that is yet to be coloured: tags within a key would get it past [Server.hideKeys].
+// keysOf is for code that is yet to be cut to size: a part of a key would get past [Server.hideKeys].
 func keysOf(c *liveChat) *strings.Replacer { return app.KeyHider(config.Load(c.State().Dir, nil)) }
 
 func viewResult(result retrieve.Result, matcher *retrieve.Matcher) resultView {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/lode/lode/internal/textfile"
 	"github.com/lode/lode/retrieve"
 )
 
@@ -21,7 +22,7 @@ func (all shelf) overview(tokens int) string {
 		if names[e.server] == nil {
 			servers = append(servers, e.server)
 		}
-		names[e.server] = append(names[e.server], head(plainName(e.tool.name), maxName))
+		names[e.server] = append(names[e.server], textfile.Head(plainName(e.tool.name), maxName))
 	}
 	var parts []string
 	for _, s := range servers {

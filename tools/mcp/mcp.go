@@ -17,6 +17,7 @@ import (
 
 	"github.com/lode/lode/internal/secret"
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/textfile"
 )
 
 const (
@@ -109,12 +110,12 @@ func (d *Definition) explain(err error) error {
 		secrets = append(secrets, u.User.Username(), password, u.EscapedPath(), u.RawQuery)
 	}
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	text := head(err.Error(), 64<<10)
+	text := textfile.Head(err.Error(), 64<<10)
 	for _, value := range secrets {
 		if len(value) >= 6 { // less would match ordinary words
 			text = strings.ReplaceAll(text, value, secret.Mask)
 		}
 	}
 	text = strings.Join(strings.Fields(secret.NewFinder().Redact(text)), " ")
-	return errors.New(asData(term.CleanLine(head(text, 700))))
+	return errors.New(asData(term.CleanLine(textfile.Head(text, 700))))
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode/lode/internal/textfile"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/tools"
 )
@@ -52,7 +53,7 @@ func (all shelf) gateways(window int) []tools.Tool {
 		Tool      string `json:"tool"`
 		Arguments string `json:"arguments,omitempty"`
 	}
-	description := head(strings.TrimSpace(findDescription)+" "+all.overview(min(window/80, 250)), maxDescription)
+	description := textfile.Head(strings.TrimSpace(findDescription)+" "+all.overview(min(window/80, 250)), maxDescription)
 	find := tools.Define("mcp_find", description, true, func(scope tools.Scope, args findArgs) (tools.Action, error) {
 		return tools.Action{Effect: tools.Looks, Subject: args.Query, Run: func(context.Context) (tools.Output, error) {
 			return tools.Output{Status: tools.OK, Text: all.find(args.Query, scope.Tokens)}, nil

@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/lode/lode/internal/textfile"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/tools"
 )
@@ -77,18 +78,13 @@ func attach(out *tools.Output, data []byte, scope tools.Scope) string {
 
 // fit keeps the start of a server's text. It does not cut by lines, as JSON often has only one.
 func fit(text string, tokens int) string {
-	start := asData(head(text, 16*tokens))
+	start := asData(textfile.Head(text, 16*tokens))
 	if len(text) <= 16*tokens && retrieve.EstimateTokens(start) <= tokens {
 		return start
 	}
 	note := fmt.Sprintf("\n[Cut: the whole has %d bytes. Ask for less.]", len(text))
-	size := sort.Search(len(start), func(n int) bool { return retrieve.EstimateTokens(head(start, n+1)+note) > tokens })
-	return head(start, size) + note
-}
-
-// head is valid UTF-8.
-func head(text string, size int) string {
-	return strings.ToValidUTF8(text[:min(len(text), max(size, 0))], "")
+	size := sort.Search(len(start), func(n int) bool { return retrieve.EstimateTokens(textfile.Head(start, n+1)+note) > tokens })
+	return textfile.Head(start, size) + note
 }
 
 // asData keeps a server's words from passing for lode's own notes to the model.

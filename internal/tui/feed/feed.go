@@ -9,6 +9,7 @@ import (
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/tools"
@@ -163,7 +164,7 @@ func (f *Feed) begin(e chat.Began) {
 	*f = Feed{look: f.look, final: f.final, theirs: map[string]agent.ToolCall{}, delegated: map[string]bool{}}
 	f.add(apart, []string{f.Rule(strings.TrimSpace("session " + e.Session))})
 	if earlier := e.Messages - replayed; earlier > 0 {
-		f.Say(counted(earlier, "earlier message") + " left out here; /export has all")
+		f.Say(amount.Of(earlier, "earlier message") + " left out here; /export has all")
 		f.skips = earlier + 1
 	}
 }

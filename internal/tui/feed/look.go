@@ -7,6 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/term"
 )
@@ -88,7 +89,7 @@ const barWidth = 4
 func (l look) barred(lines []string) []string { return Indent("  "+l.Border.Render("│")+" ", lines) }
 
 func (l look) more(lines int) string {
-	return l.Dim.Render(Fit(fmt.Sprintf("… %s · ctrl+o", counted(lines, "more line")), l.width-barWidth))
+	return l.Dim.Render(Fit(fmt.Sprintf("… %s · ctrl+o", amount.Of(lines, "more line")), l.width-barWidth))
 }
 
 // shorten keeps so many of the first lines and of the last.
@@ -114,13 +115,6 @@ func (l look) flow(parts []string) (lines []string) {
 
 func (l look) counts(added, removed int) string {
 	return l.Good.Render(fmt.Sprintf("+%d", added)) + " " + l.Bad.Render(fmt.Sprintf("-%d", removed))
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // Tokens gives a count in at most five columns.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/amount"
 )
 
 const shownFiles = 4
@@ -25,7 +26,7 @@ func retrieval(e agent.Retrieved) card {
 		places[p.Path] = append(places[p.Path], cmp.Or(p.Symbol, fmt.Sprintf("%d-%d", p.StartLine, p.EndLine)))
 	}
 	return card{step, func(l look, full bool) []string {
-		about := counted(len(e.Places), "place") + " in " + counted(len(files), "file")
+		about := amount.Of(len(e.Places), "place") + " in " + amount.Of(len(files), "file")
 		heading := []string{l.heading(l.Accent.Render("◆"), "Retrieved", about, l.Dim.Render(Tokens(e.Tokens)+" tokens"))}
 		if full {
 			return append(heading, Indent("  ", l.listing(e.Pack, agent.ToolCall{}))...)
@@ -33,7 +34,7 @@ func retrieval(e agent.Retrieved) card {
 		var rows []string
 		for i, path := range files {
 			if i == shownFiles && len(files) > shownFiles+1 {
-				rows = append(rows, l.Dim.Render("… "+counted(len(files)-i, "more file")+" · ctrl+o"))
+				rows = append(rows, l.Dim.Render("… "+amount.Of(len(files)-i, "more file")+" · ctrl+o"))
 				break
 			}
 			rows = append(rows, Fit(l.Literal.Render(Plain(path))+"  "+l.Dim.Render(Plain(strings.Join(slices.Compact(slices.Clone(places[path])), ", "))), l.width-barWidth))

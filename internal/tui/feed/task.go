@@ -8,6 +8,7 @@ import (
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/console"
 	"github.com/lode/lode/internal/markup"
 )
@@ -24,7 +25,7 @@ func images(n int) string {
 	if n == 0 {
 		return ""
 	}
-	return "with " + counted(n, "image")
+	return "with " + amount.Of(n, "image")
 }
 
 func remarks(texts []string) card {
@@ -117,7 +118,7 @@ func (l look) closing(done agent.Done) []string {
 	}
 	parts := []string{style.Render(Plain(status))}
 	if len(done.Changes) > 0 {
-		changed, added, removed := counted(len(done.Changes), "file"), 0, 0
+		changed, added, removed := amount.Of(len(done.Changes), "file"), 0, 0
 		if len(done.Changes) == 1 {
 			changed = Plain(done.Changes[0].Path)
 		}

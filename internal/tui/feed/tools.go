@@ -9,6 +9,7 @@ import (
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/console"
 	"github.com/lode/lode/tools"
 )
@@ -63,9 +64,9 @@ func toolCard(call agent.ToolCall, result agent.ToolResult) card {
 
 func extent(tool, text string) string {
 	if places := strings.Count("\n"+text, "\n## "); tool == "search" {
-		return counted(places, "place")
+		return amount.Of(places, "place")
 	}
-	return counted(strings.Count(text, "\n")+1, "line")
+	return amount.Of(strings.Count(text, "\n")+1, "line")
 }
 
 func (l look) diffCounts(diff string) string {
@@ -96,7 +97,7 @@ func testCard(e agent.TestResult) card {
 }
 
 func spent(s agent.Subagent) string {
-	return fmt.Sprintf("%s · %s tokens", counted(s.Calls, "call"), Tokens(s.Usage.Input+s.Usage.Output))
+	return fmt.Sprintf("%s · %s tokens", amount.Of(s.Calls, "call"), Tokens(s.Usage.Input+s.Usage.Output))
 }
 
 func (f *Feed) subagent(s agent.Subagent) {
