@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 
@@ -183,5 +184,6 @@ func convert(from, to string, rows converter) error {
 	if err != nil {
 		return unusable(weightsFile, err)
 	}
-	return writeTable(to, vocabulary, width, row)
+	source := crc32.Update(crc32.ChecksumIEEE(append(description, tableFile...)), crc32.IEEETable, data)
+	return writeTable(to, source, vocabulary, width, row)
 }

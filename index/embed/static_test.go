@@ -103,7 +103,7 @@ func TestATruncatedTableIsFetchedAgain(t *testing.T) {
 	embedtest.ServeHub(t, embedtest.Model2Vec())
 	open(t, "owner/animals", "")
 	for _, size := range []int64{0, 20, 1100} {
-		if err := os.Truncate(filepath.Join(os.Getenv("LODE_MODEL_DIR"), "owner--animals", "table.v2"), size); err != nil {
+		if err := os.Truncate(filepath.Join(os.Getenv("LODE_MODEL_DIR"), "owner--animals", "table.v3"), size); err != nil {
 			t.Fatal(err)
 		}
 		begins(t, query(t, open(t, "owner/animals", ""), "badger"), 0, 1)

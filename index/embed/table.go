@@ -3,7 +3,6 @@ package embed
 import (
 	"encoding/binary"
 	"fmt"
-	"hash/crc32"
 	"path/filepath"
 
 	"github.com/lode/lode/internal/atomicfile"
@@ -13,7 +12,9 @@ import (
 )
 
 // table is a static model in the form that lode maps: a header (rows, width,
-// checksum, 0), each row's step, the int8 rows, and the vocabulary.
+// checksum, 0), each row's step, the int8 rows, and the vocabulary. The checksum
+// is that of the model's files: the rows' last bits differ between processors,
+// and machines that share an index must agree on the embedder's ID.
 type table struct {
 	id         string
 	width      int
@@ -23,12 +24,12 @@ type table struct {
 }
 
 const (
-	tableFile   = "table.v2"
+	tableFile   = "table.v3"
 	tableHeader = 16
 )
 
 // writeTable stores the vector that row gives for each piece of the vocabulary.
-func writeTable(dir string, vocabulary *tokenizer.Vocabulary, width int, row func(id int) []float32) error {
+func writeTable(dir string, source uint32, vocabulary *tokenizer.Vocabulary, width int, row func(id int) []float32) error {
 	width = simd.Padded(width)
 	steps, rows := make([]float32, vocabulary.Size()), make([]int8, vocabulary.Size()*width)
 	for id := range steps {
@@ -36,13 +37,8 @@ func writeTable(dir string, vocabulary *tokenizer.Vocabulary, width int, row fun
 			steps[id] = simd.Quantize(rows[id*width:][:width], row(id))
 		}
 	}
-	parts := [][]byte{nil, mapped.Bytes(steps), mapped.Bytes(rows), vocabulary.Bytes()}
-	var checksum uint32
-	for _, part := range parts {
-		checksum = crc32.Update(checksum, crc32.IEEETable, part)
-	}
-	parts[0] = mapped.Bytes([]uint32{uint32(len(steps)), uint32(width), checksum, 0})
-	return atomicfile.Write(filepath.Join(dir, tableFile), true, parts...)
+	header := mapped.Bytes([]uint32{uint32(len(steps)), uint32(width), source, 0})
+	return atomicfile.Write(filepath.Join(dir, tableFile), true, header, mapped.Bytes(steps), mapped.Bytes(rows), vocabulary.Bytes())
 }
 
 // readTable maps a table for the life of the process.
