@@ -14,10 +14,16 @@ import (
 
 // Options say what Run measures.
 type Options struct {
-	Modes    []retrieve.Mode
-	Index    index.Options
-	Searcher func(*index.Index) *retrieve.Searcher
+	Modes []retrieve.Mode
+	Index index.Options
+	// Searcher gives what is measured on a corpus. ix is the corpus's own index.
+	Searcher func(ctx context.Context, corpus *Corpus, ix *index.Index) (Searcher, error)
 	Progress func(what string, done, total int64)
+}
+
+// Searcher answers with paths from the corpus's folder.
+type Searcher interface {
+	Search(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error)
 }
 
 // Report holds the figures of each mode.
@@ -89,10 +95,13 @@ func (r *runner) measure(ctx context.Context, corpus *Corpus) error {
 		return err
 	}
 	defer ix.Close()
+	searcher, err := r.Searcher(ctx, corpus, ix)
+	if err != nil {
+		return err
+	}
 	if err := r.prepare(ctx, ix, corpus); err != nil {
 		return err
 	}
-	searcher := r.Searcher(ix)
 	for _, c := range corpus.Cases {
 		for i := range r.report.Modes {
 			mode, began := &r.report.Modes[i], time.Now()

@@ -1,6 +1,7 @@
 package eval_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -43,8 +44,8 @@ func TestEachCaseIsScoredAtItsOwnCommit(t *testing.T) {
 		}
 		report, err := eval.Run(t.Context(), corpora, eval.Options{
 			Modes: []retrieve.Mode{retrieve.BM25}, Index: index.Options{Dir: t.TempDir()},
-			Searcher: func(ix *index.Index) *retrieve.Searcher {
-				return &retrieve.Searcher{Source: &retrieve.Local{Index: ix}}
+			Searcher: func(_ context.Context, _ *eval.Corpus, ix *index.Index) (eval.Searcher, error) {
+				return &retrieve.Searcher{Source: &retrieve.Local{Index: ix}}, nil
 			},
 		})
 		if err != nil {

@@ -46,6 +46,9 @@ type Index struct {
 // ErrBadRoot is wrapped by the error for a folder that cannot or should not be indexed.
 var ErrBadRoot = errors.New("cannot index")
 
+// ErrWholeHome is wrapped, beside ErrBadRoot, by the error for a folder that only Options.Force would let be indexed.
+var ErrWholeHome = errors.New("that is a whole home folder or more, not a project")
+
 // Open returns the index of the folder root. It does no work until Update.
 func Open(root string, opts Options) (*Index, error) {
 	resolved, err := filepath.Abs(root)
@@ -61,7 +64,7 @@ func Open(root string, opts Options) (*Index, error) {
 		return nil, fmt.Errorf("%w %s: it is not a folder", ErrBadRoot, root)
 	}
 	if !opts.Force && holdsHome(resolved) {
-		return nil, fmt.Errorf("%w %s: that is a whole home folder or more, not a project; go into a project, or insist with --force", ErrBadRoot, resolved)
+		return nil, fmt.Errorf("%w %s: %w; go into a project, or insist with --force", ErrBadRoot, resolved, ErrWholeHome)
 	}
 	return newIndex(folder(resolved), resolved, "", opts)
 }

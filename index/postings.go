@@ -4,8 +4,6 @@ import (
 	bleve "github.com/blevesearch/bleve_index_api"
 	segment "github.com/blevesearch/scorch_segment_api/v2"
 	zap "github.com/blevesearch/zapx/v17"
-
-	"github.com/lode/lode/internal/words"
 )
 
 // This file hands chunks to zap, bleve's segment format, already analysed and
@@ -32,82 +30,6 @@ var frequencies = func() (shared [maxFrequency + 1]bleve.TokenFreq) {
 	}
 	return shared
 }()
-
-// termCounter counts the terms of one field at a time.
-type termCounter struct {
-	analyzer     words.Analyzer
-	byIdentifier map[string][]*termCount
-	byTerm       map[string]*termCount
-	seen         []*termCount
-	length       int
-}
-
-type termCount struct {
-	term  string
-	count int
-}
-
-func (c *termCounter) add(text string) {
-	for _, identifier := range words.Identifiers(text) {
-		if len(identifier) == 1 {
-			continue
-		}
-		counts, ok := c.byIdentifier[identifier]
-		if !ok {
-			counts = c.learn(identifier)
-		}
-		for _, t := range counts {
-			c.count(t)
-		}
-	}
-}
-
-func (c *termCounter) learn(identifier string) (counts []*termCount) {
-	for _, term := range c.analyzer.Analyze(identifier) {
-		counts = append(counts, c.lookup(term))
-	}
-	if counts != nil {
-		c.byIdentifier[identifier] = counts
-	}
-	return counts
-}
-
-// addName counts a name's words, and in place of their compound its DefinitionTerm.
-func (c *termCounter) addName(name string) {
-	for _, identifier := range words.Identifiers(name) {
-		counts, ok := c.byIdentifier[identifier]
-		if !ok {
-			counts = c.learn(identifier)
-		}
-		if len(counts) > 2 {
-			counts = counts[:len(counts)-1]
-		}
-		for _, t := range counts {
-			c.count(t)
-		}
-	}
-	c.count(c.lookup(DefinitionTerm(name)))
-}
-
-func (c *termCounter) lookup(term string) *termCount {
-	t := c.byTerm[term]
-	if t == nil {
-		if c.byTerm == nil {
-			c.byTerm, c.byIdentifier = map[string]*termCount{}, map[string][]*termCount{}
-		}
-		t = &termCount{term: term}
-		c.byTerm[term] = t
-	}
-	return t
-}
-
-func (c *termCounter) count(t *termCount) {
-	if t.count == 0 {
-		c.seen = append(c.seen, t)
-	}
-	t.count++
-	c.length++
-}
 
 // take returns what was counted, and starts afresh.
 func (c *termCounter) take() (counted bleve.TokenFrequencies, length int) {

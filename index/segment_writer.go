@@ -6,26 +6,10 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
-	"path"
-	"strings"
 
 	"github.com/lode/lode/chunker"
 	"github.com/lode/lode/internal/mapped"
-	"github.com/lode/lode/internal/words"
 )
-
-// Field is a part of a chunk whose terms are counted apart.
-type Field int
-
-// The fields.
-const (
-	Body  Field = iota // the chunk's text
-	Names              // the names that the chunk defines
-	Path               // the file's path, on its first chunk only
-	fieldCount
-)
-
-var fieldNames = [fieldCount]string{"body", "names", "path"}
 
 // segmentWriter gathers a batch of files into a segment's two files: the
 // postings, and a table of each chunk's length followed by each file's outline.
@@ -52,38 +36,14 @@ func (w *segmentWriter) add(r *record, src []byte) {
 	r.outlineTo = len(w.outlines.data)
 	w.info.bytes += r.size
 
-	symbols := file.Symbols
-	for i, chunk := range file.Chunks {
-		var doc postingsDocument
-		take := func(field Field) int {
-			frequencies, length := w.counter.take()
-			doc[field] = postingsField{fieldNames[field], frequencies}
-			r.lengths[field] += length
-			return length
+	w.chunks = append(w.chunks, make([]postingsDocument, len(file.Chunks))...)
+	w.counter.countFields(r.path, text, file, func(chunk int, field Field) {
+		frequencies, length := w.counter.take()
+		w.chunks[r.firstChunk+chunk][field] = postingsField{fieldNames[field], frequencies}
+		if r.lengths[field] += length; field == Body {
+			w.lengths = append(w.lengths, uint16(min(length, math.MaxUint16)))
 		}
-		w.counter.add(text[chunk.Start:chunk.End])
-		w.lengths = append(w.lengths, uint16(min(take(Body), math.MaxUint16)))
-
-		for ; len(symbols) > 0 && symbols[0].Line <= chunk.EndLine; symbols = symbols[1:] {
-			w.counter.addName(symbols[0].Base())
-		}
-		take(Names)
-
-		if i == 0 {
-			w.counter.add(strings.TrimSuffix(r.path, path.Ext(r.path)))
-			take(Path)
-		}
-		w.chunks = append(w.chunks, doc)
-	}
-}
-
-// DefinitionTerm is the term in the field Names of the chunks that define
-// name, in whatever case and with whatever underscores.
-func DefinitionTerm(name string) string {
-	if len(name) > 64 || strings.Contains(name, " ") {
-		return "="
-	}
-	return "=" + strings.Join(words.Split(nil, name), "")
+	})
 }
 
 func (w *segmentWriter) finish(s store) (segmentInfo, error) {

@@ -44,6 +44,9 @@ type File struct {
 // Length counts the terms in one of the file's fields.
 func (f *File) Length(field Field) int { return f.record.lengths[field] }
 
+// Hash is that of the file's bytes.
+func (f *File) Hash() uint64 { return f.record.hash }
+
 type openSegment struct {
 	segmentInfo
 	firstChunk int

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lode/lode/chunker"
 	"github.com/lode/lode/index/embed"
 	"github.com/lode/lode/internal/parallel"
 	"github.com/lode/lode/internal/simd"
@@ -81,12 +82,6 @@ func (s *Snapshot) Vectors(ctx context.Context) (*Vectors, error) {
 		s.index.notify(fmt.Sprintf("%d chunks have no vector yet and are ranked by BM25 alone; `lode index` embeds them", missing))
 	}
 	return &Vectors{e, s}, nil
-}
-
-// Query embeds a query. If that fails, the error wraps ErrNoVectors.
-func (v *Vectors) Query(ctx context.Context, text string) ([]float32, error) {
-	vector, err := v.Embedder.Query(ctx, text)
-	return vector, noVectors(ctx, err)
 }
 
 // Similarities returns the cosine of query with each chunk, or 0 where a chunk has no vector.
@@ -199,15 +194,22 @@ func (s *Snapshot) appendJobs(jobs []vectorJob, f *File, into *vectorFile) []vec
 	if err != nil {
 		return jobs // the next update indexes it anew
 	}
-	outline := s.Outline(f)
-	for i, chunk := range outline.Chunks {
-		job := vectorJob{embed.Document{Path: f.Path, Text: text[chunk.Start:chunk.End]}, into.row(f.record.firstChunk + i), &into.steps[f.record.firstChunk+i]}
-		if chunk.Symbol >= 0 {
-			job.doc.Symbol = outline.Symbols[chunk.Symbol].Name
-		}
-		jobs = append(jobs, job)
+	for i, doc := range Documents(f.Path, text, s.Outline(f)) {
+		jobs = append(jobs, vectorJob{doc, into.row(f.record.firstChunk + i), &into.steps[f.record.firstChunk+i]})
 	}
 	return jobs
+}
+
+// Documents gives what is embedded of each of a file's chunks.
+func Documents(file, text string, outline chunker.File) []embed.Document {
+	docs := make([]embed.Document, len(outline.Chunks))
+	for i, chunk := range outline.Chunks {
+		docs[i] = embed.Document{Path: file, Text: text[chunk.Start:chunk.End]}
+		if chunk.Symbol >= 0 {
+			docs[i].Symbol = outline.Symbols[chunk.Symbol].Name
+		}
+	}
+	return docs
 }
 
 type vectorSource interface {

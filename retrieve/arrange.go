@@ -106,7 +106,7 @@ func read(q *Query, choices []Choice) (results []Result, err error) {
 			continue
 		}
 		r := Result{
-			Path: c.Path, StartLine: p.StartLine, EndLine: p.EndLine, Symbol: symbolOf(q, &analyzer, c.Symbols, p.Chunk), Language: c.Language,
+			Origin: c.Origin, Path: c.Path, StartLine: p.StartLine, EndLine: p.EndLine, Symbol: symbolOf(q, &analyzer, c.Symbols, p.Chunk), Language: c.Language,
 			Score: math.Round(math.Exp(min(choice.worth, 0))*1e6) / 1e6, Text: strings.TrimSuffix(text[p.Start:p.End], "\n"),
 		}
 		if i := slices.IndexFunc(c.Pieces, func(next Piece) bool { return next.StartLine > p.EndLine }); i >= 0 {

@@ -36,7 +36,7 @@ func scoreTerms(s *index.Snapshot, q *Query) (*lexical, error) {
 		means[field] = float64(totals[field]+1) / float64(len(s.Files)+1)
 		l.files[field] = make([]float32, len(s.Files))
 	}
-	q.Corpus = Corpus{len(s.Files), float64(totals[index.Body]+1) / float64(chunks+1), means[index.Body], means[index.Names], means[index.Path]}
+	q.Corpus = Corpus{len(s.Files), chunks, float64(totals[index.Body]+1) / float64(chunks+1), means[index.Body], means[index.Names], means[index.Path]}
 
 	// Each sum is made by one goroutine in order of term, so it is the same every time.
 	parallel.Ranges(2, 1, func(part, _ int) {

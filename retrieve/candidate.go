@@ -7,14 +7,14 @@ import (
 
 // Candidate is a file that the arms put forward, with all that a Reranker may go by.
 type Candidate struct {
-	Path, Language string
-	Role           Role
-	Ranks          map[string]int // by arm
-	Fused          float64
+	FileRef
+	Role  Role
+	Ranks map[string]int // by arm
+	Fused float64
 
 	// These are set by View.Describe.
 	Size                                int
-	NamedBy                             int // how many files have its Stem in their text, up to a hundred
+	NamedBy                             int // see the function of that name
 	Generated                           bool
 	BodyLength, NamesLength, PathLength int // in terms
 	Symbols                             []chunker.Symbol

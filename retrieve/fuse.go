@@ -7,16 +7,6 @@ import (
 	"strings"
 )
 
-// Arm is one way of ranking files, with its best ones in order.
-type Arm struct {
-	Name   string
-	Weight float64
-	Files  []FileRef
-}
-
-// FileRef names a file.
-type FileRef struct{ Path, Language string }
-
 const (
 	fusionConstant = 30
 	// Tests and docs repeat a query's words more than the code does, so each
@@ -27,21 +17,21 @@ const (
 
 // fuse merges the arms by reciprocal rank, and keeps the best files.
 func fuse(q *Query, arms []Arm) []*Candidate {
-	byPath := map[string]*Candidate{}
+	byFile := map[FileRef]*Candidate{}
 	var all []*Candidate
 	for _, arm := range arms {
 		for i, f := range arm.Files {
-			c := byPath[f.Path]
+			c := byFile[f]
 			if c == nil {
-				c = &Candidate{Path: f.Path, Language: f.Language, Ranks: map[string]int{}}
-				byPath[f.Path], all = c, append(all, c)
+				c = &Candidate{FileRef: f, Ranks: map[string]int{}}
+				byFile[f], all = c, append(all, c)
 			}
 			c.Ranks[arm.Name] = i + 1
 			c.Fused += arm.Weight / float64(fusionConstant+i+1)
 		}
 	}
 	slices.SortFunc(all, func(a, b *Candidate) int {
-		return cmp.Or(cmp.Compare(b.Fused, a.Fused), strings.Compare(a.Path, b.Path))
+		return cmp.Or(cmp.Compare(b.Fused, a.Fused), strings.Compare(a.Path, b.Path), strings.Compare(a.Repo, b.Repo))
 	})
 
 	places := map[bool]int{true: implementationPlaces, false: otherPlaces}
@@ -66,7 +56,7 @@ func scoreByFusion(q *Query, candidates []*Candidate) {
 	bestBM25, bestSimilarity := 1e-9, 1e-9
 	for _, c := range candidates {
 		for i, p := range c.Pieces {
-			if c.Path == q.like.Path && p.StartLine == q.like.StartLine {
+			if c.Path == q.like.Path && c.Origin == q.like.Origin && p.StartLine == q.like.StartLine {
 				c.Pieces[i].Score = math.Inf(-1)
 				continue
 			}

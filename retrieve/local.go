@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/lode/lode/index"
-	"github.com/lode/lode/index/embed"
 	"github.com/lode/lode/internal/parallel"
 	"github.com/lode/lode/internal/words"
 )
@@ -35,10 +34,9 @@ type localView struct {
 	snapshot     *index.Snapshot
 	lexical      *lexical
 	similarities []float32 // by chunk
-	gibberish    bool      // the embedder knows none of the query's words
 }
 
-func (v *localView) ChunkAt(at Location) (Result, error) {
+func (v *localView) ChunkAt(_ context.Context, at Location) (Result, error) {
 	f := v.snapshot.Find(path.Clean(at.Path))
 	if f == nil {
 		return Result{}, badRequestf("%s is not in the index; `lode index --status` lists what is skipped", at.Path)
@@ -55,7 +53,7 @@ func (v *localView) ChunkAt(at Location) (Result, error) {
 	return Result{}, badRequestf("%s has no code at line %d", at.Path, at.Line)
 }
 
-func (v *localView) Rank(ctx context.Context, q *Query) (arms []Arm, err error) {
+func (v *localView) Rank(ctx context.Context, q *Query) (_ []Arm, err error) {
 	var scanning sync.WaitGroup
 	var scanErr error
 	if q.Mode != BM25 {
@@ -79,75 +77,36 @@ func (v *localView) Rank(ctx context.Context, q *Query) (arms []Arm, err error) 
 	for i, f := range v.snapshot.Files {
 		admitted[i] = q.Admits(f.Path, f.Language)
 	}
-	arm := func(name string, weight float64, scores []float32, floor float32) {
-		if files := v.best(scores, floor, admitted, max(armDepth, q.Limit)); len(files) > 0 {
-			arms = append(arms, Arm{name, weight, files})
-		}
-	}
-	if l := v.lexical; l != nil {
-		arm("chunks", 1, v.bestChunks(l.chunks), 0)
-		if q.Like == nil {
-			arm("files", 1, l.files[index.Body], 0)
-			arm("names", 0.7, l.files[index.Names], 0)
-			arm("paths", 0.5, l.files[index.Path], 0)
-		}
-	}
-	switch {
-	case v.similarities == nil:
-	case len(arms) > 0 || q.Mode == Dense:
-		arm("vectors", 1.5, v.bestChunks(v.similarities), similarityFloor)
-	case !v.gibberish:
-		arm("vectors", 1.5, v.bestChunks(v.similarities), soleSimilarityFloor)
-	}
-	return arms, nil
+	return q.Arms(func(arm string, floor float32) []FileRef {
+		return v.best(v.scores(arm), floor, admitted, max(armDepth, q.Limit))
+	}), nil
 }
 
-const (
-	armDepth   = 200
-	maxNamedBy = 100
-	// Something is always nearest, so a vector must be near enough; the more
-	// so when none of the query's words stands anywhere.
-	similarityFloor     = 0.15
-	soleSimilarityFloor = 0.4
-)
+const armDepth = 200
+
+// scores gives each file's score in an arm, or nil if that arm has not run.
+func (v *localView) scores(arm string) []float32 {
+	switch {
+	case arm == VectorArm && v.similarities != nil:
+		return v.bestChunks(v.similarities)
+	case arm == VectorArm || v.lexical == nil:
+		return nil
+	case arm == ChunkArm:
+		return v.bestChunks(v.lexical.chunks)
+	}
+	return v.lexical.files[map[string]index.Field{FileArm: index.Body, NameArm: index.Names, PathArm: index.Path}[arm]]
+}
 
 func (v *localView) scan(ctx context.Context, q *Query) error {
 	vectors, err := v.snapshot.Vectors(ctx)
 	if err != nil {
 		return err
 	}
-	text := q.Query
-	if q.Long && q.Like == nil && !vectors.Costly() {
-		text = strings.Repeat(q.Title+"\n", 8) + text
+	query, err := q.Embed(ctx, vectors.Embedder)
+	if err == nil {
+		v.similarities = vectors.Similarities(query)
 	}
-	query, err := vectors.Query(ctx, text)
-	if err != nil {
-		return err
-	}
-	v.similarities = vectors.Similarities(query)
-	if e, ok := vectors.Embedder.(interface{ Knows(string) bool }); ok {
-		v.gibberish = !e.Knows(q.Title)
-	}
-	if !vectors.Costly() {
-		q.Similarity = func(texts []string) []float32 { return compare(ctx, vectors.Embedder, q.Title, texts) }
-	}
-	return nil
-}
-
-func compare(ctx context.Context, e embed.Embedder, title string, texts []string) []float32 {
-	docs := []embed.Document{{Text: title}}
-	for _, text := range texts {
-		docs = append(docs, embed.Document{Text: text})
-	}
-	cosines := make([]float32, len(texts))
-	if vectors, err := e.Documents(ctx, docs); err == nil { // it fails only once the search is cancelled
-		for i, vector := range vectors[1:] {
-			for j, x := range vector {
-				cosines[i] += x * vectors[0][j]
-			}
-		}
-	}
-	return cosines
+	return err
 }
 
 // bestChunks gives each file the score of its best chunk.
@@ -188,23 +147,29 @@ func (v *localView) best(scores []float32, floor float32, admitted []bool, n int
 	trim()
 	files := make([]FileRef, len(top))
 	for i, number := range top {
-		files[i] = FileRef{v.snapshot.Files[number].Path, v.snapshot.Files[number].Language}
+		files[i] = FileRef{Path: v.snapshot.Files[number].Path, Language: v.snapshot.Files[number].Language}
 	}
 	return files
 }
 
-func (v *localView) Describe(candidates []*Candidate) {
+func (v *localView) Describe(_ context.Context, _ *Query, candidates []*Candidate) error {
 	parallel.Ranges(len(candidates), 4, func(start, end int) {
 		for _, c := range candidates[start:end] {
 			v.describe(c, v.snapshot.Find(c.Path))
 		}
 	})
+	return nil
+}
+
+// NamedBy counts the files that have a file's Stem in their text, up to a hundred.
+func NamedBy(s *index.Snapshot, file string) int {
+	_, stem := Stem(file)
+	return s.FilesWith(words.Stem(strings.Join(words.Split(nil, strings.ReplaceAll(stem, "-", "_")), "")), 100)
 }
 
 func (v *localView) describe(c *Candidate, f *index.File) {
 	outline := v.snapshot.Outline(f)
-	_, stem := Stem(f.Path)
-	c.NamedBy = v.snapshot.FilesWith(words.Stem(strings.Join(words.Split(nil, strings.ReplaceAll(stem, "-", "_")), "")), maxNamedBy)
+	c.NamedBy = NamedBy(v.snapshot, f.Path)
 	c.Size, c.Generated, c.Symbols = f.Size, f.Generated, outline.Symbols
 	c.BodyLength, c.NamesLength, c.PathLength = f.Length(index.Body), f.Length(index.Names), f.Length(index.Path)
 	c.Text = sync.OnceValues(func() (string, error) { return v.snapshot.Text(f) })

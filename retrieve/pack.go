@@ -16,7 +16,8 @@ const PackDepth = 100
 type PackOptions struct {
 	// Tokens is the budget, as EstimateTokens counts.
 	Tokens int
-	// Seen, if set, reports a line that the reader has already, with this text.
+	// Seen, if set, reports a line that the reader has already, with this text. It
+	// is given the file's [Origin.Place].
 	Seen func(path string, line int, text string) bool
 }
 
@@ -30,6 +31,7 @@ type Pack struct {
 
 // Span is a run of lines in a Pack.
 type Span struct {
+	Origin
 	Path      string `json:"path"`
 	StartLine int    `json:"start_line"`
 	EndLine   int    `json:"end_line"`
@@ -51,7 +53,7 @@ func NewPack(results []Result, opts PackOptions) Pack {
 	codeBudget := opts.Tokens - opts.Tokens/mentionShare
 	misses := 0
 	for _, r := range results {
-		span := Span{r.Path, r.StartLine, r.EndLine, r.Symbol, r.Text, r.blanksAfter}
+		span := Span{r.Origin, r.Path, r.StartLine, r.EndLine, r.Symbol, r.Text, r.blanksAfter}
 		switch fits := func(s Span) bool {
 			return EstimateTokens(render(append(slices.Clip(shown), s), seen, nil)) <= codeBudget
 		}; {
@@ -89,7 +91,7 @@ func NewPack(results []Result, opts PackOptions) Pack {
 
 func (s Span) isSeen(seen func(string, int, string) bool) bool {
 	for i, line := range strings.Split(s.Text, "\n") {
-		if seen == nil || strings.TrimSpace(line) != "" && !seen(s.Path, s.StartLine+i, line) {
+		if seen == nil || strings.TrimSpace(line) != "" && !seen(s.place(), s.StartLine+i, line) {
 			return false
 		}
 	}
@@ -110,8 +112,8 @@ func (s Span) cutToFit(fits func(Span) bool) (Span, bool) {
 func mentions(spans []Span) (kept []Span) {
 	count := map[string]int{}
 	for _, s := range spans {
-		if symbol := s.Path + "\x00" + s.Symbol; len(kept) < maxMentions && count[s.Path] < 2 && count[symbol] == 0 {
-			count[s.Path]++
+		if symbol := s.place() + "\x00" + s.Symbol; len(kept) < maxMentions && count[s.place()] < 2 && count[symbol] == 0 {
+			count[s.place()]++
 			count[symbol]++
 			kept = append(kept, s)
 		}
@@ -123,14 +125,14 @@ func mentions(spans []Span) (kept []Span) {
 func merge(spans []Span) []Span {
 	first := map[string]int{}
 	for i, s := range slices.Backward(spans) {
-		first[s.Path] = i
+		first[s.place()] = i
 	}
 	spans = slices.Clone(spans)
-	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Or(first[a.Path]-first[b.Path], a.StartLine-b.StartLine) })
+	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Or(first[a.place()]-first[b.place()], a.StartLine-b.StartLine) })
 	merged := []Span{}
 	for _, s := range spans {
 		n := len(merged) - 1
-		if n < 0 || merged[n].Path != s.Path || s.StartLine > merged[n].EndLine+1+min(merged[n].blanksAfter, 2) || s.isOtherPartOf(merged[n]) {
+		if n < 0 || merged[n].place() != s.place() || s.StartLine > merged[n].EndLine+1+min(merged[n].blanksAfter, 2) || s.isOtherPartOf(merged[n]) {
 			merged = append(merged, s)
 			continue
 		}
@@ -168,8 +170,10 @@ func render(shown, seen, rest []Span) string {
 	return b.String()
 }
 
+func (s Span) place() string { return s.Place(s.Path) }
+
 func (s Span) heading() string {
-	path := s.Path
+	path := s.place()
 	if strings.ContainsAny(path, "\n\r") || !utf8.ValidString(path) {
 		path = strconv.Quote(path)
 	}

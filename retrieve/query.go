@@ -1,6 +1,7 @@
 package retrieve
 
 import (
+	"context"
 	"math"
 	"strings"
 
@@ -23,7 +24,8 @@ type Query struct {
 	// Similarity gives the cosine of the title with each text. It is nil if that is not to be had cheaply.
 	Similarity func(texts []string) []float32
 
-	like Result
+	like      Result
+	gibberish bool // the embedder knows none of its words
 }
 
 // Term is a term of the index that the query asks for.
@@ -50,9 +52,9 @@ const (
 	Definition          // matches the chunks that define a name
 )
 
-// Corpus holds the mean lengths that BM25 needs.
+// Corpus holds the counts and mean lengths that BM25 needs.
 type Corpus struct {
-	Files                        int
+	Files, Chunks                int
 	ChunkBody, Body, Names, Path float64
 }
 
@@ -74,11 +76,11 @@ const (
 	maxTerms       = 1500 // the first ones; the rest of a longer query is left out
 )
 
-func newQuery(req Request, view View) (*Query, error) {
+func newQuery(ctx context.Context, req Request, view View) (*Query, error) {
 	if req.Like == nil {
 		return parseQuery(req), nil
 	}
-	like, err := view.ChunkAt(*req.Like)
+	like, err := view.ChunkAt(ctx, *req.Like)
 	req.Query = like.Text
 	q := parseQuery(req)
 	q.like = like

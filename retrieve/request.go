@@ -49,7 +49,7 @@ func (r *Request) check() (err error) {
 	if r.Mode, err = ParseMode(string(cmp.Or(r.Mode, Hybrid))); err != nil {
 		return err
 	}
-	for _, glob := range r.Globs {
+	for _, glob := range slices.Concat(r.Globs, r.Repos) {
 		if glob == "" || !doublestar.ValidatePattern(strings.TrimPrefix(glob, "!")) {
 			return badRequestf("%q is not a valid glob", glob)
 		}
@@ -69,8 +69,21 @@ func (r *Request) Admits(path, language string) bool {
 	if len(r.Langs) > 0 && !slices.Contains(r.Langs, language) {
 		return false
 	}
+	return admits(r.Globs, path)
+}
+
+// AdmitsRepo reports whether a repository's name, in any case, passes the request's Repos.
+func (r *Request) AdmitsRepo(name string) bool {
+	globs := make([]string, len(r.Repos))
+	for i, glob := range r.Repos {
+		globs[i] = strings.ToLower(glob)
+	}
+	return admits(globs, strings.ToLower(name))
+}
+
+func admits(globs []string, path string) bool {
 	wanted, anyWanted := false, false
-	for _, glob := range r.Globs {
+	for _, glob := range globs {
 		glob, negated := strings.CutPrefix(glob, "!")
 		matches := matchesGlob(glob, path)
 		if negated && matches {

@@ -29,6 +29,8 @@ type Request struct {
 	// a slash matches a name at any depth.
 	Globs []string
 	Langs []string
+	// Repos narrows a source of several repositories, as Globs do paths.
+	Repos []string
 	// OnePerFile gives each file's best piece only.
 	OnePerFile bool
 	// Deep lets the best files give several pieces even for a short query, as
@@ -48,6 +50,7 @@ type Location struct {
 
 // Result is a piece of a file. Lines are 1-based and inclusive.
 type Result struct {
+	Origin
 	Path        string       `json:"path"`
 	StartLine   int          `json:"start_line"`
 	EndLine     int          `json:"end_line"`
@@ -83,11 +86,11 @@ type Source interface {
 // View serves one query.
 type View interface {
 	// ChunkAt returns the chunk that holds a line, as a Result.
-	ChunkAt(at Location) (Result, error)
+	ChunkAt(ctx context.Context, at Location) (Result, error)
 	// Rank gives each arm's best files, and fills in q's statistics.
 	Rank(ctx context.Context, q *Query) ([]Arm, error)
-	// Describe fills in candidates of which the path is known.
-	Describe(candidates []*Candidate)
+	// Describe fills in candidates of which the FileRef is known.
+	Describe(ctx context.Context, q *Query, candidates []*Candidate) error
 }
 
 // Reranker sets the Score of each candidate, and of each of its pieces. Scores
@@ -125,7 +128,7 @@ func (s *Searcher) Search(ctx context.Context, req Request) (results []Result, e
 }
 
 func (s *Searcher) search(ctx context.Context, req Request, view View) ([]Result, error) {
-	q, err := newQuery(req, view)
+	q, err := newQuery(ctx, req, view)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +137,9 @@ func (s *Searcher) search(ctx context.Context, req Request, view View) ([]Result
 		return nil, err
 	}
 	candidates := fuse(q, arms)
-	view.Describe(candidates)
+	if err := view.Describe(ctx, q, candidates); err != nil {
+		return nil, err
+	}
 	scoreByFusion(q, candidates)
 	if s.Reranker != nil && q.Like == nil && len(candidates) > 0 {
 		if err := s.Reranker.Rerank(ctx, q, candidates); err != nil {

@@ -17,6 +17,9 @@ func (w *Workspace) locate(name string) (string, error) {
 	if strings.ContainsRune(name, 0) {
 		return "", errors.New("a path cannot hold a NUL character")
 	}
+	if w.isPublished(name) {
+		return "", fmt.Errorf("%s is in another repository, which only search and read can look at", name)
+	}
 	outside := fmt.Errorf("%s is outside the project. Use a path relative to the project root", name)
 	if name == "~" || strings.HasPrefix(name, "~/") {
 		return "", outside

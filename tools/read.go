@@ -25,6 +25,18 @@ type readArgs struct {
 	Symbol    string `json:"symbol,omitempty"`
 }
 
+func (args readArgs) subject(path string) string {
+	switch {
+	case args.Symbol != "":
+		return path + " " + args.Symbol
+	case args.EndLine > 0:
+		return fmt.Sprintf("%s:%d-%d", path, max(args.StartLine, 1), args.EndLine)
+	case args.StartLine > 0:
+		return fmt.Sprintf("%s:%d-", path, args.StartLine)
+	}
+	return path
+}
+
 // lineRange is 1-based and inclusive.
 type lineRange struct{ first, last int }
 
@@ -36,6 +48,9 @@ func (r lineRange) String() string {
 }
 
 func (w *Workspace) read(scope Scope, args readArgs) (Action, error) {
+	if w.isPublished(args.Path) {
+		return w.readPublished(scope, args), nil
+	}
 	if folder, ok := w.folder(args.Path); ok {
 		return w.readFolder(scope, folder, args)
 	}
@@ -46,15 +61,7 @@ func (w *Workspace) read(scope Scope, args readArgs) (Action, error) {
 	if err != nil {
 		return Action{}, err
 	}
-	action := Action{Effect: Looks, Subject: f.path}
-	switch {
-	case args.Symbol != "":
-		action.Subject += " " + args.Symbol
-	case args.EndLine > 0:
-		action.Subject += fmt.Sprintf(":%d-%d", max(args.StartLine, 1), args.EndLine)
-	case args.StartLine > 0:
-		action.Subject += fmt.Sprintf(":%d-", args.StartLine)
-	}
+	action := Action{Effect: Looks, Subject: args.subject(f.path)}
 	if f.secret() {
 		action.Effect = Reveals
 	}

@@ -29,53 +29,63 @@ type searchArgs struct {
 	Like   string `json:"like,omitempty"`
 }
 
-func (w *Workspace) search(scope Scope, args searchArgs) (Action, error) {
+func (w *Workspace) searchTool() Tool {
+	if w.config.Team != nil {
+		return w.teamSearchTool()
+	}
+	return define("search", true, func(scope Scope, args searchArgs) (Action, error) {
+		return w.search(scope, args, w.config.Searcher)
+	})
+}
+
+func (w *Workspace) search(scope Scope, args searchArgs, searcher Searcher) (Action, error) {
 	scope.Tokens = min(scope.Tokens, maxSearchTokens)
 	query, symbol, like := strings.TrimSpace(args.Query), strings.TrimSpace(args.Symbol), strings.TrimSpace(args.Like)
 	switch query + symbol + like {
 	case "":
 		return Action{}, errors.New("query is empty. Say what the code does, or give symbol or like")
 	case query:
-		return w.searchWords(scope, query), nil
+		return w.searchFor(scope, query, searcher, wordsRequest(query, retrieve.PackDepth)), nil
 	case symbol:
 		return w.searchSymbol(scope, symbol), nil
 	case like:
-		return w.searchLike(scope, like)
+		return w.searchLike(scope, like, searcher)
 	}
 	return Action{}, errors.New("give only one of query, symbol and like. For several, make several calls")
 }
 
-func (w *Workspace) searchWords(scope Scope, query string) Action {
-	return Action{Effect: Looks, Subject: query, Run: func(ctx context.Context) (Output, error) {
-		output, err := w.Retrieve(ctx, scope, query)
-		output.Text = cmp.Or(output.Text, w.nothingFound())
-		return output, err
+func (w *Workspace) searchFor(scope Scope, subject string, searcher Searcher, req retrieve.Request) Action {
+	return Action{Effect: Looks, Subject: subject, Run: func(ctx context.Context) (Output, error) {
+		results, err := searcher.Search(ctx, req)
+		if err != nil {
+			return Output{}, err
+		}
+		output := w.pack(scope, results)
+		if output.Text = cmp.Or(output.Text, w.nothingFound()); w.config.Team != nil && w.config.Team.IsDown() {
+			output.Text += "\n[The team's other repositories cannot be reached now, and were not searched.]"
+		}
+		return output, nil
 	}}
 }
 
-func (w *Workspace) searchLike(scope Scope, place string) (Action, error) {
+func (w *Workspace) searchLike(scope Scope, place string, searcher Searcher) (Action, error) {
 	colon := strings.LastIndexByte(place, ':')
 	first, _, _ := strings.Cut(place[colon+1:], "-") // results name their places as ranges
 	line, err := strconv.Atoi(first)
 	if colon < 1 || err != nil || line < 1 {
 		return Action{}, errors.New("like must be path:line, such as src/app.py:42. For words, give query")
 	}
-	f, err := w.open(place[:colon])
-	if err != nil {
-		return Action{}, err
-	}
-	return Action{Effect: Looks, Subject: fmt.Sprintf("like %s:%d", f.path, line), Run: func(ctx context.Context) (Output, error) {
-		results, err := w.config.Searcher.Search(ctx, retrieve.Request{Like: &retrieve.Location{Path: f.path, Line: line}, Limit: maxLikeResults})
-		if err != nil {
-			return Output{}, err
+	f := file{path: place[:colon]}
+	if !w.isPublished(f.path) {
+		if f, err = w.open(f.path); err != nil {
+			return Action{}, err
 		}
-		output := w.pack(scope, results)
-		output.Text = cmp.Or(output.Text, w.nothingFound())
-		return output, nil
-	}}, nil
+	}
+	req := retrieve.Request{Like: &retrieve.Location{Path: f.path, Line: line}, Limit: maxLikeResults}
+	return w.searchFor(scope, fmt.Sprintf("like %s:%d", f.path, line), searcher, req), nil
 }
 
-// Retrieve packs the code that best matches query, for the model to see. The
+// Retrieve packs the project's code that best matches query, for the model to see. The
 // text is empty if nothing matches.
 func (w *Workspace) Retrieve(ctx context.Context, scope Scope, query string) (Output, error) {
 	results, err := w.rank(ctx, query, retrieve.PackDepth)
@@ -86,16 +96,24 @@ func (w *Workspace) Retrieve(ctx context.Context, scope Scope, query string) (Ou
 }
 
 func (w *Workspace) rank(ctx context.Context, query string, limit int) ([]retrieve.Result, error) {
+	return w.config.Searcher.Search(ctx, wordsRequest(query, limit))
+}
+
+func wordsRequest(query string, limit int) retrieve.Request {
 	if len(query) > retrieve.MaxQueryBytes {
 		query = query[:runeStart(query, retrieve.MaxQueryBytes)]
 	}
-	return w.config.Searcher.Search(ctx, retrieve.Request{Query: query, Limit: limit, Deep: true})
+	return retrieve.Request{Query: query, Limit: limit, Deep: true}
 }
 
 func (w *Workspace) pack(scope Scope, results []retrieve.Result) Output {
 	pack := retrieve.NewPack(results, retrieve.PackOptions{Tokens: scope.Tokens, Seen: scope.Seen})
 	output := Output{Status: OK, Text: strings.TrimRight(pack.Text, "\n"), Shown: pack.Spans}
-	for _, span := range pack.Spans {
+	for i, span := range pack.Spans {
+		if span.Commit != "" {
+			output.Shown[i].Origin, output.Shown[i].Path = retrieve.Origin{}, span.Place(span.Path)
+			continue
+		}
 		if slices.ContainsFunc(output.Sighted, func(s Sighting) bool { return s.Path == span.Path }) {
 			continue
 		}

@@ -108,7 +108,7 @@ func success(text string) Output { return Output{Status: OK, Text: text} }
 // Tools returns the seven tools, bound to w.
 func (w *Workspace) Tools() []Tool {
 	return []Tool{
-		define("search", true, w.search),
+		w.searchTool(),
 		define("read", true, w.read),
 		define("grep", true, w.grep),
 		define("find", true, w.find),

@@ -22,6 +22,7 @@ type Config struct {
 	Root           string
 	Index          *index.Index
 	Searcher       Searcher
+	Team           Team // may be nil
 	Runner         shell.Runner
 	CommandTimeout time.Duration
 	// Absent names the tools that the model lacks, to which no result should send it.

@@ -22,6 +22,7 @@ func (c *cli) askCommand() *cobra.Command {
 		},
 	}
 	c.projectFlags(cmd)
+	c.remoteFlags(cmd)
 	f.add(cmd)
 	addWebFlags(cmd)
 	f.addSessionFlags(cmd)

@@ -24,16 +24,13 @@ func (c *cli) contextCommand() *cobra.Command {
 			if tokens < 1 {
 				return usageErrorf("--tokens must be at least 1")
 			}
-			project, err := c.openProject()
-			if err != nil {
-				return err
-			}
-			results, err := c.find(cmd.Context(), project, req)
+			results, err := c.find(cmd.Context(), req)
 			if err != nil {
 				return err
 			}
 			for i := 0; i < len(results) && !asJSON; i++ { // before packing, so that the budget holds
 				r := &results[i]
+				r.Repo, r.Commit = term.CleanLine(r.Repo), term.CleanLine(r.Commit)
 				r.Path, r.Symbol, r.Text = term.CleanLine(r.Path), term.CleanLine(r.Symbol), term.Clean(r.Text)
 			}
 			return c.printPack(retrieve.NewPack(results, retrieve.PackOptions{Tokens: tokens}), len(results), asJSON)
@@ -41,6 +38,7 @@ func (c *cli) contextCommand() *cobra.Command {
 	}
 	requestFlags(cmd, &req)
 	c.projectFlags(cmd)
+	c.remoteFlags(cmd)
 	cmd.Flags().IntVar(&tokens, "tokens", 4000, "print at most `N` tokens")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd

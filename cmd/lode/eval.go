@@ -54,7 +54,10 @@ and the files that it changed are the answer.`,
 			switch fromGit := cmd.Flags().Changed("from-git"); {
 			case fromGit && len(args) > 0:
 				err = usageErrorf("--from-git takes the place of a set: give one or the other")
+			case fromGit && cmd.Flags().Changed("remote") && c.retrieval.HasRemote():
+				err = usageErrorf("--from-git searches past commits, which no remote has: leave out --remote")
 			case fromGit:
+				c.retrieval.Remote = ""
 				cases, err = eval.FromGit(cmd.Context(), c.dir, f.commits)
 			default:
 				cases, err = c.readSet(args)
@@ -66,6 +69,7 @@ and the files that it changed are the answer.`,
 		},
 	}
 	c.projectFlags(cmd)
+	c.remoteFlags(cmd)
 	cmd.Flags().IntVar(&f.commits, "from-git", 0, "make queries of the latest `N` commits")
 	cmd.Flags().StringVar(&f.repos, "repos", "", "find the set's repositories in `DIR`, as clones or bare")
 	cmd.Flags().StringSliceVar(&f.modes, "mode", nil, "compare these `MODES` (default hybrid,bm25,dense)")
@@ -110,7 +114,7 @@ func (c *cli) measure(ctx context.Context, cases []eval.Case, f evalFlags) error
 
 func (c *cli) evalOptions(modes []string) (eval.Options, error) {
 	c.retrieval.Insist = true
-	searcher, err := c.retrieval.Searcher()
+	searcher, err := c.retrieval.EvalSearcher()
 	if err != nil {
 		return eval.Options{}, err
 	}

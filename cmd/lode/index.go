@@ -14,19 +14,26 @@ import (
 
 func (c *cli) indexCommand() *cobra.Command {
 	var status, rebuild, asJSON bool
+	var publish, commit string
 	cmd := &cobra.Command{
 		Use:     "index",
 		Short:   "Build or update the index",
 		Long:    "Build or update the index. Every search does this too; here you see what was indexed, and what was skipped.",
-		Example: "  lode index\n  lode index --status\n  lode index --embedder ollama:nomic-embed-text",
+		Example: "  lode index\n  lode index --status\n  lode index --embedder ollama:nomic-embed-text\n  lode index --publish https://search.example.com:9200",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case len(args) > 0:
 				return usageErrorf("index takes no arguments: name a folder with -C")
 			case status && rebuild:
 				return usageErrorf("--status and --rebuild cannot be used together")
+			case cmd.Flags().Changed("publish") && (status || rebuild):
+				return usageErrorf("--publish cannot be used with --status or --rebuild")
+			case !cmd.Flags().Changed("publish") && (cmd.Flags().Changed("commit") || cmd.Flags().Changed("repo-name")):
+				return usageErrorf("--commit and --repo-name go with --publish")
 			}
-			c.retrieval.Insist = !status
+			if c.retrieval.Insist = !status; cmd.Flags().Changed("publish") {
+				return c.publish(cmd.Context(), publish, commit, asJSON)
+			}
 			project, err := c.openProject()
 			if err != nil {
 				return err
@@ -57,6 +64,9 @@ func (c *cli) indexCommand() *cobra.Command {
 	c.embedderFlags(cmd)
 	cmd.Flags().BoolVar(&status, "status", false, "describe the index without updating it")
 	cmd.Flags().BoolVar(&rebuild, "rebuild", false, "index every file again")
+	cmd.Flags().StringVar(&publish, "publish", "", "send the current commit to the OpenSearch cluster at `URL`, for the team to search")
+	cmd.Flags().StringVar(&commit, "commit", "HEAD", "publish this `REVISION`")
+	c.repoNameFlag(cmd)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

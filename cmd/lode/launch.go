@@ -40,6 +40,7 @@ func (c *cli) launcher(cmd *cobra.Command) app.Launcher {
 func (c *cli) launchFlags(cmd *cobra.Command) *agentFlags {
 	f := &agentFlags{}
 	c.projectFlags(cmd)
+	c.remoteFlags(cmd)
 	f.addWorkFlags(cmd)
 	f.addTestFlags(cmd)
 	addWebFlags(cmd)

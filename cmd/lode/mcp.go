@@ -58,6 +58,7 @@ else the client's roots, or else the current folder.`,
 		},
 	}
 	c.projectFlags(cmd)
+	c.remoteFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&names, "tools", nil, "also offer the tools of these `NAMES`: read, grep, find, edit, write, bash, issue_read, pr_create")
 	flags.StringVar(&sandbox.Kind, "sandbox", "kernel", "run commands in a sandbox of this `KIND`: kernel, docker, podman or none")

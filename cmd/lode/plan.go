@@ -48,6 +48,7 @@ lode plan run, which holds each milestone to its check.`,
 
 func (c *cli) planFlags(cmd *cobra.Command, f *agentFlags) {
 	c.projectFlags(cmd)
+	c.remoteFlags(cmd)
 	f.add(cmd)
 	addWebFlags(cmd)
 	f.addTestFlags(cmd)

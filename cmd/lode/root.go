@@ -19,6 +19,7 @@ import (
 	"github.com/lode/lode/index/embed"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/opensearch"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/textfile"
 	"github.com/lode/lode/retrieve"
@@ -54,7 +55,7 @@ func (c *cli) rootCommand() *cobra.Command {
 	root := c.bareRoot()
 	c.chatByDefault(root)
 	root.AddCommand(c.chatCommand(), c.webCommand())
-	root.AddCommand(c.indexCommand(), c.searchCommand(), c.contextCommand(), c.symbolCommand(), c.outlineCommand())
+	root.AddCommand(c.indexCommand(), c.searchCommand(), c.contextCommand(), c.symbolCommand(), c.outlineCommand(), c.remoteCommand())
 	root.AddCommand(c.runCommand(), c.askCommand(), c.planCommand(), c.sessionsCommand(), c.evalCommand())
 	root.AddCommand(slices.Concat(c.undoCommands(), c.statsCommands(), c.modelCommands(), c.settingsCommands())...)
 	root.AddCommand(c.skillsCommand(), c.mcpCommand(), c.fixIssueCommand(), c.memoryCommand(), c.doctorCommand(), c.acpCommand())
@@ -105,7 +106,7 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 	if errors.Is(err, errAwaitsApproval) {
 		return 3
 	}
-	for _, kind := range []error{errUsage, plan.ErrRefused, session.ErrNoSession, session.ErrNoEntry, app.ErrSessionState, retrieve.ErrBadRequest, index.ErrBadRoot, embed.ErrUnknown, eval.ErrBadSet, app.ErrBadSetting, app.ErrBadCommand, navigate.ErrBadPlace} {
+	for _, kind := range []error{errUsage, plan.ErrRefused, session.ErrNoSession, session.ErrNoEntry, app.ErrSessionState, retrieve.ErrBadRequest, index.ErrBadRoot, embed.ErrUnknown, eval.ErrBadSet, app.ErrBadSetting, app.ErrBadCommand, navigate.ErrBadPlace, opensearch.ErrBadAddress, opensearch.ErrBadName} {
 		if errors.Is(err, kind) {
 			return 2
 		}

@@ -32,6 +32,7 @@ the session's unfinished one goes on.`,
 		},
 	}
 	c.projectFlags(cmd)
+	c.remoteFlags(cmd)
 	f.add(cmd)
 	addWebFlags(cmd)
 	f.addSessionFlags(cmd)

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strconv"
@@ -10,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/index"
 	"github.com/lode/lode/internal/render"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/retrieve"
@@ -22,6 +23,7 @@ func requestFlags(cmd *cobra.Command, req *retrieve.Request) {
 	flags.StringVar((*string)(&req.Mode), "mode", string(retrieve.Hybrid), "search by `MODE`: hybrid, bm25 or dense")
 	flags.StringArrayVarP(&req.Globs, "glob", "g", nil, "only paths that match `GLOB`; a leading ! leaves them out")
 	flags.StringSliceVar(&req.Langs, "lang", nil, "only files in these `LANGUAGES`")
+	flags.StringArrayVar(&req.Repos, "repo", nil, "with a remote, only repositories that match `GLOB`; . is this one, and a leading ! leaves them out")
 }
 
 func (c *cli) searchCommand() *cobra.Command {
@@ -36,6 +38,7 @@ func (c *cli) searchCommand() *cobra.Command {
   lode search -l --lang go --glob '!*_test.go' retry backoff
   lode search -i retry
   lode search --like server/retry.go:42
+  lode search --remote https://search.example.com:9200 --repo 'shop/*' "retry with backoff"
   lode search --json - < issue.md`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if interactive {
@@ -52,11 +55,7 @@ func (c *cli) searchCommand() *cobra.Command {
 			if req.Limit < 1 {
 				return usageErrorf("-k must be at least 1")
 			}
-			project, err := c.openProject()
-			if err != nil {
-				return err
-			}
-			results, err := c.find(cmd.Context(), project, req)
+			results, err := c.find(cmd.Context(), req)
 			if err != nil {
 				return err
 			}
@@ -66,6 +65,7 @@ func (c *cli) searchCommand() *cobra.Command {
 	}
 	requestFlags(cmd, &req)
 	c.projectFlags(cmd)
+	c.remoteFlags(cmd)
 	cmd.Flags().IntVarP(&req.Limit, "limit", "k", 10, "show `N` results")
 	cmd.Flags().BoolVarP(&req.OnePerFile, "files", "l", false, "show only the files' paths")
 	cmd.Flags().StringVar(&like, "like", "", "find code similar to that at `FILE:LINE`, in place of a query")
@@ -76,9 +76,19 @@ func (c *cli) searchCommand() *cobra.Command {
 }
 
 // find searches, and says so if the globs are why nothing is found.
-func (c *cli) find(ctx context.Context, project *app.Project, req retrieve.Request) ([]retrieve.Result, error) {
-	results, err := project.Search(ctx, req)
-	if err == nil && len(results) == 0 {
+func (c *cli) find(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
+	project, err := c.openProject()
+	if errors.Is(err, index.ErrWholeHome) && c.retrieval.HasRemote() {
+		searcher, err := c.retrieval.RemoteSearcher()
+		if err != nil {
+			return nil, err
+		}
+		return searcher.Search(ctx, req)
+	} else if err != nil {
+		return nil, err
+	}
+	results, err := project.SearchAll(ctx, req)
+	if err == nil && len(results) == 0 && !c.retrieval.HasRemote() {
 		if why := project.Unmatched(ctx, req.Globs); why != "" {
 			c.notice(why)
 		}
@@ -120,7 +130,7 @@ func (c *cli) printResults(req retrieve.Request, results []retrieve.Result, asJS
 		c.notice("nothing found")
 	case req.OnePerFile:
 		for _, r := range results {
-			fmt.Fprintln(c.stdout, term.CleanLine(r.Path))
+			fmt.Fprintln(c.stdout, term.CleanLine(r.Place(r.Path)))
 		}
 	default:
 		if req.Like != nil {

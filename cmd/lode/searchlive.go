@@ -15,7 +15,7 @@ import (
 const liveResults = 50
 
 func (c *cli) searchInteractively(cmd *cobra.Command, req retrieve.Request, args []string) error {
-	for _, flag := range []string{"json", "like", "explain"} {
+	for _, flag := range []string{"json", "like", "explain", "remote", "repo"} {
 		if cmd.Flags().Changed(flag) {
 			return usageErrorf("-i cannot be used with --%s", flag)
 		}

@@ -81,7 +81,7 @@ func (c *Conversation) open(ctx context.Context) (err error) {
 	}
 	c.confinement = sandbox.NameOf(runner)
 	workspace, err := tools.Open(tools.Config{
-		Root: p.Root, Index: p.Index, Searcher: p.Searcher, Runner: runner, CommandTimeout: options.CommandTimeout,
+		Root: p.Root, Index: p.Index, Searcher: p.Searcher, Team: p.Team(), Runner: runner, CommandTimeout: options.CommandTimeout,
 		Absent: slices.DeleteFunc(tools.Names(), options.Rules.Safety.Offers),
 	})
 	if err != nil {

@@ -62,6 +62,9 @@ func Doctor(ctx context.Context, dir string, options DoctorOptions) doctor.Repor
 		{Name: "web", Timeout: quick, Slow: disk, Run: x.checkWeb},
 		{Name: "folders", Timeout: quick, Slow: disk, Run: x.checkFolders},
 	}...)
+	if x.retrieval().HasRemote() {
+		checks = append(checks, doctor.Check{Name: "remote", Timeout: slow, Slow: server, Run: x.checkRemote})
+	}
 	for i := range checks {
 		checks[i].Timeout = cmp.Or(options.Timeout, checks[i].Timeout)
 	}

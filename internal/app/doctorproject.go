@@ -17,9 +17,21 @@ import (
 	"github.com/lode/lode/tools/sandbox"
 )
 
-func (x examination) retrieval() Retrieval {
-	text := x.settings.Text
-	return Retrieval{Embedder: text("embedder"), EmbedderURL: text("embedder_url"), Rerank: text("rerank"), RerankURL: text("rerank_url"), RerankModel: text("rerank_model")}
+func (x examination) retrieval() Retrieval { return RetrievalFrom(x.settings, Retrieval{}) }
+
+func (x examination) checkRemote(ctx context.Context) []doctor.Finding {
+	const fix = "start the cluster, or correct remote and the LODE_REMOTE_* variables"
+	cluster, err := x.retrieval().Cluster()
+	if err != nil {
+		return found(doctor.Fail(err.Error(), fix))
+	}
+	repositories, err := cluster.List(ctx)
+	if err != nil {
+		return found(doctor.Fail(err.Error(), fix))
+	} else if len(repositories) == 0 {
+		return found(doctor.Warn("nothing is published at "+x.retrieval().Remote, "run `lode index --publish URL` in a repository"))
+	}
+	return found(doctor.Pass("%d published at %s", len(repositories), x.retrieval().Remote))
 }
 
 func (x examination) checkEmbedder(ctx context.Context) []doctor.Finding {

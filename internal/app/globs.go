@@ -7,12 +7,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode/lode/internal/opensearch"
 	"github.com/lode/lode/retrieve"
 )
 
 // Search is the searcher's, for globs that may be absolute.
 func (p *Project) Search(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
 	req.Globs = p.anchored(req.Globs)
+	return p.Searcher.Search(ctx, req)
+}
+
+// SearchAll is Search in the team's repositories too, if there is a remote.
+func (p *Project) SearchAll(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
+	if req.Globs = p.anchored(req.Globs); p.team != nil {
+		return p.team.Search(ctx, req)
+	} else if slices.ContainsFunc(req.Repos, func(pattern string) bool { return pattern != opensearch.Here }) {
+		return nil, fmt.Errorf("%w: other repositories can be searched only with a remote, and none is set", retrieve.ErrBadRequest)
+	}
 	return p.Searcher.Search(ctx, req)
 }
 

@@ -96,7 +96,7 @@ func (p provider) amended(profile config.Profile) provider {
 
 // keyVariables lists every variable that may hold a provider's key.
 func keyVariables(settings *config.Settings) []string {
-	variables := append(webVariables(), anyKeyVariable)
+	variables := append(webVariables(), anyKeyVariable, "LODE_REMOTE_PASSWORD", "LODE_REMOTE_TOKEN")
 	for _, p := range slices.Concat(presets, providers(settings)) {
 		variables = append(variables, p.variables...)
 	}

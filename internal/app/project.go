@@ -19,13 +19,17 @@ import (
 type Project struct {
 	Root     string // absolute
 	Index    *index.Index
-	Searcher *retrieve.Searcher
+	Searcher *retrieve.Searcher // of the folder alone
+	team     *team              // nil without a remote
 }
 
 // Retrieval is how the user wants code indexed and ranked.
 type Retrieval struct {
 	Embedder, EmbedderURL          string
 	Rerank, RerankURL, RerankModel string
+	// Remote is the address of the team's cluster, and RepoName the name that
+	// the folder's repository is published under, if not the usual one.
+	Remote, RepoName string
 	// Mode is that of searches which name none.
 	Mode  retrieve.Mode
 	Force bool
@@ -52,7 +56,11 @@ func OpenProject(dir string, r Retrieval) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Project{Root: root, Index: ix, Searcher: searcher(ix)}, nil
+	p := &Project{Root: root, Index: ix, Searcher: searcher(ix)}
+	if r.HasRemote() {
+		p.team, err = r.teamOf(p)
+	}
+	return p, err
 }
 
 // EmbedderName is the embedder that is asked for.

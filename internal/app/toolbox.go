@@ -59,9 +59,10 @@ func (p *Project) Toolbox(settings *config.Settings, lent []string, notify func(
 	}
 }
 
-// RetrievalFrom gives r the embedder and the reranker of settings.
+// RetrievalFrom gives r the embedder, the reranker and the remote of settings.
 func RetrievalFrom(settings *config.Settings, r Retrieval) Retrieval {
-	fields := map[string]*string{"embedder": &r.Embedder, "embedder_url": &r.EmbedderURL, "rerank": &r.Rerank, "rerank_url": &r.RerankURL, "rerank_model": &r.RerankModel}
+	fields := map[string]*string{"embedder": &r.Embedder, "embedder_url": &r.EmbedderURL, "rerank": &r.Rerank, "rerank_url": &r.RerankURL, "rerank_model": &r.RerankModel,
+		"remote": &r.Remote, "repo_name": &r.RepoName}
 	for _, v := range settings.Values() {
 		if field := fields[v.Key]; field != nil && v.Layer != config.Default {
 			*field = v.Text
@@ -81,7 +82,7 @@ func settingOf(settings *config.Settings, key string) string {
 
 // Call runs the tool of that name, and shows begin the action first. An error is for the calling model to read.
 func (b *Toolbox) Call(ctx context.Context, name, arguments string, tokens int, begin func(tools.Action)) (tools.Output, error) {
-	c := tools.Config{Root: b.project.Root, Index: b.project.Index, Searcher: b.project.Searcher, CommandTimeout: b.options.CommandTimeout, Absent: b.absent}
+	c := tools.Config{Root: b.project.Root, Index: b.project.Index, Searcher: b.project.Searcher, Team: b.project.Team(), CommandTimeout: b.options.CommandTimeout, Absent: b.absent}
 	var err error
 	if name == "bash" {
 		if c.Runner, err = b.openRunner(ctx); err != nil {

@@ -51,6 +51,8 @@ var keys = []key{
 	{"rerank", oneOf("none", "features", "cross-encoder"), "features", only("none", "features")},
 	{"rerank_url", text, "", never},
 	{"rerank_model", text, "", never},
+	{"remote", text, "", only("off")},
+	{"repo_name", text, "", never},
 	{"web_search", oneOf("off", "searxng", "brave", "deepseek", "zai"), "", only("off")},
 	{"searxng_url", address, "", never},
 	{"web_fetch", boolean, "false", only("false")},

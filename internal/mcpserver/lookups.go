@@ -55,11 +55,14 @@ func within(name string, given, standard, least, most int) (int, error) {
 }
 
 // ranked searches, and without results says why.
-func ranked(ctx context.Context, r *root, req retrieve.Request, glob string) (results []retrieve.Result, otherwise string, err error) {
+func ranked(ctx context.Context, r *root, req retrieve.Request, glob, repo string) (results []retrieve.Result, otherwise string, err error) {
 	if glob != "" {
 		req.Globs = []string{glob}
 	}
-	if results, err = r.project.Search(ctx, req); err != nil || len(results) > 0 {
+	if repo != "" {
+		req.Repos = []string{repo}
+	}
+	if results, err = r.project.SearchAll(ctx, req); err != nil || len(results) > 0 {
 		return results, "", err
 	} else if why := r.project.Unmatched(ctx, req.Globs); why != "" {
 		return nil, "Nothing found: " + why + ".", nil
@@ -71,6 +74,7 @@ type searchArgs struct {
 	Query string `json:"query"`
 	Glob  string `json:"glob,omitempty"`
 	Limit int    `json:"limit,omitempty"`
+	Repo  string `json:"repo,omitempty"`
 }
 
 func (a searchArgs) subject() string { return a.Query }
@@ -80,7 +84,7 @@ func search(ctx context.Context, r *root, args searchArgs, shares int) (string, 
 	if err != nil {
 		return "", err
 	}
-	results, otherwise, err := ranked(ctx, r, retrieve.Request{Query: args.Query, Limit: (limit + shares - 1) / shares}, args.Glob)
+	results, otherwise, err := ranked(ctx, r, retrieve.Request{Query: args.Query, Limit: (limit + shares - 1) / shares}, args.Glob, args.Repo)
 	if err != nil || len(results) == 0 {
 		return otherwise, err
 	}
@@ -93,6 +97,7 @@ type contextArgs struct {
 	Task   string `json:"task"`
 	Glob   string `json:"glob,omitempty"`
 	Tokens int    `json:"tokens,omitempty"`
+	Repo   string `json:"repo,omitempty"`
 }
 
 func (a contextArgs) subject() string { return a.Task }
@@ -104,7 +109,7 @@ func pack(ctx context.Context, r *root, args contextArgs, shares int) (string, e
 	} else if strings.TrimSpace(args.Task) == "" {
 		return "", errors.New("task is empty. Say what is to be done or found out")
 	}
-	results, otherwise, err := ranked(ctx, r, retrieve.Request{Query: args.Task, Limit: retrieve.PackDepth, Deep: true}, args.Glob)
+	results, otherwise, err := ranked(ctx, r, retrieve.Request{Query: args.Task, Limit: retrieve.PackDepth, Deep: true}, args.Glob, args.Repo)
 	if err != nil || len(results) == 0 {
 		return otherwise, err
 	}

@@ -30,7 +30,7 @@ func Results(out io.Writer, query string, results []retrieve.Result) {
 		}
 		lines := strings.Split(r.Text, "\n")
 		chosen, main := matcher.Preview(r, previewLines)
-		fmt.Fprintln(&b, strings.TrimSpace(place(style, r.Path, r.StartLine+main)+"  "+style.Bold(term.CleanLine(r.Symbol))))
+		fmt.Fprintln(&b, strings.TrimSpace(place(style, r.Place(r.Path), r.StartLine+main)+"  "+style.Bold(term.CleanLine(r.Symbol))))
 
 		margin := commonIndent(lines, chosen)
 		for _, n := range chosen {

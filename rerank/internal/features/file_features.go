@@ -118,7 +118,7 @@ func definesType(f *file) (rarest float64) {
 func folderMates(f *file) (best float64) {
 	dir, _ := path.Split(f.Path)
 	for _, other := range f.pool.files {
-		if otherDir, _ := path.Split(other.Path); other != f && otherDir == dir {
+		if otherDir, _ := path.Split(other.Path); other != f && otherDir == dir && other.Origin == f.Origin {
 			best = max(best, other.Fused)
 		}
 	}

@@ -91,11 +91,11 @@ func (p *pool) findEchoes() {
 	tested := map[string]float64{}
 	for _, f := range p.files {
 		if f.Role == retrieve.Test {
-			subject := squash(retrieve.TestSubject(f.name.stem))
+			subject := f.Place(squash(retrieve.TestSubject(f.name.stem)))
 			tested[subject] = max(tested[subject], f.best(func(p *piece) float64 { return p.body.all }))
 		}
 	}
 	for _, f := range p.files {
-		f.testEcho = tested[f.name.squash] * is(f.Role == retrieve.Implementation)
+		f.testEcho = tested[f.Place(f.name.squash)] * is(f.Role == retrieve.Implementation)
 	}
 }

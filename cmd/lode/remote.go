@@ -1,0 +1,127 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lode/lode/internal/amount"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/opensearch"
+	"github.com/lode/lode/internal/term"
+)
+
+// remoteFlags adds those of every command that can search a team's repositories.
+func (c *cli) remoteFlags(cmd *cobra.Command) {
+	c.remoteFlag(cmd)
+	c.repoNameFlag(cmd)
+}
+
+func (c *cli) remoteFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&c.retrieval.Remote, "remote", "", "`URL` of the OpenSearch cluster that has the team's repositories, or off")
+}
+
+func (c *cli) repoNameFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&c.retrieval.RepoName, "repo-name", "", "`NAME` that this repository is published under (default: from its origin)")
+}
+
+func (c *cli) remoteCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "remote",
+		Short:   "List or remove the repositories published on a team's cluster",
+		Long:    "List or remove the repositories published on a team's OpenSearch cluster.\n`lode index --publish URL` adds one.",
+		Example: "  lode remote list --remote https://search.example.com:9200\n  lode remote remove shop/legacy",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return usageErrorf("say what to do: lode remote list, or lode remote remove NAME")
+		},
+	}
+	cmd.AddCommand(c.remoteListCommand(), c.remoteRemoveCommand())
+	return cmd
+}
+
+func (c *cli) remoteListCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List the published repositories",
+		Example: "  lode remote list --remote https://search.example.com:9200",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cluster, err := c.retrieval.Cluster()
+			if err != nil {
+				return err
+			}
+			repositories, err := cluster.List(cmd.Context())
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return c.printJSON(map[string]any{"repositories": repositories})
+			case len(repositories) == 0:
+				c.notice("nothing is published; `lode index --publish URL` does that")
+				return nil
+			}
+			table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
+			fmt.Fprintln(table, "REPOSITORY\tCOMMIT\tFILES\tCHUNKS\tPUBLISHED")
+			for _, r := range repositories {
+				fmt.Fprintf(table, "%s\t%.7s\t%d\t%d\t%s\n", term.CleanLine(r.Name), term.CleanLine(r.Commit), r.Files, r.Chunks, r.Published.Local().Format("2006-01-02 15:04"))
+			}
+			return table.Flush()
+		},
+	}
+	c.remoteFlag(cmd)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+func (c *cli) remoteRemoveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "remove NAME",
+		Short:   "Take a repository out of the team's searches, and delete its documents",
+		Example: "  lode remote remove shop/legacy",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return usageErrorf("name one repository, as `lode remote list` shows it")
+			}
+			cluster, err := c.retrieval.Cluster()
+			if err != nil {
+				return err
+			}
+			if err := cluster.Remove(cmd.Context(), args[0]); err != nil {
+				return err
+			}
+			_, err = fmt.Fprintln(c.stdout, "Removed", term.CleanLine(args[0]))
+			return err
+		},
+	}
+	c.remoteFlag(cmd)
+	return cmd
+}
+
+func (c *cli) publish(ctx context.Context, address, revision string, asJSON bool) error {
+	if c.retrieval.Remote = address; !c.retrieval.HasRemote() {
+		return usageErrorf("--publish wants the address of a cluster, as in https://HOST:9200")
+	}
+	began := time.Now()
+	receipt, err := app.Publish(ctx, c.dir, revision, c.retrieval)
+	took := time.Since(began).Round(time.Millisecond)
+	switch c.status.Clear(); {
+	case err != nil:
+		return err
+	case asJSON:
+		return c.printJSON(struct {
+			opensearch.Receipt
+			Seconds float64 `json:"seconds"`
+		}{receipt, took.Seconds()})
+	case receipt.Superseded:
+		_, err = fmt.Fprintf(c.stdout, "Left %s at %.7s, a later commit that was published meanwhile\n", term.CleanLine(receipt.Name), term.CleanLine(receipt.Commit))
+	default:
+		_, err = fmt.Fprintf(c.stdout, "Published %s at %.7s: %s, %s in %s (%d sent, %d removed)\n", receipt.Name, receipt.Commit,
+			amount.Of(receipt.Files, "file"), amount.Of(receipt.Chunks, "chunk"), took, receipt.Sent, receipt.Removed)
+	}
+	return err
+}

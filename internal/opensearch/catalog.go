@@ -1,0 +1,118 @@
+package opensearch
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+)
+
+var isPublished = object{"exists": object{"field": "commit"}}
+
+// List gives the published repositories in order of name.
+func (c *Cluster) List(ctx context.Context) ([]Repository, error) {
+	hits, err := scan[stored](ctx, c, c.catalog(), "repo", object{"query": isPublished})
+	if hasType(err, missingIndex) {
+		err = nil
+	}
+	repositories := []Repository{}
+	for _, h := range hits {
+		if err := c.checkFormat(h.Manifest.stamp); err != nil {
+			return nil, err
+		}
+		repositories = append(repositories, h.Manifest.Repository)
+	}
+	return repositories, err
+}
+
+// Find returns a published repository.
+func (c *Cluster) Find(ctx context.Context, name string) (Repository, error) {
+	s, err := c.published(ctx, name)
+	if err != nil {
+		return Repository{}, err
+	}
+	return s.Manifest.Repository, nil
+}
+
+func (c *Cluster) published(ctx context.Context, name string) (*stored, error) {
+	all, err := c.manifests(ctx, keyOf(name))
+	if hasType(err, missingIndex) || err == nil && all[keyOf(name)].Manifest.Commit == "" {
+		return nil, c.notPublished(name)
+	} else if err != nil {
+		return nil, err
+	}
+	return all[keyOf(name)], c.checkFormat(all[keyOf(name)].Manifest.stamp)
+}
+
+func (c *Cluster) notPublished(name string) error {
+	return fmt.Errorf("%w: %s is not published at %s; `lode remote list` shows what is", ErrBadName, name, c.address)
+}
+
+// Remove takes a repository out of all searches at once, and then deletes its
+// documents. It also clears up after a removal or a first publication that was stopped.
+func (c *Cluster) Remove(ctx context.Context, name string) error {
+	m, err := c.amend(ctx, keyOf(name), func(m *manifest) error {
+		if m.Claimed == 0 {
+			return c.notPublished(name)
+		}
+		// The numbers stay, as a publisher that is still at work must not see its own given out again.
+		last := m.Claimed + 1
+		*m = manifest{stamp: m.stamp, Key: m.Key, Claimed: last, Generation: last, Floor: last}
+		return nil
+	})
+	if hasType(err, missingIndex) {
+		return c.notPublished(name)
+	} else if err != nil {
+		return err
+	}
+	if err := c.refresh(ctx); err != nil {
+		return err
+	}
+	return c.collect(ctx, m)
+}
+
+// collect deletes the documents that can never count again. A search that was
+// about to read one starts over.
+func (c *Cluster) collect(ctx context.Context, m *manifest) error {
+	for rest := m.Retired; ; {
+		some := rest[:min(len(rest), maxTermsQuery)]
+		if err := c.delete(ctx, m.dead(some)); err != nil {
+			return err
+		}
+		if rest = rest[len(some):]; len(rest) == 0 {
+			break
+		}
+	}
+	if len(m.Retired) == 0 {
+		return nil
+	}
+	_, err := c.amend(ctx, m.Key, func(now *manifest) error {
+		now.Retired = slices.DeleteFunc(now.Retired, func(id fileID) bool {
+			_, deleted := slices.BinarySearch(m.Retired, id)
+			return deleted
+		})
+		return nil
+	})
+	return err
+}
+
+func (c *Cluster) delete(ctx context.Context, query object) error {
+	var reply struct {
+		TimedOut bool       `json:"timed_out"`
+		Failures []struct{} `json:"failures"`
+	}
+	path := "/" + c.files() + "," + c.chunks() + "/_delete_by_query?conflicts=proceed&refresh=true"
+	if err := c.insist(ctx, http.MethodPost, path, object{"query": query}, &reply); err != nil {
+		return err
+	} else if reply.TimedOut || len(reply.Failures) > 0 {
+		return fmt.Errorf("%s did not delete every document", c.address)
+	}
+	// A shard with no copy at hand is passed over in silence. Counting again tells.
+	var left found[struct{}]
+	if err := c.insist(ctx, http.MethodPost, "/"+c.files()+","+c.chunks()+"/_search?"+wholly, object{"query": query, "size": 1, "stored_fields": "_none_"}, &left); err != nil {
+		return err
+	} else if len(left.Hits.Hits) > 0 {
+		return fmt.Errorf("%s did not delete every document", c.address)
+	}
+	return left.check(c)
+}

@@ -1,0 +1,39 @@
+package testenv
+
+import (
+	"crypto/rand"
+	"errors"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+)
+
+// OpenSearch returns the address of a node that `.ci/opensearch` started, with
+// a name for indexes of the test's own, which are deleted after it.
+func OpenSearch(t testing.TB) (node, name string) {
+	t.Helper()
+	node, name = openSearchIn(t, "LODE_TEST_OPENSEARCH"), "test"+strings.ToLower(rand.Text()[:10])
+	t.Cleanup(func() {
+		req, _ := http.NewRequest(http.MethodDelete, node+"/"+name+"-*", nil) // the address is valid
+		if res, err := http.DefaultClient.Do(req); err == nil {
+			res.Body.Close()
+		}
+	})
+	return node, name
+}
+
+// PlainOpenSearch returns the address of a node without the k-NN plugin.
+func PlainOpenSearch(t testing.TB) string {
+	t.Helper()
+	return openSearchIn(t, "LODE_TEST_OPENSEARCH_PLAIN")
+}
+
+func openSearchIn(t testing.TB, variable string) string {
+	t.Helper()
+	node, _, _ := strings.Cut(os.Getenv(variable), ",")
+	if node == "" {
+		Need(t, "OpenSearch", errors.New(variable+" is not set; run the tests under .ci/opensearch"))
+	}
+	return node
+}
