@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/lode/lode/retrieve"
 )
 
 // locate turns a path from the model into the slash path, relative to the root,
@@ -17,8 +19,9 @@ func (w *Workspace) locate(name string) (string, error) {
 	if strings.ContainsRune(name, 0) {
 		return "", errors.New("a path cannot hold a NUL character")
 	}
-	if w.isPublished(name) {
-		return "", fmt.Errorf("%s is in another repository, which only search and read can look at", name)
+	// Without a commit, a name with a colon may be that of a file to create.
+	if _, _, ok := retrieve.CutOrigin(name); ok && w.config.Team != nil && !exists(filepath.Join(w.dir, name)) {
+		return "", fmt.Errorf("%s is in a published repository, which cannot be changed or listed. Use search with repo, or read a file that it names", name)
 	}
 	outside := fmt.Errorf("%s is outside the project. Use a path relative to the project root", name)
 	if name == "~" || strings.HasPrefix(name, "~/") {

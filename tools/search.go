@@ -62,7 +62,7 @@ func (w *Workspace) searchFor(scope Scope, subject string, searcher Searcher, re
 		}
 		output := w.pack(scope, results)
 		if output.Text = cmp.Or(output.Text, w.nothingFound()); w.config.Team != nil && w.config.Team.IsDown() {
-			output.Text += "\n[The team's other repositories cannot be reached now, and were not searched.]"
+			output.Text += "\n" + TeamIsDown
 		}
 		return output, nil
 	}}

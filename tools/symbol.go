@@ -30,7 +30,9 @@ func (w *Workspace) searchSymbol(scope Scope, name string) Action {
 		if err != nil {
 			return Output{}, err
 		}
-		if len(definitions)+len(uses) == 0 {
+		if len(definitions)+len(uses) == 0 && w.config.Team != nil {
+			return success("No code of this project defines or uses that name. Give it as query to search the other repositories too."), nil
+		} else if len(definitions)+len(uses) == 0 {
 			return success("No code defines or uses that name. Give it as query to find near misses."), nil
 		}
 		share := scope

@@ -2,6 +2,8 @@ package tools
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -19,6 +21,9 @@ type Team interface {
 	IsDown() bool
 }
 
+// TeamIsDown follows the results of a search while [Team.IsDown].
+const TeamIsDown = "[The team's other repositories cannot be reached now, and were not searched.]"
+
 type teamSearchArgs struct {
 	Query  string `json:"query,omitempty"`
 	Symbol string `json:"symbol,omitempty"`
@@ -28,7 +33,11 @@ type teamSearchArgs struct {
 
 func (w *Workspace) teamSearchTool() Tool {
 	return Define("search", describe("search")+" "+describe("team"), true, func(scope Scope, args teamSearchArgs) (Action, error) {
-		return w.search(scope, searchArgs{args.Query, args.Symbol, args.Like}, narrowed{w.config.Team, strings.TrimSpace(args.Repo)})
+		repo := strings.TrimSpace(args.Repo)
+		if repo != "" && repo != "." && args.Query == "" { // only the project's symbols are at hand, and a query finds a name too
+			args.Query, args.Symbol = args.Symbol, ""
+		}
+		return w.search(scope, searchArgs{args.Query, args.Symbol, args.Like}, narrowed{w.config.Team, repo})
 	})
 }
 
@@ -39,10 +48,14 @@ type narrowed struct {
 }
 
 func (n narrowed) Search(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
-	if name, _, _ := strings.Cut(n.glob, "@"); name != "" { // results give it with its commit
-		req.Repos = []string{name}
+	if n.glob != "" {
+		req.Repos = []string{n.glob}
 	}
-	return n.team.Search(ctx, req)
+	results, err := n.team.Search(ctx, req)
+	if err != nil && n.glob != "." && !errors.Is(err, retrieve.ErrBadRequest) {
+		err = fmt.Errorf(`%w. With repo "." only this project is searched`, err)
+	}
+	return results, err
 }
 
 // isPublished lets a file of the project have such a name too.

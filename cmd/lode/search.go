@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/opensearch"
 	"github.com/lode/lode/internal/render"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/retrieve"
@@ -78,12 +80,8 @@ func (c *cli) searchCommand() *cobra.Command {
 // find searches, and says so if the globs are why nothing is found.
 func (c *cli) find(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
 	project, err := c.openProject()
-	if errors.Is(err, index.ErrWholeHome) && c.retrieval.HasRemote() {
-		searcher, err := c.retrieval.RemoteSearcher()
-		if err != nil {
-			return nil, err
-		}
-		return searcher.Search(ctx, req)
+	if errors.Is(err, index.ErrWholeHome) && c.retrieval.HasRemote() && !slices.Contains(req.Repos, opensearch.Here) {
+		return c.retrieval.SearchRemote(ctx, req)
 	} else if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ const liveResults = 50
 
 func (c *cli) searchInteractively(cmd *cobra.Command, req retrieve.Request, args []string) error {
 	for _, flag := range []string{"json", "like", "explain", "remote", "repo"} {
-		if cmd.Flags().Changed(flag) {
+		if cmd.Flags().Changed(flag) && (flag != "remote" || c.retrieval.HasRemote()) {
 			return usageErrorf("-i cannot be used with --%s", flag)
 		}
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/doctor"
 	"github.com/lode/lode/internal/hub"
+	"github.com/lode/lode/internal/opensearch"
+	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/tools/sandbox"
 )
 
@@ -21,26 +23,43 @@ func (x examination) retrieval() Retrieval { return RetrievalFrom(x.settings, Re
 
 func (x examination) checkRemote(ctx context.Context) []doctor.Finding {
 	const fix = "start the cluster, or correct remote and the LODE_REMOTE_* variables"
-	cluster, err := x.retrieval().Cluster()
+	r := x.retrieval()
+	cluster, err := r.Cluster()
 	if err != nil {
 		return found(doctor.Fail(err.Error(), fix))
 	}
 	repositories, err := cluster.List(ctx)
 	if err != nil {
 		return found(doctor.Fail(err.Error(), fix))
-	} else if len(repositories) == 0 {
-		return found(doctor.Warn("nothing is published at "+x.retrieval().Remote, "run `lode index --publish URL` in a repository"))
 	}
-	return found(doctor.Pass("%d published at %s", len(repositories), x.retrieval().Remote))
+	// A search says what a listing cannot: that the plugin is missing, or the embedder is another.
+	source := &opensearch.Source{Cluster: cluster}
+	if name := r.EmbedderName(); name != NoEmbedder && !x.mayCharge(r) {
+		source.Embedder = func(ctx context.Context) (embed.Embedder, error) {
+			return embed.Open(ctx, name, embed.Options{URL: r.EmbedderURL, ReadOnly: true})
+		}
+	}
+	switch _, err := (&retrieve.Searcher{Source: source}).Search(ctx, retrieve.Request{Query: "main", Limit: 1}); {
+	case err != nil && len(repositories) == 0:
+		return found(doctor.Warn(err.Error(), "do that, or set remote to off"))
+	case err != nil:
+		return found(doctor.Fail(err.Error(), "correct that, or set remote to off"))
+	}
+	return found(doctor.Pass("%d published at %s", len(repositories), r.Remote))
+}
+
+// mayCharge reports an embedder that is not to be asked without the user's word.
+func (x examination) mayCharge(r Retrieval) bool {
+	address, err := url.Parse(r.EmbedderURL)
+	return strings.HasPrefix(r.EmbedderName(), "openai:") && !x.Request && err == nil && !isLoopback(address)
 }
 
 func (x examination) checkEmbedder(ctx context.Context) []doctor.Finding {
 	r := x.retrieval()
 	name := r.EmbedderName()
-	address, err := url.Parse(r.EmbedderURL)
 	if name == NoEmbedder {
 		return found(doctor.Pass("turned off, so searches use BM25 alone"))
-	} else if strings.HasPrefix(name, "openai:") && !x.Request && err == nil && !isLoopback(address) {
+	} else if x.mayCharge(r) {
 		return found(doctor.Skip(name+" may charge for an answer, so it was not asked", tryRequest))
 	}
 	embedder, err := embed.Open(ctx, name, embed.Options{URL: r.EmbedderURL, ReadOnly: true})

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -17,14 +18,22 @@ func (p *Project) Search(ctx context.Context, req retrieve.Request) ([]retrieve.
 	return p.Searcher.Search(ctx, req)
 }
 
+var errNoRemote = fmt.Errorf("%w: other repositories can be searched only with a remote: give --remote URL, or set remote", retrieve.ErrBadRequest)
+
 // SearchAll is Search in the team's repositories too, if there is a remote.
 func (p *Project) SearchAll(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
 	if req.Globs = p.anchored(req.Globs); p.team != nil {
 		return p.team.Search(ctx, req)
 	} else if slices.ContainsFunc(req.Repos, func(pattern string) bool { return pattern != opensearch.Here }) {
-		return nil, fmt.Errorf("%w: other repositories can be searched only with a remote, and none is set", retrieve.ErrBadRequest)
+		return nil, errNoRemote
 	}
-	return p.Searcher.Search(ctx, req)
+	results, err := p.Searcher.Search(ctx, req)
+	if req.Like != nil && errors.Is(err, retrieve.ErrBadRequest) {
+		if _, _, published := retrieve.CutOrigin(req.Like.Path); published {
+			return nil, errNoRemote
+		}
+	}
+	return results, err
 }
 
 // Unmatched says so if globs leave no file to search, and is otherwise empty. It lists the whole project.

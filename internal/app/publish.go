@@ -22,12 +22,12 @@ func Publish(ctx context.Context, dir, revision string, r Retrieval) (none opens
 		return none, err
 	}
 	p := opensearch.Publication{Progress: r.Progress, Notify: r.Notify}
-	if p.Commit, p.Committed, err = commitOf(ctx, dir, revision); err != nil {
-		return none, fmt.Errorf("%w: only a commit can be published, and %s has none called %s (%w)", ErrBadSetting, dir, revision, err)
-	}
 	top, bare, err := topOf(ctx, dir)
 	if err != nil {
-		return none, err
+		return none, fmt.Errorf("%w: only a git repository can be published; run this in one, or name one with -C (%w)", ErrBadSetting, err)
+	}
+	if p.Commit, p.Committed, err = commitOf(ctx, dir, revision); err != nil {
+		return none, fmt.Errorf("%w: only a commit can be published, and %s has none called %q", ErrBadSetting, top, revision)
 	}
 	p.Name = r.nameOf(ctx, top)
 	if !bare {

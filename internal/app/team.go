@@ -35,6 +35,16 @@ func (r Retrieval) RemoteSearcher() (*retrieve.Searcher, error) {
 	return &retrieve.Searcher{Source: source, Reranker: reranker, Mode: r.Mode}, err
 }
 
+// SearchRemote is [Project.SearchAll] where there is no project.
+func (r Retrieval) SearchRemote(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
+	searcher, err := r.RemoteSearcher()
+	if err != nil {
+		return nil, err
+	}
+	req.Repos = withoutCommits(req.Repos)
+	return searcher.Search(ctx, req)
+}
+
 type openEmbedder = func(context.Context) (embed.Embedder, error)
 
 // keeping calls open until it has worked once.
@@ -98,9 +108,21 @@ func (p *Project) Team() tools.Team {
 }
 
 func (t *team) Search(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
+	req.Repos = withoutCommits(req.Repos)
 	searcher := *t.local
 	searcher.Source = t.For(req)
 	return searcher.Search(ctx, req)
+}
+
+// withoutCommits accepts repositories as results name them.
+func withoutCommits(repos []string) (names []string) {
+	for _, repo := range repos {
+		if origin, _, ok := retrieve.CutOrigin(repo); ok {
+			repo = origin.Repo
+		}
+		names = append(names, repo)
+	}
+	return names
 }
 
 func (t *team) Names(text string) bool { return opensearch.IsPlace(text) }

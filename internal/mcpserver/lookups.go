@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/lode/lode/internal/render"
@@ -64,10 +65,20 @@ func ranked(ctx context.Context, r *root, req retrieve.Request, glob, repo strin
 	}
 	if results, err = r.project.SearchAll(ctx, req); err != nil || len(results) > 0 {
 		return results, "", err
-	} else if why := r.project.Unmatched(ctx, req.Globs); why != "" {
-		return nil, "Nothing found: " + why + ".", nil
+	} else if r.project.Team() == nil { // or else the glob may match another repository's files
+		if why := r.project.Unmatched(ctx, req.Globs); why != "" {
+			return nil, "Nothing found: " + why + ".", nil
+		}
 	}
-	return nil, "Nothing found. Try other words.", nil
+	return nil, "Nothing found. Try other words." + outage(r), nil
+}
+
+// outage is for the calling model, which does not see the server's notices.
+func outage(r *root) string {
+	if team := r.project.Team(); team != nil && team.IsDown() {
+		return "\n" + tools.TeamIsDown
+	}
+	return ""
 }
 
 type searchArgs struct {
@@ -90,7 +101,11 @@ func search(ctx context.Context, r *root, args searchArgs, shares int) (string, 
 	}
 	var text strings.Builder
 	render.Results(&text, args.Query, results)
-	return tools.Clip(text.String(), resultTokens/shares, "Lower limit, or give glob."), nil
+	note := outage(r)
+	if slices.ContainsFunc(results, func(r retrieve.Result) bool { return r.Commit != "" }) {
+		note = "\n[A file named repo@commit:path is not on this machine. context with repo, and its path as glob, gives its code.]"
+	}
+	return tools.Clip(text.String(), resultTokens/shares, "Lower limit, or give glob.") + note, nil
 }
 
 type contextArgs struct {
@@ -113,7 +128,7 @@ func pack(ctx context.Context, r *root, args contextArgs, shares int) (string, e
 	if err != nil || len(results) == 0 {
 		return otherwise, err
 	}
-	return cmp.Or(retrieve.NewPack(results, retrieve.PackOptions{Tokens: tokens / shares}).Text, "Nothing fits in so few tokens."), nil
+	return cmp.Or(retrieve.NewPack(results, retrieve.PackOptions{Tokens: tokens / shares}).Text, "Nothing fits in so few tokens.") + outage(r), nil
 }
 
 type symbolArgs struct {
