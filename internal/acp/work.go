@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -56,10 +57,20 @@ func (v *view) cardFor(call agent.ToolCall) card {
 		c.Locations = []sdk.ToolCallLocation{v.location(subject, line)}
 	case c.Kind == sdk.ToolKindExecute && subject != "":
 		c.Title = subject
+	case v.isElsewhere(args.Path):
 	case args.Path != "" && (c.Kind == sdk.ToolKindRead || c.Kind == sdk.ToolKindEdit):
 		c.Locations = []sdk.ToolCallLocation{v.location(args.Path, args.StartLine)}
 	}
 	return c
+}
+
+// isElsewhere tells another repository's file, REPO:PATH with or without a commit, which the editor cannot open.
+func (v *view) isElsewhere(name string) bool {
+	if !strings.Contains(name, ":") {
+		return false
+	}
+	_, err := os.Lstat(v.path(name))
+	return err != nil
 }
 
 func kindOf(call agent.ToolCall) sdk.ToolKind {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/internal/amount"
+	"github.com/lode/lode/retrieve"
 )
 
 const shownFiles = 4
@@ -43,9 +44,16 @@ func retrieval(e agent.Retrieved) card {
 	}}
 }
 
+// pathIn leaves out the repository before a place's path, and the lines after it.
+func pathIn(place string) string {
+	_, place, _ = retrieve.CutOrigin(place)
+	path, _, _ := strings.Cut(place, ":")
+	return path
+}
+
 // listing colours the runs of numbered lines in what the model was given.
 func (l look) listing(text string, call agent.ToolCall) (lines []string) {
-	path, _, _ := strings.Cut(call.Subject, ":")
+	path := pathIn(call.Subject)
 	var run []string
 	first := 0
 	endRun := func() {
@@ -65,7 +73,7 @@ func (l look) listing(text string, call agent.ToolCall) (lines []string) {
 		}
 		endRun()
 		if place, ok := strings.CutPrefix(line, "## "); ok {
-			path, _, _ = strings.Cut(place, ":")
+			path = pathIn(place)
 			lines = append(lines, l.words(l.Literal, place, margin)...)
 		} else if line == "" {
 			lines = append(lines, "")

@@ -1,6 +1,7 @@
 // A round: the request as it was sent, and its reply.
 import { fill, h, icon } from "../lib/dom.js";
 import { cost, counted, duration, percent } from "../lib/format.js";
+import { placeName } from "../lib/paths.js";
 import { keyedMeter, storedCard } from "./budget.js";
 import { hasDraft } from "./draft.js";
 import { labelled, messageBody, messageCard, role, tokenCount } from "./message.js";
@@ -96,7 +97,7 @@ const panes = [
 
 /** @param {import("./types.js").Retrieval} retrieval @param {Shown} shown */
 function retrievalCard({ entry, query, places, tokens }, { source, openFile }) {
-  const links = places.map(({ path, start_line, end_line }) => h("li", null, h("button", { type: "button", class: "link mono", onclick: () => openFile(path, start_line) }, `${path}:${start_line}-${end_line}`)));
+  const links = places.map((place) => h("li", null, placeName(place, openFile)));
   return h(
     "section",
     { class: "card" },

@@ -1,4 +1,5 @@
 import { fill, h, icon, rendered } from "../lib/dom.js";
+import { placeName } from "../lib/paths.js";
 
 /** @typedef {import("../lib/dom.js").Child} Child */
 /** @typedef {(path: string, line?: number) => void} OpenFile */
@@ -79,7 +80,7 @@ export function placeLink(place, openFile) {
   return h(
     "div",
     { class: "place" },
-    h("button", { class: "link mono", onclick: () => openFile(place.path, place.start_line) }, `${place.path}:${place.start_line}-${place.end_line}`),
+    placeName(place, openFile),
     h("span", { class: "dim clip" }, place.symbol),
   );
 }

@@ -52,7 +52,7 @@ export function finishCall(step, call, result, openFile) {
   } else {
     const extent = call.name === "search" ? counted(text.split(/^## /m).length - 1, "place") : counted(text.split("\n").length, "line");
     title(icon(call.name === "read" ? "file" : ["search", "grep", "find"].includes(call.name) ? "search" : "check"), extent);
-    const path = call.name === "read" ? about.replace(/:[\d-]*$/, "") : "";
+    const path = call.name === "read" ? (/^(.+) \([\d,]+ lines?\)\n/.exec(text)?.[1] ?? about.replace(/:[\d-]*$/, "")) : "";
     step.holds(() => [whole(), ...(path || /^## /m.test(text) ? listing(text, path, openFile) : [plain(text)])]);
   }
 }
@@ -64,7 +64,7 @@ function listing(text, path, openFile) {
   for (const line of text.split("\n")) {
     const [, digits, rest] = /^(\d+)\t([^]*)/.exec(line) ?? [];
     const last = runs.at(-1);
-    if (line.startsWith("## ")) path = line.slice(3).split(":")[0];
+    if (line.startsWith("## ")) path = /^## (.+?):\d+(?:-\d+)?(?: |$)/.exec(line)?.[1] ?? line.slice(3);
     if (last && (digits ? last.first > 0 && last.first + last.lines.length === Number(digits) : last.first === 0)) last.lines.push(rest ?? line);
     else runs.push({ path, first: Number(digits ?? 0), lines: [rest ?? line] });
   }
