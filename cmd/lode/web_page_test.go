@@ -376,7 +376,8 @@ func TestPageSwitchesAndPaletteKeepTheDraft(t *testing.T) {
 	page.WaitText("accept-edits mode")
 	page.Wait(pageIdle)
 
-	page.Press("Alt+k", "h", "o", "t")
+	page.Press("Alt+k")
+	page.Type(pageField, "hot") // in one go, or the list could be that of "ho"
 	page.Wait(`document.querySelector(".composer [aria-selected]")?.innerText.startsWith("/hotkeys")`)
 	page.Press("Enter")
 	page.WaitText("Keyboard shortcuts")
