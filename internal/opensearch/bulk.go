@@ -12,6 +12,11 @@ const (
 	maxBulkItems = 2000
 )
 
+// firstVersion is that of every document. Deleting one raises it, which the cluster
+// remembers for as long as a request may take, so a request that was held up on
+// its way, and sent again meanwhile, cannot bring a deleted document back.
+const firstVersion = 1
+
 // bulk gathers documents into requests. It is not safe for concurrent use.
 type bulk struct {
 	cluster *Cluster
@@ -20,7 +25,7 @@ type bulk struct {
 }
 
 func (b *bulk) add(ctx context.Context, index, id string, doc document) error {
-	item := lines(nil).with(object{"index": object{"_index": index, "_id": id}}, doc)
+	item := lines(nil).with(object{"index": object{"_index": index, "_id": id, "version": firstVersion, "version_type": "external_gte"}}, doc)
 	if b.bytes+len(item) > maxBulkBytes || len(b.items) == maxBulkItems {
 		if err := b.flush(ctx); err != nil {
 			return err
@@ -70,7 +75,8 @@ func (b *bulk) send(ctx context.Context, items []lines) (throttled []lines, why,
 		return nil, nil, fmt.Errorf("%s answered for %d of %d documents", b.cluster.address, len(reply.Items), len(items))
 	}
 	for i, item := range reply.Items {
-		if f := item.Index.Error; f != nil {
+		// A conflict means that the claim was abandoned and the document deleted, as the manifest will tell.
+		if f := item.Index.Error; f != nil && item.Index.Status != http.StatusConflict {
 			if why = b.cluster.refusal(item.Index.Status, f); !f.mayPass() {
 				return nil, nil, why
 			}

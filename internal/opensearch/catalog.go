@@ -1,6 +1,7 @@
 package opensearch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -12,8 +13,10 @@ var isPublished = object{"exists": object{"field": "commit"}}
 // List gives the published repositories in order of name.
 func (c *Cluster) List(ctx context.Context) ([]Repository, error) {
 	hits, err := scan[stored](ctx, c, c.catalog(), "repo", object{"query": isPublished})
-	if hasType(err, missingIndex) {
-		err = nil
+	if len(hits) == 0 {
+		if err = c.explain(ctx, err); err != nil {
+			return nil, err
+		}
 	}
 	repositories := []Repository{}
 	for _, h := range hits {
@@ -22,7 +25,7 @@ func (c *Cluster) List(ctx context.Context) ([]Repository, error) {
 		}
 		repositories = append(repositories, h.Manifest.Repository)
 	}
-	return repositories, err
+	return repositories, nil
 }
 
 // Find returns a published repository.
@@ -37,7 +40,7 @@ func (c *Cluster) Find(ctx context.Context, name string) (Repository, error) {
 func (c *Cluster) published(ctx context.Context, name string) (*stored, error) {
 	all, err := c.manifests(ctx, keyOf(name))
 	if hasType(err, missingIndex) || err == nil && all[keyOf(name)].Manifest.Commit == "" {
-		return nil, c.notPublished(name)
+		return nil, cmp.Or(c.explain(ctx, err), c.notPublished(name))
 	} else if err != nil {
 		return nil, err
 	}
@@ -61,7 +64,7 @@ func (c *Cluster) Remove(ctx context.Context, name string) error {
 		return nil
 	})
 	if hasType(err, missingIndex) {
-		return c.notPublished(name)
+		return cmp.Or(c.explain(ctx, err), c.notPublished(name))
 	} else if err != nil {
 		return err
 	}
@@ -74,17 +77,8 @@ func (c *Cluster) Remove(ctx context.Context, name string) error {
 // collect deletes the documents that can never count again. A search that was
 // about to read one starts over.
 func (c *Cluster) collect(ctx context.Context, m *manifest) error {
-	for rest := m.Retired; ; {
-		some := rest[:min(len(rest), maxTermsQuery)]
-		if err := c.delete(ctx, m.dead(some)); err != nil {
-			return err
-		}
-		if rest = rest[len(some):]; len(rest) == 0 {
-			break
-		}
-	}
-	if len(m.Retired) == 0 {
-		return nil
+	if err := c.delete(ctx, m); err != nil || len(m.Retired) == 0 {
+		return err
 	}
 	_, err := c.amend(ctx, m.Key, func(now *manifest) error {
 		now.Retired = slices.DeleteFunc(now.Retired, func(id fileID) bool {
@@ -96,23 +90,27 @@ func (c *Cluster) collect(ctx context.Context, m *manifest) error {
 	return err
 }
 
-func (c *Cluster) delete(ctx context.Context, query object) error {
-	var reply struct {
-		TimedOut bool       `json:"timed_out"`
-		Failures []struct{} `json:"failures"`
+// delete makes sure that the retired files are gone, as they would count again once
+// off the list. Of abandoned claims, a publisher at work may send more at any time.
+func (c *Cluster) delete(ctx context.Context, m *manifest) error {
+	both := "/" + c.files() + "," + c.chunks()
+	for range 3 {
+		var reply struct {
+			TimedOut bool       `json:"timed_out"`
+			Failures []struct{} `json:"failures"`
+		}
+		if err := c.insist(ctx, http.MethodPost, both+"/_delete_by_query?conflicts=proceed", object{"query": m.dead()}, &reply); err != nil {
+			return err
+		}
+		// The request's own refresh would leave out an index where another publisher had been quicker.
+		if err := c.refresh(ctx); err != nil {
+			return err
+		}
+		// A shard with no copy at hand is passed over in silence. Counting again tells.
+		left, err := insistOnAll[struct{}](ctx, c, both+"/_search?"+wholly, object{"query": terms("file", m.Retired), "size": 1, "stored_fields": "_none_"})
+		if err != nil || len(left) == 0 && !reply.TimedOut && len(reply.Failures) == 0 {
+			return err
+		}
 	}
-	path := "/" + c.files() + "," + c.chunks() + "/_delete_by_query?conflicts=proceed&refresh=true"
-	if err := c.insist(ctx, http.MethodPost, path, object{"query": query}, &reply); err != nil {
-		return err
-	} else if reply.TimedOut || len(reply.Failures) > 0 {
-		return fmt.Errorf("%s did not delete every document", c.address)
-	}
-	// A shard with no copy at hand is passed over in silence. Counting again tells.
-	var left found[struct{}]
-	if err := c.insist(ctx, http.MethodPost, "/"+c.files()+","+c.chunks()+"/_search?"+wholly, object{"query": query, "size": 1, "stored_fields": "_none_"}, &left); err != nil {
-		return err
-	} else if len(left.Hits.Hits) > 0 {
-		return fmt.Errorf("%s did not delete every document", c.address)
-	}
-	return left.check(c)
+	return fmt.Errorf("%s did not delete every document", c.address)
 }

@@ -4,6 +4,10 @@
 // Every repository shares three indexes: NAME-files and NAME-chunks hold
 // documents that never change, and NAME-catalog holds each repository's
 // manifest, which says which of them count.
+//
+// A repository has at most [index.MaxFiles] files. A publication holds the name
+// of each in memory, and one that replaces many lists them in the manifest until
+// they are deleted, which slows the searches that meet the repository meanwhile.
 package opensearch
 
 import (
@@ -47,6 +51,7 @@ func Open(address string) (*Cluster, error) {
 	nodes, err := c.parse(address)
 	config := opensearchtransport.Config{
 		URLs: nodes, MaxRetries: len(nodes), RetryOnStatus: []int{http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout},
+		EnableRetryOnTimeout: len(nodes) > 1, // a machine that is off does not even refuse
 		// Only the nodes that the user named are asked, and for nothing that needs the right to monitor them.
 		NodeStatsInterval: -1, MaxRetryClusterHealth: -1, HealthCheck: opensearchtransport.NoOpHealthCheck,
 	}
@@ -67,13 +72,13 @@ func Open(address string) (*Cluster, error) {
 }
 
 func (c *Cluster) parse(address string) (nodes []*url.URL, err error) {
+	if strings.Contains(address, "@") { // wherever it stands, as a password may hold a slash or a comma
+		return nil, errors.New("its address holds credentials, which would be shown and stored; set LODE_REMOTE_USER and LODE_REMOTE_PASSWORD instead")
+	}
 	for text := range strings.SplitSeq(address, ",") {
 		node, ok := httpurl.Parse(strings.TrimSpace(text))
-		switch {
-		case !ok || node.RawQuery != "" || node.Fragment != "":
+		if !ok || node.RawQuery != "" || node.Fragment != "" {
 			return nil, errors.New("its address must be like https://HOST:9200 or https://HOST:9200/NAME, with commas between nodes")
-		case node.User != nil:
-			return nil, errors.New("its address holds credentials, which would be shown and stored; set LODE_REMOTE_USER and LODE_REMOTE_PASSWORD instead")
 		}
 		proxy, name := path.Split(strings.TrimRight(node.Path, "/"))
 		if name != "" && c.name != "" && name != c.name {

@@ -48,13 +48,22 @@ func decodeContent(data []byte) (*content, error) {
 	if err := gob.NewDecoder(io.LimitReader(flate.NewReader(bytes.NewReader(data)), maxContentBytes)).Decode(&c); err != nil {
 		return nil, err
 	}
-	chunks, symbols := c.Outline.Chunks, c.Outline.Symbols
-	if len(chunks) == 0 || len(c.Vectors)%len(chunks) != 0 || slices.ContainsFunc(chunks, func(k chunker.Chunk) bool {
-		return k.Start < 0 || k.End < k.Start || k.End > len(c.Text) || k.Symbol < -1 || k.Symbol >= len(symbols) || k.StartLine < 1 || k.EndLine < k.StartLine
-	}) {
+	if !c.isSound() {
 		return nil, errors.New("its chunks do not fit its text")
 	}
 	return &c, nil
+}
+
+func (c *content) isSound() bool {
+	var last chunker.Chunk
+	for _, k := range c.Outline.Chunks {
+		if k.Start < last.End || k.End < k.Start || k.End > len(c.Text) || k.Symbol < -1 || k.Symbol >= len(c.Outline.Symbols) ||
+			k.StartLine < max(last.EndLine, 1) || k.EndLine < k.StartLine || k.EndLine > len(c.Text) {
+			return false
+		}
+		last = k
+	}
+	return len(c.Outline.Chunks) > 0 && len(c.Vectors)%len(c.Outline.Chunks) == 0
 }
 
 func (c *content) addVector(vector []float32) {

@@ -16,7 +16,7 @@ import (
 const filesPerRequest = 20
 
 // counters keep the identifiers that they have analysed from one file to the next.
-var counters = sync.Pool{New: func() any { return new(index.TermCounter) }}
+var counters = sync.Pool{New: func() any { return new(counter) }}
 
 func (v *view) Describe(ctx context.Context, q *retrieve.Query, candidates []*retrieve.Candidate) error {
 	positions := map[string]int32{}
@@ -28,11 +28,11 @@ func (v *view) Describe(ctx context.Context, q *retrieve.Query, candidates []*re
 		group.SetLimit(4)
 		for some := range slices.Chunk(candidates, filesPerRequest) {
 			group.Go(func() error {
-				var ids []fileID
+				var refs []ref
 				for _, c := range some {
-					ids = append(ids, v.ids[c.FileRef])
+					refs = append(refs, v.refs[c.FileRef])
 				}
-				contents, err := v.Cluster.contents(ctx, ids...)
+				contents, err := v.Cluster.contents(ctx, refs...)
 				for i, content := range contents {
 					v.describe(some[i], content)
 					count(some[i], content, q, positions)
@@ -55,7 +55,7 @@ func (v *view) describe(c *retrieve.Candidate, f *content) {
 
 // count finds a candidate's lengths, its hits and its pieces' BM25 from its text.
 func count(c *retrieve.Candidate, f *content, q *retrieve.Query, positions map[string]int32) {
-	counter := counters.Get().(*index.TermCounter)
+	counter := counters.Get().(*counter)
 	defer counters.Put(counter)
 	lengths := [...]*int{index.Body: &c.BodyLength, index.Names: &c.NamesLength, index.Path: &c.PathLength}
 	counter.Count(c.Path, f.Text, f.Outline, func(chunk int, field index.Field, term string, count int) {

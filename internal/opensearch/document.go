@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/retrieve"
@@ -16,12 +17,19 @@ type ref struct {
 	repo, language, path string
 }
 
+// String quotes a path that JSON could not carry.
 func (r ref) String() string {
+	if !utf8.ValidString(r.path) || strings.HasPrefix(r.path, `"`) {
+		r.path = strconv.Quote(r.path)
+	}
 	return strings.Join([]string{string(r.id), r.repo, r.language, r.path}, "\n")
 }
 
 func parseRef(text string) ref {
 	parts := append(strings.SplitN(text, "\n", 4), "", "", "")
+	if strings.HasPrefix(parts[3], `"`) {
+		parts[3], _ = strconv.Unquote(parts[3])
+	}
 	return ref{fileID(parts[0]), parts[1], parts[2], parts[3]}
 }
 
@@ -47,7 +55,7 @@ type document struct {
 var fieldNames = [...]string{index.Body: "body", index.Names: "names", index.Path: "path_terms"}
 
 // documentsOf gives a file's document and those of its chunks.
-func documentsOf(counter *index.TermCounter, r ref, c *content) (file document, chunks []document, err error) {
+func documentsOf(counter *counter, r ref, c *content) (file document, chunks []document, err error) {
 	_, born := r.id.split()
 	file = document{Repo: r.repo, Path: r.path, Language: r.language, File: r.id, Born: born, Ref: r.String()}
 	bodies := make([][]byte, len(c.Outline.Chunks))

@@ -1,16 +1,24 @@
 package opensearch
 
 import (
+	"slices"
 	"strings"
-	"unicode"
-
-	"github.com/lode/lode/retrieve"
 )
 
 func term(field string, value any) object { return object{"term": object{field: value}} }
 
+// maxTermsQuery is well below the number of values that a terms query may have.
+const maxTermsQuery = 10_000
+
 func terms[T any](field string, values []T) object {
-	return object{"terms": object{field: append([]T{}, values...)}}
+	if len(values) <= maxTermsQuery {
+		return object{"terms": object{field: append([]T{}, values...)}}
+	}
+	var parts []object
+	for some := range slices.Chunk(values, maxTermsQuery) {
+		parts = append(parts, terms(field, some))
+	}
+	return anyOf(parts...)
 }
 
 func allOf(queries ...object) object {
@@ -23,89 +31,40 @@ func anyOf(queries ...object) object {
 
 func noneOf(queries ...object) object { return object{"bool": object{"must_not": queries}} }
 
-// filtersOf admits what the request does.
-func filtersOf(req *retrieve.Request) []object {
-	filters := append(repoFilters(req.Repos), globFilters("path", req.Globs)...)
-	if len(req.Langs) > 0 {
-		filters = append(filters, terms("language", req.Langs))
+// maxGlobs keeps a query under the number of clauses that a cluster allows.
+const maxGlobs = 50
+
+// globFilters admit all that the globs do. Unless they are whole, some globs
+// are left out of them, and they may admit far more.
+func globFilters(field string, globs []string) (filters []object, whole bool) {
+	if len(globs) > maxGlobs {
+		return nil, false
 	}
-	return filters
+	var wanted []object
+	whole, allWanted := true, true
+	for _, glob := range globs {
+		glob, negated := strings.CutPrefix(glob, "!")
+		text, ok := regexpOf(glob, !negated)
+		matches := object{"regexp": object{field: object{"value": text, "flags": "NONE"}}}
+		switch {
+		case !ok:
+			whole, allWanted = false, allWanted && negated
+		case negated:
+			filters = append(filters, noneOf(matches))
+		default:
+			wanted = append(wanted, matches)
+		}
+	}
+	if wanted != nil && allWanted {
+		filters = append(filters, anyOf(wanted...))
+	}
+	return filters, whole
 }
 
-func repoFilters(globs []string) []object {
+func repoFilters(globs []string) (filters []object, whole bool) {
 	keys := make([]string, len(globs))
 	for i, glob := range globs {
 		keys[i] = keyOf(glob)
 	}
 	return globFilters("repo", keys)
-}
-
-func globFilters(field string, globs []string) (filters []object) {
-	var wanted []object
-	for _, glob := range globs {
-		glob, negated := strings.CutPrefix(glob, "!")
-		matches := object{"regexp": object{field: object{"value": regexpOf(glob), "flags": "NONE"}}}
-		if negated {
-			filters = append(filters, noneOf(matches))
-		} else {
-			wanted = append(wanted, matches)
-		}
-	}
-	if wanted != nil {
-		filters = append(filters, anyOf(wanted...))
-	}
-	return filters
-}
-
-// regexpOf puts a valid glob into Lucene's syntax, with the meaning that
-// [retrieve.Request] gives it: a file or any folder above, at any depth if there is no slash.
-func regexpOf(glob string) string {
-	if glob = strings.TrimSuffix(glob, "/"); !strings.Contains(glob, "/") {
-		glob = "**/" + glob
-	}
-	glob = strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"), "/**")
-	var b strings.Builder
-	braces, inClass := 0, false
-	for rest, previous := []rune(glob), '/'; len(rest) > 0; previous, rest = rest[0], rest[1:] {
-		switch r := rest[0]; {
-		case r == '\\' && len(rest) > 1:
-			rest = rest[1:]
-			b.WriteString(literal(rest[0]))
-		case inClass && (r == ']' || r == '-' && previous != '[' && len(rest) > 1 && rest[1] != ']'):
-			inClass = r != ']'
-			b.WriteRune(r)
-		case inClass && previous == '[' && (r == '!' || r == '^'):
-			b.WriteString("^/")
-		case inClass:
-			b.WriteString(literal(r))
-		case strings.HasPrefix(string(rest), "**/") && strings.ContainsRune("/{,", previous):
-			rest = rest[2:]
-			b.WriteString("(.*/)?")
-		case r == '{':
-			braces++
-			b.WriteString(`(()`) // an alternative may be empty
-		case r == ',' && braces > 0:
-			b.WriteString(`|()`)
-		case r == '}' && braces > 0:
-			braces--
-			b.WriteByte(')')
-		case r == '[':
-			inClass = true
-			b.WriteByte('[')
-		case r == '*':
-			b.WriteString("[^/]*")
-		case r == '?':
-			b.WriteString("[^/]")
-		default:
-			b.WriteString(literal(r))
-		}
-	}
-	return b.String() + "(/.*)?"
-}
-
-func literal(r rune) string {
-	if r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r) {
-		return string(r)
-	}
-	return `\` + string(r)
 }

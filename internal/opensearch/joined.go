@@ -25,7 +25,7 @@ type Joined struct {
 	HasFiles func(context.Context) bool
 
 	mu      sync.Mutex
-	retryAt time.Time
+	retryAt time.Time // zero unless the cluster was down when last asked
 }
 
 // Here stands for the folder among a request's Repos.
@@ -34,28 +34,34 @@ const Here = "."
 // downFor is how long a cluster that was down is left alone, so that not every search waits for it.
 const downFor = 30 * time.Second
 
-// Use implements [retrieve.Source].
+// Use implements [retrieve.Source]. It gives one notice for each time that the cluster goes down.
 func (j *Joined) Use(ctx context.Context, use func(context.Context, retrieve.View) error) error {
 	var down error
+	var answered bool
 	err := j.Local.Use(ctx, func(ctx context.Context, local retrieve.View) error {
 		v := &joinedView{Joined: j, local: local}
-		down = nil
 		err := steadily(ctx, func() error { return use(ctx, v) })
+		down, answered = nil, err == nil && v.asked
 		if !errors.Is(err, ErrUnavailable) || !v.mayFallBack || !j.HasFiles(ctx) {
 			return err
 		}
 		down = err
 		return use(ctx, &joinedView{Joined: j, local: local, alone: true})
 	})
-	if down != nil {
-		j.mu.Lock()
-		j.retryAt = time.Now().Add(downFor)
-		j.mu.Unlock()
-		if j.Remote.Notify != nil {
-			j.Remote.Notify("searching only this folder; " + down.Error())
-		}
+	if down != nil && j.note(time.Now().Add(downFor)).IsZero() && j.Remote.Notify != nil {
+		j.Remote.Notify("searching only this folder; " + down.Error())
+	} else if answered {
+		j.note(time.Time{})
 	}
 	return err
+}
+
+// note sets retryAt, and gives what it was.
+func (j *Joined) note(retryAt time.Time) (before time.Time) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	before, j.retryAt = j.retryAt, retryAt
+	return before
 }
 
 // For spares a request that is only about other repositories the folder's index.
@@ -95,6 +101,7 @@ type joinedView struct {
 	remote      *view
 	alone       bool
 	mayFallBack bool
+	asked       bool // the cluster
 }
 
 func (v *joinedView) ChunkAt(ctx context.Context, at retrieve.Location) (retrieve.Result, error) {
@@ -120,8 +127,10 @@ func (v *joinedView) sides(repos []string) (local, remote bool, patterns []strin
 
 func (v *joinedView) Rank(ctx context.Context, q *retrieve.Query) (arms []retrieve.Arm, err error) {
 	local, remote, patterns := v.sides(q.Repos)
-	v.mayFallBack, v.remote = local, &view{Source: v.Remote, mayBeEmpty: local}
-	if v.Name != "" {
+	v.mayFallBack, v.asked, v.remote = local, remote, &view{Source: v.Remote, mayBeEmpty: local}
+	if v.Name != "" && v.Folder == "" {
+		v.remote.hidden = []object{term("repo", keyOf(v.Name))}
+	} else if v.Name != "" {
 		v.remote.hidden = []object{allOf(term("repo", keyOf(v.Name)), object{"prefix": object{"path": v.Folder}})}
 	}
 	theirs := *q

@@ -30,7 +30,11 @@ type Repository struct {
 // up every other open claim, whether its owner is dead or merely slower. As no
 // number is used twice, what has stopped counting never counts again, and anyone
 // may delete it at any time. The manifest lists only exceptions, so it stays small
-// however large the repository, and a search can afford one for each hit.
+// however large the repository, and a search can afford one for each hit. It grows
+// by a number for each publication that is given up, until the repository is removed.
+//
+// A retired file leaves the list once its documents are deleted. They stay so, as
+// the cluster turns away a late copy of the request that sent them; see [firstVersion].
 type manifest struct {
 	Repository // without a Commit until it is published, and once it is removed
 	stamp
@@ -64,7 +68,12 @@ func (id fileID) split() (digest string, born int64) {
 func (m *manifest) counts(id fileID) bool {
 	_, born := id.split()
 	_, retired := slices.BinarySearch(m.Retired, id)
-	return born > m.Floor && born <= m.Generation && !retired && !slices.Contains(m.Abandoned, born)
+	return m.honours(born) && !retired
+}
+
+// honours reports whether a claim's publication was completed, and not removed since.
+func (m *manifest) honours(claim int64) bool {
+	return claim > m.Floor && claim <= m.Generation && !slices.Contains(m.Abandoned, claim)
 }
 
 // advance makes the claim count, and abandons the others.
@@ -77,18 +86,15 @@ func (m *manifest) advance(claim int64, retired []fileID) {
 	m.Generation, m.Retired = m.Claimed, slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.Retired, retired))))
 }
 
-// maxTermsQuery is well below the number of values that a terms query may have.
-const maxTermsQuery = 10_000
-
-// dead matches the documents of abandoned claims and of some retired files.
-func (m *manifest) dead(retired []fileID, others ...object) object {
+// dead matches the documents of abandoned claims and of retired files.
+func (m *manifest) dead(others ...object) object {
 	return allOf(term("repo", m.Key), anyOf(append(others,
-		object{"range": object{"born": object{"lte": m.Floor}}}, terms("born", m.Abandoned), terms("file", retired))...))
+		object{"range": object{"born": object{"lte": m.Floor}}}, terms("born", m.Abandoned), terms("file", m.Retired))...))
 }
 
 // hidden matches the documents that do not count: the dead and those of open claims.
 func (m *manifest) hidden() object {
-	return m.dead(m.Retired[:min(len(m.Retired), maxTermsQuery)], object{"range": object{"born": object{"gt": m.Generation}}})
+	return m.dead(object{"range": object{"born": object{"gt": m.Generation}}})
 }
 
 // stored is a manifest as the catalog returns it.
@@ -121,11 +127,15 @@ func (c *Cluster) manifests(ctx context.Context, keys ...string) (map[string]*st
 func (s stored) failed() *failure { return s.Error }
 
 // amend changes a manifest in one step, starting again if another writer came
-// between. An error from change leaves it alone; either way it is returned as last seen.
+// between, which may be this one if a reply was lost. An error from change leaves
+// it alone; either way it is returned as last seen.
 func (c *Cluster) amend(ctx context.Context, key string, change func(*manifest) error) (*manifest, error) {
 	for attempt := 0; ; attempt++ {
-		all, err := c.manifests(ctx, key)
-		if err != nil {
+		var all map[string]*stored
+		if err := insisting(ctx, func() (err error) {
+			all, err = c.manifests(ctx, key)
+			return err
+		}); err != nil {
 			return nil, err
 		}
 		s, condition := all[key], "op_type=create"
@@ -138,7 +148,7 @@ func (c *Cluster) amend(ctx context.Context, key string, change func(*manifest) 
 		if err := change(&s.Manifest); err != nil {
 			return &s.Manifest, err
 		}
-		err = c.insist(ctx, http.MethodPut, fmt.Sprintf("/%s/_doc/%s?refresh=true&%s", c.catalog(), digest(key), condition), s.Manifest, nil)
+		err := c.insist(ctx, http.MethodPut, fmt.Sprintf("/%s/_doc/%s?refresh=true&%s", c.catalog(), digest(key), condition), s.Manifest, nil)
 		if !hasStatus(err, http.StatusConflict) || attempt == 10*retries {
 			return &s.Manifest, err
 		}

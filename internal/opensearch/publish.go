@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -45,52 +44,72 @@ type Receipt struct {
 var ErrBadName = errors.New("bad repository name")
 
 func checkName(name string) error {
-	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789-_.~+"
-	for part := range strings.SplitSeq(keyOf(name), "/") {
+	const allowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.~+"
+	for part := range strings.SplitSeq(name, "/") {
 		if len(name) > 200 || strings.Trim(part, ".") == "" || strings.Trim(part, allowed) != "" {
-			return fmt.Errorf("%w %q: use up to 200 ASCII letters, digits and -_.~+ with slashes between, as in team/service; --repo-name gives one", ErrBadName, name)
+			return fmt.Errorf("%w %.210q: use up to 200 ASCII letters, digits and -_.~+ with slashes between, as in team/service; --repo-name gives one", ErrBadName, name)
 		}
 	}
 	return nil
 }
 
-var errOvertaken = errors.New("other publishers of the repository keep finishing first")
+var (
+	errOvertaken  = errors.New("other publishers of the repository keep finishing first")
+	errSuperseded = errors.New("a later commit was published meanwhile")
+	errDone       = errors.New("the manifest has this change already")
+)
 
 // Publish sends the files that the cluster lacks, and then makes the commit the
 // one that searches see. Stopped anywhere, it leaves the old commit or the new.
+// Of publications that overlap, that of the latest commit stays. One that starts
+// after another has ended replaces it whatever their dates, as after a forced push.
 func (c *Cluster) Publish(ctx context.Context, p Publication) (Receipt, error) {
 	if err := checkName(p.Name); err != nil {
 		return Receipt{}, err
+	} else if _, err := p.Committed.UTC().MarshalJSON(); err != nil {
+		return Receipt{}, fmt.Errorf("commit %.7s is dated in the year %d, which cannot be stored", p.Commit, p.Committed.UTC().Year())
+	}
+	if p.Notify == nil {
+		p.Notify = func(string) {}
 	}
 	if err := c.prepare(ctx, p.Embedder); err != nil {
 		return Receipt{}, err
 	}
+	var first *manifest
 	for range retries {
-		m, receipt, err := c.attempt(ctx, &p)
+		base, err := c.amend(ctx, keyOf(p.Name), func(m *manifest) error {
+			if first == nil {
+				first = new(*m)
+			} else if m.Generation != first.Generation && m.Committed.After(p.Committed) {
+				return errSuperseded
+			}
+			m.Claimed, m.stamp = m.Claimed+1, stampOf(p.Embedder)
+			return nil
+		})
+		if errors.Is(err, errSuperseded) {
+			return Receipt{Repository: base.Repository, Superseded: true}, nil
+		} else if err != nil {
+			return Receipt{}, err
+		}
+		m, receipt, err := c.attempt(ctx, &p, base)
 		if err != nil && !errors.Is(err, errOvertaken) {
 			return Receipt{}, err
 		}
-		if err := c.collect(ctx, m); err != nil && p.Notify != nil {
+		if err := c.collect(ctx, m); err != nil {
 			p.Notify("files that no search sees were left for the next publication to delete: " + err.Error())
 		}
 		if err == nil {
+			if base.Committed.After(p.Committed) {
+				p.Notify(fmt.Sprintf("commit %.7s takes the place of %.7s, which is later", p.Commit, base.Commit))
+			}
 			return receipt, nil
-		} else if m.Committed.After(p.Committed) {
-			return Receipt{Repository: m.Repository, Superseded: true}, nil
 		}
 	}
 	return Receipt{}, errOvertaken
 }
 
-// attempt returns the latest manifest, also with errOvertaken.
-func (c *Cluster) attempt(ctx context.Context, p *Publication) (*manifest, Receipt, error) {
-	base, err := c.amend(ctx, keyOf(p.Name), func(m *manifest) error {
-		m.Claimed, m.stamp = m.Claimed+1, stampOf(p.Embedder)
-		return nil
-	})
-	if err != nil {
-		return nil, Receipt{}, err
-	}
+// attempt publishes under base's last claim. It returns the latest manifest, also with errOvertaken.
+func (c *Cluster) attempt(ctx context.Context, p *Publication, base *manifest) (*manifest, Receipt, error) {
 	held, err := c.held(ctx, base)
 	if err != nil {
 		return nil, Receipt{}, err
@@ -104,13 +123,18 @@ func (c *Cluster) attempt(ctx context.Context, p *Publication) (*manifest, Recei
 	}
 	receipt.Published = time.Now().UTC().Truncate(time.Second)
 	m, err := c.amend(ctx, base.Key, func(m *manifest) error {
-		if m.Generation != base.Generation {
+		if m.honours(base.Claimed) {
+			return errDone
+		} else if m.Generation != base.Generation {
 			return errOvertaken
 		}
 		m.Repository = receipt.Repository
 		m.advance(base.Claimed, retired)
 		return nil
 	})
+	if errors.Is(err, errDone) {
+		err = nil
+	}
 	return m, receipt, err
 }
 
@@ -183,7 +207,7 @@ func (c *Cluster) send(ctx context.Context, p *Publication, files []*index.File,
 type sender struct {
 	bulk
 	*Publication
-	counter index.TermCounter
+	counter counter
 }
 
 func (s *sender) addFile(ctx context.Context, f *index.File, claim int64) error {
@@ -227,9 +251,6 @@ func (s *sender) contentOf(ctx context.Context, f *index.File) (*content, error)
 
 // refresh makes all that was sent searchable on every copy.
 func (c *Cluster) refresh(ctx context.Context) error {
-	var reply found[struct{}]
-	if err := c.insist(ctx, http.MethodPost, "/"+c.files()+","+c.chunks()+"/_refresh", nil, &reply); err != nil {
-		return err
-	}
-	return reply.check(c)
+	_, err := insistOnAll[struct{}](ctx, c, "/"+c.files()+","+c.chunks()+"/_refresh", nil)
+	return err
 }

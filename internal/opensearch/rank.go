@@ -17,6 +17,8 @@ import (
 const (
 	fileDepth  = 100
 	chunkDepth = 300
+	// siftingDepth is for patterns that the cluster cannot apply, and the most that it gives.
+	siftingDepth = 10_000
 )
 
 // maxClauses keeps a long query well under the 1,024 clauses that a cluster allows.
@@ -39,7 +41,16 @@ func naming(search object) object {
 	return search
 }
 
-func (v *view) Rank(ctx context.Context, q *retrieve.Query) (arms []retrieve.Arm, err error) {
+func (v *view) Rank(ctx context.Context, q *retrieve.Query) ([]retrieve.Arm, error) {
+	arms, err := v.ask(ctx, q)
+	// Only the cluster knows which regular expressions are too much work for it.
+	if v.refused = hasStatus(err, http.StatusBadRequest) && len(q.Globs)+len(q.Repos) > 0; v.refused {
+		return v.ask(ctx, q)
+	}
+	return arms, err
+}
+
+func (v *view) ask(ctx context.Context, q *retrieve.Query) (arms []retrieve.Arm, err error) {
 	var made stamp
 	var some bool
 	err = v.Cluster.bounded(ctx, func(ctx context.Context) (err error) {
@@ -64,10 +75,16 @@ func (v *view) Rank(ctx context.Context, q *retrieve.Query) (arms []retrieve.Arm
 	return arms, err
 }
 
+// Bounds on asking again. Each hidden repository adds clauses to the query.
+const (
+	maxPasses = 4
+	maxPinned = 80
+)
+
 // rank asks again if documents that do not count, such as those of a publication
 // under way, took places from those that do.
 func (v *view) rank(ctx context.Context, q *retrieve.Query) ([]retrieve.Arm, error) {
-	for again := true; ; again = false {
+	for pass := 1; ; pass++ {
 		hits, err := v.search(ctx, q)
 		if err != nil {
 			return nil, err
@@ -76,11 +93,13 @@ func (v *view) rank(ctx context.Context, q *retrieve.Query) ([]retrieve.Arm, err
 		if err != nil {
 			return nil, err
 		}
-		if len(crowding) > 0 && again {
-			v.hidden = append(v.hidden, crowding...)
+		if crowding = crowding[:min(len(crowding), maxPinned-len(v.pinned))]; len(crowding) > 0 && pass < maxPasses {
+			for _, key := range crowding {
+				v.hidden, v.pinned = append(v.hidden, manifests[key].Manifest.hidden()), append(v.pinned, key)
+			}
 			continue
 		}
-		v.ids = map[retrieve.FileRef]fileID{}
+		v.refs = map[retrieve.FileRef]ref{}
 		return q.Arms(func(arm string, floor float32) []retrieve.FileRef { return v.best(q, hits[arm], manifests, floor) }), nil
 	}
 }
@@ -105,7 +124,11 @@ func (v *view) search(ctx context.Context, q *retrieve.Query) (map[string][]hit,
 		if err := reply.Responses[i].check(v.Cluster); err != nil {
 			return nil, err
 		}
-		hits[name] = reply.Responses[i].Hits.Hits
+		if hits[name] = reply.Responses[i].Hits.Hits; len(hits[name]) == siftingDepth && v.Notify != nil {
+			v.warned.Do(func() {
+				v.Notify(fmt.Sprintf("%s cannot apply a pattern, so only its best %d hits were looked through; a simpler one may find more", v.Cluster.address, siftingDepth))
+			})
+		}
 	}
 	for i := range hits[retrieve.VectorArm] {
 		h := &hits[retrieve.VectorArm][i]
@@ -114,12 +137,28 @@ func (v *view) search(ctx context.Context, q *retrieve.Query) (map[string][]hit,
 	return hits, nil
 }
 
-func (v *view) searches(q *retrieve.Query) (names []string, body lines) {
-	filters := filtersOf(&q.Request)
+// filters admit at least what the query does, and are whole unless a pattern had to be left out.
+func (v *view) filters(q *retrieve.Query) (filters []object, whole bool) {
+	if !v.refused {
+		repos, allRepos := repoFilters(q.Repos)
+		paths, allPaths := globFilters("path", q.Globs)
+		filters, whole = append(repos, paths...), allRepos && allPaths
+	}
+	if len(q.Langs) > 0 {
+		filters = append(filters, terms("language", q.Langs))
+	}
 	if len(v.hidden) > 0 {
 		filters = append(filters, noneOf(v.hidden...))
 	}
+	return filters, whole
+}
+
+func (v *view) searches(q *retrieve.Query) (names []string, body lines) {
+	filters, whole := v.filters(q)
 	files, chunks := max(fileDepth, q.Limit), max(chunkDepth, 3*q.Limit)
+	if !whole {
+		files, chunks = siftingDepth, siftingDepth
+	}
 	add := func(name, index string, size int, query object) {
 		// The same copies answer the same query, as scores differ a little between them.
 		header := object{"index": index, "preference": digest(q.Query), "allow_partial_search_results": false}
@@ -158,26 +197,30 @@ func standsIn(t retrieve.Term, field index.Field) bool {
 	return t.Kind != retrieve.Definition || field == index.Names
 }
 
-// judge reads the manifest of each repository among the hits. One that is newer
-// than the survey may name files that the arms could not yet see.
-func (v *view) judge(ctx context.Context, hits map[string][]hit) (manifests map[string]*stored, crowding []object, err error) {
+// judge reads the manifest of each repository that is pinned or among the hits,
+// and names the further ones that crowd them. A manifest that is newer than the
+// survey may name files that the arms could not yet see, or were told to pass over.
+func (v *view) judge(ctx context.Context, hits map[string][]hit) (manifests map[string]*stored, crowding []string, err error) {
 	ids := map[string][]fileID{}
 	for _, h := range slices.Concat(slices.Collect(maps.Values(hits))...) {
 		r := h.ref()
 		ids[r.repo] = append(ids[r.repo], r.id)
 	}
-	if manifests, err = v.Cluster.manifests(ctx, slices.Collect(maps.Keys(ids))...); err != nil {
+	for _, key := range v.pinned {
+		ids[key] = nil
+	}
+	keys := slices.Sorted(maps.Keys(ids))
+	if manifests, err = v.Cluster.manifests(ctx, keys...); err != nil {
 		return nil, nil, err
 	}
-	for key, s := range manifests {
-		if s.Sequence > v.mark {
+	for _, key := range keys {
+		if s := manifests[key]; s.Sequence > v.mark {
 			return nil, nil, errMoved
-		}
-		if slices.ContainsFunc(ids[key], func(id fileID) bool { return !s.Manifest.counts(id) }) {
-			crowding = append(crowding, s.Manifest.hidden())
+		} else if slices.ContainsFunc(ids[key], func(id fileID) bool { return !s.Manifest.counts(id) }) {
+			crowding = append(crowding, key)
 		}
 	}
-	return manifests, crowding[:min(len(crowding), 100)], nil
+	return manifests, crowding, nil
 }
 
 // best lists the files of an arm's hits that count. Ties go by repository and path.
@@ -191,8 +234,8 @@ func (v *view) best(q *retrieve.Query, hits []hit, manifests map[string]*stored,
 	listed := map[fileID]bool{}
 	for _, h := range hits {
 		r := h.ref()
-		if m := &manifests[r.repo].Manifest; h.Score > floor && !listed[r.id] && m.counts(r.id) && q.Admits(r.path, r.language) {
-			files, listed[r.id], v.ids[r.in(m)] = append(files, r.in(m)), true, r.id
+		if m := &manifests[r.repo].Manifest; h.Score > floor && !listed[r.id] && m.counts(r.id) && q.Admits(r.path, r.language) && q.AdmitsRepo(r.repo) {
+			files, listed[r.id], v.refs[r.in(m)] = append(files, r.in(m)), true, r
 		}
 	}
 	return files

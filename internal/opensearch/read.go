@@ -2,6 +2,7 @@ package opensearch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"path"
@@ -17,7 +18,8 @@ func parsePlace(text string) (p place, ok bool) {
 	repo, file, _ := strings.Cut(text, ":")
 	p.repo, p.commit, _ = strings.Cut(repo, "@")
 	p.path = strings.TrimPrefix(path.Clean("/"+file), "/")
-	return p, strings.Trim(p.path, "0123456789-:") != "" && checkName(p.repo) == nil && strings.Trim(p.commit, "0123456789abcdef") == ""
+	isLine := p.commit == "" && strings.Trim(p.path, "0123456789-:") == ""
+	return p, p.path != "" && !isLine && checkName(p.repo) == nil && strings.Trim(p.commit, "0123456789abcdef") == ""
 }
 
 // IsPlace reports whether text has the form REPO@COMMIT:PATH or REPO:PATH, as PATH:LINE has not.
@@ -54,7 +56,7 @@ func (c *Cluster) open(ctx context.Context, text string) (f file, err error) {
 		if err != nil {
 			return err
 		}
-		contents, err := c.contents(ctx, r.id)
+		contents, err := c.contents(ctx, r)
 		if err == nil {
 			f = file{r.in(m), contents[0]}
 		}
@@ -71,14 +73,14 @@ func (c *Cluster) locate(ctx context.Context, p place) (ref, *manifest, error) {
 	m := &before.Manifest
 	var reply found[hit]
 	query := allOf(term("repo", m.Key), term("path", p.path), noneOf(m.hidden()))
-	if err := c.do(ctx, http.MethodPost, "/"+c.files()+"/_search?"+wholly, naming(object{"query": query}), &reply); err != nil {
+	if err := c.do(ctx, http.MethodPost, "/"+c.files()+"/_search?"+wholly, naming(object{"query": query, "size": fileDepth}), &reply); err != nil {
 		return ref{}, nil, err
 	} else if err := reply.check(c); err != nil {
 		return ref{}, nil, err
 	}
 	for _, h := range reply.Hits.Hits {
-		if m.counts(h.ref().id) {
-			return h.ref(), m, nil
+		if r := h.ref(); m.counts(r.id) && r.path == p.path { // the cluster cannot tell bytes apart that are not UTF-8
+			return r, m, nil
 		}
 	}
 	if after, err := c.published(ctx, p.repo); err != nil {
@@ -98,10 +100,10 @@ type storedFile struct {
 
 func (f storedFile) failed() *failure { return f.Error }
 
-func (c *Cluster) contents(ctx context.Context, files ...fileID) ([]*content, error) {
+func (c *Cluster) contents(ctx context.Context, files ...ref) ([]*content, error) {
 	var ids []string
-	for _, id := range files {
-		ids = append(ids, string(id))
+	for _, f := range files {
+		ids = append(ids, string(f.id))
 	}
 	// They were made searchable before any manifest named them, so the slower real-time read is of no use.
 	docs, err := get[storedFile](ctx, c, "/"+c.files()+"/_mget?stored_fields=content&realtime=false", ids)
@@ -111,11 +113,15 @@ func (c *Cluster) contents(ctx context.Context, files ...fileID) ([]*content, er
 	contents := make([]*content, len(docs))
 	for i, doc := range docs {
 		if len(doc.Fields.Content) == 0 {
-			return nil, errMoved
+			return nil, fmt.Errorf("%w, or %w", errMoved, c.damaged(files[i], errors.New("it is missing")))
 		}
 		if contents[i], err = decodeContent(doc.Fields.Content[0]); err != nil {
-			return nil, fmt.Errorf("the document %s of %s at %s is damaged: %w", ids[i], c.files(), c.address, err)
+			return nil, c.damaged(files[i], err)
 		}
 	}
 	return contents, nil
+}
+
+func (c *Cluster) damaged(f ref, cause error) error {
+	return fmt.Errorf("the copy of %s:%s at %s is damaged (%w); run `lode remote remove %[1]s` and publish it again", f.repo, f.path, c.address, cause)
 }

@@ -86,8 +86,14 @@ func (c *Cluster) refusal(status int, f *failure) error {
 		return c.unavailable(f)
 	case status == http.StatusUnauthorized:
 		return fmt.Errorf("%s wants other credentials; set LODE_REMOTE_USER and LODE_REMOTE_PASSWORD, or LODE_REMOTE_TOKEN: %w", c.address, f)
+	case f.Type == "" && (status == http.StatusNotFound || status < http.StatusBadRequest):
+		return fmt.Errorf("%w: %w", c.stranger(), f)
 	}
 	return fmt.Errorf("%s refused the request: %w", c.address, f)
+}
+
+func (c *Cluster) stranger() error {
+	return fmt.Errorf("%s does not answer as OpenSearch does", c.address)
 }
 
 func (c *Cluster) unavailable(cause error) error {
@@ -124,7 +130,7 @@ func (c *Cluster) do(ctx context.Context, method, path string, body, reply any) 
 		return c.refusal(res.StatusCode, refused.Error)
 	}
 	if reply != nil && quick.Unmarshal(text.Bytes(), reply) != nil {
-		return fmt.Errorf("%s does not answer as OpenSearch does", c.address)
+		return c.stranger()
 	}
 	return nil
 }
@@ -155,10 +161,15 @@ func pause(ctx context.Context, attempt int) error {
 	}
 }
 
-// insist is do for a request that may be repeated, as long as the cluster answers that it is busy.
+// insist is do for a request that may be repeated.
 func (c *Cluster) insist(ctx context.Context, method, path string, body, reply any) error {
+	return insisting(ctx, func() error { return c.do(ctx, method, path, body, reply) })
+}
+
+// insisting repeats ask as long as the cluster answers that it is busy.
+func insisting(ctx context.Context, ask func() error) error {
 	for attempt := 0; ; attempt++ {
-		err := c.do(ctx, method, path, body, reply)
+		err := ask()
 		if f, ok := errors.AsType[*failure](err); !ok || !f.mayPass() || attempt == retries-1 {
 			return err
 		}
@@ -168,6 +179,17 @@ func (c *Cluster) insist(ctx context.Context, method, path string, body, reply a
 	}
 }
 
+// insistOnAll is insist for a request that every shard has to answer.
+func insistOnAll[H any](ctx context.Context, c *Cluster, path string, body any) (hits []H, err error) {
+	err = insisting(ctx, func() error {
+		var reply found[H]
+		err := c.do(ctx, http.MethodPost, path, body, &reply)
+		hits = reply.Hits.Hits
+		return cmp.Or(err, reply.check(c))
+	})
+	return hits, err
+}
+
 // found is the reply to a search.
 type found[H any] struct {
 	Status int      `json:"status"` // within a multi-search
@@ -175,8 +197,8 @@ type found[H any] struct {
 	Hits   struct {
 		Hits []H `json:"hits"`
 	} `json:"hits"`
-	Shards   shards `json:"_shards"`
-	TimedOut bool   `json:"timed_out"`
+	Shards   *shards `json:"_shards"`
+	TimedOut bool    `json:"timed_out"`
 }
 
 type shards struct {
@@ -187,8 +209,10 @@ type shards struct {
 func (f *found[H]) check(c *Cluster) error {
 	if f.Error != nil {
 		return c.refusal(f.Status, f.Error)
+	} else if f.Shards == nil {
+		return c.stranger()
 	} else if f.Shards.Failed > 0 || f.TimedOut {
-		return c.unavailable(errors.New("some of its shards did not answer"))
+		return c.refusal(http.StatusServiceUnavailable, &failure{Reason: "some of its shards did not answer"})
 	}
 	return nil
 }
@@ -201,13 +225,11 @@ func scan[H interface{ after() []string }](ctx context.Context, c *Cluster, inde
 	const page = 5000
 	body["size"], body["sort"], body["track_total_hits"] = page, []string{order}, false
 	for {
-		var reply found[H]
-		if err := c.insist(ctx, http.MethodPost, "/"+index+"/_search?"+wholly, body, &reply); err != nil {
-			return nil, err
-		} else if err := reply.check(c); err != nil {
+		some, err := insistOnAll[H](ctx, c, "/"+index+"/_search?"+wholly, body)
+		if err != nil {
 			return nil, err
 		}
-		if hits = append(hits, reply.Hits.Hits...); len(reply.Hits.Hits) < page {
+		if hits = append(hits, some...); len(some) < page {
 			return hits, nil
 		}
 		body["search_after"] = hits[len(hits)-1].after()
@@ -237,7 +259,7 @@ func each[D interface{ failed() *failure }](ctx context.Context, c *Cluster, pat
 	if err := c.do(ctx, http.MethodPost, path, body, &reply); err != nil {
 		return nil, err
 	} else if len(reply.Docs) != count {
-		return nil, fmt.Errorf("%s does not answer as OpenSearch does", c.address)
+		return nil, c.stranger()
 	}
 	for _, doc := range reply.Docs {
 		if f := doc.failed(); f != nil {

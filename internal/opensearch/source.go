@@ -20,10 +20,11 @@ type Source struct {
 	Cluster *Cluster
 	// Embedder is called for each search that needs vectors. Without it, searches are by BM25.
 	Embedder func(context.Context) (embed.Embedder, error)
-	// Notify, if set, is told once when a hybrid search has to do without vectors.
+	// Notify, if set, is told once when a hybrid search has to do without vectors,
+	// and once when a pattern may have cost results.
 	Notify func(string)
 
-	noticed sync.Once
+	noticed, warned sync.Once
 }
 
 // errMoved means that a repository was published while it was being read.
@@ -73,9 +74,13 @@ type view struct {
 	// mayBeEmpty accepts patterns that match no published repository.
 	mayBeEmpty bool
 
-	mark   int64 // the catalog's last change before the arms ran
+	// refused means that the cluster would not take the query's patterns. lode applies them to every hit anyway.
+	refused bool
+
+	mark   int64    // the catalog's last change before the arms ran
+	pinned []string // repositories that are hidden in part, by their manifests as of mark
 	vector []float32
-	ids    map[retrieve.FileRef]fileID
+	refs   map[retrieve.FileRef]ref
 }
 
 func (v *view) ChunkAt(ctx context.Context, at retrieve.Location) (retrieve.Result, error) {
@@ -103,25 +108,27 @@ func (v *view) survey(ctx context.Context, q *retrieve.Query) (made stamp, some 
 		} `json:"aggregations"`
 	}
 	c := v.Cluster
+	filters, _ := repoFilters(q.Repos)
+	if v.refused {
+		filters = nil
+	}
 	err = c.do(ctx, http.MethodPost, "/"+c.catalog()+"/_search?"+wholly, object{
-		"size": 1, "_source": []string{"format", "embedder"}, "post_filter": allOf(append(repoFilters(q.Repos), isPublished)...),
+		"size": 1, "_source": []string{"format", "embedder"}, "post_filter": allOf(append(filters, isPublished)...),
 		"aggs": object{"mark": object{"max": object{"field": "_seq_no"}}},
 	}, &reply)
-	nothing := fmt.Errorf("nothing is published at %s; `lode index --publish URL` does that", c.address)
-	switch err = cmp.Or(err, reply.check(c)); {
-	case hasType(err, missingIndex):
-		return made, false, c.withoutPlugin(ctx, nothing)
-	case err != nil:
-		return made, false, err
-	case len(reply.Hits.Hits) > 0:
+	if err = cmp.Or(err, reply.check(c)); err == nil && len(reply.Hits.Hits) > 0 {
 		v.mark, made = int64(reply.Aggregations.Mark.Value), reply.Hits.Hits[0].Manifest.stamp
 		return made, true, c.checkFormat(made)
-	case v.mayBeEmpty:
-		return made, false, nil
-	case len(q.Repos) > 0:
-		return made, false, fmt.Errorf("%w: no repository at %s matches %s; `lode remote list` shows their names", ErrBadName, c.address, strings.Join(q.Repos, " "))
 	}
-	return made, false, nothing
+	switch cause := c.explain(ctx, err); {
+	case cause != nil:
+		return made, false, cause
+	case err == nil && v.mayBeEmpty:
+		return made, false, nil
+	case err == nil && len(q.Repos) > 0:
+		return made, false, fmt.Errorf("%w: no repository at %s matches %.200s; `lode remote list` shows their names", ErrBadName, c.address, strings.Join(q.Repos, " "))
+	}
+	return made, false, fmt.Errorf("nothing is published at %s; `lode index --publish URL` does that", c.address)
 }
 
 // embed leaves a hybrid search without a vector if the embedder is out of reach.
