@@ -142,7 +142,7 @@ func (v *view) filters(q *retrieve.Query) (filters []object, whole bool) {
 	if !v.refused {
 		repos, allRepos := repoFilters(q.Repos)
 		paths, allPaths := globFilters("path", q.Globs)
-		filters, whole = append(repos, paths...), allRepos && allPaths
+		filters, whole = slices.Concat(repos, paths), allRepos && allPaths
 	}
 	if len(q.Langs) > 0 {
 		filters = append(filters, terms("language", q.Langs))

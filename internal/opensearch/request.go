@@ -207,11 +207,12 @@ type shards struct {
 
 // check lets no part of an answer pass for the whole.
 func (f *found[H]) check(c *Cluster) error {
-	if f.Error != nil {
+	switch {
+	case f.Error != nil:
 		return c.refusal(f.Status, f.Error)
-	} else if f.Shards == nil {
+	case f.Shards == nil:
 		return c.stranger()
-	} else if f.Shards.Failed > 0 || f.TimedOut {
+	case f.Shards.Failed > 0 || f.TimedOut:
 		return c.refusal(http.StatusServiceUnavailable, &failure{Reason: "some of its shards did not answer"})
 	}
 	return nil
