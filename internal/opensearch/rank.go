@@ -17,6 +17,8 @@ import (
 const (
 	fileDepth  = 100
 	chunkDepth = 300
+	// nearestSought is how many vectors each shard looks for, of which the best are kept.
+	nearestSought = 1000
 	// siftingDepth is for patterns that the cluster cannot apply, and the most that it gives.
 	siftingDepth = 10_000
 )
@@ -162,7 +164,9 @@ func (v *view) searches(q *retrieve.Query) (names []string, body lines) {
 	add := func(name, index string, size int, query object) {
 		// The same copies answer the same query, as scores differ a little between them.
 		header := object{"index": index, "preference": digest(q.Query), "allow_partial_search_results": false}
-		names, body = append(names, name), body.with(header, naming(object{"size": size, "query": query}))
+		// Where the last places tie, every copy must keep the same hits.
+		search := naming(object{"size": size, "query": query, "sort": []string{"_score", "ref"}})
+		names, body = append(names, name), body.with(header, search)
 	}
 	matching := func(name, index string, size int, field index.Field) {
 		if clauses := clausesOf(q, field); len(clauses) > 0 && q.Mode != retrieve.Dense {
@@ -170,7 +174,8 @@ func (v *view) searches(q *retrieve.Query) (names []string, body lines) {
 		}
 	}
 	if row := quantize(v.vector); hasDirection(row) {
-		nearest := object{"vector": row, "k": chunks}
+		// Each copy builds a graph of its own. Looking further than need be makes them agree more.
+		nearest := object{"vector": row, "k": min(max(chunks, nearestSought), siftingDepth)}
 		if len(filters) > 0 {
 			nearest["filter"] = allOf(filters...)
 		}
