@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/doctor"
 	"github.com/lode/lode/internal/term"
 )
 
 func (c *cli) doctorCommand() *cobra.Command {
-	var options app.DoctorOptions
+	var options doctor.Options
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -24,7 +24,7 @@ model. It exits with 1 on a failure, and with 0 if there are only warnings.`,
 		PersistentPreRunE: func(*cobra.Command, []string) error { return c.checkDir() },
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			options.Flags = givenFlags(cmd.Flags())
-			report := app.Doctor(cmd.Context(), c.dir, options)
+			report := doctor.Examine(cmd.Context(), c.dir, options)
 			switch {
 			case cmd.Context().Err() != nil:
 				return cmd.Context().Err()
@@ -43,8 +43,8 @@ model. It exits with 1 on a failure, and with 0 if there are only warnings.`,
 	flags.StringP("model", "m", "", "check `PROVIDER:NAME` in place of the model that a task would get")
 	flags.String("base-url", "", "another `URL` for that model's provider")
 	flags.BoolVar(&options.Request, "request", false, "send each model and a hosted embedder one small request, which may cost money")
-	flags.Var(newTimeout(&options.Timeout, 0), "timeout", "give each check this `time` (default: from 15s to 3m)")
-	flags.Lookup("timeout").DefValue = ""
+	flags.Var(newTimeout(&options.Timeout, 0), "check-timeout", "give each check this `time` (default: from 15s to 3m)")
+	flags.Lookup("check-timeout").DefValue = ""
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	return cmd
 }

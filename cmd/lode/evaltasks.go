@@ -13,17 +13,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/eval/tasks"
-	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/internal/eval/tasks"
+	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/trial"
 )
 
 type suiteFlags struct {
 	agentFlags
 	agent, results, lay, judge string
 	only                       []string
-	fresh, list                bool
+	rerun, list                bool
 }
 
 func (c *cli) evalTasksCommand() *cobra.Command {
@@ -55,7 +56,7 @@ goes on where it stopped.`,
 	flags.StringVar(&f.agent, "agent", "model", "`WHO` works: model, noop (must fail every task) or reference (must pass every one)")
 	flags.StringSliceVar(&f.only, "task", nil, "run only the tasks with these `IDS`")
 	flags.StringVar(&f.results, "results", "", "save results in `FILE` (default evals/tasks.jsonl in LODE_HOME)")
-	flags.BoolVar(&f.fresh, "fresh", false, "run again what has a saved result")
+	flags.BoolVar(&f.rerun, "rerun", false, "run again what has a saved result")
 	flags.BoolVar(&f.list, "list", false, "list the tasks, and run none")
 	flags.StringVar(&f.lay, "lay", "", "only write one task's starting tree to `DIR`, and print its prompt")
 	flags.StringVar(&f.judge, "judge", "", "only run one task's hidden tests on a copy of `DIR`")
@@ -102,23 +103,23 @@ func (c *cli) evalTasks(cmd *cobra.Command, name string, f suiteFlags) error {
 	if err := c.applySafety(&f.agentFlags); err != nil {
 		return err
 	}
-	trial := app.NewTrial(c.retrieval, f.AgentOptions, c.settings)
-	opts := tasks.Options{Shell: trial.Shell, Setup: f.agent, Retrieval: []string{app.NoRetrieval}, Fresh: f.fresh, Notify: c.notice}
+	runner := trial.New(c.retrieval, f.AgentOptions, c.settings)
+	opts := tasks.Options{Shell: runner.Shell, Setup: f.agent, Retrieval: []string{trial.NoRetrieval}, Fresh: f.rerun, Notify: c.notice}
 	if f.quiet {
 		opts.Notify = func(string) {}
 	}
 	switch {
 	case f.judge != "":
-		return c.judgeTask(ctx, suite, trial, f)
+		return c.judgeTask(ctx, suite, runner, f)
 	case f.agent == "model":
 		opts.Setup = describeSetup(cmd, f.Model)
-		return c.measureModel(ctx, suite, trial, opts, f)
+		return c.measureModel(ctx, suite, runner, opts, f)
 	}
 	return c.checkSuite(ctx, suite, opts, f)
 }
 
 // describeSetup names what bears on a result, so that a run resumes only its like.
-func describeSetup(cmd *cobra.Command, model app.Model) string {
+func describeSetup(cmd *cobra.Command, model chatmodel.Model) string {
 	setup := fmt.Sprintf("%s --window %d", model.Name, model.Window)
 	for _, name := range strings.Fields("thinking fallback max-turns max-iterations max-tokens max-cost tools exclude-tools no-tools embedder rerank rerank-model") {
 		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Value.String() != flag.DefValue {
@@ -128,21 +129,21 @@ func describeSetup(cmd *cobra.Command, model app.Model) string {
 	return setup
 }
 
-func (c *cli) measureModel(ctx context.Context, suite *tasks.Suite, trial *app.Trial, opts tasks.Options, f suiteFlags) (err error) {
-	opts.Agent, opts.Retrieval = trial.Attempt, nil
+func (c *cli) measureModel(ctx context.Context, suite *tasks.Suite, runner *trial.Trial, opts tasks.Options, f suiteFlags) (err error) {
+	opts.Agent, opts.Retrieval = runner.Attempt, nil
 	for name := range strings.SplitSeq(f.retrieval, ",") {
 		name = strings.TrimSpace(name)
-		if mode, _ := retrieve.ParseMode(name); name == "" || name != app.NoRetrieval && name != string(mode) {
+		if mode, _ := retrieve.ParseMode(name); name == "" || name != trial.NoRetrieval && name != string(mode) {
 			return usageErrorf("unknown --retrieval %q: use off, bm25, dense or hybrid, with commas between", name)
 		} else if !slices.Contains(opts.Retrieval, name) {
 			opts.Retrieval = append(opts.Retrieval, name)
 		}
 	}
-	if err := trial.CheckModes(ctx, opts.Retrieval); err != nil {
+	if err := runner.CheckModes(ctx, opts.Retrieval); err != nil {
 		return err
 	}
 	if f.results == "" {
-		if f.results, err = app.TaskResults(); err != nil {
+		if f.results, err = trial.DefaultResults(); err != nil {
 			return err
 		}
 	}
@@ -152,7 +153,7 @@ func (c *cli) measureModel(ctx context.Context, suite *tasks.Suite, trial *app.T
 	defer opts.Results.Close()
 	report, err := tasks.Run(ctx, suite, opts)
 	if err != nil && len(report.Results) > 0 {
-		c.notice(fmt.Sprintf("the results so far are in %s: run the command again, without --fresh, for the rest", f.results))
+		c.notice(fmt.Sprintf("the results so far are in %s: run the command again, without --rerun, for the rest", f.results))
 	}
 	return c.printReport(report, err, f.json)
 }
@@ -222,14 +223,14 @@ func (c *cli) layTask(ctx context.Context, task tasks.Task, f suiteFlags) error 
 	return err
 }
 
-func (c *cli) judgeTask(ctx context.Context, suite *tasks.Suite, trial *app.Trial, f suiteFlags) error {
+func (c *cli) judgeTask(ctx context.Context, suite *tasks.Suite, runner *trial.Trial, f suiteFlags) error {
 	if info, err := os.Stat(f.judge); err != nil || !info.IsDir() {
 		return usageErrorf("cannot judge %s: no such folder", f.judge)
 	}
-	if err := suite.Ready(ctx, trial.Shell); err != nil {
+	if err := suite.Ready(ctx, runner.Shell); err != nil {
 		return err
 	}
-	failure, err := suite.Tasks[0].Judge(ctx, f.judge, trial.Shell)
+	failure, err := suite.Tasks[0].Judge(ctx, f.judge, runner.Shell)
 	switch {
 	case err != nil:
 		return err

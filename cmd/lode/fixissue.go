@@ -12,13 +12,14 @@ import (
 
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/console"
+	"github.com/lode/lode/internal/fixissue"
 	"github.com/lode/lode/internal/github"
 	"github.com/lode/lode/internal/term"
 )
 
 func (c *cli) fixIssueCommand() *cobra.Command {
 	var f agentFlags
-	var options app.FixOptions
+	var options fixissue.Options
 	cmd := &cobra.Command{
 		Use:   "fix-issue URL|owner/repo#N|N",
 		Short: "Fix a GitHub issue in a clone of its own, and open a pull request",
@@ -65,19 +66,19 @@ Enterprise server.`,
 
 // fixReport is the last line of --json.
 type fixReport struct {
-	Status   string           `json:"status"` // fixed, opened, exists, unpublished or failed
-	Reason   string           `json:"reason,omitempty"`
-	Issue    string           `json:"issue"`
-	Branch   string           `json:"branch"`
-	Clone    string           `json:"clone,omitempty"`
-	Proposal *app.FixProposal `json:"proposal,omitempty"`
-	Pull     *github.Pull     `json:"pull_request,omitempty"`
+	Status   string             `json:"status"` // fixed, opened, exists, unpublished or failed
+	Reason   string             `json:"reason,omitempty"`
+	Issue    string             `json:"issue"`
+	Branch   string             `json:"branch"`
+	Clone    string             `json:"clone,omitempty"`
+	Proposal *fixissue.Proposal `json:"proposal,omitempty"`
+	Pull     *github.Pull       `json:"pull_request,omitempty"`
 }
 
 func (fixReport) Type() string { return "issue" }
 
-func (c *cli) fixIssue(ctx context.Context, options app.FixOptions, flags agentFlags) error {
-	fix, err := app.OpenFix(ctx, options)
+func (c *cli) fixIssue(ctx context.Context, options fixissue.Options, flags agentFlags) error {
+	fix, err := fixissue.Open(ctx, options)
 	if errors.Is(err, github.ErrBadInput) {
 		return usageError{err}
 	} else if err != nil {
@@ -108,7 +109,7 @@ func (c *cli) fixIssue(ctx context.Context, options app.FixOptions, flags agentF
 	return err
 }
 
-func (c *cli) workOnFix(ctx context.Context, fix *app.Fix, flags agentFlags) error {
+func (c *cli) workOnFix(ctx context.Context, fix *fixissue.Fix, flags agentFlags) error {
 	c.dir = fix.Clone
 	fix.Confine(c.settings, &flags.AgentOptions)
 	if ready, err := fix.Ready(ctx, flags.Rules.Tests); err != nil {
@@ -129,7 +130,7 @@ func (c *cli) workOnFix(ctx context.Context, fix *app.Fix, flags agentFlags) err
 	})
 }
 
-func (c *cli) publishFix(ctx context.Context, fix *app.Fix, flags agentFlags, report *fixReport) error {
+func (c *cli) publishFix(ctx context.Context, fix *fixissue.Fix, flags agentFlags, report *fixReport) error {
 	p, err := fix.Propose(ctx)
 	if err != nil {
 		return err
@@ -160,7 +161,7 @@ func fewNames(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-func (c *cli) confirmFix(ctx context.Context, p app.FixProposal) error {
+func (c *cli) confirmFix(ctx context.Context, p fixissue.Proposal) error {
 	screen, attended := c.stderr, term.IsTerminal(c.stdin)
 	if attended && !term.IsTerminal(screen) {
 		screen = c.stdin.(io.Writer)
@@ -180,7 +181,7 @@ func (c *cli) confirmFix(ctx context.Context, p app.FixProposal) error {
 	return err
 }
 
-func (c *cli) reportFix(fix *app.Fix, report fixReport, flags agentFlags) {
+func (c *cli) reportFix(fix *fixissue.Fix, report fixReport, flags agentFlags) {
 	if flags.json {
 		console.JSON(c.stdout)(report)
 		return

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/chatmodel"
 )
 
-type modelFlags struct{ app.ModelOptions }
+type modelFlags struct{ chatmodel.Options }
 
 func (f *agentFlags) addModelFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
@@ -21,7 +21,7 @@ func (f *agentFlags) addModelFlags(cmd *cobra.Command) {
 	flags.Lookup("stall-timeout").DefValue = "" // keeps "0s" out of the help
 }
 
-func (c *cli) openModel(ctx context.Context, f modelFlags) (app.Model, error) {
+func (c *cli) openModel(ctx context.Context, f modelFlags) (chatmodel.Model, error) {
 	f.Settings, f.Notify = c.settings, c.notice
-	return app.OpenModel(ctx, f.ModelOptions)
+	return chatmodel.Open(ctx, f.Options)
 }

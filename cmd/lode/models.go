@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/chatmodel"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -22,7 +22,7 @@ func (c *cli) modelCommands() []*cobra.Command {
 		Example: "  lode models\n  lode models anthropic:\n  lode models :free --json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			providers, err := app.ListModels(cmd.Context(), c.settings)
+			providers, err := chatmodel.List(cmd.Context(), c.settings)
 			if err != nil {
 				return err
 			}
@@ -44,11 +44,11 @@ func (c *cli) modelCommands() []*cobra.Command {
 	return []*cobra.Command{cmd}
 }
 
-func narrowModels(providers []app.ProviderListing, text string, all bool) []app.ProviderListing {
-	kept := []app.ProviderListing{}
+func narrowModels(providers []chatmodel.ProviderListing, text string, all bool) []chatmodel.ProviderListing {
+	kept := []chatmodel.ProviderListing{}
 	text = strings.ToLower(text)
 	for _, p := range providers {
-		p.Models = slices.DeleteFunc(p.Models, func(m app.ModelListing) bool {
+		p.Models = slices.DeleteFunc(p.Models, func(m chatmodel.Listing) bool {
 			return !strings.Contains(strings.ToLower(m.Name), text) || text == "" && !all && !p.Ready && !m.Default
 		})
 		if len(p.Models) > 0 || strings.Contains(strings.ToLower(p.Name)+":", text) {
@@ -58,7 +58,7 @@ func narrowModels(providers []app.ProviderListing, text string, all bool) []app.
 	return kept
 }
 
-func printModels(out io.Writer, providers []app.ProviderListing) error {
+func printModels(out io.Writer, providers []chatmodel.ProviderListing) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "MODEL\tWINDOW\tINPUT\tCACHED\tOUTPUT\tNOTES")
 	for _, p := range providers {
@@ -86,7 +86,7 @@ func printModels(out io.Writer, providers []app.ProviderListing) error {
 	return table.Flush()
 }
 
-func modelNotes(p app.ProviderListing, m app.ModelListing) string {
+func modelNotes(p chatmodel.ProviderListing, m chatmodel.Listing) string {
 	var notes []string
 	for _, note := range []struct {
 		holds bool

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/console"
+	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/retrieve"
 )
 
 // remedies name the flag that moves each limit.
@@ -99,7 +99,7 @@ func (c *cli) setUp(flags *agentFlags) (app.Setup, error) {
 		return app.Setup{}, err
 	}
 	flags.Settings, flags.model.Settings, flags.model.Notify = c.settings, c.settings, c.notice
-	return app.Setup{Dir: c.dir, Retrieval: c.retrieval, Model: flags.model.ModelOptions, Agent: flags.AgentOptions, Kept: kept}, nil
+	return app.Setup{Dir: c.dir, Retrieval: c.retrieval, Model: flags.model.Options, Agent: flags.AgentOptions, Kept: kept}, nil
 }
 
 func (c *cli) renderer(flags agentFlags) func(agent.Event) {

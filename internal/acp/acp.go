@@ -14,9 +14,11 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -129,13 +131,13 @@ func refusal(err error) error {
 	}
 	code, data := codeInternal, any(nil)
 	switch {
-	case errors.Is(err, app.ErrNoModel):
+	case errors.Is(err, chatmodel.ErrNoModel):
 		data = map[string]string{"status": "no_model"}
 	case errors.Is(err, context.Canceled):
 		code = codeCancelled
 	case errors.Is(err, session.ErrNoSession):
 		code = codeNotFound
-	case errors.Is(err, app.ErrBadSetting), errors.Is(err, app.ErrSessionState), errors.Is(err, session.ErrInUse), errors.Is(err, agent.ErrBusy):
+	case errors.Is(err, codebase.ErrBadSetting), errors.Is(err, app.ErrSessionState), errors.Is(err, session.ErrInUse), errors.Is(err, agent.ErrBusy):
 		code = codeParams
 	}
 	return sdk.NewRequestError(code, term.Clean(err.Error()), data)

@@ -7,8 +7,9 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/chatmodel"
 )
 
 // usualThinking leaves the level to the provider.
@@ -38,7 +39,7 @@ func (t *thread) options() []sdk.SessionConfigOption {
 		add(&models, m.Name, m.Name, new(fmt.Sprintf("a window of %d tokens", m.Window)))
 	}
 	t.mu.Unlock()
-	for _, level := range append([]string{usualThinking}, app.ThinkingLevels()...) {
+	for _, level := range append([]string{usualThinking}, chatmodel.ThinkingLevels()...) {
 		add(&levels, level, level, nil)
 	}
 	option := func(id, name string, category sdk.SessionConfigOptionCategory, current string, of choices) sdk.SessionConfigOption {

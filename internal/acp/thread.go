@@ -6,10 +6,11 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/plan"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/chatmodel"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -26,7 +27,7 @@ type thread struct {
 
 	mu     sync.Mutex
 	stop   context.CancelFunc // of the turn
-	models []app.ModelListing
+	models []chatmodel.Listing
 	titled bool
 }
 

@@ -1,3 +1,4 @@
+// Package app wires the agent's parts together for its front ends.
 package app
 
 import (
@@ -6,18 +7,20 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/tools"
-	"github.com/lode/lode/tools/sandbox"
+	"github.com/lode/lode/internal/tools"
+	"github.com/lode/lode/internal/tools/sandbox"
 )
 
 // AgentOptions is what a front end brings to a conversation.
 type AgentOptions struct {
 	Settings       *config.Settings // of the project; without them there are no skills, subagents, servers or web tools
 	Servers        []config.Server  // beside those of the settings, and in place of any of the same name
-	Model          Model
+	Model          chatmodel.Model
 	Rules          agent.Rules
 	Sandbox        Sandbox
 	CommandTimeout time.Duration
@@ -38,7 +41,7 @@ type AgentOptions struct {
 // Conversation is an agent at work in a project.
 type Conversation struct {
 	*agent.Agent
-	Project *Project
+	Project *codebase.Project
 
 	options AgentOptions
 	home    string
@@ -53,7 +56,7 @@ type Conversation struct {
 }
 
 // Converse starts a conversation, or takes one up. The caller must close it.
-func (p *Project) Converse(ctx context.Context, options AgentOptions) (*Conversation, error) {
+func Converse(ctx context.Context, p *codebase.Project, options AgentOptions) (*Conversation, error) {
 	c := &Conversation{Project: p, options: options}
 	if err := c.open(ctx); err != nil {
 		c.Close()
@@ -75,22 +78,21 @@ func (c *Conversation) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	runner, err := p.openRunner(ctx, c.home, options, records)
+	runner, err := OpenRunner(ctx, p.Root, c.home, options, records)
 	if err != nil {
 		return err
 	}
 	c.confinement = sandbox.NameOf(runner)
-	workspace, err := tools.Open(tools.Config{
-		Root: p.Root, Index: p.Index, Searcher: p.Searcher, Team: p.Team(), Runner: runner, CommandTimeout: options.CommandTimeout,
-		Absent: slices.DeleteFunc(tools.Names(), options.Rules.Safety.Offers),
-	})
+	setting := ToolsOf(p)
+	setting.Runner, setting.CommandTimeout, setting.Absent = runner, options.CommandTimeout, slices.DeleteFunc(tools.Names(), options.Rules.Safety.Offers)
+	workspace, err := tools.Open(setting)
 	if err != nil {
 		return err
 	}
 	c.onClose(func() { workspace.Close() })
 	return c.openAgent(agent.Config{
 		Model:        options.Model.ForAgent(),
-		Instructions: p.instructions(c.home, options),
+		Instructions: instructions(p.Root, c.home, options),
 		Checkpoints:  checkpoints,
 		Memory:       c.openMemory(),
 		Workspace:    workspace,
@@ -162,8 +164,8 @@ func (c *Conversation) followUp(ctx context.Context, done agent.Done) agent.Done
 
 // RunTask carries out task in a conversation of its own. An error means that it
 // could not begin; how it ended is in the Done.
-func (p *Project) RunTask(ctx context.Context, task string, options AgentOptions) (agent.Done, error) {
-	c, err := p.Converse(ctx, options)
+func RunTask(ctx context.Context, p *codebase.Project, task string, options AgentOptions) (agent.Done, error) {
+	c, err := Converse(ctx, p, options)
 	if err != nil {
 		return agent.Done{}, err
 	}

@@ -3,17 +3,18 @@ package app
 import (
 	"sync"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/audit"
+	"github.com/lode/lode/internal/chatmodel"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/secret"
 )
 
 // OpenAudit returns the audit log for work in the project, or nil, which records
 // nothing, if it is turned off. settings may be nil.
-func (p *Project) OpenAudit(settings *config.Settings, notify func(string)) *audit.Log {
+func OpenAudit(root string, settings *config.Settings, notify func(string)) *audit.Log {
 	if settings == nil {
-		settings = config.Load(p.Root, nil)
+		settings = config.Load(root, nil)
 	}
 	if settings.Text("audit") == "false" {
 		return nil
@@ -23,12 +24,12 @@ func (p *Project) OpenAudit(settings *config.Settings, notify func(string)) *aud
 		notify("there is no audit log: " + err.Error())
 		return nil
 	}
-	return audit.Open(home, p.Root, knownSecrets(settings), notify)
+	return audit.Open(home, root, Secrets(settings), notify)
 }
 
-// knownSecrets finds secrets by their shape, and every key that lode could use.
-func knownSecrets(settings *config.Settings) secret.Finder {
-	variables := keyVariables(settings)
+// Secrets finds secrets by their shape, and every key that lode could use.
+func Secrets(settings *config.Settings) secret.Finder {
+	variables := chatmodel.KeyVariables(settings)
 	return secret.NewFinder(variables...).With(settings.Secrets(variables...)...)
 }
 
@@ -37,7 +38,7 @@ func (c *Conversation) openAudit() agent.Witness {
 	if c.options.NoSession || c.options.NoAudit {
 		return nil
 	}
-	log := c.Project.OpenAudit(c.options.Settings, func(text string) { c.options.Emit(agent.Notice{Text: text}) })
+	log := OpenAudit(c.Project.Root, c.options.Settings, func(text string) { c.options.Emit(agent.Notice{Text: text}) })
 	if log == nil {
 		return nil
 	}

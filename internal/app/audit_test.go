@@ -9,13 +9,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/audit"
+	"github.com/lode/lode/internal/chatmodel"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 // answering is a user who gives these decisions in turn.
@@ -31,7 +32,7 @@ func audited(t *testing.T, approver agent.Approver, script ...modeltest.Reply) (
 	home := t.TempDir()
 	t.Setenv("LODE_HOME", home)
 	t.Setenv("LODE_AUDIT", "")
-	model, err := app.OpenModel(t.Context(), app.ModelOptions{Name: "openai:scripted", BaseURL: modeltest.Serve(t.Cleanup, script...).URL})
+	model, err := chatmodel.Open(t.Context(), chatmodel.Options{Name: "openai:scripted", BaseURL: modeltest.Serve(t.Cleanup, script...).URL})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,11 +14,11 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/textfile"
-	"github.com/lode/lode/retrieve"
 )
 
 const (
@@ -38,7 +38,7 @@ type instructionFile struct {
 }
 
 // instructions joins the user's files and the project's, the most general first.
-func (p *Project) instructions(home string, options AgentOptions) string {
+func instructions(root string, home string, options AgentOptions) string {
 	notify := func(format string, args ...any) { options.Emit(agent.Notice{Text: fmt.Sprintf(format, args...)}) }
 	var files []*instructionFile
 	add := func(label, text string, err error) {
@@ -53,7 +53,7 @@ func (p *Project) instructions(home string, options AgentOptions) string {
 		text, err := readInstructions(filepath.Join(home, name)) // the user's own links may lead anywhere
 		add("the user's own "+name, text, err)
 	}
-	folders := config.Folders(p.Root)
+	folders := config.Folders(root)
 	for i, folder := range folders {
 		for _, name := range instructionNames {
 			text, err := readProjectInstructions(folders[0], filepath.Join(folder, name))

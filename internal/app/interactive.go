@@ -1,16 +1,16 @@
 package app
 
 import (
-	"maps"
 	"os"
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/chatmodel"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/secret"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/tools"
 )
 
 // ModeListing is a permission mode in a user's words.
@@ -47,20 +47,6 @@ func ApprovalChoices(request agent.Approval) (once, always string) {
 	return "Allow", ""
 }
 
-// LoginNames lists those for which a key can be kept.
-func LoginNames(settings *config.Settings) []string {
-	names := append(ProviderNames(), SearchLogin)
-	for _, name := range slices.Sorted(maps.Keys(settings.Profiles)) {
-		if !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// Secrets finds the user's keys, and whatever looks like a secret.
-func Secrets(settings *config.Settings) secret.Finder { return knownSecrets(settings) }
-
 // minKey is above the length of the words that stand in for a key at a server that checks none.
 const minKey = 16
 
@@ -75,7 +61,7 @@ func KeyHider(settings *config.Settings) *strings.Replacer {
 
 // Keys are what [KeyHider] hides, the longest first.
 func Keys(settings *config.Settings) []string {
-	variables := keyVariables(settings)
+	variables := chatmodel.KeyVariables(settings)
 	keys := settings.Secrets(variables...)
 	for _, variable := range variables {
 		keys = append(keys, strings.TrimSpace(os.Getenv(variable)))
@@ -86,17 +72,17 @@ func Keys(settings *config.Settings) []string {
 
 // Choose puts another model in the place of the one that the settings or the session name.
 func (s *Setup) Choose(name string) {
-	s.Model = s.Model.switched(s.Model.Name, name)
-	s.Kept = s.Model.keptIn(s.Kept)
+	s.Model = s.Model.Switched(s.Model.Name, name)
+	s.Kept = keptIn(s.Model, s.Kept)
 }
 
 // ChooseAs is Choose for the model of c, with its address, window and thinking level.
 func (s *Setup) ChooseAs(c *Conversation) {
 	s.Model = c.modelOptions(c.Model().Name, c.Model().Thinking)
-	s.Kept = s.Model.keptIn(s.Kept)
+	s.Kept = keptIn(s.Model, s.Kept)
 }
 
-// ModelFlags are the [DoctorOptions.Flags] for the conversation's present model.
+// ModelFlags are the flags with which the doctor checks the conversation's present model.
 func (c *Conversation) ModelFlags() map[string]string {
 	o := c.modelOptions(c.Model().Name, "")
 	if o.BaseURL == "" && o.Settings.Text("base_url") == "" {

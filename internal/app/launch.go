@@ -4,34 +4,36 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/internal/codebase"
 )
 
 // Setup is all that the settings and the flags say about work in one folder.
 type Setup struct {
 	Dir       string
-	Retrieval Retrieval
-	Model     ModelOptions
+	Retrieval codebase.Retrieval
+	Model     chatmodel.Options
 	Agent     AgentOptions
 	Kept      map[string]string // the [Choices.Settings] that the session is to keep
-	Project   *Project          // that of Dir, if the front end has it open already
+	Project   *codebase.Project // that of Dir, if the front end has it open already
 }
 
 // OpenModel fills in the agent's model.
 func (s *Setup) OpenModel(ctx context.Context) (err error) {
-	s.Agent.Model, err = s.Model.openFor(ctx, s.Agent.Rules, s.Kept)
+	s.Agent.Model, err = openFor(ctx, s.Model, s.Agent.Rules, s.Kept)
 	return err
 }
 
 // Converse opens the conversation, once the model is open. The caller must close it.
 func (s Setup) Converse(ctx context.Context) (c *Conversation, err error) {
 	if s.Project == nil {
-		if s.Project, err = OpenProject(s.Dir, s.Retrieval); err != nil {
+		if s.Project, err = codebase.Open(s.Dir, s.Retrieval); err != nil {
 			return nil, err
 		}
 	}
-	c, err = s.Project.Converse(ctx, s.Agent)
+	c, err = Converse(ctx, s.Project, s.Agent)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +66,7 @@ type Launch struct {
 }
 
 // Open starts an interactive conversation, or takes one up. ctx bounds only the
-// opening. The error is [ErrNoModel] if none is set up. The caller must close
+// opening. The error is [chatmodel.ErrNoModel] if none is set up. The caller must close
 // the conversation, after [Conversation.FinishLearning].
 func (l Launcher) Open(ctx context.Context, launch Launch) (*Conversation, error) {
 	setup, err := l.Setup(launch)
@@ -86,21 +88,21 @@ func (l Launcher) Open(ctx context.Context, launch Launch) (*Conversation, error
 }
 
 // Project opens a folder for searching, which needs no model.
-func (l Launcher) Project(launch Launch) (*Project, error) {
+func (l Launcher) Project(launch Launch) (*codebase.Project, error) {
 	setup, err := l.Setup(launch)
 	if err != nil {
 		return nil, err
 	}
-	return OpenProject(setup.Dir, setup.Retrieval)
+	return codebase.Open(setup.Dir, setup.Retrieval)
 }
 
 // Models lists those that are ready for a new conversation.
-func (l Launcher) Models(ctx context.Context, launch Launch) ([]ModelListing, error) {
+func (l Launcher) Models(ctx context.Context, launch Launch) ([]chatmodel.Listing, error) {
 	setup, err := l.Setup(launch)
 	if err != nil {
 		return nil, err
 	}
-	return setup.Model.ready(ctx)
+	return setup.Model.Ready(ctx)
 }
 
 // Setup is what Open would work with. It asks no server.
@@ -131,7 +133,7 @@ func (l Launcher) Setup(launch Launch) (Setup, error) {
 func (l Launch) place() (dir, journal string, err error) {
 	if l.Session == "" {
 		if !IsFolder(l.Dir) {
-			err = fmt.Errorf("%w: %s is not a folder", ErrBadSetting, l.Dir)
+			err = fmt.Errorf("%w: %s is not a folder", codebase.ErrBadSetting, l.Dir)
 		}
 		return l.Dir, "", err
 	}

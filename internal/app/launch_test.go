@@ -2,10 +2,13 @@ package app
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
+	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 func TestALauncherOpensAProjectWithoutAModel(t *testing.T) {
@@ -16,12 +19,12 @@ func TestALauncherOpensAProjectWithoutAModel(t *testing.T) {
 	t.Setenv("OLLAMA_HOST", dead)
 	t.Setenv("LODE_HOME", t.TempDir())
 	t.Setenv("LODE_INDEX_DIR", t.TempDir())
-	for _, variable := range keyVariables(&config.Settings{}) {
+	for _, variable := range chatmodel.KeyVariables(&config.Settings{}) {
 		t.Setenv(variable, "")
 	}
 	launcher := Launcher(func(dir, _ string, _ func(string)) (Setup, error) { return Setup{Dir: dir}, nil })
 	launch := Launch{Dir: t.TempDir()}
-	if _, err := launcher.Open(t.Context(), launch); !errors.Is(err, ErrNoModel) {
+	if _, err := launcher.Open(t.Context(), launch); !errors.Is(err, chatmodel.ErrNoModel) {
 		t.Errorf("opening gave %v", err)
 	}
 	if project, err := launcher.Project(launch); err != nil || project.Root != launch.Dir {
@@ -31,10 +34,10 @@ func TestALauncherOpensAProjectWithoutAModel(t *testing.T) {
 		t.Errorf("without a key the models are %v, %v", models, err)
 	}
 	t.Setenv("ANTHROPIC_API_KEY", "a-key")
-	if models, err := launcher.Models(t.Context(), launch); err != nil || len(models) == 0 || providerOf(models[0].Name) != "anthropic" {
+	if models, err := launcher.Models(t.Context(), launch); err != nil || len(models) == 0 || !strings.HasPrefix(models[0].Name, "anthropic:") {
 		t.Errorf("with a key the models are %v, %v", models, err)
 	}
-	if _, err := launcher.Project(Launch{Dir: launch.Dir + "/none"}); !errors.Is(err, ErrBadSetting) {
+	if _, err := launcher.Project(Launch{Dir: launch.Dir + "/none"}); !errors.Is(err, codebase.ErrBadSetting) {
 		t.Errorf("a missing folder gave %v", err)
 	}
 }

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/tools"
-	"github.com/lode/lode/tools/mcp"
+	"github.com/lode/lode/internal/tools"
+	"github.com/lode/lode/internal/tools/mcp"
 )
 
 // ServerState is how an MCP server is doing.

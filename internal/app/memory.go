@@ -7,23 +7,25 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/memory"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/memory"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // OpenMemory returns the memory for work in dir, outside any conversation.
-func OpenMemory(dir string, r Retrieval, settings *config.Settings) (*memory.Store, error) {
+func OpenMemory(dir string, r codebase.Retrieval, settings *config.Settings) (*memory.Store, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%w: %s is not a folder", ErrBadSetting, dir)
+		return nil, fmt.Errorf("%w: %s is not a folder", codebase.ErrBadSetting, dir)
 	}
 	home, err := config.Home()
 	if err != nil {
 		return nil, err
 	}
-	return memory.Open(memoryDir(home), dir, memory.Options{Embedder: r.IndexOptions().Embedder, SecretVariables: keyVariables(settings)}), nil
+	return memory.Open(memoryDir(home), dir, memory.Options{Embedder: r.IndexOptions().Embedder, SecretVariables: chatmodel.KeyVariables(settings)}), nil
 }
 
 func memoryDir(home string) string { return filepath.Join(home, "memory") }

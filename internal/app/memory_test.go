@@ -5,13 +5,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/memory"
-	"github.com/lode/lode/eval/tasks"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/memory"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/projecttest"
+	"github.com/lode/lode/internal/eval/tasks"
+	"github.com/lode/lode/internal/testkit/projecttest"
+	"github.com/lode/lode/internal/trial"
 )
 
 // slowLearner answers a task at once, and a request for facts only when it is released.
@@ -39,13 +42,13 @@ func learning(t *testing.T) (*slowLearner, app.AgentOptions) {
 	t.Setenv("LODE_HOME", t.TempDir())
 	model := &slowLearner{asked: make(chan context.Context, 9), release: make(chan struct{})}
 	return model, app.AgentOptions{
-		Model: app.Model{Model: model, Name: "scripted", Window: 8000}, Rules: agent.Rules{MaxTurns: 5},
+		Model: chatmodel.Model{Model: model, Name: "scripted", Window: 8000}, Rules: agent.Rules{MaxTurns: 5},
 		Approver: agent.Always{}, Emit: func(agent.Event) {}, Remember: true, Background: true,
 	}
 }
 
 func converse(t *testing.T, options app.AgentOptions) *app.Conversation {
-	c, err := projecttest.New(t, map[string]string{"a.txt": "a\n"}).Converse(t.Context(), options)
+	c, err := app.Converse(t.Context(), projecttest.New(t, map[string]string{"a.txt": "a\n"}), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -102,7 +105,7 @@ func TestATrialHasNoMemory(t *testing.T) {
 	}
 	attempt := tasks.Attempt{Dir: t.TempDir(), Scratch: t.TempDir(), Retrieval: "bm25"}
 	attempt.Task.Prompt = "Always use tabs"
-	_, err := app.NewTrial(app.Retrieval{Notify: func(string) {}}, options, &config.Settings{}).Attempt(t.Context(), attempt)
+	_, err := trial.New(codebase.Retrieval{Notify: func(string) {}}, options, &config.Settings{}).Attempt(t.Context(), attempt)
 	if err != nil || len(model.tasks) != 1 || strings.Contains(model.tasks[0], "briefly") || len(model.asked) > 0 {
 		t.Errorf("%q, with %d requests for facts: %v", model.tasks, len(model.asked), err)
 	}

@@ -10,21 +10,22 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/plan"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/modeltest"
-	"github.com/lode/lode/internal/projecttest"
+	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/projecttest"
 )
 
 func planConversation(t *testing.T, script ...modeltest.Reply) (*app.Conversation, *modeltest.Server) {
 	t.Setenv("LODE_HOME", t.TempDir())
 	server := modeltest.Serve(t.Cleanup, script...)
 	base, _ := url.Parse(server.URL)
-	c, err := projecttest.New(t, map[string]string{"notes.txt": "notes\n"}).Converse(t.Context(), app.AgentOptions{
-		Model:    app.Model{Name: "scripted", Window: 8000, Model: llm.OpenAI{BaseURL: base}},
+	c, err := app.Converse(t.Context(), projecttest.New(t, map[string]string{"notes.txt": "notes\n"}), app.AgentOptions{
+		Model:    chatmodel.Model{Name: "scripted", Window: 8000, Model: llm.OpenAI{BaseURL: base}},
 		Rules:    agent.Rules{MaxTurns: 9, Tests: agent.Tests{Timeout: time.Hour, MaxIterations: 2}},
 		Approver: agent.Always{Allowed: true}, Emit: func(agent.Event) {},
 	})
@@ -114,7 +115,7 @@ func TestWaitingMessagesFollowAPlanToANewSession(t *testing.T) {
 		t.Fatal(err)
 	}
 	old.Close()
-	c, err := old.Project.Converse(t.Context(), old.Options())
+	c, err := app.Converse(t.Context(), old.Project, old.Options())
 	if err != nil {
 		t.Fatal(err)
 	}

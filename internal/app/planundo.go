@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/agent/plan"
-	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/agent/undo"
 )
 
 // TaskEntry is the entry of tree with which a recorded task began, or the zero Entry.

@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/github"
-	"github.com/lode/lode/tools/sandbox"
-	"github.com/lode/lode/tools/shell"
+	"github.com/lode/lode/internal/tools/sandbox"
+	"github.com/lode/lode/internal/tools/shell"
 )
 
 // Sandbox says where commands run. The zero value is the kernel's sandbox.
@@ -36,12 +37,13 @@ func (s Sandbox) Check() error {
 // ownSecrets are the variables, beside the providers' keys, that lode authenticates with.
 const ownSecrets = "LODE_*_KEY OTEL_EXPORTER_OTLP_*HEADERS HF_TOKEN " + github.TokenVariables
 
-func (p *Project) openRunner(ctx context.Context, home string, options AgentOptions, private ...string) (runner shell.Runner, err error) {
+// OpenRunner confines commands in root as options say. They see neither home nor the private folders.
+func OpenRunner(ctx context.Context, root string, home string, options AgentOptions, private ...string) (runner shell.Runner, err error) {
 	choice := options.Sandbox
 	if err := choice.Check(); err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrBadSetting, err)
+		return nil, fmt.Errorf("%w: %w", codebase.ErrBadSetting, err)
 	}
-	sandbox.Sweep(p.Root)
+	sandbox.Sweep(root)
 	policy := sandbox.Policy{Private: slices.Compact(append([]string{home}, private...)), Variables: slices.Concat(options.Model.KeyVariables, strings.Fields(ownSecrets))}
 	policy.Private = append(policy.Private, github.TokenFolders()...)
 	if user, err := os.UserHomeDir(); err == nil {
@@ -57,12 +59,12 @@ func (p *Project) openRunner(ctx context.Context, home string, options AgentOpti
 		return shell.Local{Hidden: policy.Variables}, nil
 	case choice.Image != "":
 		if runner, err = sandbox.Container(ctx, choice.Kind, choice.Image, policy); err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrBadSetting, err)
+			return nil, fmt.Errorf("%w: %w", codebase.ErrBadSetting, err)
 		}
 		return runner, nil
 	}
 	policy.Writable = sandbox.Scratch(ctx)
-	runner, lacks := sandbox.Kernel(ctx, p.Root, policy)
+	runner, lacks := sandbox.Kernel(ctx, root, policy)
 	if lacks != "" && ctx.Err() == nil {
 		options.Emit(agent.Notice{Text: lacks})
 	}

@@ -7,13 +7,14 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/chatmodel"
 )
 
 // Choices points to a front end's settings that a session keeps, and gets back when it is resumed.
 type Choices struct {
-	Model                 *ModelOptions
+	Model                 *chatmodel.Options
 	Agent                 *AgentOptions
 	Permission, Retrieval *string
 }

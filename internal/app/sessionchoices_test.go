@@ -5,11 +5,12 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/chatmodel"
 )
 
 func newChoices() Choices {
-	return Choices{new(ModelOptions), new(AgentOptions), new(string), new(string)}
+	return Choices{new(chatmodel.Options), new(AgentOptions), new(string), new(string)}
 }
 
 func TestASessionKeepsNoSecretAndNoLicence(t *testing.T) {

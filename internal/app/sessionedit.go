@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/agent/undo"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/tools"
-	"github.com/lode/lode/tools/sandbox"
+	"github.com/lode/lode/internal/tools"
+	"github.com/lode/lode/internal/tools/sandbox"
 )
 
 // ArchiveSession puts a session away, or brings it back.

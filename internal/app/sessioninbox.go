@@ -3,8 +3,8 @@ package app
 import (
 	"context"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
 )
 
 // Run is [agent.Agent.Run], with the task open to messages from other processes.

@@ -8,7 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/term"
 )
@@ -51,7 +52,7 @@ func Sessions(dir string, archived bool) ([]session.Overview, error) {
 		return list, err
 	}
 	if !IsFolder(dir) {
-		return nil, fmt.Errorf("%w: %s is not a folder", ErrBadSetting, dir)
+		return nil, fmt.Errorf("%w: %s is not a folder", codebase.ErrBadSetting, dir)
 	}
 	project, projects := projectOf(dir), map[string]string{}
 	return slices.DeleteFunc(list, func(o session.Overview) bool {

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/skill"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/skill"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/tools"
 )
 
 // maxSkipped is how many broken files are named when a conversation starts.

@@ -4,16 +4,16 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/agent/subagent"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/agent/subagent"
 	"github.com/lode/lode/internal/config"
 )
 
 // SubagentKinds returns the built-in kinds, the user's, and the project's if it
 // is trusted. The notices say what is left out, and why.
 func SubagentKinds(settings *config.Settings) (kinds []subagent.Kind, notices []string) {
-	folders, ignored := subagentFolders(settings)
+	folders, ignored := SubagentFolders(settings)
 	if len(ignored) > 0 {
 		notices = append(notices, fmt.Sprintf("ignored %s: %s", strings.Join(ignored, ", "), settings.Project.Advice()))
 	}
@@ -27,7 +27,8 @@ func SubagentKinds(settings *config.Settings) (kinds []subagent.Kind, notices []
 	return kinds, notices
 }
 
-func subagentFolders(settings *config.Settings) (folders, ignored []string) {
+// SubagentFolders lists those with definitions, and the project's that lack trust.
+func SubagentFolders(settings *config.Settings) (folders, ignored []string) {
 	folders = settings.UserFolders("agents")
 	project, trusted := settings.ProjectFolders("agents")
 	if !trusted {

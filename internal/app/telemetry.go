@@ -3,8 +3,8 @@ package app
 import (
 	"context"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/stats"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/stats"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/telemetry"
 )

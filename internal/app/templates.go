@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/skill"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/skill"
 	"github.com/lode/lode/internal/config"
 )
 

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/internal/agent/undo"
+	"github.com/lode/lode/internal/codebase"
 )
 
 // openCheckpoints gives the records of the project's changes, and the folder that commands must not see for their sake.
@@ -24,7 +25,7 @@ func (c *Conversation) openCheckpoints() (store *undo.Store, home string, err er
 // FindTask is [undo.Store.Find] for the project in dir.
 func FindTask(ctx context.Context, dir, session string) (task *undo.Task, release func(), err error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, nil, fmt.Errorf("%w: %s is not a folder", ErrBadSetting, dir)
+		return nil, nil, fmt.Errorf("%w: %s is not a folder", codebase.ErrBadSetting, dir)
 	}
 	store, err := undoRecords(dir)
 	if err != nil {

@@ -3,32 +3,26 @@ package app
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/chatmodel"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/tools"
-	"github.com/lode/lode/tools/web"
+	"github.com/lode/lode/internal/tools"
+	"github.com/lode/lode/internal/tools/web"
 )
 
-// SearchLogin is the search service that has a key and is no provider of models.
-const SearchLogin = "brave"
-
-var braveVariables = []string{"BRAVE_API_KEY", "BRAVE_SEARCH_API_KEY"}
-
-// webVariables hold secrets: a SearXNG's address may have a password in it.
-func webVariables() []string { return append([]string{"LODE_SEARXNG_URL"}, braveVariables...) }
-
 func (c *Conversation) openWeb() []tools.Tool {
-	all, faults := webTools(c.options.Settings)
+	all, faults := WebTools(c.options.Settings)
 	for _, fault := range faults {
 		c.options.Emit(agent.Notice{Text: fault.Error()})
 	}
 	return all
 }
 
-// webTools returns those that settings turn on, and why any of them cannot be offered. A key alone turns nothing on.
-func webTools(settings *config.Settings) (all []tools.Tool, faults []error) {
+// WebTools returns those that settings turn on, and why any of them cannot be offered. A key alone turns nothing on.
+func WebTools(settings *config.Settings) (all []tools.Tool, faults []error) {
 	if settings == nil {
 		return nil, nil
 	}
@@ -59,13 +53,8 @@ func webTools(settings *config.Settings) (all []tools.Tool, faults []error) {
 }
 
 func searchTool(settings *config.Settings, service web.Service) (tools.Tool, error) {
-	variables := map[string][]string{SearchLogin: braveVariables}
-	for _, p := range presets {
-		if p.name == "deepseek" || p.name == "zai" {
-			variables[p.name] = p.variables
-		}
-	}
-	if names := variables[service.Name]; names != nil {
+	if slices.Contains([]string{chatmodel.SearchLogin, "deepseek", "zai"}, service.Name) {
+		names := chatmodel.VariablesOf(service.Name)
 		if service.Key, _ = settings.Key(service.Name, names...); service.Key == "" {
 			return tools.Tool{}, fmt.Errorf("there is no key for %s: set %s, or run `lode login %[1]s`", service.Name, names[0])
 		}

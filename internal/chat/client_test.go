@@ -12,14 +12,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/modeltest"
-	"github.com/lode/lode/internal/projecttest"
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/projecttest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 const (
@@ -53,7 +55,7 @@ func bareWorld(t *testing.T, script ...modeltest.Reply) *world {
 	w := &world{t: t, home: t.TempDir(), model: modeltest.Serve(t.Cleanup, script...)}
 	t.Setenv("OLLAMA_HOST", dead)
 	t.Setenv("LODE_HOME", w.home)
-	t.Setenv("LODE_EMBEDDER", app.NoEmbedder)
+	t.Setenv("LODE_EMBEDDER", codebase.NoEmbedder)
 	t.Setenv("HOME", t.TempDir())
 	w.root = projecttest.New(t, map[string]string{"greet.go": greeting}).Root
 	return w
@@ -79,8 +81,8 @@ models.b = {window = 32000}
 func launch(dir, journal string, _ func(string)) (app.Setup, error) {
 	settings := config.Load(dir, nil)
 	s := app.Setup{
-		Dir: dir, Retrieval: app.Retrieval{Embedder: app.NoEmbedder},
-		Model: app.ModelOptions{Name: settings.Text("model"), Settings: settings},
+		Dir: dir, Retrieval: codebase.Retrieval{Embedder: codebase.NoEmbedder},
+		Model: chatmodel.Options{Name: settings.Text("model"), Settings: settings},
 		Agent: app.AgentOptions{Settings: settings, Sandbox: app.Sandbox{Kind: "none"}, CommandTimeout: patience, Rules: agent.Rules{
 			MaxTurns: 9, Tests: agent.Tests{Timeout: patience, MaxIterations: 2}, Safety: agent.Safety{Mode: agent.Mode(settings.Text("permission"))},
 		}},

@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/chatmodel"
 	"github.com/lode/lode/internal/config"
 )
 
 // checkProvider repeats no argument, as it may be a key.
 func (c *Chat) checkProvider(name string) error {
 	settings := c.settings()
-	names := app.LoginNames(settings)
+	names := chatmodel.LoginNames(settings)
 	if name == "" || slices.Contains(names, name) || slices.Contains(settings.Report().Logins, name) {
 		return nil
 	}
@@ -24,11 +24,11 @@ func (c *Chat) checkProvider(name string) error {
 func (c *Chat) loginChoices(context.Context) (choices []Choice) {
 	settings := c.settings()
 	kept := settings.Report().Logins
-	for _, name := range app.LoginNames(settings) {
+	for _, name := range chatmodel.LoginNames(settings) {
 		choice := Choice{Value: name, Label: name}
 		if slices.Contains(kept, name) {
 			choice.Detail = "a key is kept"
-		} else if name == app.SearchLogin {
+		} else if name == chatmodel.SearchLogin {
 			choice.Detail = "for searching the web"
 		}
 		choices = append(choices, choice)
@@ -63,7 +63,7 @@ func (c *Chat) login(ctx context.Context, provider string) error {
 	if err != nil {
 		return err
 	}
-	if provider == app.SearchLogin {
+	if provider == chatmodel.SearchLogin {
 		return c.tell("It counts from the next /new.")
 	}
 	listing := c.listing(ctx, provider)

@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/chatmodel"
 )
 
 // learningTime is how long a session that is left may go on learning.
@@ -44,7 +45,7 @@ func (c *Chat) open(ctx context.Context, session string) error {
 		}
 	})
 	err = c.enter(ctx, destination{session: c.wanted})
-	if !errors.Is(err, app.ErrNoModel) {
+	if !errors.Is(err, chatmodel.ErrNoModel) {
 		return withWayOn(err)
 	}
 	c.update(func() {
@@ -74,7 +75,7 @@ func (c *Chat) connect(ctx context.Context) (*app.Conversation, error) {
 		return conversation, nil
 	}
 	err := c.enter(ctx, destination{session: c.wanted})
-	if errors.Is(err, app.ErrNoModel) {
+	if errors.Is(err, chatmodel.ErrNoModel) {
 		err = c.welcome(ctx)
 	} else {
 		err = withWayOn(err)

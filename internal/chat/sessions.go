@@ -10,10 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/chatmodel"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/transcript"
 )
@@ -47,7 +48,7 @@ func (c *Chat) resume(ctx context.Context, id string) (err error) {
 		return c.tell("That is this session.")
 	}
 	err = c.enter(ctx, destination{session: saved.ID})
-	if _, unusable := errors.AsType[app.ModelChoiceError](err); !unusable {
+	if _, unusable := errors.AsType[chatmodel.ChoiceError](err); !unusable {
 		return err
 	} else if state.Model == "" {
 		c.wanted = saved.ID

@@ -73,11 +73,11 @@ func (c *Chat) showSettings(context.Context, string) error {
 }
 
 func (c *Chat) doctor(ctx context.Context, _ string) error {
-	var options app.DoctorOptions
+	var options doctor.Options
 	if conversation := c.current(); conversation != nil {
 		options.Flags = conversation.ModelFlags()
 	}
-	report := app.Doctor(ctx, c.State().Dir, options)
+	report := doctor.Examine(ctx, c.State().Dir, options)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

@@ -1,4 +1,4 @@
-// Package doctor runs checks of a set-up side by side, and words what they find.
+// Package doctor checks a set-up, changing nothing, and gives the fix for each fault.
 package doctor
 
 import (

@@ -12,7 +12,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/audit"
+	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/git"
+	"github.com/lode/lode/internal/hub"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/tools/sandbox"
 )
 
 // Git checks that git is installed, and can read the repository that holds dir, an absolute path.
@@ -66,4 +72,71 @@ func Folder(purpose, dir, other string) Finding {
 		}
 	}
 	return Pass("%s: %s %s", purpose, dir, state)
+}
+
+// checkSandbox runs no command in the project, as guarding one makes folders there.
+func (x examination) checkSandbox(ctx context.Context) []Finding {
+	choice := app.Sandbox{Kind: x.settings.Text("sandbox"), Image: x.settings.Text("image")}
+	switch err := choice.Check(); {
+	case err != nil:
+		return found(Fail(err.Error(), "correct sandbox or image; `lode config` shows where they are set"))
+	case choice.Kind == "none":
+		return found(Warn("turned off, so commands run with all your rights", "set sandbox to kernel, docker or podman"))
+	case choice.Image != "":
+		if _, err := sandbox.Container(ctx, choice.Kind, choice.Image, sandbox.Policy{}); err != nil {
+			return found(Fail(err.Error(), "install and start "+choice.Kind+" and pull the image, or set sandbox to kernel"))
+		}
+		return found(Pass("%s has the image %s", choice.Kind, choice.Image))
+	}
+	if _, lacks := sandbox.Kernel(ctx, x.dir, sandbox.Policy{}); lacks != "" {
+		return found(Warn(lacks, "on Linux, install bubblewrap and allow it user namespaces; or set sandbox to docker or podman"))
+	}
+	return found(Pass("bubblewrap works"))
+}
+
+func (x examination) checkFolders(context.Context) (findings []Finding) {
+	check := func(purpose, variable, dir string, err error) {
+		if err != nil {
+			findings = append(findings, Fail(purpose+": "+err.Error(), "set "+variable))
+		} else {
+			findings = append(findings, Folder(purpose, dir, "set "+variable+" to another folder"))
+		}
+	}
+	home, err := config.Home()
+	if check("data", "LODE_HOME", home, err); err == nil {
+		findings = append(findings, x.checkHome(home)...)
+	}
+	indexes, err := index.DefaultDir()
+	check("indexes", "LODE_INDEX_DIR", indexes, err)
+	if !app.IsFolder(os.TempDir()) {
+		check("temporary files", "TMPDIR", "", errors.New("there is no folder "+os.TempDir()))
+	} else {
+		check("temporary files", "TMPDIR", os.TempDir(), nil)
+	}
+	models, err := hub.Model{}.Dir()
+	needed := len(findings)
+	check("models", "LODE_MODEL_DIR", models, err)
+	findings = append(findings, Folder("project", x.dir, "work on a copy if lode is to edit it"))
+	// Models that are there can be read, and a project can be searched and asked about.
+	for i := needed; i < len(findings); i++ {
+		if findings[i].Status == Failure {
+			findings[i].Status = Warning
+		}
+	}
+	return findings
+}
+
+// checkHome reports only what is wrong inside the user's folder.
+func (x examination) checkHome(home string) (findings []Finding) {
+	for _, name := range []string{"sessions", "undo", "plans", "memory"} {
+		if _, err := os.Lstat(filepath.Join(home, name)); err == nil {
+			if f := Folder(name, filepath.Join(home, name), "set LODE_HOME to another folder"); f.Status == Failure {
+				findings = append(findings, f)
+			}
+		}
+	}
+	if err := audit.Check(home); err != nil && x.settings.Text("audit") != "false" {
+		findings = append(findings, Warn("audit log: "+err.Error(), "move it away, or set audit to false"))
+	}
+	return findings
 }

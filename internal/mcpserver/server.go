@@ -14,6 +14,7 @@ import (
 
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/audit"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
 )
 
@@ -85,9 +86,9 @@ func (unclosed) Close() error { return nil }
 // root is a project that is being served.
 type root struct {
 	dir      string
-	project  *app.Project
+	project  *codebase.Project
 	settings *config.Settings
-	toolbox  *app.Toolbox
+	toolbox  *toolbox
 	audit    *audit.Log
 	progress progress
 	turn     chan struct{} // held by the one call that is using the index
@@ -110,14 +111,14 @@ func (s *server) root(dir string) (*root, error) {
 		s.Notify(problem.Error())
 	}
 	var err error
-	r.project, err = app.OpenProject(dir, app.RetrievalFrom(r.settings, app.Retrieval{Force: s.Force, Notify: s.Notify, Progress: r.progress.note}))
+	r.project, err = codebase.Open(dir, codebase.RetrievalFrom(r.settings, codebase.Retrieval{Force: s.Force, Notify: s.Notify, Progress: r.progress.note}))
 	if err != nil {
 		return nil, err
 	}
-	r.audit = r.project.OpenAudit(r.settings, s.Notify)
+	r.audit = app.OpenAudit(r.project.Root, r.settings, s.Notify)
 	life, end := context.WithCancel(s.life)
 	unwatch := r.project.Watch()
-	r.life, r.toolbox, r.close = life, r.project.Toolbox(r.settings, s.served, s.Notify), func() {
+	r.life, r.toolbox, r.close = life, newToolbox(r.project, r.settings, s.served, s.Notify), func() {
 		end()
 		unwatch()
 	}

@@ -5,15 +5,16 @@ import (
 	"slices"
 	"unicode/utf16"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/chatmodel"
 )
 
 func showChat(_ *http.Request, c *liveChat) (any, error) { return c.listing(), nil }
 
 func (c *liveChat) listing() object {
-	return object{"chat": c.id, "session": c.session(), "state": c.State(), "asking": !c.feed.asksNothing()}
+	return object{"id": c.id, "session": c.session(), "state": c.State(), "asking": !c.feed.asksNothing()}
 }
 
 func (s *Server) listChats(*http.Request) (any, error) {
@@ -94,7 +95,7 @@ func answerQuestion(r *http.Request, c *liveChat) (any, error) {
 	if err := decode(r, &body); err != nil {
 		return nil, err
 	}
-	return nil, orStatus(http.StatusConflict, c.Answer(body.ID, body.Answer))
+	return nil, orStatus(http.StatusBadRequest, c.Answer(body.ID, body.Answer))
 }
 
 // chooseMode goes through the command, which knows when a mode needs confirming.
@@ -112,12 +113,12 @@ func chooseMode(r *http.Request, c *liveChat) (any, error) {
 	if !slices.ContainsFunc(app.Modes(), func(m app.ModeListing) bool { return m.Mode == body.Mode }) {
 		return nil, badRequest("%q is no mode: the chat's commands list them", body.Mode)
 	}
-	return nil, orStatus(http.StatusConflict, c.Submit(chat.Input{Text: "/permissions " + string(body.Mode)}))
+	return nil, orStatus(http.StatusBadRequest, c.Submit(chat.Input{Text: "/permissions " + string(body.Mode)}))
 }
 
 func (s *Server) listModels(r *http.Request, c *liveChat) (any, error) {
 	models, err := s.launcher.Models(r.Context(), app.Launch{Dir: c.State().Dir})
-	return object{"models": listed(models), "thinking": app.ThinkingLevels()}, err
+	return object{"models": listed(models), "thinking_levels": chatmodel.ThinkingLevels()}, err
 }
 
 func listCommands(_ *http.Request, c *liveChat) (any, error) {

@@ -1,4 +1,4 @@
-package app
+package chatmodel
 
 import (
 	"context"
@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/agent/llm"
 )
 
 // thinkingLevels are those that the user may ask for, least first.
@@ -54,3 +54,6 @@ func (t *thinkingIfAllowed) Chat(ctx context.Context, req llm.Request, stream fu
 	model.Thinking = llm.NoThinking
 	return model.Chat(ctx, req, stream)
 }
+
+// ThinkingLevels are those that the user may ask for, least first.
+func ThinkingLevels() []string { return slices.Clone(thinkingLevels) }

@@ -1,4 +1,4 @@
-package app
+package mcpserver
 
 import (
 	"context"
@@ -10,19 +10,22 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/undo"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/tools"
-	"github.com/lode/lode/tools/shell"
+	"github.com/lode/lode/internal/tools"
+	"github.com/lode/lode/internal/tools/shell"
 )
 
-// Toolbox lends a project's tools to an agent that is not lode's. That agent's
+// toolbox lends a project's tools to an agent that is not lode's. That agent's
 // host asks for approvals, so a call runs at once; but lode can ask nobody, so
 // no call reads a secret or leaves the sandbox. It is safe for concurrent use.
-type Toolbox struct {
-	project *Project
-	options AgentOptions
+type toolbox struct {
+	project *codebase.Project
+	options app.AgentOptions
 	notify  func(string)
 	sight   sight
 	absent  []string
@@ -40,16 +43,16 @@ type Toolbox struct {
 // undoPause ends a task for undo: nothing else says where the other agent's tasks end.
 const undoPause = 2 * time.Minute
 
-// Toolbox takes the sandbox and the time limit of commands from settings. Its results name only the tools that are lent.
-func (p *Project) Toolbox(settings *config.Settings, lent []string, notify func(string)) *Toolbox {
-	timeout, _ := time.ParseDuration(settingOf(settings, "command_timeout")) // checked when it was loaded
-	return &Toolbox{
+// newToolbox takes the sandbox and the time limit of commands from settings. Its results name only the tools that are lent.
+func newToolbox(p *codebase.Project, settings *config.Settings, lent []string, notify func(string)) *toolbox {
+	timeout, _ := time.ParseDuration(settings.Text("command_timeout")) // checked when it was loaded
+	return &toolbox{
 		project: p, notify: notify, altering: make(chan struct{}, 1), session: "mcp" + strings.ToLower(rand.Text()[:6]),
 		// A client's search is another tool, with other arguments.
 		absent: slices.DeleteFunc(tools.Names(), func(name string) bool { return name != "search" && slices.Contains(lent, name) }),
-		options: AgentOptions{
-			Settings: settings, Model: Model{KeyVariables: keyVariables(settings)}, CommandTimeout: timeout,
-			Sandbox: Sandbox{Kind: settingOf(settings, "sandbox"), Image: settingOf(settings, "image")},
+		options: app.AgentOptions{
+			Settings: settings, Model: chatmodel.Model{KeyVariables: chatmodel.KeyVariables(settings)}, CommandTimeout: timeout,
+			Sandbox: app.Sandbox{Kind: settings.Text("sandbox"), Image: settings.Text("image")},
 			Emit: func(e agent.Event) {
 				if notice, ok := e.(agent.Notice); ok {
 					notify(notice.Text)
@@ -59,30 +62,10 @@ func (p *Project) Toolbox(settings *config.Settings, lent []string, notify func(
 	}
 }
 
-// RetrievalFrom gives r the embedder, the reranker and the remote of settings.
-func RetrievalFrom(settings *config.Settings, r Retrieval) Retrieval {
-	fields := map[string]*string{"embedder": &r.Embedder, "embedder_url": &r.EmbedderURL, "rerank": &r.Rerank, "rerank_url": &r.RerankURL, "rerank_model": &r.RerankModel,
-		"remote": &r.Remote, "repo_name": &r.RepoName}
-	for _, v := range settings.Values() {
-		if field := fields[v.Key]; field != nil && v.Layer != config.Default {
-			*field = v.Text
-		}
-	}
-	return r
-}
-
-func settingOf(settings *config.Settings, key string) string {
-	for _, v := range settings.Values() {
-		if v.Key == key {
-			return v.Text
-		}
-	}
-	return ""
-}
-
 // Call runs the tool of that name, and shows begin the action first. An error is for the calling model to read.
-func (b *Toolbox) Call(ctx context.Context, name, arguments string, tokens int, begin func(tools.Action)) (tools.Output, error) {
-	c := tools.Config{Root: b.project.Root, Index: b.project.Index, Searcher: b.project.Searcher, Team: b.project.Team(), CommandTimeout: b.options.CommandTimeout, Absent: b.absent}
+func (b *toolbox) Call(ctx context.Context, name, arguments string, tokens int, begin func(tools.Action)) (tools.Output, error) {
+	c := app.ToolsOf(b.project)
+	c.CommandTimeout, c.Absent = b.options.CommandTimeout, b.absent
 	var err error
 	if name == "bash" {
 		if c.Runner, err = b.openRunner(ctx); err != nil {
@@ -118,7 +101,7 @@ func (b *Toolbox) Call(ctx context.Context, name, arguments string, tokens int, 
 	return output, err
 }
 
-func (b *Toolbox) run(ctx context.Context, name string, action tools.Action) (tools.Output, error) {
+func (b *toolbox) run(ctx context.Context, name string, action tools.Action) (tools.Output, error) {
 	switch {
 	case action.Forbidden != "":
 		return tools.Output{}, fmt.Errorf("refused, and nothing was done: %s. If it is needed, tell the user", action.Forbidden)
@@ -134,7 +117,7 @@ func (b *Toolbox) run(ctx context.Context, name string, action tools.Action) (to
 	return action.Run(ctx)
 }
 
-func (b *Toolbox) openRunner(ctx context.Context) (shell.Runner, error) {
+func (b *toolbox) openRunner(ctx context.Context) (shell.Runner, error) {
 	b.setUp.Lock()
 	defer b.setUp.Unlock()
 	if b.runner == nil {
@@ -143,7 +126,7 @@ func (b *Toolbox) openRunner(ctx context.Context) (shell.Runner, error) {
 			return nil, err
 		}
 		// A probe that was cancelled would pass for a missing sandbox, in later calls too.
-		runner, err := b.project.openRunner(context.WithoutCancel(ctx), home, b.options)
+		runner, err := app.OpenRunner(context.WithoutCancel(ctx), b.project.Root, home, b.options)
 		if err != nil {
 			return nil, err
 		}
@@ -153,7 +136,7 @@ func (b *Toolbox) openRunner(ctx context.Context) (shell.Runner, error) {
 }
 
 // checkpoint holds the record only while the action runs, so that `lode undo` works between calls.
-func (b *Toolbox) checkpoint(ctx context.Context, name string, action tools.Action) (end func(), err error) {
+func (b *toolbox) checkpoint(ctx context.Context, name string, action tools.Action) (end func(), err error) {
 	home, err := config.Home()
 	if err != nil {
 		return nil, err
@@ -187,7 +170,7 @@ func (b *Toolbox) checkpoint(ctx context.Context, name string, action tools.Acti
 }
 
 // goesOn reports whether the next action belongs with the last.
-func (b *Toolbox) goesOn(ctx context.Context, store *undo.Store) bool {
+func (b *toolbox) goesOn(ctx context.Context, store *undo.Store) bool {
 	if time.Since(b.latest) > undoPause {
 		return false
 	}

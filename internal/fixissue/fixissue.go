@@ -1,4 +1,5 @@
-package app
+// Package fixissue takes a GitHub issue to a pull request, in a clone of its own.
+package fixissue
 
 import (
 	"context"
@@ -13,17 +14,19 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/atomicfile"
 	"github.com/lode/lode/internal/audit"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/github"
 )
 
-const fixVersion = 1
+const stateVersion = 1
 
-// FixOptions say which issue to fix.
-type FixOptions struct {
+// Options say which issue to fix.
+type Options struct {
 	Issue   string // its URL, owner/repo#N, or N
 	Dir     string // where the user is; nothing in it changes
 	Branch  string // if not the one that was used before, or else lode/issue-N
@@ -39,19 +42,19 @@ type Fix struct {
 	Folder, Clone string
 	// InCheckout says that the user is in a clone of the issue's repository.
 	InCheckout bool
-	// Pull is the branch's pull request. If OpenFix finds one, it sets nothing up.
+	// Pull is the branch's pull request. If Open finds one, it sets nothing up.
 	Pull *github.Pull
 
 	client   *github.Client
 	route    github.Route
 	checkout string
 	lock     *flock.Flock
-	state    fixState
+	state    state
 	audit    *audit.Log
 }
 
-// fixState is kept beside the clone, where no sandboxed command reaches it.
-type fixState struct {
+// state is kept beside the clone, where no sandboxed command reaches it.
+type state struct {
 	Version int    `json:"version"`
 	Branch  string `json:"branch"`
 	Base    string `json:"base"` // the commit that the work starts from
@@ -70,10 +73,10 @@ type fixState struct {
 	Committed string `json:"committed,omitempty"`
 }
 
-// OpenFix reads the issue, and clones its repository unless an earlier run did. The caller must close it.
-func OpenFix(ctx context.Context, options FixOptions) (_ *Fix, err error) {
-	if !IsFolder(options.Dir) {
-		return nil, fmt.Errorf("%w: %s is not a folder", ErrBadSetting, options.Dir)
+// Open reads the issue, and clones its repository unless an earlier run did. The caller must close it.
+func Open(ctx context.Context, options Options) (_ *Fix, err error) {
+	if !app.IsFolder(options.Dir) {
+		return nil, fmt.Errorf("%w: %s is not a folder", codebase.ErrBadSetting, options.Dir)
 	}
 	f := &Fix{checkout: "/"}
 	repository, err := f.read(ctx, options)
@@ -95,7 +98,7 @@ func OpenFix(ctx context.Context, options FixOptions) (_ *Fix, err error) {
 		return nil, err
 	}
 	if options.Publish {
-		f.audit = (&Project{Root: f.Clone}).OpenAudit(config.Load(options.Dir, nil), options.Notify)
+		f.audit = app.OpenAudit(f.Clone, config.Load(options.Dir, nil), options.Notify)
 		if f.route, err = f.client.Route(ctx, repository, f.state.Branch); err != nil {
 			return nil, err
 		}
@@ -112,7 +115,7 @@ func OpenFix(ctx context.Context, options FixOptions) (_ *Fix, err error) {
 	return f, f.save()
 }
 
-func (f *Fix) read(ctx context.Context, options FixOptions) (repository github.Repository, err error) {
+func (f *Fix) read(ctx context.Context, options Options) (repository github.Repository, err error) {
 	if f.client, err = github.Open(ctx, options.Notify); err != nil {
 		return repository, err
 	}
@@ -153,16 +156,16 @@ func (f *Fix) load() error {
 	} else if !locked {
 		return fmt.Errorf("another lode is at work on %s: wait for it, or stop it", f.Issue.Ref)
 	}
-	f.state = fixState{Version: fixVersion, Branch: fmt.Sprintf("lode/issue-%d", f.Issue.Number)}
+	f.state = state{Version: stateVersion, Branch: fmt.Sprintf("lode/issue-%d", f.Issue.Number)}
 	saved, err := os.ReadFile(f.stateFile())
-	if errors.Is(err, fs.ErrNotExist) && !IsFolder(f.Clone) {
+	if errors.Is(err, fs.ErrNotExist) && !app.IsFolder(f.Clone) {
 		return f.save() // by which a clone that was cut short is known to hold no work
 	}
-	if err != nil || json.Unmarshal(saved, &f.state) != nil || f.state.Version != fixVersion {
+	if err != nil || json.Unmarshal(saved, &f.state) != nil || f.state.Version != stateVersion {
 		return fmt.Errorf("%s is missing, damaged, or from another version of lode: save what you need of %s, and remove that folder", f.stateFile(), f.Folder)
 	}
-	if !IsFolder(f.Clone) {
-		f.state = fixState{Version: fixVersion, Branch: f.state.Branch, Commits: f.state.Commits}
+	if !app.IsFolder(f.Clone) {
+		f.state = state{Version: stateVersion, Branch: f.state.Branch, Commits: f.state.Commits}
 	}
 	return nil
 }

@@ -1,4 +1,5 @@
-package app
+// Package trial sets the agent to work on the tasks of a suite, for `lode eval tasks`.
+package trial
 
 import (
 	"context"
@@ -6,14 +7,17 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/agent/undo"
-	"github.com/lode/lode/eval/tasks"
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/agent/undo"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/retrieve"
-	"github.com/lode/lode/tools/shell"
+	"github.com/lode/lode/internal/eval/tasks"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/tools/shell"
 )
 
 // NoRetrieval is the mode of a trial in which the model has no pack and no search tool.
@@ -21,20 +25,20 @@ const NoRetrieval = "off"
 
 // Trial is how the agent works on the tasks of a suite, and where they are judged.
 type Trial struct {
-	retrieval Retrieval
-	options   AgentOptions
+	retrieval codebase.Retrieval
+	options   app.AgentOptions
 	said      map[string]bool
 }
 
-// NewTrial ignores the options' Emit and Approver. Only an attempt needs their Model.
-func NewTrial(retrieval Retrieval, options AgentOptions, settings *config.Settings) *Trial {
+// New ignores the options' Emit and Approver. Only an attempt needs their Model.
+func New(retrieval codebase.Retrieval, options app.AgentOptions, settings *config.Settings) *Trial {
 	retrieval.Insist = true
-	options.Model.KeyVariables = keyVariables(settings) // hidden tests get no keys, with or without a model
+	options.Model.KeyVariables = chatmodel.KeyVariables(settings) // hidden tests get no keys, with or without a model
 	return &Trial{retrieval, options, map[string]bool{}}
 }
 
-// TaskResults is the file for results that the user names no other for.
-func TaskResults() (string, error) {
+// DefaultResults is the file for results that the user names no other for.
+func DefaultResults() (string, error) {
 	home, err := config.Home()
 	return filepath.Join(home, "evals", "tasks.jsonl"), err
 }
@@ -47,7 +51,7 @@ func (t *Trial) CheckModes(ctx context.Context, modes []string) error {
 	}
 	open := t.retrieval.IndexOptions().Embedder
 	if open == nil {
-		return fmt.Errorf("%w: dense and hybrid need an embedder: name one, or use --retrieval off,bm25", ErrBadSetting)
+		return fmt.Errorf("%w: dense and hybrid need an embedder: name one, or use --retrieval off,bm25", codebase.ErrBadSetting)
 	}
 	if _, err := open(ctx); err != nil {
 		return fmt.Errorf("dense and hybrid need an embedder (--retrieval off,bm25 do not): %w", err)
@@ -75,7 +79,7 @@ func (t *Trial) Attempt(ctx context.Context, attempt tasks.Attempt) (tasks.Outco
 		}
 		t.passOnNotice(event)
 	}
-	done, err := project.RunTask(ctx, attempt.Task.Prompt, options)
+	done, err := app.RunTask(ctx, project, attempt.Task.Prompt, options)
 	discardRecords(project.Root, journal)
 	if err != nil {
 		return tasks.Outcome{}, err
@@ -85,7 +89,7 @@ func (t *Trial) Attempt(ctx context.Context, attempt tasks.Attempt) (tasks.Outco
 	case agent.Interrupted:
 		return outcome, context.Canceled
 	case agent.UnknownModel, agent.CostUnknown:
-		return outcome, fmt.Errorf("%w: %s", ErrBadSetting, done.Reason)
+		return outcome, fmt.Errorf("%w: %s", codebase.ErrBadSetting, done.Reason)
 	case agent.RateLimited:
 		return outcome, fmt.Errorf("%s: %s", done.Status, done.Reason)
 	case agent.Failed:
@@ -106,11 +110,11 @@ func discardRecords(root, journal string) {
 	}
 }
 
-// open is OpenProject with the index in the attempt's own folder.
-func (t *Trial) open(attempt tasks.Attempt) (*Project, error) {
+// open is [codebase.Open] with the index in the attempt's own folder.
+func (t *Trial) open(attempt tasks.Attempt) (*codebase.Project, error) {
 	r := t.retrieval
 	if r.Mode = retrieve.Mode(attempt.Retrieval); !needsVectors(attempt.Retrieval) {
-		r.Mode, r.Embedder = retrieve.BM25, NoEmbedder
+		r.Mode, r.Embedder = retrieve.BM25, codebase.NoEmbedder
 	}
 	options := r.IndexOptions()
 	options.Dir = attempt.Scratch
@@ -122,7 +126,7 @@ func (t *Trial) open(attempt tasks.Attempt) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Project{Root: attempt.Dir, Index: ix, Searcher: searcher(ix)}, nil
+	return &codebase.Project{Root: attempt.Dir, Index: ix, Searcher: searcher(ix)}, nil
 }
 
 // Shell is a [tasks.Shell] that confines hidden tests as the agent's commands are confined.
@@ -133,7 +137,7 @@ func (t *Trial) Shell(ctx context.Context, command shell.Command) (shell.Result,
 	}
 	options := t.options
 	options.Emit = t.passOnNotice
-	runner, err := (&Project{Root: command.Dir}).openRunner(ctx, home, options)
+	runner, err := app.OpenRunner(ctx, command.Dir, home, options)
 	if err != nil {
 		return shell.Result{}, err
 	}

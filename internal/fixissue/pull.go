@@ -1,4 +1,4 @@
-package app
+package fixissue
 
 import (
 	"context"
@@ -6,15 +6,15 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/github"
 )
 
 // maxListed is how many files a pull request names.
 const maxListed = 50
 
-// FixProposal is all that publishing a fix would make public.
-type FixProposal struct {
+// Proposal is all that publishing a fix would make public.
+type Proposal struct {
 	Repository string `json:"repository"`
 	Base       string `json:"base"`
 	Head       string `json:"head"` // owner:branch
@@ -54,17 +54,17 @@ func (f *Fix) checked(ctx context.Context) (github.Snapshot, error) {
 }
 
 // Propose describes the pull request, or fails with the reason that there can be none.
-// It needs [FixOptions.Publish].
-func (f *Fix) Propose(ctx context.Context) (FixProposal, error) {
+// It needs [Options.Publish].
+func (f *Fix) Propose(ctx context.Context) (Proposal, error) {
 	now, err := f.checked(ctx)
 	if err != nil {
-		return FixProposal{}, err
+		return Proposal{}, err
 	}
 	if test := f.state.Test; test.Status != agent.TestPassed {
-		return FixProposal{}, fmt.Errorf("no tests ran (%s), and a pull request needs a check that passes: --test-command names one", test.Reason)
+		return Proposal{}, fmt.Errorf("no tests ran (%s), and a pull request needs a check that passes: --test-command names one", test.Reason)
 	}
 	author := github.Author(ctx, f.checkout, f.route.User)
-	return FixProposal{
+	return Proposal{
 		Repository: f.route.String(), Base: f.route.DefaultBranch, Head: f.route.Head(), Fork: f.route.Fork,
 		Author: fmt.Sprintf("%s <%s>", author.Login, author.Email), Title: "Fix: " + f.client.Line(f.Issue.Title), Body: f.describe(now),
 		Diff: now.Diff, Secret: now.Secret, Stray: now.Stray, tree: now.Tree, author: author,
@@ -92,7 +92,7 @@ func (f *Fix) describe(now github.Snapshot) string {
 }
 
 // Publish commits and pushes just what was proposed, and sets f.Pull.
-func (f *Fix) Publish(ctx context.Context, p FixProposal) error {
+func (f *Fix) Publish(ctx context.Context, p Proposal) error {
 	return f.audit.Publish(f.state.Session, p.Repository, p.Head, p.Base, func() (string, error) {
 		if err := f.publish(ctx, p); err != nil {
 			return "", err
@@ -101,7 +101,7 @@ func (f *Fix) Publish(ctx context.Context, p FixProposal) error {
 	})
 }
 
-func (f *Fix) publish(ctx context.Context, p FixProposal) (err error) {
+func (f *Fix) publish(ctx context.Context, p Proposal) (err error) {
 	if content := f.state.Branch + " " + p.tree; content != f.state.Committed {
 		message := fmt.Sprintf("%s\n\nCloses #%d.\n", p.Title, f.Issue.Number)
 		commit, err := f.client.Commit(ctx, f.Clone, f.state.Branch, f.state.Base, p.tree, message, p.author)

@@ -1,4 +1,4 @@
-package app
+package chatmodel
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 )
 
 // ErrNoModel means that no model was named, and none was found.
-const ErrNoModel = ModelChoiceError(`no model is set up. Use one of:
+const ErrNoModel = ChoiceError(`no model is set up. Use one of:
   local:  install Ollama (https://ollama.com), then run: ollama pull qwen3:8b
   hosted: run lode login PROVIDER (lode models lists them), or pass -m openai:NAME --base-url URL for any other`)
 

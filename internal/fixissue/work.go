@@ -1,17 +1,14 @@
-package app
+package fixissue
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/agent/suite"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/github"
-	"github.com/lode/lode/tools"
-	"github.com/lode/lode/tools/shell"
 )
 
 const (
@@ -25,7 +22,7 @@ const (
 // Confine fits the user's settings to work in the clone. The clone's own are
 // not read, and it gets none of the trust that the user's folder has. It also
 // names the session of an earlier run.
-func (f *Fix) Confine(settings *config.Settings, options *AgentOptions) {
+func (f *Fix) Confine(settings *config.Settings, options *app.AgentOptions) {
 	for _, v := range settings.Values() {
 		if v.Key == "test_command" && v.Layer == config.ProjectFile && !f.InCheckout {
 			options.Rules.Tests.Command = "" // it is another project's
@@ -33,11 +30,11 @@ func (f *Fix) Confine(settings *config.Settings, options *AgentOptions) {
 	}
 	settings.Project = config.Project{Dir: f.Clone}
 	options.Remember, options.Journal = false, ""
-	saved, err := FindSession(f.state.Session)
+	saved, err := app.FindSession(f.state.Session)
 	if err != nil || f.state.Session == "" { // there is none yet, or the user has deleted it
 		return
 	}
-	if history, err := Resumable(saved, f.Clone); err == nil {
+	if history, err := app.Resumable(saved, f.Clone); err == nil {
 		options.Journal = saved.Path
 		f.noteMade(history)
 	}
@@ -58,7 +55,7 @@ func (f *Fix) Ready(ctx context.Context, tests agent.Tests) (bool, error) {
 
 // Work has the conversation, which is in the clone, begin the fix or go on with it.
 // A fix that was completed before, and may have been edited since, is only tested.
-func (f *Fix) Work(ctx context.Context, c *Conversation) (done agent.Done, err error) {
+func (f *Fix) Work(ctx context.Context, c *app.Conversation) (done agent.Done, err error) {
 	history := c.Journal().History()
 	before, err := f.snapshot(ctx)
 	if err != nil {
@@ -78,13 +75,13 @@ func (f *Fix) Work(ctx context.Context, c *Conversation) (done agent.Done, err e
 			done.Answer = reply.Text
 		}
 	default:
-		brief := issueBrief + f.Issue.Text(min(c.options.Model.Window/4, maxIssueTokens))
+		brief := issueBrief + f.Issue.Text(min(c.Model().Window/4, maxIssueTokens))
 		done = c.Send(ctx, agent.Task{Terms: session.Terms{Brief: brief, Strangers: true, Query: f.Issue.Query()}})
 	}
 	f.noteMade(c.Journal().History())
 	if done.Status == agent.Completed && len(before.Files) > 0 && (done.Test == nil || done.Test.Status == agent.TestNotRun && done.Test.Command == "") {
 		// The loop tests only what the model has changed.
-		if done.Test, err = c.retest(ctx); err != nil {
+		if done.Test, err = c.Retest(ctx); err != nil {
 			return done, err
 		}
 	}
@@ -119,45 +116,4 @@ func (f *Fix) settle(ctx context.Context, before github.Snapshot, done agent.Don
 		f.state.Tree, f.state.Test, f.state.Answer = after.Tree, *done.Test, done.Answer
 	}
 	return f.save()
-}
-
-// retest runs the project's tests without the model, under the approval and the sandbox of a task.
-func (c *Conversation) retest(ctx context.Context) (*agent.TestResult, error) {
-	rules := c.options.Rules.Tests
-	tests, reason := suite.Detect(c.Project.Root)
-	switch {
-	case rules.Skip:
-		return &agent.TestResult{Status: agent.TestNotRun, Reason: "they are turned off"}, nil
-	case rules.Command != "":
-		tests = suite.Suite{Command: rules.Command}
-	case tests.Command == "":
-		return &agent.TestResult{Status: agent.TestNotRun, Reason: reason}, nil
-	}
-	result := agent.TestResult{Status: agent.TestNotRun, Command: tests.Command, Reason: "they were not approved: pass --yes or --test-command"}
-	c.options.Emit(agent.Testing{Command: tests.Command, Iteration: 1})
-	defer func() { c.options.Emit(result) }()
-	if rules.Command == "" && c.Mode() != agent.Bypass {
-		if decision, err := c.options.Approver.Approve(ctx, agent.Approval{Effect: tools.Executes, Subject: tests.Command}); err != nil || !decision.Allowed {
-			return &result, err
-		}
-	}
-	quiet := c.options
-	quiet.Emit = func(agent.Event) {} // what the sandbox lacks has been said
-	runner, err := c.Project.openRunner(ctx, c.home, quiet)
-	if err != nil {
-		return nil, err
-	}
-	ran, err := runner.Run(ctx, shell.Command{Line: tests.Command, Dir: c.Project.Root, Timeout: rules.Timeout})
-	result = agent.TestResult{Status: agent.TestFailed, Command: tests.Command, ExitCode: ran.ExitCode, Failures: suite.Failures(ran.Output, 2000)}
-	switch {
-	case err != nil:
-		result = agent.TestResult{Status: agent.TestNotRun, Command: tests.Command, Reason: cmp.Or(ctx.Err(), err).Error()}
-	case ran.TimedOut:
-		result.Status = agent.TestTimedOut
-	case ran.ExitCode == 0:
-		result = agent.TestResult{Status: agent.TestPassed, Command: tests.Command}
-	case ran.ExitCode == tests.NoTestsCode:
-		result = agent.TestResult{Status: agent.TestNotRun, Command: tests.Command, Reason: "it found no tests"}
-	}
-	return &result, err
 }

@@ -1,4 +1,4 @@
-package app
+package chatmodel
 
 import (
 	"net/url"

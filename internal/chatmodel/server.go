@@ -1,4 +1,4 @@
-package app
+package chatmodel
 
 import (
 	"context"
@@ -35,7 +35,7 @@ func NewServer(settings *config.Settings, address string) (Server, error) {
 		}
 	}
 	stem := strings.Trim(strings.NewReplacer(":", "-", "[", "", "]", "").Replace(strings.ToLower(base.Host)), "-")
-	if isLoopback(base) {
+	if IsLoopback(base) {
 		stem = "local"
 	}
 	taken := map[string]bool{}
@@ -50,7 +50,7 @@ func NewServer(settings *config.Settings, address string) (Server, error) {
 }
 
 // Models asks the server for its own. One that answers and keeps no such list has none, and no error.
-func (s Server) Models(ctx context.Context, key string) (models []ModelListing, err error) {
+func (s Server) Models(ctx context.Context, key string) (models []Listing, err error) {
 	if key != "" {
 		if err := config.CheckKey(key); err != nil {
 			return nil, err
@@ -78,7 +78,7 @@ func (s Server) Models(ctx context.Context, key string) (models []ModelListing, 
 	_ = json.NewDecoder(io.LimitReader(response.Body, 16<<20)).Decode(&list) // without a list the user names the model
 	for _, m := range list.Data {
 		if m.ID != "" {
-			models = append(models, ModelListing{Name: s.Profile + ":" + m.ID, Window: defaultWindow, Assumed: true})
+			models = append(models, Listing{Name: s.Profile + ":" + m.ID, Window: defaultWindow, Assumed: true})
 		}
 	}
 	return models, nil

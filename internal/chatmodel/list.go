@@ -1,26 +1,27 @@
-package app
+package chatmodel
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 
-	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/agent/llm"
 	"github.com/lode/lode/internal/config"
 )
 
 // ProviderListing is a provider, and whether it can be used as things are.
 type ProviderListing struct {
-	Name      string         `json:"name"`
-	BaseURL   string         `json:"base_url"`
-	Ready     bool           `json:"ready"`
-	KeySource string         `json:"key_source,omitempty"`
-	Problem   string         `json:"problem,omitempty"` // why it is not ready
-	Models    []ModelListing `json:"models"`
+	Name      string    `json:"name"`
+	BaseURL   string    `json:"base_url"`
+	Ready     bool      `json:"ready"`
+	KeySource string    `json:"key_source,omitempty"`
+	Problem   string    `json:"problem,omitempty"` // why it is not ready
+	Models    []Listing `json:"models"`
 }
 
-// ModelListing is a model as lode would use it.
-type ModelListing struct {
+// Listing is a model as lode would use it.
+type Listing struct {
 	Name     string     `json:"name"` // provider:model
 	Window   int        `json:"window"`
 	Assumed  bool       `json:"window_assumed,omitempty"`
@@ -30,11 +31,11 @@ type ModelListing struct {
 	Default  bool       `json:"default,omitempty"` // the provider's name alone means this one
 }
 
-// ListModels lists every provider. It asks no server but Ollama.
-func ListModels(ctx context.Context, settings *config.Settings) ([]ProviderListing, error) {
+// List lists every provider. It asks no server but Ollama.
+func List(ctx context.Context, settings *config.Settings) ([]ProviderListing, error) {
 	var listings []ProviderListing
 	for _, p := range providers(settings) {
-		listing := ProviderListing{Name: p.name, Models: []ModelListing{}}
+		listing := ProviderListing{Name: p.name, Models: []Listing{}}
 		e, err := p.locate(settings, "")
 		if e.base != nil {
 			shown := *e.base
@@ -88,8 +89,30 @@ func (l *ProviderListing) addListed(e endpoint) {
 }
 
 func (l *ProviderListing) add(e endpoint, name string, f facts) {
-	l.Models = append(l.Models, ModelListing{
+	l.Models = append(l.Models, Listing{
 		Name: e.name + ":" + name, Window: e.windowOf(name, f, 0), Assumed: f.window == 0,
 		Price: f.price, Vision: f.vision, Thinking: f.thinks, Default: name == e.model,
 	})
+}
+
+// Ready lists the models that can be used as things are. It leaves out the usual models of a provider that o points elsewhere.
+func (o Options) Ready(ctx context.Context) (models []Listing, err error) {
+	listings, err := List(ctx, cmp.Or(o.Settings, &config.Settings{}))
+	for _, listing := range listings {
+		if listing.Ready && (o.BaseURL == "" || listing.Name != providerOf(o.Name)) {
+			models = append(models, listing.Models...)
+		}
+	}
+	if o.BaseURL != "" && o.Name != "" {
+		models = Including(models, Listing{Name: o.Name, Window: cmp.Or(o.Window, defaultWindow), Assumed: o.Window == 0})
+	}
+	return models, err
+}
+
+// Including puts model at the head of models, unless it is among them.
+func Including(models []Listing, model Listing) []Listing {
+	if slices.ContainsFunc(models, func(m Listing) bool { return m.Name == model.Name }) {
+		return models
+	}
+	return slices.Insert(models, 0, model)
 }

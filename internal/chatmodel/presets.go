@@ -1,4 +1,4 @@
-package app
+package chatmodel
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 
 	"github.com/ollama/ollama/envconfig"
 
-	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/agent/llm"
 	"github.com/lode/lode/internal/config"
 )
 
@@ -94,16 +94,6 @@ func (p provider) amended(profile config.Profile) provider {
 	return p
 }
 
-// keyVariables lists every variable that may hold a provider's key.
-func keyVariables(settings *config.Settings) []string {
-	variables := append(webVariables(), anyKeyVariable, "LODE_REMOTE_PASSWORD", "LODE_REMOTE_TOKEN")
-	for _, p := range slices.Concat(presets, providers(settings)) {
-		variables = append(variables, p.variables...)
-	}
-	slices.Sort(variables)
-	return slices.Compact(variables)
-}
-
 // presetAt finds the preset whose host base names.
 func presetAt(base *url.URL) (provider, bool) {
 	host := strings.TrimSuffix(strings.ToLower(base.Hostname()), ".")
@@ -115,6 +105,7 @@ func presetAt(base *url.URL) (provider, bool) {
 	return provider{}, false
 }
 
-func isLoopback(base *url.URL) bool {
+// IsLoopback reports whether base is on this machine.
+func IsLoopback(base *url.URL) bool {
 	return base.Hostname() == "localhost" || net.ParseIP(base.Hostname()).IsLoopback()
 }

@@ -1,7 +1,8 @@
-package app
+package chatmodel
 
 import (
 	"cmp"
+	"net"
 	"net/url"
 	"os"
 	"slices"
@@ -42,7 +43,7 @@ func (p provider) locate(settings *config.Settings, baseURL string) (endpoint, e
 		e.key, e.keySource = key, anyKeyVariable
 	}
 	switch {
-	case e.key != "" || len(e.variables) == 0 || isLoopback(base):
+	case e.key != "" || len(e.variables) == 0 || IsLoopback(base):
 		return e, nil
 	case baseURL != "" && !e.hosted:
 		return e, badChoice("%s needs a key: set %s (to any word, if the server checks none)", base.Host, anyKeyVariable)
@@ -64,4 +65,12 @@ func parseBaseURL(text string) (*url.URL, error) {
 		return nil, badChoice("the base URL %q is not an http:// or https:// address", text)
 	}
 	return base, nil
+}
+
+// scarce reports whether the model is on the user's own machine or network, or on a known free tier.
+func (e endpoint) scarce(name string) bool {
+	host := e.base.Hostname()
+	local := e.format == ollamaFormat || IsLoopback(e.base) || net.ParseIP(host).IsPrivate() || strings.HasSuffix(host, ".local")
+	// A preset caps its windows only for a limit per minute.
+	return local || e.window > 0 || strings.HasSuffix(name, ":free")
 }

@@ -1,4 +1,4 @@
-package app
+package chatmodel
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 	"charm.land/catwalk/pkg/catwalk"
 	"charm.land/catwalk/pkg/embedded"
 
-	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/agent/llm"
 )
 
 // probeTimeout bounds a question that a server need not answer.
@@ -48,7 +48,7 @@ func (e endpoint) listed(name string) facts {
 	if e.window > 0 {
 		f.window = min(cmp.Or(f.window, e.window), e.window)
 	}
-	if !f.known && isLoopback(e.base) {
+	if !f.known && IsLoopback(e.base) {
 		f.price = &llm.Price{}
 	}
 	own, ok := e.models[name]

@@ -1,4 +1,4 @@
-package app
+package mcpserver
 
 import (
 	"strings"
@@ -6,7 +6,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/tools"
 )
 
 // sight is what another agent has been shown, which keeps write from replacing what it has not.

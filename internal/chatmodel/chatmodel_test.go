@@ -1,4 +1,4 @@
-package app
+package chatmodel
 
 import (
 	"encoding/json"
@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/agent/llm"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 // modelSettings leaves no keys but "key of VARIABLE" in each of variables, and no Ollama.
@@ -22,7 +22,7 @@ func modelSettings(t *testing.T, variables ...string) *config.Settings {
 	}
 	t.Setenv("OLLAMA_HOST", dead)
 	t.Setenv("LODE_HOME", t.TempDir())
-	for _, variable := range keyVariables(&config.Settings{}) {
+	for _, variable := range KeyVariables(&config.Settings{}) {
 		t.Setenv(variable, "")
 	}
 	for _, variable := range variables {
@@ -57,7 +57,7 @@ func TestEachHostGetsOnlyItsOwnKey(t *testing.T) {
 }
 
 func TestFactsOfListedModels(t *testing.T) {
-	settings := modelSettings(t, keyVariables(&config.Settings{})...)
+	settings := modelSettings(t, KeyVariables(&config.Settings{})...)
 	for choice, want := range map[string]string{
 		"anthropic:claude-haiku-4-5": "200000 true &{1 5 0.1 1.25}",
 		"openai:gpt-5.4":             "1050000 true &{2.5 15 0.25 2.5}",
@@ -123,7 +123,7 @@ func TestThinkingIsAskedForInEachProvidersWay(t *testing.T) {
 		{"ollama:gpt-oss", "max", `"think":"high"`},
 		{"ollama:vision", "high", ""},
 	} {
-		model, err := OpenModel(t.Context(), ModelOptions{Name: c.name, BaseURL: base, Thinking: c.level, Settings: settings})
+		model, err := Open(t.Context(), Options{Name: c.name, BaseURL: base, Thinking: c.level, Settings: settings})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -137,7 +137,7 @@ func TestThinkingIsAskedForInEachProvidersWay(t *testing.T) {
 
 func TestThinkingGivesWayToTools(t *testing.T) {
 	server := modeltest.Serve(t.Cleanup, modeltest.Reply{Status: 400, Text: "Function tools with reasoning_effort are not supported for m"}, modeltest.Say("a"), modeltest.Say("b"))
-	model, err := OpenModel(t.Context(), ModelOptions{Name: "openai:m", BaseURL: server.URL, Settings: modelSettings(t)})
+	model, err := Open(t.Context(), Options{Name: "openai:m", BaseURL: server.URL, Settings: modelSettings(t)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -153,7 +153,7 @@ func TestThinkingGivesWayToTools(t *testing.T) {
 func TestServersAreAskedAboutTheirModels(t *testing.T) {
 	settings, base := modelSettings(t), standIn(t)
 	for name, want := range map[string]string{"": "ollama:vision 12000 true true", "openai:local": "openai:local 9000 true true"} {
-		model, err := OpenModel(t.Context(), ModelOptions{Name: name, BaseURL: base, Settings: settings})
+		model, err := Open(t.Context(), Options{Name: name, BaseURL: base, Settings: settings})
 		if got := fmt.Sprint(model.Name, " ", model.Window, model.Vision, model.Priced); err != nil || got != want {
 			t.Errorf("%q: got %s, %v", name, got, err)
 		}

@@ -1,4 +1,6 @@
-package app
+// Package chatmodel turns the user's choice of a chat model into one that is ready to use:
+// it knows the providers, where their keys are, and what their models can do.
+package chatmodel
 
 import (
 	"cmp"
@@ -9,9 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
 )
 
@@ -26,8 +29,8 @@ const (
 	hostedStall, localStall = 5 * time.Minute, 20 * time.Minute
 )
 
-// ModelOptions is the user's choice of a chat model. Any field may be empty.
-type ModelOptions struct {
+// Options is the user's choice of a chat model. Any field may be empty.
+type Options struct {
 	Name         string // provider:model, or a provider alone for its usual model
 	BaseURL      string // of that model, and of no fallback
 	Window       int
@@ -58,26 +61,27 @@ func (m Model) ForAgent() agent.Model {
 	return agent.Model{Chat: m.Model, Choice: choice, Vision: m.Vision, Scarce: m.Scarce}
 }
 
-// ModelChoiceError means that the options name no usable model, as opposed to
+// ChoiceError means that the options name no usable model, as opposed to
 // a server that failed.
-type ModelChoiceError string
+type ChoiceError string
 
-func (e ModelChoiceError) Error() string { return string(e) }
+func (e ChoiceError) Error() string { return string(e) }
 
 // Is makes it a bad setting.
-func (ModelChoiceError) Is(target error) bool { return target == ErrBadSetting }
+func (ChoiceError) Is(target error) bool { return target == codebase.ErrBadSetting }
 
 func badChoice(format string, args ...any) error {
-	return ModelChoiceError(fmt.Sprintf(format, args...))
+	return ChoiceError(fmt.Sprintf(format, args...))
 }
 
-func isBadChoice(err error) bool {
-	_, ok := errors.AsType[ModelChoiceError](err)
+// IsBadChoice reports whether err holds a [ChoiceError].
+func IsBadChoice(err error) bool {
+	_, ok := errors.AsType[ChoiceError](err)
 	return ok
 }
 
-// OpenModel resolves options. With no name it picks a model that is set up, and says which.
-func OpenModel(ctx context.Context, options ModelOptions) (Model, error) {
+// Open resolves options. With no name it picks a model that is set up, and says which.
+func Open(ctx context.Context, options Options) (Model, error) {
 	options.Settings = cmp.Or(options.Settings, &config.Settings{})
 	if options.Notify == nil {
 		options.Notify = func(string) {}
@@ -100,7 +104,7 @@ func OpenModel(ctx context.Context, options ModelOptions) (Model, error) {
 		return Model{}, err
 	}
 	chain := &llm.Chain{Links: []llm.Link{main}}
-	model := Model{Model: chain, Name: main.Name, Window: window, Vision: main.Vision, Thinking: options.Thinking, Priced: main.Price != nil, KeyVariables: keyVariables(options.Settings)}
+	model := Model{Model: chain, Name: main.Name, Window: window, Vision: main.Vision, Thinking: options.Thinking, Priced: main.Price != nil, KeyVariables: KeyVariables(options.Settings)}
 	smallest := ""
 	for _, name := range options.Fallbacks {
 		if name = strings.TrimSpace(name); name == "" {
@@ -123,7 +127,7 @@ func OpenModel(ctx context.Context, options ModelOptions) (Model, error) {
 }
 
 // link opens one model of the chain, and gives its window.
-func (o ModelOptions) link(ctx context.Context, choice string, main bool) (llm.Link, int, error) {
+func (o Options) link(ctx context.Context, choice string, main bool) (llm.Link, int, error) {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	baseURL := ""
@@ -137,7 +141,7 @@ func (o ModelOptions) link(ctx context.Context, choice string, main bool) (llm.L
 	full := e.name + ":" + name
 	f, err := e.describe(ctx, name)
 	if err != nil {
-		if isBadChoice(err) || len(o.Fallbacks) == 0 || errors.Is(ctx.Err(), context.Canceled) {
+		if IsBadChoice(err) || len(o.Fallbacks) == 0 || errors.Is(ctx.Err(), context.Canceled) {
 			return llm.Link{}, 0, err
 		}
 		// One server that is down is what a chain is for.
@@ -176,9 +180,9 @@ func resolve(ctx context.Context, settings *config.Settings, choice, baseURL str
 	return endpoint{}, "", badChoice("unknown model %q: write ollama:NAME, or PROVIDER:NAME with one of %s", choice, strings.Join(names, ", "))
 }
 
-func (o ModelOptions) adapter(e endpoint, name string, f facts, window int) llm.Model {
+func (o Options) adapter(e endpoint, name string, f facts, window int) llm.Model {
 	stall := hostedStall
-	if e.format == ollamaFormat || isLoopback(e.base) {
+	if e.format == ollamaFormat || IsLoopback(e.base) {
 		stall = localStall
 	}
 	stall = cmp.Or(o.StallTimeout, stall)
@@ -200,4 +204,21 @@ func (o ModelOptions) adapter(e endpoint, name string, f facts, window int) llm.
 		}
 	}
 	return &thinkingIfAllowed{model: llm.OpenAI{BaseURL: e.base, Key: e.key, Name: name, Dialect: e.dialect, Thinking: thinking, MaxOutput: maxOutput, Stall: stall}}
+}
+
+// Switched is o for another model. It keeps a base URL for the provider that it was given for, so that
+// no key goes astray, and a window for its model.
+func (o Options) Switched(from, to string) Options {
+	if o.Name = to; to != from && from != "" {
+		o.Window = 0
+	}
+	if providerOf(to) != cmp.Or(providerOf(from), "ollama") { // the only one that is looked for at an address
+		o.BaseURL = ""
+	}
+	return o
+}
+
+func providerOf(name string) string {
+	provider, _, _ := strings.Cut(name, ":")
+	return provider
 }
