@@ -1,123 +1,53 @@
 package agent
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"slices"
-	"strings"
 
-	"github.com/lode/lode/tools"
+	engine "github.com/lode/lode/internal/agent"
 )
 
-// Approver decides whether an action may run, usually by asking the user.
-type Approver interface {
-	Approve(ctx context.Context, request Approval) (Decision, error)
-}
+// Permission says what may happen without approval. Under each, looking at the
+// code needs none, and destructive commands are refused.
+type Permission string
 
-// Approval is an action that needs leave: any that does more than look at
-// the project's code. The ToolCall or Testing event for it has just been emitted.
-type Approval struct {
-	Effect  tools.Effect `json:"effect"`
-	Subject string       `json:"subject"`
-	Diff    string       `json:"diff,omitempty"`
-	Grant   string       `json:"grant,omitempty"` // what "always" allows, if not this very command
-	// Unsandboxed marks a command that is to run outside the sandbox. Only a
-	// person may allow that, and only once.
-	Unsandboxed bool `json:"unsandboxed,omitempty"`
-	// Strangers marks a call to another host or program in a conversation that holds strangers' text. No mode allows it.
-	Strangers bool `json:"strangers,omitempty"`
-
-	Check bool `json:"check,omitempty"` // the command is the task's own check, and not the project's tests
-	// Edited marks a call that follows an edited request. Only a person may allow it, and only once, even if it only looks.
-	Edited bool `json:"edited,omitempty"`
-
-	CallID string `json:"call_id,omitempty"` // of the ToolCall; empty for a test run
-	// Subagent is the id of the one that asks, if one does. Its ToolCall was [Nested], and other events may have come since.
-	Subagent string `json:"subagent,omitempty"`
-}
-
-// Repeatable reports whether the request can be allowed for good.
-func (a Approval) Repeatable() bool {
-	return (a.Effect == tools.Executes || a.Grant != "") && !a.Unsandboxed && !a.Edited
-}
-
-// covered is what an "always" for a settles.
-func (a Approval) covered() string { return string(a.Effect) + " " + cmp.Or(a.Grant, a.Subject) }
-
-// Decision answers an Approval.
-type Decision struct {
-	Allowed bool
-	Always  bool   // the very same command, or the Grant, needs no leave again in this conversation
-	Reason  string // for a refusal; the model sees it
-	ByRule  bool   // no person was asked, so Reason is not their words
-}
-
-// Always is an Approver that gives the same decision every time, except that
-// it lets no command out of the sandbox, and allows nothing after an edited request.
-type Always Decision
-
-// Approve implements [Approver].
-func (a Always) Approve(_ context.Context, request Approval) (Decision, error) {
-	if request.Unsandboxed {
-		return Decision{ByRule: true, Reason: "leaving the sandbox needs the user's approval, and they cannot be asked. Do without, or say what they should run"}, nil
-	}
-	if request.Edited && a.Allowed {
-		return Decision{ByRule: true, Reason: "after an edited request this needs the user's approval, and they cannot be asked"}, nil
-	}
-	return Decision(a), nil
-}
-
-// Mode says what may happen without asking. The zero value acts as Default.
-type Mode string
-
-// The modes. In each, looking needs no leave and destructive commands are refused.
+// The permissions, with the values that --permission takes.
 const (
-	Default     Mode = "default"      // edits, commands and secrets ask
-	AcceptEdits Mode = "accept-edits" // commands and secrets ask
-	Plan        Mode = "plan"         // edits and commands are refused; secrets ask
-	Bypass      Mode = "bypass"       // only leaving the sandbox asks, and what [Approval.Strangers] marks
+	ReadOnly    Permission = "plan"         // edits and commands are refused
+	Ask         Permission = "default"      // edits, commands and secrets need approval
+	AcceptEdits Permission = "accept-edits" // commands and secrets need approval
+	Bypass      Permission = "bypass"       // as --yes: leaving the sandbox still needs approval
 )
 
-// ParseMode returns the mode of that name.
-func ParseMode(name string) (Mode, error) {
-	if !slices.Contains([]Mode{Default, AcceptEdits, Plan, Bypass}, Mode(name)) {
-		return "", fmt.Errorf("unknown permission mode %q: use default, accept-edits, plan or bypass", name)
+// Approval is an action that waits for a [Decision]. The model wrote its texts,
+// so escape them for a terminal or a page.
+type Approval struct {
+	// Effect is "change" for an edit, "command", "secret" for reading a file that may hold
+	// credentials, "reach" for a request to another host, or "external" for an MCP server's tool.
+	// Refuse one that you do not know.
+	Effect      string
+	Subject     string // the path, command or address, whole
+	Diff        string // of an edit, in unified form
+	Unsandboxed bool   // the command is to run outside the sandbox
+}
+
+// Decision answers one [Approval]. The zero value refuses.
+type Decision struct {
+	Allow bool
+	// Unsandboxed must be set beside Allow for a command to leave the sandbox,
+	// and have all the user's rights. Set it only on a person's word.
+	Unsandboxed bool
+	Reason      string // for a refusal; the model reads it
+}
+
+type approver func(context.Context, Approval) Decision
+
+func (ask approver) Approve(ctx context.Context, request engine.Approval) (engine.Decision, error) {
+	if ask == nil {
+		return engine.Decision{ByRule: true, Reason: "this needs approval, and there is nobody to ask. Do without it"}, nil
 	}
-	return Mode(name), nil
-}
-
-// Safety says what may happen without asking, and which tools there are.
-type Safety struct {
-	Mode    Mode
-	Tools   []string // the only ones to offer; all if empty
-	Exclude []string
-	NoTools bool
-}
-
-// Check reports a name that is no tool's.
-func (s Safety) Check() error {
-	known := append(tools.Names(), "task", "skill", "web_search", "web_fetch", "mcp")
-	for _, name := range slices.Concat(s.Tools, s.Exclude) {
-		if !slices.Contains(known, name) {
-			return fmt.Errorf("there is no tool %q: the tools are %s", name, strings.Join(known, ", "))
-		}
+	decision := ask(ctx, Approval{Effect: string(request.Effect), Subject: request.Subject, Diff: request.Diff, Unsandboxed: request.Unsandboxed})
+	if decision.Allow && request.Unsandboxed && !decision.Unsandboxed {
+		return engine.Decision{ByRule: true, Reason: "no command may leave the sandbox. Do without it"}, ctx.Err()
 	}
-	return nil
-}
-
-// Offers reports whether the model gets the tool of that name.
-func (s Safety) Offers(name string) bool {
-	return !s.NoTools && !slices.Contains(s.Exclude, name) && (len(s.Tools) == 0 || slices.Contains(s.Tools, name))
-}
-
-func (a *Agent) allowedTools() ([]tools.Tool, error) {
-	safety := a.config.Safety
-	all := slices.Concat(a.config.Workspace.Tools(), a.config.MoreTools)
-	if len(a.config.Subagents) > 0 {
-		all = append(all, defineTask(a.config.Subagents, nil)) // each call is prepared by its run
-	}
-	return slices.DeleteFunc(all, func(tool tools.Tool) bool {
-		return !safety.Offers(cmp.Or(tool.Family, tool.Name)) || tool.Name == "search" && a.config.NoRetrieval
-	}), safety.Check()
+	return engine.Decision{Allowed: decision.Allow, Reason: decision.Reason}, ctx.Err()
 }

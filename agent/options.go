@@ -1,0 +1,73 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"strconv"
+	"strings"
+
+	engine "github.com/lode/lode/internal/agent"
+)
+
+// Options adjust [Open]. The zero value works with the user's model, and refuses
+// all that needs approval.
+type Options struct {
+	Model   string // PROVIDER:NAME, as `lode models` lists them
+	BaseURL string // another address for that model's provider
+
+	Permission Permission
+	// Approve decides on each action that Permission leaves open, while the task
+	// waits. It should return when its context ends. If it is nil, they are refused.
+	Approve func(context.Context, Approval) Decision
+	// OnEvent gets one event at a time, from any goroutine, while the task waits. It may be nil.
+	OnEvent func(Event)
+
+	// TestCommand runs after the model has changed files, in the sandbox and without
+	// approval. If neither it nor a setting names one, one is detected, which needs approval.
+	TestCommand string
+	NoTest      bool
+
+	// The limits of each task. It can pass the last two by its last request.
+	MaxTurns  int     // requests to the model
+	MaxTokens int     // input and output
+	MaxCost   float64 // in US dollars; the model's price must be known
+
+	// Resume is the id of a session to take up, or the start of one. The session must belong
+	// to the folder's project. It goes on in its own folder, and empty options are as it had them.
+	Resume string
+}
+
+func (o Options) check() error {
+	switch {
+	case o.MaxTurns < 0 || o.MaxTokens < 0:
+		return fmt.Errorf("MaxTurns (%d) and MaxTokens (%d) must not be negative", o.MaxTurns, o.MaxTokens)
+	case o.MaxCost < 0 || math.IsNaN(o.MaxCost) || math.IsInf(o.MaxCost, 0):
+		return fmt.Errorf("MaxCost must be a number of dollars, not %v", o.MaxCost)
+	case o.TestCommand != "" && strings.TrimSpace(o.TestCommand) == "":
+		return errors.New("TestCommand is blank: set NoTest to run none")
+	case o.TestCommand != "" && o.NoTest:
+		return errors.New("TestCommand and NoTest cannot be used together")
+	case o.Permission != "":
+		_, err := engine.ParseMode(string(o.Permission))
+		return err
+	}
+	return nil
+}
+
+// flags are the options that are set, as the command would be given them.
+func (o Options) flags() map[string]string {
+	flags := map[string]string{"model": o.Model, "base-url": o.BaseURL, "permission": string(o.Permission), "test-command": o.TestCommand}
+	if o.NoTest || o.TestCommand != "" {
+		flags["no-test"] = strconv.FormatBool(o.NoTest)
+	}
+	for name, limit := range map[string]float64{"max-turns": float64(o.MaxTurns), "max-tokens": float64(o.MaxTokens), "max-cost": o.MaxCost} {
+		if limit > 0 {
+			flags[name] = strconv.FormatFloat(limit, 'f', -1, 64)
+		}
+	}
+	maps.DeleteFunc(flags, func(_, value string) bool { return value == "" })
+	return flags
+}

@@ -1,0 +1,107 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	engine "github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/retrieve"
+)
+
+// setup is an [app.Launcher]. The options lie over the choices of a resumed session, and those over the settings.
+func (o Options) setup(dir, journal string, notify func(string)) (app.Setup, error) {
+	flags := o.flags()
+	given := func(flag string) bool { return flags[flag] != "" }
+	settings := config.Load(dir, flags)
+	settings.Notify = notify
+	if err := report(settings, given); err != nil {
+		return app.Setup{}, err
+	}
+
+	s := app.Setup{Dir: dir, Retrieval: codebase.RetrievalFrom(settings, codebase.Retrieval{})}
+	s.Model.Settings, s.Agent.Settings = settings, settings
+	choices := app.Choices{Model: &s.Model, Agent: &s.Agent, Permission: new(""), Retrieval: new("")}
+	fields := fieldsOf(choices)
+	for _, v := range settings.Values() {
+		if err := assign(fields[v.Key], v.Text); err != nil {
+			return s, fmt.Errorf("%s: %s: %w", v.Source, v.Key, err)
+		}
+	}
+	if journal != "" {
+		tree, err := session.Read(journal)
+		if err != nil {
+			return s, err
+		}
+		choices.Restore(tree.Latest().Header().Choice, given)
+	}
+	if o.Permission == "" && *choices.Permission != string(ReadOnly) {
+		*choices.Permission = string(Ask)
+	}
+
+	rules := &s.Agent.Rules
+	rules.Safety.Mode = engine.Mode(*choices.Permission)
+	if rules.NoRetrieval = *choices.Retrieval == "off"; !rules.NoRetrieval {
+		s.Retrieval.Mode = retrieve.Mode(*choices.Retrieval)
+	}
+	s.Kept = choices.Settings()
+	return s, cmp.Or(rules.Safety.Check(), s.Agent.Sandbox.Check())
+}
+
+// report fails at any fault that no option covers, as a misspelt key may have been meant to restrain the model.
+func report(settings *config.Settings, given func(flag string) bool) error {
+	var faults []error
+	for _, problem := range settings.Problems {
+		if !given(config.FlagName(problem.Key)) {
+			faults = append(faults, problem)
+		}
+	}
+	for _, v := range settings.Project.Guarded {
+		if settings.Project.Ignored {
+			settings.Notify(fmt.Sprintf("ignored %s in %s: %s", v.Key, settings.Project.File, settings.Project.Advice()))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// fieldsOf says where each setting goes. The conversation and the search read the rest themselves.
+func fieldsOf(c app.Choices) map[string]any {
+	model, rules := c.Model, &c.Agent.Rules
+	return map[string]any{
+		"model": &model.Name, "base_url": &model.BaseURL, "window": &model.Window, "thinking": &model.Thinking,
+		"fallback": &model.Fallbacks, "stall_timeout": &model.StallTimeout,
+		"permission": c.Permission, "tools": &rules.Safety.Tools, "exclude_tools": &rules.Safety.Exclude,
+		"sandbox": &c.Agent.Sandbox.Kind, "image": &c.Agent.Sandbox.Image, "command_timeout": &c.Agent.CommandTimeout,
+		"test_command": &rules.Tests.Command, "no_test": &rules.Tests.Skip, "test_timeout": &rules.Tests.Timeout, "max_iterations": &rules.Tests.MaxIterations,
+		"max_turns": &rules.MaxTurns, "max_tokens": &rules.Spending.MaxTokens, "max_cost": &rules.Spending.MaxCost,
+		"retrieval": c.Retrieval,
+	}
+}
+
+func assign(field any, text string) (err error) {
+	if text == "" {
+		return nil
+	}
+	switch field := field.(type) {
+	case *string:
+		*field = text
+	case *[]string:
+		*field = strings.Split(text, ",")
+	case *bool:
+		*field, err = strconv.ParseBool(text)
+	case *int:
+		*field, err = strconv.Atoi(text)
+	case *float64:
+		*field, err = strconv.ParseFloat(text, 64)
+	case *time.Duration:
+		*field, err = time.ParseDuration(text)
+	}
+	return err
+}

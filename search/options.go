@@ -1,0 +1,65 @@
+package search
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/internal/config"
+)
+
+// Options adjust [Open]. The zero value searches as the command does.
+// Each text takes what the flag of the same name takes.
+type Options struct {
+	// Embedder is "default", "none" for BM25 alone, or a server's model, such as "ollama:NAME" or "openai:NAME".
+	Embedder    string
+	EmbedderURL string
+	// Rerank is "features", "cross-encoder" or "none". A RerankURL is that of a server which reranks with RerankModel.
+	Rerank      string
+	RerankURL   string
+	RerankModel string
+	// Remote is the address of a team's cluster, whose repositories are then searched too, or "off".
+	Remote string
+
+	// Watch follows changes to the folder until Close. Later queries are then quicker, and no less fresh.
+	Watch bool
+
+	// Notify gets a line for each thing that a user should know, such as a download that failed.
+	// Progress follows long work. Either may be nil, and may be called from several goroutines at once.
+	Notify   func(text string)
+	Progress func(what string, done, total int64)
+}
+
+// retrieval lays the options over the settings of dir, as flags are.
+func (o Options) retrieval(dir string) (codebase.Retrieval, error) {
+	if o.Notify == nil {
+		o.Notify = func(string) {}
+	}
+	flags := map[string]string{
+		"embedder": o.Embedder, "embedder-url": o.EmbedderURL, "remote": o.Remote, "repo-name": "",
+		"rerank": o.Rerank, "rerank-url": o.RerankURL, "rerank-model": o.RerankModel,
+	}
+	given := maps.Clone(flags)
+	maps.DeleteFunc(given, func(_, value string) bool { return value == "" })
+	settings := config.LoadForSearch(dir, given)
+	isRead := func(key string) bool {
+		value, known := flags[config.FlagName(key)]
+		return known && value == ""
+	}
+
+	var faults []error
+	for _, problem := range settings.Problems {
+		if problem.Key == "" {
+			o.Notify(problem.Error())
+		} else if isRead(problem.Key) {
+			faults = append(faults, problem)
+		}
+	}
+	for _, v := range settings.Project.Guarded {
+		if settings.Project.Ignored && isRead(v.Key) {
+			o.Notify(fmt.Sprintf("ignored %s in %s: %s", v.Key, settings.Project.File, settings.Project.Advice()))
+		}
+	}
+	return codebase.RetrievalFrom(settings, codebase.Retrieval{Notify: o.Notify, Progress: o.Progress}), errors.Join(faults...)
+}

@@ -1,0 +1,109 @@
+// Package search finds code in a folder by a question, a name or a whole issue,
+// as `lode search` and `lode context` do. It needs no chat model.
+//
+// The index is the one that the command keeps, under LODE_INDEX_DIR or else in the
+// user's cache. Each query brings it up to date first, so the first one builds it.
+// That one also downloads the default embedder; if it cannot, it gives a notice
+// and uses BM25 alone.
+//
+// # Settings
+//
+// An option that is left empty has the value that the command would use in the
+// folder. So [Open] reads the settings embedder, embedder_url, rerank, rerank_url,
+// rerank_model, remote and repo_name, from the user's config.toml, the project's
+// as far as it is trusted, and the LODE_* variables.
+package search
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/internal/retrieve"
+)
+
+// ErrClosed is the error of a query after [Index.Close].
+var ErrClosed = errors.New("the index is closed")
+
+// Index searches one folder. It is safe for concurrent use, and beside other
+// processes that search the same folder.
+type Index struct {
+	project *codebase.Project
+	unwatch func()
+	closed  atomic.Bool
+}
+
+// Open checks dir and the options. It indexes nothing and asks no server.
+func Open(dir string, options Options) (*Index, error) {
+	if dir == "" {
+		return nil, errors.New(`no folder is named: use "." for the working one`)
+	}
+	retrieval, err := options.retrieval(dir)
+	if err != nil {
+		return nil, err
+	}
+	project, err := codebase.Open(dir, retrieval)
+	if err != nil {
+		return nil, err
+	}
+	ix := &Index{project: project, unwatch: func() {}}
+	if options.Watch {
+		ix.unwatch = project.Watch()
+	}
+	return ix, nil
+}
+
+// Search returns the pieces of code that match best, the best first. To find none is no error.
+func (ix *Index) Search(ctx context.Context, query Query) ([]Result, error) {
+	found, err := ix.find(ctx, query.request())
+	if err != nil {
+		return nil, err
+	}
+	results := make([]Result, len(found))
+	for i, r := range found {
+		results[i] = Result{
+			Repo: r.Repo, Commit: r.Commit, Path: r.Path, StartLine: r.StartLine, EndLine: r.EndLine,
+			Symbol: r.Symbol, Language: r.Language, Score: r.Score, Text: r.Text,
+		}
+	}
+	return results, nil
+}
+
+// Context packs the code that a task needs into at most so many tokens, to put
+// before a model. Without a Limit in the query, the budget alone decides how much that is.
+func (ix *Index) Context(ctx context.Context, query Query, tokens int) (Pack, error) {
+	if tokens < 1 {
+		return Pack{}, fmt.Errorf("the budget must be at least 1 token, not %d", tokens)
+	}
+	request := query.request()
+	if request.Deep = true; request.Limit == 0 {
+		request.Limit = retrieve.PackDepth
+	}
+	found, err := ix.find(ctx, request)
+	if err != nil {
+		return Pack{}, err
+	}
+	pack := retrieve.NewPack(found, retrieve.PackOptions{Tokens: tokens})
+	spans := make([]Span, len(pack.Spans))
+	for i, s := range pack.Spans {
+		spans[i] = Span{Repo: s.Repo, Commit: s.Commit, Path: s.Path, StartLine: s.StartLine, EndLine: s.EndLine, Symbol: s.Symbol}
+	}
+	return Pack{Text: pack.Text, Tokens: pack.Tokens, Spans: spans}, nil
+}
+
+func (ix *Index) find(ctx context.Context, request retrieve.Request) ([]retrieve.Result, error) {
+	if ix.closed.Load() {
+		return nil, ErrClosed
+	}
+	return ix.project.SearchAll(ctx, request)
+}
+
+// Close ends any watching. The index stays on disk. It may be called more than once.
+func (ix *Index) Close() error {
+	if !ix.closed.Swap(true) {
+		ix.unwatch()
+	}
+	return nil
+}
