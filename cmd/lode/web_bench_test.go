@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/internal/browsertest"
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/testkit/browsertest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 // saveRounds writes tasks of 25 rounds. A round has Markdown with code, and reads 3 KB.
@@ -57,10 +57,10 @@ func BenchmarkWebOpen1000Rounds(b *testing.B) {
 	for b.Loop() {
 		b.StopTimer()
 		page.Go("about:blank")
-		var open struct{ Chats []struct{ Chat string } }
+		var open struct{ Chats []struct{ ID string } }
 		server.Call("GET /chats", nil, &open)
 		for _, c := range open.Chats {
-			server.Call("DELETE /chats/"+c.Chat, nil, nil)
+			server.Call("DELETE /chats/"+c.ID, nil, nil)
 		}
 		b.StartTimer()
 		page.Go("/#session=" + id)

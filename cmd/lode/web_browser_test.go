@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/internal/browsertest"
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/testkit/browsertest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 // serve starts `lode web` in the project.
@@ -124,7 +124,7 @@ func TestWebAppIsAWindowThatHasTheTokenInNoArgument(t *testing.T) {
 	server := p.serve("--app")
 	eventually(t, "the window to open a chat", func() bool {
 		_, text := server.Do(server.Request("GET /chats", nil))
-		return strings.Contains(text, `"chat":`)
+		return strings.Contains(text, `"id":`)
 	})
 	if !p.holds("given", "--user-data-dir="+filepath.Join(p.dir, "my home")) || p.holds("given", server.Token) {
 		t.Error("the browser has the token, or no profile of its own")

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/internal/browsertest"
-	mt "github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/testkit/browsertest"
+	mt "github.com/lode/lode/internal/testkit/modeltest"
 )
 
 // debugger is the page, in its Debug view.

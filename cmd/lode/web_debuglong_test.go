@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	mt "github.com/lode/lode/internal/modeltest"
+	mt "github.com/lode/lode/internal/testkit/modeltest"
 )
 
 // summariseAside has requests for a summary answered with notes, so that the script need not know when they come.

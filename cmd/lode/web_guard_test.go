@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/internal/modeltest"
-	"github.com/lode/lode/internal/testenv"
-	"github.com/lode/lode/tools/sandbox"
+	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
+	"github.com/lode/lode/internal/tools/sandbox"
 )
 
 func TestWebGuards(t *testing.T) {

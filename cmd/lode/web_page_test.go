@@ -15,8 +15,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/lode/lode/internal/browsertest"
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/testkit/browsertest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 const (

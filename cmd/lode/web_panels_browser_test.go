@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/internal/browsertest"
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/testkit/browsertest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 // staysText waits until the element of selector shows panelMarkup as it is written.

@@ -13,11 +13,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/agent/stats"
-	"github.com/lode/lode/agent/undo"
-	"github.com/lode/lode/internal/browsertest"
+	"github.com/lode/lode/internal/agent/stats"
+	"github.com/lode/lode/internal/agent/undo"
 	"github.com/lode/lode/internal/chat"
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/testkit/browsertest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 // panelMarkup would load nothing even if it were obeyed.
@@ -37,9 +37,9 @@ func (p *chatProject) panelChat(args ...string) panelChat {
 }
 
 func (c panelChat) open(route string) panelChat {
-	var opened struct{ Chat string }
+	var opened struct{ ID string }
 	c.server.Call("POST "+route, nil, &opened)
-	c.id = opened.Chat
+	c.id = opened.ID
 	c.idle()
 	return c
 }
@@ -220,9 +220,9 @@ func TestWebSearchExplainsAndNeedsNoModel(t *testing.T) {
 	cmd := exec.Command("lode", "web", "--embedder", "none", "-m", "anthropic:has-no-key")
 	cmd.Dir, cmd.Env = p.dir, p.env
 	c := panelChat{chatProject: p, server: browsertest.Serve(t, cmd)}
-	var opened struct{ Chat string }
+	var opened struct{ ID string }
 	c.server.Call("POST /chats", nil, &opened)
-	c.id = opened.Chat
+	c.id = opened.ID
 	type found struct {
 		Notice  string
 		Results []struct {

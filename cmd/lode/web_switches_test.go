@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	mt "github.com/lode/lode/internal/modeltest"
+	mt "github.com/lode/lode/internal/testkit/modeltest"
 )
 
 // pick answers the list that asks title with the first choice that matches filter.

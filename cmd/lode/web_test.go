@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/internal/browsertest"
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/testkit/browsertest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 type jsonBody = map[string]any
@@ -23,9 +23,9 @@ type apiChat struct {
 }
 
 func openAPIChat(server *browsertest.Server, body jsonBody) *apiChat {
-	var opened struct{ Chat string }
+	var opened struct{ ID string }
 	server.Call("POST /chats", body, &opened)
-	return &apiChat{server.Events(opened.Chat, ""), server, opened.Chat}
+	return &apiChat{server.Events(opened.ID, ""), server, opened.ID}
 }
 
 func (c *apiChat) post(action string, body jsonBody) {
@@ -130,7 +130,7 @@ func TestWebStreamResumesAndKeepsAQuestion(t *testing.T) {
 	c.Stream = server.Events(c.id, "")
 	c.Next("reset", "change the greeting", `"diff_html"`)
 	id := c.Next("question", "Welcome", `"diff_html"`)["id"]
-	ask("POST /chats/"+c.id+"/answer", jsonBody{"id": id, "value": "maybe"}, 409, "not one of the choices")
+	ask("POST /chats/"+c.id+"/answer", jsonBody{"id": id, "value": "maybe"}, 400, "not one of the choices")
 	c.Drop()
 	c.post("answer", jsonBody{"id": id, "value": "once"})
 	ask("POST /chats/"+c.id+"/answer", jsonBody{"id": id, "value": "once"}, 409, "no longer open")
@@ -186,11 +186,15 @@ func TestWebSessionsBranchArchiveExportAndDelete(t *testing.T) {
 	c.post("input", jsonBody{"text": "third"})
 	c.Next("request_start")
 	ask("POST "+path+"/archive", nil, 409, "at work")
+	for _, text := range []string{"!true", "/undo"} {
+		ask("POST /chats/"+c.id+"/input", jsonBody{"text": text}, 409, "stop it")
+	}
 	c.post("stop", nil)
 	c.finish("interrupted")
 	ask("POST "+path+"/archive", nil, 204)
 	ask("GET /sessions", nil, 200, `"sessions":[]`)
 	ask("GET /sessions?archived=true", nil, 200, id)
+	ask("GET /sessions?archived=1", nil, 400, "true or false")
 	ask("POST /chats", jsonBody{"session": id}, 409, "archived")
 	ask("POST "+path+"/restore", nil, 204)
 	ask("POST "+path+"/restore", nil, 409, "not archived")

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/app"
 )
 
@@ -59,8 +59,18 @@ type Chat struct {
 	mayBypass    bool
 }
 
-// ErrClosed means that the chat has been closed.
-var ErrClosed = errors.New("the chat is closed")
+var (
+	// ErrClosed means that the chat has been closed.
+	ErrClosed = errors.New("the chat is closed")
+	// ErrNotNow is the kind of a refusal whose cause is how the chat stands, and not what was entered.
+	ErrNotNow = errors.New("not now")
+)
+
+// notNow is an [ErrNotNow] in words of its own.
+type notNow string
+
+func (e notNow) Error() string { return string(e) }
+func (notNow) Unwrap() error   { return ErrNotNow }
 
 // Open returns at once. The index, the model and the session open behind it,
 // and what is entered meanwhile waits for them. The caller must close it.
@@ -105,7 +115,7 @@ func (c *Chat) current() *app.Conversation {
 	return c.conversation
 }
 
-var errNoModel = errors.New("no model is open: /model chooses one")
+var errNoModel = notNow("no model is open: /model chooses one")
 
 // withModel is the conversation, or else an error that says how to get one.
 func (c *Chat) withModel() (*app.Conversation, error) {

@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/llm"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
-	"github.com/lode/lode/internal/modeltest"
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 func TestApprovals(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/index"
-	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/internal/index"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -41,7 +41,7 @@ func joinsWord(b byte) bool {
 
 // complete offers files and symbols; PATH#NAME looks for symbols in the files that PATH fits.
 // lists lasts as long as the catalog is wanted, and ctx as long as this answer is.
-func (c *catalog) complete(ctx, lists context.Context, project *app.Project, start int, query string) (offers []Completion) {
+func (c *catalog) complete(ctx, lists context.Context, project *codebase.Project, start int, query string) (offers []Completion) {
 	lowered := strings.ToLower(strings.TrimPrefix(query, "./"))
 	file, name, qualified := strings.Cut(lowered, "#")
 	if !qualified {

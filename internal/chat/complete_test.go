@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/projecttest"
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/internal/testkit/projecttest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 func offeredTexts(offers []Completion) (texts []string) {
@@ -99,7 +99,7 @@ func BenchmarkCompleteMention(b *testing.B) {
 			c.symbols.targets = append(c.symbols.targets, target{path, name, strings.ToLower(name), strings.IndexByte(name, '.') + 1, 210})
 		}
 	}
-	project := &app.Project{Root: b.TempDir()}
+	project := &codebase.Project{Root: b.TempDir()}
 	for _, name := range []string{"files and symbols", "files"} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/app"
 )
 
-var errWorking = errors.New("a task is running: pause it with Step, or stop it")
+var errWorking = notNow("a task is running: pause it with Step, or stop it")
 
 // Step has the agent make one request and run its tools, and then hold. That is for
 // input if it has text, and else for a held or unfinished task. A running one is paused.
@@ -61,7 +61,7 @@ func (c *Chat) pace() {
 func (c *Chat) pushGoOn(step bool) error {
 	if c.conversation != nil {
 		if h := c.conversation.Journal().History(); !agent.Unfinished(h) && len(h.Waiting()) == 0 && c.state.Plan == "" {
-			return errors.New("there is no unfinished task: give a message to begin with")
+			return notNow("there is no unfinished task: give a message to begin with")
 		}
 	}
 	c.push(&c.main, &job{task: true, input: Input{step: step}, run: func(ctx context.Context) error { return c.goOn(ctx, "") }})

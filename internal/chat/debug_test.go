@@ -3,9 +3,9 @@ package chat_test
 import (
 	"testing"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/chat"
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 func grep(pattern string) modeltest.Reply { return modeltest.Use("grep", `{"pattern":"`+pattern+`"}`) }

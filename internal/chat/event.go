@@ -1,9 +1,9 @@
 package chat
 
 import (
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // State is what a client shows beside the conversation. It is an event whenever it changes.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 )
 
 // help has an Output for each group. One of lode's commands that no group names goes with the last.

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lode/lode/agent/memory"
+	"github.com/lode/lode/internal/agent/memory"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/codebase"
 )
 
 func (*Chat) memoryActions(context.Context) []Choice {
@@ -19,7 +20,7 @@ func (*Chat) memoryActions(context.Context) []Choice {
 }
 
 func (c *Chat) memory(ctx context.Context, arguments string) error {
-	store, err := app.OpenMemory(c.State().Dir, app.Retrieval{Embedder: app.NoEmbedder}, c.settings())
+	store, err := app.OpenMemory(c.State().Dir, codebase.Retrieval{Embedder: codebase.NoEmbedder}, c.settings())
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,7 @@ package chat
 import (
 	"sync"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 )
 
 // maxJoined is the size in bytes up to which pieces of text that wait are joined.

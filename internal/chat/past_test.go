@@ -3,10 +3,10 @@ package chat_test
 import (
 	"testing"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 func TestUndoingAPlanGoesByMilestones(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/app"
 )
 

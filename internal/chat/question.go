@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/tools"
 )
 
 // The values of an approval's choices.
@@ -36,7 +36,7 @@ func (c *Chat) Answer(id int, answer Answer) error {
 	defer c.mu.Unlock()
 	q := c.question
 	if q == nil || q.ID != id {
-		return errors.New("that question is no longer open")
+		return notNow("that question is no longer open")
 	}
 	if err := q.check(answer); err != nil {
 		return err

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 )

@@ -4,11 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 func (c *client) shell(text string) chat.Shell {

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 )
 
 // State is the latest.

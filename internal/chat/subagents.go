@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/app"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/skill"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/skill"
 	"github.com/lode/lode/internal/app"
 )
 
@@ -69,7 +69,7 @@ func (c *Chat) admit(take func() error) (err error) {
 		case c.life.Err() != nil:
 			err = ErrClosed
 		case len(c.state.Waiting) >= maxWaiting || len(c.main.waiting)+len(c.side.waiting) >= maxWaiting:
-			err = fmt.Errorf("%d messages and commands wait already, which is the limit: let them have their turn, or stop the task", maxWaiting)
+			err = notNow(fmt.Sprintf("%d messages and commands wait already, which is the limit: let them have their turn, or stop the task", maxWaiting))
 		default:
 			err = take()
 		}
@@ -120,7 +120,7 @@ func (c *Chat) submitCommand(command Command, arguments string, input Input) err
 		case command.when == looks && taken:
 			c.push(&c.side, c.onceOpen(j))
 		case c.working():
-			return fmt.Errorf("/%s would change what the running task works with: wait for it, or stop it", command.Name)
+			return notNow("/" + command.Name + " would change what the running task works with: wait for it, or stop it")
 		default:
 			c.push(&c.main, j)
 		}

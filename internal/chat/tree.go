@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/plan"
-	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/agent/undo"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/console"
 )

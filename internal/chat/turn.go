@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/plan"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
 )
 

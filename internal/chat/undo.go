@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/undo"
 )
 
 // Undo is /undo for a client that shows the task and the outcome itself, and waits for it. task is the id of
@@ -15,7 +15,7 @@ func (c *Chat) Undo(task string) (outcome undo.Outcome, err error) {
 	ended := make(chan struct{})
 	refused := c.admit(func() error {
 		if c.main.now != nil {
-			return errors.New("nothing can be undone beside other work: wait for that, or stop it")
+			return notNow("nothing can be undone beside other work: wait for that, or stop it")
 		}
 		c.push(&c.main, &job{run: func(ctx context.Context) error {
 			defer close(ended)

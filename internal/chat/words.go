@@ -6,7 +6,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/agent/llm"
 	"github.com/lode/lode/internal/console"
 	"github.com/lode/lode/internal/doctor"
 )

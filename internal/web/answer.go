@@ -10,12 +10,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lode/lode/agent/plan"
-	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // handler gives a value to send as JSON, with keys hidden; nil for 204; or an
@@ -57,9 +59,9 @@ func statusOf(err error) int {
 	switch {
 	case is(session.ErrNoSession, session.ErrNoEntry, chat.ErrClosed, fs.ErrNotExist):
 		return http.StatusNotFound
-	case is(session.ErrInUse, app.ErrSessionState, plan.ErrRefused):
+	case is(session.ErrInUse, app.ErrSessionState, plan.ErrRefused, chat.ErrNotNow):
 		return http.StatusConflict
-	case is(app.ErrBadSetting, app.ErrBadCommand, retrieve.ErrBadRequest, index.ErrBadRoot):
+	case is(agent.ErrBadEdit, codebase.ErrBadSetting, app.ErrBadCommand, retrieve.ErrBadRequest, index.ErrBadRoot):
 		return http.StatusBadRequest
 	}
 	return http.StatusInternalServerError

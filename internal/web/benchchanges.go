@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/lode/lode/agent/undo"
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/agent/undo"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/index"
 	"github.com/lode/lode/internal/markup"
 )
 

@@ -6,10 +6,10 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/textfile"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/tools"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
 )

@@ -1,10 +1,9 @@
 package web
 
 import (
-	"errors"
 	"net/http"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/inspect"
 )
@@ -49,18 +48,14 @@ func stepChat(r *http.Request, c *liveChat) (any, error) {
 	if err := decode(r, &body); err != nil {
 		return nil, err
 	}
-	status := http.StatusConflict
-	if body.Text != "" {
-		status = http.StatusBadRequest
-	}
-	return stateAfter(c, orStatus(status, c.Step(chat.Input{Text: body.Text})))
+	return nil, orStatus(http.StatusBadRequest, c.Step(chat.Input{Text: body.Text}))
 }
 
 func runChat(r *http.Request, c *liveChat) (any, error) {
 	if err := decode(r, &struct{}{}); err != nil {
 		return nil, err
 	}
-	return stateAfter(c, orStatus(http.StatusConflict, c.Run()))
+	return nil, orStatus(http.StatusConflict, c.Run())
 }
 
 func editRequest(r *http.Request, c *liveChat) (any, error) {
@@ -71,11 +66,7 @@ func editRequest(r *http.Request, c *liveChat) (any, error) {
 	if err := decode(r, &body); err != nil {
 		return nil, err
 	}
-	err := c.RunEdited(body.EditedRequest, !body.Run)
-	if errors.Is(err, agent.ErrBadEdit) {
-		return nil, badRequest("%w", err)
-	}
-	return stateAfter(c, orStatus(http.StatusConflict, err))
+	return nil, orStatus(http.StatusConflict, c.RunEdited(body.EditedRequest, !body.Run))
 }
 
 func branchChat(r *http.Request, c *liveChat) (any, error) {
@@ -85,7 +76,5 @@ func branchChat(r *http.Request, c *liveChat) (any, error) {
 	if err := decode(r, &body); err != nil {
 		return nil, err
 	}
-	return stateAfter(c, orStatus(http.StatusConflict, c.GoTo(body.Entry)))
+	return nil, orStatus(http.StatusConflict, c.GoTo(body.Entry))
 }
-
-func stateAfter(c *liveChat, err error) (any, error) { return c.State(), err }

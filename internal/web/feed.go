@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/chat"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/markup"
 )

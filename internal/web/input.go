@@ -6,8 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/skill"
+	"github.com/lode/lode/internal/agent/skill"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/term"
@@ -24,16 +23,12 @@ type upload struct {
 
 func submitInput(r *http.Request, c *liveChat) (any, error) {
 	var body struct {
-		Text     string      `json:"text"`
-		Files    []upload    `json:"files"`
-		Images   []llm.Image `json:"images"`
-		FollowUp bool        `json:"follow_up"`
+		Text     string   `json:"text"`
+		Files    []upload `json:"files"`
+		FollowUp bool     `json:"follow_up"`
 	}
 	if err := decode(r, &body); err != nil {
 		return nil, err
-	}
-	for _, image := range body.Images {
-		body.Files = append(body.Files, upload{"an image", image.Data})
 	}
 	if len(body.Files) > maxFiles {
 		return nil, badRequest("the message has %d files, and the limit is %d", len(body.Files), maxFiles)

@@ -3,7 +3,7 @@ package web
 import (
 	"net/http"
 
-	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/agent/plan"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/markup"
 )

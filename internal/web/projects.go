@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
 )
 
@@ -25,13 +26,13 @@ type projects struct {
 }
 
 type watched struct {
-	*app.Project
+	*codebase.Project
 	dir  string
 	stop func()
 }
 
 // projectOf opens the folder of [Server.dirOf] for searching, which needs no model.
-func (s *Server) projectOf(r *http.Request) (*app.Project, error) {
+func (s *Server) projectOf(r *http.Request) (*codebase.Project, error) {
 	dir, err := s.dirOf(r)
 	if err != nil {
 		return nil, err

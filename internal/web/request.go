@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
 )
 
@@ -64,6 +64,15 @@ func number(r *http.Request, name string, fallback int) (int, error) {
 	return n, nil
 }
 
+// flag is a parameter of the query that is true or false, and false if there is none.
+func flag(r *http.Request, name string) (bool, error) {
+	text := r.URL.Query().Get(name)
+	if text != "" && text != "true" && text != "false" {
+		return false, badRequest("%s must be true or false, and not %q", name, text)
+	}
+	return text == "true", nil
+}
+
 // dirOf is the folder of the request's {chat}, or else of its ?dir=, or else the server's.
 func (s *Server) dirOf(r *http.Request) (string, error) {
 	if r.PathValue("chat") == "" {
@@ -93,10 +102,10 @@ func (s *Server) folderAt(path string) (string, error) {
 	return path, nil
 }
 
-// savedOf is the session of the request's {id}, which may be a subagent's.
-func savedOf(r *http.Request) (session.Saved, error) { return app.FindSession(r.PathValue("id")) }
+// savedOf is the session of the request's {session}, which may be a subagent's.
+func savedOf(r *http.Request) (session.Saved, error) { return app.FindSession(r.PathValue("session")) }
 
-// journalOf reads the journal of the request's {id}, also while it is being written.
+// journalOf reads the journal of the request's {session}, also while it is being written.
 func journalOf(r *http.Request) (session.Saved, session.Tree, error) {
 	saved, err := savedOf(r)
 	if err != nil {

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/markup"
-	"github.com/lode/lode/rerank"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/rerank"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // glimpseLines is how many of a result's lines a list of results shows.

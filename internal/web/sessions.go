@@ -5,7 +5,7 @@ import (
 	"mime"
 	"net/http"
 
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/transcript"
 )
@@ -28,7 +28,11 @@ func (s *Server) listSessions(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	overviews, err := app.Sessions(dir, r.URL.Query().Get("archived") == "true")
+	archived, err := flag(r, "archived")
+	if err != nil {
+		return nil, err
+	}
+	overviews, err := app.Sessions(dir, archived)
 	list := []sessionListing{}
 	for _, o := range overviews {
 		if o.Title != "" || o.Status == session.Damaged { // or else nothing has been said in it yet
@@ -84,8 +88,8 @@ func (s *Server) archiveSession(archived bool) handler {
 
 func (s *Server) branchSession(r *http.Request) (any, error) {
 	var body struct {
-		Entry int  `json:"entry"`
-		Files bool `json:"files"`
+		Entry        int  `json:"entry"`
+		RestoreFiles bool `json:"restore_files"`
 	}
 	if err := decode(r, &body); err != nil {
 		return nil, err
@@ -100,7 +104,7 @@ func (s *Server) branchSession(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	from, restored, err := app.BranchSession(r.Context(), saved, body.Entry, body.Files)
+	from, restored, err := app.BranchSession(r.Context(), saved, body.Entry, body.RestoreFiles)
 	answer := object{"from": from, "restored": restored}
 	if e := tree[body.Entry-1]; e.Kind == session.Task || e.Kind == session.Steer {
 		answer["draft"] = e.Text

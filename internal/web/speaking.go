@@ -3,7 +3,7 @@ package web
 import (
 	"strings"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/markup"
 )
 

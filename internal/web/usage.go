@@ -3,7 +3,7 @@ package web
 import (
 	"net/http"
 
-	"github.com/lode/lode/agent/stats"
+	"github.com/lode/lode/internal/agent/stats"
 )
 
 func showUsage(r *http.Request) (any, error) {

@@ -3,8 +3,8 @@ package web
 import (
 	"encoding/json"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/markup"
 )
@@ -15,7 +15,7 @@ func (r record) view() object {
 		view["round"] = r.round
 	}
 	if !r.time.IsZero() {
-		view["at"] = r.time
+		view["time"] = r.time
 	}
 	return view
 }

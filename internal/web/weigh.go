@@ -3,7 +3,7 @@ package web
 import (
 	"reflect"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 )
 
 // weigh estimates the bytes that an event holds, whatever its type.

@@ -1,7 +1,7 @@
 import { ApiError, call, get, post, request } from "./api.js";
 
 /** @import { Answer, ChatEvent, Link, Page, Question, State } from "./events.js" */
-/** @typedef {{chat: string, session: string, state: State, asking: boolean}} Listing */
+/** @typedef {{id: string, session: string, state: State, asking: boolean}} Listing */
 
 /** The server sends something at least every 15 seconds, so a longer silence is a dead connection. */
 const silenceMs = 40_000;
@@ -30,7 +30,7 @@ export class Chat {
 
   /** @param {Listing} listing */
   constructor(listing, wanted = listing.session) {
-    this.id = listing.chat;
+    this.id = listing.id;
     this.state = listing.state;
     this.#wanted = wanted;
   }

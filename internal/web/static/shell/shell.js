@@ -48,7 +48,7 @@ export class Shell {
       chooseProject: () => this.#chooseProject(),
       archive: (session) => this.#vacate(session, () => post(`/sessions/${session}/archive`), session === this.#address.session ? "" : null),
       branch: (session, entry, files) =>
-        this.#vacate(session, () => post(`/sessions/${session}/branch`, { entry, files }), session).then(({ draft }) => draft && this.#insert(draft), toast),
+        this.#vacate(session, () => post(`/sessions/${session}/branch`, { entry, restore_files: files }), session).then(({ draft }) => draft && this.#insert(draft), toast),
     },
     [themeButton(), iconButton("keyboard", `Keyboard shortcuts (${chord("Slash")})`, () => showKeys(this.#shortcuts))],
   );

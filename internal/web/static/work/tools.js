@@ -80,7 +80,7 @@ function listing(text, path, openFile) {
 /** Plain until the server has coloured it. @param {string} text @param {string} path @param {number} line */
 function code(text, path, line) {
   const element = h("pre", { class: "markup-code" }, text);
-  post("/code", { text, path, line }).then(({ html }) => element.replaceWith(rendered(html)), () => {});
+  post("/highlight", { text, path, line }).then(({ html }) => element.replaceWith(rendered(html)), () => {});
   return element;
 }
 

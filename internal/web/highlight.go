@@ -8,8 +8,8 @@ import (
 
 const maxCode = 1 << 20
 
-// colourCode renders what a tool showed the model, which the file may no longer hold.
-func colourCode(r *http.Request) (any, error) {
+// highlight renders what a tool showed the model, which the file may no longer hold.
+func highlight(r *http.Request) (any, error) {
 	var body struct {
 		Text string `json:"text"`
 		Path string `json:"path"`
