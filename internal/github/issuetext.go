@@ -9,14 +9,12 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/lode/lode/internal/defuse"
+	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/textfile"
-	"github.com/lode/lode/retrieve"
 )
 
-var (
-	codeOrHidden = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?s)```.*?```|`[^`\n]+`|<!--.*?-->") })
-	ownTag       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<([\s/]*(?:lode|issue|comment)\b)`) })
-)
+var codeOrHidden = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?s)```.*?```|`[^`\n]+`|<!--.*?-->") })
 
 // visible leaves out what a person who reads the page would not see.
 func visible(text string) string {
@@ -39,7 +37,7 @@ func printable(text string) string {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(printable(text)), " ") }
 
-func untag(text string) string { return ownTag().ReplaceAllString(text, "&lt;$1") }
+func untag(text string) string { return defuse.Tags(text, "issue", "comment") }
 
 // Query is what to retrieve code for.
 func (i Issue) Query() string { return untag(i.Title + "\n\n" + i.body) }

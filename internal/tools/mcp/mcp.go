@@ -1,0 +1,122 @@
+// Package mcp offers the tools of Model Context Protocol servers to an agent,
+// over stdio and streamable HTTP. A server may hang, crash or flood: that costs
+// a call its result, in bounded time and memory, and nothing more.
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/lode/lode/internal/defuse"
+	"github.com/lode/lode/internal/secret"
+	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/textfile"
+)
+
+const (
+	startTimeout = 10 * time.Second
+	callTimeout  = 2 * time.Minute
+	maxServers   = 64
+)
+
+// Definition says how to reach a server: by Command or at URL.
+type Definition struct {
+	Name    string
+	Command string
+	Args    []string
+	Env     map[string]string // beside the few variables that every program needs
+	Dir     string
+	URL     string
+	Headers map[string]string
+	Secrets []string // to keep out of errors, beside the values of Env and Headers
+
+	StartTimeout, Timeout time.Duration // zero for 10 seconds and 2 minutes; Timeout is for one call
+}
+
+// Status is how a server is doing. It holds no secret.
+type Status struct {
+	Tools []string // by the names that the model knows
+	Err   error    // why it does not run
+}
+
+// Set is the servers of one conversation. It is safe for concurrent use.
+type Set struct {
+	servers []*server
+	entries []*entry // by name
+}
+
+// Start starts the servers at once, and returns when each has listed its tools,
+// failed or run out of time. They are told of root as the folder being worked
+// on. The caller must close the set.
+func Start(ctx context.Context, root string, definitions []Definition) *Set {
+	set := &Set{}
+	var starting sync.WaitGroup
+	for i, d := range definitions {
+		d.StartTimeout, d.Timeout = cmp.Or(d.StartTimeout, startTimeout), cmp.Or(d.Timeout, callTimeout)
+		s := &server{Definition: d, root: root, turn: make(chan struct{}, 1)}
+		if set.servers = append(set.servers, s); i >= maxServers {
+			s.err = fmt.Errorf("there are more than %d servers: disable some", maxServers)
+			continue
+		}
+		starting.Go(func() { s.link, s.tools, s.err = s.connect(ctx) })
+	}
+	starting.Wait()
+	set.entries = catalogue(set.servers)
+	return set
+}
+
+// Statuses are in the order of the definitions.
+func (set *Set) Statuses() []Status {
+	statuses := make([]Status, len(set.servers))
+	for i, s := range set.servers {
+		statuses[i] = Status{Tools: []string{}, Err: s.explain(s.fault())}
+		for _, e := range set.entries {
+			if e.server == s {
+				statuses[i].Tools = append(statuses[i].Tools, e.name)
+			}
+		}
+	}
+	return statuses
+}
+
+// Close stops the servers, and whatever they have started.
+func (set *Set) Close() {
+	var closing sync.WaitGroup
+	for _, s := range set.servers {
+		closing.Go(s.close)
+	}
+	closing.Wait()
+}
+
+// explain makes one safe line of an error, which may quote the server or its address.
+func (d *Definition) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	secrets := slices.Concat(d.Secrets, slices.Collect(maps.Values(d.Env)))
+	for _, value := range d.Headers {
+		_, token, _ := strings.Cut(value, " ")
+		secrets = append(secrets, value, token)
+	}
+	if u, err := url.Parse(d.URL); err == nil {
+		password, _ := u.User.Password()
+		secrets = append(secrets, u.User.Username(), password, u.EscapedPath(), u.RawQuery)
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	text := textfile.Head(err.Error(), 64<<10)
+	for _, value := range secrets {
+		if len(value) >= 6 { // less would match ordinary words
+			text = strings.ReplaceAll(text, value, secret.Mask)
+		}
+	}
+	text = strings.Join(strings.Fields(secret.NewFinder().Redact(text)), " ")
+	return errors.New(defuse.Tags(term.CleanLine(textfile.Head(text, 700))))
+}
