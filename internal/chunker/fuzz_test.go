@@ -1,0 +1,16 @@
+package chunker
+
+import "testing"
+
+func FuzzParse(f *testing.F) {
+	for _, s := range samples(f, "grammars", "patterns", "headings") {
+		f.Add(s.path, s.src)
+	}
+	f.Fuzz(func(t *testing.T, path, text string) {
+		parseChecked(t, path, text)
+		src := []byte(text)
+		if parts := Highlight(path, src); len(parts) != len(src) || string(src) != text {
+			t.Errorf("%d bytes get %d colours, or were changed", len(src), len(parts))
+		}
+	})
+}
