@@ -45,7 +45,7 @@ func TestWebGuards(t *testing.T) {
 		wantAnswer(t, server, request, try.status)
 	}
 
-	ask("GET /nothing", nil, 404, "docs/api.md")
+	ask("GET /nothing", nil, 404, "docs/reference.md")
 	ask("PUT /chats", nil, 405, "GET, POST")
 	ask("GET /sessions/..%2Fconfig", nil, 404)
 	ask("POST /chats", jsonBody{"folder": "."}, 400, "folder")

@@ -46,7 +46,7 @@ func decode(r *http.Request, value any) error {
 	if _, over := errors.AsType[*http.MaxBytesError](err); over {
 		return tooLarge
 	} else if !errors.Is(err, io.EOF) {
-		return badRequest("the body is not the JSON that docs/api.md describes: %v", err)
+		return badRequest("the body is not the JSON that docs/reference.md describes: %v", err)
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-// Package web serves the web client and its HTTP API, which docs/api.md describes.
+// Package web serves the web client and its HTTP API, which docs/reference.md describes.
 package web
 
 import (

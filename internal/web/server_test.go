@@ -15,7 +15,7 @@ func quietServer(t *testing.T) *Server {
 }
 
 func TestEveryRouteIsDocumentedAndNoOther(t *testing.T) {
-	doc, err := os.ReadFile("../../docs/api.md")
+	doc, err := os.ReadFile("../../docs/reference.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -26,13 +26,13 @@ func TestEveryRouteIsDocumentedAndNoOther(t *testing.T) {
 	mux := http.NewServeMux()
 	for _, route := range quietServer(t).routes() {
 		if mux.Handle(route.pattern, http.NotFoundHandler()); !documented[route.pattern] {
-			t.Errorf("docs/api.md lacks %s", route.pattern)
+			t.Errorf("docs/reference.md lacks %s", route.pattern)
 		}
 	}
 	for pattern := range documented {
 		method, path, _ := strings.Cut(pattern, " ")
 		if _, match := mux.Handler(httptest.NewRequestWithContext(t.Context(), method, path, nil)); match == "" {
-			t.Errorf("docs/api.md has %s, which is no route", pattern)
+			t.Errorf("docs/reference.md has %s, which is no route", pattern)
 		}
 	}
 }

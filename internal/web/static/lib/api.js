@@ -1,4 +1,4 @@
-// Calls to the server, which docs/api.md describes. Paths are below /api/v1.
+// Calls to the server, which docs/reference.md describes. Paths are below /api/v1.
 
 export const tokenKey = "lode.v1.token";
 

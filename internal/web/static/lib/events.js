@@ -1,4 +1,4 @@
-// The types of a chat's events, as docs/api.md describes them.
+// The types of a chat's events, as docs/reference.md describes them.
 
 /** @typedef {{input_tokens: number, output_tokens: number, cached_tokens: number, estimated?: boolean, estimated_cost_usd: number, unpriced?: boolean}} Usage */
 /** @typedef {{media_type: string, data: string}} Image `data` is base64 */
