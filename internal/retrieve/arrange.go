@@ -1,0 +1,163 @@
+package retrieve
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/lode/lode/internal/chunker"
+	"github.com/lode/lode/internal/words"
+)
+
+// Choice is a piece in its final place.
+type Choice struct {
+	File  *Candidate
+	Piece *Piece
+	worth float64
+}
+
+const (
+	maxPiecesPerFile = 16
+	// A short query is mostly asked to learn which file. A further piece, were it as
+	// good as its file's best, passes only files less likely by this much, in logarithms.
+	repeatPenalty = 4.5
+	// A reader pays by the byte: a piece twice the size must be likelier too.
+	sizePenalty = 0.7
+	usualBytes  = 700
+)
+
+// Arrange orders the pieces of scored candidates by how likely each is the
+// answer, while files first appear in the order of their own scores.
+func Arrange(q *Query, candidates []*Candidate) []Choice {
+	files := slices.Clone(candidates)
+	slices.SortStableFunc(files, func(a, b *Candidate) int { return cmp.Compare(b.Score, a.Score) })
+	total := logSumExp(len(files), func(i int) float64 { return files[i].Score })
+
+	byFile, floor := make([][]Choice, len(files)), math.Inf(-1)
+	for i, c := range slices.Backward(files) {
+		if byFile[i] = bestPieces(q, c, c.Score-total); len(byFile[i]) > 0 {
+			floor = max(floor, byFile[i][0].worth)
+			byFile[i][0].worth = floor
+		}
+	}
+	choices := slices.Concat(byFile...)
+	slices.SortStableFunc(choices, func(a, b Choice) int { return cmp.Compare(b.worth, a.worth) })
+	return choices
+}
+
+// bestPieces orders a file's pieces, and shares the file's worth among them.
+func bestPieces(q *Query, c *Candidate, fileWorth float64) []Choice {
+	forReading := q.Long || q.Deep
+	total := logSumExp(len(c.Pieces), func(i int) float64 { return c.Pieces[i].Score })
+	var choices []Choice
+	for i := range c.Pieces {
+		p := &c.Pieces[i]
+		if math.IsInf(p.Score, -1) {
+			continue
+		}
+		worth := fileWorth + p.Score - total
+		if q.Like != nil {
+			worth = fileWorth + p.Score - c.Score
+		} else if forReading {
+			worth -= sizePenalty * math.Log(float64(max(p.End-p.Start, usualBytes/2))/usualBytes)
+		}
+		choices = append(choices, Choice{c, p, worth})
+	}
+	slices.SortStableFunc(choices, func(a, b Choice) int { return cmp.Compare(b.worth, a.worth) })
+	if q.OnePerFile {
+		choices = choices[:min(len(choices), 1)]
+	}
+	choices = choices[:min(len(choices), maxPiecesPerFile)]
+	if len(choices) == 0 || forReading || q.Like != nil {
+		return choices
+	}
+	return favourFirst(q, choices, fileWorth)
+}
+
+// favourFirst gives a file's best piece all of the file's worth. The others are
+// measured against that piece, so that a file with many good ones is not held back.
+func favourFirst(q *Query, choices []Choice, fileWorth float64) []Choice {
+	best := choices[0]
+	kept := []Choice{{best.File, best.Piece, fileWorth}}
+	for _, c := range choices[1:] {
+		if c.Piece.BM25 > 0 || q.Mode == Dense { // a piece with none of the query's words is no second answer
+			c.worth = fileWorth - (best.Piece.Score - c.Piece.Score) - repeatPenalty
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
+
+func logSumExp(n int, value func(int) float64) float64 {
+	largest, sum := math.Inf(-1), 0.0
+	for i := range n {
+		largest = max(largest, value(i))
+	}
+	for i := range n {
+		sum += math.Exp(value(i) - largest)
+	}
+	return largest + math.Log(sum)
+}
+
+// read turns the first choices into results. It passes over a file that cannot
+// be read, and returns that error along with the rest.
+func read(q *Query, choices []Choice) (results []Result, err error) {
+	var analyzer words.Analyzer
+	for _, choice := range choices {
+		if len(results) == q.Limit {
+			break
+		}
+		c, p := choice.File, choice.Piece
+		text, readErr := c.Text()
+		if readErr != nil {
+			err = errors.Join(err, readErr)
+			continue
+		}
+		r := Result{
+			Origin: c.Origin, Path: c.Path, StartLine: p.StartLine, EndLine: p.EndLine, Symbol: symbolOf(q, &analyzer, c.Symbols, p.Chunk), Language: c.Language,
+			Score: math.Round(math.Exp(min(choice.worth, 0))*1e6) / 1e6, Text: strings.TrimSuffix(text[p.Start:p.End], "\n"),
+		}
+		if i := slices.IndexFunc(c.Pieces, func(next Piece) bool { return next.StartLine > p.EndLine }); i >= 0 {
+			r.blanksAfter = c.Pieces[i].StartLine - p.EndLine - 1
+		}
+		if q.Explain {
+			r.Explanation = &Explanation{Arms: c.Ranks, Features: append(append([]Share{}, c.Shares...), p.Shares...)}
+		}
+		results = append(results, r)
+	}
+	return results, err
+}
+
+// symbolOf names a chunk after the definition in it that the query asks for,
+// and otherwise after its main one.
+func symbolOf(q *Query, analyzer *words.Analyzer, symbols []chunker.Symbol, chunk chunker.Chunk) (name string) {
+	asked := func(s chunker.Symbol) (score float64) {
+		for _, identifier := range words.Identifiers(s.Base()) {
+			for _, text := range analyzer.Terms(identifier) {
+				if i := slices.IndexFunc(q.Terms, func(t Term) bool { return t.InTitle && t.Text == text }); i >= 0 {
+					score += q.Terms[i].NameIDF
+				} else {
+					score -= 0.5
+				}
+			}
+		}
+		return max(score, 0)
+	}
+	best := 0.0
+	if chunk.Symbol >= 0 {
+		name, best = symbols[chunk.Symbol].Name, asked(symbols[chunk.Symbol])
+	}
+	if name != "" && (q.Long || q.Deep) { // a task's words match too many names by chance
+		return name
+	}
+	for _, s := range symbols {
+		if s.Line >= chunk.StartLine && s.Line <= chunk.EndLine {
+			if score := asked(s); score > best {
+				name, best = s.Name, score
+			}
+		}
+	}
+	return name
+}

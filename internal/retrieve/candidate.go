@@ -1,0 +1,52 @@
+package retrieve
+
+import (
+	"github.com/lode/lode/internal/chunker"
+	"github.com/lode/lode/internal/index"
+)
+
+// Candidate is a file that the arms put forward, with all that a Reranker may go by.
+type Candidate struct {
+	FileRef
+	Role  Role
+	Ranks map[string]int // by arm
+	Fused float64
+
+	// These are set by View.Describe.
+	Size                                int
+	NamedBy                             int // see the function of that name
+	Generated                           bool
+	BodyLength, NamesLength, PathLength int // in terms
+	Symbols                             []chunker.Symbol
+	Pieces                              []Piece
+	Hits                                []Hit // ordered by field, then by term
+	// Text gives what the pieces point into. It reads the file once.
+	Text func() (string, error)
+
+	Score  float64
+	Shares []Share // if the request asks for an explanation
+}
+
+// Piece is one of a candidate's chunks.
+type Piece struct {
+	chunker.Chunk
+	Length     int // in terms
+	BM25       float64
+	Similarity float64 // 0 without vectors
+
+	Score  float64
+	Shares []Share
+}
+
+// Hit says how often one of the query's terms stands in a field of a piece.
+type Hit struct {
+	Field              index.Field
+	Term, Piece, Count int32
+}
+
+// Saturate is BM25's weight for count uses of a term, in a text that is
+// relativeLength times the usual.
+func Saturate(count int32, relativeLength float64) float64 {
+	const k1, b = 1.2, 0.75
+	return float64(count) * (k1 + 1) / (float64(count) + k1*(1-b+b*relativeLength))
+}
