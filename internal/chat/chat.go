@@ -22,7 +22,7 @@ type Options struct {
 	// order, on a goroutine of the chat's. It may block, and may call the chat.
 	// The user's messages come as [agent.Said], also those of now.
 	Emit func(agent.Event)
-	// Panicked, if not nil, is called on a task's or command's goroutine that panics. The chat is then good only for Close.
+	// Panicked, if not nil, is called on any goroutine of the chat's that panics, Emit's too. The chat is then good only for Close.
 	Panicked func(cause any)
 }
 
@@ -75,7 +75,8 @@ func (notNow) Unwrap() error   { return ErrNotNow }
 // Open returns at once. The index, the model and the session open behind it,
 // and what is entered meanwhile waits for them. The caller must close it.
 func Open(options Options) *Chat {
-	c := &Chat{launcher: options.Launcher, panicked: options.Panicked, out: newOutbox(options.Emit), opened: make(chan struct{}), floor: make(chan struct{}, 1)}
+	c := &Chat{launcher: options.Launcher, panicked: options.Panicked, opened: make(chan struct{}), floor: make(chan struct{}, 1)}
+	c.out = newOutbox(options.Emit, c.spawn)
 	if c.aside = options.Aside; c.aside {
 		c.launcher = onlyReading(c.launcher)
 	}
@@ -103,6 +104,22 @@ func (c *Chat) Close(ctx context.Context) {
 		}
 		c.folder.close()
 	})
+}
+
+// spawn runs work on a goroutine whose panic goes to [Options.Panicked].
+func (c *Chat) spawn(work func()) {
+	go func() {
+		defer c.reportPanic()
+		work()
+	}()
+}
+
+func (c *Chat) reportPanic() {
+	if c.panicked != nil {
+		if cause := recover(); cause != nil {
+			c.panicked(cause)
+		}
+	}
 }
 
 // Learning reports whether Close is waiting for what is being learned.

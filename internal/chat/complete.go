@@ -22,7 +22,7 @@ func (c *Chat) Complete(ctx context.Context, before string) []Completion {
 		if project == nil {
 			return nil
 		}
-		return c.catalogs.of(project.Index).complete(ctx, c.life, project, start, query)
+		return c.catalogs.of(project.Index, c.spawn).complete(ctx, c.life, project, start, query)
 	}
 	if !strings.HasPrefix(before, "/") || len(before) > maxQuery {
 		return nil

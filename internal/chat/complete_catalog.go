@@ -19,8 +19,11 @@ type target struct {
 	handicap     int
 }
 
-// catalog keeps what an @ may name between one key and the next. Its zero value is ready.
-type catalog struct{ files, symbols listing }
+// catalog keeps what an @ may name between one key and the next.
+type catalog struct {
+	files, symbols listing
+	spawn          func(func())
+}
 
 // catalogs has the catalog of the chat's present project.
 type catalogs struct {
@@ -29,11 +32,11 @@ type catalogs struct {
 	present *catalog
 }
 
-func (c *catalogs) of(ix *index.Index) *catalog {
+func (c *catalogs) of(ix *index.Index, spawn func(func())) *catalog {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.index != ix {
-		c.index, c.present = ix, &catalog{}
+		c.index, c.present = ix, &catalog{spawn: spawn}
 	}
 	return c.present
 }
@@ -53,12 +56,12 @@ const (
 	firstFiles   = time.Minute
 )
 
-func (l *listing) get(ctx context.Context, firstWait time.Duration, list func() []target) []target {
+func (l *listing) get(ctx context.Context, firstWait time.Duration, spawn func(func()), list func() []target) []target {
 	l.mu.Lock()
 	if l.making == nil && time.Now().After(l.expires) {
 		done := make(chan struct{})
 		l.making = done
-		go func() {
+		spawn(func() {
 			began := time.Now()
 			targets := list()
 			l.mu.Lock()
@@ -66,7 +69,7 @@ func (l *listing) get(ctx context.Context, firstWait time.Duration, list func() 
 			l.targets, l.making = targets, nil
 			l.expires = time.Now().Add(min(freshFor+4*time.Since(began), 10*freshFor))
 			close(done)
-		}()
+		})
 	} else if l.making == nil || l.targets != nil {
 		defer l.mu.Unlock()
 		return l.targets

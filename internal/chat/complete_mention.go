@@ -58,13 +58,13 @@ func (c *catalog) complete(ctx, lists context.Context, project *codebase.Project
 		}
 	}
 	if lowered != "" && !strings.HasPrefix(query, "~/") && !filepath.IsAbs(query) {
-		files := c.files.get(ctx, firstFiles, func() []target { return listFiles(lists, project.Index) })
+		files := c.files.get(ctx, firstFiles, c.spawn, func() []target { return listFiles(lists, project.Index) })
 		for i := range files {
 			if t := &files[i]; !listed[t.path] {
 				best.consider(t, fit(t.lowered, t.base, lowered))
 			}
 		}
-		symbols := c.symbols.get(ctx, firstSymbols, func() []target { return listSymbols(lists, project.Index) })
+		symbols := c.symbols.get(ctx, firstSymbols, c.spawn, func() []target { return listSymbols(lists, project.Index) })
 		path, admitted := "", false
 		for i := range symbols {
 			t := &symbols[i]

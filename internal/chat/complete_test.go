@@ -47,8 +47,8 @@ func TestCompleteMentions(t *testing.T) {
 		".env":               "KEY=1",
 		"net/server.pem":     "x",
 	})
-	var c catalog
-	c.symbols.get(t.Context(), time.Minute, func() []target { return listSymbols(t.Context(), project.Index) })
+	c := catalog{spawn: new(Chat).spawn}
+	c.symbols.get(t.Context(), time.Minute, c.spawn, func() []target { return listSymbols(t.Context(), project.Index) })
 	complete := func(before string) []string {
 		start, query, ok := openMention(before)
 		if !ok {
@@ -89,7 +89,7 @@ func TestCompleteMentions(t *testing.T) {
 }
 
 func BenchmarkCompleteMention(b *testing.B) {
-	var c catalog
+	c := catalog{spawn: new(Chat).spawn}
 	c.files.expires, c.symbols.expires = time.Now().Add(time.Hour), time.Now().Add(time.Hour)
 	for i := range 100_000 {
 		path := fmt.Sprintf("services/team%d/internal/handlers/request_handler_%d.go", i%300, i)

@@ -46,7 +46,7 @@ func (c *Chat) folderFor(setup app.Setup) (*folder, error) {
 	}
 	ctx, cancel := context.WithCancel(c.life)
 	unwatch, updated := project.Watch(), make(chan struct{})
-	go func() {
+	c.spawn(func() {
 		defer close(updated)
 		defer c.progress("", 0, 0)
 		snapshot, err := project.Index.Update(ctx)
@@ -60,7 +60,7 @@ func (c *Chat) folderFor(setup app.Setup) (*folder, error) {
 		if !setup.Agent.Rules.NoRetrieval && setup.Retrieval.Mode != retrieve.BM25 {
 			_ = snapshot.Embed(ctx) // a search says what it has to do without
 		}
-	}()
+	})
 	return &folder{project, setup.Retrieval, func() {
 		cancel()
 		<-updated

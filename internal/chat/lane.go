@@ -77,14 +77,6 @@ func (c *Chat) advance(l *lane) {
 	})
 }
 
-func (c *Chat) reportPanic() {
-	if c.panicked != nil {
-		if cause := recover(); cause != nil {
-			c.panicked(cause)
-		}
-	}
-}
-
 // Stop ends the running task or command. What was waiting for it comes back as a [Draft].
 func (c *Chat) Stop() {
 	c.update(func() {

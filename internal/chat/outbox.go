@@ -11,14 +11,17 @@ const maxJoined = 8 << 10
 
 // outbox hands events to the client in order, and never makes their source wait for it.
 type outbox struct {
-	emit func(agent.Event)
+	emit  func(agent.Event)
+	spawn func(func())
 
 	mu              sync.Mutex
 	waiting         []agent.Event
 	sending, closed bool
 }
 
-func newOutbox(emit func(agent.Event)) *outbox { return &outbox{emit: emit, closed: emit == nil} }
+func newOutbox(emit func(agent.Event), spawn func(func())) *outbox {
+	return &outbox{emit: emit, spawn: spawn, closed: emit == nil}
+}
 
 func (o *outbox) put(events ...agent.Event) {
 	o.mu.Lock()
@@ -37,7 +40,7 @@ func (o *outbox) put(events ...agent.Event) {
 	}
 	if !o.sending {
 		o.sending = true
-		go o.send()
+		o.spawn(o.send)
 	}
 }
 

@@ -116,7 +116,10 @@ func (c *Chat) submitCommand(command Command, arguments string, input Input) err
 		switch taken := c.working() || c.question != nil; {
 		case command.when == atOnce:
 			c.out.put(entered)
-			c.workers.Go(func() { _ = command.run(c, c.life, arguments) }) // none of these fails
+			c.workers.Go(func() {
+				defer c.reportPanic()
+				_ = command.run(c, c.life, arguments) // none of these fails
+			})
 		case command.when == looks && taken:
 			c.push(&c.side, c.onceOpen(j))
 		case c.working():

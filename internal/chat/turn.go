@@ -112,7 +112,7 @@ func (c *Chat) work(ctx context.Context, conversation *app.Conversation, run fun
 		left[i] = Input{Text: text, FollowUp: true}
 	}
 	c.update(func() {
-		if done.Status == agent.Completed && ctx.Err() == nil {
+		if done.Status.Finished() && ctx.Err() == nil {
 			for _, input := range slices.Backward(left) {
 				c.main.waiting = slices.Insert(c.main.waiting, 0, c.message(input, agent.Task{Text: input.Text}))
 			}

@@ -94,7 +94,7 @@ func (s *Server) sendJSON(w http.ResponseWriter, status int, value any) {
 		s.fail(w, err)
 		return
 	}
-	send(w, status, "application/json", s.hideKeys(data))
+	send(w, status, "application/json", []byte(s.hideKeys(string(data))))
 }
 
 // encode gives one line, with its newline.

@@ -25,7 +25,7 @@ type changeView struct {
 }
 
 // showChanges is /diff. It reads the records and not the conversation, and so works while a task runs.
-func showChanges(r *http.Request, c *liveChat) (any, error) {
+func (s *Server) showChanges(r *http.Request, c *liveChat) (any, error) {
 	none, state := object{"files": []changeView{}, "left": []undo.Left{}}, c.State()
 	if state.Session == "" {
 		return none, nil
@@ -41,7 +41,7 @@ func showChanges(r *http.Request, c *liveChat) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, keys, room := []changeView{}, keysOf(c), maxPatches
+	files, room := []changeView{}, maxPatches
 	for _, f := range diff.Files {
 		view := changeView{Change: undo.Change{Path: f.Path, Kind: f.Kind, Added: f.Added, Removed: f.Removed}}
 		switch {
@@ -52,7 +52,7 @@ func showChanges(r *http.Request, c *liveChat) (any, error) {
 		case index.IsSecret(f.Path, []byte(unsigned(f.Patch))):
 			view.Note = "This file may hold secrets, and is not shown."
 		default:
-			view.HTML, room = markup.DiffHTML(keys.Replace(f.Patch)), room-len(f.Patch)
+			view.HTML, room = markup.DiffHTML(s.hideKeys(f.Patch)), room-len(f.Patch)
 		}
 		files = append(files, view)
 	}

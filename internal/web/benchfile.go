@@ -31,7 +31,7 @@ type preview struct {
 	HTML     string `json:"html"`
 }
 
-func showFile(r *http.Request, c *liveChat) (any, error) {
+func (s *Server) showFile(r *http.Request, c *liveChat) (any, error) {
 	line, err := number(r, "line", 1)
 	if err != nil {
 		return nil, err
@@ -50,7 +50,7 @@ func showFile(r *http.Request, c *liveChat) (any, error) {
 	case err != nil && !view.Binary:
 		return nil, orStatus(http.StatusBadRequest, err)
 	case file.Text != "":
-		view.render(keysOf(c).Replace(file.Text), line)
+		view.render(s.hideKeys(file.Text), line)
 	}
 	return view, nil
 }

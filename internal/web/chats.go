@@ -50,6 +50,22 @@ func (c *liveChat) working() bool {
 	return state.Busy && (state.Session != "" || len(state.Waiting) > 0 || c.feed.asksNothing())
 }
 
+// release closes the chat itself. A panic in that must not end the others, or leave its closers waiting.
+func (c *liveChat) release() {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.logPanic(cause)
+		}
+	}()
+	ctx, cancel := context.WithTimeout(context.Background(), closingTime)
+	defer cancel()
+	c.Close(ctx)
+}
+
+func (c *liveChat) logPanic(cause any) {
+	log.Printf("chat %s failed: %v\n%s", c.id, cause, debug.Stack())
+}
+
 // chats are those that are open or closing, the oldest first.
 type chats struct {
 	linger  time.Duration
@@ -79,7 +95,7 @@ func (cs *chats) open(options chat.Options) (*liveChat, error) {
 
 // abandon ends a chat that has panicked. It runs on the goroutine that did, for which closing waits.
 func (cs *chats) abandon(c *liveChat, cause any) {
-	log.Printf("chat %s failed: %v\n%s", c.id, cause, debug.Stack())
+	c.logPanic(cause)
 	c.feed.take(agent.Notice{Text: fmt.Sprintf("this chat has ended on a fault in lode (%v): open its session again to go on; `lode web` has printed the details", cause)})
 	go cs.close(c)
 }
@@ -116,9 +132,7 @@ func (cs *chats) closeAndUnlock(c *liveChat) {
 	c.closed = make(chan struct{})
 	cs.mu.Unlock()
 
-	ctx, cancel := context.WithTimeout(context.Background(), closingTime)
-	defer cancel()
-	c.Close(ctx)
+	c.release()
 	cs.mu.Lock()
 	cs.list = slices.DeleteFunc(cs.list, func(other *liveChat) bool { return other == c })
 	cs.mu.Unlock()

@@ -70,7 +70,7 @@ func TestAKeyThatComesInPiecesIsNeverStreamed(t *testing.T) {
 			heard += fmt.Sprint(event["text"])
 		}
 	}
-	if want := "so it is " + string(s.hideKeys([]byte(key))) + ", sk-1."; heard != want || strings.Contains(heard, "0123") {
+	if want := "so it is " + s.hideKeys(key) + ", sk-1."; heard != want || strings.Contains(heard, "0123") {
 		t.Errorf("%q, and not %q", heard, want)
 	}
 }

@@ -1,6 +1,8 @@
 package web
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -13,22 +15,39 @@ import (
 // keysLast is how long the keys are taken to be the same, as a stream asks many times a second.
 const keysLast = time.Second
 
-// keys knows the providers' keys of the server's folder and of its chats'.
+// keys are the providers' keys of some folders, as they were read a moment ago.
 type keys struct {
-	mu       sync.Mutex
-	byFolder map[string][]string
-	read     time.Time
+	mu    sync.Mutex
+	dirs  []string
+	known []string // the longest first, as one may begin another
+	read  time.Time
 }
 
-// hideKeys is the last step of all that goes to a page.
-func (s *Server) hideKeys(data []byte) []byte {
-	text := string(data)
-	for _, known := range s.keys.of(append(s.chats.dirs(), s.dir)) {
-		for _, key := range known {
-			text = hideKey(text, key)
+func (k *keys) of(dirs []string) []string {
+	slices.Sort(dirs)
+	dirs = slices.Compact(dirs)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if time.Since(k.read) > keysLast || !slices.Equal(dirs, k.dirs) {
+		var known []string
+		for _, dir := range dirs {
+			known = append(known, app.Keys(config.Load(dir, nil))...)
 		}
+		slices.SortFunc(known, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+		k.dirs, k.known, k.read = dirs, slices.Compact(known), time.Now()
 	}
-	return []byte(text)
+	return k.known
+}
+
+func (s *Server) knownKeys() []string { return s.keys.of(append(s.chats.dirs(), s.dir)) }
+
+// hideKeys is the last step of all that goes to a page. It finds only a whole key,
+// so text that is to be cut must go through it before that too.
+func (s *Server) hideKeys(text string) string {
+	for _, key := range s.knownKeys() {
+		text = hideKey(text, key)
+	}
+	return text
 }
 
 // hideKey also finds a key that colouring has parted by tags, which it keeps.
@@ -75,32 +94,14 @@ func matchAcrossTags(text, key string) (length int, tags string) {
 
 // hideKeysSoFar is for text that is still growing: it also leaves off an end that may become a key.
 func (s *Server) hideKeysSoFar(text string) string {
-	text = string(s.hideKeys([]byte(text)))
+	text = s.hideKeys(text)
 	end := len(text)
-	for _, known := range s.keys.of(append(s.chats.dirs(), s.dir)) {
-		for _, key := range known {
-			for at := max(len(text)-len(key), 0); at < end; at++ {
-				if strings.HasPrefix(key, text[at:]) {
-					end = at
-				}
+	for _, key := range s.knownKeys() {
+		for at := max(len(text)-len(key), 0); at < end; at++ {
+			if strings.HasPrefix(key, text[at:]) {
+				end = at
 			}
 		}
 	}
 	return text[:end]
-}
-
-func (k *keys) of(dirs []string) map[string][]string {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if time.Since(k.read) > keysLast {
-		k.byFolder, k.read = map[string][]string{}, time.Now()
-	}
-	found := map[string][]string{}
-	for _, dir := range dirs {
-		if _, ok := k.byFolder[dir]; !ok {
-			k.byFolder[dir] = app.Keys(config.Load(dir, nil))
-		}
-		found[dir] = k.byFolder[dir]
-	}
-	return found
 }

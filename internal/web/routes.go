@@ -7,7 +7,7 @@ import (
 
 const apiPath = "/api/v1"
 
-// route is a method and a path below apiPath, as docs/api.md names them.
+// route is a method and a path below apiPath, as docs/reference.md names them.
 type route struct {
 	pattern string
 	handle  handler
@@ -41,9 +41,9 @@ func (s *Server) routes() []route {
 		{"POST /chats/{chat}/complete", s.inChat(completeInput)},
 		{"GET /chats/{chat}/commands", s.inChat(listCommands)},
 
-		{"GET /chats/{chat}/changes", s.inChat(showChanges)},
+		{"GET /chats/{chat}/changes", s.inChat(s.showChanges)},
 		{"POST /chats/{chat}/undo", s.inChat(undoTask)},
-		{"GET /chats/{chat}/file", s.inChat(showFile)},
+		{"GET /chats/{chat}/file", s.inChat(s.showFile)},
 		{"POST /chats/{chat}/side", s.inChat(s.openSide)},
 		{"POST /chats/{chat}/search", s.inChat(s.search)},
 		{"GET /sessions/{session}/usage", showUsage},
@@ -74,7 +74,7 @@ func (s *Server) mux() http.Handler {
 		mux.Handle(apiPath+path, s.refuseMethod(strings.Join(allowed, ", ")))
 	}
 	mux.Handle("/api/", s.answer(func(r *http.Request) (any, error) {
-		return nil, refuse(http.StatusNotFound, "there is no route %s: docs/api.md lists them", r.URL.Path)
+		return nil, refuse(http.StatusNotFound, "there is no route %s: docs/reference.md lists them", r.URL.Path)
 	}))
 	mux.HandleFunc("/", s.serveStatic)
 	return mux

@@ -6,11 +6,8 @@ import (
 	"math"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/rerank"
 	"github.com/lode/lode/internal/retrieve"
@@ -58,12 +55,12 @@ func (s *Server) search(r *http.Request, c *liveChat) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	views, matcher, keys := []resultView{}, retrieve.NewMatcher(body.Query), keysOf(c)
+	views, matcher := []resultView{}, retrieve.NewMatcher(body.Query)
 	for _, result := range results {
 		if err := r.Context().Err(); err != nil {
 			return nil, err
 		}
-		result.Text = keys.Replace(result.Text)
+		result.Text = s.hideKeys(result.Text)
 		views = append(views, viewResult(result, matcher))
 	}
 	answer := object{"results": views}
@@ -72,9 +69,6 @@ func (s *Server) search(r *http.Request, c *liveChat) (any, error) {
 	}
 	return answer, nil
 }
-
-// keysOf is for code that is yet to be cut to size: a part of a key would get past [Server.hideKeys].
-func keysOf(c *liveChat) *strings.Replacer { return app.KeyHider(config.Load(c.State().Dir, nil)) }
 
 func viewResult(result retrieve.Result, matcher *retrieve.Matcher) resultView {
 	glimpse, main := matcher.Preview(result, glimpseLines)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/agent/stats"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/transcript"
 )
@@ -129,6 +130,14 @@ func (s *Server) exportSession(r *http.Request) (any, error) {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "lode-" + saved.ID + "." + format}))
-		send(w, http.StatusOK, "application/octet-stream", s.hideKeys(data)) // as a page, it would have the client's origin
+		send(w, http.StatusOK, "application/octet-stream", []byte(s.hideKeys(string(data)))) // as a page, it would have the client's origin
 	}), err
+}
+
+func showUsage(r *http.Request) (any, error) {
+	_, tree, err := journalOf(r)
+	if err != nil {
+		return nil, err
+	}
+	return stats.Itemise(tree), nil
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"sync"
@@ -134,7 +135,7 @@ func (s *Server) sendEvents(w http.ResponseWriter, events []object) error {
 		batch = []byte(":\n\n")
 	}
 	allowWrite(w)
-	if _, err := w.Write(s.hideKeys(batch)); err != nil {
+	if _, err := io.WriteString(w, s.hideKeys(string(batch))); err != nil {
 		return err
 	}
 	return http.NewResponseController(w).Flush()

@@ -24,9 +24,9 @@ export function message(text, images = [], note = "") {
 /** The line that ends a task. @param {Done} done @param {OpenFile} openFile */
 export function closing(done, openFile) {
   const changes = done.changes ?? [];
-  const tone = done.status === "completed" ? "good" : done.status === "interrupted" ? "warn" : "bad";
-  const status = { good: "Done", warn: "Stopped", bad: done.status.replaceAll("_", " ") }[tone];
-  const mark = tone === "good" ? "check" : tone === "warn" ? "stop" : "close";
+  const tone = done.status === "completed" ? "good" : ["interrupted", "unverified"].includes(done.status) ? "warn" : "bad";
+  const status = { good: "Done", warn: done.status === "unverified" ? "Unverified" : "Stopped", bad: done.status.replaceAll("_", " ") }[tone];
+  const mark = tone === "good" || done.status === "unverified" ? "check" : tone === "warn" ? "stop" : "close";
   const [tests, testTone] = done.test && (done.test.status !== "not_run" || changes.length > 0) ? verdict(done.test) : [];
   const shown = changes.slice(0, 3);
   return h(
