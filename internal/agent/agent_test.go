@@ -82,7 +82,7 @@ func (t *trial) run(want agent.Status, script ...modeltest.Reply) {
 		}
 	}
 	var err error
-	if t.done, err = t.project.RunTask(t.ctx, t.task, t.options); err != nil {
+	if t.done, err = app.RunTask(t.ctx, t.project, t.task, t.options); err != nil {
 		t.Fatal(err)
 	}
 	t.requests = server.Requests()

@@ -61,7 +61,7 @@ func (s *sitting) reopen(script ...modeltest.Reply) {
 		}
 	}
 	var err error
-	s.Conversation, err = s.project.Converse(s.ctx, s.options)
+	s.Conversation, err = app.Converse(s.ctx, s.project, s.options)
 	s.must(err)
 	s.journal = s.Journal().Path()
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/lode/lode/internal/agent/llm"
@@ -114,8 +113,6 @@ func (m *member) open(text string) (child *run, err error) {
 	task := Task{Terms: session.Terms{Brief: defuse.Tags(text), Query: text, ReadOnly: r.task.ReadOnly}, Spent: r.task.Spent}
 	return &run{Agent: a, task: task, team: r.team, member: m, repeats: newRepeats()}, nil
 }
-
-func (m *member) mayAlter(tool string) bool { return slices.Contains(m.altering, tool) }
 
 // inLine sends a subagent's requests by its parent's way, so that a scarce model gets one at a time.
 type inLine struct {

@@ -76,7 +76,7 @@ func (c *crew) Chat(ctx context.Context, request llm.Request, _ func(llm.Delta))
 func (c *crew) send(want agent.Status, terms ...session.Terms) {
 	c.Helper()
 	var err error
-	if c.conversation, err = c.project.Converse(c.ctx, c.options); err != nil {
+	if c.conversation, err = app.Converse(c.ctx, c.project, c.options); err != nil {
 		c.Fatal(err)
 	}
 	c.Cleanup(c.conversation.Close)

@@ -4,20 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/lode/lode/internal/agent/session"
-	"github.com/lode/lode/internal/defuse"
-	"github.com/lode/lode/internal/tools"
 )
 
 // serve is the whole life of a subagent.
 func (m *member) serve(ctx context.Context, r *run) {
 	defer close(m.ended)
 	defer m.cancel(nil)
-	r.config.Emit(Started{Session: r.journal.ID(), Journal: r.journal.Path(), Model: r.config.Model.Model, Window: r.config.Model.Window})
+	r.config.Emit(r.started())
 	stopListening := m.listen(r)
 	err := r.prepare(ctx)
 	leave := func() {}
@@ -111,66 +106,4 @@ func (r *run) lastRequest() error {
 		return stopf(MaxTokens, "its budget of %d tokens is spent", most)
 	}
 	return nil
-}
-
-// findings stands in for the report of a subagent that gave none.
-func findings(h session.History) string {
-	var said, places []string
-	for _, e := range h {
-		if e.Kind == session.Reply && strings.TrimSpace(e.Reply.Text) != "" {
-			said = append(said, strings.TrimSpace(e.Reply.Text))
-		}
-		for _, lines := range e.Shown {
-			if place := fmt.Sprintf("%s:%d-%d", lines.Path, lines.First, lines.First+len(lines.Sums)-1); !slices.Contains(places, place) {
-				places = append(places, place)
-			}
-		}
-	}
-	if slices.Reverse(places); places != nil {
-		said = append(said, "It saw, the latest first: "+someOf(places))
-	}
-	return strings.Join(said, "\n")
-}
-
-// tell is the report of a subagent that has ended, in about so many tokens.
-func (m *member) tell(tokens int) string {
-	m.reported = true
-	status := m.update(nil)
-	return prompt("subagent-report", map[string]string{
-		"ID": m.id, "Kind": status.Kind, "Reason": defuse.Tags(head(status.Reason, minShare/4)), "Edited": listPaths(m.edited, minShare/4),
-		"Report": defuse.Tags(bounded(m.report, tokens-minShare/4)),
-	})
-}
-
-// bounded keeps the start of a report, where the answer is.
-func bounded(report string, tokens int) string {
-	if start := head(report, tokens); start != report {
-		return start + "\n[The rest did not fit.]"
-	}
-	return report
-}
-
-// reports waits for members to end, and shares tokens among their reports.
-func (r *run) reports(members []*member, tokens int) tools.Output {
-	output, texts := tools.Output{Status: tools.OK}, []string{}
-	for _, m := range members {
-		<-m.ended // whatever ends the task ends it too
-		texts = append(texts, m.tell(max(tokens/len(members), minShare)))
-	}
-	r.noteAltered()
-	if r.team.ctx.Err() != nil {
-		output.Status = tools.Interrupted
-	}
-	output.Text = strings.Join(texts, "\n\n")
-	return output
-}
-
-// gather gives a model that has answered the reports that it has not waited for.
-func (r *run) gather(ctx context.Context) error {
-	members := r.team.unreported()
-	if len(members) == 0 || !r.journal.History().Answered() {
-		return nil
-	}
-	output := r.reports(members, r.budget.result(1)*min(len(members), maxAtOnce))
-	return cmp.Or(r.journal.Append(session.Entry{Kind: session.Note, Text: output.Text}), ctx.Err())
 }

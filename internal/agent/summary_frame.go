@@ -2,12 +2,9 @@ package agent
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/lode/lode/internal/agent/session"
-	"github.com/lode/lode/internal/defuse"
-	"github.com/lode/lode/internal/retrieve"
 )
 
 // useCandidate puts the summary that waits into effect, if it is still one of this conversation.
@@ -103,22 +100,6 @@ func (r *run) changedPaths(history session.History) []string {
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
-}
-
-// listPaths names as many as fit, and says where the rest are.
-func listPaths(paths []string, tokens int) string {
-	var list []string
-	for i, path := range paths {
-		if strings.ContainsFunc(path, func(r rune) bool { return !inName(r) }) {
-			path = defuse.Tags(strconv.Quote(path))
-		}
-		if tokens -= retrieve.EstimateTokens(path + ", "); tokens < 0 {
-			list = append(list, strconv.Itoa(len(paths)-i)+" more (read the path "+storedChanges+")")
-			break
-		}
-		list = append(list, path)
-	}
-	return strings.Join(list, ", ")
 }
 
 // clipped is text, or its start and the way to the rest in e.

@@ -105,7 +105,7 @@ func places(shown []Lines) string {
 	var list []string
 	size := 0
 	for i, lines := range shown {
-		place := fmt.Sprintf("%s:%d-%d", lines.Path, lines.First, lines.First+len(lines.Sums)-1)
+		place := lines.String()
 		if size += len(place); i > 0 && size > previewPlaces {
 			list = append(list, fmt.Sprintf("%d more", len(shown)-i))
 			break

@@ -9,7 +9,6 @@ import (
 	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/defuse"
 	"github.com/lode/lode/internal/retrieve"
-	"github.com/lode/lode/internal/textfile"
 	"github.com/lode/lode/internal/tools"
 )
 
@@ -108,16 +107,4 @@ func quote(text string, tokens int) string {
 	}
 	lines := strings.FieldsFunc(defuse.Tags(text), func(r rune) bool { return strings.ContainsRune("\n\r\v\f\u0085\u2028\u2029", r) })
 	return "| " + strings.Join(lines, "\n| ")
-}
-
-// head is text, or its start if it is longer than tokens.
-func head(text string, tokens int) string {
-	start := text
-	for size := retrieve.EstimateTokens(start); size > max(tokens, 0); size = retrieve.EstimateTokens(start) {
-		start = textfile.Head(start, len(start)*max(tokens, 0)/size)
-	}
-	if start != text {
-		start += "…"
-	}
-	return start
 }

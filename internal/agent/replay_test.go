@@ -1,0 +1,66 @@
+package agent_test
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/testkit/modeltest"
+)
+
+// gist is what a journal keeps of an event, or nothing.
+func gist(event agent.Event) string {
+	switch e := event.(type) {
+	case agent.Started:
+		return fmt.Sprintln(e.Session, e.Model, e.Window)
+	case agent.Retrieved:
+		return fmt.Sprintln(e.Places)
+	case agent.Text:
+		return e.Text
+	case agent.Reasoning:
+		return e.Text
+	case agent.ToolCall:
+		return fmt.Sprintln(e.ID, e.Name, e.Arguments, e.Subject, e.Effect, e.Diff)
+	case agent.ToolResult, agent.Testing, agent.Replied:
+		return fmt.Sprintln(e)
+	case agent.TestResult:
+		return fmt.Sprintln(e.Status, e.Command, e.Check, e.ExitCode, strings.TrimSpace(e.Failures))
+	case agent.Done:
+		return fmt.Sprintln(e.Status, e.Answer, e.Turns, e.Usage, e.Changes, *e.Test)
+	}
+	return ""
+}
+
+func TestReplayGivesTheEventsAgain(test *testing.T) {
+	t := newTrial(test, shop)
+	first := setDiscount(5, 7)
+	first.Reasoning, first.Text = "Seven may do.", "I raise it."
+	server := modeltest.Serve(t.Cleanup, use("read", `{"path":"shipping.sh"}`, "bash", `{"command":"touch made"}`), first, say("Raised."), setDiscount(7, 10), say("Now ten."))
+	base, _ := url.Parse(server.URL)
+	var live, again strings.Builder
+	t.options.Model.Model, t.options.Emit = llm.OpenAI{BaseURL: base}, func(event agent.Event) { live.WriteString(gist(event)) }
+	c, err := app.Converse(t.ctx, t.project, t.options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	if done := c.Send(t.ctx, agent.Task{Text: t.task, Terms: session.Terms{Check: "test -f made"}}); done.Status != agent.Completed {
+		t.Fatalf("%+v", done)
+	}
+	history := c.Journal().History()
+	past := agent.Replay(history)
+	for _, p := range past {
+		again.WriteString(gist(p.Event))
+	}
+	if live.String() != again.String() {
+		t.Errorf("live:\n%s\nreplayed:\n%s", &live, &again)
+	}
+	if said, _ := past[0].Event.(agent.Said); said.Text != t.task || past[0].Entry != history.Last(session.Task).ID {
+		t.Errorf("it begins with %+v", past[0])
+	}
+}

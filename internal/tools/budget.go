@@ -1,0 +1,83 @@
+package tools
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/textfile"
+)
+
+// hintTokens is kept back from a budget for the line that says how to get the rest.
+const hintTokens = 40
+
+// fit returns how many of lines, from the first, fit in tokens.
+func fit(lines []string, tokens int) int {
+	for i, line := range lines {
+		if tokens -= retrieve.EstimateTokens(line + "\n"); tokens < 0 {
+			return i
+		}
+	}
+	return len(lines)
+}
+
+// list joins as many lines as fit, and says what to do about the others.
+func list(lines []string, tokens int, hint string) string {
+	n := fit(lines, tokens-hintTokens)
+	text := strings.Join(lines[:n], "\n")
+	if n < len(lines) {
+		text += strings.TrimRight(fmt.Sprintf("\n[%d more. %s", len(lines)-n, hint), " ") + "]"
+	}
+	return text
+}
+
+// Clip shortens a command's output to about tokens by leaving out its middle.
+// The gap carries hint.
+func Clip(output string, tokens int, hint string) string {
+	if retrieve.EstimateTokens(output) <= tokens {
+		return output
+	}
+	lines := splitLines(output)
+	for i, line := range lines {
+		lines[i] = clipLine(line, min(tokens, 400))
+	}
+	tokens -= hintTokens
+	if fit(lines, tokens) == len(lines) {
+		return strings.Join(lines, "\n") + "\n[Long lines were cut. " + hint + "]"
+	}
+	head := fit(lines, tokens/2)
+	backwards := slices.Clone(lines[head:])
+	slices.Reverse(backwards)
+	tail := len(lines) - fit(backwards, tokens/2)
+	gap := fmt.Sprintf("[%d lines left out. %s]", tail-head, hint)
+	return strings.Join(slices.Concat(lines[:head], []string{gap}, lines[tail:]), "\n")
+}
+
+// clipLine cuts line to about size bytes, between characters.
+func clipLine(line string, size int) string {
+	if len(line) <= size {
+		return line
+	}
+	return textfile.Head(line, size) + "…"
+}
+
+func runeStart(s string, at int) int {
+	for at > 0 && !utf8.RuneStart(s[at]) {
+		at--
+	}
+	return at
+}
+
+func splitLines(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+}
+
+// numbered gives lines their numbers, without a final newline.
+func numbered(first int, lines ...string) string {
+	return strings.TrimSuffix(retrieve.NumberLines(strings.Join(lines, "\n")+"\n", first), "\n")
+}
