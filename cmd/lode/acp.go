@@ -19,7 +19,7 @@ func (c *cli) acpCommand() *cobra.Command {
 Neovim or any other host. The host names each session's folder, and lode uses
 that folder's settings, with these flags on top.`,
 		Example: "  lode acp\n  lode acp -m ollama:qwen3:8b --permission accept-edits",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 	}
 	launcher := c.launcher(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

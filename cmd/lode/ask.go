@@ -10,7 +10,7 @@ func (c *cli) askCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ask [QUESTION]",
 		Short: "Answer a question about the code, with path:line citations",
-		Long:  "Answer a question about the code, with path:line citations. The model can search\nand read, but cannot change a file or run a command.",
+		Long:  "Answer a question about the code, with path:line citations. The model can search\nand read, but cannot change a file or run a command. It asks before it reads a\nfile that may hold secrets, or uses the web.",
 		Example: `  lode ask "what happens when a token expires?"
   lode ask --continue "and who refreshes it?"`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -23,7 +23,8 @@ func (c *cli) askCommand() *cobra.Command {
 	}
 	c.projectFlags(cmd)
 	c.remoteFlags(cmd)
-	f.add(cmd)
+	f.addWorkFlags(cmd)
+	c.outputFlags(cmd)
 	addWebFlags(cmd)
 	f.addSessionFlags(cmd)
 	return cmd

@@ -3,12 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/term"
 )
@@ -25,8 +24,8 @@ and the list of changed files stay as they are, and the journal keeps everything
   lode sessions compact k3f "implement the design we chose"`,
 	}
 	f.addModelFlags(cmd)
-	cmd.Flags().BoolVar(&f.json, "json", false, "print one JSON event a line")
-	return onSession(cmd, 1, math.MaxInt, func(saved session.Saved, args []string) (err error) {
+	c.jsonFlag(cmd)
+	return onSession(cmd, 1, many, func(saved session.Saved, args []string) (err error) {
 		direction := ""
 		if len(args) > 0 {
 			if direction, err = c.text(args, "direction"); err != nil {
@@ -42,7 +41,7 @@ and the list of changed files stay as they are, and the journal keeps everything
 			case errors.Is(err, agent.ErrSummaryRejected):
 				return fmt.Errorf("%s; try again, or name another model with -m", term.CleanLine(err.Error()))
 			case err == nil:
-				c.renderer(f)(result)
+				c.renderer()(result)
 			}
 			return err
 		})

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -16,12 +15,7 @@ import (
 	"github.com/lode/lode/internal/term"
 )
 
-func (c *cli) settingsCommands() []*cobra.Command {
-	return []*cobra.Command{c.loginCommand(), c.logoutCommand(), c.configCommand(), c.trustCommand()}
-}
-
 func (c *cli) configCommand() *cobra.Command {
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "config",
 		Short: "Show each setting, and where its value comes from",
@@ -30,14 +24,15 @@ func (c *cli) configCommand() *cobra.Command {
 A setting is named like its flag, with underscores. Each of these overrides the
 one before: config.toml in LODE_HOME (~/.lode), .lode/config.toml in the project,
 a variable such as LODE_MAX_TURNS, and a flag.`,
-		Args: cobra.NoArgs,
+		Example: "  lode config\n  lode config --json",
+		Args:    takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			if err := c.checkDir(); err != nil {
 				return err
 			}
 			report := c.settings.Report()
 			var err error
-			if asJSON {
+			if c.json {
 				err = c.printJSON(report)
 			} else {
 				err = c.printSettings(report)
@@ -45,17 +40,8 @@ a variable such as LODE_MAX_TURNS, and a flag.`,
 			return cmp.Or(c.settingsFaults(), err)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	c.jsonFlag(cmd)
 	return cmd
-}
-
-func (c *cli) checkDir() error {
-	if info, err := os.Stat(c.dir); err != nil {
-		return usageError{err}
-	} else if !info.IsDir() {
-		return usageErrorf("%s is not a folder", c.dir)
-	}
-	return nil
 }
 
 func (c *cli) settingsFaults() error {

@@ -5,14 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/retrieve"
 )
 
 func (c *cli) contextCommand() *cobra.Command {
 	req := retrieve.Request{Limit: retrieve.PackDepth, Deep: true}
 	var tokens int
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "context TASK",
 		Short:   "Print the code that a task needs, ready to paste into a chat",
@@ -21,31 +20,28 @@ func (c *cli) contextCommand() *cobra.Command {
 			if req.Query, err = c.text(args, "task"); err != nil {
 				return err
 			}
-			if tokens < 1 {
-				return usageErrorf("--tokens must be at least 1")
-			}
 			results, err := c.find(cmd.Context(), req)
 			if err != nil {
 				return err
 			}
-			for i := 0; i < len(results) && !asJSON; i++ { // before packing, so that the budget holds
+			for i := 0; i < len(results) && !c.json; i++ { // before packing, so that the budget holds
 				r := &results[i]
 				r.Repo, r.Commit = term.CleanLine(r.Repo), term.CleanLine(r.Commit)
 				r.Path, r.Symbol, r.Text = term.CleanLine(r.Path), term.CleanLine(r.Symbol), term.Clean(r.Text)
 			}
-			return c.printPack(retrieve.NewPack(results, retrieve.PackOptions{Tokens: tokens}), len(results), asJSON)
+			return c.printPack(retrieve.NewPack(results, retrieve.PackOptions{Tokens: tokens}), len(results))
 		},
 	}
 	requestFlags(cmd, &req)
 	c.projectFlags(cmd)
 	c.remoteFlags(cmd)
-	cmd.Flags().IntVar(&tokens, "tokens", 4000, "print at most `N` tokens")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	tokensFlag(cmd, &tokens)
+	c.jsonFlag(cmd)
 	return cmd
 }
 
-func (c *cli) printPack(pack retrieve.Pack, found int, asJSON bool) (err error) {
-	if c.status.Clear(); asJSON {
+func (c *cli) printPack(pack retrieve.Pack, found int) (err error) {
+	if c.status.Clear(); c.json {
 		err = c.printJSON(pack)
 	} else {
 		_, err = fmt.Fprint(c.stdout, pack.Text)

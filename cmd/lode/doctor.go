@@ -11,7 +11,6 @@ import (
 
 func (c *cli) doctorCommand() *cobra.Command {
 	var options doctor.Options
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the set-up, and say how to fix what is wrong",
@@ -19,7 +18,7 @@ func (c *cli) doctorCommand() *cobra.Command {
 folders. It writes nothing, and without --request it spends no tokens of a hosted
 model. It exits with 1 on a failure, and with 0 if there are only warnings.`,
 		Example: "  lode doctor\n  lode doctor -m ollama:qwen3:8b --request\n  lode doctor --json",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 		// A faulty setting is a finding here, and no reason to stop.
 		PersistentPreRunE: func(*cobra.Command, []string) error { return c.checkDir() },
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
@@ -28,7 +27,7 @@ model. It exits with 1 on a failure, and with 0 if there are only warnings.`,
 			switch {
 			case cmd.Context().Err() != nil:
 				return cmd.Context().Err()
-			case asJSON:
+			case c.json:
 				err = c.printJSON(report)
 			default:
 				_, err = fmt.Fprint(c.stdout, report.Text(term.NewStyle(c.stdout)))
@@ -40,11 +39,9 @@ model. It exits with 1 on a failure, and with 0 if there are only warnings.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringP("model", "m", "", "check `PROVIDER:NAME` in place of the model that a task would get")
-	flags.String("base-url", "", "another `URL` for that model's provider")
+	modelFlags(cmd, new(string), new(string)) // options.Flags carries them
 	flags.BoolVar(&options.Request, "request", false, "send each model and a hosted embedder one small request, which may cost money")
-	flags.Var(newTimeout(&options.Timeout, 0), "check-timeout", "give each check this `time` (default: from 15s to 3m)")
-	flags.Lookup("check-timeout").DefValue = ""
-	flags.BoolVar(&asJSON, "json", false, "print JSON")
+	flags.Var(newTimeout(&options.Timeout, 0), "check-timeout", "give each check this `TIME` (default: from 15s to 3m)")
+	c.jsonFlag(cmd)
 	return cmd
 }

@@ -17,8 +17,8 @@ import (
 	"testing"
 
 	"github.com/lode/lode/internal/doctor"
-	"github.com/lode/lode/internal/modeltest"
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // patient is an empty home and a project, from which lode can reach no server but a test's.
@@ -177,7 +177,7 @@ func TestDoctorAsksAModelOnlyForItsList(t *testing.T) {
 	out += p.examine("-m openai:three --base-url "+base+"/v1", "model warning such as one")
 	out += p.examine("-m openai:one --base-url "+base, "model warning most end in /v1")
 	out += p.examine("-m groq:one --base-url "+base+"/v1?key=querykey", "model failure replace the key that comes from GROQ_API_KEY")
-	out += p.examine("-m openai:one --timeout 0.3 --base-url "+base+"/hangs", "model failure no answer in 300ms")
+	out += p.examine("-m openai:one --check-timeout 0.3 --base-url "+base+"/hangs", "model failure no answer in 300ms")
 	p.env = append(p.env, "LODE_FALLBACK=ollama:m,nobody:m")
 	out += p.examine("-m openai:one --base-url "+base+"/v1", "model ok", "fallback failure ollama serve", "fallback failure nobody")
 	for _, key := range []string{"rightkey", "wrongkey", "querykey"} {

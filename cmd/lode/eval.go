@@ -9,30 +9,26 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/eval"
-	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/internal/eval"
 	"github.com/lode/lode/internal/render"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 func (c *cli) evalCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "eval",
-		Short: "Measure how well lode finds code and carries out tasks",
-		Args:  cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return usageErrorf("say what to measure: lode eval retrieval SET.jsonl, or lode eval tasks SUITE")
-		},
+		Use:     "eval",
+		Short:   "Measure how well lode finds code and carries out tasks",
+		Example: "  lode eval retrieval --from-git 200\n  lode eval tasks builtin --retrieval off,hybrid",
 	}
 	cmd.AddCommand(c.evalRetrievalCommand(), c.evalTasksCommand())
-	return cmd
+	return needsCommand(cmd)
 }
 
 type evalFlags struct {
 	repos, html string
 	modes       []string
 	commits     int
-	asJSON      bool
 }
 
 func (c *cli) evalRetrievalCommand() *cobra.Command {
@@ -72,9 +68,9 @@ and the files that it changed are the answer.`,
 	c.remoteFlags(cmd)
 	cmd.Flags().IntVar(&f.commits, "from-git", 0, "make queries of the latest `N` commits")
 	cmd.Flags().StringVar(&f.repos, "repos", "", "find the set's repositories in `DIR`, as clones or bare")
-	cmd.Flags().StringSliceVar(&f.modes, "mode", nil, "compare these `MODES` (default hybrid,bm25,dense)")
+	cmd.Flags().StringSliceVar(&f.modes, "mode", nil, modeUsage+severalAreCompared+" (default: all three)")
 	cmd.Flags().StringVar(&f.html, "html", "", "also write a report with curves and the worst misses to `FILE`")
-	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print JSON")
+	c.jsonFlag(cmd)
 	return cmd
 }
 
@@ -97,7 +93,7 @@ func (c *cli) measure(ctx context.Context, cases []eval.Case, f evalFlags) error
 	if c.status.Clear(); report.Unreachable > 0 {
 		c.notice(fmt.Sprintf("relevant files that are not in the index, and count as missed: %d", report.Unreachable))
 	}
-	if f.asJSON {
+	if c.json {
 		err = c.printJSON(report)
 	} else {
 		render.Report(c.stdout, report)
@@ -119,7 +115,7 @@ func (c *cli) evalOptions(modes []string) (eval.Options, error) {
 		return eval.Options{}, err
 	}
 	opts := eval.Options{Index: c.retrieval.IndexOptions(), Searcher: searcher, Progress: c.status.Progress}
-	if len(modes) == 0 && c.retrieval.EmbedderName() == app.NoEmbedder {
+	if len(modes) == 0 && c.retrieval.EmbedderName() == codebase.NoEmbedder {
 		modes = []string{"bm25"}
 	} else if len(modes) == 0 {
 		modes = []string{"hybrid", "bm25", "dense"}

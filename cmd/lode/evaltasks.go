@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -39,10 +38,8 @@ tasks, or HumanEval's .jsonl or .jsonl.gz file.
 Results are saved as they come. After a rate limit or Ctrl-C, the same command
 goes on where it stopped.`,
 		Example: "  lode eval tasks builtin --retrieval off,bm25,dense,hybrid\n  lode eval tasks builtin --agent reference\n  lode eval tasks HumanEval.jsonl.gz --task HumanEval/0",
+		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return usageErrorf("name one suite: builtin, a folder of tasks, or a HumanEval file")
-			}
 			err := c.evalTasks(cmd, args[0], f)
 			if errors.Is(err, tasks.ErrBadInput) {
 				return usageError{err}
@@ -51,7 +48,8 @@ goes on where it stopped.`,
 		},
 	}
 	c.projectFlags(cmd)
-	f.add(cmd)
+	f.addWorkFlags(cmd)
+	c.outputFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.agent, "agent", "model", "`WHO` works: model, noop (must fail every task) or reference (must pass every one)")
 	flags.StringSliceVar(&f.only, "task", nil, "run only the tasks with these `IDS`")
@@ -60,15 +58,10 @@ goes on where it stopped.`,
 	flags.BoolVar(&f.list, "list", false, "list the tasks, and run none")
 	flags.StringVar(&f.lay, "lay", "", "only write one task's starting tree to `DIR`, and print its prompt")
 	flags.StringVar(&f.judge, "judge", "", "only run one task's hidden tests on a copy of `DIR`")
-	flags.Var(newTimeout(&f.Rules.Tests.Timeout, 10*time.Minute), "test-timeout", "stop each of the agent's test runs after this long")
-	flags.Var(newLimit(&f.Rules.Tests.MaxIterations, 4), "max-iterations", "stop a task after `N` failed test runs")
-	flags.Lookup("retrieval").Usage = "compare these `MODES`, with commas between: off, bm25, dense, hybrid"
-	flags.Lookup("json").Usage = "print JSON"
-	flags.Lookup("quiet").Usage = "print no progress"
+	f.addTestLimits(cmd)
+	flags.Lookup("retrieval").Usage += severalAreCompared
 	for _, unused := range []string{"yes", "permission", "force"} {
-		if flag := flags.Lookup(unused); flag != nil {
-			flag.Hidden = true
-		}
+		flags.Lookup(unused).Hidden = true
 	}
 	return cmd
 }
@@ -90,22 +83,26 @@ func (c *cli) evalTasks(cmd *cobra.Command, name string, f suiteFlags) error {
 	case single && len(suite.Tasks) != 1:
 		return usageErrorf("--lay and --judge take one task: name it with --task")
 	case f.list:
-		return c.listTasks(suite, f.json)
+		return c.listTasks(suite)
 	case f.lay != "":
 		return c.layTask(ctx, suite.Tasks[0], f)
 	}
 	f.safety.yes = true
 	if f.agent == "model" && f.judge == "" {
-		if f.Model, err = c.openModel(ctx, f.model); err != nil {
+		f.model.Settings, f.model.Notify = c.settings, c.notice
+		if f.Model, err = chatmodel.Open(ctx, f.model); err != nil {
 			return err
 		}
 	}
-	if err := c.applySafety(&f.agentFlags); err != nil {
+	if err := f.settleSafety(); err != nil {
+		return err
+	}
+	if err := c.attend(&f.agentFlags); err != nil {
 		return err
 	}
 	runner := trial.New(c.retrieval, f.AgentOptions, c.settings)
 	opts := tasks.Options{Shell: runner.Shell, Setup: f.agent, Retrieval: []string{trial.NoRetrieval}, Fresh: f.rerun, Notify: c.notice}
-	if f.quiet {
+	if c.quiet {
 		opts.Notify = func(string) {}
 	}
 	switch {
@@ -155,7 +152,7 @@ func (c *cli) measureModel(ctx context.Context, suite *tasks.Suite, runner *tria
 	if err != nil && len(report.Results) > 0 {
 		c.notice(fmt.Sprintf("the results so far are in %s: run the command again, without --rerun, for the rest", f.results))
 	}
-	return c.printReport(report, err, f.json)
+	return c.printReport(report, err)
 }
 
 // checkSuite runs an agent whose results are known beforehand. They are never saved, so the check is always made.
@@ -167,7 +164,7 @@ func (c *cli) checkSuite(ctx context.Context, suite *tasks.Suite, opts tasks.Opt
 		return usageErrorf("--results is for a model's: those of --agent %s are not saved", f.agent)
 	}
 	report, err := tasks.Run(ctx, suite, opts)
-	wrong := []error{c.printReport(report, err, f.json)}
+	wrong := []error{c.printReport(report, err)}
 	for _, result := range report.Results {
 		if result.Passed && f.agent == "noop" {
 			wrong = append(wrong, fmt.Errorf("%s passes with nothing done", result.Task))
@@ -179,11 +176,11 @@ func (c *cli) checkSuite(ctx context.Context, suite *tasks.Suite, opts tasks.Opt
 }
 
 // printReport prints what was judged, and returns what stopped the rest.
-func (c *cli) printReport(report *tasks.Report, stopped error, asJSON bool) error {
+func (c *cli) printReport(report *tasks.Report, stopped error) error {
 	switch c.status.Clear(); {
 	case len(report.Results) == 0:
 		return stopped
-	case asJSON:
+	case c.json:
 		return cmp.Or(stopped, c.printJSON(report))
 	}
 	return cmp.Or(stopped, report.WriteTable(c.stdout))
@@ -196,13 +193,13 @@ type listedTask struct {
 	Prompt   string `json:"prompt"`
 }
 
-func (c *cli) listTasks(suite *tasks.Suite, asJSON bool) error {
-	if asJSON {
+func (c *cli) listTasks(suite *tasks.Suite) error {
+	if c.json {
 		var list []listedTask
 		for _, task := range suite.Tasks {
 			list = append(list, listedTask{task.ID, task.Category, task.Prompt})
 		}
-		return c.printJSON(list)
+		return c.printJSON(map[string]any{"tasks": list})
 	}
 	table := tabwriter.NewWriter(c.stdout, 0, 0, 2, ' ', 0)
 	for _, task := range suite.Tasks {
@@ -216,7 +213,7 @@ func (c *cli) layTask(ctx context.Context, task tasks.Task, f suiteFlags) error 
 	if err := task.Lay(ctx, f.lay); err != nil {
 		return err
 	}
-	if f.json {
+	if c.json {
 		return c.printJSON(listedTask{task.ID, task.Category, task.Prompt})
 	}
 	_, err := fmt.Fprintln(c.stdout, term.Clean(task.Prompt))
@@ -234,7 +231,7 @@ func (c *cli) judgeTask(ctx context.Context, suite *tasks.Suite, runner *trial.T
 	switch {
 	case err != nil:
 		return err
-	case f.json:
+	case c.json:
 		err = c.printJSON(map[string]any{"task": suite.Tasks[0].ID, "passed": failure == "", "failure": failure})
 	case failure == "":
 		_, err = fmt.Fprintln(c.stdout, "passed")

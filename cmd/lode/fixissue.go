@@ -28,19 +28,20 @@ under LODE_HOME. Your checkout is left alone. Run it again to go on.
 
 With --pr, a change whose tests pass is committed, pushed (to your fork if need
 be) and opened as a pull request. It is shown first, unless you pass --yes.
+The web and MCP servers ask even then, as an issue is a stranger's text.
 
 The token comes from GH_TOKEN, GITHUB_TOKEN or gh. GITHUB_API_URL names an
 Enterprise server.`,
 		Example: `  lode fix-issue 42
   lode fix-issue 42 --pr
   lode fix-issue https://github.com/OWNER/REPO/issues/42 --pr --yes`,
-		Args: cobra.ExactArgs(1),
+		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if err := f.checkTestFlags(cmd); err != nil {
 				return err
 			}
 			switch {
-			case f.json && f.quiet:
+			case c.json && c.quiet:
 				return usageErrorf("--json and --quiet cannot be used together")
 			case options.Publish && f.Rules.Tests.Skip:
 				return usageErrorf("--pr needs tests that pass, and they are turned off: --test-command names a check")
@@ -53,14 +54,13 @@ Enterprise server.`,
 		},
 	}
 	c.projectFlags(cmd)
-	f.add(cmd)
+	f.addWorkFlags(cmd)
+	c.outputFlags(cmd)
 	f.addTestFlags(cmd)
 	addWebFlags(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Publish, "pr", false, "commit, push and open a pull request, if the tests pass")
 	flags.StringVar(&options.Branch, "branch", "", "the `NAME` of the branch (default: lode/issue-N)")
-	flags.Lookup("yes").Usage += ", and publish without asking; the web and MCP servers still ask"
-	flags.Lookup("remember").Hidden = true // no word of an issue is the user's
 	return cmd
 }
 
@@ -102,7 +102,7 @@ func (c *cli) fixIssue(ctx context.Context, options fixissue.Options, flags agen
 	if report.Pull = fix.Pull; err != nil {
 		report.Reason = err.Error()
 	}
-	c.reportFix(fix, report, flags)
+	c.reportFix(fix, report)
 	if err != nil && options.Publish && fix.Pull == nil {
 		return fmt.Errorf("no pull request was opened: %w", err)
 	}
@@ -181,12 +181,12 @@ func (c *cli) confirmFix(ctx context.Context, p fixissue.Proposal) error {
 	return err
 }
 
-func (c *cli) reportFix(fix *fixissue.Fix, report fixReport, flags agentFlags) {
-	if flags.json {
+func (c *cli) reportFix(fix *fixissue.Fix, report fixReport) {
+	if c.json {
 		console.JSON(c.stdout)(report)
 		return
 	}
-	if report.Clone != "" && !flags.quiet {
+	if report.Clone != "" && !c.quiet {
 		clone := term.Quote(fix.Clone)
 		hints := fmt.Sprintf("The work is in %s, on the branch %s.\n", fix.Clone, report.Branch)
 		if fix.Pull == nil {

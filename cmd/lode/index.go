@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/index"
-	"github.com/lode/lode/index/embed"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/index/embed"
 	"github.com/lode/lode/internal/render"
 )
 
 func (c *cli) indexCommand() *cobra.Command {
-	var status, rebuild, asJSON bool
+	var status, rebuild bool
 	var publish, commit string
 	cmd := &cobra.Command{
 		Use:     "index",
@@ -32,7 +32,7 @@ func (c *cli) indexCommand() *cobra.Command {
 				return usageErrorf("--commit and --repo-name go with --publish")
 			}
 			if c.retrieval.Insist = !status; cmd.Flags().Changed("publish") {
-				return c.publish(cmd.Context(), publish, commit, asJSON)
+				return c.publish(cmd.Context(), publish, commit)
 			}
 			project, err := c.openProject()
 			if err != nil {
@@ -48,7 +48,7 @@ func (c *cli) indexCommand() *cobra.Command {
 			switch c.status.Clear(); {
 			case err != nil:
 				return err
-			case asJSON:
+			case c.json:
 				return c.printJSON(struct {
 					index.Status
 					Seconds float64 `json:"seconds"`
@@ -67,7 +67,7 @@ func (c *cli) indexCommand() *cobra.Command {
 	cmd.Flags().StringVar(&publish, "publish", "", "send the current commit to the OpenSearch cluster at `URL`, for the team to search")
 	cmd.Flags().StringVar(&commit, "commit", "HEAD", "publish this `REVISION`")
 	c.repoNameFlag(cmd)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	c.jsonFlag(cmd)
 	return cmd
 }
 

@@ -44,7 +44,7 @@ func (c *cli) launchFlags(cmd *cobra.Command) *agentFlags {
 	f.addWorkFlags(cmd)
 	f.addTestFlags(cmd)
 	addWebFlags(cmd)
-	f.Remember, cmd.Flags().Lookup("remember").DefValue = true, "true"
+	f.addRememberFlag(cmd, true)
 	return f
 }
 

@@ -19,7 +19,7 @@ import (
 )
 
 func (c *cli) loginCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "login PROVIDER",
 		Short: "Keep a provider's key in a file that only you can read",
 		Long: `Keep the key of a provider or a profile in a file that only you can read. It is
@@ -44,30 +44,31 @@ with the provider. The provider's key variable, if set, is used in its place.`,
 			} else if err != nil {
 				return err
 			}
-			_, err = fmt.Fprintln(c.stdout, term.CleanLine(fmt.Sprintf("The key for %s is kept in %s.", args[0], file)))
-			return err
+			return c.print(map[string]any{"provider": args[0], "file": file}, term.CleanLine(fmt.Sprintf("The key for %s is kept in %s.", args[0], file)))
 		},
 	}
+	c.jsonFlag(cmd)
+	return cmd
 }
 
 func (c *cli) logoutCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "logout PROVIDER",
-		Short: "Forget the key that login kept",
+	cmd := &cobra.Command{
+		Use:     "logout PROVIDER",
+		Short:   "Forget the key that login kept",
+		Example: "  lode logout anthropic",
+		Args:    takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return usageErrorf("name one provider; `lode config` lists those that you are logged in to")
-			}
 			had, err := config.Logout(args[0])
 			if err != nil {
 				return err
 			} else if !had {
 				return fmt.Errorf("no key is kept for %s", term.CleanLine(args[0]))
 			}
-			_, err = fmt.Fprintf(c.stdout, "The key for %s is forgotten.\n", term.CleanLine(args[0]))
-			return err
+			return c.print(map[string]any{"provider": args[0]}, "The key for "+term.CleanLine(args[0])+" is forgotten.")
 		},
 	}
+	c.jsonFlag(cmd)
+	return cmd
 }
 
 // readKey reads all of a pipe, or a line from a terminal without showing it.

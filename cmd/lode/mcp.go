@@ -22,7 +22,7 @@ func (c *cli) mcpCommand() *cobra.Command {
 Protocol on standard input and output. The project is the folder given with -C, or
 else the client's roots, or else the current folder.`,
 		Example: "  claude mcp add lode -- lode mcp\n  lode mcp -C ~/src/shop --tools read,edit,write,bash",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dir, err := filepath.Abs(c.dir)
 			if err != nil {
@@ -59,10 +59,7 @@ else the client's roots, or else the current folder.`,
 	}
 	c.projectFlags(cmd)
 	c.remoteFlags(cmd)
-	flags := cmd.Flags()
-	flags.StringSliceVar(&names, "tools", nil, "also offer the tools of these `NAMES`: read, grep, find, edit, write, bash, issue_read, pr_create")
-	flags.StringVar(&sandbox.Kind, "sandbox", "kernel", "run commands in a sandbox of this `KIND`: kernel, docker, podman or none")
-	flags.StringVar(&sandbox.Image, "image", "", "the `IMAGE` for --sandbox docker or podman")
-	flags.Var(newTimeout(new(time.Duration), 2*time.Minute), "command-timeout", "stop each command after this long")
+	toolsFlag(cmd, &names, "beside the four, any of read, grep, find, edit, write, bash, issue_read, pr_create")
+	sandboxFlags(cmd, &sandbox, new(time.Duration)) // the settings carry the time
 	return cmd
 }

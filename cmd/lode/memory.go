@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/agent/memory"
+	"github.com/lode/lode/internal/agent/memory"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/console"
 	"github.com/lode/lode/internal/term"
@@ -21,12 +21,10 @@ type memoryCall struct {
 	store *memory.Store
 	args  []string
 	scope memory.Scope
-	json  bool
 }
 
 func (c *cli) memoryCommand() *cobra.Command {
-	const onlyScope, switchScope = "only the facts of this `SCOPE`: project or user", "`SCOPE`: user for everywhere (the default), or project"
-	root := c.onMemory(memoryCall.list, onlyScope, &cobra.Command{
+	root := c.onMemory(memoryCall.list, "both", &cobra.Command{
 		Use:   "memory",
 		Short: "List and change what lode remembers between sessions",
 		Long: `List and change the preferences and decisions that lode remembers, for you or
@@ -37,34 +35,34 @@ lode run --remember learns them from your own words.`,
 	conflicts := c.onMemory(memoryCall.conflicts, "", &cobra.Command{
 		Use: "conflicts", Short: "Show superseded facts, and those that may contradict each other", Example: "  lode memory conflicts",
 	})
-	conflicts.Flags().StringVar(&c.retrieval.Embedder, "embedder", "", "`NAME` of the embedder, or none to compare words alone")
+	c.embedderFlag(conflicts)
 	root.AddCommand(
-		c.onMemory(memoryCall.list, onlyScope, &cobra.Command{Use: "list", Short: "List the facts in force", Example: "  lode memory list --scope user"}),
+		c.onMemory(memoryCall.list, "both", &cobra.Command{Use: "list", Short: "List the facts in force", Example: "  lode memory list --scope user"}),
 		c.memoryAddCommand(),
 		c.onMemory(memoryCall.forget, "", &cobra.Command{
-			Use: "forget ID...", Short: "Forget facts for good, by their ids or the starts of them", Example: "  lode memory forget k3vq", Args: cobra.MinimumNArgs(1),
+			Use: "forget ID...", Short: "Forget facts for good, by their ids or the starts of them", Example: "  lode memory forget k3vq", Args: takes(1, many),
 		}),
-		c.memoryClearCommand(onlyScope),
+		c.memoryClearCommand(),
 		conflicts,
-		c.onMemory(func(m memoryCall, _ context.Context) error { return m.turn(true) }, switchScope, &cobra.Command{
+		c.onMemory(func(m memoryCall, _ context.Context) error { return m.turn(true) }, "user", &cobra.Command{
 			Use: "on", Short: "Recall and learn again", Example: "  lode memory on",
 		}),
-		c.onMemory(func(m memoryCall, _ context.Context) error { return m.turn(false) }, switchScope, &cobra.Command{
+		c.onMemory(func(m memoryCall, _ context.Context) error { return m.turn(false) }, "user", &cobra.Command{
 			Use: "off", Short: "Neither recall nor learn, but keep the facts", Example: "  lode memory off --scope project",
 		}),
 	)
 	return root
 }
 
-// onMemory has cmd do work on the project's memory. It takes --scope if there is help for that.
-func (c *cli) onMemory(work func(memoryCall, context.Context) error, scopeHelp string, cmd *cobra.Command) *cobra.Command {
+// onMemory has cmd do work on the project's memory. It takes --scope if that has a default.
+func (c *cli) onMemory(work func(memoryCall, context.Context) error, defaultScope string, cmd *cobra.Command) *cobra.Command {
 	call := memoryCall{cli: c}
-	cmd.Flags().BoolVar(&call.json, "json", false, "print one JSON object")
-	if scopeHelp != "" {
-		cmd.Flags().StringVar((*string)(&call.scope), "scope", "", scopeHelp)
+	c.jsonFlag(cmd)
+	if defaultScope != "" {
+		cmd.Flags().StringVar((*string)(&call.scope), "scope", "", "the `SCOPE`: project, or user for every project (default: "+defaultScope+")")
 	}
 	if cmd.Args == nil {
-		cmd.Args = cobra.NoArgs
+		cmd.Args = takes(0, 0)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if call.store, err = app.OpenMemory(c.dir, c.retrieval, c.settings); err != nil {
@@ -99,32 +97,21 @@ func (c *cli) memoryAddCommand() *cobra.Command {
 			draft.Always = always
 		}
 		return m.add(draft)
-	}, "`SCOPE`: project (the default), or user for every project", cmd)
+	}, "project", cmd)
 }
 
-func (c *cli) memoryClearCommand(scopeHelp string) *cobra.Command {
+func (c *cli) memoryClearCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "clear", Short: "Forget all your facts and all of this project's", Example: "  lode memory clear --scope project --yes"}
-	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask first")
+	var yes bool
+	yesFlag(cmd, &yes)
 	return c.onMemory(func(m memoryCall, ctx context.Context) error {
-		if !*yes {
+		if !yes {
 			if err := m.confirmClear(ctx); err != nil {
 				return err
 			}
 		}
 		return m.forgotten(m.store.Clear(m.scope))
-	}, scopeHelp, cmd)
-}
-
-// print writes value as JSON, or else the lines.
-func (m memoryCall) print(value any, lines ...string) error {
-	if m.json {
-		return m.printJSON(value)
-	}
-	m.status.Clear()
-	for _, line := range lines {
-		fmt.Fprintln(m.stdout, line)
-	}
-	return nil
+	}, "both", cmd)
 }
 
 func factLines(prefix string, facts ...memory.Fact) (lines []string) {

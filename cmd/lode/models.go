@@ -13,21 +13,21 @@ import (
 	"github.com/lode/lode/internal/term"
 )
 
-func (c *cli) modelCommands() []*cobra.Command {
-	var all, asJSON bool
+func (c *cli) modelsCommand() *cobra.Command {
+	var all *bool
 	cmd := &cobra.Command{
 		Use:     "models [TEXT]",
 		Short:   "List models with their windows and prices",
 		Long:    "List the models of the providers that are set up, and the usual model of each other one.\nWith TEXT, list every model whose name holds it.",
 		Example: "  lode models\n  lode models anthropic:\n  lode models :free --json",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			providers, err := chatmodel.List(cmd.Context(), c.settings)
 			if err != nil {
 				return err
 			}
-			providers = narrowModels(providers, strings.Join(args, ""), all)
-			if asJSON {
+			providers = narrowModels(providers, strings.Join(args, ""), *all)
+			if c.json {
 				err = c.printJSON(map[string]any{"providers": providers})
 			} else if len(providers) > 0 {
 				err = printModels(c.stdout, providers)
@@ -39,9 +39,9 @@ func (c *cli) modelCommands() []*cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&all, "all", false, "list every model of providers that are not set up too")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return []*cobra.Command{cmd}
+	all = allFlag(cmd, "the models of providers that are not set up")
+	c.jsonFlag(cmd)
+	return cmd
 }
 
 func narrowModels(providers []chatmodel.ProviderListing, text string, all bool) []chatmodel.ProviderListing {

@@ -5,21 +5,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/retrieve/navigate"
+	"github.com/lode/lode/internal/retrieve/navigate"
 )
 
 func (c *cli) outlineCommand() *cobra.Command {
 	var tokens int
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "outline [PATH]",
 		Short:   "Show a file's signatures, or a map of a folder",
 		Example: "  lode outline time/format.go\n  lode outline net/http --tokens 1000",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if tokens < 1 {
-				return usageErrorf("--tokens must be at least 1")
-			}
 			project, err := c.openProject()
 			if err != nil {
 				return err
@@ -28,7 +24,7 @@ func (c *cli) outlineCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if c.status.Clear(); asJSON {
+			if c.status.Clear(); c.json {
 				err = c.printJSON(outline)
 			} else {
 				_, err = fmt.Fprint(c.stdout, outline.Text)
@@ -41,7 +37,7 @@ func (c *cli) outlineCommand() *cobra.Command {
 		},
 	}
 	c.folderFlags(cmd)
-	cmd.Flags().IntVar(&tokens, "tokens", 4000, "print at most `N` tokens")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	tokensFlag(cmd, &tokens)
+	c.jsonFlag(cmd)
 	return cmd
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/plan"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/console"
 	"github.com/lode/lode/internal/term"
@@ -49,9 +49,11 @@ lode plan run, which holds each milestone to its check.`,
 func (c *cli) planFlags(cmd *cobra.Command, f *agentFlags) {
 	c.projectFlags(cmd)
 	c.remoteFlags(cmd)
-	f.add(cmd)
+	f.addWorkFlags(cmd)
+	c.outputFlags(cmd)
 	addWebFlags(cmd)
 	f.addTestFlags(cmd)
+	f.addRememberFlag(cmd, false)
 }
 
 // planStep completes a command that takes a saved plan further, with at most so many arguments.
@@ -126,11 +128,14 @@ func (c *cli) planRun() *cobra.Command {
 		Use:   "run ID",
 		Short: "Carry out a plan, or go on at the milestone where it stopped",
 		Long: `Carry out one revision of a plan, a milestone at a time. A milestone is done when
-its check passes, and unverified if it has none. Exit 0 means that none is left.`,
+its check passes, and unverified if it has none. Exit 0 means that none is left;
+the status is then completed, or unverified if any milestone is.
+
+A milestone that has no check and changes no file stops the run the first time.`,
 		Example: `  lode plan run 3f9a
   lode plan run 3f9a --revision 2 --fresh --yes`,
 	}
-	cmd.Flags().Var(newLimit(&revision, 0), "revision", "run revision `N` (default: the one that stopped, or else the latest)")
+	revisionFlag(cmd, &revision, "the one that stopped, or else the latest")
 	cmd.Flags().BoolVar(&f.session.fresh, "fresh", false, "work in a new session, which has the same settings and knows only the plan")
 	return c.planStep(cmd, &f, 1, func(p plan.Plan, _ []string) error {
 		return c.inSessionOf(p, cmd, f, func(conversation *app.Conversation) (agent.Done, error) {
@@ -224,4 +229,8 @@ func orTask(cmd *cobra.Command, args []string, problem string) error {
 		return usageErrorf("%s", problem)
 	}
 	return usageErrorf("%s\n  If that is a task, put it in quotes: lode plan %s", problem, term.Quote(cmd.Name()+" "+strings.Join(args, " ")))
+}
+
+func revisionFlag(cmd *cobra.Command, revision *int, byDefault string) {
+	cmd.Flags().Var(newLimit(revision, 0), "revision", "take revision `N` of the plan (default: "+byDefault+")")
 }

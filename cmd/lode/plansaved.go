@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/agent/plan"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/console"
 	"github.com/lode/lode/internal/editor"
@@ -15,7 +15,6 @@ import (
 )
 
 func (c *cli) planList() *cobra.Command {
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the project's plans, the latest first",
@@ -35,7 +34,7 @@ func (c *cli) planList() *cobra.Command {
 			switch {
 			case err != nil:
 				return err
-			case asJSON:
+			case c.json:
 				return c.printJSON(map[string]any{"plans": plans})
 			case len(plans) == 0:
 				c.notice("there is no plan for this folder: `lode plan TASK` drafts one")
@@ -44,13 +43,13 @@ func (c *cli) planList() *cobra.Command {
 			return console.PlanList(c.stdout, plans)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	c.jsonFlag(cmd)
 	return cmd
 }
 
 // planReport completes a command that prints the plan which step leaves.
 func (c *cli) planReport(cmd *cobra.Command, whole bool, step func(plan.Store, plan.Plan) (plan.Report, error)) *cobra.Command {
-	asJSON := cmd.Flags().Bool("json", false, "print one JSON object")
+	c.jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		store, p, err := c.findPlan(cmd, args, 1)
 		if err != nil {
@@ -60,7 +59,7 @@ func (c *cli) planReport(cmd *cobra.Command, whole bool, step func(plan.Store, p
 		switch {
 		case err != nil:
 			return err
-		case *asJSON:
+		case c.json:
 			return c.printJSON(report)
 		case whole && report.Document != nil: // stdout is then what edit takes
 			fmt.Fprint(c.stdout, term.Clean(report.Document.Text))
@@ -87,7 +86,7 @@ func (c *cli) planShow() *cobra.Command {
 		Short:   "Print a plan's Markdown, and say where it stands",
 		Example: "  lode plan show 3f9a --revision 1",
 	}
-	cmd.Flags().Var(newLimit(&revision, 0), "revision", "show revision `N` (default: the one that was run, or else the latest)")
+	revisionFlag(cmd, &revision, "the one that was run, or else the latest")
 	return c.planReport(cmd, true, func(store plan.Store, p plan.Plan) (plan.Report, error) { return store.Show(p.ID, revision) })
 }
 

@@ -9,24 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lode/lode/internal/amount"
-	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/opensearch"
 	"github.com/lode/lode/internal/term"
 )
-
-// remoteFlags adds those of every command that can search a team's repositories.
-func (c *cli) remoteFlags(cmd *cobra.Command) {
-	c.remoteFlag(cmd)
-	c.repoNameFlag(cmd)
-}
-
-func (c *cli) remoteFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&c.retrieval.Remote, "remote", "", "`URL` of the OpenSearch cluster that has the team's repositories, or off")
-}
-
-func (c *cli) repoNameFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&c.retrieval.RepoName, "repo-name", "", "`NAME` that this repository is published under (default: from its origin)")
-}
 
 func (c *cli) remoteCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -34,22 +20,17 @@ func (c *cli) remoteCommand() *cobra.Command {
 		Short:   "List or remove the repositories published on a team's cluster",
 		Long:    "List or remove the repositories published on a team's OpenSearch cluster.\n`lode index --publish URL` adds one.",
 		Example: "  lode remote list --remote https://search.example.com:9200\n  lode remote remove shop/legacy",
-		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return usageErrorf("say what to do: lode remote list, or lode remote remove NAME")
-		},
 	}
 	cmd.AddCommand(c.remoteListCommand(), c.remoteRemoveCommand())
-	return cmd
+	return needsCommand(cmd)
 }
 
 func (c *cli) remoteListCommand() *cobra.Command {
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the published repositories",
 		Example: "  lode remote list --remote https://search.example.com:9200",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cluster, err := c.retrieval.Cluster()
 			if err != nil {
@@ -59,7 +40,7 @@ func (c *cli) remoteListCommand() *cobra.Command {
 			switch {
 			case err != nil:
 				return err
-			case asJSON:
+			case c.json:
 				return c.printJSON(map[string]any{"repositories": repositories})
 			case len(repositories) == 0:
 				c.notice("nothing is published; `lode index --publish URL` does that")
@@ -74,7 +55,7 @@ func (c *cli) remoteListCommand() *cobra.Command {
 		},
 	}
 	c.remoteFlag(cmd)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	c.jsonFlag(cmd)
 	return cmd
 }
 
@@ -83,10 +64,8 @@ func (c *cli) remoteRemoveCommand() *cobra.Command {
 		Use:     "remove NAME",
 		Short:   "Take a repository out of the team's searches, and delete its documents",
 		Example: "  lode remote remove shop/legacy",
+		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return usageErrorf("name one repository, as `lode remote list` shows it")
-			}
 			cluster, err := c.retrieval.Cluster()
 			if err != nil {
 				return err
@@ -94,25 +73,25 @@ func (c *cli) remoteRemoveCommand() *cobra.Command {
 			if err := cluster.Remove(cmd.Context(), args[0]); err != nil {
 				return err
 			}
-			_, err = fmt.Fprintln(c.stdout, "Removed", term.CleanLine(args[0]))
-			return err
+			return c.print(map[string]any{"removed": args[0]}, "Removed "+term.CleanLine(args[0]))
 		},
 	}
 	c.remoteFlag(cmd)
+	c.jsonFlag(cmd)
 	return cmd
 }
 
-func (c *cli) publish(ctx context.Context, address, revision string, asJSON bool) error {
+func (c *cli) publish(ctx context.Context, address, revision string) error {
 	if c.retrieval.Remote = address; !c.retrieval.HasRemote() {
 		return usageErrorf("--publish wants the address of a cluster, as in https://HOST:9200")
 	}
 	began := time.Now()
-	receipt, err := app.Publish(ctx, c.dir, revision, c.retrieval)
+	receipt, err := codebase.Publish(ctx, c.dir, revision, c.retrieval)
 	took := time.Since(began).Round(time.Millisecond)
 	switch c.status.Clear(); {
 	case err != nil:
 		return err
-	case asJSON:
+	case c.json:
 		return c.printJSON(struct {
 			opensearch.Receipt
 			Seconds float64 `json:"seconds"`

@@ -33,9 +33,11 @@ the session's unfinished one goes on.`,
 	}
 	c.projectFlags(cmd)
 	c.remoteFlags(cmd)
-	f.add(cmd)
+	f.addWorkFlags(cmd)
+	c.outputFlags(cmd)
 	addWebFlags(cmd)
 	f.addSessionFlags(cmd)
 	f.addTestFlags(cmd)
+	f.addRememberFlag(cmd, false)
 	return cmd
 }

@@ -5,33 +5,25 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/index"
 	"github.com/lode/lode/internal/opensearch"
 	"github.com/lode/lode/internal/render"
+	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/tui/finder"
 )
-
-// requestFlags adds the flags that narrow a search.
-func requestFlags(cmd *cobra.Command, req *retrieve.Request) {
-	flags := cmd.Flags()
-	flags.StringVar((*string)(&req.Mode), "mode", string(retrieve.Hybrid), "search by `MODE`: hybrid, bm25 or dense")
-	flags.StringArrayVarP(&req.Globs, "glob", "g", nil, "only paths that match `GLOB`; a leading ! leaves them out")
-	flags.StringSliceVar(&req.Langs, "lang", nil, "only files in these `LANGUAGES`")
-	flags.StringArrayVar(&req.Repos, "repo", nil, "with a remote, only repositories that match `GLOB`; . is this one, and a leading ! leaves them out")
-}
 
 func (c *cli) searchCommand() *cobra.Command {
 	var req retrieve.Request
 	var like string
-	var asJSON, interactive bool
+	var interactive bool
 	cmd := &cobra.Command{
 		Use:   "search QUERY",
 		Short: "Find code by a question, a name, or a whole issue",
@@ -54,25 +46,22 @@ func (c *cli) searchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if req.Limit < 1 {
-				return usageErrorf("-k must be at least 1")
-			}
 			results, err := c.find(cmd.Context(), req)
 			if err != nil {
 				return err
 			}
 			req.Query = cmp.Or(req.Query, like)
-			return c.printResults(req, results, asJSON)
+			return c.printResults(req, results)
 		},
 	}
 	requestFlags(cmd, &req)
 	c.projectFlags(cmd)
 	c.remoteFlags(cmd)
-	cmd.Flags().IntVarP(&req.Limit, "limit", "k", 10, "show `N` results")
+	limitFlag(cmd, &req.Limit, 10)
 	cmd.Flags().BoolVarP(&req.OnePerFile, "files", "l", false, "show only the files' paths")
 	cmd.Flags().StringVar(&like, "like", "", "find code similar to that at `FILE:LINE`, in place of a query")
 	cmd.Flags().BoolVar(&req.Explain, "explain", false, "show each arm's rank and each feature's share")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	c.jsonFlag(cmd)
 	cmd.Flags().BoolVarP(&interactive, "interactive", "i", false, "search as you type, with a preview; Enter opens $EDITOR at the line")
 	return cmd
 }
@@ -106,19 +95,9 @@ func (c *cli) location(place string, args []string) (*retrieve.Location, error) 
 	return &retrieve.Location{Path: c.relative(place[:colon]), Line: line}, nil
 }
 
-// relative names a path as results do: from the folder given with -C.
-func (c *cli) relative(path string) string {
-	if dir, err := filepath.Abs(c.dir); err == nil && filepath.IsAbs(path) {
-		if inside, err := filepath.Rel(dir, path); err == nil {
-			return inside
-		}
-	}
-	return filepath.Clean(path)
-}
-
-func (c *cli) printResults(req retrieve.Request, results []retrieve.Result, asJSON bool) (err error) {
+func (c *cli) printResults(req retrieve.Request, results []retrieve.Result) (err error) {
 	switch c.status.Clear(); {
-	case asJSON:
+	case c.json:
 		err = c.printJSON(struct {
 			Query   string            `json:"query"`
 			Mode    retrieve.Mode     `json:"mode"`
@@ -140,4 +119,24 @@ func (c *cli) printResults(req retrieve.Request, results []retrieve.Result, asJS
 		return errSilent
 	}
 	return err
+}
+
+// liveResults fill a tall window.
+const liveResults = 50
+
+func (c *cli) searchInteractively(cmd *cobra.Command, req retrieve.Request, args []string) error {
+	for _, flag := range []string{"json", "like", "explain", "remote", "repo"} {
+		if cmd.Flags().Changed(flag) && (flag != "remote" || c.retrieval.HasRemote()) {
+			return usageErrorf("-i cannot be used with --%s", flag)
+		}
+	}
+	if !cmd.Flags().Changed("limit") {
+		req.Limit = liveResults
+	}
+	if !term.IsTerminal(c.stdin) || !term.IsTerminal(c.stdout) || os.Getenv("TERM") == "dumb" {
+		return usageErrorf("-i needs a terminal for its input and output: without it, `lode search QUERY` prints the results")
+	}
+	easeCollector()
+	req.Query, req.Deep = strings.Join(args, " "), true
+	return finder.Run(cmd.Context(), c.stdin.(*os.File), c.stdout.(*os.File), c.dir, c.retrieval, req)
 }

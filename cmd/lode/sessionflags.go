@@ -87,7 +87,7 @@ func (c *cli) applySession(flags *agentFlags) (map[string]string, error) {
 	if err := flags.checkSessionFlags(); err != nil {
 		return nil, err
 	}
-	choices := app.Choices{Model: &flags.model.Options, Agent: &flags.AgentOptions, Permission: &flags.safety.permission, Retrieval: &flags.retrieval}
+	choices := app.Choices{Model: &flags.model, Agent: &flags.AgentOptions, Permission: &flags.safety.permission, Retrieval: &flags.retrieval}
 	if like := flags.session.like; like != "" {
 		if tree, err := session.Read(like); err != nil {
 			c.notice("going on without the last session's settings: " + err.Error())

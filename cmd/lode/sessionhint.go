@@ -6,15 +6,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/plan"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/console"
 	"github.com/lode/lode/internal/term"
 )
-
-var errAwaitsApproval = errors.New("awaits approval")
 
 // conclude is outcome, with the way to go on where the session has one.
 func (c *cli) conclude(conversation *app.Conversation, done agent.Done, flags agentFlags) error {
@@ -32,7 +30,7 @@ func (c *cli) conclude(conversation *app.Conversation, done agent.Done, flags ag
 	}
 	switch {
 	case done.Awaits != nil:
-		if flags.quiet && done.Awaits.Diff != "" {
+		if c.quiet && done.Awaits.Diff != "" {
 			c.notice("`lode sessions show " + done.Session + "` ends with the change")
 		}
 		return fmt.Errorf("%s %w\n  allow it:  %s --approve\n  refuse it: %[3]s --deny[=REASON]", console.Describe(*done.Awaits), errAwaitsApproval, command)

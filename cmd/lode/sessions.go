@@ -2,12 +2,11 @@ package main
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/console"
@@ -24,10 +23,10 @@ session's id, or enough of its start. lode run --resume ID takes one up.`
 }
 
 func (c *cli) listSessionsCommand(name, short string) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Example: "  lode sessions\n  lode sessions --all --archived --json", Args: cobra.NoArgs}
-	all := cmd.Flags().Bool("all", false, "list those of every project")
+	cmd := &cobra.Command{Use: name, Short: short, Example: "  lode sessions list\n  lode sessions list --all --archived --json", Args: takes(0, 0)}
+	all := allFlag(cmd, otherProjects)
 	archived := cmd.Flags().Bool("archived", false, "list the archived ones")
-	asJSON := jsonFlag(cmd)
+	c.jsonFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		dir, here := c.dir, config.Folders(c.dir)
 		if *all {
@@ -37,7 +36,7 @@ func (c *cli) listSessionsCommand(name, short string) *cobra.Command {
 		switch {
 		case err != nil:
 			return err
-		case *asJSON:
+		case c.json:
 			return c.printJSON(map[string]any{"sessions": list})
 		case len(list) > 0:
 			console.Sessions(c.stdout, list, here[len(here)-1])
@@ -53,18 +52,9 @@ func (c *cli) listSessionsCommand(name, short string) *cobra.Command {
 	return cmd
 }
 
-func jsonFlag(cmd *cobra.Command) *bool {
-	return cmd.Flags().Bool("json", false, "print one JSON object")
-}
-
 // onSession has cmd do work on the session that its first argument names, with the rest of them.
 func onSession(cmd *cobra.Command, least, most int, work func(saved session.Saved, args []string) error) *cobra.Command {
-	cmd.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			return fmt.Errorf("usage: %s", cmd.UseLine())
-		}
-		return nil
-	}
+	cmd.Args = takes(least, most)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		saved, err := app.FindSession(args[0])
 		if err != nil {
@@ -79,11 +69,11 @@ func onSession(cmd *cobra.Command, least, most int, work func(saved session.Save
 func (c *cli) shelfCommands() (commands []*cobra.Command) {
 	add := func(name, short, did string, change func(session.Saved) (session.Saved, error)) {
 		cmd := &cobra.Command{Use: name + " ID", Short: short, Example: "  lode sessions " + name + " k3f"}
-		asJSON := jsonFlag(cmd)
+		c.jsonFlag(cmd)
 		commands = append(commands, onSession(cmd, 1, 1, func(saved session.Saved, _ []string) (err error) {
 			if saved, err = change(saved); err != nil {
 				return err
-			} else if *asJSON {
+			} else if c.json {
 				return c.printJSON(saved)
 			}
 			_, err = fmt.Fprintln(c.stdout, did, "session", saved.ID)
@@ -99,7 +89,8 @@ func (c *cli) shelfCommands() (commands []*cobra.Command) {
 // messageCommands speak to a task that runs in another process.
 func (c *cli) messageCommands() (commands []*cobra.Command) {
 	add := func(turn, did string, cmd *cobra.Command) {
-		asJSON, least, most := jsonFlag(cmd), 2, math.MaxInt
+		c.jsonFlag(cmd)
+		least, most := 2, many
 		if turn == session.Abort {
 			least, most = 1, 1
 		}
@@ -112,7 +103,7 @@ func (c *cli) messageCommands() (commands []*cobra.Command) {
 			}
 			if err := app.TellSession(cmd.Context(), saved, message); err != nil {
 				return err
-			} else if *asJSON {
+			} else if c.json {
 				return c.printJSON(map[string]string{"id": saved.ID, "turn": turn})
 			}
 			noun := "Session"

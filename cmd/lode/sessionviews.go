@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/agent/undo"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/console"
 	"github.com/lode/lode/internal/term"
@@ -39,12 +39,13 @@ func readAt(saved session.Saved, at int) (session.Tree, session.History, error) 
 func (c *cli) showSessionCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "show ID", Short: "Show a session's conversation, with the numbers of its entries", Example: "  lode sessions show k3f --full"}
 	full := cmd.Flags().Bool("full", false, "show whole results, reasoning and retrieved code")
-	at, asJSON := atFlag(cmd), jsonFlag(cmd)
+	at := atFlag(cmd)
+	c.jsonFlag(cmd)
 	return onSession(cmd, 1, 1, func(saved session.Saved, _ []string) error {
 		_, history, err := readAt(saved, *at)
 		if err != nil {
 			return err
-		} else if *asJSON {
+		} else if c.json {
 			return c.printJSON(transcript.Of(history))
 		}
 		console.Transcript(c.stdout, transcript.Of(history), *full)
@@ -57,12 +58,12 @@ func (c *cli) treeCommand() *cobra.Command {
 		Use: "tree ID", Short: "Show a session's branches, and your messages on each", Example: "  lode sessions tree k3f",
 		Long: "Show a session's branches, and your messages on each. A star marks those of the\npresent conversation.",
 	}
-	asJSON := jsonFlag(cmd)
+	c.jsonFlag(cmd)
 	return onSession(cmd, 1, 1, func(saved session.Saved, _ []string) error {
 		tree, err := session.Read(saved.Path)
 		if err != nil {
 			return err
-		} else if *asJSON {
+		} else if c.json {
 			return c.printJSON(map[string]any{"id": saved.ID, "branches": tree.Limbs()})
 		}
 		console.Limbs(c.stdout, tree.Limbs())
@@ -78,7 +79,7 @@ next task branches from there. What came later stays in the journal, and you can
 return to it in the same way. lode sessions show and tree give the numbers.`,
 	}
 	files := cmd.Flags().Bool("restore-files", false, "also make the files as they were then, but for your own changes")
-	asJSON := jsonFlag(cmd)
+	c.jsonFlag(cmd)
 	return onSession(cmd, 2, 2, func(saved session.Saved, args []string) error {
 		entry, err := strconv.Atoi(args[0])
 		if err != nil {
@@ -88,7 +89,7 @@ return to it in the same way. lode sessions show and tree give the numbers.`,
 		switch {
 		case err != nil && len(restored.Conflicts) == 0:
 			return err
-		case *asJSON:
+		case c.json:
 			return cmp.Or(c.printJSON(struct {
 				ID   string `json:"id"`
 				From int    `json:"from,omitempty"`
@@ -113,7 +114,7 @@ func (c *cli) exportCommand() *cobra.Command {
 conversation as one HTML page that has no script and loads nothing. Both hold
 whatever the model saw: read an export before you share it.`,
 	}
-	format := cmd.Flags().String("format", "", "jsonl or html (default: by the name of the output, and else jsonl)")
+	format := cmd.Flags().String("format", "", "write in `FORMAT`: jsonl or html (default: by the name of the output, and else jsonl)")
 	output := cmd.Flags().StringP("output", "o", "-", "write to this `FILE`")
 	at := atFlag(cmd)
 	return onSession(cmd, 1, 1, func(saved session.Saved, _ []string) error {
@@ -155,4 +156,27 @@ func sameFile(a, b string) bool {
 	first, err := os.Stat(a)
 	second, _ := os.Stat(b)
 	return err == nil && os.SameFile(first, second)
+}
+
+func (c *cli) subagentsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "subagents ID", Short: "List a session's subagents",
+		Long:    "List a session's subagents. Their ids, such as k3f.1, work with show, export and abort.",
+		Example: "  lode sessions subagents k3f\n  lode sessions abort k3f.1",
+	}
+	c.jsonFlag(cmd)
+	return onSession(cmd, 1, 1, func(saved session.Saved, _ []string) error {
+		list, err := saved.Subagents()
+		switch {
+		case err != nil:
+			return err
+		case c.json:
+			return c.printJSON(map[string]any{"id": saved.ID, "subagents": list})
+		case len(list) == 0:
+			c.notice("the session has no subagents")
+		default:
+			console.Subagents(c.stdout, list)
+		}
+		return nil
+	})
 }

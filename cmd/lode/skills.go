@@ -7,13 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/agent/skill"
+	"github.com/lode/lode/internal/agent/skill"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/term"
 )
 
 func (c *cli) skillsCommand() *cobra.Command {
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "skills",
 		Short: "List the skills and prompt templates, which run as /NAME",
@@ -23,10 +22,10 @@ for it, and a task that begins with /NAME runs either kind.
 A skill is skills/NAME/SKILL.md, and a template is commands/NAME.md, in ~/.lode,
 ~/.agents or ~/.claude, or in the .agents or .claude of a trusted project.`,
 		Example: "  lode skills\n  lode run \"/code-review the last commit\"",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			library := app.OpenLibrary(c.settings)
-			if asJSON {
+			if c.json {
 				return c.printJSON(struct {
 					Entries []skill.Entry   `json:"entries"`
 					Skipped []skill.Problem `json:"skipped"`
@@ -43,6 +42,6 @@ A skill is skills/NAME/SKILL.md, and a template is commands/NAME.md, in ~/.lode,
 			return table.Flush()
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	c.jsonFlag(cmd)
 	return cmd
 }

@@ -2,18 +2,17 @@ package main
 
 import (
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/agent/stats"
+	"github.com/lode/lode/internal/agent/stats"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/console"
 )
 
-func (c *cli) statsCommands() []*cobra.Command {
+func (c *cli) statsCommand() *cobra.Command {
 	var filter stats.Filter
-	var all, asJSON bool
+	var all *bool
 	cmd := &cobra.Command{
 		Use:   "stats [SESSION]",
 		Short: "Show how runs went, and where their tokens went",
@@ -21,26 +20,26 @@ func (c *cli) statsCommands() []*cobra.Command {
 retries and fallbacks, and their tokens by step and by source. With a session's
 id, or the start of one, show that session alone, wherever it ran.`,
 		Example: "  lode stats --last 1\n  lode stats --all --json",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			if info, err := os.Stat(c.dir); err != nil || !info.IsDir() {
-				return usageErrorf("%s is not a folder", c.dir)
+			if err := c.checkDir(); err != nil {
+				return err
 			}
 			if len(args) == 1 {
 				filter.Session = args[0]
-			} else if !all {
+			} else if !*all {
 				filter.Folder = c.dir
 			}
-			return c.showStats(filter, asJSON)
+			return c.showStats(filter)
 		},
 	}
-	cmd.Flags().BoolVar(&all, "all", false, "show the runs of every project")
+	all = allFlag(cmd, otherProjects)
 	cmd.Flags().Var(newLimit(&filter.Last, 0), "last", "show only the newest `N` runs")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
-	return []*cobra.Command{cmd}
+	c.jsonFlag(cmd)
+	return cmd
 }
 
-func (c *cli) showStats(filter stats.Filter, asJSON bool) error {
+func (c *cli) showStats(filter stats.Filter) error {
 	report, err := app.Stats(filter)
 	if err != nil {
 		return err
@@ -53,7 +52,7 @@ func (c *cli) showStats(filter stats.Filter, asJSON bool) error {
 		return errors.New("that session's journal cannot be read")
 	case none && filter.Session != "":
 		return usageErrorf("there is no session %q: `lode stats --all` lists them", filter.Session)
-	case asJSON:
+	case c.json:
 		return c.printJSON(report)
 	case none && filter.Folder != "":
 		c.notice("there are no runs in this folder yet; --all shows those of every project")

@@ -6,24 +6,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lode/lode/internal/render"
-	"github.com/lode/lode/retrieve/navigate"
+	"github.com/lode/lode/internal/retrieve/navigate"
 )
 
 func (c *cli) symbolCommand() *cobra.Command {
-	var withRefs, asJSON bool
+	var withRefs bool
 	var limit int
 	cmd := &cobra.Command{
 		Use:     "symbol NAME",
 		Short:   "Show where a name is defined, and where it is used",
 		Example: "  lode symbol ParseDuration\n  lode symbol Server.Close --refs",
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name, err := c.text(args, "name")
 			if err != nil {
 				return err
-			}
-			if limit < 1 {
-				return usageErrorf("-k must be at least 1")
 			}
 			project, err := c.openProject()
 			if err != nil {
@@ -37,23 +34,23 @@ func (c *cli) symbolCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return c.printSymbol(name, definitions, refs, limit, asJSON)
+			return c.printSymbol(name, definitions, refs, limit)
 		},
 	}
 	c.folderFlags(cmd)
 	cmd.Flags().BoolVar(&withRefs, "refs", false, "show the uses too, each with the symbol around it")
-	cmd.Flags().IntVarP(&limit, "limit", "k", 200, "show at most `N` definitions, and as many uses")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	limitFlag(cmd, &limit, 200)
+	c.jsonFlag(cmd)
 	return cmd
 }
 
-func (c *cli) printSymbol(name string, definitions []navigate.Definition, refs []navigate.Reference, limit int, asJSON bool) (err error) {
+func (c *cli) printSymbol(name string, definitions []navigate.Definition, refs []navigate.Reference, limit int) (err error) {
 	found := struct {
 		Name        string                `json:"name"`
 		Definitions []navigate.Definition `json:"definitions"`
 		References  []navigate.Reference  `json:"references"`
 	}{name, append([]navigate.Definition{}, definitions[:min(len(definitions), limit)]...), append([]navigate.Reference{}, refs[:min(len(refs), limit)]...)}
-	if c.status.Clear(); asJSON {
+	if c.status.Clear(); c.json {
 		err = c.printJSON(found)
 	} else {
 		render.Symbol(c.stdout, found.Definitions, found.References)

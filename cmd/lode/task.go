@@ -2,27 +2,12 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
 	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/console"
 	"github.com/lode/lode/internal/retrieve"
-	"github.com/lode/lode/internal/term"
 )
-
-// remedies name the flag that moves each limit.
-var remedies = map[agent.Status]string{
-	agent.MaxTurns:      "; --max-turns allows more",
-	agent.MaxIterations: "; --max-iterations allows more",
-	agent.MaxTokens:     "; --max-tokens allows more",
-	agent.MaxCost:       "; --max-cost allows more",
-	agent.CostUnknown:   "; give it a price in a profile, or use --max-tokens",
-	agent.RateLimited:   "; try again later, or name another model with --fallback",
-	agent.WindowFull:    "; set --window to what the model has, or split the task",
-	agent.TaskTooLong:   "; shorten it, or raise --window",
-}
 
 // taskIn is text, except that a session which is taken up needs no new task.
 func (c *cli) taskIn(args []string, what string, flags agentFlags) (string, error) {
@@ -49,7 +34,7 @@ func (c *cli) work(ctx context.Context, task string, flags agentFlags) error {
 
 // converse opens the conversation that the flags ask for, with its events on the console, for the length of use.
 func (c *cli) converse(ctx context.Context, flags agentFlags, use func(*app.Conversation) error) (err error) {
-	if flags.json && flags.quiet {
+	if c.json && c.quiet {
 		return usageErrorf("--json and --quiet cannot be used together")
 	}
 	setup, err := c.setUp(&flags)
@@ -63,11 +48,11 @@ func (c *cli) converse(ctx context.Context, flags agentFlags, use func(*app.Conv
 	if err := c.attend(&flags); err != nil {
 		return err
 	}
-	flags.Emit = c.renderer(flags)
+	flags.Emit = c.renderer()
 	if asker, ok := flags.Approver.(*console.Asker); ok {
 		flags.Emit = asker.Undisturbed(flags.Emit)
 	}
-	if flags.Remember && flags.json {
+	if flags.Remember && c.json {
 		var flush func()
 		flags.Emit, flush = console.DoneLast(flags.Emit)
 		defer flush()
@@ -99,32 +84,15 @@ func (c *cli) setUp(flags *agentFlags) (app.Setup, error) {
 		return app.Setup{}, err
 	}
 	flags.Settings, flags.model.Settings, flags.model.Notify = c.settings, c.settings, c.notice
-	return app.Setup{Dir: c.dir, Retrieval: c.retrieval, Model: flags.model.Options, Agent: flags.AgentOptions, Kept: kept}, nil
+	return app.Setup{Dir: c.dir, Retrieval: c.retrieval, Model: flags.model, Agent: flags.AgentOptions, Kept: kept}, nil
 }
 
-func (c *cli) renderer(flags agentFlags) func(agent.Event) {
+func (c *cli) renderer() func(agent.Event) {
 	switch {
-	case flags.json:
+	case c.json:
 		return console.JSON(c.stdout)
-	case flags.quiet:
+	case c.quiet:
 		return console.Quiet(c.stdout, c.stderr)
 	}
 	return console.NewPrinter(c.stdout, c.stderr).Print
-}
-
-// outcome turns how a task ended into the error that sets the exit code.
-func outcome(done agent.Done) error {
-	reason := term.Clean(done.Reason)
-	message := fmt.Sprintf("%s: %s%s", done.Status, reason, remedies[done.Status])
-	switch done.Status {
-	case agent.Completed:
-		return nil
-	case agent.Interrupted:
-		return context.Canceled
-	case agent.TaskTooLong, agent.UnknownModel, agent.BadAttachment:
-		return usageErrorf("%s", message)
-	case agent.Failed:
-		return errors.New(reason)
-	}
-	return errors.New(message)
 }

@@ -13,16 +13,16 @@ import (
 )
 
 func (c *cli) trustCommand() *cobra.Command {
-	var revoke, asJSON bool
+	var revoke bool
 	cmd := &cobra.Command{
 		Use:   "trust [DIR]",
-		Short: "Let a project's settings, MCP servers, skills, subagents and templates take effect",
+		Short: "Let a project's own settings, servers and skills take effect",
 		Long: `Let the project's .lode/config.toml name commands and endpoints, and loosen
 permissions; let its .mcp.json start servers; and use the skills, agents and
 commands in its .agents and .claude folders. "lode config" lists them: read them
 first. Trust lapses when any of them changes.`,
 		Example: "  lode trust\n  lode trust --revoke",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 1 {
 				if !filepath.IsAbs(args[0]) {
@@ -38,7 +38,7 @@ first. Trust lapses when any of them changes.`,
 			message, err := change()
 			if err != nil {
 				return err
-			} else if asJSON {
+			} else if c.json {
 				return c.printJSON(c.settings.Report().Project)
 			}
 			_, err = fmt.Fprint(c.stdout, message)
@@ -46,7 +46,7 @@ first. Trust lapses when any of them changes.`,
 		},
 	}
 	cmd.Flags().BoolVar(&revoke, "revoke", false, "take trust away")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	c.jsonFlag(cmd)
 	return cmd
 }
 

@@ -21,12 +21,12 @@ that address can run commands as you, so keep it to yourself. Ctrl-C ends it.`,
 		Example: `  lode web
   lode web --port 7777
   lode web --app`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 	}
 	options := web.Options{Launcher: c.launcher(cmd)}
 	cmd.Flags().IntVar(&options.Port, "port", 0, "listen on `PORT`, and not on any free one")
 	window := cmd.Flags().Bool("app", false, "open a window of its own through an installed Chromium, Chrome, Brave or Edge, and end when that closes")
-	asJSON := cmd.Flags().Bool("json", false, "print the address as JSON")
+	c.jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if options.Port < 0 || options.Port > 65535 {
 			return usageErrorf("--port must be from 1 to 65535, and not %d", options.Port)
@@ -43,19 +43,19 @@ that address can run commands as you, so keep it to yourself. Ctrl-C ends it.`,
 				return err
 			}
 		}
-		return c.serveWeb(cmd.Context(), options, browser, *asJSON)
+		return c.serveWeb(cmd.Context(), options, browser)
 	}
 	return cmd
 }
 
 // serveWeb shows a window if it is given a browser.
-func (c *cli) serveWeb(ctx context.Context, options web.Options, browser string, asJSON bool) error {
+func (c *cli) serveWeb(ctx context.Context, options web.Options, browser string) error {
 	server, err := web.Listen(options)
 	if err != nil {
 		return err
 	}
 	easeCollector()
-	if asJSON {
+	if c.json {
 		err = c.printJSON(map[string]string{"address": server.Address()})
 	} else {
 		_, err = fmt.Fprintln(c.stdout, server.Address())

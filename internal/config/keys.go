@@ -22,20 +22,30 @@ type key struct {
 	harmless func(proposed, current string) bool
 }
 
-// permissions run from the strictest to the loosest.
-var permissions = []string{"plan", "default", "accept-edits", "bypass"}
+// choices are the values of the settings that have only a few.
+var choices = map[string][]string{
+	"thinking":   {"off", "minimal", "low", "medium", "high", "xhigh", "max"},
+	"permission": {"plan", "default", "accept-edits", "bypass"}, // from the strictest to the loosest
+	"sandbox":    {"kernel", "docker", "podman", "none"},
+	"retrieval":  {"hybrid", "bm25", "dense", "off"},
+	"rerank":     {"none", "features", "cross-encoder"},
+	"web_search": {"off", "searxng", "brave", "deepseek", "zai"},
+}
+
+// Choices lists the values of a flag, if it is a setting's and has only a few.
+func Choices(flag string) []string { return choices[strings.ReplaceAll(flag, "-", "_")] }
 
 var keys = []key{
 	{"model", text, "", never},
 	{"base_url", address, "", never},
 	{"window", count, "", always},
-	{"thinking", oneOf("off", "minimal", "low", "medium", "high", "xhigh", "max"), "", always},
+	{"thinking", oneOf(choices["thinking"]...), "", always},
 	{"fallback", list, "", never},
 	{"stall_timeout", duration, "", always},
-	{"permission", oneOf(permissions...), "default", noLooser},
+	{"permission", oneOf(choices["permission"]...), "default", noLooser},
 	{"tools", filledList, "", noMoreTools},
 	{"exclude_tools", list, "", noFewerExclusions},
-	{"sandbox", oneOf("kernel", "docker", "podman", "none"), "kernel", never},
+	{"sandbox", oneOf(choices["sandbox"]...), "kernel", never},
 	{"image", text, "", never},
 	{"command_timeout", duration, "2m0s", always},
 	{"test_command", text, "", never},
@@ -45,15 +55,15 @@ var keys = []key{
 	{"max_turns", count, "50", always},
 	{"max_tokens", count, "", noHigher},
 	{"max_cost", amount, "", noHigher},
-	{"retrieval", oneOf("hybrid", "bm25", "dense", "off"), "hybrid", always},
+	{"retrieval", oneOf(choices["retrieval"]...), "hybrid", always},
 	{"embedder", text, "default", only("default", "none")},
 	{"embedder_url", text, "", never},
-	{"rerank", oneOf("none", "features", "cross-encoder"), "features", only("none", "features")},
+	{"rerank", oneOf(choices["rerank"]...), "features", only("none", "features")},
 	{"rerank_url", text, "", never},
 	{"rerank_model", text, "", never},
 	{"remote", text, "", only("off")},
 	{"repo_name", text, "", never},
-	{"web_search", oneOf("off", "searxng", "brave", "deepseek", "zai"), "", only("off")},
+	{"web_search", oneOf(choices["web_search"]...), "", only("off")},
 	{"searxng_url", address, "", never},
 	{"web_fetch", boolean, "false", only("false")},
 	{"web_allow", list, "", never},
@@ -75,7 +85,7 @@ func only(values ...string) func(string, string) bool {
 }
 
 func noLooser(proposed, current string) bool {
-	return slices.Index(permissions, proposed) <= slices.Index(permissions, current)
+	return slices.Index(choices["permission"], proposed) <= slices.Index(choices["permission"], current)
 }
 
 func noMoreTools(proposed, current string) bool { return current == "" || within(proposed, current) }

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/internal/eval"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/index/embed"
+	"github.com/lode/lode/internal/opensearch"
+	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/retrieve/navigate"
+	"github.com/lode/lode/internal/term"
+)
+
+// The exit codes.
+const (
+	exitDone             = 0
+	exitFailed           = 1 // or nothing was found
+	exitBadUsage         = 2 // or bad input
+	exitAwaitingApproval = 3
+	exitInterrupted      = 130
+)
+
+var (
+	errSilent         = errors.New("failed, and has said why")
+	errUsage          = errors.New("bad usage")
+	errAwaitsApproval = errors.New("awaits approval")
+)
+
+type usageError struct{ error }
+
+func (e usageError) Unwrap() []error { return []error{e.error, errUsage} }
+
+func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// badInput are the errors that the user can mend by asking otherwise.
+var badInput = []error{
+	errUsage, plan.ErrRefused, session.ErrNoSession, session.ErrNoEntry, app.ErrSessionState,
+	retrieve.ErrBadRequest, index.ErrBadRoot, embed.ErrUnknown, eval.ErrBadSet, codebase.ErrBadSetting,
+	app.ErrBadCommand, navigate.ErrBadPlace, opensearch.ErrBadAddress, opensearch.ErrBadName,
+}
+
+func exitCode(err error) int {
+	switch {
+	case err == nil:
+		return exitDone
+	case errors.Is(err, context.Canceled):
+		return exitInterrupted
+	case errors.Is(err, errAwaitsApproval):
+		return exitAwaitingApproval
+	case slices.ContainsFunc(badInput, func(kind error) bool { return errors.Is(err, kind) }):
+		return exitBadUsage
+	}
+	return exitFailed
+}
+
+// remedies name the flag that moves each limit.
+var remedies = map[agent.Status]string{
+	agent.MaxTurns:      "; --max-turns allows more",
+	agent.MaxIterations: "; --max-iterations allows more",
+	agent.MaxTokens:     "; --max-tokens allows more",
+	agent.MaxCost:       "; --max-cost allows more",
+	agent.CostUnknown:   "; give it a price in a profile, or use --max-tokens",
+	agent.RateLimited:   "; try again later, or name another model with --fallback",
+	agent.WindowFull:    "; set --window to what the model has, or split the task",
+	agent.TaskTooLong:   "; shorten it, or raise --window",
+}
+
+// outcome turns how a task ended into the error that sets the exit code.
+func outcome(done agent.Done) error {
+	reason := term.Clean(done.Reason)
+	message := fmt.Sprintf("%s: %s%s", done.Status, reason, remedies[done.Status])
+	switch done.Status {
+	case agent.Completed, agent.Unverified:
+		return nil
+	case agent.Interrupted:
+		return context.Canceled
+	case agent.AwaitingApproval:
+		return fmt.Errorf("the task %w", errAwaitsApproval)
+	case agent.TaskTooLong, agent.UnknownModel, agent.BadAttachment:
+		return usageErrorf("%s", message)
+	case agent.Failed:
+		return errors.New(reason)
+	}
+	return errors.New(message)
+}
