@@ -14,9 +14,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/lode/lode/index/embed"
-	"github.com/lode/lode/internal/testenv"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/index/embed"
+	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // uses tries all that a cluster is used for.

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/lode/lode/chunker"
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/chunker"
+	"github.com/lode/lode/internal/index"
 	"github.com/lode/lode/internal/simd"
 )
 

@@ -6,8 +6,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/lode/lode/index"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/chunker"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // ref names a file in a hit. It is one column of the index, which is far
@@ -106,4 +107,20 @@ func token(term string) string {
 		}
 		return r
 	}, term)
+}
+
+// maxRemembered bounds the text that a counter keeps alive through the identifiers that it has seen.
+const maxRemembered = 8 << 20
+
+// counter is an [index.TermCounter] that may be used for ever.
+type counter struct {
+	terms index.TermCounter
+	read  int
+}
+
+func (c *counter) Count(file, text string, outline chunker.File, visit func(chunk int, field index.Field, term string, count int)) {
+	c.terms.Count(file, text, outline, visit)
+	if c.read += len(file) + len(text); c.read > maxRemembered {
+		*c = counter{}
+	}
 }

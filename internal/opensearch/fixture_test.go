@@ -18,10 +18,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/index"
-	"github.com/lode/lode/index/embed"
-	"github.com/lode/lode/internal/testenv"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/index/embed"
+	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // must is for calls that fail only if the test's surroundings are broken.

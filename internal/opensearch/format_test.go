@@ -13,10 +13,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/chunker"
-	"github.com/lode/lode/index"
-	"github.com/lode/lode/rerank"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/chunker"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/rerank"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 const sample = `// Retries the failing HTTPRequests, naïvely: 海象の牙, sha256, x86_64.

@@ -11,8 +11,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"pgregory.net/rapid"
 
-	"github.com/lode/lode/internal/proptest"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/testkit/proptest"
 )
 
 // globSite has short paths of few letters, so that a random glob often matches some.

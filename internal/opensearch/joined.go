@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // Joined searches a folder together with a cluster. The folder's files take the
@@ -42,7 +42,7 @@ func (j *Joined) Use(ctx context.Context, use func(context.Context, retrieve.Vie
 		v := &joinedView{Joined: j, local: local}
 		err := steadily(ctx, func() error { return use(ctx, v) })
 		down, answered = nil, err == nil && v.asked
-		if !errors.Is(err, ErrUnavailable) || !v.mayFallBack || !j.HasFiles(ctx) {
+		if !errors.Is(err, errUnavailable) || !v.mayFallBack || !j.HasFiles(ctx) {
 			return err
 		}
 		down = err

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/index"
-	"github.com/lode/lode/internal/testenv"
-	"github.com/lode/lode/rerank"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/rerank"
+	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 func join(t *testing.T, c *Cluster, name, folder string, files tree) *Joined {
@@ -118,11 +118,11 @@ func TestJoinedWhileTheClusterIsDown(t *testing.T) {
 	want("a.txt", 1)
 
 	for _, req := range []retrieve.Request{{Repos: []string{"ark"}}, {Repos: []string{"!."}}, {Like: &retrieve.Location{Path: "ark:b.txt", Line: 1}}} {
-		if got, err := j.find(t, req); !errors.Is(err, ErrUnavailable) {
+		if got, err := j.find(t, req); !errors.Is(err, errUnavailable) {
 			t.Errorf("%+v, which needs the cluster, found %q, %v", req, got, err)
 		}
 	}
-	if got, err := join(t, c, "zoo", "", nil).find(t, retrieve.Request{}); !errors.Is(err, ErrUnavailable) {
+	if got, err := join(t, c, "zoo", "", nil).find(t, retrieve.Request{}); !errors.Is(err, errUnavailable) {
 		t.Errorf("an empty folder found %q, %v", got, err)
 	}
 

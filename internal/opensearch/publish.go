@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lode/lode/index"
-	"github.com/lode/lode/index/embed"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/index/embed"
 	"github.com/lode/lode/internal/parallel"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // Publication is a commit to publish.

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // item is a document of a bulk request.

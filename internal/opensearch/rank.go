@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/index"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // How many hits each arm asks for. Several chunks may be of one file.

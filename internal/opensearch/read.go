@@ -8,7 +8,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // place is a file as [retrieve.Origin.Place] names it. The commit may be left out.

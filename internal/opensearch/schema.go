@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/index/embed"
+	"github.com/lode/lode/internal/index/embed"
 )
 
 // format changes with the mappings, the documents, or the terms that a text has.
@@ -98,7 +98,7 @@ func (c *Cluster) prepare(ctx context.Context, e embed.Embedder) error {
 		err := c.insist(ctx, http.MethodPut, "/"+index, c.definition(index, e), nil)
 		if hasType(err, "resource_already_exists_exception") {
 			err = check(index)
-		} else if err != nil && (strings.Contains(err.Error(), "unknown setting [index.knn") || !errors.Is(err, ErrUnavailable) && c.lacksPlugin(ctx)) {
+		} else if err != nil && (strings.Contains(err.Error(), "unknown setting [index.knn") || !errors.Is(err, errUnavailable) && c.lacksPlugin(ctx)) {
 			err = c.noPlugin()
 		}
 		if err != nil {

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/index/embed"
-	"github.com/lode/lode/internal/testenv"
-	"github.com/lode/lode/rerank"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/index/embed"
+	"github.com/lode/lode/internal/rerank"
+	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 func goFile(topics ...string) string {

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lode/lode/index"
-	"github.com/lode/lode/index/embed"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/index/embed"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // Source is everything that is published on a cluster, as a [retrieve.Source].
@@ -36,24 +36,6 @@ const searchTimeout = 10 * time.Second
 // Use sees each repository at one commit.
 func (s *Source) Use(ctx context.Context, use func(context.Context, retrieve.View) error) error {
 	return steadily(ctx, func() error { return use(ctx, &view{Source: s}) })
-}
-
-// steadily starts read again when a repository moves under it, and once when
-// the cluster says that it failed, as it does in the moment of losing a node.
-func steadily(ctx context.Context, read func() error) (err error) {
-	failed := false
-	for attempt := range 2 * retries {
-		err = read()
-		if f, ok := errors.AsType[*failure](err); ok && f.mayPass() && !failed {
-			failed = true
-		} else if !errors.Is(err, errMoved) {
-			return err
-		}
-		if err := pause(ctx, min(attempt/4, 2)); err != nil {
-			return err
-		}
-	}
-	return err
 }
 
 // bounded runs a step of a search within searchTimeout.
@@ -88,12 +70,7 @@ func (v *view) ChunkAt(ctx context.Context, at retrieve.Location) (retrieve.Resu
 	if err != nil {
 		return retrieve.Result{}, err
 	}
-	for _, chunk := range f.Outline.Chunks {
-		if at.Line >= 1 && at.Line <= chunk.EndLine {
-			return retrieve.Result{Origin: f.Origin, Path: f.Path, StartLine: chunk.StartLine, EndLine: chunk.EndLine, Text: f.Text[chunk.Start:chunk.End]}, nil
-		}
-	}
-	return retrieve.Result{}, fmt.Errorf("%w: %s has no code at line %d", retrieve.ErrBadRequest, at.Path, at.Line)
+	return retrieve.ChunkAt(f.FileRef, f.Text, f.Outline, at.Line)
 }
 
 // survey learns how far the catalog has come and what made the indexes, and

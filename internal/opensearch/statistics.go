@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
-	"github.com/lode/lode/index"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // termVectors has a shard's statistics for the terms of a made-up document.

@@ -103,6 +103,13 @@ func (l *lexical) load(s *index.Snapshot, terms []Term) error {
 	return errors.Join(failures...)
 }
 
+// Saturate is BM25's weight for count uses of a term, in a text that is
+// relativeLength times the usual.
+func Saturate(count int32, relativeLength float64) float64 {
+	const k1, b = 1.2, 0.75
+	return float64(count) * (k1 + 1) / (float64(count) + k1*(1-b+b*relativeLength))
+}
+
 // IDF is the rarity of a term that holding of all documents have.
 func IDF(holding, all int) float64 {
 	return math.Log(1 + (float64(all-holding)+0.5)/(float64(holding)+0.5))

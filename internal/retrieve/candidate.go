@@ -43,10 +43,3 @@ type Hit struct {
 	Field              index.Field
 	Term, Piece, Count int32
 }
-
-// Saturate is BM25's weight for count uses of a term, in a text that is
-// relativeLength times the usual.
-func Saturate(count int32, relativeLength float64) float64 {
-	const k1, b = 1.2, 0.75
-	return float64(count) * (k1 + 1) / (float64(count) + k1*(1-b+b*relativeLength))
-}

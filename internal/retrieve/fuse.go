@@ -34,18 +34,24 @@ func fuse(q *Query, arms []Arm) []*Candidate {
 		return cmp.Or(cmp.Compare(b.Fused, a.Fused), strings.Compare(a.Path, b.Path), strings.Compare(a.Repo, b.Repo))
 	})
 
-	places := map[bool]int{true: implementationPlaces, false: otherPlaces}
+	implementations, others := implementationPlaces, otherPlaces
 	spare := 0 // further places, for a request that needs many files
 	if q.OnePerFile && q.Limit > implementationPlaces/2 || q.Limit > 100 {
 		spare = q.Limit
 	}
 	return slices.DeleteFunc(all, func(c *Candidate) bool {
 		c.Role = RoleOf(c.Path, c.Language)
-		if places[c.Role == Implementation]--; places[c.Role == Implementation] >= 0 {
-			return false
+		switch {
+		case c.Role == Implementation && implementations > 0:
+			implementations--
+		case c.Role != Implementation && others > 0:
+			others--
+		case spare > 0:
+			spare--
+		default:
+			return true
 		}
-		spare--
-		return spare < 0
+		return false
 	})
 }
 

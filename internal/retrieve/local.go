@@ -1,6 +1,7 @@
 package retrieve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path"
@@ -45,12 +46,7 @@ func (v *localView) ChunkAt(_ context.Context, at Location) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	for _, chunk := range v.snapshot.Outline(f).Chunks {
-		if at.Line >= 1 && at.Line <= chunk.EndLine {
-			return Result{Path: f.Path, StartLine: chunk.StartLine, EndLine: chunk.EndLine, Text: text[chunk.Start:chunk.End]}, nil
-		}
-	}
-	return Result{}, badRequestf("%s has no code at line %d", at.Path, at.Line)
+	return ChunkAt(FileRef{Path: f.Path}, text, v.snapshot.Outline(f), at.Line)
 }
 
 func (v *localView) Rank(ctx context.Context, q *Query) (_ []Arm, err error) {
@@ -93,8 +89,12 @@ func (v *localView) scores(arm string) []float32 {
 		return nil
 	case arm == ChunkArm:
 		return v.bestChunks(v.lexical.chunks)
+	case arm == NameArm:
+		return v.lexical.files[index.Names]
+	case arm == PathArm:
+		return v.lexical.files[index.Path]
 	}
-	return v.lexical.files[map[string]index.Field{FileArm: index.Body, NameArm: index.Names, PathArm: index.Path}[arm]]
+	return v.lexical.files[index.Body]
 }
 
 func (v *localView) scan(ctx context.Context, q *Query) error {
@@ -126,14 +126,7 @@ func (v *localView) bestChunks(byChunk []float32) []float32 {
 func (v *localView) best(scores []float32, floor float32, admitted []bool, n int) []FileRef {
 	var top []int
 	trim := func() {
-		slices.SortFunc(top, func(a, b int) int {
-			if scores[a] == scores[b] {
-				return a - b
-			} else if scores[a] > scores[b] {
-				return -1
-			}
-			return 1
-		})
+		slices.SortFunc(top, func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) })
 		top = top[:min(len(top), n)]
 	}
 	for i, score := range scores {

@@ -38,7 +38,7 @@ type Span struct {
 	Symbol    string `json:"symbol"`
 	Text      string `json:"-"`
 
-	blanksAfter int
+	blanksAfter int // see Result
 }
 
 const (
@@ -51,12 +51,13 @@ const (
 func NewPack(results []Result, opts PackOptions) Pack {
 	var shown, seen, rest []Span
 	codeBudget := opts.Tokens - opts.Tokens/mentionShare
+	fits := func(s Span) bool {
+		return EstimateTokens(render(append(slices.Clip(shown), s), seen, nil)) <= codeBudget
+	}
 	misses := 0
 	for _, r := range results {
 		span := Span{r.Origin, r.Path, r.StartLine, r.EndLine, r.Symbol, r.Text, r.blanksAfter}
-		switch fits := func(s Span) bool {
-			return EstimateTokens(render(append(slices.Clip(shown), s), seen, nil)) <= codeBudget
-		}; {
+		switch {
 		case misses >= 3: // smaller pieces would still fit, but they are no longer the best
 			rest = append(rest, span)
 		case span.isSeen(opts.Seen):
@@ -159,15 +160,18 @@ func render(shown, seen, rest []Span) string {
 	for _, s := range merge(shown) {
 		fmt.Fprintf(&b, "## %s\n%s\n", s.heading(), NumberLines(s.Text, s.StartLine))
 	}
-	for i, list := range [][]Span{merge(seen), rest} {
-		if len(list) > 0 {
-			b.WriteString([]string{"Shown earlier, unchanged:\n", "Also relevant:\n"}[i])
-		}
-		for _, s := range list {
-			b.WriteString("- " + s.heading() + "\n")
-		}
+	return b.String() + listed("Shown earlier, unchanged:", merge(seen)) + listed("Also relevant:", rest)
+}
+
+func listed(title string, spans []Span) string {
+	if len(spans) == 0 {
+		return ""
 	}
-	return b.String()
+	lines := []string{title}
+	for _, s := range spans {
+		lines = append(lines, "- "+s.heading())
+	}
+	return strings.Join(lines, "\n") + "\n"
 }
 
 func (s Span) place() string { return s.Place(s.Path) }

@@ -60,6 +60,8 @@ type Result struct {
 	Text        string       `json:"text"`
 	Explanation *Explanation `json:"explain,omitempty"`
 
+	// blanksAfter counts the blank lines up to the file's next chunk, across which a
+	// Pack may join the two. A Result made elsewhere has 0, and is joined only where it touches.
 	blanksAfter int
 }
 

@@ -22,7 +22,7 @@ const namesPerFile = 8
 // main symbols under its folder. The rest are only counted.
 func folderMap(snapshot *index.Snapshot, files []*index.File, tokens int) string {
 	ranked := byWeight(files)
-	ranked = ranked[:min(len(ranked), tokens/3)]
+	ranked = ranked[:min(len(ranked), max(tokens, 0)/3)]
 	rows := map[*index.File]string{}
 	render := func(count int) string {
 		for _, f := range ranked[:count] {

@@ -33,6 +33,8 @@ const (
 	long
 )
 
+func (a applies) to(isLong bool) bool { return a == always || isLong == (a == long) }
+
 // Table holds the measures of one query's candidates.
 type Table struct {
 	Long  bool
@@ -63,9 +65,8 @@ func PieceNames() []string { return names(pieceFeatures) }
 // Applies reports whether a feature, named as in the table of weights, is
 // measured for queries of a length.
 func Applies(name string, isLong bool) bool {
-	other := map[bool]applies{true: short, false: long}[isLong]
-	return !slices.ContainsFunc(fileFeatures, func(f feature[*file]) bool { return "file."+f.name == name && f.when == other }) &&
-		!slices.ContainsFunc(pieceFeatures, func(f feature[*piece]) bool { return "piece."+f.name == name && f.when == other })
+	return !slices.ContainsFunc(fileFeatures, func(f feature[*file]) bool { return "file."+f.name == name && !f.when.to(isLong) }) &&
+		!slices.ContainsFunc(pieceFeatures, func(f feature[*piece]) bool { return "piece."+f.name == name && !f.when.to(isLong) })
 }
 
 func names[T any](features []feature[T]) (list []string) {
@@ -98,7 +99,7 @@ func measure[T any](features []feature[T], items []T, isLong bool, spare int) []
 		for i := start; i < end; i++ {
 			rows[i] = values[i*width:][:width]
 			for j, f := range features {
-				if f.when == always || isLong == (f.when == long) {
+				if f.when.to(isLong) {
 					rows[i][j] = f.measure(items[i])
 				}
 			}

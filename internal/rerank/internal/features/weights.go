@@ -1,6 +1,7 @@
 package features
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,7 +57,7 @@ func ParseWeights(table string) (*Weights, error) {
 			}
 		}
 		if name != want {
-			return nil, fmt.Errorf("the weights are not those of today's features; run `make fit`")
+			return nil, errors.New("the weights are not those of today's features; run `make fit`")
 		}
 	}
 	return w, nil
