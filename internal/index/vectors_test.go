@@ -14,9 +14,9 @@ import (
 
 	"github.com/philippgille/chromem-go"
 
-	"github.com/lode/lode/index/embed"
-	"github.com/lode/lode/internal/embedtest"
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/index/embed"
+	"github.com/lode/lode/internal/testkit/embedtest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 // Only an embedder leads from "morse" to a.txt.

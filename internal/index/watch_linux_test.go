@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
-	"github.com/lode/lode/internal/proptest"
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/testkit/proptest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // watchedProject is an index that stays open, as in a server.

@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/internal/chunker"
 	"github.com/lode/lode/internal/textfile"
 )
 

@@ -7,7 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/internal/chunker"
 	"github.com/lode/lode/internal/mapped"
 )
 

@@ -4,7 +4,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/internal/chunker"
 	"github.com/lode/lode/internal/words"
 )
 
@@ -83,17 +83,17 @@ func (c *termCounter) add(text string) {
 		if len(identifier) == 1 {
 			continue
 		}
-		counts, ok := c.byIdentifier[identifier]
-		if !ok {
-			counts = c.learn(identifier)
-		}
-		for _, t := range counts {
+		for _, t := range c.termsOf(identifier) {
 			c.count(t)
 		}
 	}
 }
 
-func (c *termCounter) learn(identifier string) (counts []*termCount) {
+func (c *termCounter) termsOf(identifier string) []*termCount {
+	counts, ok := c.byIdentifier[identifier]
+	if ok {
+		return counts
+	}
 	for _, term := range c.analyzer.Analyze(identifier) {
 		counts = append(counts, c.lookup(term))
 	}
@@ -106,10 +106,7 @@ func (c *termCounter) learn(identifier string) (counts []*termCount) {
 // addName counts a name's words, and in place of their compound its DefinitionTerm.
 func (c *termCounter) addName(name string) {
 	for _, identifier := range words.Identifiers(name) {
-		counts, ok := c.byIdentifier[identifier]
-		if !ok {
-			counts = c.learn(identifier)
-		}
+		counts := c.termsOf(identifier)
 		if len(counts) > 2 {
 			counts = counts[:len(counts)-1]
 		}

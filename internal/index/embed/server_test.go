@@ -10,9 +10,9 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/lode/lode/index/embed"
-	"github.com/lode/lode/internal/embedtest"
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/index/embed"
+	"github.com/lode/lode/internal/testkit/embedtest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 func TestOnlyARefusedInputIsShortened(t *testing.T) {

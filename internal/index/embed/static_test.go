@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/index/embed"
-	"github.com/lode/lode/internal/embedtest"
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/index/embed"
+	"github.com/lode/lode/internal/testkit/embedtest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 func open(t *testing.T, name, url string) embed.Embedder {

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lode/lode/internal/proptest"
+	"github.com/lode/lode/internal/testkit/proptest"
 )
 
 func TestBranchSwitchRenameAndDelete(t *testing.T) {

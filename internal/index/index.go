@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/lode/lode/index/embed"
+	"github.com/lode/lode/internal/index/embed"
 )
 
 // Options adjust an Index. The zero value gives BM25 only, in silence.
@@ -167,6 +167,8 @@ func (ix *Index) write(ctx context.Context, entries []entry, afresh bool) (*Snap
 	base := old
 	if afresh || len(old.records) == 0 {
 		base = &manifest{}
+	}
+	if len(base.records) == 0 || !ix.store.writtenToday() {
 		ix.store.pruneOthers()
 	}
 	next, indexed, err := ix.advance(ctx, base, entries)

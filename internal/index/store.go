@@ -120,6 +120,13 @@ func (s store) sweep(m *manifest) {
 	}
 }
 
+// writtenToday lets chores be left to a day's first update.
+func (s store) writtenToday() bool {
+	const day = 24 * time.Hour
+	info, err := os.Stat(s.path(manifestFile))
+	return err == nil && info.ModTime().Truncate(day).Equal(time.Now().Truncate(day))
+}
+
 // pruneOthers removes the indexes of folders that are gone.
 func (s store) pruneOthers() {
 	base := filepath.Dir(s.dir)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/lode/lode/index/embed"
+	"github.com/lode/lode/internal/index/embed"
 	"github.com/lode/lode/internal/mapped"
 	"github.com/lode/lode/internal/simd"
 )

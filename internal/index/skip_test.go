@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/index"
 )
 
 func TestDependenciesAndGeneratedFiles(t *testing.T) {

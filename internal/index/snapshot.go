@@ -10,7 +10,7 @@ import (
 	segment "github.com/blevesearch/scorch_segment_api/v2"
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/internal/chunker"
 	"github.com/lode/lode/internal/mapped"
 )
 

@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/index"
 )
 
 func (p project) walrusesAt(c index.Commit) ([]string, index.Status) {

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/lode/lode/index"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // job is a search for another process to make.

@@ -5,10 +5,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/index"
 )
 
 // walruses gives each file the same word.
@@ -144,4 +145,13 @@ func TestBadRoots(t *testing.T) {
 	}
 	p.opts.Force = true
 	p.at(home).finds("walrus", "a.txt")
+}
+
+func TestUnignoredTakesOnlyTrackedFilesOfDependencies(t *testing.T) {
+	p := newRepository(t, files{".gitignore": "*.log\n", ".env": "A=1", "node_modules/patched.js": "", "env/kept.py": ""})
+	p.write(files{"new.go": "", "a.log": "", "node_modules/installed.js": "", "env/pyvenv.cfg": "", "env/lib/a.py": ""})
+	paths, err := index.Unignored(t.Context(), p.root)
+	p.must(err)
+	slices.Sort(paths)
+	p.equal("paths", strings.Join(paths, " "), ".env .gitignore env/kept.py new.go node_modules/patched.js")
 }

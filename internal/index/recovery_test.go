@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 func TestKilledAtAnyPointOfAnUpdate(t *testing.T) {
@@ -157,4 +157,17 @@ func TestIndexesOfFoldersThatAreGoneAreRemoved(t *testing.T) {
 		_, err := os.Stat(dir)
 		p.equal(dir+" exists", err == nil, want)
 	}
+}
+
+func TestADaysFirstUpdateRemovesThemToo(t *testing.T) {
+	p := newFolder(t, walruses("gone/a.txt", "stays/a.txt"))
+	stays := p.at(p.path("stays"))
+	gone, kept := p.at(p.path("gone")).update().Dir, stays.update().Dir
+	p.must(os.RemoveAll(p.path("gone")))
+	p.must(os.Chtimes(filepath.Join(kept, "manifest"), time.Time{}, time.Now().Add(-25*time.Hour)))
+	stays.write(walruses("b.txt"))
+	stays.update()
+	_, err := os.Stat(gone)
+	p.equal("the index of the deleted folder is gone", os.IsNotExist(err), true)
+	stays.finds("walrus", "a.txt", "b.txt")
 }

@@ -3,7 +3,7 @@ package index
 import (
 	"slices"
 
-	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/internal/chunker"
 )
 
 var kinds = []chunker.Kind{

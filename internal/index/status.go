@@ -72,7 +72,7 @@ func (ix *Index) Status(ctx context.Context) (Status, error) {
 		s = &Snapshot{index: ix, manifest: &manifest{}}
 	}
 	defer s.Close()
-	if _, err := ix.openEmbedder(ctx); err != nil && !errors.Is(err, ErrNoVectors) {
+	if _, err := ix.Embedder(ctx); err != nil && !errors.Is(err, ErrNoVectors) {
 		return Status{}, err
 	}
 	st := s.Status()

@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lode/lode/internal/proptest"
+	"github.com/lode/lode/internal/testkit/proptest"
 )
 
 var ignorePatterns = []string{

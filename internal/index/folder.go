@@ -28,7 +28,7 @@ func (f folder) listWith(ctx context.Context, l *lister) ([]entry, error) {
 	if err := l.run(ctx); err != nil {
 		return nil, err
 	}
-	entries := admit(f, slices.Concat(l.found...), f.rulesAbove())
+	entries := admit(f, l.all(), f.rulesAbove())
 	if err := f.stat(entries); err != nil {
 		return nil, err
 	}

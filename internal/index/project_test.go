@@ -11,10 +11,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/lode/lode/index"
-	"github.com/lode/lode/index/embed"
-	"github.com/lode/lode/internal/testenv"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/index/embed"
+	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 type files = map[string]string

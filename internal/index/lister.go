@@ -24,9 +24,10 @@ type lister struct {
 	workers chan struct{}
 	trail   *trail // may be nil
 
-	mu    sync.Mutex
-	found [][]entry
-	count int
+	mu        sync.Mutex
+	found     [][]entry
+	untracked [][]entry // as git names them: not yet looked at, and from dependency folders too
+	count     int
 }
 
 func (l *lister) run(ctx context.Context) error {
@@ -42,12 +43,16 @@ func (l *lister) run(ctx context.Context) error {
 }
 
 // add reports whether there is room for more.
-func (l *lister) add(entries []entry) bool {
+func (l *lister) add(entries []entry) bool { return l.addTo(&l.found, entries) }
+
+func (l *lister) addTo(list *[][]entry, entries []entry) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.found, l.count = append(l.found, entries), l.count+len(entries)
+	*list, l.count = append(*list, entries), l.count+len(entries)
 	return l.count <= MaxFiles
 }
+
+func (l *lister) all() []entry { return slices.Concat(slices.Concat(l.found, l.untracked)...) }
 
 // fork runs work on another goroutine if one is free.
 func (l *lister) fork(work func()) {
@@ -86,7 +91,8 @@ func (l *lister) askGit(ctx context.Context, dir string) bool {
 		return err != nil || git.Top(absolute) == absolute
 	}
 	others, nested := parseListing(dir, string(untracked), false)
-	l.add(append(found, others...))
+	l.add(found)
+	l.addTo(&l.untracked, others)
 	for _, dir := range append(repositories, nested...) {
 		l.fork(func() { l.enter(ctx, dir, nil) })
 	}
@@ -125,38 +131,6 @@ func (l *lister) enter(ctx context.Context, dir string, rules *ignoreRules) {
 	case git.Top(filepath.Dir(dotGit)) != filepath.Dir(dotGit) || !l.askGit(ctx, dir):
 		l.visit(ctx, dir, rules, false)
 	}
-}
-
-// isOwnWorktree reports a second checkout of a repository that is being listed already.
-func (l *lister) isOwnWorktree(dotGit string) bool {
-	common := commonDir(dotGit)
-	if common == dotGit || common == "" {
-		return false
-	}
-	top := git.Top(l.root)
-	return top != "" && common == commonDir(filepath.Join(top, ".git")) ||
-		filepath.Base(common) == ".git" && strings.HasPrefix(common, l.root+"/")
-}
-
-// commonDir follows a .git file to the folder that all of a repository's worktrees share.
-func commonDir(dotGit string) string {
-	info, err := os.Stat(dotGit)
-	if err != nil {
-		return ""
-	}
-	if info.IsDir() {
-		return dotGit
-	}
-	pointer, _ := folder(filepath.Dir(dotGit)).read(".git")
-	target := strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:"))
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(filepath.Dir(dotGit), target)
-	}
-	if filepath.Base(filepath.Dir(target)) == "worktrees" {
-		target = filepath.Dir(filepath.Dir(target))
-	}
-	target, _ = filepath.EvalSymlinks(target)
-	return target
 }
 
 // visit lists a folder and, if it was come upon and not asked for, first sees what kind it is.

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/index"
 )
 
 func TestProcessesSearchWhileFilesChange(t *testing.T) {

@@ -16,8 +16,8 @@ func Unignored(ctx context.Context, root string) ([]string, error) {
 	if err := l.run(ctx); err != nil {
 		return nil, err
 	}
-	entries, marked := slices.Concat(l.found...), map[string]bool{}
-	for _, e := range entries {
+	marked := map[string]bool{}
+	for _, e := range l.all() {
 		if marksDependencies(path.Base(e.path)) {
 			marked[path.Dir(e.path)] = true
 		}
@@ -30,10 +30,10 @@ func Unignored(ctx context.Context, root string) ([]string, error) {
 		}
 		return false
 	}
+	untracked := slices.DeleteFunc(slices.Concat(l.untracked...), func(e entry) bool { return inDependencies(e.path) })
 	var paths []string
-	for _, e := range entries {
-		// The lister has looked at every file but those that git calls untracked.
-		if !strings.HasSuffix(e.path, "/") && (e.size != unknownSize || !inDependencies(e.path)) {
+	for _, e := range append(slices.Concat(l.found...), untracked...) {
+		if !strings.HasSuffix(e.path, "/") {
 			paths = append(paths, e.path)
 		}
 	}
