@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,4 +65,18 @@ func ListTree(ctx context.Context, repository, revision, folder string) ([]File,
 		}
 	}
 	return files, nil
+}
+
+// Top returns the top of the work tree that holds dir, an absolute path, or "". It does not run git.
+func Top(dir string) string {
+	for {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return dir
+		}
+		parent := filepath.Dir(dir)
+		if parent == dir {
+			return ""
+		}
+		dir = parent
+	}
 }

@@ -72,3 +72,9 @@ func (e Encoding) Encode(text []byte) ([]byte, error) {
 func Head(text string, size int) string {
 	return strings.ToValidUTF8(text[:min(len(text), max(size, 0))], "")
 }
+
+// FirstLine returns the first line of text that is not blank, without the space around it.
+func FirstLine(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return strings.TrimSpace(line)
+}

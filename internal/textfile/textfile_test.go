@@ -64,3 +64,11 @@ func TestEncodeNamesTheCharacterSet(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestFirstLine(t *testing.T) {
+	for text, want := range map[string]string{"": "", "one": "one", "\n \n  one \r\ntwo": "one"} {
+		if got := FirstLine(text); got != want {
+			t.Errorf("%q gives %q", text, got)
+		}
+	}
+}

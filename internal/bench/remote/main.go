@@ -20,8 +20,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/lode/lode/eval"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/eval"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 type bench struct {
@@ -113,7 +113,10 @@ func (b *bench) quality() error {
 		if _, err := b.call(&report, "eval", "retrieval", "--json", b.set, "--repos", b.repos, "--mode", "hybrid", "--remote", remote); err != nil {
 			return err
 		}
-		where := map[bool]string{true: "embedded", false: "through OpenSearch"}[remote == "off"]
+		where := "through OpenSearch"
+		if remote == "off" {
+			where = "embedded"
+		}
 		fmt.Printf("ndcg@10 %s: %.3f\n", where, report.Modes[0].NDCG10)
 	}
 	return nil

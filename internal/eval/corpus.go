@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/index"
 	"github.com/lode/lode/internal/git"
+	"github.com/lode/lode/internal/index"
 )
 
 // Corpus is the code that some cases are about.

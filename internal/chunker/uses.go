@@ -45,16 +45,13 @@ func isCode(root *sitter.Node, row, column, length uint32) bool {
 
 // wholeWords gives the offsets of name in text.
 func wholeWords(text []byte, name string) (offsets []int) {
-	isWord := func(b byte) bool {
-		return b == '_' || b >= 0x80 || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z'
-	}
 	for at := 0; name != ""; {
 		i := bytes.Index(text[at:], []byte(name))
 		if i < 0 {
 			break
 		}
 		start := at + i
-		if at = start + len(name); (start == 0 || !isWord(text[start-1])) && (at == len(text) || !isWord(text[at])) {
+		if at = start + len(name); (start == 0 || !isWordByte(text[start-1])) && (at == len(text) || !isWordByte(text[at])) {
 			offsets = append(offsets, start)
 		}
 	}

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/eval"
-	"github.com/lode/lode/index"
-	"github.com/lode/lode/internal/testenv"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/eval"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // history makes a repository in which the walrus moves from one file to another.

@@ -3,7 +3,7 @@ package chunker_test
 import (
 	"fmt"
 
-	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/internal/chunker"
 )
 
 func ExampleParse() {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // Depth is how many results are scored.

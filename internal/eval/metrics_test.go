@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/eval"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/eval"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // ranked makes a result of the first line of each file.

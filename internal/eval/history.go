@@ -9,12 +9,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/internal/chunker"
 	"github.com/lode/lode/internal/git"
 )
 
-// MaxCommits is the most that FromGit takes.
-const MaxCommits = 10_000
+// maxCommits is the most that FromGit takes.
+const maxCommits = 10_000
 
 const (
 	maxChangedFiles = 10 // a commit that changes more is a sweep, not an answer
@@ -26,8 +26,8 @@ const (
 // changed in existing files of code are the answer. Merges, sweeps and commits
 // with next to no message are passed over.
 func FromGit(ctx context.Context, dir string, count int) ([]Case, error) {
-	if count < 1 || count > MaxCommits {
-		return nil, fmt.Errorf("%w: the number of commits must be from 1 to %d", ErrBadSet, MaxCommits)
+	if count < 1 || count > maxCommits {
+		return nil, fmt.Errorf("%w: the number of commits must be from 1 to %d", ErrBadSet, maxCommits)
 	}
 	prefix, err := git.Output(ctx, dir, "rev-parse", "--show-prefix")
 	if err != nil {

@@ -10,8 +10,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/textfile"
-	"github.com/lode/lode/retrieve"
 )
 
 // Case is a query and its answers. Without Repo it is about the current folder.
@@ -43,19 +43,19 @@ func (t *Target) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*plain)(t))
 }
 
-// MaxSetBytes is the largest set that ReadSet takes.
-const MaxSetBytes = 256 << 20
+// maxSetBytes is the largest set that ReadSet takes.
+const maxSetBytes = 256 << 20
 
 // ErrBadSet is wrapped by errors about a set, or the repositories that it names.
 var ErrBadSet = errors.New("bad set")
 
 // ReadSet reads one Case a line. name is for errors and missing ids.
 func ReadSet(name string, r io.Reader) ([]Case, error) {
-	raw, err := io.ReadAll(io.LimitReader(r, MaxSetBytes+1))
+	raw, err := io.ReadAll(io.LimitReader(r, maxSetBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadSet, err)
 	}
-	if len(raw) > MaxSetBytes {
+	if len(raw) > maxSetBytes {
 		return nil, fmt.Errorf("%w: %s is larger than the limit of 256 MiB", ErrBadSet, name)
 	}
 	text, _, ok := textfile.Decode(raw)

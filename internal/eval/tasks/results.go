@@ -9,7 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/agent/llm"
 	"github.com/lode/lode/internal/textfile"
 )
 

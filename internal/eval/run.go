@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lode/lode/index"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // Options say what Run measures.

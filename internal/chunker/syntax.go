@@ -46,12 +46,11 @@ type role struct {
 
 func (s *syntax) load() {
 	grammar := s.grammar()
-	has := func(list, name string) bool { return strings.Contains(" "+list+" ", " "+name+" ") }
 	s.roles = make([]role, grammar.SymbolCount())
 	for i := range s.roles {
 		if symbol := sitter.Symbol(i); grammar.SymbolType(symbol) == sitter.SymbolTypeRegular {
 			name := grammar.SymbolName(symbol)
-			s.roles[i] = role{s.defs[name], has(s.within, name) || has(s.wraps, name), has(s.leads, name), has(s.wraps, name)}
+			s.roles[i] = role{s.defs[name], listed(s.within, name) || listed(s.wraps, name), listed(s.leads, name), listed(s.wraps, name)}
 		}
 	}
 	s.parsers.New = func() any {

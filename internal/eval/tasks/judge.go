@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lode/lode/tools/shell"
+	"github.com/lode/lode/internal/tools/shell"
 )
 
 // Shell runs a command that may hold a model's code, confined to its folder.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/eval"
+	"github.com/lode/lode/internal/eval"
 )
 
 func TestASetAsPeopleSaveIt(t *testing.T) {

@@ -1,6 +1,7 @@
 package chunker
 
 import (
+	"bytes"
 	"regexp"
 	"sync"
 )
@@ -74,7 +75,7 @@ func matchPatterns(text *lines, patterns []pattern) []Symbol {
 			continue
 		}
 		for _, p := range patterns {
-			if m := p.re().FindSubmatch(line[:len(line)-countNewline(line)]); m != nil {
+			if m := p.re().FindSubmatch(bytes.TrimSuffix(line, []byte("\n"))); m != nil {
 				if d := (definition{string(m[1]), p.kind}); ends[d] < n {
 					ends[d] = blockEnd(text, n, d.name)
 					symbols = append(symbols, Symbol{Name: shorten(d.name), Kind: p.kind, StartLine: n, Line: n, EndLine: ends[d]})
@@ -88,13 +89,6 @@ func matchPatterns(text *lines, patterns []pattern) []Symbol {
 
 func mayDefine(trimmed []byte) bool {
 	return len(trimmed) > 0 && !closesBlock(trimmed) && !isComment(trimmed) && (trimmed[0] < '0' || trimmed[0] > '9')
-}
-
-func countNewline(line []byte) int {
-	if line[len(line)-1] == '\n' {
-		return 1
-	}
-	return 0
 }
 
 // blockEnd finds the last line of the definition of name at line start. Lines

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/eval/tasks"
-	"github.com/lode/lode/internal/testenv"
-	"github.com/lode/lode/tools/shell"
+	"github.com/lode/lode/internal/eval/tasks"
+	"github.com/lode/lode/internal/testkit/testenv"
+	"github.com/lode/lode/internal/tools/shell"
 )
 
 const (
