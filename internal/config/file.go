@@ -47,6 +47,11 @@ func readFile(path string, layer Layer) file {
 		return f
 	}
 	f.lines = keyLines(content)
+	if err := checkVersion(table); err != nil {
+		f.fault([]string{"version"}, "%s", err)
+		return f
+	}
+	delete(table, "version")
 	for _, name := range f.inOrder(table) {
 		k, known := keyNamed(name)
 		if name == "profiles" {
@@ -62,6 +67,21 @@ func readFile(path string, layer Layer) file {
 		}
 	}
 	return f
+}
+
+// fileVersion is the format of settings, and that of a file which names none.
+const fileVersion = 1
+
+// checkVersion refuses a file whose keys may have other meanings than they have here.
+func checkVersion(table map[string]any) error {
+	value, named := table["version"]
+	switch version, _ := value.(int64); {
+	case version > fileVersion:
+		return fmt.Errorf("it has format %d, and this lode reads up to %d: upgrade lode", version, fileVersion)
+	case named && version < 1:
+		return fmt.Errorf("version must be %d, or left out", fileVersion)
+	}
+	return nil
 }
 
 func (f *file) line(path ...string) int { return f.lines[strings.Join(path, "\x00")] }

@@ -92,6 +92,9 @@ func amend(byHand string, key []string, value string, edit func(text []byte, eol
 	if !utf8.Valid(text) || toml.Unmarshal(text, &want) != nil {
 		return path, errors.New("it is not valid TOML in UTF-8")
 	}
+	if err := checkVersion(want); err != nil {
+		return path, err
+	}
 	edited := edit(text, eol)
 	if put(want, key, value); toml.Unmarshal(edited, &got) != nil || !reflect.DeepEqual(want, got) {
 		return path, errors.New("lode cannot add to it as it is laid out")

@@ -69,7 +69,7 @@ func (s store) read() (map[string]string, error) {
 	var content storeContent
 	err = json.Unmarshal(raw, &content) // its words could quote a key
 	if content.Version > storeVersion {
-		return nil, fmt.Errorf("%s was written by a newer lode", s)
+		return nil, fmt.Errorf("%s has the newer format %d, and this lode reads up to %d: upgrade lode", s, content.Version, storeVersion)
 	} else if err != nil || content.Entries == nil {
 		return nil, fmt.Errorf("%s is damaged: mend or delete it", s)
 	}

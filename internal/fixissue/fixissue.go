@@ -156,13 +156,22 @@ func (f *Fix) load() error {
 	} else if !locked {
 		return fmt.Errorf("another lode is at work on %s: wait for it, or stop it", f.Issue.Ref)
 	}
+	return f.readState()
+}
+
+func (f *Fix) readState() error {
 	f.state = state{Version: stateVersion, Branch: fmt.Sprintf("lode/issue-%d", f.Issue.Number)}
 	saved, err := os.ReadFile(f.stateFile())
 	if errors.Is(err, fs.ErrNotExist) && !app.IsFolder(f.Clone) {
 		return f.save() // by which a clone that was cut short is known to hold no work
 	}
-	if err != nil || json.Unmarshal(saved, &f.state) != nil || f.state.Version != stateVersion {
-		return fmt.Errorf("%s is missing, damaged, or from another version of lode: save what you need of %s, and remove that folder", f.stateFile(), f.Folder)
+	if err == nil {
+		err = json.Unmarshal(saved, &f.state)
+	}
+	if f.state.Version > stateVersion {
+		return fmt.Errorf("%s has format %d, and this lode reads up to %d: upgrade lode", f.stateFile(), f.state.Version, stateVersion)
+	} else if err != nil || f.state.Version < 1 {
+		return fmt.Errorf("%s is missing or damaged: save what you need of %s, and remove that folder", f.stateFile(), f.Folder)
 	}
 	if !app.IsFolder(f.Clone) {
 		f.state = state{Version: stateVersion, Branch: f.state.Branch, Commits: f.state.Commits}

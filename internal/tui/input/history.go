@@ -94,7 +94,7 @@ func (h *History) read() ([]string, error) {
 	}
 	var file historyFile
 	if _ = json.Unmarshal(raw, &file); file.Version > historyVersion {
-		return nil, fmt.Errorf("%s is from a newer lode", h.path)
+		return nil, fmt.Errorf("%s has the newer format %d, and this lode reads up to %d: upgrade lode", h.path, file.Version, historyVersion)
 	}
 	return file.Entries, nil
 }
