@@ -6,7 +6,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -74,7 +74,7 @@ func errorCode(status agent.Status) int {
 // ending is what the user is told of a task, beyond the model's own words.
 func ending(done agent.Done) string {
 	switch done.Status {
-	case agent.Completed, agent.Interrupted:
+	case agent.Completed, agent.Unverified, agent.Interrupted:
 		return ""
 	case agent.MaxTurns, agent.MaxIterations, agent.MaxTokens, agent.MaxCost:
 		return fmt.Sprintf("Stopped: %s. /continue goes on.", done.Reason)

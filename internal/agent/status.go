@@ -19,7 +19,7 @@ const (
 	AlreadyFailing   Status = "already_failing" // only those tests fail that did so, in the same way, before the task
 	CheckNotRun      Status = "check_not_run"   // the task's check was declined or refused
 	GaveUp           Status = "gave_up"         // the model said that it cannot do the task
-	Refused          Status = "refused"         // the model stopped at an edit or command that was denied
+	Refused          Status = "refused"         // the model stopped at an edit or command that was denied, or nobody could approve the tests
 	MaxIterations    Status = "max_iterations"  // the last allowed test run failed
 	MaxTurns         Status = "max_turns"
 	Repeating        Status = "repeating"   // the model kept making one call

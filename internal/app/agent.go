@@ -151,7 +151,7 @@ func (c *Conversation) GoOn(ctx context.Context, decision *agent.Decision) agent
 }
 
 func (c *Conversation) followUp(ctx context.Context, done agent.Done) agent.Done {
-	for done.Status == agent.Completed {
+	for done.Status.Finished() {
 		c.remember(ctx)
 		task, waits := c.Next()
 		if !waits {

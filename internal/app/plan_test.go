@@ -132,3 +132,28 @@ func TestWaitingMessagesFollowAPlanToANewSession(t *testing.T) {
 		t.Errorf("they still wait in the old session: %v", err)
 	}
 }
+
+func TestRestoringFilesReopensTheMilestonesThatItTakesBack(t *testing.T) {
+	write := func(name string) modeltest.Reply { return modeltest.Use("write", `{"path":"`+name+`","content":"x"}`) }
+	said := modeltest.Say("Done.")
+	c, _ := planConversation(t, modeltest.Say("# T\n## Milestone 1\n- a\nCheck: `test -f a`\n## Milestone 2\n- b\nCheck: `test -f b`"),
+		write("a"), said, write("b"), said, write("b"), said, write("c"), said)
+	_, _ = c.DraftPlan(t.Context(), "two files")
+	p, _, _ := c.OpenPlan()
+	store, _ := c.Plans()
+	backBeforeLastTask := func(want string) {
+		t.Helper()
+		_, err := c.Rewind(t.Context(), c.Journal().History().Last(session.Task).ID, true)
+		now, _ := store.Find(p.ID)
+		if got := fmt.Sprint(now.State, " ", now.Run.Milestones[0].State, " ", now.Run.Milestones[1].State); err != nil || got != want {
+			t.Fatalf("the plan and its milestones are %s, want %s; %v", got, want, err)
+		}
+	}
+	_, _ = c.RunPlan(t.Context(), p.ID, 0, nil)
+	backBeforeLastTask("stopped done pending")
+
+	// The attempt that was set aside does not count against the one that followed it.
+	_, _ = c.RunPlan(t.Context(), p.ID, 0, nil)
+	c.Send(t.Context(), agent.Task{Text: "one more"})
+	backBeforeLastTask("done done done")
+}

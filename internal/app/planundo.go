@@ -2,10 +2,13 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/agent/plan"
 	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/agent/undo"
@@ -22,33 +25,52 @@ func TaskEntry(tree session.Tree, task *undo.Task) session.Entry {
 // Undo is the agent's, and a milestone that it takes back is no longer done.
 func (c *Conversation) Undo(ctx context.Context) (undo.Outcome, error) {
 	outcome, err := c.Agent.Undo(ctx)
-	if err != nil {
+	if errors.Is(err, agent.ErrConflict) {
+		return outcome, fmt.Errorf("%w; `lode undo %s --skip-conflicts` undoes only the other files", err, outcome.ID)
+	} else if err != nil {
 		return outcome, err
 	}
-	return outcome, reopenMilestone(c.Journal().Tree(), outcome.Task)
+	tree := c.Journal().Tree()
+	return outcome, reopen(tree, TaskEntry(tree, outcome.Task))
 }
 
-// NoteUndo does as much for a task that was undone outside its conversation.
+// Rewind is the agent's, and a milestone whose changes it takes back is no longer done.
+func (c *Conversation) Rewind(ctx context.Context, entry int, files bool) (undo.Restoration, error) {
+	return rewind(ctx, c.Agent, entry, files)
+}
+
+func rewind(ctx context.Context, a *agent.Agent, entry int, files bool) (undo.Restoration, error) {
+	restored, err := a.Rewind(ctx, entry, files)
+	if err != nil || len(restored.Files) == 0 {
+		return restored, err
+	}
+	tree := a.Journal().Tree()
+	return restored, reopen(tree, plan.SetAside(tree)...)
+}
+
+// NoteUndo reopens the milestone of a task that was undone outside its conversation.
 func NoteUndo(task *undo.Task) error {
 	if saved, err := FindSession(task.Session); err == nil { // without its journal, nothing links it to a plan
 		if tree, err := session.Read(saved.Path); err == nil {
-			return reopenMilestone(tree, task)
+			return reopen(tree, TaskEntry(tree, task))
 		}
 	}
 	return nil
 }
 
-func reopenMilestone(tree session.Tree, task *undo.Task) error {
-	entry := TaskEntry(tree, task)
-	if !plan.IsPart(entry) {
-		return nil
-	}
-	store, err := Plans(tree.Latest().Header().Root)
-	if err == nil {
-		err = store.Undone(entry)
-	}
-	if err != nil {
-		return fmt.Errorf("the files are restored, but the plan still counts the milestone as done: %w", err)
+// reopen has the milestones among tasks count as still to do.
+func reopen(tree session.Tree, tasks ...session.Entry) error {
+	for _, task := range slices.Backward(tasks) { // the earliest has the last word on those after it
+		if !plan.IsPart(task) {
+			continue
+		}
+		store, err := Plans(tree.Latest().Header().Root)
+		if err == nil {
+			err = store.Undone(task)
+		}
+		if err != nil {
+			return fmt.Errorf("the files are restored, but the plan still counts the milestone as done: %w", err)
+		}
 	}
 	return nil
 }

@@ -78,7 +78,7 @@ func BranchSession(ctx context.Context, saved session.Saved, entry int, files bo
 		return 0, restored, advise(saved, err)
 	}
 	defer a.Close()
-	if restored, err = a.Rewind(ctx, entry, files); err != nil {
+	if restored, err = rewind(ctx, a, entry, files); err != nil {
 		return 0, restored, err
 	}
 	return a.Journal().History().Last(session.Branch).Parent, restored, nil

@@ -3,8 +3,8 @@ package console
 import (
 	"fmt"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/llm"
 	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/term"
 )
@@ -48,7 +48,11 @@ func (p *Printer) summary(done agent.Done) {
 	row("Tests:", tests)
 	row("Tokens:", tokens)
 	row("Cost:", costOf(done.Usage))
-	row("Status:", fmt.Sprintf("%s (session %s)", done.Status, done.Session))
+	status := string(done.Status)
+	if done.Status == agent.Unverified {
+		status = style.Yellow(status + ": " + done.Reason)
+	}
+	row("Status:", fmt.Sprintf("%s (session %s)", status, done.Session))
 }
 
 func tokensUsed(usage llm.Usage, requests, retries, fallbacks int) string {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/index"
 	"github.com/lode/lode/internal/textfile"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/tools"
 )
 
 const (
@@ -45,15 +45,22 @@ func (s *server) call(ctx context.Context, req *mcp.CallToolRequest, o offer) *m
 	beat := startHeartbeat(ctx, req)
 	defer beat.stop()
 	deadline := time.Now().Add(s.Patience)
+	var among []*root
+	opened, faults := map[string]*root{}, map[string]error{}
+	for _, dir := range dirs {
+		if opened[dir], faults[dir] = s.root(dir); faults[dir] == nil {
+			among = append(among, opened[dir])
+		}
+	}
 	in := func(dir string) tools.Output {
-		r, err := s.root(dir)
+		r, err := opened[dir], faults[dir]
 		if errors.Is(err, index.ErrBadRoot) {
 			return failure(fmt.Errorf("%w. The user can name a project by starting the server as `lode mcp -C DIR`", err))
 		} else if err != nil {
 			return failure(err)
 		}
 		return r.audit.Serve(o.Name, arguments, func(begin func(tools.Action)) (output tools.Output) {
-			work := func(ctx context.Context) (tools.Output, error) { return o.run(ctx, r, arguments, len(dirs), begin) }
+			work := func(ctx context.Context) (tools.Output, error) { return o.run(ctx, r, arguments, among, begin) }
 			if o.usesIndex {
 				action, _ := o.Prepare(tools.Scope{}, arguments) // work reports what is wrong with them
 				begin(action)

@@ -11,9 +11,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/github"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/tools"
 )
 
 //go:embed descriptions
@@ -34,9 +34,9 @@ type offer struct {
 	everyRoot bool // unless the call names one
 	// Of a tool that is not read-only, destructive says that it may do more than add.
 	destructive, openWorld bool
-	// run gives a result that may be one of so many shares of a call's. Unless it uses
+	// run gives r's result, which shares a call's budget with the roots that it is among. Unless it uses
 	// the index, it gives begin its action before that takes effect.
-	run func(ctx context.Context, r *root, arguments string, shares int, begin func(tools.Action)) (tools.Output, error)
+	run func(ctx context.Context, r *root, arguments string, among []*root, begin func(tools.Action)) (tools.Output, error)
 }
 
 func (o offer) definition() *mcp.Tool {
@@ -55,7 +55,7 @@ func (o offer) definition() *mcp.Tool {
 // optional lists the tools that have to be asked for.
 func optional() (offers []offer) {
 	for _, tool := range new(tools.Workspace).Tools() {
-		o := offer{Tool: tool, destructive: !tool.ReadOnly, run: func(ctx context.Context, r *root, arguments string, _ int, begin func(tools.Action)) (tools.Output, error) {
+		o := offer{Tool: tool, destructive: !tool.ReadOnly, run: func(ctx context.Context, r *root, arguments string, _ []*root, begin func(tools.Action)) (tools.Output, error) {
 			return r.toolbox.Call(ctx, tool.Name, arguments, resultTokens, begin)
 		}}
 		if tool.Name == "bash" { // not every sandbox closes the network
@@ -67,7 +67,7 @@ func optional() (offers []offer) {
 		}
 	}
 	for i, tool := range github.Tools("") {
-		offers = append(offers, offer{Tool: tool, openWorld: true, run: func(ctx context.Context, r *root, arguments string, _ int, begin func(tools.Action)) (tools.Output, error) {
+		offers = append(offers, offer{Tool: tool, openWorld: true, run: func(ctx context.Context, r *root, arguments string, _ []*root, begin func(tools.Action)) (tools.Output, error) {
 			action, err := github.Tools(r.dir)[i].Prepare(tools.Scope{Tokens: resultTokens}, arguments)
 			if err != nil {
 				return tools.Output{}, err
@@ -90,7 +90,7 @@ func offered(names []string) ([]offer, error) {
 			for _, o := range optional() {
 				known = append(known, o.Name)
 			}
-			return nil, fmt.Errorf("%w: --tools: there is no tool %q: it can add %s", app.ErrBadSetting, name, strings.Join(known, ", "))
+			return nil, fmt.Errorf("%w: --tools: there is no tool %q: it can add %s", codebase.ErrBadSetting, name, strings.Join(known, ", "))
 		}
 		if !slices.ContainsFunc(offers, named) {
 			offers = append(offers, all[at])

@@ -13,9 +13,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/tools"
 )
 
 // Trace returns a function that hands the events of a conversation on to emit, and
@@ -202,7 +202,7 @@ func (t *tracer) done(e agent.Done) {
 		call.conclude(string(e.Status), true)
 		t.end(call)
 	}
-	t.run.conclude(string(e.Status), e.Status == agent.Completed || e.Status == agent.AwaitingApproval)
+	t.run.conclude(string(e.Status), e.Status.Finished() || e.Status == agent.AwaitingApproval)
 	t.run.set(usageAttributes("lode.usage.", e.Usage)...) // under gen_ai, a backend that adds up spans would count them twice
 	t.run.set(attribute("lode.turns", e.Turns), attribute("lode.retries", e.Retries), attribute("lode.fallbacks", e.Fallbacks))
 	t.content(t.run, "gen_ai.output.messages", conventional(llm.Message{Role: llm.Assistant, Text: e.Answer}))

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/plan"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/plan"
 	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/console"
 	"github.com/lode/lode/internal/markup"
@@ -40,44 +39,6 @@ func remarks(texts []string) card {
 	}}
 }
 
-func upkeep(event agent.Event) (texts []string) {
-	freed := func(what string, room session.Room) []string {
-		return []string{fmt.Sprintf("%s: %s to %s tokens", what, Tokens(room.Before), Tokens(room.After))}
-	}
-	switch e := event.(type) {
-	case agent.Notice:
-		return []string{e.Text}
-	case agent.Recalled:
-		for _, fact := range e.Facts {
-			texts = append(texts, "recalled: "+fact.Text)
-		}
-	case agent.Snipped:
-		return freed("shortened old results", e.Room)
-	case agent.Compacted:
-		return freed("summarised the conversation", e.Room)
-	case agent.Summary:
-		if e.Stage == session.SummaryRejected {
-			return []string{"a summary is not used: " + e.Reason}
-		} else if e.Room != nil {
-			return freed("summarised earlier messages", *e.Room)
-		}
-	}
-	return texts
-}
-
-func remembered(e agent.Remembered) (texts []string) {
-	for _, fact := range e.Facts {
-		texts = append(texts, "remembered: "+fact.Text)
-	}
-	for _, why := range e.Refused {
-		texts = append(texts, "not remembered: "+why)
-	}
-	if e.Error != "" {
-		texts = append(texts, "nothing was remembered: "+e.Error)
-	}
-	return texts
-}
-
 func (l look) testStyle(e agent.TestResult) markup.Style {
 	switch {
 	case e.Status == agent.TestPassed:
@@ -101,7 +62,7 @@ func Cost(usage llm.Usage) string {
 
 // Traffic gives the tokens in and out.
 func Traffic(usage llm.Usage) string {
-	text := "↑" + Tokens(usage.Input) + " ↓" + Tokens(usage.Output)
+	text := "↑" + amount.Short(usage.Input) + " ↓" + amount.Short(usage.Output)
 	if usage.Estimated {
 		return "~" + text
 	}
@@ -113,6 +74,10 @@ func (l look) closing(done agent.Done) []string {
 	switch done.Status {
 	case agent.Completed:
 		mark, style, status = "✓", l.Good, "done"
+	case agent.Unverified:
+		mark, style, status = "✓", l.Warning, "done, unverified"
+	case plan.AwaitingAnswers:
+		mark, style, status, reason = "○", l.Warning, "waiting for your answer", ""
 	case agent.Interrupted:
 		mark, style, status, reason = "■", l.Warning, "stopped", ""
 	}

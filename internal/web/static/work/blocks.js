@@ -1,12 +1,12 @@
 // The parts of a conversation that never change once shown.
 
 import { h, icon, withCode } from "../lib/dom.js";
-import { cost, counted, tokens, traffic } from "../lib/format.js";
+import { cost, counted, traffic } from "../lib/format.js";
 import { picture } from "./attachments.js";
 import { lineCounts, markup, placeLink } from "./step.js";
 import { verdict } from "./tools.js";
 
-/** @import { ChatEvent, Done, Image, Output } from "../lib/events.js" */
+/** @import { Done, Image, Output } from "../lib/events.js" */
 /** @import { OpenFile } from "./step.js" */
 
 /** @param {string} text @param {Image[]} [images] @param {string} [note] */
@@ -21,12 +21,18 @@ export function message(text, images = [], note = "") {
   );
 }
 
+/** The statuses that are no failure. @type {Record<string, [words: string, tone: string, mark: Parameters<typeof icon>[0]]>} */
+const endings = {
+  completed: ["Done", "good", "check"],
+  unverified: ["Done, unverified", "warn", "check"],
+  awaiting_answers: ["Waiting for your answer", "warn", "circle"],
+  interrupted: ["Stopped", "warn", "stop"],
+};
+
 /** The line that ends a task. @param {Done} done @param {OpenFile} openFile */
 export function closing(done, openFile) {
   const changes = done.changes ?? [];
-  const tone = done.status === "completed" ? "good" : ["interrupted", "unverified"].includes(done.status) ? "warn" : "bad";
-  const status = { good: "Done", warn: done.status === "unverified" ? "Unverified" : "Stopped", bad: done.status.replaceAll("_", " ") }[tone];
-  const mark = tone === "good" || done.status === "unverified" ? "check" : tone === "warn" ? "stop" : "close";
+  const [status, tone, mark] = endings[done.status] ?? [done.status.replaceAll("_", " "), "bad", "close"];
   const [tests, testTone] = done.test && (done.test.status !== "not_run" || changes.length > 0) ? verdict(done.test) : [];
   const shown = changes.slice(0, 3);
   return h(
@@ -39,7 +45,7 @@ export function closing(done, openFile) {
     changes.length > shown.length && h("span", null, `and ${counted(changes.length - shown.length, "more file")}`),
     tests && h("span", { class: testTone }, `tests ${tests}`),
     done.usage.input_tokens > 0 && h("span", { class: "spent" }, [counted(done.turns, "round"), `${traffic(done.usage)} tokens`, cost(done.usage)].filter(Boolean).join(" · ")),
-    tone === "bad" && done.reason && h("p", { class: "bad reason" }, withCode(done.reason)),
+    (tone === "bad" || done.status === "unverified") && done.reason && h("p", { class: `${tone} reason` }, withCode(done.reason)),
   );
 }
 
@@ -66,28 +72,4 @@ function table(columns, rows) {
   const head = columns && h("thead", null, h("tr", null, columns.map((name, at) => h("th", { class: kinds[at] }, name))));
   const body = rows.map((row) => h("tr", null, row.map((cell, at) => h("td", { class: kinds[at] }, cell))));
   return h("div", { class: "rows" }, h("table", { class: "table" }, head, h("tbody", null, body)));
-}
-
-/** What lode says of its own upkeep. @param {ChatEvent} event @returns {string[]} */
-export function remarks(event) {
-  switch (event.type) {
-    case "notice":
-      return [event.text];
-    case "recalled":
-    case "remembered":
-      return [
-        ...(event.facts ?? []).map((fact) => `${event.type}: ${fact.text}`),
-        ...(event.refused ?? []).map((why) => `not remembered: ${why}`),
-        ...(event.error ? [`nothing was remembered: ${event.error}`] : []),
-      ];
-    case "snipped":
-    case "compacted":
-    case "summary": {
-      if (event.stage === "rejected") return [`a summary is not used: ${event.reason}`];
-      const what = { snipped: "shortened old results", compacted: "summarised the conversation", summary: "summarised earlier messages" }[event.type];
-      return event.before ? [`${what}: ${tokens(event.before)} to ${tokens(event.after ?? 0)} tokens`] : [];
-    }
-    default:
-      return [];
-  }
 }

@@ -1,0 +1,201 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/textfile"
+	"github.com/lode/lode/internal/tools"
+)
+
+// Run carries out a revision (for 0, the one that [Store.Show] gives) from its
+// first unfinished milestone. decision, which may be nil, answers a deferred approval.
+func (p Planner) Run(ctx context.Context, id string, revision int, decision *agent.Decision) (agent.Done, error) {
+	h, err := p.Store.hold(id)
+	if err != nil {
+		return agent.Done{}, err
+	}
+	d, err := h.begin(revision)
+	if err == nil && p.Agent.Mode() == agent.Plan {
+		err = refusef("a plan cannot run in the permission mode plan, which only reads: choose another")
+	}
+	if err == nil && h.Current() != nil {
+		err = p.decidable(decision, h.runPart())
+	}
+	if err != nil {
+		h.release()
+		return agent.Done{}, err
+	}
+	h.Series.Save = h.save
+	last := h.Session
+	return p.do(h, func(j *job) error {
+		if p.Moved != nil && last != "" && last != h.Session {
+			p.Moved(last)
+		}
+		for h.settle(); h.State == Running; decision = nil {
+			if err := j.milestone(ctx, d, decision); err != nil {
+				return err
+			}
+		}
+		if h.State == Unverified && j.sum.Status == agent.Completed {
+			j.sum.Status, j.sum.Reason = agent.Unverified, h.Run.unchecked()
+		}
+		return h.save()
+	})
+}
+
+// begin sets up the run of a revision. The milestones that it opens with stay
+// finished if an earlier run finished the very same.
+func (h *held) begin(revision int) (Document, error) {
+	switch unsettled := h.State == Drafting || h.State == Waiting; {
+	case len(h.Revisions) == 0:
+		return Document{}, refusef("there is nothing to run yet; %s", h.Advice())
+	case unsettled && revision == 0:
+		return Document{}, refusef("%s. To run it as it was, pass --revision %d", h.Advice(), len(h.Revisions))
+	}
+	chosen, err := h.store.report(h.Plan, revision)
+	if err != nil {
+		return Document{}, err
+	}
+	var earlier []Milestone
+	if h.Run != nil {
+		if was, err := h.store.report(h.Plan, h.Run.Revision); err == nil && len(was.Document.Milestones) == len(h.Run.Milestones) { // or else all runs again
+			earlier = was.Document.Milestones
+		}
+	}
+	run, same := &Run{Revision: chosen.Revision}, true
+	for i, m := range chosen.Document.Milestones {
+		progress := Progress{Plan: h.ID, Number: i + 1, Of: len(chosen.Document.Milestones), Title: m.Title, Check: m.Check, State: Pending}
+		if same = same && i < len(earlier); same {
+			was := h.Run.Milestones[i]
+			if same = m.equal(earlier[i]) && was.State.finished(); same || was.State == Stopped {
+				progress.State, progress.Reason = was.State, was.Reason
+			}
+		}
+		run.Milestones = append(run.Milestones, progress)
+	}
+	h.Run, h.Requests, h.Questions = run, nil, nil
+	return *chosen.Document, nil
+}
+
+// settle derives the state of a plan that is being run from its milestones.
+func (p *Plan) settle() {
+	switch {
+	case p.Current() != nil:
+		p.State = Running
+	case slices.ContainsFunc(p.Run.Milestones, func(m Progress) bool { return m.State != Done }):
+		p.State = Unverified
+	default:
+		p.State = Done
+	}
+}
+
+// unchecked names the milestones that are unverified.
+func (r Run) unchecked() string {
+	var numbers []string
+	for _, m := range r.Milestones {
+		if m.State == Unverified {
+			numbers = append(numbers, strconv.Itoa(m.Number))
+		}
+	}
+	if len(numbers) == 1 {
+		return "milestone " + numbers[0] + " has no check"
+	}
+	return "milestones " + strings.Join(numbers, ", ") + " have no check"
+}
+
+func (p Plan) runPart() string {
+	return fmt.Sprintf("%s/run/%d/%d", p.ID, p.Run.Revision, p.Current().Number)
+}
+
+// milestone works on the current milestone, and records how that ended.
+func (j *job) milestone(ctx context.Context, d Document, decision *agent.Decision) error {
+	at, history := j.Current(), j.history()
+	task, begun := j.milestoneTask(d), at.State == Stopped
+	at.State, at.Reason = Running, ""
+	if err := j.save(); err != nil {
+		return err
+	}
+	j.Emit(*at)
+	// A model that has stopped by choice would not be asked again by a resumed task.
+	ended := agent.Status(history.From(session.Task).Last(session.Done).Status)
+	resume := left(history, task.Part) && !slices.Contains([]agent.Status{agent.GaveUp, agent.Refused, agent.Repeating, agent.BadReplies}, ended)
+	task.Detail = attempt{*at, begun}
+	if unchanged := at.end(j.carryOut(ctx, task, resume, decision), begun); unchanged {
+		j.sum.Status = Unchanged
+		j.sum.Reason = fmt.Sprintf("milestone %d has no check and changed no file, so it may not be done. If a second run changes none either, it counts as unverified", at.Number)
+	}
+	if j.settle(); at.State == Stopped {
+		j.State = Stopped
+	}
+	if err := j.save(); err != nil {
+		return err
+	}
+	j.Emit(*at)
+	return nil
+}
+
+// end takes in how the milestone's task ended, and reports whether it stops only for having changed nothing.
+func (p *Progress) end(done agent.Done, begun bool) (unchanged bool) {
+	switch {
+	case done.Status != agent.Completed && done.Status != agent.AlreadyFailing:
+		p.State, p.Reason = Stopped, done.Reason
+	case p.Check != "":
+		p.State = Done
+	case len(done.Changes) == 0 && !begun: // a model may give up in words alone
+		p.State, p.Reason = Stopped, "it has no check, and no file changed"
+		return true
+	case len(done.Changes) == 0:
+		p.State, p.Reason = Unverified, "it has no check, and no file changed"
+	default:
+		p.State, p.Reason = Unverified, "it has no check"
+	}
+	return false
+}
+
+func (j *job) milestoneTask(d Document) agent.Task {
+	at := j.Current()
+	m := d.Milestones[at.Number-1]
+	brief := struct {
+		Milestone
+		Number, Of int
+		Begun      bool
+	}{m, at.Number, at.Of, at.State == Stopped}
+	query := strings.Join(slices.Concat([]string{m.Title, m.Work}, m.Criteria), "\n")
+	return agent.Task{
+		Terms:  session.Terms{Brief: prompt("milestone", brief), Query: query, Check: m.Check, Part: j.runPart()},
+		Plan:   d.agreed(j.history()),
+		Tools:  []tools.Tool{agent.GiveUp()},
+		Series: &j.Series,
+	}
+}
+
+// agreed is the plan as the model keeps it for the whole run. As each brief gives
+// its milestone in full, their titles do where the plan is long or was just written.
+func (d Document) agreed(h session.History) string {
+	outline := d.Text
+	for _, lines := range new(Document).split(readLines(d.Text)) {
+		var whole strings.Builder
+		for _, l := range lines {
+			whole.WriteString(l.raw + "\n")
+		}
+		outline = strings.Replace(outline, strings.TrimRight(whole.String(), "\n"), lines[0].raw, 1)
+	}
+	whole, short := prompt("agreed", d.Text), prompt("agreed", outline)
+	was, room := h.Last(session.Agreed).Text, max(h.Header().Window, 8000)/8
+	switch {
+	case retrieve.EstimateTokens(short) > room:
+		return textfile.Head(short, 3*room) + "…"
+	case was == whole || was == short:
+		return was
+	case retrieve.EstimateTokens(whole) > room || strings.Contains(inContext(h), strings.TrimSpace(d.Text)):
+		return short
+	}
+	return whole
+}

@@ -1,0 +1,82 @@
+package undo
+
+import (
+	"bytes"
+	"compress/zlib"
+	"context"
+	"crypto/sha1"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lode/lode/internal/git"
+)
+
+// redo is [Outcome.Redo] for an undo that carried out plan, which may be partial.
+func (t *Task) redo(ctx context.Context, plan []change, partial bool) string {
+	byCommand := historyOf(only(t.shown(), func(s step) bool { return isAction(s) && s.Path == "" }))
+	if !slices.ContainsFunc(plan, func(c change) bool { return c.Before.Hash+c.After.Hash != "" && byCommand[string(c.Path)] != nil }) {
+		return ""
+	}
+	command := "lode diff " + t.ID
+	if d, _ := t.Diff(); slices.ContainsFunc(d.Files, func(f FileDiff) bool { return f.inexact }) { // lode diff reports a damaged copy
+		command += " --binary"
+	}
+	command += " | git apply"
+	if partial { // or else a file that was skipped would stop the whole patch
+		command += " --reject"
+	}
+	// In a repository git reads a patch's paths from the top, and skips in silence those outside its folder.
+	if prefix, _ := git.Output(ctx, t.store.root, "rev-parse", "--show-prefix"); len(prefix) > 1 {
+		command += ` --directory="$(git rev-parse --show-prefix)"`
+	}
+	return command
+}
+
+// MakeExact gives git's binary patch to each file whose bytes a printed one would not restore.
+func (d Diff) MakeExact() error {
+	for i, f := range d.Files {
+		if !f.inexact {
+			continue
+		}
+		before, beforeErr := d.store.content(f.change.Before)
+		after, afterErr := d.store.content(f.change.After)
+		if err := errors.Join(beforeErr, afterErr); err != nil {
+			return fmt.Errorf("%s: %w", f.Path, err)
+		}
+		d.Files[i].Patch = fmt.Sprintf("%sindex %x..%x\nGIT binary patch\n%s\n", f.header, blobID(f.change.Before, before), blobID(f.change.After, after), literal(after))
+	}
+	return nil
+}
+
+func blobID(st state, content []byte) (id [sha1.Size]byte) {
+	if st.Kind == absent {
+		return id
+	}
+	return sha1.Sum(append(fmt.Appendf(nil, "blob %d\x00", len(content)), content...))
+}
+
+// literal is content deflated, in lines of base 85 that each begin with a letter for their length.
+func literal(content []byte) string {
+	const digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~"
+	var deflated bytes.Buffer
+	w := zlib.NewWriter(&deflated)
+	_, _ = w.Write(content) // a buffer does not fail
+	w.Close()
+	var text strings.Builder
+	fmt.Fprintf(&text, "literal %d\n", len(content))
+	for row := range slices.Chunk(deflated.Bytes(), 52) {
+		text.WriteByte(digits[9+len(row)])
+		for group := range slices.Chunk(row, 4) {
+			var padded [4]byte
+			copy(padded[:], group)
+			for n, unit := binary.BigEndian.Uint32(padded[:]), uint32(85*85*85*85); unit > 0; unit /= 85 {
+				text.WriteByte(digits[n/unit%85])
+			}
+		}
+		text.WriteByte('\n')
+	}
+	return text.String()
+}

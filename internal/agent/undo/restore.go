@@ -1,0 +1,178 @@
+package undo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// Restoration is what became of the files. If there are Conflicts, nothing did.
+type Restoration struct {
+	Files     []Restored `json:"files"`
+	Left      []Left     `json:"left"`
+	Conflicts []Conflict `json:"conflicts"`
+}
+
+// Outcome is what an undo did.
+type Outcome struct {
+	*Task
+	Restoration
+	// Redo is a command for the project's folder that brings back what was undone.
+	// It is given if that includes what changed during a command, which may be anyone's work.
+	Redo string    `json:"redo,omitempty"`
+	Head *HeadMove `json:"head_moved,omitempty"`
+}
+
+// Restored is a path that was put back.
+type Restored struct {
+	Path string `json:"path"`
+	// Action is restored, removed, or merged if someone else's change was kept.
+	Action string `json:"action"`
+}
+
+// Conflict is a path that cannot be put back without loss.
+type Conflict struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Undo takes back the task's changes: all that are covered, or none. If it is
+// cut short, calling it again finishes the work.
+func (t *Task) Undo(ctx context.Context) (Outcome, error) { return t.undo(ctx, false) }
+
+// UndoSkippingConflicts is [Task.Undo] that leaves each path with a conflict as
+// it is, and lists it as Left. The task then counts as undone.
+func (t *Task) UndoSkippingConflicts(ctx context.Context) (Outcome, error) { return t.undo(ctx, true) }
+
+func (t *Task) undo(ctx context.Context, skipConflicts bool) (Outcome, error) {
+	now, alive, err := t.store.hold(ctx, t.ID, unix.LOCK_EX|unix.LOCK_NB)
+	if errors.Is(err, unix.EWOULDBLOCK) {
+		return Outcome{}, fmt.Errorf("task %s is still running: stop it first", t.ID)
+	} else if err != nil {
+		return Outcome{}, err
+	}
+	defer alive.Close()
+	if *t = *now; t.Undone {
+		return Outcome{}, fmt.Errorf("task %s has already been undone", t.ID)
+	}
+	steps := t.applied()
+	history, left := split(steps)
+	done, plan, err := t.store.restore(ctx, history, left)
+	var skipped []quoted
+	for skipConflicts && err == nil && len(done.Conflicts) > 0 { // a path that stays may be in the way of another
+		for _, c := range done.Conflicts {
+			left = append(left, Left{Path: c.Path, Kind: history[c.Path][0].verb(), Reason: c.Reason})
+			skipped = append(skipped, quoted(c.Path))
+			delete(history, c.Path)
+		}
+		done, plan, err = t.store.restore(ctx, history, left)
+	}
+	out := Outcome{Task: t, Restoration: done}
+	if err != nil || len(out.Conflicts) > 0 {
+		return out, err
+	}
+	out.Redo, out.Head, t.Undone = t.redo(ctx, plan, skipped != nil), t.headMove(ctx), true
+	return out, t.mark(lineUndone, steps, skipped...)
+}
+
+// restore takes history back, unless there are conflicts, and returns the changes that it made.
+func (s *Store) restore(ctx context.Context, history map[string][]change, left []Left) (Restoration, []change, error) {
+	out := Restoration{Files: []Restored{}, Left: left}
+	plan, conflicts, err := s.plan(ctx, history)
+	out.Conflicts = slices.DeleteFunc(conflicts, func(c Conflict) bool {
+		changes := history[c.Path]
+		if incidental(changes) {
+			out.Left = append(out.Left, Left{Path: c.Path, Kind: changes[0].verb(), Reason: string(ignored) + ", and " + c.Reason})
+		}
+		return incidental(changes)
+	})
+	if err != nil || len(out.Conflicts) > 0 {
+		return out, nil, err
+	}
+	if err := s.apply(plan); err != nil {
+		return out, nil, fmt.Errorf("the undo is incomplete: %w. Mend that, and run it again", err)
+	}
+	for _, c := range plan {
+		done := Restored{c.label(), "restored"}
+		if c.After.Kind == absent {
+			done.Action = "removed"
+		} else if !c.After.same(history[string(c.Path)][0].Before) {
+			done.Action = "merged"
+		}
+		out.Files = append(out.Files, done)
+	}
+	return out, plan, nil
+}
+
+// plan lists the changes, from what is there now, that take history back. They are in order of path.
+func (s *Store) plan(ctx context.Context, history map[string][]change) ([]change, []Conflict, error) {
+	conflicts, now, want := []Conflict{}, tree{}, tree{}
+	for _, name := range sortedKeys(history) {
+		found, err := s.surveyPath(ctx, name)
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return nil, nil, err
+		}
+		for at, st := range found {
+			now[at] = st
+		}
+		st, conflict := now[name], ""
+		if st.same(history[name][0].Before) {
+			continue
+		}
+		for _, c := range slices.Backward(history[name]) {
+			if st, conflict, err = s.reverse(c, st); err != nil {
+				return nil, nil, err
+			} else if conflict != "" {
+				conflicts, st = append(conflicts, Conflict{name, conflict}), now[name]
+				break
+			}
+		}
+		if !st.same(now[name]) {
+			want[name] = st
+		}
+	}
+	var plan []change
+	for _, name := range slices.Backward(sortedKeys(want)) { // a folder after what is in it
+		c := change{quoted(name), now[name], want[name]}
+		inUse := c.Before.Kind == folder && c.After.Kind != folder && slices.ContainsFunc(names(filepath.Join(s.root, name)), func(child string) bool {
+			st, planned := want[name+"/"+child]
+			return !planned || st.Kind != absent
+		})
+		if inUse && c.After.Kind == absent {
+			delete(want, name)
+		} else if inUse {
+			conflicts = append(conflicts, Conflict{name, "it is now a folder with other files in it"})
+		} else if why := s.obstacle(c, now, want); why != "" {
+			conflicts = append(conflicts, Conflict{name, why})
+		} else {
+			plan = append(plan, c)
+		}
+	}
+	slices.Reverse(plan)
+	return plan, conflicts, nil
+}
+
+// obstacle says why a planned change would fail, or "".
+func (s *Store) obstacle(c change, now, want tree) string {
+	if _, err := s.content(c.After); err != nil {
+		return err.Error()
+	}
+	for _, dir := range append(parents(string(c.Path)), ".") {
+		if st, planned := want[dir]; planned && (st.Kind == folder || c.After.Kind == absent) {
+			return ""
+		}
+		if kind := now[dir].Kind; kind != absent && kind != folder {
+			return dir + " is no longer a folder"
+		} else if kind == folder || dir == "." {
+			if unix.Access(filepath.Join(s.root, dir), unix.W_OK) != nil {
+				return "its folder cannot be written to"
+			}
+			break
+		}
+	}
+	return ""
+}

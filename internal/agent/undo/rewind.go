@@ -1,0 +1,98 @@
+package undo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Has reports whether the task that begins at this entry of a session's journal is on record.
+func (s *Store) Has(session string, task int) bool {
+	_, err := os.Stat(s.path("tasks", taskID(session, task), "log"))
+	return err == nil
+}
+
+// Rewind leaves of a session's changes just those that stood when the given
+// entry of its journal was written, at the given time: it takes back later ones,
+// and makes again those that have been taken back since. It does all or nothing.
+// None of the session's tasks may be running.
+func (s *Store) Rewind(ctx context.Context, session string, entry int, at time.Time) (Restoration, error) {
+	inUse, err := lock(s.path("lock"), unix.LOCK_SH)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		return Restoration{}, err
+	}
+	defer inUse.Close()
+	var back, again []step
+	var marks []func() error
+	for _, id := range s.idsOf(session) {
+		t, alive, err := s.hold(ctx, id, unix.LOCK_EX)
+		if err != nil {
+			return Restoration{}, err
+		}
+		defer alive.Close()
+		stood := func(s step) bool { return s.Entry <= entry && !s.undoneAt(at.UnixNano()) }
+		undo := only(t.steps, func(s step) bool { return !s.undone() && !stood(s) })
+		redo := only(t.steps, func(s step) bool { return s.undone() && stood(s) })
+		back, again = append(back, undo...), append(again, redo...)
+		marks = append(marks, func() error { return errors.Join(t.mark(lineUndone, undo), t.mark(lineRedone, redo)) })
+	}
+	history, left := split(inOrder(back))
+	forward, lacking := splitSteps(only(inOrder(again), isAction))
+	for name, changes := range forward {
+		for _, c := range changes { // to take back the opposite of a change is to make it
+			history[name] = slices.Insert(history[name], 0, change{Path: c.Path, Before: c.After, After: c.Before})
+		}
+	}
+	lacking = slices.DeleteFunc(lacking, func(l Left) bool { return slices.Contains(left, l) })
+	done, _, err := s.restore(ctx, history, append(left, lacking...))
+	for i, conflict := range done.Conflicts {
+		if forward[conflict.Path] != nil && strings.Contains(conflict.Reason, " the task ") {
+			done.Conflicts[i].Reason = "it has been changed since, where the task's change would go"
+		}
+	}
+	if err != nil || len(done.Conflicts) > 0 {
+		return done, err
+	}
+	for _, mark := range marks {
+		err = errors.Join(err, mark())
+	}
+	return done, err
+}
+
+func inOrder(steps []step) []step {
+	slices.SortFunc(steps, func(a, b step) int { return cmp.Compare(a.Entry, b.Entry) })
+	return steps
+}
+
+// TakenBack lists the files whose changes by some of a session's actions have been
+// taken back since the given time. It knows an action by its entry in the journal.
+func (s *Store) TakenBack(session string, actions map[int]bool, since time.Time) (paths []string, err error) {
+	var steps []step
+	for _, id := range s.idsOf(session) {
+		t, err := s.readTask(id)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range only(t.steps, isAction) {
+			if actions[s.Entry] && s.undone() && time.Unix(0, s.turns[len(s.turns)-1]).After(since) {
+				s.Changes = slices.DeleteFunc(s.Changes, func(c change) bool { return slices.Contains(t.skipped, c.Path) })
+				steps = append(steps, s)
+			}
+		}
+	}
+	history, _ := splitSteps(inOrder(steps))
+	for _, name := range sortedKeys(history) {
+		if c := history[name][0]; c.Before.Hash+c.After.Hash != "" {
+			paths = append(paths, name)
+		}
+	}
+	// Those nearest the top come first, so that a build's output does not hide them.
+	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	return paths, nil
+}
