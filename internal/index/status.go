@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 )
 
 // Status describes an index.
@@ -56,6 +58,21 @@ func (s *Snapshot) Status() Status {
 		st.Embedder, st.Vectors = e.ID(), st.Chunks-s.missingVectors()
 	}
 	return st
+}
+
+// WhyAbsent says, for a message, why Find has nothing at path.
+func (s *Snapshot) WhyAbsent(path string) string {
+	for _, r := range s.manifest.records {
+		switch why := cmp.Or(r.skip, r.refused); {
+		case r.path == path && why == indexable:
+			return "it is empty"
+		case r.path == path:
+			return fmt.Sprintf("it is skipped (%s)", why)
+		case strings.HasSuffix(r.path, "/") && strings.HasPrefix(path+"/", r.path):
+			return fmt.Sprintf("%s is skipped (%s)", r.path, why)
+		}
+	}
+	return "it is missing, ignored or outside the project, or has only files that are skipped"
 }
 
 // Status describes the index as it is stored, and changes nothing in it.

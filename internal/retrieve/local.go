@@ -40,7 +40,7 @@ type localView struct {
 func (v *localView) ChunkAt(_ context.Context, at Location) (Result, error) {
 	f := v.snapshot.Find(path.Clean(at.Path))
 	if f == nil {
-		return Result{}, badRequestf("%s is not in the index; `lode index --status` lists what is skipped", at.Path)
+		return Result{}, badRequestf("%s is not in the index: %s", at.Path, v.snapshot.WhyAbsent(path.Clean(at.Path)))
 	}
 	text, err := v.snapshot.Text(f)
 	if err != nil {

@@ -13,15 +13,18 @@ import (
 )
 
 var project = map[string]string{
-	"README.md":      "# Drain\n\nCall Drain last.\n",
-	"a_test.go":      "package a\n\nfunc Drain() {}\n\nfunc TestIt() { Drain() }\n",
-	"c/pool.h":       "int drain_all(int n);\n",
-	"c/pool_impl.c":  "int drain_all(int n) {\n  return n;\n}\n",
-	"js/counter.js":  "class Counter {\n  #bump() {}\n  tick() { this.#bump(); }\n}\n",
-	"net/pool.go":    "package net\n\nconst size = 4\n\ntype Pool struct{}\n\n// Drain empties it.\nfunc (p *Pool) Drain(\n\tforce bool,\n) {\n\tprintln(\"Drain\")\n}\n\nfunc stop(p *Pool) { p.Drain(true); p.Drain(false) }\n",
-	"network/far.go": "package network\n\nfunc far() {}\n",
-	"rb/set.rb":      "class Set\n  def empty?\n    true\n  end\n\n  def <<(x)\n  end\n\n  def any?\n    !empty?\n  end\nend\n",
-	"py/größe.py":    "def größe():\r\n    pass\r\n\r\ndef x():\r\n    größe()\r\n\r\nx()\r\n",
+	"empty.py":            "\n",
+	"binary.py":           "a\x00b",
+	"node_modules/m/a.js": "function m() {}\n",
+	"README.md":           "# Drain\n\nCall Drain last.\n",
+	"a_test.go":           "package a\n\nfunc Drain() {}\n\nfunc TestIt() { Drain() }\n",
+	"c/pool.h":            "int drain_all(int n);\n",
+	"c/pool_impl.c":       "int drain_all(int n) {\n  return n;\n}\n",
+	"js/counter.js":       "class Counter {\n  #bump() {}\n  tick() { this.#bump(); }\n}\n",
+	"net/pool.go":         "package net\n\nconst size = 4\n\ntype Pool struct{}\n\n// Drain empties it.\nfunc (p *Pool) Drain(\n\tforce bool,\n) {\n\tprintln(\"Drain\")\n}\n\nfunc stop(p *Pool) { p.Drain(true); p.Drain(false) }\n",
+	"network/far.go":      "package network\n\nfunc far() {}\n",
+	"rb/set.rb":           "class Set\n  def empty?\n    true\n  end\n\n  def <<(x)\n  end\n\n  def any?\n    !empty?\n  end\nend\n",
+	"py/größe.py":         "def größe():\r\n    pass\r\n\r\ndef x():\r\n    größe()\r\n\r\nx()\r\n",
 }
 
 func open(t *testing.T) *index.Index {
@@ -104,8 +107,11 @@ func TestOutlines(t *testing.T) {
 			t.Errorf("%s in %d tokens: got %q, %v", c.place, c.tokens, got.Text, err)
 		}
 	}
-	for _, place := range []string{"ne", "..", "/net"} {
-		if _, err := navigate.OutlineOf(t.Context(), ix, place, 100); !errors.Is(err, navigate.ErrBadPlace) {
+	for place, why := range map[string]string{
+		"ne": "it is missing", "..": "outside the project", "empty.py": "it is empty", "binary.py": "it is skipped (binary)",
+		"node_modules": "node_modules/ is skipped (dependency", "node_modules/m/a.js": "node_modules/ is skipped (dependency",
+	} {
+		if _, err := navigate.OutlineOf(t.Context(), ix, place, 100); !errors.Is(err, navigate.ErrBadPlace) || !strings.Contains(err.Error(), why) {
 			t.Errorf("%s: got %v", place, err)
 		}
 	}

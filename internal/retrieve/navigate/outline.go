@@ -46,7 +46,7 @@ func OutlineOf(ctx context.Context, ix *index.Index, place string, tokens int) (
 		}
 	}
 	if len(files) == 0 {
-		return Outline{}, fmt.Errorf("%w at %s; `lode index --status` lists what is skipped", ErrBadPlace, place)
+		return Outline{}, fmt.Errorf("%w at %s: %s", ErrBadPlace, place, snapshot.WhyAbsent(place))
 	}
 	return Outline{Path: place, Text: folderMap(snapshot, files, tokens)}, nil
 }
