@@ -1,20 +1,38 @@
 PREFIX ?= $(HOME)/.local
 
+# The nearest tag, or before the first one the commit's date and hash.
+VERSION ?= $(shell git describe --tags --dirty 2>/dev/null || git log -1 --date=format:%Y%m%d --format="v0.0.0-%cd-$$(git describe --always --dirty 2>/dev/null)" 2>/dev/null || echo devel)
+
 # -w: one of the grammars' generated sources draws a harmless warning.
 export CGO_CFLAGS ?= -O2 -w
 export CGO_ENABLED = 1
 
-.PHONY: build install test lint bench bench-remote fit
+.PHONY: build install dist test fuzz lint bench bench-remote fit
 
 build:
-	go build -o bin/lode ./cmd/lode
+	go build -ldflags "-X main.version=$(VERSION)" -o bin/lode ./cmd/lode
 
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install bin/lode "$(DESTDIR)$(PREFIX)/bin/lode"
 
+DIST ?= dist
+dist:
+	.ci/dist "$(VERSION)" "$(DIST)"
+
 test:
 	go test ./...
+
+# Each target runs for FUZZTIME. FUZZ picks some, by a pattern for their names. An input that fails is left in its package's testdata/fuzz.
+FUZZTIME ?= 2m
+fuzz:
+	@targets=$$(grep -rEo --include='*_test.go' '^func Fuzz\w+' . | sed -E 's,/[^/]*:func ,:,' | grep -E ':.*($(or $(FUZZ),.))' | sort); \
+	[ -n "$$targets" ] || { echo "no fuzz target matches $(FUZZ)" >&2; exit 1; }; \
+	for target in $$targets; do \
+		echo "$$target"; \
+		go test "$${target%:*}" -run '^$$' -fuzz "^$${target#*:}\$$" -fuzztime $(FUZZTIME) $(FUZZFLAGS) || failed="$$failed $$target"; \
+	done; \
+	[ -z "$$failed" ] || { echo "failed:$$failed" >&2; exit 1; }
 
 lint:
 	golangci-lint run
@@ -29,4 +47,4 @@ bench-remote: build
 
 # SETS are files of labelled queries, and REPOS the folder of their repositories.
 fit:
-	go run ./rerank/fit -repos "$(REPOS)" -out rerank/weights.txt $(FITFLAGS) $(SETS)
+	go run ./internal/rerank/fit -repos "$(REPOS)" -out internal/rerank/weights.txt $(FITFLAGS) $(SETS)

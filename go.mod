@@ -46,6 +46,8 @@ require (
 
 require github.com/opensearch-project/opensearch-go/v4 v4.8.1
 
+require golang.org/x/mod v0.43.0 // indirect
+
 require (
 	github.com/RoaringBitmap/roaring/v2 v2.14.5 // indirect
 	github.com/bahlo/generic-list-go v0.2.0 // indirect

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"encoding/json"
-	"fmt"
 	"sync"
 
 	engine "github.com/lode/lode/internal/agent"
@@ -21,12 +20,8 @@ func emitter(onEvent func(Event)) func(engine.Event) {
 	}
 	var mu sync.Mutex
 	return func(event engine.Event) {
-		fields, err := json.Marshal(event)
-		if err != nil {
-			panic(err) // events are plain structs
-		}
 		mu.Lock()
 		defer mu.Unlock()
-		onEvent(Event{Type: event.Type(), JSON: fmt.Appendf(nil, `{"type":%q,%s`, event.Type(), fields[1:])})
+		onEvent(Event{Type: event.Type(), JSON: engine.EventJSON(event)})
 	}
 }

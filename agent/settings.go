@@ -2,7 +2,6 @@ package agent
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -22,7 +21,7 @@ func (o Options) setup(dir, journal string, notify func(string)) (app.Setup, err
 	given := func(flag string) bool { return flags[flag] != "" }
 	settings := config.Load(dir, flags)
 	settings.Notify = notify
-	if err := report(settings, given); err != nil {
+	if err := settings.Vet(func(string) bool { return true }, true); err != nil {
 		return app.Setup{}, err
 	}
 
@@ -53,22 +52,6 @@ func (o Options) setup(dir, journal string, notify func(string)) (app.Setup, err
 	}
 	s.Kept = choices.Settings()
 	return s, cmp.Or(rules.Safety.Check(), s.Agent.Sandbox.Check())
-}
-
-// report fails at any fault that no option covers, as a misspelt key may have been meant to restrain the model.
-func report(settings *config.Settings, given func(flag string) bool) error {
-	var faults []error
-	for _, problem := range settings.Problems {
-		if !given(config.FlagName(problem.Key)) {
-			faults = append(faults, problem)
-		}
-	}
-	for _, v := range settings.Project.Guarded {
-		if settings.Project.Ignored {
-			settings.Notify(fmt.Sprintf("ignored %s in %s: %s", v.Key, settings.Project.File, settings.Project.Advice()))
-		}
-	}
-	return errors.Join(faults...)
 }
 
 // fieldsOf says where each setting goes. The conversation and the search read the rest themselves.

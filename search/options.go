@@ -1,8 +1,6 @@
 package search
 
 import (
-	"errors"
-	"fmt"
 	"maps"
 
 	"github.com/lode/lode/internal/codebase"
@@ -43,23 +41,10 @@ func (o Options) retrieval(dir string) (codebase.Retrieval, error) {
 	given := maps.Clone(flags)
 	maps.DeleteFunc(given, func(_, value string) bool { return value == "" })
 	settings := config.LoadForSearch(dir, given)
-	isRead := func(key string) bool {
-		value, known := flags[config.FlagName(key)]
-		return known && value == ""
-	}
-
-	var faults []error
-	for _, problem := range settings.Problems {
-		if problem.Key == "" {
-			o.Notify(problem.Error())
-		} else if isRead(problem.Key) {
-			faults = append(faults, problem)
-		}
-	}
-	for _, v := range settings.Project.Guarded {
-		if settings.Project.Ignored && isRead(v.Key) {
-			o.Notify(fmt.Sprintf("ignored %s in %s: %s", v.Key, settings.Project.File, settings.Project.Advice()))
-		}
-	}
-	return codebase.RetrievalFrom(settings, codebase.Retrieval{Notify: o.Notify, Progress: o.Progress}), errors.Join(faults...)
+	settings.Notify = o.Notify
+	err := settings.Vet(func(key string) bool {
+		_, used := flags[config.FlagName(key)]
+		return used
+	}, false)
+	return codebase.RetrievalFrom(settings, codebase.Retrieval{Notify: o.Notify, Progress: o.Progress}), err
 }

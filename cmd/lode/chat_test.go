@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/lode/lode/internal/modeltest"
-	pt "github.com/lode/lode/internal/ptytest"
+	"github.com/lode/lode/internal/testkit/modeltest"
+	pt "github.com/lode/lode/internal/testkit/ptytest"
 )
 
 // What the client shows when it is idle, and when an approval takes keys.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/lode/lode/internal/githubtest"
-	"github.com/lode/lode/internal/modeltest"
-	"github.com/lode/lode/internal/testenv"
-	"github.com/lode/lode/tools/sandbox"
+	"github.com/lode/lode/internal/testkit/githubtest"
+	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
+	"github.com/lode/lode/internal/tools/sandbox"
 )
 
 // issueWorld is a user with no git identity, in a checkout of a repository that has an issue.

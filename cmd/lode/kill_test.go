@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/internal/modeltest"
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // victim is a project in which lode gets killed.

@@ -18,8 +18,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/lode/lode/internal/testenv"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 const retrySource = "package shop\n\n// Backoff waits longer after each failed attempt.\nfunc Backoff(attempt int) int {\n\treturn 1 << attempt\n}\n\nfunc send() { Backoff(1) }\n"

@@ -10,8 +10,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/lode/lode/internal/githubtest"
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/testkit/githubtest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 func (s *served) file(name string) string {

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/internal/modeltest"
 	"github.com/lode/lode/internal/placeholder"
-	"github.com/lode/lode/internal/testenv"
-	"github.com/lode/lode/tools/sandbox"
+	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
+	"github.com/lode/lode/internal/tools/sandbox"
 )
 
 func (v *victim) hasPlaceholder() bool {

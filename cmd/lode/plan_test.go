@@ -13,7 +13,7 @@ import (
 	"github.com/creack/pty"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 // TestPlanScripts adds a command: "planid" sets $ID to the plan that the last command named.

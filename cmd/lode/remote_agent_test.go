@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/internal/modeltest"
-	"github.com/lode/lode/internal/testenv"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
+	"github.com/lode/lode/internal/tools"
 )
 
 // work plays a task in the folder shop, one call a reply, and gives the first request and each call's result.

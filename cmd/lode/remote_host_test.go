@@ -17,7 +17,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 const ledgerSource = "package ledger\n\n// Settle pays an invoice, and waits after a failed attempt.\nfunc Settle(invoice int) int {\n\treturn invoice * 2\n}\n"

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/internal/modeltest"
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 func TestPublishSendsOnlyWhatIsCommittedAndIndexed(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 // agentTerminal is lode running on a pseudo-terminal.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 func TestAgentScripts(t *testing.T) {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/lode/lode/internal/modeltest"
-	"github.com/lode/lode/internal/projecttest"
-	"github.com/lode/lode/internal/testenv"
-	"github.com/lode/lode/tools/sandbox"
+	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/projecttest"
+	"github.com/lode/lode/internal/testkit/testenv"
+	"github.com/lode/lode/internal/tools/sandbox"
 )
 
 func needBubblewrap(t *testing.T) {

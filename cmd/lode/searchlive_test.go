@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/lode/lode/internal/ptytest"
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/testkit/ptytest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // liveSearch has for its editor a vi that asks for a word, and appends it and its own first argument to the file.

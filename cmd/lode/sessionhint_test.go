@@ -3,8 +3,8 @@ package main
 import (
 	"testing"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
 )
 
 func TestTheHintOffersYesOnlyWhereItHelps(t *testing.T) {

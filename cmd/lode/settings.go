@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -50,35 +48,14 @@ func givenFlags(flags *pflag.FlagSet) map[string]string {
 	return given
 }
 
-// reportSettings speaks only of the settings that cmd uses. A command that
-// talks to a model stops at any fault, as a misspelt key may have been meant to
-// restrain it. A search goes on.
+// reportSettings speaks only of the settings that cmd uses.
 func (c *cli) reportSettings(cmd *cobra.Command) error {
 	usesModels := cmd.Flags().Lookup("model") != nil || cmd.Name() == "models"
 	uses := func(key string) bool {
 		return cmd.Flags().Lookup(config.FlagName(key)) != nil || usesModels && (key == "audit" || strings.HasPrefix(key, "profiles."))
 	}
-	var faults []error
-	for _, problem := range c.settings.Problems {
-		switch {
-		case problem.Key != "" && (!uses(problem.Key) || cmd.Flags().Changed(config.FlagName(problem.Key))):
-		case problem.Key != "" || usesModels:
-			faults = append(faults, problem)
-		case uses("embedder"):
-			c.notice(problem.Error())
-		}
-	}
-	if faults != nil {
-		return usageError{errors.Join(faults...)}
-	}
-	var ignored []string
-	for _, v := range c.settings.Project.Guarded {
-		if uses(v.Key) {
-			ignored = append(ignored, v.Key)
-		}
-	}
-	if project := c.settings.Project; ignored != nil && project.Ignored {
-		c.notice(fmt.Sprintf("ignored %s in %s: %s", strings.Join(ignored, ", "), project.File, project.Advice()))
+	if err := c.settings.Vet(uses, usesModels); err != nil {
+		return usageError{err}
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ import (
 	xterm "golang.org/x/term"
 
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 func TestSettingsScripts(t *testing.T) {

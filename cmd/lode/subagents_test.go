@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 func TestASubagentAsksOnTheTerminal(t *testing.T) {

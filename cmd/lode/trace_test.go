@@ -21,8 +21,8 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/internal/modeltest"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 // traceCollector decodes what it is sent with the official types.

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/internal/modeltest"
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 func TestUndoAfterAKill(t *testing.T) {

@@ -13,11 +13,11 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/agent/stats"
-	"github.com/lode/lode/internal/modeltest"
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/agent/stats"
+	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // metered is a project in which the binary is run, to see what it spends.

@@ -135,9 +135,9 @@ func lengthen(t *testing.T, path string, requests int) {
 		usage := llm.Usage{Input: input, Cached: input * min(i%250, 8) / 10, Output: 100 + 7*(i%90), Cost: float64(input) / 1e6, Estimated: i%400 == 7}
 		e := session.Entry{ID: len(tree) + i + 1, Parent: len(tree) + i, Time: tree[0].Time, Kind: session.Reply}
 		if i%250 == 249 {
-			e.Kind, e.Status = session.Aside, string(session.Summarise)
+			e.Kind, e.Step = session.Aside, session.Summarise
 		} else if i%100 > 94 {
-			e.Kind, e.Status, e.Subagent, usage.Cost, usage.Unpriced = session.Aside, string(session.Delegate), "a", 0, true
+			e.Kind, e.Step, e.Subagent, usage.Cost, usage.Unpriced = session.Aside, session.Delegate, "a", 0, true
 		}
 		e.Reply = &llm.Reply{Message: llm.Message{Role: "assistant"}, Usage: usage}
 		line, _ := json.Marshal(e) // of plain values

@@ -7,10 +7,11 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/textfile"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/tools"
 )
 
 const maxTitle = 200
@@ -91,5 +92,5 @@ func verbatim(text string) []sdk.ToolCallContent {
 	if text == "" {
 		return []sdk.ToolCallContent{}
 	}
-	return []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(fenced(clean(text))))}
+	return []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(markup.Fenced(clean(text))))}
 }

@@ -10,12 +10,13 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/skill"
-	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/skill"
+	"github.com/lode/lode/internal/agent/undo"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/console"
+	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -120,5 +121,5 @@ func (t *thread) undo(ctx context.Context, _ message) (agent.Done, error) {
 	}
 	var text strings.Builder
 	console.PrintUndo(&text, &text, outcome)
-	return t.report(fenced(text.String()))
+	return t.report(markup.Fenced(text.String()))
 }

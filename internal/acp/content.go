@@ -17,6 +17,7 @@ import (
 	"github.com/lode/lode/internal/agent/llm"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/defuse"
+	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/textfile"
 )
 
@@ -92,7 +93,7 @@ func (t *thread) quote(resources []sdk.TextResourceContents) string {
 	for i, resource := range resources {
 		text := strings.ReplaceAll(resource.Text, "\r\n", "\n")
 		head := textfile.Head(text, room/(len(resources)-i))
-		quoted += fmt.Sprintf("%s, as the editor has it:\n%s\n", resource.Uri, fenced(head))
+		quoted += fmt.Sprintf("%s, as the editor has it:\n%s\n", resource.Uri, markup.Fenced(head))
 		if room -= len(head); len(head) < len(text) {
 			quoted += "[No room for the rest.]\n"
 			t.view.notice("attached only the start of " + resource.Uri + ", as the window has no room for more")

@@ -7,7 +7,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 )
 
 // maxWhole bounds the two texts of a file that is sent whole, as some hosts take no message over 10 MiB.

@@ -7,8 +7,9 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"pgregory.net/rapid"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/internal/proptest"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/markup"
+	"github.com/lode/lode/internal/testkit/proptest"
 )
 
 func TestHunksLeadFromTheOldTextToTheNew(t *testing.T) {
@@ -39,7 +40,7 @@ func TestALongFileIsSentAsHunks(t *testing.T) {
 }
 
 func TestAFenceOutlastsItsText(t *testing.T) {
-	if got := fenced("a\n````\n<b>\n"); got != "`````\na\n````\n<b>\n`````" {
+	if got := markup.Fenced("a\n````\n<b>\n"); got != "`````\na\n````\n<b>\n`````" {
 		t.Errorf("%q", got)
 	}
 }

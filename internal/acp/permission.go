@@ -7,9 +7,9 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/tools"
 )
 
 const allowOnce, allowAlways, reject = "once", "always", "reject"
@@ -54,5 +54,5 @@ func choicesFor(request agent.Approval) []sdk.PermissionOption {
 	if always != "" {
 		options = append(options, sdk.PermissionOption{OptionId: allowAlways, Kind: sdk.PermissionOptionKindAllowAlways, Name: always})
 	}
-	return append(options, sdk.PermissionOption{OptionId: reject, Kind: sdk.PermissionOptionKindRejectOnce, Name: "Reject"})
+	return append(options, sdk.PermissionOption{OptionId: reject, Kind: sdk.PermissionOptionKindRejectOnce, Name: "Refuse"})
 }

@@ -6,8 +6,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/term"
 )

@@ -7,8 +7,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/tools"
 )
 
 // subagent shows one in place of the call that started it, with its latest step and in the end its answer.

@@ -3,17 +3,17 @@ package acp
 import (
 	"crypto/rand"
 	"encoding/base64"
-	"fmt"
 	"strings"
 	"sync"
 	"time"
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/plan"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -94,15 +94,11 @@ func (v *view) take(event agent.Event) {
 		v.post(sdk.UpdateAgentThoughtText(clean(e.Text)))
 	case agent.Replied:
 		v.gap = true
-	case agent.Notice:
-		v.remark(e.Text)
-	case agent.Remembered:
-		for _, fact := range e.Facts {
-			v.remark(fmt.Sprintf("remembered %s: %s", fact.ID, fact.Text))
-		}
+	case agent.Notice, agent.Remembered:
+		v.remarkOn(e)
 	case agent.Summary:
-		if e.Room != nil && !v.replaying {
-			v.remark(fmt.Sprintf("earlier messages were summarised, from %d to %d tokens", e.Before, e.After))
+		if !v.replaying {
+			v.remarkOn(e)
 		}
 	case agent.Subagent:
 		v.subagent(e)
@@ -148,6 +144,12 @@ func (v *view) paragraph(text string) {
 	v.gap = true
 }
 
+func (v *view) remarkOn(event agent.Event) {
+	for _, text := range chat.Remarks(event) {
+		v.remark(text)
+	}
+}
+
 func (v *view) remark(text string) {
 	switch {
 	case !v.released:
@@ -165,16 +167,3 @@ func escapeMarkdown(text string) string {
 }
 
 func clean(text string) string { return term.Clean(strings.ReplaceAll(text, "\r\n", "\n")) }
-
-// fenced keeps text from being read as Markdown.
-func fenced(text string) string {
-	longest, run := 2, 0
-	for _, b := range []byte(text) {
-		if run++; b != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + "\n" + strings.TrimRight(text, "\n") + "\n" + fence
-}

@@ -12,10 +12,11 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/console"
+	"github.com/lode/lode/internal/tools"
 )
 
 const progressEvery = time.Second / 2
@@ -35,7 +36,7 @@ func (v *view) work(subagent string, event agent.Event) {
 	case agent.Testing:
 		v.begin(test, card{Title: e.Command, Kind: sdk.ToolKindExecute})
 	case agent.TestResult:
-		v.finish(test, e.Status == agent.TestPassed, sdk.WithUpdateContent(verbatim(verdict(e))))
+		v.finish(test, e.Status == agent.TestPassed, sdk.WithUpdateContent(verbatim(strings.TrimSpace(console.Verdict(e)+"\n"+e.Failures))))
 	}
 }
 
@@ -107,16 +108,6 @@ func (v *view) result(key cardKey, e agent.ToolResult) {
 		_, text, _ = strings.Cut(text, "\n")
 	}
 	v.finish(key, e.Status == tools.OK, sdk.WithUpdateContent(append(verbatim(text), c.Content...)))
-}
-
-func verdict(test agent.TestResult) string {
-	text := strings.ReplaceAll(string(test.Status), "_", " ")
-	if test.AsBefore {
-		text += " only as before the task"
-	} else if test.Reason != "" {
-		text += ": " + test.Reason
-	}
-	return strings.TrimSpace(text + "\n" + test.Failures)
 }
 
 func retrievalKey() cardKey { return cardKey{of: "retrieval"} }

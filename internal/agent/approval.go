@@ -47,7 +47,7 @@ func (a Approval) covered() string { return string(a.Effect) + " " + cmp.Or(a.Gr
 // Decision answers an Approval.
 type Decision struct {
 	Allowed bool
-	Always  bool   // the very same command, or the Grant, needs no leave again in this conversation
+	Always  bool   // the very same command, or the Grant, needs no leave again until the agent is closed
 	Reason  string // for a refusal; the model sees it
 	ByRule  bool   // no person was asked, so Reason is not their words
 }

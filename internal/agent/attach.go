@@ -84,43 +84,51 @@ func (r *run) attachFile(ctx context.Context, entry *session.Entry, file attachm
 	entry.Attached += "\n" + output.Text
 	*entry = showing(*entry, output)
 	if strings.Contains(output.Text, "\n[No room for ") {
-		r.config.Emit(Notice{fmt.Sprintf("attached only the start of %s, as there is room for %d tokens; the model can read the rest", action.Subject, tokens)})
+		r.notify(fmt.Sprintf("attached only the start of %s, as there is room for %d tokens; the model can read the rest", action.Subject, tokens))
 	} else {
-		r.config.Emit(Notice{"attached " + action.Subject})
+		r.notify("attached " + action.Subject)
 	}
 	return retrieve.EstimateTokens(output.Text), nil
 }
 
 // attachments lists, once each, the mentions in task that name a regular file.
+// The user is told of any other that seems meant to.
 func (r *run) attachments(task string) (files []attachment) {
 	seen := map[mention]bool{}
 	for _, readings := range mentions(task) {
 		file, found := r.findAttachment(readings)
-		if !found {
-			file.mention = cmp.Or(file.mention, readings[len(readings)-1])
+		file.mention = cmp.Or(file.mention, readings[len(readings)-1])
+		place := mention{cmp.Or(file.path, file.name), file.first, file.last, file.symbol}
+		switch {
+		case seen[place]:
+		case found:
+			files = append(files, file)
+		case file.path != "":
+			r.notify(fmt.Sprintf("%s does not define %s, so the mention stays text", file.name, file.symbol))
+		case isFolder(r.absolute(file.name)):
+			r.notify(fmt.Sprintf("@%s is a folder, so it stays text", file.name))
+		case r.looksLikeFile(file.name):
+			r.notify(fmt.Sprintf("@%s names no file, so it stays text", file.name))
 		}
-		if place := (mention{cmp.Or(file.path, file.name), file.first, file.last, file.symbol}); !seen[place] {
-			if seen[place] = true; found {
-				files = append(files, file)
-			} else if file.path != "" {
-				r.config.Emit(Notice{fmt.Sprintf("%s does not define %s, so the mention stays text", file.name, file.symbol)})
-			} else if looksLikeFile(file.name) {
-				r.config.Emit(Notice{fmt.Sprintf("@%s names no file, so it stays text", file.name)})
-			}
-		}
+		seen[place] = true
 	}
 	return files
+}
+
+// absolute is the path that a mention's name stands for.
+func (r *run) absolute(name string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(name, "~/") {
+		return filepath.Join(home, name[2:])
+	} else if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(r.config.Workspace.Root(), name)
 }
 
 // findAttachment takes the first reading that names something. Failing that, it returns any file that lacks the symbol.
 func (r *run) findAttachment(readings []mention) (file attachment, found bool) {
 	for _, m := range readings {
-		path := filepath.Join(r.config.Workspace.Root(), m.name)
-		if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(m.name, "~/") {
-			path = filepath.Join(home, m.name[2:])
-		} else if filepath.IsAbs(m.name) {
-			path = filepath.Clean(m.name)
-		}
+		path := r.absolute(m.name)
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 			if file = (attachment{m, path, info.Size(), isImageFile(path)}); m.symbol == "" || file.definesSymbol() {
 				return file, true
@@ -143,9 +151,18 @@ func (a attachment) definesSymbol() bool {
 }
 
 // looksLikeFile tells a mistyped path from a handle, a decorator or a package's scope.
-func looksLikeFile(name string) bool {
+func (r *run) looksLikeFile(name string) bool {
 	ending := strings.ToLower(filepath.Ext(name))
-	return ending != "" && strings.Contains(name, "/") || slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp", ".md", ".txt", ".log"}, ending)
+	if strings.Contains(name, "/") {
+		return ending != "" || isFolder(filepath.Dir(r.absolute(name)))
+	}
+	return ending != "" && chunker.LanguageOf(name, nil) != chunker.LanguageOf("", nil) ||
+		slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp", ".txt", ".log", ".csv"}, ending)
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func isImageFile(path string) bool {

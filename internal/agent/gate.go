@@ -12,7 +12,8 @@ import (
 	"github.com/lode/lode/internal/tools"
 )
 
-// gate answers what the mode or an earlier "always" settles.
+// gate answers what the mode or an earlier "always" settles. Neither is taken
+// from the journal, so that a file can grant nothing: a resumed session asks again.
 type gate struct {
 	mu     sync.Mutex
 	mode   Mode
@@ -89,7 +90,7 @@ func (r *run) decide(ctx context.Context, call llm.Call, request Approval) (Deci
 	case settled:
 		return decision, by, nil
 	case given != nil:
-		r.config.Emit(Notice{"what was approved is no longer what would happen, so it needs approval again"})
+		r.notify("what was approved is no longer what would happen, so it needs approval again")
 	}
 	decision, err := r.ask(ctx, request)
 	if errors.Is(err, ErrDeferred) {

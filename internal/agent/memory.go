@@ -36,7 +36,7 @@ func (r *run) recall(ctx context.Context) error {
 	}
 	facts, err := r.config.Memory.InForce()
 	if err != nil {
-		r.config.Emit(Notice{"going on without memory: " + err.Error()})
+		r.notify("going on without memory: " + err.Error())
 	}
 	held, err := r.withdrawFacts(memory.IDs(facts))
 	// Nothing may come between a call and its result, or reopen what the model has answered.

@@ -21,9 +21,6 @@ type Remembered struct {
 // Type implements [Event].
 func (Remembered) Type() string { return "remembered" }
 
-// remembering is the step of the request in which facts are picked out.
-const remembering session.Step = "remember"
-
 // Learn has the memory keep what is lasting in the user's words up to the last
 // completed task, and does not wait: the channel is closed when it has ended. It
 // ends early with ctx, with Close, or with the next task if the model is Scarce.
@@ -58,7 +55,7 @@ func (a *Agent) learn(ctx context.Context, history session.History, model Model,
 		if err := task.afford(session.RequestTokens(request)); err != nil {
 			return llm.Reply{}, err
 		}
-		reply, err := a.aside(ctx, model, remembering, request)
+		reply, err := a.aside(ctx, model, session.Remember, request)
 		asked, event.Usage = true, reply.Usage
 		return reply, err
 	})

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"time"
@@ -63,10 +64,11 @@ func (a *Agent) aside(ctx context.Context, model Model, step session.Step, reque
 	if !estimateUsage(&reply, session.RequestTokens(request), err != nil) {
 		return reply, err
 	}
-	if err := a.journal.Append(session.Entry{Kind: session.Aside, Status: string(step), Reply: &reply, Millis: time.Since(began).Milliseconds()}); err != nil {
-		return reply, err
+	entry := session.Entry{Kind: session.Aside, Step: step, Reply: &reply, Millis: time.Since(began).Milliseconds()}
+	if step == session.Summarise { // any other may hold facts that are later forgotten
+		entry.Request = &request
 	}
-	return reply, err
+	return reply, cmp.Or(a.journal.Append(entry), err)
 }
 
 // useModel forgets what was learnt of the model before.

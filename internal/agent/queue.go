@@ -19,7 +19,7 @@ func (a *Agent) queue(turn, text string) error {
 	if text = strings.TrimSpace(text); text == "" {
 		return errors.New("the message is empty")
 	}
-	return a.journal.Append(session.Entry{Kind: session.Queued, Status: turn, Text: text})
+	return a.journal.Append(session.Entry{Kind: session.Queued, Turn: turn, Text: text})
 }
 
 // Next is the task that has waited longest. It waits until it is run or withdrawn.
@@ -49,14 +49,14 @@ func (a *Agent) Withdraw() (texts []string, err error) {
 // be given is dropped with a notice, and the task goes on.
 func (r *run) heed(ctx context.Context) error {
 	for _, queued := range r.journal.History().Waiting() {
-		if queued.Status != session.Steering {
+		if queued.Turn != session.Steering {
 			continue
 		}
 		entry := session.Entry{Kind: session.Steer, Text: queued.Text, Ref: queued.ID}
 		if err := r.admit(ctx, &entry, 0); ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
-			r.config.Emit(Notice{"your message was not given to the model: " + err.Error()})
+			r.notify("your message was not given to the model: " + err.Error())
 			entry = session.Entry{Kind: session.Withdrawn, Ref: queued.ID}
 		} else {
 			r.config.Emit(Steered{queued.Text})

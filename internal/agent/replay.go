@@ -32,13 +32,20 @@ type Said struct {
 func (Said) Type() string { return "user" }
 
 // Replay gives the events of a conversation again, as far as its journal has
-// them. A reply comes in one piece. There are no recalled facts, few notices,
-// and of a subagent's own events only its Done. A change that was refused has no
-// diff. A call or test that is still open has no result.
+// them. A reply comes in one piece. There are no recalled facts, and of a
+// subagent's own events only its Done. A change that was refused has no diff.
+// A call or test that is still open has no result.
 func Replay(h session.History) []Past {
 	r := replayer{subagents: map[string]Subagent{}}
 	for _, r.entry = range h {
-		r.take(r.entry)
+		// What was remarked on the way to a task or an action followed the event that opened it.
+		if kind := r.entry.Kind; kind == session.Task || kind == session.Action || kind == session.Deferred {
+			r.take(r.entry)
+			r.remark()
+		} else {
+			r.remark()
+			r.take(r.entry)
+		}
 	}
 	r.dismiss()
 	return r.past
@@ -60,6 +67,12 @@ type replayer struct {
 }
 
 func (r *replayer) emit(event Event) { r.past = append(r.past, Past{r.entry.ID, r.entry.Time, event}) }
+
+func (r *replayer) remark() {
+	for _, text := range r.entry.Notices {
+		r.emit(Notice{text})
+	}
+}
 
 func (r *replayer) take(e session.Entry) {
 	switch e.Kind {
@@ -169,7 +182,7 @@ func (r *replayer) call(e session.Entry) {
 	r.calls = slices.Delete(r.calls, at, at+1)
 	event := ToolCall{ID: call.ID, Name: call.Name, Arguments: call.Arguments, Subject: session.Subject(call), Effect: tools.Looks}
 	if e.Kind == session.Delegated {
-		event.Subject = e.Tool + ": " + e.Text
+		event.Subject = e.Role + ": " + e.Text
 		r.emit(event)
 		return
 	}

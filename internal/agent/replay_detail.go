@@ -7,7 +7,7 @@ import (
 	"github.com/lode/lode/internal/agent/undo"
 )
 
-// What an entry's Event holds, for [Replay] alone. That of a Test entry is a TestResult.
+// What an entry's Detail holds, for [Replay] alone. That of a Test entry is a TestResult.
 type (
 	keptDone struct {
 		Changes []undo.Change `json:"changes,omitempty"`
@@ -24,9 +24,9 @@ func keep(event any) json.RawMessage {
 	return data
 }
 
-// kept is the zero value for an entry that has no Event.
+// kept is the zero value for an entry that has no Detail.
 func kept[T any](e session.Entry) (event T) {
-	_ = json.Unmarshal(e.Event, &event) // the entry's other fields stand in
+	_ = json.Unmarshal(e.Detail, &event) // the entry's other fields stand in
 	return event
 }
 

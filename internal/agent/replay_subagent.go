@@ -12,7 +12,7 @@ import (
 func (r *replayer) delegated(e session.Entry) {
 	if e.Status == "" {
 		r.call(e)
-		r.subagents[e.Subagent] = Subagent{ID: e.Subagent, CallID: e.CallID, Kind: e.Tool, Task: e.Text, State: SubagentRunning}
+		r.subagents[e.Subagent] = Subagent{ID: e.Subagent, CallID: e.CallID, Kind: e.Role, Task: e.Text, State: SubagentRunning}
 		r.emit(r.subagents[e.Subagent])
 	} else if s, found := r.subagents[e.Subagent]; found {
 		delete(r.subagents, e.Subagent)

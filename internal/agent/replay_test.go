@@ -26,7 +26,7 @@ func gist(event agent.Event) string {
 		return e.Text
 	case agent.ToolCall:
 		return fmt.Sprintln(e.ID, e.Name, e.Arguments, e.Subject, e.Effect, e.Diff)
-	case agent.ToolResult, agent.Testing, agent.Replied:
+	case agent.ToolResult, agent.Testing, agent.Replied, agent.Notice:
 		return fmt.Sprintln(e)
 	case agent.TestResult:
 		return fmt.Sprintln(e.Status, e.Command, e.Check, e.ExitCode, strings.TrimSpace(e.Failures))
@@ -38,9 +38,10 @@ func gist(event agent.Event) string {
 
 func TestReplayGivesTheEventsAgain(test *testing.T) {
 	t := newTrial(test, shop)
+	t.task += " in @price.sh or @prise.sh"
 	first := setDiscount(5, 7)
 	first.Reasoning, first.Text = "Seven may do.", "I raise it."
-	server := modeltest.Serve(t.Cleanup, use("read", `{"path":"shipping.sh"}`, "bash", `{"command":"touch made"}`), first, say("Raised."), setDiscount(7, 10), say("Now ten."))
+	server := modeltest.Serve(t.Cleanup, use("read", `{"path":"shipping.sh"}`, "bash", `{"command":"touch made"}`), first, say(""), say("Raised."), setDiscount(7, 10), say("Now ten."))
 	base, _ := url.Parse(server.URL)
 	var live, again strings.Builder
 	t.options.Model.Model, t.options.Emit = llm.OpenAI{BaseURL: base}, func(event agent.Event) { live.WriteString(gist(event)) }
@@ -52,6 +53,7 @@ func TestReplayGivesTheEventsAgain(test *testing.T) {
 	if done := c.Send(t.ctx, agent.Task{Text: t.task, Terms: session.Terms{Check: "test -f made"}}); done.Status != agent.Completed {
 		t.Fatalf("%+v", done)
 	}
+	t.has(live.String(), "attached price.sh", "@prise.sh names no file", "the reply was empty", "checking what failed before")
 	history := c.Journal().History()
 	past := agent.Replay(history)
 	for _, p := range past {

@@ -46,7 +46,7 @@ func (r *run) reply(ctx context.Context) error {
 		if attempt == maxBadReplies {
 			return stopf(BadReplies, "%d replies in a row were unusable; the last was %s", attempt, flaw)
 		}
-		r.config.Emit(Notice{"the reply was " + flaw + "; asking again"})
+		r.notify("the reply was " + flaw + "; asking again")
 		if err := r.journal.Append(session.Entry{Kind: session.Note, Text: correction}); err != nil {
 			return err
 		}
@@ -70,7 +70,7 @@ func (r *run) request(ctx context.Context) (llm.Reply, error) {
 	if freed, snipErr := r.shrink(ctx); snipErr != nil || !freed {
 		return reply, cmp.Or(snipErr, err)
 	}
-	r.config.Emit(Notice{"the provider found the request too long; asking again with a shorter one"})
+	r.notify("the provider found the request too long; asking again with a shorter one")
 	return r.send(ctx)
 }
 
@@ -111,7 +111,7 @@ func (r *run) send(ctx context.Context) (llm.Reply, error) {
 
 func (r *run) stream(delta llm.Delta) {
 	if delta.Notice != "" {
-		r.config.Emit(Notice{delta.Notice})
+		r.notify(delta.Notice)
 	}
 	if delta.Reasoning != "" {
 		r.config.Emit(Reasoning{delta.Reasoning})

@@ -57,7 +57,7 @@ func (r *run) start(callID string, kind subagent.Kind, text string) (*member, er
 	if err != nil {
 		return nil, err
 	}
-	if err := r.journal.Append(session.Entry{Kind: session.Delegated, Subagent: m.id, CallID: callID, Tool: kind.Name, Text: text}); err != nil {
+	if err := r.journal.Append(session.Entry{Kind: session.Delegated, Subagent: m.id, CallID: callID, Role: kind.Name, Text: text}); err != nil {
 		return nil, errors.Join(err, child.close())
 	}
 	ctx, cancel := context.WithCancelCause(r.team.ctx)
@@ -94,7 +94,7 @@ func (m *member) open(text string) (child *run, err error) {
 	a.gate = r.gate
 	a.setBudget(r.budget)
 	if err := m.kind.Check(a.tools); err != nil {
-		r.config.Emit(Notice{err.Error()})
+		r.notify(err.Error())
 	}
 	a.tools, m.altering = m.kind.Choose(a.tools, config.ReadOnly || r.task.ReadOnly)
 	a.role = prompt("subagent", map[string]any{

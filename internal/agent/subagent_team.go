@@ -139,7 +139,7 @@ func (r *run) share(reply llm.Reply) {
 		cost := llm.Reply{Usage: reply.Usage, Retries: reply.Retries, Fallbacks: reply.Fallbacks}
 		cost.Model = reply.Model
 		// A failure stops the parent at its own next entry.
-		_ = r.member.parent.journal.Append(session.Entry{Kind: session.Aside, Status: string(session.Delegate), Subagent: r.member.id, Reply: &cost})
+		_ = r.member.parent.journal.Append(session.Entry{Kind: session.Aside, Step: session.Delegate, Subagent: r.member.id, Reply: &cost})
 	}
 }
 

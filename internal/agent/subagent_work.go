@@ -33,7 +33,7 @@ func (m *member) serve(ctx context.Context, r *run) {
 	done.Test = nil
 	r.config.Emit(done)
 	// A failure of either journal has been reported, or stops the parent at its next entry.
-	_ = m.parent.journal.Append(session.Entry{Kind: session.Delegated, Subagent: m.id, CallID: m.callID, Tool: m.kind.Name, Status: string(done.Status), Text: done.Reason, Event: keep(keptSubagent{m.update(nil).Calls, done.Answer})})
+	_ = m.parent.journal.Append(session.Entry{Kind: session.Delegated, Subagent: m.id, CallID: m.callID, Role: m.kind.Name, Status: string(done.Status), Text: done.Reason, Detail: keep(keptSubagent{m.update(nil).Calls, done.Answer})})
 	stopListening()
 	_ = r.close()
 	m.parent.config.Emit(m.update(func(s *Subagent) { s.State, s.Status, s.Reason = SubagentEnded, done.Status, done.Reason }))
@@ -58,7 +58,7 @@ func (m *member) listen(r *run) (stop func()) {
 		}
 	})
 	if err != nil {
-		r.config.Emit(Notice{"other processes cannot abort this subagent: " + err.Error()})
+		r.notify("other processes cannot abort this subagent: " + err.Error())
 		return func() {}
 	}
 	return stop

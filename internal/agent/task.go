@@ -27,6 +27,8 @@ type Task struct {
 	Spent llm.Usage
 	// Series, if not nil, holds the task to the tests as they were before the first task that had it.
 	Series *Series
+	// Detail, if not nil, is kept as JSON in the task's entry, for its owner to replay it by.
+	Detail any
 
 	queued int // the entry in which it waited
 }
@@ -82,6 +84,12 @@ func (r *run) started() Started {
 	return Started{Session: r.journal.ID(), Journal: r.journal.Path(), Model: r.config.Model.Model, Window: r.config.Model.Window}
 }
 
+// notify tells the user something, now and in a replay.
+func (r *run) notify(text string) {
+	r.journal.Notice(text)
+	r.config.Emit(Notice{text})
+}
+
 // prepare puts a new task in the journal.
 func (r *run) prepare(ctx context.Context) error {
 	task := r.task
@@ -91,6 +99,9 @@ func (r *run) prepare(ctx context.Context) error {
 	entry := session.Entry{Kind: session.Task, Text: task.Text, Images: task.Images, Ref: task.queued}
 	if task.Terms != (session.Terms{}) {
 		entry.Terms = &task.Terms
+	}
+	if task.Detail != nil {
+		entry.Detail = keep(task.Detail)
 	}
 	if err := r.admit(ctx, &entry, retrieve.EstimateTokens(task.Plan)); err != nil {
 		return r.drop(task.queued, err)
@@ -143,7 +154,7 @@ func (r *run) finish(ctx context.Context, err error) Done {
 		done.Awaits = &deferred.Approval
 	}
 	if r.entry != 0 { // or else it never began
-		entry := session.Entry{Kind: session.Done, Status: string(done.Status), Text: done.Reason, Event: keep(keptDone{done.Changes, brief(done.Test)})}
+		entry := session.Entry{Kind: session.Done, Status: string(done.Status), Text: done.Reason, Detail: keep(keptDone{done.Changes, brief(done.Test)})}
 		for _, change := range done.Changes {
 			entry.Changed = append(entry.Changed, change.Path)
 		}
@@ -151,6 +162,7 @@ func (r *run) finish(ctx context.Context, err error) Done {
 			done.Status, done.Reason = Failed, err.Error()
 		}
 	}
+	r.journal.DropNotices() // a task that never began has left them
 	if r.record != nil {
 		_ = r.record.Close() // the record is whole, and the next task clears out what this one could not
 	}

@@ -104,7 +104,7 @@ func (r *run) test(ctx context.Context) (failed bool, err error) {
 		return false, err
 	}
 	r.tests.last, r.tests.stale = result, false
-	entry := session.Entry{Kind: session.Test, Status: string(result.Status), Event: keep(brief(&result))}
+	entry := session.Entry{Kind: session.Test, Status: string(result.Status), Detail: keep(brief(&result))}
 	if result.failed() && result.Check {
 		entry.Text = prompt("check-failed", result)
 	} else if result.failed() && !result.AsBefore {
@@ -123,6 +123,8 @@ func (r *run) test(ctx context.Context) (failed bool, err error) {
 		return false, stopf(CheckNotRun, "the check did not run: %s", result.Reason)
 	case result.Status == TestNotRun && earlier.failed() && !earlier.Check, r.task.Series.unproven(result):
 		return false, stopf(TestsFailed, "the tests failed, and could not be run again: %s", result.Reason)
+	case result.Reason == testsNeedApproval && r.task.Part == "": // a plan marks the milestone unverified
+		return false, stopf(Refused, "the changes are made, but the tests were refused")
 	case result.failed() && r.tests.runs >= r.config.Tests.MaxIterations:
 		return false, stopf(MaxIterations, "the tests still fail after run %d", r.tests.runs)
 	}
@@ -156,7 +158,7 @@ func (r *run) runSuite(ctx context.Context, tests suite.Suite) (TestResult, erro
 	// A command that the user gave needs no approval, and a detected one needs it once.
 	if tests.Command != r.config.Tests.Command && tests.Command != r.tests.approved || r.asksFirst() {
 		if refusal, err := r.allowTests(ctx, tests.Command); refusal == needsApproval {
-			return notRun("they need approval, and nobody could be asked: pass --yes or --test-command"), nil
+			return notRun(testsNeedApproval), nil
 		} else if err != nil || refusal != "" {
 			return notRun(refusal), err
 		}
@@ -169,7 +171,7 @@ func (r *run) runSuite(ctx context.Context, tests suite.Suite) (TestResult, erro
 		near.changed = append(near.changed, change.Path)
 	}
 	if near.command = tests.Narrow(ctx, r.config.Workspace.Root(), near.changed); near.command != "" {
-		r.config.Emit(Notice{Text: "first the tests closest to the change: " + near.command})
+		r.notify("first the tests closest to the change: " + near.command)
 		if result, err := r.runPortion(ctx, near); err != nil || len(result.Failed) > 0 || result.Status == TestTimedOut {
 			return result, err
 		}
@@ -240,7 +242,10 @@ func (r *run) allowTests(ctx context.Context, command string) (refusal string, e
 	return "you declined", nil
 }
 
-const needsApproval = "it needs approval, and nobody could be asked: pass --yes"
+const (
+	needsApproval     = "it needs approval, and nobody could be asked: pass --yes"
+	testsNeedApproval = "they need approval, and nobody could be asked: pass --yes or --test-command"
+)
 
 // Type implements [Event].
 func (Testing) Type() string { return "test_start" }

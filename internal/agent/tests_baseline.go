@@ -57,9 +57,9 @@ func (r *run) before(ctx context.Context, s portion, earlier []string) earlierRu
 	if known {
 		return before
 	}
-	r.config.Emit(Notice{Text: "checking what failed before the " + what + ", in a temporary copy"})
+	r.notify("checking what failed before the " + what + ", in a temporary copy")
 	if before.Report, before.err = r.baseline(ctx, s, earlier); before.err != nil && ctx.Err() == nil {
-		r.config.Emit(Notice{Text: instead + before.err.Error()})
+		r.notify(instead + before.err.Error())
 	}
 	if r.tests.before == nil {
 		r.tests.before = map[[2]string]earlierRun{}

@@ -56,7 +56,7 @@ func (r *run) checkpoint(ctx context.Context, action undo.Action) (end func(), e
 		err := record()
 		r.recording.Unlock()
 		if err := cmp.Or(err, r.joinSeries()); err != nil {
-			r.config.Emit(Notice{Text: "undo and the list of changes may miss the last action, which could not be recorded: " + err.Error()})
+			r.notify("undo and the list of changes may miss the last action, which could not be recorded: " + err.Error())
 		}
 	}, nil
 }

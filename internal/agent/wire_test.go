@@ -19,7 +19,9 @@ import (
 	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/agent/llm"
 	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/inspect"
+	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 const wireKey = "sk-0123456789abcdef"
@@ -210,4 +212,31 @@ func TestAnEditDropsTheSignaturesThatItVoids(t *testing.T) {
 	if was, is := strings.Count(original.Wire.Body, "signed-"), strings.Count(w.bodies[12], "signed-"); was != 3 || is != 2 {
 		t.Errorf("%d signatures, then %d", was, is)
 	}
+}
+
+func TestTheRequestForASummaryCanBeRebuilt(test *testing.T) {
+	t := newTrial(test, shop)
+	server := modeltest.Serve(t.Cleanup, say(strings.Repeat("Many words. ", 600)), say("The percent was discussed."))
+	base, _ := url.Parse(server.URL)
+	t.options.Model.Model, t.options.Emit = llm.OpenAI{BaseURL: base}, func(agent.Event) {}
+	c, err := app.Converse(t.ctx, t.project, t.options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	c.Send(t.ctx, agent.Task{Text: t.task})
+	if _, err := c.Compact(t.ctx, ""); err != nil {
+		t.Fatal(err)
+	}
+	tree, err := session.Read(c.Journal().Path())
+	if err != nil {
+		t.Fatal(err)
+	}
+	journal := inspect.Journal{Tree: tree}
+	shown, _ := journal.Context(0)
+	request, err := journal.Request(shown.Summaries[0].Request)
+	if err != nil || request.Wire.Check != "exact" || request.Wire.Body != string(server.Requests()[1].Body) {
+		t.Fatalf("%v: %+v", err, request.Wire)
+	}
+	t.has(request.Messages[0].Text+request.Reply.Text, t.task, "The percent was discussed.")
 }

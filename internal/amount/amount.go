@@ -4,6 +4,7 @@ package amount
 import (
 	"fmt"
 	"strconv"
+	"strings"
 )
 
 // Grouped has a comma between thousands.
@@ -20,4 +21,17 @@ func Of(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Short gives a count in at most five columns.
+func Short(n int) string {
+	switch {
+	case n < 1000:
+		return fmt.Sprint(n)
+	case n < 99_950:
+		return strings.Replace(fmt.Sprintf("%.1fk", float64(n)/1e3), ".0", "", 1)
+	case n < 999_500:
+		return fmt.Sprintf("%.0fk", float64(n)/1e3)
+	}
+	return strings.Replace(fmt.Sprintf("%.1fM", float64(n)/1e6), ".0", "", 1)
 }

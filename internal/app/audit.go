@@ -5,9 +5,7 @@ import (
 
 	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/audit"
-	"github.com/lode/lode/internal/chatmodel"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/secret"
 )
 
 // OpenAudit returns the audit log for work in the project, or nil, which records
@@ -25,12 +23,6 @@ func OpenAudit(root string, settings *config.Settings, notify func(string)) *aud
 		return nil
 	}
 	return audit.Open(home, root, Secrets(settings), notify)
-}
-
-// Secrets finds secrets by their shape, and every key that lode could use.
-func Secrets(settings *config.Settings) secret.Finder {
-	variables := chatmodel.KeyVariables(settings)
-	return secret.NewFinder(variables...).With(settings.Secrets(variables...)...)
 }
 
 // openAudit gives the witness of the conversation's agent and of its subagents.

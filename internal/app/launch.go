@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/agent/plan"
@@ -132,10 +131,7 @@ func (l Launcher) Setup(launch Launch) (Setup, error) {
 
 func (l Launch) place() (dir, journal string, err error) {
 	if l.Session == "" {
-		if !IsFolder(l.Dir) {
-			err = fmt.Errorf("%w: %s is not a folder", codebase.ErrBadSetting, l.Dir)
-		}
-		return l.Dir, "", err
+		return l.Dir, "", NeedFolder(l.Dir)
 	}
 	saved, err := FindSession(l.Session)
 	if err != nil {

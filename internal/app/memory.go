@@ -2,8 +2,6 @@ package app
 
 import (
 	"context"
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -18,8 +16,8 @@ import (
 
 // OpenMemory returns the memory for work in dir, outside any conversation.
 func OpenMemory(dir string, r codebase.Retrieval, settings *config.Settings) (*memory.Store, error) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("%w: %s is not a folder", codebase.ErrBadSetting, dir)
+	if err := NeedFolder(dir); err != nil {
+		return nil, err
 	}
 	home, err := config.Home()
 	if err != nil {

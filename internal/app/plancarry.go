@@ -35,7 +35,7 @@ func (c *Conversation) takeWaiting(from string) (moved int, err error) {
 	defer old.Close()
 	for _, e := range old.History().Waiting() {
 		queue := c.FollowUp
-		if e.Status == session.Steering {
+		if e.Turn == session.Steering {
 			queue = c.Steer
 		}
 		if err := queue(e.Text); err != nil {

@@ -70,3 +70,17 @@ func OpenRunner(ctx context.Context, root string, home string, options AgentOpti
 	}
 	return runner, nil
 }
+
+// Confinement names what confines the model's commands in fact: bubblewrap, landlock, docker, podman or none.
+func (c *Conversation) Confinement() string { return c.confinement }
+
+// warnOfKeys tells of keys in a .env. The sandbox leaves that file readable, as a test suite may need it.
+func (c *Conversation) warnOfKeys() {
+	options := c.options
+	if options.Settings == nil || c.confinement == "none" {
+		return
+	}
+	if keys := options.Settings.DotenvKeys(options.Model.KeyVariables...); keys != nil {
+		options.Emit(agent.Notice{Text: "commands can read " + strings.Join(keys, ", ") + ", also in the sandbox; `lode login` keeps a key where they cannot"})
+	}
+}

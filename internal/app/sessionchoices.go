@@ -47,7 +47,7 @@ func (c Choices) groups() []choiceGroup {
 	return groups
 }
 
-// Settings is what belongs in [Model.Settings]. It has no credentials.
+// Settings is what belongs in [chatmodel.Model.Settings]. It has no credentials.
 func (c Choices) Settings() map[string]string {
 	fields := map[string]any{"base-url": new(withoutCredentials(c.Model.BaseURL)), "window": &c.Model.Window, readOnlySetting: &c.Agent.Rules.ReadOnly}
 	for _, group := range c.groups() {

@@ -9,9 +9,7 @@ import (
 	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/agent/undo"
-	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/tools"
-	"github.com/lode/lode/internal/tools/sandbox"
 )
 
 // ArchiveSession puts a session away, or brings it back.
@@ -45,15 +43,6 @@ func DeleteSession(saved session.Saved) error {
 		}
 		return nil
 	}))
-}
-
-func undoRecords(root string) (*undo.Store, error) {
-	home, err := config.Home()
-	if err != nil {
-		return nil, err
-	}
-	sandbox.Sweep(root)
-	return undo.Open(home, root)
 }
 
 // BranchSession is [agent.Agent.Rewind] for a session that is not open, in whichever

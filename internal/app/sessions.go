@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/lode/lode/internal/agent/session"
-	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/internal/agent/stats"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/term"
 )
@@ -51,8 +50,8 @@ func Sessions(dir string, archived bool) ([]session.Overview, error) {
 	if err != nil || dir == "" {
 		return list, err
 	}
-	if !IsFolder(dir) {
-		return nil, fmt.Errorf("%w: %s is not a folder", codebase.ErrBadSetting, dir)
+	if err := NeedFolder(dir); err != nil {
+		return nil, err
 	}
 	project, projects := projectOf(dir), map[string]string{}
 	return slices.DeleteFunc(list, func(o session.Overview) bool {
@@ -65,12 +64,6 @@ func Sessions(dir string, archived bool) ([]session.Overview, error) {
 
 // projectOf is the top of the repository that holds dir, or outside one dir itself.
 func projectOf(dir string) string { return config.Folders(dir)[0] }
-
-// IsFolder follows links.
-func IsFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
 
 // LatestSession is the project's latest in dir, above it or below it. One in a
 // folder beside dir is other work.
@@ -132,5 +125,19 @@ func inUse(saved session.Saved) error {
 	return fmt.Errorf("%w: close session %s there first", session.ErrInUse, saved.ID)
 }
 
-// Options are those that the conversation was opened with.
-func (c *Conversation) Options() AgentOptions { return c.options }
+// Stats reports on the runs in the user's journals.
+func Stats(filter stats.Filter) (stats.Report, error) {
+	home, err := config.Home()
+	if err != nil {
+		return stats.Report{}, err
+	}
+	return stats.Read(sessionsIn(home), filter)
+}
+
+// notSubagent refuses a step that only a session of its own can take.
+func notSubagent(saved session.Saved) error {
+	if saved.Parent() == "" {
+		return nil
+	}
+	return badState("%s is a subagent, which can only be read or aborted: name its session, %s", saved.ID, saved.Parent())
+}

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/agent/subagent"
 	"github.com/lode/lode/internal/config"
 )
@@ -46,12 +45,4 @@ func (c *Conversation) openSubagents() []subagent.Kind {
 		c.options.Emit(agent.Notice{Text: notice})
 	}
 	return kinds
-}
-
-// notSubagent refuses a step that only a session of its own can take.
-func notSubagent(saved session.Saved) error {
-	if saved.Parent() == "" {
-		return nil
-	}
-	return badState("%s is a subagent, which can only be read or aborted: name its session, %s", saved.ID, saved.Parent())
 }

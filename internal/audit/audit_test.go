@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/secret"
 )
 

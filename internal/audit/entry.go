@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/agent/llm"
 	"github.com/lode/lode/internal/secret"
 	"github.com/lode/lode/internal/textfile"
 )

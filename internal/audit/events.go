@@ -5,7 +5,7 @@ import (
 	"errors"
 	"maps"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 )
 
 // Record writes what is to be kept of an agent's event. parent is empty unless it is a subagent.

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/tools"
 )
 
 // Serve records a call that an MCP client makes, around run, which carries it out.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chatmodel"
 )
@@ -150,7 +151,7 @@ func (c *Chat) moveTo(f *folder) {
 func (c *Chat) replay() {
 	journal := c.conversation.Journal()
 	began, events := Began{Session: journal.ID()}, []agent.Event{}
-	for _, past := range agent.Replay(journal.History()) {
+	for _, past := range plan.Replay(journal.History()) {
 		if events = append(events, past.Event); past.Event.Type() == (agent.Said{}).Type() {
 			began.Messages++
 		}

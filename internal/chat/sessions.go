@@ -116,7 +116,7 @@ func (c *Chat) showSession(context.Context, string) error {
 		{"Model", state.Model + ", thinking " + cmp.Or(state.Thinking, usualThinking)},
 		{"Permissions", fmt.Sprintf("%s, sandbox %s", state.Mode, state.Sandbox)},
 		{"Began", ago(tree[0].Time)},
-		{"Work", fmt.Sprintf("%s, %s", several(tasks, "task"), several(requests, "request"))},
+		{"Work", fmt.Sprintf("%s, %s", amount.Of(tasks, "task"), amount.Of(requests, "request"))},
 		{"Tokens in", fmt.Sprintf("%s, %s cached%s", amount.Grouped(u.Input), percent(u.Cached, u.Input), estimated)},
 		{"Tokens out", amount.Grouped(u.Output)},
 		{"Cost", cost(u)},

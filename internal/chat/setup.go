@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/doctor"
@@ -81,7 +82,7 @@ func (c *Chat) doctor(ctx context.Context, _ string) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	output := Output{Title: several(report.Failures, "failure") + ", " + several(report.Warnings, "warning"), Graded: true}
+	output := Output{Title: amount.Of(report.Failures, "failure") + ", " + amount.Of(report.Warnings, "warning"), Graded: true}
 	for _, f := range mergeFolders(report.Findings) {
 		if output.Rows = append(output.Rows, []string{string(f.Status), f.Check, f.Detail}); f.Fix != "" {
 			output.Rows = append(output.Rows, []string{"", "", "→ " + inChat(f.Fix)})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
 )
 
 // State is the latest.
@@ -12,6 +13,14 @@ func (c *Chat) State() State {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.state
+}
+
+// Tree is the session's journal as the chat has it, or nil if that session is not the open one.
+func (c *Chat) Tree(id string) session.Tree {
+	if conversation := c.current(); conversation != nil && conversation.Journal().ID() == id {
+		return conversation.Journal().Tree()
+	}
+	return nil
 }
 
 // update runs change under the lock, and tells the client if the state is another for it.

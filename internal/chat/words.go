@@ -7,11 +7,9 @@ import (
 	"unicode"
 
 	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/console"
-	"github.com/lode/lode/internal/doctor"
 )
-
-func several(n int, noun string) string { return doctor.Count(n, noun) }
 
 func percent(part, whole int) string {
 	return strconv.Itoa(Percent(part, whole)) + "%"
@@ -37,11 +35,11 @@ func ago(t time.Time) string {
 	case since < time.Minute:
 		return "just now"
 	case since < time.Hour:
-		return several(int(since.Minutes()), "minute") + " ago"
+		return amount.Of(int(since.Minutes()), "minute") + " ago"
 	case since < 24*time.Hour:
-		return several(int(since.Hours()), "hour") + " ago"
+		return amount.Of(int(since.Hours()), "hour") + " ago"
 	case since < 14*24*time.Hour:
-		return several(int(since.Hours()/24), "day") + " ago"
+		return amount.Of(int(since.Hours()/24), "day") + " ago"
 	}
 	return t.Local().Format(time.DateOnly)
 }

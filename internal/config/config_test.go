@@ -12,8 +12,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lode/lode/internal/proptest"
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/testkit/proptest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 const userFile, projectFile = "home/config.toml", "project/.lode/config.toml"

@@ -62,12 +62,6 @@ func (s *Settings) logins() map[string]string {
 	return logins
 }
 
-func (s *Settings) warn(message string) {
-	if _, said := s.said.LoadOrStore(message, true); !said && s.Notify != nil {
-		s.Notify(message)
-	}
-}
-
 // Login keeps key for provider, and returns the file that holds it.
 func Login(provider, key string) (string, error) {
 	if err := CheckKey(key); err != nil {

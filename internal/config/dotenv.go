@@ -1,6 +1,9 @@
 package config
 
-import "strings"
+import (
+	"path/filepath"
+	"strings"
+)
 
 // parseDotenv reads NAME=VALUE lines, with or without export, quotes and
 // comments. The file is written for another program, so what is not understood
@@ -33,4 +36,19 @@ func parseDotenv(content string) map[string]string {
 		content = rest
 	}
 	return values
+}
+
+// DotenvKeys names those of variables that a .env of the project sets, each with its file.
+func (s *Settings) DotenvKeys(variables ...string) (sources []string) {
+	for _, folder := range s.folders {
+		path := filepath.Join(folder, ".env")
+		content, _ := readText(path) // Key tells of one that cannot be read
+		found := parseDotenv(string(content))
+		for _, variable := range variables {
+			if found[variable] != "" {
+				sources = append(sources, variable+" in "+path)
+			}
+		}
+	}
+	return sources
 }

@@ -151,3 +151,21 @@ func keyLines(content []byte) map[string]int {
 
 // maxDepth is that of profiles.NAME.models.NAME.window.
 const maxDepth = 5
+
+func (f *file) eachKey(path []string, value any, visit func(path []string, name string, value any)) {
+	table, ok := value.(map[string]any)
+	if !ok {
+		f.fault(path, "%s must be a table", strings.Join(path, "."))
+	}
+	for _, name := range f.inOrder(table, path...) {
+		visit(below(path, name), name, table[name])
+	}
+}
+
+func (f *file) check(path []string, k kind, value any) string {
+	s, err := k(value)
+	if err != nil {
+		f.fault(path, "%s must be %s", strings.Join(path, "."), err)
+	}
+	return s
+}

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"strconv"
 	"strings"
 )
@@ -84,31 +83,4 @@ func (f *file) readModel(path []string, value any) (m ProfileModel) {
 		}
 	})
 	return m
-}
-
-func (f *file) eachKey(path []string, value any, visit func(path []string, name string, value any)) {
-	table, ok := value.(map[string]any)
-	if !ok {
-		f.fault(path, "%s must be a table", strings.Join(path, "."))
-	}
-	for _, name := range f.inOrder(table, path...) {
-		visit(below(path, name), name, table[name])
-	}
-}
-
-func (f *file) check(path []string, k kind, value any) string {
-	s, err := k(value)
-	if err != nil {
-		f.fault(path, "%s must be %s", strings.Join(path, "."), err)
-	}
-	return s
-}
-
-// variableName wants capitals, so that a key pasted in its place is refused and never shown.
-func variableName(value any) (string, error) {
-	s, _ := text(value)
-	if s == "" || strings.Trim(s, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" {
-		return "", errors.New("the name of a variable, in capitals, and not the key itself")
-	}
-	return s, nil
 }

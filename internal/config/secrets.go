@@ -35,6 +35,3 @@ func (s *Settings) Secrets(variables ...string) []string {
 	}
 	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
 }
-
-// Text is the value of a setting as its flag takes it, or empty if no layer gives it.
-func (s *Settings) Text(key string) string { return s.values[key].Text }

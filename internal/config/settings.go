@@ -162,3 +162,12 @@ func Folders(dir string) []string {
 	}
 	return folders
 }
+
+// Text is the value of a setting as its flag takes it, or empty if no layer gives it.
+func (s *Settings) Text(key string) string { return s.values[key].Text }
+
+func (s *Settings) warn(message string) {
+	if _, said := s.said.LoadOrStore(message, true); !said && s.Notify != nil {
+		s.Notify(message)
+	}
+}

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 func must(t *testing.T, err error) {

@@ -159,12 +159,3 @@ func contentSum(file string, size int64) []byte {
 	}
 	return sum.Sum(nil)
 }
-
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	if err != nil {
-		return false
-	}
-	second, err := os.Stat(b)
-	return err == nil && os.SameFile(first, second)
-}

@@ -7,9 +7,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/tools"
 )
 
 var questions = map[tools.Effect]string{
@@ -86,4 +87,32 @@ func (a *Asker) approve(ctx context.Context, request agent.Approval, shown bool)
 		answer = ""
 	}
 	return agent.Decision{Reason: answer}, ctx.Err()
+}
+
+// Ask puts one of the model's questions. An empty answer leaves it for later.
+func (a *Asker) Ask(ctx context.Context, q plan.Question) (string, error) {
+	if _, err := takePending(ctx, a.in); err != nil {
+		return "", err
+	}
+	hint := "Your answer"
+	if len(q.Options) > 0 {
+		hint = "A number, or your own answer"
+	}
+	fmt.Fprintf(a.out, "\n%s%s (Enter to answer later): ", question(term.NewStyle(a.out), q), hint)
+	answer, err := readAnswer(ctx, a.in)
+	if answer == "" {
+		fmt.Fprintln(a.out)
+	}
+	return answer, err
+}
+
+// Confirm asks a question on a terminal. Anything but a yes is a no.
+func Confirm(ctx context.Context, in *os.File, out io.Writer, question string) (bool, error) {
+	if _, err := takePending(ctx, in); err != nil {
+		return false, err
+	}
+	fmt.Fprint(out, question+" [y/N] ")
+	answer, err := readAnswer(ctx, in)
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return err == nil && (answer == "y" || answer == "yes"), err
 }

@@ -3,8 +3,8 @@ package console
 import (
 	"context"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/tools"
 )
 
 // Deferring leaves every approval to a later run.

@@ -1,25 +1,19 @@
 package console
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"unicode"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 )
 
 // JSON returns a function that writes each event as one line, its type first.
 func JSON(out io.Writer) func(agent.Event) {
 	return func(event agent.Event) {
-		var object strings.Builder
-		encoder := json.NewEncoder(&object)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(event); err != nil {
-			panic(err) // events are plain structs
-		}
-		fmt.Fprintf(out, `{"type":%q,%s`, event.Type(), escapeControls(object.String()[1:]))
+		fmt.Fprintln(out, escapeControls(string(agent.EventJSON(event))))
 	}
 }
 
@@ -34,4 +28,25 @@ func escapeControls(text string) string {
 		}
 	}
 	return out.String()
+}
+
+// DoneLast has what is learned from a task come before the task's Done, which
+// waits for the next event of another kind, or for flush.
+func DoneLast(emit func(agent.Event)) (reordered func(agent.Event), flush func()) {
+	var mu sync.Mutex
+	var done agent.Event
+	reordered = func(event agent.Event) {
+		mu.Lock()
+		defer mu.Unlock()
+		if _, learned := event.(agent.Remembered); !learned && done != nil {
+			emit(done)
+			done = nil
+		}
+		if _, ends := event.(agent.Done); ends {
+			done = event
+		} else if event != nil {
+			emit(event)
+		}
+	}
+	return reordered, func() { reordered(nil) }
 }

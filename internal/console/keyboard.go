@@ -46,10 +46,7 @@ func readAnswer(ctx context.Context, terminal *os.File) (string, error) {
 // awaitLine reads nothing, so that a question which is called off does not take the answer to the next.
 func awaitLine(ctx context.Context, terminal *os.File) {
 	for fd := int(terminal.Fd()); ctx.Err() == nil; {
-		var readable unix.FdSet
-		readable.Set(fd)
-		gap := unix.NsecToTimeval(pasteGap.Nanoseconds())
-		if n, err := unix.Select(fd+1, &readable, nil, nil, &gap); !errors.Is(err, unix.EINTR) && (err != nil || n > 0) {
+		if n, err := awaitInput(fd); !errors.Is(err, unix.EINTR) && (err != nil || n > 0) {
 			return
 		}
 	}
@@ -72,10 +69,7 @@ func takePending(ctx context.Context, terminal *os.File) (string, error) {
 	var pending []byte
 	buffer := make([]byte, 4096)
 	for ctx.Err() == nil {
-		var readable unix.FdSet // poll does not work on the terminals of macOS
-		readable.Set(fd)
-		gap := unix.NsecToTimeval(pasteGap.Nanoseconds())
-		n, err := unix.Select(fd+1, &readable, nil, nil, &gap)
+		n, err := awaitInput(fd)
 		if err == nil && n > 0 {
 			n, err = unix.Read(fd, buffer)
 		}
@@ -88,4 +82,12 @@ func takePending(ctx context.Context, terminal *os.File) (string, error) {
 		pending = append(pending, buffer[:n]...)
 	}
 	return string(pending), unix.IoctlSetTermios(fd, setTermios, saved)
+}
+
+// awaitInput waits for a pasteGap at most. It selects, as poll does not work on the terminals of macOS.
+func awaitInput(fd int) (ready int, err error) {
+	var readable unix.FdSet
+	readable.Set(fd)
+	gap := unix.NsecToTimeval(pasteGap.Nanoseconds())
+	return unix.Select(fd+1, &readable, nil, nil, &gap)
 }

@@ -1,33 +1,15 @@
 package console
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"strings"
 	"text/tabwriter"
 
-	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/agent/plan"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/textfile"
 )
-
-// Ask puts one of the model's questions. An empty answer leaves it for later.
-func (a *Asker) Ask(ctx context.Context, q plan.Question) (string, error) {
-	if _, err := takePending(ctx, a.in); err != nil {
-		return "", err
-	}
-	hint := "Your answer"
-	if len(q.Options) > 0 {
-		hint = "A number, or your own answer"
-	}
-	fmt.Fprintf(a.out, "\n%s%s (Enter to answer later): ", question(term.NewStyle(a.out), q), hint)
-	answer, err := readAnswer(ctx, a.in)
-	if answer == "" {
-		fmt.Fprintln(a.out)
-	}
-	return answer, err
-}
 
 func question(style term.Style, q plan.Question) string {
 	text := style.Bold(clean(q.Text)) + "\n"

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
 	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/tools"
 )
 
 // Lines of a command's output and files of a pack that are shown.

@@ -6,7 +6,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/transcript"
 )
@@ -91,4 +92,13 @@ func Transcript(out io.Writer, t transcript.Transcript, full bool) {
 			indent(clean(item.Detail), style.Dim)
 		}
 	}
+}
+
+// Subagents lists those of a session.
+func Subagents(out io.Writer, list []session.SubagentOverview) {
+	rows := [][]string{{"SUBAGENT", "KIND", "STATUS", "REQUESTS", "TOKENS", "TASK"}}
+	for _, o := range list {
+		rows = append(rows, []string{o.ID, o.Kind, o.Status, amount.Grouped(o.Requests), amount.Grouped(o.Tokens), o.Title})
+	}
+	printTasks(out, rows)
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/stats"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/stats"
 	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/term"
 )
@@ -28,7 +28,7 @@ func Stats(out io.Writer, report stats.Report) {
 	for _, status := range slices.Sorted(maps.Keys(report.Outcomes)) {
 		outcomes = append(outcomes, fmt.Sprintf("%d %s", report.Outcomes[status], term.CleanLine(status)))
 	}
-	row := func(label, text string) { fmt.Fprintf(out, "%s %s\n", style.Bold(fmt.Sprintf("%-8s", label)), text) }
+	row := labelled(out)
 	fmt.Fprintln(out)
 	row("Runs:", fmt.Sprintf("%d in %s (%s)", len(report.Runs), duration(total.Seconds), strings.Join(outcomes, ", ")))
 	row("Tokens:", tokensUsed(total.Usage, total.Requests, total.Retries, total.Fallbacks))
@@ -61,7 +61,7 @@ func listRuns(out io.Writer, runs []stats.Run) {
 	}
 	rows := [][]string{strings.Fields("SESSION STARTED OUTCOME TIME ITERATIONS RETRIES FALLBACKS TOKENS COST TASK")}
 	for _, run := range runs[earlier:] {
-		cost := "~" + dollars(run.Usage.Cost)
+		cost := "~" + Dollars(run.Usage.Cost)
 		if run.Usage.Unpriced {
 			cost = "unknown"
 		}

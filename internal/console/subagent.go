@@ -3,14 +3,10 @@ package console
 import (
 	"cmp"
 	"fmt"
-	"io"
-	"sync"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/internal/amount"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/tools"
 )
 
 func subagentMark(style term.Style, id string) string {
@@ -58,62 +54,4 @@ func (p *Printer) nestedLine(id, text string) {
 		p.endSpeech()
 	}
 	fmt.Fprintln(p.progress, subagentMark(p.style, id)+text)
-}
-
-// hush holds events back while a question is open, as subagents go on working.
-type hush struct {
-	mu   sync.Mutex
-	open bool
-	held []func()
-	last string // the subagent of the last event that was shown
-}
-
-// Undisturbed is emit, but for the time that a waits for an answer.
-func (a *Asker) Undisturbed(emit func(agent.Event)) func(agent.Event) {
-	return func(event agent.Event) {
-		h := a.hush
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		show := func() {
-			if n, ok := event.(agent.Nested); ok {
-				h.last = n.Subagent
-			} else if s, ok := event.(agent.Subagent); ok {
-				h.last = s.ID
-			} else {
-				h.last = ""
-			}
-			emit(event)
-		}
-		if h.open {
-			h.held = append(h.held, show)
-		} else {
-			show()
-		}
-	}
-}
-
-// begin reports whether the last event came from whoever asks.
-func (h *hush) begin(subagent string) (uninterrupted bool) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.open = true
-	return h.last == subagent
-}
-
-func (h *hush) end() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	for _, show := range h.held {
-		show()
-	}
-	h.open, h.held = false, nil
-}
-
-// Subagents lists those of a session.
-func Subagents(out io.Writer, list []session.SubagentOverview) {
-	rows := [][]string{{"SUBAGENT", "KIND", "STATUS", "REQUESTS", "TOKENS", "TASK"}}
-	for _, o := range list {
-		rows = append(rows, []string{o.ID, o.Kind, o.Status, amount.Grouped(o.Requests), amount.Grouped(o.Tokens), o.Title})
-	}
-	printTasks(out, rows)
 }

@@ -22,7 +22,7 @@ func (p *Printer) summary(done agent.Done) {
 		return
 	}
 	style := term.NewStyle(p.out)
-	row := func(label, text string) { fmt.Fprintf(p.out, "%s %s\n", style.Bold(fmt.Sprintf("%-8s", label)), text) }
+	row := labelled(p.out)
 	fmt.Fprintln(p.out)
 	if len(done.Changes) == 0 && p.refused > 0 {
 		row("Changed:", "nothing "+style.Yellow("("+counted(p.refused, "edit was", "edits were")+" refused)"))
@@ -80,15 +80,15 @@ func counted(n int, one, many string) string {
 func costOf(usage llm.Usage) string {
 	switch {
 	case !usage.Unpriced:
-		return dollars(usage.Cost) + " (estimated)"
+		return Dollars(usage.Cost) + " (estimated)"
 	case usage.Cost > 0:
-		return dollars(usage.Cost) + " (estimated), and more at an unknown price"
+		return Dollars(usage.Cost) + " (estimated), and more at an unknown price"
 	}
 	return "unknown (no price for this model)"
 }
 
-// dollars keeps enough digits that a small cost does not read as none.
-func dollars(cost float64) string {
+// Dollars keeps enough digits that a small cost does not read as none.
+func Dollars(cost float64) string {
 	switch {
 	case cost == 0 || cost >= 1:
 		return fmt.Sprintf("$%.2f", cost)

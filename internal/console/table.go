@@ -33,3 +33,9 @@ func printTasks(out io.Writer, rows [][]string) {
 		fmt.Fprintln(out, strings.TrimRight(string(runes), " "))
 	}
 }
+
+// labelled returns a function that prints one row of a summary.
+func labelled(out io.Writer) func(label, text string) {
+	style := term.NewStyle(out)
+	return func(label, text string) { fmt.Fprintf(out, "%s %s\n", style.Bold(fmt.Sprintf("%-8s", label)), text) }
+}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -38,3 +38,6 @@ func listed(lead string, names []string) string {
 	}
 	return text
 }
+
+// Verdict says how a test run ended, without colour. Any detail follows a colon.
+func Verdict(test agent.TestResult) string { return verdict(term.Style{}, test) }

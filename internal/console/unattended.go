@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/tools"
 )
 
 // Unattended refuses what would ask when there is no terminal to ask on, and keeps count.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/internal/agent/undo"
 	"github.com/lode/lode/internal/term"
 )
 

@@ -56,7 +56,7 @@ func Examine(ctx context.Context, dir string, options Options) Report {
 		{Name: "embedder", Timeout: slow, Slow: server, Run: x.checkEmbedder},
 		{Name: "index", Timeout: slow, Slow: disk + ", or list large folders in .lodeignore", Run: x.checkIndex},
 		{Name: "sandbox", Timeout: quick, Slow: "check that bubblewrap or the container engine starts", Run: x.checkSandbox},
-		{Name: "git", Timeout: quick, Slow: disk, Run: func(ctx context.Context) []Finding { return found(Git(ctx, x.dir)) }},
+		{Name: "git", Timeout: quick, Slow: disk, Run: func(ctx context.Context) []Finding { return found(checkGit(ctx, x.dir)) }},
 		{Name: "mcp", Timeout: loading, Slow: "run each server's command by hand, to see which one hangs", Run: x.checkServers},
 		{Name: "subagents", Timeout: quick, Slow: disk, Run: x.checkSubagents},
 		{Name: "skills", Timeout: quick, Slow: disk, Run: x.checkSkills},
@@ -69,7 +69,7 @@ func Examine(ctx context.Context, dir string, options Options) Report {
 	for i := range checks {
 		checks[i].Timeout = cmp.Or(options.Timeout, checks[i].Timeout)
 	}
-	return Run(ctx, app.Secrets(x.settings).Redact, checks...)
+	return runAll(ctx, app.Secrets(x.settings).Redact, checks...)
 }
 
 func found(findings ...Finding) []Finding { return findings }
@@ -77,9 +77,9 @@ func found(findings ...Finding) []Finding { return findings }
 // failed parts an error of the form "cause: remedy". otherwise is the fix for any other.
 func failed(err error, otherwise string) Finding {
 	if cause, remedy, ok := strings.Cut(err.Error(), ": "); ok && chatmodel.IsBadChoice(err) {
-		return Fail(cause, remedy)
+		return fail(cause, remedy)
 	}
-	return Fail(err.Error(), otherwise)
+	return fail(err.Error(), otherwise)
 }
 
 func (x examination) list(key string) []string {
@@ -88,13 +88,13 @@ func (x examination) list(key string) []string {
 
 func (x examination) checkSettings(context.Context) (findings []Finding) {
 	for _, problem := range x.settings.Problems {
-		findings = append(findings, Fail(problem.Error(), "correct or remove it at "+problem.Source+"; `lode config` lists the settings"))
+		findings = append(findings, fail(problem.Error(), "correct or remove it at "+problem.Source+"; `lode config` lists the settings"))
 	}
 	if err := (agent.Safety{Tools: x.list("tools"), Exclude: x.list("exclude_tools")}).Check(); err != nil {
-		findings = append(findings, Fail(err.Error(), "correct tools or exclude_tools; `lode config` shows where they are set"))
+		findings = append(findings, fail(err.Error(), "correct tools or exclude_tools; `lode config` shows where they are set"))
 	}
 	if _, err := x.retrieval().Searcher(); err != nil {
-		findings = append(findings, Fail(err.Error(), "correct rerank or rerank_url; `lode config` shows where they are set"))
+		findings = append(findings, fail(err.Error(), "correct rerank or rerank_url; `lode config` shows where they are set"))
 	}
 	if findings != nil {
 		return findings
@@ -103,7 +103,7 @@ func (x examination) checkSettings(context.Context) (findings []Finding) {
 		_, err := os.Stat(path)
 		return err != nil
 	})
-	return found(Pass("no faults; files: %s", cmp.Or(strings.Join(files, ", "), "none")))
+	return found(pass("no faults; files: %s", cmp.Or(strings.Join(files, ", "), "none")))
 }
 
 func (x examination) checkTrust(context.Context) []Finding {
@@ -111,22 +111,22 @@ func (x examination) checkTrust(context.Context) []Finding {
 	covered := project.Covered()
 	switch {
 	case covered == nil:
-		return found(Pass("the project has nothing that needs trust"))
+		return found(pass("the project has nothing that needs trust"))
 	case project.Trust() == config.Trusted:
-		return found(Pass("%s is trusted", project.Dir))
+		return found(pass("%s is trusted", project.Dir))
 	}
-	return found(Warn(fmt.Sprintf("ignored in %s: %s", project.Dir, strings.Join(covered, ", ")), project.Advice()))
+	return found(warn(fmt.Sprintf("ignored in %s: %s", project.Dir, strings.Join(covered, ", ")), project.Advice()))
 }
 
 func (x examination) checkKeys(context.Context) (findings []Finding) {
 	// Settings tell of a fault in a file of keys only once, and it must be to this check.
 	settings := config.Load(x.dir, x.Flags)
 	settings.Notify = func(fault string) {
-		findings = append(findings, Warn(fault, "make it a sound file that only you can read; `lode login` keeps a key anew"))
+		findings = append(findings, warn(fault, "make it a sound file that only you can read; `lode login` keeps a key anew"))
 	}
 	sources := chatmodel.KeySources(settings)
 	if sources == nil {
-		return append(findings, Pass("none found; a local model needs none"))
+		return append(findings, pass("none found; a local model needs none"))
 	}
-	return append(findings, Pass("found for %s", strings.Join(sources, ", ")))
+	return append(findings, pass("found for %s", strings.Join(sources, ", ")))
 }

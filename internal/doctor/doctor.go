@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/textfile"
 )
@@ -34,19 +35,19 @@ type Finding struct {
 	Fix    string `json:"fix,omitempty"`
 }
 
-// Pass is a finding that all is well.
-func Pass(format string, args ...any) Finding {
+// pass is a finding that all is well.
+func pass(format string, args ...any) Finding {
 	return Finding{Status: OK, Detail: fmt.Sprintf(format, args...)}
 }
 
-// Skip is a finding that something was not tried, and how it can be.
-func Skip(detail, how string) Finding { return Finding{Status: Skipped, Detail: detail, Fix: how} }
+// skip is a finding that something was not tried, and how it can be.
+func skip(detail, how string) Finding { return Finding{Status: Skipped, Detail: detail, Fix: how} }
 
-// Warn is a finding that lode can work with.
-func Warn(detail, fix string) Finding { return Finding{Status: Warning, Detail: detail, Fix: fix} }
+// warn is a finding that lode can work with.
+func warn(detail, fix string) Finding { return Finding{Status: Warning, Detail: detail, Fix: fix} }
 
-// Fail is a finding that stops some of lode's work.
-func Fail(detail, fix string) Finding { return Finding{Status: Failure, Detail: detail, Fix: fix} }
+// fail is a finding that stops some of lode's work.
+func fail(detail, fix string) Finding { return Finding{Status: Failure, Detail: detail, Fix: fix} }
 
 // Check looks at one thing, and changes nothing.
 type Check struct {
@@ -66,8 +67,8 @@ type Report struct {
 // maxText bounds what a server's words add to a finding, in bytes.
 const maxText = 1000
 
-// Run runs all checks at once, and passes each text through redact.
-func Run(ctx context.Context, redact func(string) string, checks ...Check) Report {
+// runAll runs all checks at once, and passes each text through redact.
+func runAll(ctx context.Context, redact func(string) string, checks ...Check) Report {
 	found := make([][]Finding, len(checks))
 	var running sync.WaitGroup
 	for i, check := range checks {
@@ -104,7 +105,7 @@ func (c Check) run(ctx context.Context) (findings []Finding) {
 		}
 	}
 	if ctx.Err() != nil {
-		findings = []Finding{Fail(fmt.Sprintf("no answer in %s", c.Timeout), c.Slow)}
+		findings = []Finding{fail(fmt.Sprintf("no answer in %s", c.Timeout), c.Slow)}
 	}
 	for i := range findings {
 		findings[i].Check = cmp.Or(findings[i].Check, c.Name)
@@ -126,14 +127,6 @@ func (r Report) Text(style term.Style) string {
 			fmt.Fprintf(&out, "      %*s  %s %s\n", width, "", style.Bold("->"), term.CleanLine(f.Fix))
 		}
 	}
-	fmt.Fprintf(&out, "\n%s, %s\n", Count(r.Failures, "failure"), Count(r.Warnings, "warning"))
+	fmt.Fprintf(&out, "\n%s, %s\n", amount.Of(r.Failures, "failure"), amount.Of(r.Warnings, "warning"))
 	return out.String()
-}
-
-// Count gives n with its noun.
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

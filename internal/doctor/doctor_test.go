@@ -9,20 +9,20 @@ import (
 	"time"
 
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 func TestChecksRunAtOnceAndEachHasItsTime(t *testing.T) {
 	meeting := make(chan Finding)
-	report := Run(t.Context(), strings.NewReplacer("hunter2", "***").Replace,
+	report := runAll(t.Context(), strings.NewReplacer("hunter2", "***").Replace,
 		Check{Name: "first", Timeout: time.Minute, Run: func(context.Context) []Finding { return []Finding{<-meeting} }},
 		Check{Name: "hangs", Timeout: time.Millisecond, Slow: "wake it", Run: func(ctx context.Context) []Finding {
 			<-ctx.Done()
 			return nil
 		}},
 		Check{Name: "last", Timeout: time.Minute, Run: func(context.Context) []Finding {
-			meeting <- Pass("met")
-			return []Finding{Warn("hunter2\x1b[2J", "change hunter2")}
+			meeting <- pass("met")
+			return []Finding{warn("hunter2\x1b[2J", "change hunter2")}
 		}})
 	want := "ok    first  met\nFAIL  hangs  no answer in 1ms\n             -> wake it\n" +
 		"warn  last   ***" + term.CleanLine("\x1b") + "[2J\n             -> change ***\n\n1 failure, 1 warning\n"
@@ -42,7 +42,7 @@ func TestFolder(t *testing.T) {
 		cases["shut/a"] = "cannot write"
 	}
 	for path, want := range cases {
-		got := Folder("data", filepath.Join(dir, path), "choose another")
+		got := checkFolder("data", filepath.Join(dir, path), "choose another")
 		if !strings.Contains(got.Detail, want) || (got.Status == OK) != (path == "." || path == "a/b") {
 			t.Errorf("%s: %+v", path, got)
 		}
@@ -53,15 +53,15 @@ func TestGit(t *testing.T) {
 	testenv.ForgetGitSettings(t)
 	dir := t.TempDir()
 	testenv.Git(t, dir, "init")
-	if got := Git(t.Context(), dir); got.Status != OK || !strings.Contains(got.Detail, dir) {
+	if got := checkGit(t.Context(), dir); got.Status != OK || !strings.Contains(got.Detail, dir) {
 		t.Errorf("a sound repository: %+v", got)
 	}
 	testenv.Write(t, dir, map[string]string{".git/index": "damaged"})
-	if got := Git(t.Context(), dir); got.Status != Failure || !strings.Contains(got.Detail, "index") {
+	if got := checkGit(t.Context(), dir); got.Status != Failure || !strings.Contains(got.Detail, "index") {
 		t.Errorf("a damaged index: %+v", got)
 	}
 	t.Setenv("PATH", t.TempDir())
-	if got := Git(t.Context(), dir); got.Status != Warning {
+	if got := checkGit(t.Context(), dir); got.Status != Warning {
 		t.Errorf("no git: %+v", got)
 	}
 }

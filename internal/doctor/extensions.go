@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/agent/subagent"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/tools"
 	"github.com/lode/lode/internal/tools/mcp"
@@ -20,7 +21,7 @@ func (x examination) checkSkills(context.Context) []Finding {
 	if len(library.Problems) > 0 {
 		return warnings(library.Problems, "correct or remove it; `lode skills` lists the rest")
 	}
-	return found(Pass("%d skills and templates can be used", len(library.Entries)))
+	return found(pass("%d skills and templates can be used", len(library.Entries)))
 }
 
 func (x examination) checkSubagents(context.Context) []Finding {
@@ -29,7 +30,7 @@ func (x examination) checkSubagents(context.Context) []Finding {
 	if len(problems) > 0 {
 		return warnings(problems, "correct or remove it")
 	}
-	return found(Pass("%s can be read", Count(len(kinds), "definition")))
+	return found(pass("%s can be read", amount.Of(len(kinds), "definition")))
 }
 
 // checkGrants holds the tools that definitions of subagents name against those of the servers.
@@ -48,7 +49,7 @@ func (x examination) checkGrants(servers []app.ServerStatus) []Finding {
 			problems = append(problems, err)
 		}
 	}
-	findings := warnings(problems, "use "+strings.Join(tools.Names(), ", ")+", skill, web_search, web_fetch, or mcp__SERVER__TOOL of a server that starts")
+	findings := warnings(problems, "leave out any model; for tools, use "+strings.Join(tools.Names(), ", ")+", skill, web_search, web_fetch, or mcp__SERVER__TOOL of a server that starts")
 	for i := range findings {
 		findings[i].Check = "subagents"
 	}
@@ -58,9 +59,9 @@ func (x examination) checkGrants(servers []app.ServerStatus) []Finding {
 func warnings[E error](problems []E, fix string) (findings []Finding) {
 	for i, problem := range problems {
 		if i == maxWarnings {
-			return append(findings, Warn(fmt.Sprintf("and %d more", len(problems)-i), "mend those above to see them"))
+			return append(findings, warn(fmt.Sprintf("and %d more", len(problems)-i), "mend those above to see them"))
 		}
-		findings = append(findings, Warn(problem.Error(), fix))
+		findings = append(findings, warn(problem.Error(), fix))
 	}
 	return findings
 }
@@ -70,17 +71,17 @@ func (x examination) checkServers(ctx context.Context) (findings []Finding) {
 	for _, s := range servers {
 		switch s.State {
 		case app.ServerReady:
-			findings = append(findings, Pass("%s offers %s", s.Name, Count(len(s.Tools), "tool")))
+			findings = append(findings, pass("%s offers %s", s.Name, amount.Of(len(s.Tools), "tool")))
 		case app.ServerDisabled:
-			findings = append(findings, Pass("%s is turned off in %s", s.Name, s.Source))
+			findings = append(findings, pass("%s is turned off in %s", s.Name, s.Source))
 		case app.ServerUntrusted:
-			findings = append(findings, Warn(s.Name+" of "+s.Source+" was not started", x.settings.Project.Advice()))
+			findings = append(findings, warn(s.Name+" of "+s.Source+" was not started", x.settings.Project.Advice()))
 		default:
-			findings = append(findings, Fail(s.Name+": "+s.Error, "correct or remove it at "+s.Source))
+			findings = append(findings, fail(s.Name+": "+s.Error, "correct or remove it at "+s.Source))
 		}
 	}
 	if findings == nil {
-		findings = found(Pass("no servers are set up"))
+		findings = found(pass("no servers are set up"))
 	}
 	return append(findings, x.checkGrants(servers)...)
 }
@@ -89,7 +90,7 @@ func (x examination) checkServers(ctx context.Context) (findings []Finding) {
 func (x examination) checkWeb(context.Context) (findings []Finding) {
 	offered, faults := app.WebTools(x.settings)
 	for _, fault := range faults {
-		findings = append(findings, Fail(fault.Error(), "correct that, or set web_search to off; `lode config` shows the settings"))
+		findings = append(findings, fail(fault.Error(), "correct that, or set web_search to off; `lode config` shows the settings"))
 	}
 	var names []string
 	for _, tool := range offered {
@@ -97,9 +98,9 @@ func (x examination) checkWeb(context.Context) (findings []Finding) {
 	}
 	switch {
 	case names != nil:
-		return append(findings, Pass("set up, but not tried: %s", strings.Join(names, ", ")))
+		return append(findings, pass("set up, but not tried: %s", strings.Join(names, ", ")))
 	case findings == nil:
-		return found(Pass("the web tools are off"))
+		return found(pass("the web tools are off"))
 	}
 	return findings
 }

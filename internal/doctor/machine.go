@@ -21,57 +21,57 @@ import (
 	"github.com/lode/lode/internal/tools/sandbox"
 )
 
-// Git checks that git is installed, and can read the repository that holds dir, an absolute path.
-func Git(ctx context.Context, dir string) Finding {
+// checkGit checks that git is installed, and can read the repository that holds dir, an absolute path.
+func checkGit(ctx context.Context, dir string) Finding {
 	if _, err := exec.LookPath("git"); err != nil {
-		return Warn("git is not installed, so lode lists files by itself and cannot read history", "install git")
+		return warn("git is not installed, so lode lists files by itself and cannot read history", "install git")
 	}
 	out, err := git.Output(ctx, "/", "version")
 	if err != nil {
-		return Fail(err.Error(), "mend git's settings or install it again, until `git version` works")
+		return fail(err.Error(), "mend git's settings or install it again, until `git version` works")
 	}
 	version, top := strings.TrimSpace(string(out)), git.Top(dir)
 	if top == "" {
-		return Pass("%s; this folder is in no repository", version)
+		return pass("%s; this folder is in no repository", version)
 	}
 	if _, err := git.Output(ctx, dir, "ls-files", "--", ".gitignore"); err != nil {
 		fix := "run `git status` in " + top + ", and do as it says"
 		if strings.Contains(err.Error(), "dubious ownership") {
 			fix = "if you trust its owner, add " + top + " to safe.directory in git's global settings"
 		}
-		return Fail(err.Error(), fix)
+		return fail(err.Error(), fix)
 	}
-	return Pass("%s; the repository is %s", version, top)
+	return pass("%s; the repository is %s", version, top)
 }
 
 // lowSpace is less than an index of a large project takes, in bytes.
 const lowSpace = 100 << 20
 
-// Folder asks the kernel whether dir, which is for purpose, could be written or
+// checkFolder asks the kernel whether dir, which is for purpose, could be written or
 // made. other says how to choose another.
-func Folder(purpose, dir, other string) Finding {
+func checkFolder(purpose, dir, other string) Finding {
 	at, state := dir, "is writable"
 	info, err := os.Stat(at)
 	for (errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR)) && at != filepath.Dir(at) {
 		if _, err := os.Lstat(at); err == nil {
-			return Fail(fmt.Sprintf("%s: %s is a link to nothing", purpose, at), "mend the link, or "+other)
+			return fail(fmt.Sprintf("%s: %s is a link to nothing", purpose, at), "mend the link, or "+other)
 		}
 		at, state = filepath.Dir(at), "can be made"
 		info, err = os.Stat(at)
 	}
 	if err == nil && !info.IsDir() {
-		return Fail(fmt.Sprintf("%s: %s is not a folder", purpose, at), "move it away, or "+other)
+		return fail(fmt.Sprintf("%s: %s is not a folder", purpose, at), "move it away, or "+other)
 	}
 	if err := unix.Access(at, unix.W_OK|unix.X_OK); err != nil {
-		return Fail(fmt.Sprintf("%s: cannot write in %s: %v", purpose, at, err), "give yourself the right to, or "+other)
+		return fail(fmt.Sprintf("%s: cannot write in %s: %v", purpose, at, err), "give yourself the right to, or "+other)
 	}
 	var disk unix.Statfs_t
 	if unix.Statfs(at, &disk) == nil && disk.Blocks > 0 {
 		if free := disk.Bavail * uint64(disk.Bsize); free < lowSpace {
-			return Warn(fmt.Sprintf("%s: only %d MB are free in %s", purpose, free>>20, at), "free some space, or "+other)
+			return warn(fmt.Sprintf("%s: only %d MB are free in %s", purpose, free>>20, at), "free some space, or "+other)
 		}
 	}
-	return Pass("%s: %s %s", purpose, dir, state)
+	return pass("%s: %s %s", purpose, dir, state)
 }
 
 // checkSandbox runs no command in the project, as guarding one makes folders there.
@@ -79,27 +79,27 @@ func (x examination) checkSandbox(ctx context.Context) []Finding {
 	choice := app.Sandbox{Kind: x.settings.Text("sandbox"), Image: x.settings.Text("image")}
 	switch err := choice.Check(); {
 	case err != nil:
-		return found(Fail(err.Error(), "correct sandbox or image; `lode config` shows where they are set"))
+		return found(fail(err.Error(), "correct sandbox or image; `lode config` shows where they are set"))
 	case choice.Kind == "none":
-		return found(Warn("turned off, so commands run with all your rights", "set sandbox to kernel, docker or podman"))
+		return found(warn("turned off, so commands run with all your rights", "set sandbox to kernel, docker or podman"))
 	case choice.Image != "":
 		if _, err := sandbox.Container(ctx, choice.Kind, choice.Image, sandbox.Policy{}); err != nil {
-			return found(Fail(err.Error(), "install and start "+choice.Kind+" and pull the image, or set sandbox to kernel"))
+			return found(fail(err.Error(), "install and start "+choice.Kind+" and pull the image, or set sandbox to kernel"))
 		}
-		return found(Pass("%s has the image %s", choice.Kind, choice.Image))
+		return found(pass("%s has the image %s", choice.Kind, choice.Image))
 	}
 	if _, lacks := sandbox.Kernel(ctx, x.dir, sandbox.Policy{}); lacks != "" {
-		return found(Warn(lacks, "on Linux, install bubblewrap and allow it user namespaces; or set sandbox to docker or podman"))
+		return found(warn(lacks, "on Linux, install bubblewrap and allow it user namespaces; or set sandbox to docker or podman"))
 	}
-	return found(Pass("bubblewrap works"))
+	return found(pass("bubblewrap works"))
 }
 
 func (x examination) checkFolders(context.Context) (findings []Finding) {
 	check := func(purpose, variable, dir string, err error) {
 		if err != nil {
-			findings = append(findings, Fail(purpose+": "+err.Error(), "set "+variable))
+			findings = append(findings, fail(purpose+": "+err.Error(), "set "+variable))
 		} else {
-			findings = append(findings, Folder(purpose, dir, "set "+variable+" to another folder"))
+			findings = append(findings, checkFolder(purpose, dir, "set "+variable+" to another folder"))
 		}
 	}
 	home, err := config.Home()
@@ -116,7 +116,7 @@ func (x examination) checkFolders(context.Context) (findings []Finding) {
 	models, err := hub.Model{}.Dir()
 	needed := len(findings)
 	check("models", "LODE_MODEL_DIR", models, err)
-	findings = append(findings, Folder("project", x.dir, "work on a copy if lode is to edit it"))
+	findings = append(findings, checkFolder("project", x.dir, "work on a copy if lode is to edit it"))
 	// Models that are there can be read, and a project can be searched and asked about.
 	for i := needed; i < len(findings); i++ {
 		if findings[i].Status == Failure {
@@ -130,13 +130,13 @@ func (x examination) checkFolders(context.Context) (findings []Finding) {
 func (x examination) checkHome(home string) (findings []Finding) {
 	for _, name := range []string{"sessions", "undo", "plans", "memory"} {
 		if _, err := os.Lstat(filepath.Join(home, name)); err == nil {
-			if f := Folder(name, filepath.Join(home, name), "set LODE_HOME to another folder"); f.Status == Failure {
+			if f := checkFolder(name, filepath.Join(home, name), "set LODE_HOME to another folder"); f.Status == Failure {
 				findings = append(findings, f)
 			}
 		}
 	}
 	if err := audit.Check(home); err != nil && x.settings.Text("audit") != "false" {
-		findings = append(findings, Warn("audit log: "+err.Error(), "move it away, or set audit to false"))
+		findings = append(findings, warn("audit log: "+err.Error(), "move it away, or set audit to false"))
 	}
 	return findings
 }

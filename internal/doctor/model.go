@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/chatmodel"
 )
 
@@ -30,7 +31,7 @@ func (x examination) checkModel(ctx context.Context, choice string, main bool) [
 	}
 	probe, err := chatmodel.Locate(ctx, options)
 	if errors.Is(err, chatmodel.ErrNoModel) {
-		return found(Fail("none is set up, so only searching works", "start Ollama and run `ollama pull qwen3:8b`, or run `lode login PROVIDER`"))
+		return found(fail("none is set up, so only searching works", "start Ollama and run `ollama pull qwen3:8b`, or run `lode login PROVIDER`"))
 	} else if err != nil {
 		return found(failed(err, another))
 	}
@@ -39,11 +40,11 @@ func (x examination) checkModel(ctx context.Context, choice string, main bool) [
 	if err != nil {
 		return found(failed(err, probe.Remedy(err)))
 	}
-	reached := Pass("%s answers at %s, with a window of %d tokens", model.Name, probe.Host, model.Window)
+	reached := pass("%s answers at %s, with a window of %d tokens", model.Name, probe.Host, model.Window)
 	var tools Finding
 	if x.Request && x.settings.Problems == nil { // a faulty setting may have been meant to restrain it
 		if tools, err = tryTools(ctx, model); err != nil {
-			return found(Fail(model.Name+": "+err.Error(), probe.Remedy(err)))
+			return found(fail(model.Name+": "+err.Error(), probe.Remedy(err)))
 		}
 	} else if flaw := checkListed(ctx, probe); flaw.Status == Failure {
 		return found(flaw)
@@ -51,7 +52,7 @@ func (x examination) checkModel(ctx context.Context, choice string, main bool) [
 		reached = flaw
 	}
 	if reached.Status == OK && model.Window < 8000 {
-		reached = Warn(reached.Detail, "real tasks need 8000: raise window, or choose a model that has that many")
+		reached = warn(reached.Detail, "real tasks need 8000: raise window, or choose a model that has that many")
 	}
 	tools.Check = "tools"
 	return found(reached, tools)
@@ -69,15 +70,15 @@ func checkListed(ctx context.Context, probe chatmodel.Probe) Finding {
 	unlisted := []int{http.StatusOK, http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}
 	switch {
 	case answered && slices.Contains(unlisted, failure.Status):
-		return Warn(fmt.Sprintf("%s: there is no list of models: %v", full, err), tryRequest+" whether it works")
+		return warn(fmt.Sprintf("%s: there is no list of models: %v", full, err), tryRequest+" whether it works")
 	case err != nil:
-		return Fail(full+": "+err.Error(), probe.Remedy(err))
+		return fail(full+": "+err.Error(), probe.Remedy(err))
 	case !slices.ContainsFunc(names, func(id string) bool { return id == name || strings.HasPrefix(id, name+"-20") }):
-		detail := fmt.Sprintf("%s answers, but %q is not among its %s", probe.Host, name, Count(len(names), "model"))
+		detail := fmt.Sprintf("%s answers, but %q is not among its %s", probe.Host, name, amount.Of(len(names), "model"))
 		if names != nil {
 			detail += ", such as " + strings.Join(names[:min(len(names), 3)], ", ")
 		}
-		return Warn(detail, "check the name. Some servers take any: "+tryRequest)
+		return warn(detail, "check the name. Some servers take any: "+tryRequest)
 	}
 	return Finding{}
 }
@@ -85,11 +86,11 @@ func checkListed(ctx context.Context, probe chatmodel.Probe) Finding {
 func (x examination) knownTools(probe chatmodel.Probe) Finding {
 	switch full := probe.Name; {
 	case x.Request:
-		return Skip("no request was sent to "+full, "correct the settings first")
+		return skip("no request was sent to "+full, "correct the settings first")
 	case probe.Ollama:
-		return Pass("%s can call tools, says Ollama", full)
+		return pass("%s can call tools, says Ollama", full)
 	default:
-		return Skip("only a request shows whether "+full+" can call tools", tryRequest)
+		return skip("only a request shows whether "+full+" can call tools", tryRequest)
 	}
 }
 
@@ -108,7 +109,7 @@ func tryTools(ctx context.Context, model chatmodel.Model) (Finding, error) {
 		_, reply.Calls = llm.RecoverCalls(reply.Text, request.Tools)
 	}
 	if err != nil || len(reply.Calls) == 0 || reply.Calls[0].Name != "echo" || !json.Valid([]byte(reply.Calls[0].Arguments)) {
-		return Fail(model.Name+" was asked to call a tool, and made no sound call", "choose a model that is trained for tools, and turn tool calls on in its server"), nil
+		return fail(model.Name+" was asked to call a tool, and made no sound call", "choose a model that is trained for tools, and turn tool calls on in its server"), nil
 	}
-	return Pass("%s called a tool when asked, for %d tokens", model.Name, reply.Usage.Input+reply.Usage.Output), nil
+	return pass("%s called a tool when asked, for %d tokens", model.Name, reply.Usage.Input+reply.Usage.Output), nil
 }

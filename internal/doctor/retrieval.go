@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chatmodel"
 	"github.com/lode/lode/internal/codebase"
@@ -25,11 +26,11 @@ func (x examination) checkRemote(ctx context.Context) []Finding {
 	r := x.retrieval()
 	cluster, err := r.Cluster()
 	if err != nil {
-		return found(Fail(err.Error(), fix))
+		return found(fail(err.Error(), fix))
 	}
 	repositories, err := cluster.List(ctx)
 	if err != nil {
-		return found(Fail(err.Error(), fix))
+		return found(fail(err.Error(), fix))
 	}
 	// A search says what a listing cannot: that the plugin is missing, or the embedder is another.
 	source := &opensearch.Source{Cluster: cluster}
@@ -40,11 +41,11 @@ func (x examination) checkRemote(ctx context.Context) []Finding {
 	}
 	switch _, err := (&retrieve.Searcher{Source: source}).Search(ctx, retrieve.Request{Query: "main", Limit: 1}); {
 	case err != nil && len(repositories) == 0:
-		return found(Warn(err.Error(), "do that, or set remote to off"))
+		return found(warn(err.Error(), "do that, or set remote to off"))
 	case err != nil:
-		return found(Fail(err.Error(), "correct that, or set remote to off"))
+		return found(fail(err.Error(), "correct that, or set remote to off"))
 	}
-	return found(Pass("%d published at %s", len(repositories), r.Remote))
+	return found(pass("%d published at %s", len(repositories), r.Remote))
 }
 
 // mayCharge reports an embedder that is not to be asked without the user's word.
@@ -57,42 +58,42 @@ func (x examination) checkEmbedder(ctx context.Context) []Finding {
 	r := x.retrieval()
 	name := r.EmbedderName()
 	if name == codebase.NoEmbedder {
-		return found(Pass("turned off, so searches use BM25 alone"))
+		return found(pass("turned off, so searches use BM25 alone"))
 	} else if x.mayCharge(r) {
-		return found(Skip(name+" may charge for an answer, so it was not asked", tryRequest))
+		return found(skip(name+" may charge for an answer, so it was not asked", tryRequest))
 	}
 	embedder, err := embed.Open(ctx, name, embed.Options{URL: r.EmbedderURL, ReadOnly: true})
 	switch {
 	case errors.Is(err, hub.ErrAbsent) && hub.Offline() && !app.IsFolder(name):
-		return found(Warn(name+" is not downloaded and HF_HUB_OFFLINE is set, so searches use BM25 alone", "run `lode index` once without HF_HUB_OFFLINE, or set embedder to none"))
+		return found(warn(name+" is not downloaded and HF_HUB_OFFLINE is set, so searches use BM25 alone", "run `lode index` once without HF_HUB_OFFLINE, or set embedder to none"))
 	case errors.Is(err, hub.ErrAbsent):
-		return found(Warn(name+" is not in the model cache yet", "run `lode index`, or the first search fetches it"))
+		return found(warn(name+" is not in the model cache yet", "run `lode index`, or the first search fetches it"))
 	case err != nil:
-		return found(Fail(err.Error(), "start its server or correct embedder and embedder_url; the embedder default needs neither"))
+		return found(fail(err.Error(), "start its server or correct embedder and embedder_url; the embedder default needs neither"))
 	}
-	return found(Pass("%s gives vectors of %d dimensions", name, embedder.Dimensions()))
+	return found(pass("%s gives vectors of %d dimensions", name, embedder.Dimensions()))
 }
 
 func (x examination) checkIndex(ctx context.Context) (findings []Finding) {
 	ix, err := index.Open(x.dir, index.Options{Notify: func(fault string) {
-		findings = append(findings, Warn(fault, "run `lode index`"))
+		findings = append(findings, warn(fault, "run `lode index`"))
 	}})
 	if errors.Is(err, index.ErrBadRoot) {
-		return found(Warn(err.Error(), "run lode in a project's folder, or name one with -C"))
+		return found(warn(err.Error(), "run lode in a project's folder, or name one with -C"))
 	} else if err != nil {
-		return found(Fail(err.Error(), "set LODE_INDEX_DIR"))
+		return found(fail(err.Error(), "set LODE_INDEX_DIR"))
 	}
 	defer ix.Close()
 	switch status, err := ix.Status(ctx); {
 	case err != nil:
-		return found(Fail(err.Error(), "make the project's folder readable"))
+		return found(fail(err.Error(), "make the project's folder readable"))
 	case findings != nil:
 		return findings
 	case status.Files == 0:
-		return found(Pass("none yet; the first search builds it"))
+		return found(pass("none yet; the first search builds it"))
 	case status.Stale > 0:
-		return found(Pass("%s; the next search takes in %s", Count(status.Files, "file"), Count(status.Stale, "possible change")))
+		return found(pass("%s; the next search takes in %s", amount.Of(status.Files, "file"), amount.Of(status.Stale, "possible change")))
 	default:
-		return found(Pass("%s, up to date", Count(status.Files, "file")))
+		return found(pass("%s, up to date", amount.Of(status.Files, "file")))
 	}
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/atomicfile"
 	"github.com/lode/lode/internal/audit"
-	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/github"
 )
@@ -75,8 +74,8 @@ type state struct {
 
 // Open reads the issue, and clones its repository unless an earlier run did. The caller must close it.
 func Open(ctx context.Context, options Options) (_ *Fix, err error) {
-	if !app.IsFolder(options.Dir) {
-		return nil, fmt.Errorf("%w: %s is not a folder", codebase.ErrBadSetting, options.Dir)
+	if err := app.NeedFolder(options.Dir); err != nil {
+		return nil, err
 	}
 	f := &Fix{checkout: "/"}
 	repository, err := f.read(ctx, options)

@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/internal/githubtest"
-	"github.com/lode/lode/internal/testenv"
-	"github.com/lode/lode/retrieve"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/testkit/githubtest"
+	"github.com/lode/lode/internal/testkit/testenv"
+	"github.com/lode/lode/internal/tools"
 )
 
 type fixture struct {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/index"
 )
 
 // maxScanned is how much of a file is searched for secrets. GitHub takes no larger file.

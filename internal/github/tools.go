@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/index"
 	"github.com/lode/lode/internal/git"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/tools"
 )
 
 // Tools returns issue_read and pr_create for the project in dir. They look for the token when they are called.

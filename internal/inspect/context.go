@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // Context measures the branch that ends at the given entry, or for 0 the present one.
@@ -62,8 +62,11 @@ func stored(h session.History) []Stored {
 func summaries(h session.History) []Summary {
 	list, inEffect := []Summary{}, h.Summary().ID
 	for _, e := range h {
-		if e.Kind == session.Aside && e.Status == string(session.Summarise) && len(list) > 0 {
+		if e.Kind == session.Aside && e.Step == session.Summarise && len(list) > 0 {
 			list[len(list)-1].Usage.Add(e.Reply.Usage)
+			if e.Request != nil {
+				list[len(list)-1].Request = e.ID
+			}
 		}
 		d := e.Digest
 		if e.Kind != session.Summary || d == nil {

@@ -6,8 +6,8 @@ package inspect
 import (
 	"time"
 
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/session"
 )
 
 // Span is the time and the tokens that something took, with all that is nested in it.
@@ -203,6 +203,7 @@ type Summary struct {
 	Direction string        `json:"direction,omitempty"`
 	Stage     string        `json:"stage"` // the last: started, candidate, active, folded or rejected
 	InEffect  bool          `json:"in_effect"`
+	Request   int           `json:"request,omitempty"` // the entry to ask [Journal.Request] for, once it has been answered
 	Stages    []Stage       `json:"stages"`
 	Text      string        `json:"text,omitempty"`
 	Tokens    int           `json:"tokens"`

@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/session"
 )
 
 // Request rebuilds the one that the given entry is the reply to.
@@ -16,6 +16,9 @@ func (j Journal) Request(entry int) (Request, error) {
 		return Request{}, err
 	}
 	e := j.Tree[entry-1]
+	if e.Kind == session.Aside && e.Request != nil {
+		return j.aside(e), nil
+	}
 	if e.Kind != session.Reply {
 		return Request{}, fmt.Errorf("%w: entry %d is no round's reply, but of the kind %.40q", session.ErrNoEntry, entry, e.Kind)
 	}
@@ -27,6 +30,23 @@ func (j Journal) Request(entry int) (Request, error) {
 		r.Change.Causes = append(r.Change.Causes, "model") // by a fallback
 	}
 	return r, nil
+}
+
+// aside describes a request that the journal stores whole, as a conversation of its own.
+func (j Journal) aside(e session.Entry) Request {
+	start := j.Tree[0]
+	start.Header = &session.Header{Choice: j.Tree.At(e.ID).Header().Choice, System: e.Request.System}
+	h := session.History{start}
+	for _, m := range e.Request.Messages {
+		h = append(h, session.Entry{ID: start.ID, Kind: session.Note, Text: m.Text})
+	}
+	r := j.describe(h)
+	for i := range r.Messages {
+		r.Messages[i].Entry = e.ID
+	}
+	r.Entry, r.Through, r.Usage, r.Wire = e.ID, e.Parent, e.Reply.Usage, rebuild(e.Reply.Wire, *e.Request)
+	r.Reply = new(messageOf(len(r.Messages), session.Slot{Entry: e, Message: e.Reply.Message}))
+	return r
 }
 
 // Next is the request that would follow the given entry, or for 0 the present branch.

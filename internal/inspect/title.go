@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/session"
 )
 
 // title tells e in a line. calls are those of the reply before it.

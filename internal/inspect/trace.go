@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/session"
 )
 
 // Journal is a session as it was when it was read.
@@ -178,7 +178,7 @@ func (r *Round) sum() {
 }
 
 func (t *tracer) event(before session.History, e session.Entry) Event {
-	event := Event{Entry: e.ID, Kind: e.Kind, Title: title(e, t.calls), Tool: e.Tool, Status: e.Status, Tokens: e.Tokens(), Span: Span{Started: e.Time}}
+	event := Event{Entry: e.ID, Kind: e.Kind, Title: title(e, t.calls), Tool: cmp.Or(e.Tool, e.Role), Status: cmp.Or(e.Status, string(e.Step), e.Turn), Tokens: e.Tokens(), Span: Span{Started: e.Time}}
 	switch e.Kind {
 	case session.Reply, session.Aside:
 		event.Usage, event.Started = e.Reply.Usage, e.Time.Add(-time.Duration(e.Millis)*time.Millisecond)

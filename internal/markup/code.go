@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/internal/chunker"
 )
 
 // Code colours text as the language of a name or path. If firstLine is above

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/net/html"
 	"pgregory.net/rapid"
 
-	"github.com/lode/lode/internal/proptest"
+	"github.com/lode/lode/internal/testkit/proptest"
 )
 
 func TestHTML(t *testing.T) {

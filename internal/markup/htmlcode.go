@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/internal/chunker"
 )
 
 // CodeHTML renders code as one pre; see Theme.Code. A copy of it leaves the numbers out.

@@ -2,8 +2,8 @@ package markup
 
 import "unicode/utf8"
 
-// MaxTail is the most lines that Stream.Tail gives.
-const MaxTail = 40
+// maxTail is the most lines that Stream.Tail gives.
+const maxTail = 40
 
 // Markdown renders a whole text.
 func (t *Theme) Markdown(text string, width int) []string {
@@ -33,12 +33,12 @@ func (s *Stream) Resize(width int) { s.painter.width = usable(width) }
 func (s *Stream) Write(piece string) []string { return s.painter.paint(s.scanner.write(piece)) }
 
 // Tail returns the lines after the final ones, which may still change, or the
-// last MaxTail of them. It renders them anew, so call it once a frame.
+// last maxTail of them. It renders them anew, so call it once a frame.
 func (s *Stream) Tail() []string {
 	ahead := *s
 	ahead.scanner.rest = settled(s.scanner.rest)
 	lines := ahead.painter.paint(ahead.scanner.finish())
-	return lines[max(len(lines)-MaxTail, 0):]
+	return lines[max(len(lines)-maxTail, 0):]
 }
 
 // settled leaves out of an unfinished line what would only flash: half of a

@@ -11,7 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
-	"github.com/lode/lode/internal/proptest"
+	"github.com/lode/lode/internal/testkit/proptest"
 )
 
 // oddText is made of marks, wide and unsafe characters, and stretches that outgrow what a stream holds.

@@ -11,7 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 func TestFolderOf(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lode/lode/index"
 	"github.com/lode/lode/internal/amount"
+	"github.com/lode/lode/internal/index"
 	"github.com/lode/lode/internal/term"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/lode/lode/eval"
+	"github.com/lode/lode/internal/eval"
 )
 
 // Report writes the modes' figures side by side.

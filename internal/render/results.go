@@ -10,8 +10,8 @@ import (
 
 	"github.com/rivo/uniseg"
 
+	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/retrieve"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/lode/lode/internal/retrieve/navigate"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/retrieve/navigate"
 )
 
 // Symbol writes a name's definitions, then its uses.

@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/lode/lode/internal/proptest"
 	"github.com/lode/lode/internal/secret"
+	"github.com/lode/lode/internal/testkit/proptest"
 )
 
 // In each case the secret stands between « and ». Tokens are put together here, so that scanners leave this file alone.

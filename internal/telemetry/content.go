@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/agent/llm"
 )
 
 // maxContent is the most bytes of any one text that a span carries.

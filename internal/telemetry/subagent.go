@@ -1,6 +1,6 @@
 package telemetry
 
-import "github.com/lode/lode/agent"
+import "github.com/lode/lode/internal/agent"
 
 // subagent gives one that is new a tracer, whose run hangs under the call that started it.
 func (t *tracer) subagent(e agent.Subagent) {

@@ -6,7 +6,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/telemetry"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lode/lode/internal/testenv"
+	"github.com/lode/lode/internal/testkit/testenv"
 	"github.com/lode/lode/internal/tokenizer"
 )
 

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/term"
 )

@@ -3,7 +3,7 @@ package transcript
 import (
 	"strings"
 
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent/session"
 )
 
 // ofSubagent tells what a parent's journal has of one of its subagents.
@@ -20,7 +20,7 @@ func ofSubagent(parent string, e session.Entry) Item {
 	case e.Kind == session.Action:
 		item.Label += ": " + e.Tool + " " + e.Text
 	case e.Status == "":
-		item.Label, item.Text = item.Label+" started as "+e.Tool, e.Text
+		item.Label, item.Text = item.Label+" started as "+e.Role, e.Text
 	default:
 		item.Label, item.Status, item.Text = item.Label+" ended", e.Status, e.Text
 	}

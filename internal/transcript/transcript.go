@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/session"
 )
 
 // Transcript is one conversation of a session. Its text is as it was saved, so a front end must escape it.
@@ -177,7 +177,7 @@ func remark(e session.Entry) Item {
 	case session.Agreed:
 		return Item{Label: "approved plan", Text: e.Text}
 	case session.Aside:
-		return Item{Label: "asked the model aside: " + e.Status}
+		return Item{Label: "asked the model aside: " + string(e.Step)}
 	case session.Undone:
 		return Item{Label: "undid a task", Text: e.Text}
 	case session.Snip:

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/transcript"
 )
 

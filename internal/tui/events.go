@@ -8,7 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/tui/input"
 )

@@ -8,7 +8,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/tui/feed"
@@ -89,7 +90,7 @@ func footerParts(s chat.State, t *markup.Theme, width int) (parts []part) {
 		if share >= 80 {
 			style = t.Warning
 		}
-		add(7, style, fmt.Sprintf("%d%% of %s", share, feed.Tokens(s.Window)))
+		add(7, style, fmt.Sprintf("%d%% of %s", share, amount.Short(s.Window)))
 	}
 	if s.Usage.Input > 0 {
 		add(3, t.Dim, feed.Traffic(s.Usage))

@@ -9,9 +9,9 @@ import (
 
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/markup"
+	"github.com/lode/lode/internal/tools"
 	"github.com/lode/lode/internal/tui/feed"
 	"github.com/lode/lode/internal/tui/screen"
-	"github.com/lode/lode/tools"
 )
 
 const listRows = 8

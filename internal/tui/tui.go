@@ -12,7 +12,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/tui/feed"

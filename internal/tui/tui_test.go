@@ -11,12 +11,12 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/llm"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/markup"
-	"github.com/lode/lode/internal/ptytest"
+	"github.com/lode/lode/internal/testkit/ptytest"
 	"github.com/lode/lode/internal/tui/input"
 	"github.com/lode/lode/internal/tui/screen"
 )

@@ -2,13 +2,13 @@ package web
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/lode/lode/internal/agent/skill"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/textfile"
 )
@@ -57,15 +57,6 @@ func attach(input *chat.Input, file upload) (err error) {
 	case isCommand || input.Text[0] == '!':
 		return errors.New("a command takes no pasted file: save it in the project, and name it")
 	}
-	text := strings.TrimRight(string(decoded), "\r\n")
-	fence := strings.Repeat("`", max(longestRun(text, '`')+1, 3))
-	input.Text += fmt.Sprintf("\n\n%s:\n%s\n%s\n%s", term.CleanLine(file.Name), fence, text, fence)
+	input.Text += "\n\n" + term.CleanLine(file.Name) + ":\n" + markup.Fenced(string(decoded))
 	return nil
-}
-
-func longestRun(text string, of rune) (longest int) {
-	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != of }) {
-		longest = max(longest, len(run))
-	}
-	return longest
 }

@@ -105,6 +105,18 @@ func (s *Server) folderAt(path string) (string, error) {
 // savedOf is the session of the request's {session}, which may be a subagent's.
 func savedOf(r *http.Request) (session.Saved, error) { return app.FindSession(r.PathValue("session")) }
 
+// treeOf is journalOf, without reading again what an open chat has read.
+func (s *Server) treeOf(r *http.Request) (session.Saved, session.Tree, error) {
+	if saved, err := savedOf(r); err == nil {
+		if c := s.chats.holding(saved.ID); c != nil {
+			if tree := c.Tree(saved.ID); tree != nil {
+				return saved, tree, nil
+			}
+		}
+	}
+	return journalOf(r)
+}
+
 // journalOf reads the journal of the request's {session}, also while it is being written.
 func journalOf(r *http.Request) (session.Saved, session.Tree, error) {
 	saved, err := savedOf(r)

@@ -46,7 +46,7 @@ func (s *Server) routes() []route {
 		{"GET /chats/{chat}/file", s.inChat(s.showFile)},
 		{"POST /chats/{chat}/side", s.inChat(s.openSide)},
 		{"POST /chats/{chat}/search", s.inChat(s.search)},
-		{"GET /sessions/{session}/usage", showUsage},
+		{"GET /sessions/{session}/usage", s.showUsage},
 
 		{"GET /sessions/{session}/trace", inspected(showTrace)},
 		{"GET /sessions/{session}/requests/{entry}", inspected(showRequest)},

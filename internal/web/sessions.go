@@ -44,7 +44,7 @@ func (s *Server) listSessions(r *http.Request) (any, error) {
 }
 
 func (s *Server) showSession(r *http.Request) (any, error) {
-	saved, tree, err := journalOf(r)
+	saved, tree, err := s.treeOf(r)
 	if err != nil {
 		return nil, err
 	}
@@ -134,8 +134,8 @@ func (s *Server) exportSession(r *http.Request) (any, error) {
 	}), err
 }
 
-func showUsage(r *http.Request) (any, error) {
-	_, tree, err := journalOf(r)
+func (s *Server) showUsage(r *http.Request) (any, error) {
+	_, tree, err := s.treeOf(r)
 	if err != nil {
 		return nil, err
 	}

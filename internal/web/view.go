@@ -38,6 +38,9 @@ func viewEvent(event agent.Event) object {
 		view[name] = value
 	}
 	view["type"] = event.Type()
+	if remarks := chat.Remarks(event); remarks != nil {
+		view["remarks"] = remarks
+	}
 	render := func(name string, as func(string) string, text string) {
 		if text != "" {
 			view[name] = as(text)

@@ -17,9 +17,9 @@ type Model interface {
 
 // Request is all that a model is told.
 type Request struct {
-	System   string
-	Tools    []Tool
-	Messages []Message
+	System   string    `json:"system,omitempty"`
+	Tools    []Tool    `json:"tools,omitempty"`
+	Messages []Message `json:"messages"`
 }
 
 // Tool describes a function that the model may call.

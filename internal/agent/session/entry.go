@@ -36,15 +36,16 @@ const (
 	Start     Kind = "start"     // Header; always the first entry
 	Switch    Kind = "model"     // Header: another model, thinking level or settings from here on
 	Setup     Kind = "setup"     // Header: another system prompt and other tools from here on
-	Queued    Kind = "queued"    // Text, Status: the user's words, which wait for their turn
+	Queued    Kind = "queued"    // Text, Turn: the user's words, which wait for their turn
 	Withdrawn Kind = "withdrawn" // Ref: a Queued entry that the user took back
 	Deferred  Kind = "deferred"  // as Action, but it awaits approval
 	Action    Kind = "action"    // CallID, Tool, Text: a diff or command about to take effect
-	Aside     Kind = "aside"     // Reply, Millis, Status: a request outside the conversation, and its Step
+	Aside     Kind = "aside"     // Step, Reply, Millis: a request outside the conversation
 	Snip      Kind = "snip"      // Snipped: entries that later requests shorten; Room
 	Summary   Kind = "summary"   // Status, Digest: a step in the life of a summary; Room once it takes effect
 	Branch    Kind = "branch"    // the conversation goes on from Parent, with any Edit
 	Undone    Kind = "undone"    // Text: the title of a task that the user took back; Changed
+	Delegated Kind = "subagent"  // Subagent, CallID, Role: its start, with its task as Text, or its end, with Status and the reason
 	Done      Kind = "done"      // Status, Changed, and Text for the reason
 )
 
@@ -58,26 +59,32 @@ type Entry struct {
 	// Reopened marks the first entry after the journal was taken up again.
 	Reopened bool `json:"reopened,omitempty"`
 
-	Header   *Header     `json:"header,omitempty"`
-	Terms    *Terms      `json:"terms,omitempty"`
-	Reply    *llm.Reply  `json:"reply,omitempty"`
-	Digest   *Digest     `json:"digest,omitempty"`
-	Room     *Room       `json:"room,omitempty"`
-	Ref      int         `json:"ref,omitempty"`
-	CallID   string      `json:"call_id,omitempty"`
-	Subagent string      `json:"subagent,omitempty"` // the one that a Delegated entry links, or whose Action or Aside this is
-	Tool     string      `json:"tool,omitempty"`
-	Status   string      `json:"status,omitempty"`
-	Text     string      `json:"text,omitempty"`
-	Attached string      `json:"attached,omitempty"` // the files that Text names
-	Images   []llm.Image `json:"images,omitempty"`
-	Shown    []Lines     `json:"shown,omitempty"`
-	Sighted  []Sighting  `json:"sighted,omitempty"` // the files that it shows some of, or wrote
-	Facts    []string    `json:"facts,omitempty"`   // by id
-	Snipped  []int       `json:"snipped,omitempty"`
-	Changed  []string    `json:"changed,omitempty"` // the paths that the task changed
-	// Event is the rest of the event that a Test, a Done or the end of a Delegated entry was reported by.
-	Event json.RawMessage `json:"event,omitempty"`
+	Header   *Header      `json:"header,omitempty"`
+	Terms    *Terms       `json:"terms,omitempty"`
+	Request  *llm.Request `json:"request,omitempty"` // for a summary, as it cannot be derived
+	Reply    *llm.Reply   `json:"reply,omitempty"`
+	Digest   *Digest      `json:"digest,omitempty"`
+	Room     *Room        `json:"room,omitempty"`
+	Ref      int          `json:"ref,omitempty"`
+	CallID   string       `json:"call_id,omitempty"`
+	Subagent string       `json:"subagent,omitempty"` // the one that a Delegated entry links, or whose Action or Aside this is
+	Tool     string       `json:"tool,omitempty"`
+	Role     string       `json:"role,omitempty"` // the kind of subagent that a Delegated entry links
+	Step     Step         `json:"step,omitempty"` // what an Aside was for
+	Turn     string       `json:"turn,omitempty"` // when that of a Queued entry comes: Steering or FollowUp
+	Status   string       `json:"status,omitempty"`
+	Text     string       `json:"text,omitempty"`
+	Attached string       `json:"attached,omitempty"` // the files that Text names
+	Images   []llm.Image  `json:"images,omitempty"`
+	Shown    []Lines      `json:"shown,omitempty"`
+	Sighted  []Sighting   `json:"sighted,omitempty"` // the files that it shows some of, or wrote
+	Facts    []string     `json:"facts,omitempty"`   // by id
+	Snipped  []int        `json:"snipped,omitempty"`
+	Changed  []string     `json:"changed,omitempty"` // the paths that the task changed
+	// Notices are what lode has remarked to the user since the entry before.
+	Notices []string `json:"notices,omitempty"`
+	// Detail is for a replay alone: the rest of the event that a Task, a Test, a Done or the end of a Delegated entry was reported by.
+	Detail json.RawMessage `json:"detail,omitempty"`
 
 	Edit *Edit `json:"edit,omitempty"`
 	// Through is the last entry that a Reply's request was made of. Others may have come while it was on its way.

@@ -129,7 +129,7 @@ func (m Message) receipt(e Entry) bool {
 	if m.Turn == Abort {
 		return e.Kind == Done && e.Status == "interrupted"
 	}
-	return e.Kind == Queued && e.Status == m.Turn && e.Text == m.Text
+	return e.Kind == Queued && e.Turn == m.Turn && e.Text == m.Text
 }
 
 // post returns once the listener has dealt with m, or never will.

@@ -24,7 +24,7 @@ func TestAMessageIsJournalledOnceOrRefused(t *testing.T) {
 	for task := range 3 { // tasks begin and end under the senders' hands
 		heard := make(chan struct{}, len(results))
 		stop, err := journal.Listen(func(m session.Message) {
-			if err := journal.Append(session.Entry{Kind: session.Queued, Status: m.Turn, Text: m.Text}); err != nil {
+			if err := journal.Append(session.Entry{Kind: session.Queued, Turn: m.Turn, Text: m.Text}); err != nil {
 				t.Error(err)
 			}
 			heard <- struct{}{}

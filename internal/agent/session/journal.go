@@ -21,7 +21,8 @@ type Journal struct {
 	tree    Tree
 	history History
 	failure error
-	found   int // how many entries it had when it was opened
+	notices []string // for the next entry
+	found   int      // how many entries it had when it was opened
 }
 
 // Create starts a journal in dir that only its owner can read, or without a
@@ -109,6 +110,20 @@ func (j *Journal) Append(e Entry) error {
 	return nil
 }
 
+// Notice has a remark to the user saved with the next entry.
+func (j *Journal) Notice(text string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.notices = append(j.notices, text)
+}
+
+// DropNotices forgets those that no entry has taken.
+func (j *Journal) DropNotices() {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.notices = nil
+}
+
 // Branch makes the conversation that ends with the given entry the present one.
 func (j *Journal) Branch(from int) error { return j.BranchEdited(from, nil) }
 
@@ -131,6 +146,7 @@ func (j *Journal) write(e *Entry) error {
 		return j.failure
 	}
 	e.ID, e.Time = len(j.tree)+1, time.Now().UTC()
+	e.Notices, j.notices = j.notices, nil
 	e.Reopened = j.found > 0 && len(j.tree) == j.found
 	if j.file != nil {
 		line, err := e.encode()

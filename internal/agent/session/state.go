@@ -62,7 +62,7 @@ func (h History) Awaited() (Entry, bool) {
 	return e, e.Kind == Deferred
 }
 
-// The Status of a Queued entry says when its turn comes.
+// The Turn of a Queued entry says when that comes.
 const (
 	Steering = "steer"     // before the next request
 	FollowUp = "follow_up" // after the task

@@ -12,6 +12,8 @@ const (
 	Act     Step = "act"     // any other of the conversation
 
 	Summarise Step = "summarise" // one for a summary, aside from it
+	Delegate  Step = "subagent"  // a subagent's, of which its parent keeps the cost
+	Remember  Step = "remember"  // one in which facts for the memory are picked out
 )
 
 // Step is that of the next request. A request that failed leaves it as it was.

@@ -12,14 +12,6 @@ import (
 	"strings"
 )
 
-// Delegated links a subagent's journal, once when it is started and once when it
-// has ended. It fills Subagent, CallID and Tool for its kind; and Text for its
-// task, or at the end Status and the reason. The model does not see it.
-const Delegated Kind = "subagent"
-
-// Delegate is the Step of an Aside entry that keeps the cost of a subagent's request.
-const Delegate Step = "subagent"
-
 // SubagentID is the session id of a session's subagent.
 func SubagentID(session, subagent string) string { return session + "." + subagent }
 
@@ -82,7 +74,7 @@ func (s Saved) Subagents() ([]SubagentOverview, error) {
 	tree, err := Read(s.Path)
 	list := []SubagentOverview{}
 	for _, start := range tree.subagents() {
-		o := SubagentOverview{Overview: s.Subagent(start.Subagent).Overview(), Kind: start.Tool, Entry: start.ID}
+		o := SubagentOverview{Overview: s.Subagent(start.Subagent).Overview(), Kind: start.Role, Entry: start.ID}
 		o.Title = start.Headline()
 		for _, e := range tree {
 			switch {

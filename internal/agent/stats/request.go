@@ -42,7 +42,7 @@ func Itemise(tree session.Tree) Bill {
 // requestOf reads a reply or an aside, which follows the conversation before.
 func requestOf(e session.Entry, before session.History, held ledger) Request {
 	r := Request{
-		Entry: e.ID, Time: e.Time, Step: session.Step(e.Status), Subagent: e.Subagent,
+		Entry: e.ID, Time: e.Time, Step: e.Step, Subagent: e.Subagent,
 		Retries: e.Reply.Retries, Fallbacks: e.Reply.Fallbacks, Usage: e.Reply.Usage, BySource: map[Source]int{},
 	}
 	switch {

@@ -17,11 +17,11 @@ func TestABillsRequestsAddUpToItsTotal(t *testing.T) {
 		{Kind: session.Task, Text: "first"},
 		{Kind: session.Context, Text: strings.Repeat("code ", 200)},
 		{Kind: session.Reply, Reply: reply(llm.Usage{Input: 400, Output: 7, Cost: 0.5})},
-		{Kind: session.Aside, Status: string(session.Delegate), Subagent: "a", Reply: reply(llm.Usage{Input: 50, Unpriced: true})},
+		{Kind: session.Aside, Step: session.Delegate, Subagent: "a", Reply: reply(llm.Usage{Input: 50, Unpriced: true})},
 		{Kind: session.Result, Tool: "bash", Text: strings.Repeat("output ", 200)},
 		{Kind: session.Reply, Reply: reply(llm.Usage{Input: 900, Cached: 400, Cost: 0.25})},
 		{Kind: session.Task, Text: "second"},
-		{Kind: session.Aside, Status: string(session.Summarise), Reply: reply(llm.Usage{Input: 60, Estimated: true})},
+		{Kind: session.Aside, Step: session.Summarise, Reply: reply(llm.Usage{Input: 60, Estimated: true})},
 	}
 	for i := range tree {
 		tree[i].ID, tree[i].Parent = i+1, i

@@ -18,7 +18,7 @@ func TestEveryRequestOfAJournalCountsOnce(t *testing.T) {
 		{Kind: session.Reply, Reply: reply(10), Reopened: true}, // and then killed
 		{Kind: session.Reply, Reply: reply(100), Reopened: true},
 		{Kind: session.Done, Status: "completed"},
-		{Kind: session.Aside, Status: "remember", Reply: reply(1000)},
+		{Kind: session.Aside, Step: session.Remember, Reply: reply(1000)},
 		{Kind: session.Task, Text: "left behind"},
 		{Kind: session.Reply, Reply: reply(20)},
 		{Kind: session.Branch, Parent: 8},

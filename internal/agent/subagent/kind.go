@@ -26,6 +26,8 @@ type Kind struct {
 	MaxTurns     int    // requests
 	MaxTokens    int    // in and out, over all requests
 
+	model string // as the definition asks for it, in vain
+
 	// Each holds the names of tools, of their servers or of their families.
 	offered, altering, withheld []string
 }
@@ -46,6 +48,9 @@ func parse(name string, doc frontmatter.Document) (k Kind, err error) {
 	}
 	if k.MaxTokens, err = number(doc, "maxTokens", defaultTokens); err != nil {
 		return k, err
+	}
+	if model := doc.Text("model"); !strings.EqualFold(model, "inherit") {
+		k.model = model
 	}
 	k.grant(doc)
 	return k, nil

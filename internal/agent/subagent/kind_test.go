@@ -99,3 +99,15 @@ func TestLaterFilesWinAndBadOnesAreNamed(t *testing.T) {
 		t.Errorf("got %v", problems)
 	}
 }
+
+func TestAModelInADefinitionIsReportedAsIgnored(t *testing.T) {
+	for fields, want := range map[string]string{
+		"model: haiku": `names the model "haiku", which is ignored`, "model: inherit": "", "": "",
+		"model: haiku\ntools: nope": "that there are not: nope; and names the model",
+	} {
+		kinds, _ := subagent.Load(folder(t, map[string]string{"mine.md": "---\ndescription: d\n" + fields + "\n---\nLook."}))
+		if err := kinds[len(kinds)-1].Check(present()); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v, want %q", fields, err, want)
+		}
+	}
+}

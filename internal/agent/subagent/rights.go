@@ -34,7 +34,8 @@ func (k Kind) Choose(parents []tools.Tool, readOnly bool) (chosen []tools.Tool, 
 	return chosen, altering
 }
 
-// Check reports the names in the definition that are neither lode's own nor those of any of present.
+// Check reports what the definition asks for and will not get: a model, or tools
+// that are neither lode's own nor among present.
 func (k Kind) Check(present []tools.Tool) error {
 	var unknown []string
 	for _, name := range slices.Concat(k.offered, k.withheld) {
@@ -44,10 +45,17 @@ func (k Kind) Check(present []tools.Tool) error {
 			unknown = append(unknown, name)
 		}
 	}
-	if unknown == nil {
+	var faults []string
+	if unknown != nil {
+		faults = append(faults, fmt.Sprintf("names tools that there are not: %.300s", strings.Join(unknown, ", ")))
+	}
+	if k.model != "" {
+		faults = append(faults, fmt.Sprintf("names the model %.80q, which is ignored: a subagent has its parent's", k.model))
+	}
+	if faults == nil {
 		return nil
 	}
-	return fmt.Errorf("%s names tools that there are not: %.300s", k.Path, strings.Join(unknown, ", "))
+	return fmt.Errorf("%s %s", k.Path, strings.Join(faults, "; and "))
 }
 
 func isOwn(name string) bool {

@@ -26,6 +26,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/lode/lode/internal/atomicfile"
+	"github.com/lode/lode/internal/lifeline"
 )
 
 // Limits on what is covered.
@@ -147,4 +148,16 @@ func names(dir string) []string {
 	defer folder.Close()
 	found, _ := folder.Readdirnames(-1)
 	return found
+}
+
+// TemporaryHome makes a home for [Open] that lasts until remove is called, or the process ends.
+func TemporaryHome() (home string, remove func(), err error) {
+	if home, err = os.MkdirTemp("", "lode-undo-"); err != nil {
+		return "", nil, err
+	}
+	line := lifeline.Hold(`rm -rf -- "$1"`, home)
+	return home, func() {
+		os.RemoveAll(home)
+		line.Release()
+	}, nil
 }

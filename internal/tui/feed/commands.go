@@ -7,7 +7,7 @@ import (
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/doctor"
 	"github.com/lode/lode/internal/markup"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 const resultLines = 4

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
 	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/markup"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/tools"
 )
 
 // Feed is for one goroutine.
@@ -95,7 +95,7 @@ func (f *Feed) Take(event agent.Event) {
 	case chat.Shell:
 		f.runShell(e)
 	case agent.Remembered:
-		f.hold(remarks(remembered(e)))
+		f.hold(remarks(chat.Remarks(e)))
 	case chat.Question:
 		f.asked = nil
 	case chat.State, chat.Settled, chat.Request:
@@ -153,7 +153,7 @@ func (f *Feed) takeStep(event agent.Event) {
 		f.calls, f.asked, f.testing, f.activity = nil, nil, nil, ""
 		f.add(apart, f.closing(e))
 	default:
-		f.show(remarks(upkeep(event)))
+		f.show(remarks(chat.Remarks(event)))
 	}
 }
 

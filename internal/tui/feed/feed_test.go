@@ -9,13 +9,13 @@ import (
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/plan"
-	"github.com/lode/lode/agent/undo"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/internal/agent/undo"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/markup"
-	"github.com/lode/lode/retrieve"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/tools"
 )
 
 func final(events ...agent.Event) string {

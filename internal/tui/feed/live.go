@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/textfile"
 )
 
 const panelLines = 5
@@ -52,7 +53,7 @@ func (f *Feed) work() (lines []string) {
 		} else if s.Activity != "" {
 			progress += " · " + Plain(s.Activity)
 		}
-		lines = append(lines, f.heading(mark, s.Kind+" "+s.ID, firstLine(s.Task), ""), f.Dim.Render(Fit("  └ "+progress, f.width)))
+		lines = append(lines, f.heading(mark, s.Kind+" "+s.ID, textfile.FirstLine(s.Task), ""), f.Dim.Render(Fit("  └ "+progress, f.width)))
 	}
 	if run := f.shell; run != nil {
 		lines = append(lines, f.heading(mark, "$", run.command, ""))

@@ -116,16 +116,3 @@ func (l look) flow(parts []string) (lines []string) {
 func (l look) counts(added, removed int) string {
 	return l.Good.Render(fmt.Sprintf("+%d", added)) + " " + l.Bad.Render(fmt.Sprintf("-%d", removed))
 }
-
-// Tokens gives a count in at most five columns.
-func Tokens(n int) string {
-	switch {
-	case n < 1000:
-		return fmt.Sprint(n)
-	case n < 99_950:
-		return strings.Replace(fmt.Sprintf("%.1fk", float64(n)/1e3), ".0", "", 1)
-	case n < 999_500:
-		return fmt.Sprintf("%.0fk", float64(n)/1e3)
-	}
-	return strings.Replace(fmt.Sprintf("%.1fM", float64(n)/1e6), ".0", "", 1)
-}

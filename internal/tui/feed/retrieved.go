@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/agent"
+	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/amount"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 const shownFiles = 4
@@ -28,7 +28,7 @@ func retrieval(e agent.Retrieved) card {
 	}
 	return card{step, func(l look, full bool) []string {
 		about := amount.Of(len(e.Places), "place") + " in " + amount.Of(len(files), "file")
-		heading := []string{l.heading(l.Accent.Render("◆"), "Retrieved", about, l.Dim.Render(Tokens(e.Tokens)+" tokens"))}
+		heading := []string{l.heading(l.Accent.Render("◆"), "Retrieved", about, l.Dim.Render(amount.Short(e.Tokens)+" tokens"))}
 		if full {
 			return append(heading, Indent("  ", l.listing(e.Pack, agent.ToolCall{}))...)
 		}

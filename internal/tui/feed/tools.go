@@ -6,23 +6,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent"
-	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/console"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/textfile"
+	"github.com/lode/lode/internal/tools"
 )
 
 const diffLines = 24
 
 func subject(call agent.ToolCall) string {
 	return cmp.Or(call.Subject, session.Subject(llm.Call{Name: call.Name, Arguments: call.Arguments}))
-}
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return strings.TrimSpace(line)
 }
 
 func toolCard(call agent.ToolCall, result agent.ToolResult) card {
@@ -46,7 +42,7 @@ func toolCard(call agent.ToolCall, result agent.ToolResult) card {
 			_, warning, _ := strings.Cut(text, "\n")
 			note = l.diffCounts(call.Diff)
 			body = Indent("  ", l.shorten(l.Diff(call.Diff, l.width-margin), diffLines, 0, full))
-			body = append(body, l.barred(l.words(l.Warning, firstLine(warning), barWidth))...)
+			body = append(body, l.barred(l.words(l.Warning, textfile.FirstLine(warning), barWidth))...)
 		case call.Name == "bash":
 			body = l.barred(l.shorten(l.words(l.Dim, strings.TrimSuffix(text, "[exit 0]"), barWidth), 2, 3, full))
 		case full:
@@ -97,7 +93,7 @@ func testCard(e agent.TestResult) card {
 }
 
 func spent(s agent.Subagent) string {
-	return fmt.Sprintf("%s · %s tokens", amount.Of(s.Calls, "call"), Tokens(s.Usage.Input+s.Usage.Output))
+	return fmt.Sprintf("%s · %s tokens", amount.Of(s.Calls, "call"), amount.Short(s.Usage.Input+s.Usage.Output))
 }
 
 func (f *Feed) subagent(s agent.Subagent) {
@@ -115,7 +111,7 @@ func (f *Feed) subagent(s agent.Subagent) {
 		if s.Status != agent.Completed {
 			mark = l.Warning.Render("⊘")
 		}
-		return append([]string{l.heading(mark, s.Kind+" "+s.ID, firstLine(s.Task), l.Dim.Render(spent(s)))}, l.barred(l.words(l.Dim, s.Reason, barWidth))...)
+		return append([]string{l.heading(mark, s.Kind+" "+s.ID, textfile.FirstLine(s.Task), l.Dim.Render(spent(s)))}, l.barred(l.words(l.Dim, s.Reason, barWidth))...)
 	}})
 }
 

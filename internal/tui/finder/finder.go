@@ -14,12 +14,12 @@ import (
 	tea "charm.land/bubbletea/v2"
 	uv "github.com/charmbracelet/ultraviolet"
 
-	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/editor"
 	"github.com/lode/lode/internal/markup"
+	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/tui/input"
 	"github.com/lode/lode/internal/tui/screen"
-	"github.com/lode/lode/retrieve"
 )
 
 type finder struct {
@@ -44,10 +44,10 @@ type finder struct {
 
 // Run holds the terminal until the user leaves. req has the first query, which may be empty.
 // Ctrl-C gives [context.Canceled].
-func Run(ctx context.Context, in, out *os.File, dir string, retrieval app.Retrieval, req retrieve.Request) error {
+func Run(ctx context.Context, in, out *os.File, dir string, retrieval codebase.Retrieval, req retrieve.Request) error {
 	searches := newSearches()
 	retrieval.Notify, retrieval.Progress = searches.notify, searches.progress
-	project, err := app.OpenProject(dir, retrieval)
+	project, err := codebase.Open(dir, retrieval)
 	if err != nil {
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/internal/retrieve"
 )
 
 // searches runs one search at a time, for the latest query.
@@ -45,7 +45,7 @@ func newSearches() *searches {
 	}
 }
 
-func (s *searches) start(ctx context.Context, project *app.Project, req retrieve.Request) (stop func()) {
+func (s *searches) start(ctx context.Context, project *codebase.Project, req retrieve.Request) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	s.ctx = ctx
 	var working sync.WaitGroup
@@ -72,7 +72,7 @@ func (s *searches) start(ctx context.Context, project *app.Project, req retrieve
 	}
 }
 
-func (s *searches) search(ctx context.Context, project *app.Project, req retrieve.Request, query string) answer {
+func (s *searches) search(ctx context.Context, project *codebase.Project, req retrieve.Request, query string) answer {
 	a, began := answer{query: query}, time.Now()
 	if req.Query = query; query != "" {
 		a.results, a.err = project.Search(ctx, req)

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/lode/lode/internal/chat"
-	"github.com/lode/lode/internal/proptest"
+	"github.com/lode/lode/internal/testkit/proptest"
 )
 
 const up, down, left, esc = "\x1b[A", "\x1b[B", "\x1b[D", "\x1b"

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/lode/lode/internal/ptytest"
+	"github.com/lode/lode/internal/testkit/ptytest"
 )
 
 // again runs this test in a shell on a terminal, as $LODE in script.

@@ -30,8 +30,10 @@ export function changes(root, context, badge) {
   fill(root, toolbar, h("div", { class: "b-scroll b-changes" }, outcome, files, rest));
 
   /** @param {Remark[]} remarks */
-  const listed = (remarks) => h("ul", null, remarks.map(({ path, reason }) =>
-    h("li", null, h("button", { type: "button", class: "link mono", onclick: () => context.openFile(path) }, path), `: ${reason}`)));
+  const listed = (remarks) => h("ul", null, remarks.map(({ path, kind, reason }) => {
+    const gone = kind === "deleted" || reason === "removed";
+    return h("li", null, gone ? h("span", { class: "mono" }, path) : h("button", { type: "button", class: "link mono", onclick: () => context.openFile(path) }, path), `: ${reason}`);
+  }));
 
   /** @param {FileChange} file @param {boolean} open */
   function card(file, open) {

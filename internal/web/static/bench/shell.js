@@ -2,15 +2,12 @@
 
 import { get, post } from "../lib/api.js";
 import { fill, h, icon, reason } from "../lib/dom.js";
-import { withoutEscapes } from "../work/step.js";
+import { asShown } from "../work/step.js";
 
 /** @typedef {import("../lib/events.js").Shell & {seq?: number}} Step */
 
 const maxRuns = 30;
 const pastPages = 4; // of the chat's history, in which earlier commands are looked for
-
-/** A progress bar redraws its line: the last drawing stays. @param {string} output */
-const settled = (output) => withoutEscapes(output).split("\n").map((line) => line.split("\r").findLast(Boolean) ?? "").join("\n").trimEnd();
 
 /** @param {string} chat @returns {Promise<Step[]>} */
 async function pastSteps(chat) {
@@ -77,7 +74,7 @@ export function shell(root, context, badge) {
   function paint() {
     cancelAnimationFrame(frame);
     const following = runs.scrollHeight - runs.scrollTop - runs.clientHeight < 40;
-    if (running) running.output.textContent = settled(running.text);
+    if (running) running.output.textContent = asShown(running.text);
     if (following) runs.scrollTop = runs.scrollHeight;
   }
 

@@ -4,6 +4,7 @@ import { percent, tokens, traffic } from "../lib/format.js";
 import { tokenCount } from "./message.js";
 import { badge, clock, facts, figure, fold, paged, verbatim } from "./parts.js";
 import { tone } from "./rows.js";
+import { wirePane } from "./wire.js";
 
 /** @typedef {import("./types.js").Parts} Parts */
 /** @typedef {import("./journal.js").Journal} Journal */
@@ -51,9 +52,9 @@ export function storedCard(stored, source, open = false) {
   return fold(heading, async () => verbatim((await source.payload(stored.entry)).text), open);
 }
 
-/** @param {import("./types.js").Summary} summary @param {boolean} open */
-function summaryCard(summary, open) {
-  const { room, stage } = summary;
+/** @param {import("./types.js").Summary} summary @param {Journal} source @param {boolean} open */
+function summaryCard(summary, source, open) {
+  const { room, stage, request } = summary;
   const replaced = !summary.in_effect && (stage === "active" || stage === "folded");
   const heading = [
     h("strong", null, summary.form),
@@ -74,6 +75,7 @@ function summaryCard(summary, open) {
       ["Direction", summary.direction],
     ]),
     summary.text && verbatim(summary.text, "dbg-block"),
+    !!request && fold([h("span", null, "What the model was asked")], async () => wirePane((await source.request(request)).wire, `summary-${request}`)),
   ];
   return fold(heading, body, open);
 }
@@ -102,7 +104,7 @@ export function budgetPane(budget, source, opened) {
     section(
       "Summaries",
       summaries.length ? "Newest first. Each is checked as a candidate, and made active when room is needed." : "None has been needed.",
-      paged(summaries.toReversed(), (summary) => kept(`summary ${summary.entry}`, summary === summaries.at(-1), (open) => summaryCard(summary, open)), 6),
+      paged(summaries.toReversed(), (summary) => kept(`summary ${summary.entry}`, summary === summaries.at(-1), (open) => summaryCard(summary, source, open)), 6),
     ),
     section(
       "Stored payloads",

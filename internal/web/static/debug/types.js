@@ -31,7 +31,7 @@
 /**
  * @typedef {{entry: number, form: string, from: number, through: number, direction?: string, stage: string, in_effect: boolean,
  *   stages: {entry: number, stage: string, time: string}[], text?: string, tokens: number, reason?: string, usage?: Usage,
- *   room?: {window: number, before: number, after: number}}} Summary
+ *   request?: number, room?: {window: number, before: number, after: number}}} Summary
  */
 /** @typedef {{at: number, window: number, limit: number, used: number, parts: Parts, stored: Stored[], summaries: Summary[]}} Budget */
 /** @typedef {{entry: number, kind: string, text: string, reasoning?: string, tokens: number}} Payload */

@@ -7,7 +7,6 @@
 /** @typedef {{value: string, label: string, detail?: string, current?: boolean}} Choice */
 /** @typedef {{value?: string, text?: string, dismissed?: boolean}} Answer */
 /** @typedef {{effect: string, subject: string, diff?: string, unsandboxed?: boolean, strangers?: boolean, call_id?: string, subagent?: string}} Approval */
-/** @typedef {{before?: number, after?: number, window?: number}} Room */
 
 /**
  * @typedef {{type: "state", dir: string, session?: string, model?: string, thinking?: string, mode: string, sandbox?: string,
@@ -48,13 +47,12 @@
  *   | {type: "began", session: string, messages: number}
  *   | {type: "settled", id: number}
  *   | {type: "user", text: string, images?: Image[]}
- *   | {type: "reasoning" | "entered" | "steered" | "notice", text: string}
+ *   | {type: "reasoning" | "entered" | "steered", text: string}
  *   | {type: "start", session: string, model: string, window: number}
  *   | {type: "retrieval_start"}
  *   | {type: "request_start", turn: number}
  *   | {type: "reply", turn: number, usage: Usage, model?: string, failed?: boolean}
- *   | {type: "recalled" | "remembered", facts?: {text: string}[], refused?: string[], error?: string}
- *   | ({type: "snipped" | "compacted" | "summary", stage?: string, reason?: string} & Room)} ChatEvent
+ *   | {type: "notice" | "recalled" | "remembered" | "snipped" | "compacted" | "summary", remarks?: string[]}} ChatEvent
  */
 
 export {};

@@ -136,7 +136,7 @@ export class Shell {
     if (!tabs.includes(address.view)) address.view = "chat";
     if (location.hash !== fragment(address)) history.replaceState(null, "", fragment(address));
     document.title = `${chat?.question ? "(?) " : chat?.state.busy ? "● " : ""}${address.project && `${baseName(address.project)} · `}lode`;
-    this.#flag.className = chat?.question ? "flag" : chat?.state.busy ? "spinner" : "unseen";
+    this.#flag.className = chat?.question || chat?.state.held ? "flag" : chat?.state.busy ? "spinner" : "unseen";
     for (const tab of this.#tabs) tab.ariaCurrent = tab.dataset.tab === address.view ? "page" : null;
     this.#benchButton.ariaPressed = String(address.bench);
     this.#talk.hidden = address.view !== "chat";

@@ -83,13 +83,15 @@ export class Sidebar {
     /** @type {{chats: Listing[]}} */
     const { chats } = await get("/chats");
     const [dir, session, archived] = [this.#project, this.#session, this.#archived];
-    const key = JSON.stringify(chats.map((chat) => [chat.session, chat.state.busy]));
+    const key = JSON.stringify(chats.map((chat) => [chat.session, chat.state.session, chat.state.busy]));
     this.#data.chats = chats;
     if (key !== this.#read.key || Date.now() - this.#read.time > rereadMs) {
       this.#read = { key, time: Date.now() };
       /** @type {{sessions: Session[]}} */
       const { sessions } = await get("/sessions", { dir, archived });
-      const branches = sessions.some(({ id }) => id === session) ? await branchesOf(session) : [];
+      // Until its chat has the session, the server would read the journal once more for this.
+      const open = chats.some((chat) => chat.state.session === session);
+      const branches = open && sessions.some(({ id }) => id === session) ? await branchesOf(session) : [];
       if (dir !== this.#project || session !== this.#session || archived !== this.#archived) return;
       this.#data = { chats, sessions, branches };
     }
@@ -99,7 +101,7 @@ export class Sidebar {
   /** The list stays, without claiming that anything runs or asks. @param {unknown} error */
   #failed(error) {
     if (!this.#drawn) return void fill(this.#list, h("li", { class: "empty" }, withCode(reason(error))));
-    this.#data.chats = this.#data.chats.map((chat) => ({ ...chat, asking: false, state: { ...chat.state, busy: false } }));
+    this.#data.chats = this.#data.chats.map((chat) => ({ ...chat, asking: false, state: { ...chat.state, busy: false, held: false } }));
     this.#draw();
   }
 
@@ -129,8 +131,8 @@ export class Sidebar {
       event.preventDefault();
       this.#actions.open(id);
     };
-    const standing = chat?.asking
-      ? h("span", { class: "badge warn" }, "asks")
+    const standing = chat?.asking || chat?.state.held
+      ? h("span", { class: "badge warn" }, chat.asking ? "asks" : "held")
       : running
         ? h("span", { class: "spinner", role: "img", "aria-label": "running" })
         : h("span", { class: "when" }, elsewhere ? "in use" : status === "damaged" ? status : ago(updated));

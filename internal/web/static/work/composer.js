@@ -89,8 +89,9 @@ export class Composer {
 
   showControls() {
     const { busy, model, plan } = this.#chat.state;
-    this.#stop.hidden = !busy || this.#settingUp;
-    this.field.placeholder = busy && model && !this.#settingUp ? "Steer the task" : plan ? "Say what to change in the plan" : "Ask or give a task · / commands · @ files · ! shell";
+    const working = busy && !this.#settingUp && this.#chat.question?.form !== "edit";
+    this.#stop.hidden = !working;
+    this.field.placeholder = working && model ? "Steer the task" : plan ? "Say what to change in the plan" : "Ask or give a task · / commands · @ files · ! shell";
   }
 
   /** Puts the messages that were waiting in a chat that is gone back in the draft. @param {string} id the chat's */

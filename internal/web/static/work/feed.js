@@ -1,10 +1,10 @@
 import { fill, h, icon, withCode } from "../lib/dom.js";
 import { counted, firstLine, tokens } from "../lib/format.js";
 import { linkPaths } from "../lib/paths.js";
-import { closing, message, output, remarks } from "./blocks.js";
+import { closing, message, output } from "./blocks.js";
 import { milestoneLine, planCard } from "./plan.js";
 import { Speech, answer, thought } from "./reply.js";
-import { Step, spinner, withoutEscapes } from "./step.js";
+import { Step, asShown, spinner } from "./step.js";
 import { callCard, finishCall, finishTest, retrievedCard } from "./tools.js";
 
 /** @import { Approval, ChatEvent, Nested, Shell, Subagent, ToolCall } from "../lib/events.js" */
@@ -91,7 +91,7 @@ export class Feed {
         this.settle();
         return this.#add(closing(event, this.#openFile));
       default:
-        this.#remark(event);
+        if ("remarks" in event) for (const text of event.remarks ?? []) this.#add(h("p", { class: "remark" }, withCode(text)));
     }
   }
 
@@ -128,11 +128,6 @@ export class Feed {
   /** @param {HTMLElement} element */
   #add(element) {
     this.element.append(element);
-  }
-
-  /** @param {ChatEvent} event */
-  #remark(event) {
-    for (const text of remarks(event)) this.#add(h("p", { class: "remark" }, withCode(text)));
   }
 
   /** @param {Subagent} event */
@@ -173,7 +168,7 @@ export class Feed {
     const run = this.#shell;
     run.text += event.output ?? "";
     if (run.text.length > shellLimit) run.text = "[earlier output is left out]\n" + run.text.slice(-shellLimit / 2);
-    fill(run.body, withoutEscapes(run.text).trimEnd());
+    fill(run.body, asShown(run.text));
     requestAnimationFrame(() => (run.body.scrollTop = run.body.scrollHeight));
     if (!event.ending) return;
     run.step.title(icon("terminal", event.failed ? "bad" : ""), "shell", h("code", null, run.command), h("span", { class: event.failed ? "bad" : null }, event.ending));

@@ -1,9 +1,9 @@
 // A plan's card, and the strip above the composer that follows the open plan.
 
 import { get } from "../lib/api.js";
-import { fill, h, icon } from "../lib/dom.js";
+import { fill, h, icon, withCode } from "../lib/dom.js";
 import { firstLine } from "../lib/format.js";
-import { Step, markup, spinner } from "./step.js";
+import { Step, markup, spinner, visible } from "./step.js";
 
 /** @import { ChatEvent, Milestone, Plan, State } from "../lib/events.js" */
 
@@ -33,7 +33,7 @@ export function planCard(plan) {
   const { document: text, revision = 0 } = plan;
   const open = plan.state === "waiting" ? (plan.questions ?? []).filter((question) => !question.answer) : [];
   const rows = milestones(plan).map(({ title, state, check, reason }) =>
-    h("li", null, mark(state), h("span", { class: "grow" }, title, h("span", { class: "unseen" }, ` (${state})`), reason && h("p", { class: "dim" }, reason)), h("code", { class: "dim clip" }, check || "no check")),
+    h("li", null, mark(state), h("span", { class: "grow" }, title, h("span", { class: "unseen" }, ` (${state})`), h("p", { class: "check dim mono" }, check ? visible(check) : "no check"), reason && h("p", { class: "dim" }, reason))),
   );
   return h(
     "section",
@@ -42,16 +42,16 @@ export function planCard(plan) {
     h(
       "div",
       { class: "body stack" },
-      open.map(({ question }) => h("p", null, question)),
-      text && [h("p", null, text.goal), h("ol", null, rows), new Step().title(icon("file"), "Read the whole plan", "").holds(() => markup(plan.html)).element],
+      open.map(({ question }) => h("p", null, withCode(question))),
+      text && [h("p", null, withCode(text.goal)), h("ol", null, rows), new Step().title(icon("file"), "Read the whole plan", "").holds(() => markup(plan.html)).element],
     ),
   );
 }
 
 /** @param {Milestone} event */
 export function milestoneLine(event) {
-  const heading = [h("span", { class: "dim" }, `Milestone ${event.number}/${event.of}`), h("strong", null, event.title)];
-  return h("div", { class: "milestone row wrap" }, mark(event.state), heading, event.state !== "running" && badge(event.state), h("span", { class: "dim" }, event.reason));
+  const heading = [h("span", { class: "dim" }, `Milestone ${event.number}/${event.of}`), " ", h("strong", null, event.title), " ", event.state !== "running" && badge(event.state)];
+  return h("div", { class: "milestone" }, mark(event.state), h("div", { class: "grow" }, heading, event.reason && h("p", { class: "dim" }, event.reason)));
 }
 
 export class PlanBar {

@@ -118,6 +118,7 @@ function words({ form, title, text = "" }, reply) {
   const key = `edit.${title}`;
   const [base, edited] = form === "edit" ? recall(sessionStorage, key, /** @type {string[]} */ ([])) : [];
   field.value = base === text ? edited : text;
+  if (form === "edit") field.setSelectionRange(0, 0);
   if (form === "edit") field.addEventListener("input", () => keep(sessionStorage, key, [text, field.value]));
   /** @param {Answer} answer */
   const end = (answer) => {

@@ -60,9 +60,14 @@ export function plain(text, tone = "") {
   return text.trim() !== "" && h("pre", { class: `plain ${tone}`, tabindex: 0 }, withoutEscapes(text).trimEnd());
 }
 
-/** Drops the colours and cursor moves of a command's output. @param {string} text */
-export function withoutEscapes(text) {
-  return text.replace(/\x1b\[[0-9;?]*[ -/]*[@-~]/g, "");
+/** Drops the colours, links and cursor moves of a command's output. @param {string} text */
+function withoutEscapes(text) {
+  return text.replace(/\x1b(?:\[[0-9;?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z])/g, "");
+}
+
+/** A command's output as a terminal would leave it: of a line that is drawn again and again, the last drawing. @param {string} output */
+export function asShown(output) {
+  return withoutEscapes(output).split("\n").map((line) => line.split("\r").findLast(Boolean) ?? "").join("\n").trimEnd();
 }
 
 /** Spells out the characters that would hide or reorder what a person is asked to allow. @param {string} text */

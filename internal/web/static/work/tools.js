@@ -49,6 +49,8 @@ export function finishCall(step, call, result, openFile) {
   } else if (call.name === "bash") {
     const output = text.replace(/\[exit 0\]$/, "").trimEnd();
     title(icon("terminal"), output ? counted(output.split("\n").length, "line") : "no output").holds(() => [whole(), plain(output)]);
+  } else if (call.name === "ask_user") {
+    title(icon("check"), "").holds(() => [whole(), plain(text)]);
   } else {
     const extent = call.name === "search" ? counted(text.split(/^## /m).length - 1, "place") : counted(text.split("\n").length, "line");
     title(icon(call.name === "read" ? "file" : ["search", "grep", "find"].includes(call.name) ? "search" : "check"), extent);
@@ -89,7 +91,7 @@ export function retrievedCard(event, openFile) {
   const places = event.places ?? [];
   const files = [...new Set(places.map((place) => place.path))];
   return new Step()
-    .title(icon("search", "accent"), "retrieved", files.map(baseName).join(", ") || "no further code", `${counted(places.length, "place")} · ${tokens(event.tokens)} tokens`)
+    .title(icon("search", "accent"), "retrieved", [...new Set(files.map(baseName))].join(", ") || "no further code", `${counted(places.length, "place")} · ${tokens(event.tokens)} tokens`)
     .holds(() => h("div", null, places.map((place) => placeLink(place, openFile))));
 }
 

@@ -1,0 +1,89 @@
+package undo
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/aymanbagabas/go-udiff"
+)
+
+// reverse is what now would be without c, or else why that cannot be said.
+func (s *Store) reverse(c change, now state) (want state, conflict string, err error) {
+	switch {
+	case now.same(c.After):
+		return c.Before, "", nil
+	case now.same(c.Before):
+		return now, "", nil
+	case now.Kind == folder && c.After.Kind == folder && c.Before.Kind != folder:
+		return c.Before, "", nil
+	case now.Kind == folder && c.Before.Kind == folder, now.Kind == absent && c.Before.Kind == folder && c.After.Kind == folder:
+		return now, "", nil
+	case now.Kind == absent:
+		return now, "it was deleted after the task changed it", nil
+	case c.After.Kind == absent:
+		return now, "it was made anew after the task deleted it", nil
+	case c.Before.Kind == absent:
+		return now, "it was changed after the task created it", nil
+	}
+	const overlap = "it was changed in the same place after the task changed it"
+	if now.Kind != file || c.Before.Kind != file || c.After.Kind != file || now.Hash == "" {
+		return now, overlap, nil
+	}
+	if want = now; now.Mode == c.After.Mode {
+		want.Mode = c.Before.Mode
+	}
+	switch {
+	case c.Before.Hash == c.After.Hash || now.Hash == c.Before.Hash:
+		return want, "", nil
+	case now.Hash == c.After.Hash:
+		want.Hash = c.Before.Hash
+		return want, "", nil
+	}
+	var texts [3][]byte
+	for i, st := range []state{c.After, c.Before, now} {
+		if texts[i], err = s.content(st); err != nil {
+			return now, err.Error(), nil
+		}
+		if bytes.IndexByte(texts[i], 0) >= 0 {
+			return now, "it is binary, and was changed after the task changed it", nil
+		}
+	}
+	merged, ok := merge(string(texts[0]), string(texts[1]), string(texts[2]))
+	if !ok {
+		return now, overlap, nil
+	}
+	want.Hash, err = s.put([]byte(merged))
+	return want, "", err
+}
+
+// merge makes the changes from base to a and to b, if an untouched line parts
+// each of a's from each of b's.
+func merge(base, a, b string) (string, bool) {
+	ours, theirs := udiff.Lines(base, a), udiff.Lines(base, b)
+	edits := slices.Clone(theirs)
+	for _, our := range ours {
+		from, to := reach(base, our)
+		at := slices.IndexFunc(theirs, func(their udiff.Edit) bool { return their.Start <= to && from <= their.End })
+		if at >= 0 && theirs[at] != our {
+			return "", false
+		} else if at < 0 {
+			edits = append(edits, our)
+		}
+	}
+	merged, err := udiff.Apply(base, edits)
+	return merged, err == nil
+}
+
+// reach widens a deletion over the repeats beside it, any of which it may as well have meant.
+func reach(base string, e udiff.Edit) (from, to int) {
+	from, to = e.Start, e.End
+	if run := base[e.Start:e.End]; e.New == "" && run != "" {
+		for from >= len(run) && base[from-len(run):from] == run {
+			from -= len(run)
+		}
+		for to+len(run) <= len(base) && base[to:to+len(run)] == run {
+			to += len(run)
+		}
+	}
+	return from, to
+}

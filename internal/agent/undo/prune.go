@@ -1,0 +1,84 @@
+package undo
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Limits on what is kept.
+const (
+	maxTasks        = 50
+	maxHistoryBytes = 1 << 30 // of the files that tasks changed; the newest task is kept whatever its size
+	keepUnused      = 90 * 24 * time.Hour
+	keepGone        = 24 * time.Hour
+)
+
+// prune drops old tasks, and contents that nothing refers to. While the store
+// is in use it leaves that to the last user.
+func (s *Store) prune() error {
+	held, err := lock(s.path("lock"), unix.LOCK_EX|unix.LOCK_NB)
+	if err != nil {
+		return nil
+	}
+	defer held.Close()
+	tasks, err := s.tasks(context.Background())
+	if err != nil {
+		return err
+	}
+	needed, kept, size := map[string]bool{}, 0, int64(0)
+	for _, t := range tasks {
+		dir := s.path("tasks", t.ID)
+		if t.running {
+			return nil
+		}
+		if !t.matters() || kept >= maxTasks || size > maxHistoryBytes {
+			err = errors.Join(err, os.RemoveAll(dir))
+			continue
+		}
+		kept++
+		os.Remove(filepath.Join(dir, "before"))
+		for _, step := range t.steps {
+			for _, c := range step.Changes {
+				for _, st := range []state{c.Before, c.After} {
+					if st.Hash != "" && !needed[st.Hash] {
+						needed[st.Hash], size = true, size+st.Size
+					}
+				}
+			}
+		}
+	}
+	latest, _ := readTree(s.path("latest")) // without it, every file is saved again
+	for _, st := range latest {
+		needed[st.Hash] = true
+	}
+	for _, hash := range names(s.path("objects")) {
+		if !needed[hash] {
+			err = errors.Join(err, os.Remove(s.path("objects", hash)))
+		}
+	}
+	return errors.Join(err, pruneProjects(filepath.Dir(s.dir)))
+}
+
+// pruneProjects drops the records of projects that are gone, or long unused.
+func pruneProjects(parent string) (err error) {
+	for _, name := range names(parent) {
+		dir := filepath.Join(parent, name)
+		used, statErr := os.Stat(filepath.Join(dir, "root"))
+		if statErr != nil || time.Since(used.ModTime()) < keepGone {
+			continue
+		}
+		root, _ := os.ReadFile(filepath.Join(dir, "root"))
+		if _, statErr := os.Stat(string(root)); !errors.Is(statErr, os.ErrNotExist) && time.Since(used.ModTime()) < keepUnused {
+			continue
+		}
+		if held, lockErr := lock(filepath.Join(dir, "lock"), unix.LOCK_EX|unix.LOCK_NB); lockErr == nil {
+			err = errors.Join(err, os.RemoveAll(dir), held.Close())
+		}
+	}
+	return err
+}

@@ -1,0 +1,173 @@
+package undo
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+type kind string
+
+const (
+	absent kind = ""
+	file   kind = "file"
+	link   kind = "link"
+	folder kind = "folder"
+	other  kind = "other" // a pipe, socket or device, or something that was not looked at
+)
+
+// gap is why something's content is not saved.
+type gap string
+
+const (
+	ignored    gap = "it is ignored"
+	derived    gap = "it is git's own, a dependency or a cache"
+	tooLarge   gap = "it is larger than 32 MiB"
+	noRoom     gap = "the project's files exceed 1 GiB"
+	unreadable gap = "it could not be read"
+	special    gap = "it is not a regular file"
+	moved      gap = "it may have been moved from a place that is not covered"
+	unclaimed  gap = "it changed after lode was killed, so the change may be yours"
+	underTest  gap = "what changed while the tests ran may be your work"
+)
+
+// state is what is at a path. A folder with a Gap was not looked into.
+type state struct {
+	Kind kind   `json:"kind,omitempty"`
+	Mode uint32 `json:"mode,omitempty"`
+	Hash string `json:"hash,omitempty"`
+	Gap  gap    `json:"gap,omitempty"`
+	Size int64  `json:"size,omitempty"`
+	// Ignored is known only to a survey of the whole project.
+	Ignored bool `json:"ignored,omitempty"`
+
+	Stamp stamp `json:"-"`
+	// Settled says that a later write is sure to change the Stamp.
+	Settled bool `json:"-"`
+}
+
+type stamp struct {
+	Inode             uint64
+	Modified, Changed int64 // Unix nanoseconds
+}
+
+func stateOf(st *unix.Stat_t) state {
+	s := state{Kind: other, Mode: uint32(st.Mode) & 0o7777, Size: st.Size, Stamp: stamp{st.Ino, st.Mtim.Nano(), st.Ctim.Nano()}} //nolint:unconvert // narrower on macOS
+	switch st.Mode & unix.S_IFMT {
+	case unix.S_IFREG:
+		s.Kind = file
+	case unix.S_IFLNK:
+		s.Kind, s.Mode = link, 0
+	case unix.S_IFDIR:
+		s.Kind, s.Size = folder, 0
+	default:
+		s.Gap = special
+	}
+	return s
+}
+
+func (s state) fileMode() fs.FileMode {
+	mode := fs.FileMode(s.Mode).Perm()
+	for bit, flag := range map[uint32]fs.FileMode{unix.S_ISUID: fs.ModeSetuid, unix.S_ISGID: fs.ModeSetgid, unix.S_ISVTX: fs.ModeSticky} {
+		if s.Mode&bit != 0 {
+			mode |= flag
+		}
+	}
+	return mode
+}
+
+// without keeps only whether something was there, so that it is not restored.
+func (s state) without(why gap) state {
+	if s.Kind == absent {
+		return state{Gap: why}
+	}
+	return state{Kind: other, Gap: why}
+}
+
+func (s state) same(o state) bool {
+	switch {
+	case s.Kind != o.Kind || s.Mode != o.Mode:
+		return false
+	case s.Kind == absent || s.Kind == folder:
+		return true
+	case s.Hash != "" && o.Hash != "":
+		return s.Hash == o.Hash
+	}
+	return s.Size == o.Size && s.Stamp == o.Stamp && s.Stamp != stamp{}
+}
+
+// tree is a survey of a project, by slash path.
+type tree map[string]state
+
+// at reports false for a path inside a folder that was not looked into.
+func (t tree) at(name string) (state, bool) {
+	if s, ok := t[name]; ok {
+		return s, true
+	}
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if s, ok := t[dir]; ok {
+			return state{}, s.Kind != folder || s.Gap == ""
+		}
+	}
+	return state{}, true
+}
+
+// change is what became of one path.
+type change struct {
+	Path   quoted `json:"path"`
+	Before state  `json:"before"`
+	After  state  `json:"after"`
+}
+
+// gap is why the change cannot be taken back, or "".
+func (c change) gap() gap {
+	switch {
+	case c.Before.Kind == folder && c.After.Kind == folder:
+		return ""
+	case c.Before.Gap != "":
+		return c.Before.Gap
+	}
+	return c.After.Gap
+}
+
+// incidental reports whether only commands changed a path, and it is ignored. Logs and
+// editors' swap files are such, and change all the time, so a conflict in one bars nothing.
+func incidental(changes []change) bool {
+	return !slices.ContainsFunc(changes, func(c change) bool {
+		return !c.Before.Ignored && (c.Before.Kind != absent || !c.After.Ignored)
+	})
+}
+
+// compare lists what an action that began at the given time changed.
+func compare(before, after tree, began int64) []change {
+	var changes []change
+	for name, now := range after {
+		switch was, known := before.at(name); {
+		case known && !was.same(now):
+			changes = append(changes, change{quoted(name), was, now})
+		case !known && now.Hash != "" && now.Stamp.Changed >= began: // it came out from under an ignore rule
+			changes = append(changes, change{quoted(name), state{Kind: other, Gap: ignored}, now})
+		}
+	}
+	lost, removed := false, map[string]bool{}
+	for name, was := range before {
+		if now, known := after.at(name); known && now.Kind == absent {
+			changes = append(changes, change{quoted(name), was, now})
+			lost, removed[was.Hash] = lost || was.Gap != "", true
+		}
+	}
+	// If something that was not saved is gone, an old file in a new place may be its only copy.
+	for i, c := range changes {
+		if lost && c.After.Kind == file && c.After.Hash != "" && c.After.Stamp.Modified < began && !removed[c.After.Hash] && c.After.Hash != c.Before.Hash {
+			changes[i].Before = c.Before.without(moved)
+		}
+	}
+	slices.SortFunc(changes, func(a, b change) int { return strings.Compare(string(a.Path), string(b.Path)) })
+	return changes
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
