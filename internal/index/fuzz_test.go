@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -22,6 +23,8 @@ func FuzzManifest(f *testing.F) {
 		data := m.encode()
 		f.Add(data[len(format) : len(data)-crc32.Size])
 	}
+	f.Add([]byte("0"))
+	f.Add([]byte("\x00\x01"))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		data := append([]byte(format), body...)
 		m, err := decodeManifest(binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data)))
@@ -40,7 +43,9 @@ func FuzzManifest(f *testing.F) {
 }
 
 func FuzzIgnoreAgreesWithGit(f *testing.F) {
-	for _, rules := range []string{"*.c\n!/a.c\n", "s/**\n!s/l/\n", "**/l/\n[!a].?\n", "[[:upper:]]*\n\\#\n{a}\ne\\ \n"} {
+	for _, rules := range []string{"*.c\n!/a.c\n", "s/**\n!s/l/\n", "**/l/\n[!a].?\n", "[[:upper:]]*\n\\#\n{a}\ne\\ \n",
+		"? ", "[é]?", "[[:punct:]]", "[[:nothing:]a]", "[]-a]", "[b-a]", "[:digit:]", "/s[!x]a", `\\ `, `s\/a`, "**/**/a", `**\/a`,
+	} {
 		f.Add([]byte(rules))
 	}
 	root, outside := f.TempDir(), f.TempDir()
@@ -59,9 +64,14 @@ func FuzzIgnoreAgreesWithGit(f *testing.F) {
 	if out, err := exec.Command("git", "init", "--quiet", "--bare", outside).CombinedOutput(); err != nil {
 		f.Fatalf("%v: %s", err, out)
 	}
+	starsInName := regexp.MustCompile(`[^/*\n]\*\*+\\?/|/.*[^/*\n]\*\*`)
 	f.Fuzz(func(t *testing.T, content []byte) {
 		// Other encodings and line ends are read by lode, and not by git.
 		if bytes.ContainsFunc(content, func(r rune) bool { return r < ' ' && r != '\n' || r == '\uFFFD' }) {
+			return
+		}
+		// Releases of git differ on a ** that follows the start of a name.
+		if starsInName.Match(content) {
 			return
 		}
 		file := filepath.Join(outside, "rules")

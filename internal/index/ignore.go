@@ -41,35 +41,26 @@ func (r *ignoreRules) with(dir string, content []byte) *ignoreRules {
 	return added
 }
 
-// asGlob bridges the two syntaxes: git has named classes, and no {a,b}.
-var asGlob = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, `\[`, `\[`, "{", `\{`, "}", `\}`,
-	"[:digit:]", "0-9", "[:xdigit:]", "0-9a-fA-F", "[:lower:]", "a-z", "[:upper:]", "A-Z", "[:alpha:]", "a-zA-Z", "[:alnum:]", "a-zA-Z0-9",
-	"[:blank:]", " \t", "[:space:]", " \t\n\r")
-
 func parseIgnorePattern(line string) (p ignorePattern, ok bool) {
-	for strings.HasSuffix(line, " ") && !strings.HasSuffix(line, `\ `) {
-		line = line[:len(line)-1]
+	trimmed := strings.TrimRight(line, " ")
+	if backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`)); backslashes%2 == 1 && trimmed != line {
+		trimmed += " "
 	}
+	line = trimmed
 	if strings.HasPrefix(line, "#") {
 		return p, false
 	}
 	line, p.negated = strings.CutPrefix(line, "!")
 	line, p.foldersOnly = strings.CutSuffix(line, "/")
 	p.anchored = strings.Contains(line, "/")
-	for strings.Contains(line, "***") {
-		line = strings.ReplaceAll(line, "***", "**")
-	}
-	if strings.HasSuffix(line, "/**") { // what is inside, and not the folder itself
-		line += "/*"
-	}
-	p.glob = asGlob.Replace(strings.TrimPrefix(line, "/"))
-	return p, p.glob != "" && doublestar.ValidatePattern(p.glob)
+	p.glob, ok = asGlob(strings.TrimPrefix(line, "/"))
+	return p, ok
 }
 
 // ignores judges a file or folder by itself; the caller has judged the folders above it.
 func (r *ignoreRules) ignores(file string, isFolder bool) bool {
 	for ; r != nil; r = r.above {
-		relative, name := r.outside+file[len(r.dir):], path.Base(file)
+		relative, name := bytewise(r.outside+file[len(r.dir):]), bytewise(path.Base(file))
 		for _, p := range slices.Backward(r.patterns) {
 			subject := name
 			if p.anchored {

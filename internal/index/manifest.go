@@ -107,21 +107,23 @@ func (m *manifest) encode() []byte {
 	return binary.LittleEndian.AppendUint32(w.data, crc32.ChecksumIEEE(w.data))
 }
 
+var errDamagedManifest = errors.New("its manifest is damaged")
+
 func decodeManifest(data []byte) (*manifest, error) {
 	end := len(data) - crc32.Size
 	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
-		return nil, errors.New("its manifest is damaged")
+		return nil, errDamagedManifest
 	}
 	body, ok := bytes.CutPrefix(data[:end], []byte(format))
 	if !ok {
 		return nil, errors.New("another version of lode made it")
 	}
-	in := &reader{string(body)}
-	m := &manifest{segments: make([]segmentInfo, in.number())}
+	in := &reader{data: string(body)}
+	m := &manifest{segments: make([]segmentInfo, in.count())}
 	for i := range m.segments {
 		m.segments[i] = segmentInfo{in.fixed(), in.number(), int64(in.number()), decodeSeal(in), decodeSeal(in)}
 	}
-	m.records = make([]record, in.number())
+	m.records = make([]record, in.count())
 	for i := range m.records {
 		r := &m.records[i]
 		r.path, r.language = in.text(), in.text()
@@ -131,6 +133,9 @@ func decodeManifest(data []byte) (*manifest, error) {
 		for field := range r.lengths {
 			r.lengths[field] = in.number()
 		}
+	}
+	if in.short {
+		return nil, errDamagedManifest
 	}
 	return m, nil
 }

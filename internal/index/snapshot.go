@@ -206,7 +206,7 @@ func cannotRead(err error) error {
 // Outline returns a file's chunks and symbols.
 func (s *Snapshot) Outline(f *File) chunker.File {
 	outlines := f.segment.table[2*f.segment.chunks:]
-	outline := decodeOutline(&reader{string(outlines[f.record.outline:f.record.outlineTo])})
+	outline := decodeOutline(&reader{data: string(outlines[f.record.outline:f.record.outlineTo])})
 	outline.Language = f.Language
 	return outline
 }

@@ -52,7 +52,7 @@ func openVectors(path string, chunks, dimensions int) *vectorFile {
 	width := simd.Padded(dimensions)
 	size := chunks * (width + 4)
 	data, _ := mapped.Open(path)
-	if len(data) != size+sealBytes || decodeSeal(&reader{string(data[size:])}).check(path, data[:size]) != nil {
+	if len(data) != size+sealBytes || decodeSeal(&reader{data: string(data[size:])}).check(path, data[:size]) != nil {
 		data.Close()
 		return nil
 	}

@@ -1,0 +1,114 @@
+package index
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// bytewise makes a character of each byte, since git matches bytes.
+func bytewise(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return text
+	}
+	runes := make([]rune, len(text))
+	for i := range runes {
+		runes[i] = rune(text[i])
+	}
+	return string(runes)
+}
+
+// asGlob puts a pattern of git's into doublestar's syntax, for paths that are
+// bytewise. It fails for one that can match nothing.
+func asGlob(pattern string) (glob string, ok bool) {
+	for rest := pattern; rest != ""; {
+		part := rest[:1]
+		switch rest = rest[1:]; part {
+		case "*":
+			after := strings.TrimLeft(rest, "*")
+			switch whole := after != rest && (glob == "" || strings.HasSuffix(glob, "/")); {
+			case whole && after == "": // what is inside, and not the folder itself
+				part = "**/*"
+			case whole && after[0] == '/':
+				part = "**"
+			case whole && strings.HasPrefix(after, `\/`):
+				part = "**/*"
+			}
+			rest = after
+		case "[":
+			if part, rest, ok = classGlob(rest); !ok {
+				return "", false
+			}
+		case `\`:
+			if rest == "" {
+				return "", false
+			}
+			if part, rest = rest[:1], rest[1:]; part != "/" {
+				part = `\` + part
+			}
+		case "{", "}":
+			part = `\` + part
+		}
+		glob += part
+	}
+	return bytewise(glob), glob != "" && !strings.HasSuffix(glob, "/")
+}
+
+// namedClasses gives the first and last byte of each range in a class such as [:digit:].
+var namedClasses = map[string]string{
+	"alnum": "09AZaz", "alpha": "AZaz", "blank": "  \t\t", "cntrl": "\x00\x1f\x7f\x7f", "digit": "09", "graph": "!~",
+	"lower": "az", "print": " ~", "punct": "!/:@[`{~", "space": "  \t\n\r\r", "upper": "AZ", "xdigit": "09AFaf",
+}
+
+// classGlob reads a class from after its opening bracket, and spells out its members. A slash is never one.
+func classGlob(text string) (class, rest string, ok bool) {
+	negated := strings.HasPrefix(text, "!") || strings.HasPrefix(text, "^")
+	if negated {
+		text = text[1:]
+	}
+	ranges, rest, ok := classRanges(text)
+	var listed [256]bool
+	for ; ranges != ""; ranges = ranges[2:] {
+		listed[ranges[0]] = true // even if the range falls
+		for b := int(ranges[0]); b <= int(ranges[1]); b++ {
+			listed[b] = true
+		}
+	}
+	var members []byte
+	for b := range listed {
+		if listed[b] != negated && b != '/' {
+			members = append(members, '\\', byte(b))
+		}
+	}
+	return "[" + string(members) + "]", rest, ok && members != nil
+}
+
+// classRanges gives a class in the form of namedClasses.
+func classRanges(text string) (ranges, rest string, ok bool) {
+	member := func() (b string) {
+		if text = strings.TrimPrefix(text, `\`); text != "" {
+			b, text = text[:1], text[1:]
+		}
+		return b
+	}
+	for text != "" && (text[0] != ']' || ranges == "") {
+		if name, after, closed := strings.Cut(text, "]"); closed && len(name) > 2 && name[:2] == "[:" && name[len(name)-1] == ':' {
+			named, known := namedClasses[name[2:len(name)-1]]
+			if !known {
+				return "", "", false
+			}
+			ranges, text = ranges+named, after
+			continue
+		}
+		first := member()
+		last := first
+		if len(text) > 1 && text[0] == '-' && text[1] != ']' {
+			text = text[1:]
+			last = member()
+		}
+		ranges += first + last
+	}
+	if text == "" {
+		return "", "", false
+	}
+	return ranges, text[1:], true
+}
