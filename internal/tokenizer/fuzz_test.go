@@ -20,6 +20,13 @@ func FuzzModelFiles(f *testing.F) {
 		}
 		f.Add([]byte(description), "Ab, é語")
 		f.Add(v.Bytes(), "ab c")
+		for _, damage := range []byte{1, 0x7f} { // every slot is taken, by the first piece or by none that exists
+			block := bytes.Clone(v.Bytes())
+			for slot := range v.slots {
+				block[4*(headerWords+slot)] = damage
+			}
+			f.Add(block, "ab c")
+		}
 	}
 	const header = `{"w":{"dtype":"F16","shape":[1,2],"data_offsets":[0,4]}}`
 	f.Add(append([]byte{byte(len(header)), 0, 0, 0, 0, 0, 0, 0}, header+"\x00\x3c\x00\xc0"...), "w")

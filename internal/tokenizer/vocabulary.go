@@ -101,6 +101,9 @@ func FromBytes(block []byte) (*Vocabulary, error) {
 	if ends == slots || numbers[0] >= numbers[2] || scores > len(numbers) || int(numbers[ends-1]) != len(block)-4*scores {
 		return nil, damaged
 	}
+	if bits.OnesCount32(numbers[1]) != 1 || numbers[3] != 0 && numbers[3] != numbers[2] {
+		return nil, damaged
+	}
 	return &Vocabulary{
 		block: block, unknown: int32(numbers[0]), slots: numbers[headerWords:slots], ends: numbers[slots:ends],
 		scores: mapped.As[float32](block[4*ends : 4*scores]), text: block[4*scores:],
@@ -116,17 +119,23 @@ func (v *Vocabulary) Size() int { return len(v.ends) }
 // Unknown is the id that stands for what the vocabulary cannot spell.
 func (v *Vocabulary) Unknown() int32 { return v.unknown }
 
-// ID looks a piece up.
+// ID looks a piece up. It checks each entry that it meets, since to check them
+// all in FromBytes would read the whole of a mapped file.
 func (v *Vocabulary) ID(piece []byte) (int32, bool) {
 	mask := uint64(len(v.slots) - 1)
-	for slot := xxhash.Sum64(piece) & mask; v.slots[slot] != 0; slot = (slot + 1) & mask {
-		id, start := v.slots[slot]-1, uint32(0)
+	slot := xxhash.Sum64(piece)
+	for range v.slots {
+		id, start := v.slots[slot&mask]-1, uint32(0)
+		if int(id) >= len(v.ends) { // as it is in an empty slot
+			break
+		}
 		if id > 0 {
 			start = v.ends[id-1]
 		}
-		if string(v.text[start:v.ends[id]]) == string(piece) {
+		if end := v.ends[id]; start <= end && int(end) <= len(v.text) && string(v.text[start:end]) == string(piece) {
 			return int32(id), true
 		}
+		slot++
 	}
 	return 0, false
 }
