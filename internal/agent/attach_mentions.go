@@ -21,11 +21,8 @@ func Mention(path, symbol string) string {
 	if symbol != "" {
 		path += "#" + symbol
 	}
-	if strings.Contains(path, `"`) {
-		return "@" + strings.ReplaceAll(path, " ", `\ `)
-	}
-	if strings.ContainsFunc(path, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(wordEnds, r) }) {
-		return `@"` + path + `"`
+	if strings.ContainsFunc(path, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(wordEnds+`"\`, r) }) {
+		return `@"` + strings.ReplaceAll(path, `"`, `""`) + `"`
 	}
 	return "@" + path
 }
@@ -36,7 +33,7 @@ const wordEnds = "，。、；：！？）"
 var (
 	// Code is matched so as to be passed over: `curl -d @body.json` asks for no attachment.
 	mentionOrCode = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("(?s)```.*?(?:```|$)|`[^`\n]*`" + `|(?:^|[^\w.+\-/\\@%=])@(?:"([^"\n]+)"(\S*)|((?:\\ |[^\s\p{Z}` + wordEnds + `])+))`)
+		return regexp.MustCompile("(?s)```.*?(?:```|$)|`[^`\n]*`" + `|(?:^|[^\w.+\-/\\@%=])@(?:"((?:[^"\n]|"")+)"(\S*)|((?:\\ |[^\s\p{Z}` + wordEnds + `])+))`)
 	})
 	linesSuffix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.+):(\d{1,9})(?:-(\d{1,9}))?$`) })
 )
@@ -52,7 +49,7 @@ func mentions(task string) (all [][]mention) {
 	}
 	for _, match := range mentionOrCode().FindAllStringSubmatch(task, -1) {
 		var readings []mention
-		for word := match[1] + match[2] + strings.ReplaceAll(match[3], `\ `, " "); word != "" && len(word) < maxMention && len(readings) < 16; {
+		for word := strings.ReplaceAll(match[1], `""`, `"`) + match[2] + strings.ReplaceAll(match[3], `\ `, " "); word != "" && len(word) < maxMention && len(readings) < 16; {
 			readings = append(readings, mention{name: word})
 			if parts := linesSuffix().FindStringSubmatch(word); parts != nil {
 				first, _ := strconv.Atoi(parts[2])

@@ -9,7 +9,7 @@ import (
 
 // One input stands for a task, and for the name of a file.
 func FuzzMentions(f *testing.F) {
-	for _, text := range []string{"see @a.go:1-2, (@b.go#F's) and me@host", `@"a b.go":3 @c\ d`, "`@a` @語。", "a b/c.go"} {
+	for _, text := range []string{"see @a.go:1-2, (@b.go#F's) and me@host", `@"a b.go":3 @c\ d`, "`@a` @語。", "a b/c.go", `"a"b`, "a\"\tb。", `a\`} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
