@@ -72,12 +72,17 @@ func (l Launcher) Open(ctx context.Context, launch Launch) (*Conversation, error
 	if err != nil {
 		return nil, err
 	}
-	if err := setup.OpenModel(ctx); err != nil {
+	return setup.Open(ctx)
+}
+
+// Open is [Launcher.Open], for a front end that has looked at the Setup first.
+func (s Setup) Open(ctx context.Context) (*Conversation, error) {
+	if err := s.OpenModel(ctx); err != nil {
 		return nil, err
 	}
 	lasting, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, end)()
-	c, err := setup.Converse(lasting)
+	c, err := s.Converse(lasting)
 	if err != nil {
 		end()
 		return nil, err
