@@ -39,7 +39,7 @@ func newWiretap(t *testing.T) *wiretap {
 	w := &wiretap{during: func() {}}
 	server := httptest.NewServer(w)
 	t.Cleanup(server.Close)
-	w.base, _ = url.Parse(server.URL + "/gateway?api_key=" + wireKey)
+	w.base, _ = url.Parse(server.URL + "/gateway/" + wireKey + "?api_key=" + wireKey)
 	w.base.User = url.UserPassword("me", wireKey)
 	return w
 }
@@ -139,7 +139,7 @@ func TestEveryRequestIsRebuiltByteForByte(t *testing.T) {
 	} {
 		name := fmt.Sprint("model", i)
 		m.options.Model.Name, m.options.Model.Vision = name, true
-		m.options.Model.Model = &llm.Chain{Links: []llm.Link{{Model: llm.OpenAI{BaseURL: w.base, Name: "down"}, Name: "down"}, {Model: model, Name: name, Vision: i != 2}}}
+		m.options.Model.Model = &llm.Chain{Links: []llm.Link{{Model: llm.OpenAI{BaseURL: w.base, Key: wireKey, Name: "down"}, Name: "down"}, {Model: model, Name: name, Vision: i != 2}}}
 		m.open()
 		steered := false
 		w.during = func() { // an entry between a request and its reply

@@ -45,7 +45,7 @@ func (c *Chat) open(ctx context.Context, session string) error {
 			c.state.Mode = cmp.Or(setup.Agent.Rules.Safety.Mode, agent.Default)
 		}
 	})
-	err = c.enter(ctx, destination{session: c.wanted})
+	err = c.enterWith(ctx, setup, destination{session: c.wanted})
 	if !errors.Is(err, chatmodel.ErrNoModel) {
 		return withWayOn(err)
 	}
@@ -90,11 +90,17 @@ func (c *Chat) connect(ctx context.Context) (*app.Conversation, error) {
 // enter opens a conversation in place of the present one, which stays if that fails.
 func (c *Chat) enter(ctx context.Context, to destination) error {
 	defer c.holdRemarks()()
-	launch, old := c.launch(to.session), c.current()
-	setup, err := c.launcher.Setup(launch)
+	setup, err := c.launcher.Setup(c.launch(to.session))
 	if err != nil {
 		return err
 	}
+	return c.enterWith(ctx, setup, to)
+}
+
+// enterWith is enter for one who has the Setup, which costs a reading of the journal.
+func (c *Chat) enterWith(ctx context.Context, setup app.Setup, to destination) error {
+	defer c.holdRemarks()()
+	old := c.current()
 	f, err := c.folderFor(setup)
 	if err != nil {
 		return err
@@ -102,14 +108,12 @@ func (c *Chat) enter(ctx context.Context, to destination) error {
 	if old == nil { // searching need not wait for a model
 		c.moveTo(f)
 	}
-	launch.Adjust = func(s *app.Setup) {
-		if s.Project = f.Project; to.sameModel {
-			s.ChooseAs(old)
-		} else if to.model != "" {
-			s.Choose(to.model)
-		}
+	if setup.Project = f.Project; to.sameModel {
+		setup.ChooseAs(old)
+	} else if to.model != "" {
+		setup.Choose(to.model)
 	}
-	conversation, err := c.launcher.Open(ctx, launch)
+	conversation, err := setup.Open(ctx)
 	if err != nil {
 		if f != c.folder {
 			f.close()

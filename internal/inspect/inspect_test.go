@@ -15,7 +15,7 @@ import (
 )
 
 func TestAJournalWithoutHashesSaysSo(t *testing.T) {
-	j, err := inspect.Read(session.Saved{ID: "old", Path: "../../agent/session/testdata/version1.jsonl"})
+	j, err := inspect.Read(session.Saved{ID: "old", Path: "../agent/session/testdata/version1.jsonl"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,7 +39,7 @@ func TestAJournalWithoutHashesSaysSo(t *testing.T) {
 
 // If this fails, saved edits mean something else, or saved requests can no longer be rebuilt.
 func TestASavedEditGivesTheSameRequests(t *testing.T) {
-	j, err := inspect.Read(session.Saved{ID: "edited", Path: "../../agent/session/testdata/version1-edited.jsonl"})
+	j, err := inspect.Read(session.Saved{ID: "edited", Path: "../agent/session/testdata/version1-edited.jsonl"})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -38,7 +38,7 @@ func (m Anthropic) Chat(ctx context.Context, req Request, stream func(Delta)) (R
 	}
 	defer response.Body.Close()
 
-	g := gathering{endpoint: m.BaseURL.Redacted(), status: response.StatusCode, stream: stream}
+	g := gathering{endpoint: shown(m.BaseURL, m.Key), status: response.StatusCode, stream: stream}
 	err = readEvents(g.endpoint, response.Body, g.add, func() bool { return g.stop != "" })
 	reply := g.reply()
 	reply.Origin, reply.Wire = self, wire.sent()

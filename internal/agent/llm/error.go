@@ -139,6 +139,17 @@ func (e *wireError) from(endpoint string, status int) *Error {
 	}
 }
 
+// shown is an address for messages, which end up in journals and logs: without
+// its password and query, and without the key if its path has that.
+func shown(address *url.URL, key string) string {
+	bare := *address
+	bare.RawQuery = ""
+	if len(key) < minKey {
+		return bare.Redacted()
+	}
+	return strings.ReplaceAll(bare.Redacted(), key, "KEY")
+}
+
 // unreachable words a transport error without repeating the address.
 func unreachable(endpoint string, err error) error {
 	if failure, ok := errors.AsType[*url.Error](err); ok {

@@ -40,7 +40,7 @@ type exchange struct {
 func (x *exchange) client() *http.Client {
 	return &http.Client{Transport: x, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if next.URL.Scheme != x.base.Scheme || next.URL.Host != x.base.Host || len(via) > 5 {
-			return fmt.Errorf("it redirects to %s; if that is right, make it the base URL", next.URL.Redacted())
+			return fmt.Errorf("it redirects to %s; if that is right, make it the base URL", shown(next.URL, x.key))
 		}
 		return nil
 	}}
@@ -60,7 +60,7 @@ func (x *exchange) post(ctx context.Context, address *url.URL, header http.Heade
 	header.Set("User-Agent", "lode")
 	response, err := x.client().Do(request)
 	if err != nil {
-		return nil, x.explain(unreachable(x.base.Redacted(), err))
+		return nil, x.explain(unreachable(shown(x.base, x.key), err))
 	}
 	return response, nil
 }
@@ -119,7 +119,7 @@ func (b watchedBody) Close() error {
 // explain adds to err what only the transport knows.
 func (x *exchange) explain(err error) error {
 	if err != nil && x.stalled.Load() {
-		return fmt.Errorf("%s %w for %s (--stall-timeout allows more)", x.base.Redacted(), errStalled, x.stall)
+		return fmt.Errorf("%s %w for %s (--stall-timeout allows more)", shown(x.base, x.key), errStalled, x.stall)
 	}
 	if failure, ok := errors.AsType[*Error](err); ok {
 		failure.RetryAfter, failure.shouldRetry = retryHint(x.header, failure.Message), x.header.Get("X-Should-Retry")

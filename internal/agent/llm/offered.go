@@ -31,7 +31,7 @@ func (x *exchange) models(ctx context.Context, address *url.URL, header http.Hea
 	}
 	request.Header = header
 	header.Set("User-Agent", "lode")
-	endpoint := x.base.Redacted()
+	endpoint := shown(x.base, x.key)
 	response, err := x.client().Do(request)
 	if err != nil {
 		return nil, unreachable(endpoint, err)

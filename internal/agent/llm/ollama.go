@@ -54,9 +54,9 @@ func (m Ollama) Chat(ctx context.Context, req Request, stream func(Delta)) (Repl
 	reply.Text, reply.Reasoning, reply.Wire = text.String(), reasoning.String(), wire.sent()
 	switch {
 	case err != nil:
-		err = ollamaError(m.BaseURL, err)
+		err = m.failure(err)
 	case !done: // the client takes a dropped connection for the end
-		err = fmt.Errorf("%s: %w", m.BaseURL.Redacted(), errIncomplete)
+		err = fmt.Errorf("%s: %w", shown(m.BaseURL, m.Key), errIncomplete)
 	}
 	return reply, wire.explain(err)
 }
@@ -111,8 +111,8 @@ func (m Ollama) request(req Request) (*api.ChatRequest, error) {
 	return chat, nil
 }
 
-func ollamaError(base *url.URL, err error) error {
-	endpoint := base.Redacted()
+func (m Ollama) failure(err error) error {
+	endpoint := shown(m.BaseURL, m.Key)
 	if _, ok := errors.AsType[*url.Error](err); ok {
 		return unreachable("Ollama at "+endpoint, err)
 	}

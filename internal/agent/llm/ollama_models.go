@@ -19,7 +19,7 @@ type Abilities struct {
 func (m Ollama) Abilities(ctx context.Context) (Abilities, error) {
 	shown, err := api.NewClient(m.BaseURL, m.exchange().client()).Show(ctx, &api.ShowRequest{Model: m.Name})
 	if err != nil {
-		return Abilities{}, ollamaError(m.BaseURL, err)
+		return Abilities{}, m.failure(err)
 	}
 	architecture, _ := shown.ModelInfo["general.architecture"].(string)
 	window, _ := shown.ModelInfo[architecture+".context_length"].(float64)
@@ -38,7 +38,7 @@ func (m Ollama) Abilities(ctx context.Context) (Abilities, error) {
 func (m Ollama) Models(ctx context.Context) ([]string, error) {
 	list, err := api.NewClient(m.BaseURL, m.exchange().client()).List(ctx)
 	if err != nil {
-		return nil, ollamaError(m.BaseURL, err)
+		return nil, m.failure(err)
 	}
 	var names []string
 	for _, m := range list.Models {

@@ -50,7 +50,7 @@ func (m OpenAI) Chat(ctx context.Context, req Request, stream func(Delta)) (Repl
 	}
 	defer response.Body.Close()
 
-	c := completion{endpoint: m.BaseURL.Redacted(), status: response.StatusCode, stream: stream}
+	c := completion{endpoint: shown(m.BaseURL, m.Key), status: response.StatusCode, stream: stream}
 	err = c.read(response.Body)
 	reply := c.reply()
 	reply.Origin, reply.Wire = self, wire.sent()

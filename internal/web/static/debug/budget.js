@@ -75,7 +75,7 @@ function summaryCard(summary, source, open) {
       ["Direction", summary.direction],
     ]),
     summary.text && verbatim(summary.text, "dbg-block"),
-    !!request && fold([h("span", null, "What the model was asked")], async () => wirePane((await source.request(request)).wire, `summary-${request}`)),
+    !!request && fold([h("span", null, "What the model was asked")], async () => wirePane((await source.request(request)).wire, `${source.session}-request-${request}.json`)),
   ];
   return fold(heading, body, open);
 }
