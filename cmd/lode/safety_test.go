@@ -29,7 +29,8 @@ func sandboxScript(t *testing.T, name string, variables ...string) {
 
 func TestTheKernelSandbox(t *testing.T) {
 	needBubblewrap(t)
-	sandboxScript(t, "kernel")
+	t.Run("confinement", func(t *testing.T) { sandboxScript(t, "kernel") })
+	t.Run("keys", func(t *testing.T) { sandboxScript(t, "dotenv") })
 }
 
 func TestTheContainerSandbox(t *testing.T) {

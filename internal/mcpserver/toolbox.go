@@ -45,7 +45,9 @@ const undoPause = 2 * time.Minute
 
 // newToolbox takes the sandbox and the time limit of commands from settings. Its results name only the tools that are lent.
 func newToolbox(p *codebase.Project, settings *config.Settings, lent []string, notify func(string)) *toolbox {
-	timeout, _ := time.ParseDuration(settings.Text("command_timeout")) // checked when it was loaded
+	values := settings.Values() // which have the defaults
+	at := slices.IndexFunc(values, func(v config.Value) bool { return v.Key == "command_timeout" })
+	timeout, _ := time.ParseDuration(values[at].Text) // checked when it was loaded
 	return &toolbox{
 		project: p, notify: notify, altering: make(chan struct{}, 1), session: "mcp" + strings.ToLower(rand.Text()[:6]),
 		// A client's search is another tool, with other arguments.

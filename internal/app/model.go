@@ -1,0 +1,130 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"sync"
+
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/internal/config"
+)
+
+// chosen is what the user has picked since a conversation opened.
+type chosen struct {
+	first chatmodel.Options // as it was opened
+
+	mu    sync.Mutex
+	model *chatmodel.Model // nil while it is the first
+	mode  agent.Mode       // the last that was kept; empty while it is the first
+}
+
+// Model is the one that the conversation is held with now.
+func (c *Conversation) Model() chatmodel.Model {
+	c.chosen.mu.Lock()
+	defer c.chosen.mu.Unlock()
+	return *cmp.Or(c.chosen.model, &c.options.Model)
+}
+
+// Models lists those that are ready to switch to, and always the present one.
+func (c *Conversation) Models(ctx context.Context) ([]chatmodel.Listing, error) {
+	first := c.options.Model
+	models, err := c.modelOptions(first.Name, "").Ready(ctx)
+	for _, m := range []chatmodel.Model{first, c.Model()} {
+		models = chatmodel.Including(models, chatmodel.Listing{Name: m.Name, Window: m.Window, Vision: m.Vision})
+	}
+	return models, err
+}
+
+// SwitchModel goes on with the model of that name, also after a resume. It sees
+// keys and profiles that were saved since the conversation opened, and needs the agent idle.
+func (c *Conversation) SwitchModel(ctx context.Context, name string) error {
+	return c.switchTo(ctx, c.modelOptions(name, c.Model().Thinking))
+}
+
+// SwitchThinking is SwitchModel for the thinking level. An empty one is the provider's.
+func (c *Conversation) SwitchThinking(ctx context.Context, level string) error {
+	return c.switchTo(ctx, c.modelOptions(c.Model().Name, level))
+}
+
+func (c *Conversation) modelOptions(name, thinking string) chatmodel.Options {
+	o := c.chosen.first.Switched(c.options.Model.Name, name)
+	o.Thinking, o.Settings = thinking, config.Load(c.Project.Root, nil)
+	o.Settings.Notify = o.Notify
+	return o
+}
+
+func (c *Conversation) switchTo(ctx context.Context, o chatmodel.Options) error {
+	model, err := openFor(ctx, o, c.options.Rules, nil)
+	if err != nil {
+		return err
+	}
+	c.chosen.mu.Lock()
+	defer c.chosen.mu.Unlock()
+	model.Settings = keptIn(o, cmp.Or(c.chosen.model, &c.options.Model).Settings)
+	if err := c.SetModel(model.ForAgent()); err != nil {
+		return err
+	}
+	c.chosen.model = &model
+	return nil
+}
+
+// keepMode has a resumed session get back a mode that the user has changed to.
+func (c *Conversation) keepMode() {
+	c.chosen.mu.Lock()
+	defer c.chosen.mu.Unlock()
+	mode, model := c.Mode(), *cmp.Or(c.chosen.model, &c.options.Model)
+	if mode == cmp.Or(c.chosen.mode, c.options.Rules.Safety.Mode, agent.Default) {
+		return
+	}
+	settings := map[string]string{}
+	maps.Copy(settings, model.Settings)
+	settings["permission"] = string(mode)
+	model.Settings = withoutLicence(settings)
+	if c.KeepSettings(model.Settings) == nil { // or else the task that follows says what is wrong
+		c.chosen.model, c.chosen.mode = &model, mode
+	}
+}
+
+// keptIn is settings with o's endpoint and window in place of another model's.
+func keptIn(o chatmodel.Options, settings map[string]string) map[string]string {
+	own := Choices{Model: &o, Agent: &AgentOptions{}, Permission: new(""), Retrieval: new("")}.Settings()
+	for name, value := range settings {
+		if name != "base-url" && name != "window" {
+			own[name] = value
+		}
+	}
+	return own
+}
+
+func openFor(ctx context.Context, o chatmodel.Options, rules agent.Rules, kept map[string]string) (chatmodel.Model, error) {
+	model, err := chatmodel.Open(ctx, o)
+	if err == nil && rules.Spending.MaxCost > 0 && !model.Priced {
+		err = chatmodel.ChoiceError(fmt.Sprintf("--max-cost cannot be kept, as the price of %s or of a fallback is unknown; give it a price in a profile, or use --max-tokens", model.Name))
+	}
+	model.Settings = kept
+	return model, err
+}
+
+// Choose puts another model in the place of the one that the settings or the session name.
+func (s *Setup) Choose(name string) {
+	s.Model = s.Model.Switched(s.Model.Name, name)
+	s.Kept = keptIn(s.Model, s.Kept)
+}
+
+// ChooseAs is Choose for the model of c, with its address, window and thinking level.
+func (s *Setup) ChooseAs(c *Conversation) {
+	s.Model = c.modelOptions(c.Model().Name, c.Model().Thinking)
+	s.Kept = keptIn(s.Model, s.Kept)
+}
+
+// ModelFlags are the flags with which the doctor checks the conversation's present model.
+func (c *Conversation) ModelFlags() map[string]string {
+	o := c.modelOptions(c.Model().Name, "")
+	if o.BaseURL == "" && o.Settings.Text("base_url") == "" {
+		return map[string]string{"model": o.Name}
+	}
+	return map[string]string{"model": o.Name, "base-url": o.BaseURL}
+}

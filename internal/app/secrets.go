@@ -1,0 +1,40 @@
+package app
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/secret"
+)
+
+// Secrets finds secrets by their shape, and every key that lode could use.
+func Secrets(settings *config.Settings) secret.Finder {
+	variables := chatmodel.KeyVariables(settings)
+	return secret.NewFinder(variables...).With(settings.Secrets(variables...)...)
+}
+
+// minKey is above the length of the words that stand in for a key at a server that checks none.
+const minKey = 16
+
+// KeyHider masks the very keys that lode has, and so is safe on the user's own words.
+func KeyHider(settings *config.Settings) *strings.Replacer {
+	var pairs []string
+	for _, key := range Keys(settings) {
+		pairs = append(pairs, key, secret.Mask)
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// Keys are what [KeyHider] hides, the longest first.
+func Keys(settings *config.Settings) []string {
+	variables := chatmodel.KeyVariables(settings)
+	keys := settings.Secrets(variables...)
+	for _, variable := range variables {
+		keys = append(keys, strings.TrimSpace(os.Getenv(variable)))
+	}
+	slices.SortFunc(keys, func(a, b string) int { return len(b) - len(a) }) // one may begin another
+	return slices.DeleteFunc(keys, func(key string) bool { return len(key) < minKey })
+}
