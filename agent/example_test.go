@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -35,7 +34,7 @@ func Example() {
 	defer model.Close()
 	dir, err := os.MkdirTemp("", "project")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer os.RemoveAll(dir)
 
@@ -50,20 +49,20 @@ func Example() {
 		},
 	})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer conversation.Close()
 
 	result, err := conversation.Run(ctx, "add a greeting")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(result.Answer)
 	fmt.Println(result.Changes[0].Kind, result.Changes[0].Path, "and the tests", result.Tests)
 
 	undone, err := conversation.Undo(ctx)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println("taken back:", undone.Restored)
 	// Output:
@@ -79,7 +78,7 @@ func ExampleEvent() {
 	defer model.Close()
 	dir, err := os.MkdirTemp("", "project")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer os.RemoveAll(dir)
 
@@ -95,7 +94,7 @@ func ExampleEvent() {
 		},
 	})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer conversation.Close()
 

@@ -3,7 +3,6 @@ package search_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"os"
 	"testing/fstest"
 
@@ -14,14 +13,14 @@ import (
 func newProject() string {
 	dir, err := os.MkdirTemp("", "shop")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	err = os.CopyFS(dir, fstest.MapFS{
 		"retry.go": {Data: []byte("package shop\n\n// Backoff doubles the delay after each attempt.\nfunc Backoff(attempt int) int {\n\treturn 100 << attempt\n}\n")},
 		"cart.py":  {Data: []byte("def total_price(items):\n    return sum(item.price for item in items)\n")},
 	})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	return dir
 }
@@ -32,13 +31,13 @@ func Example() {
 
 	index, err := search.Open(dir, search.Options{Embedder: "none"}) // nothing to download
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer index.Close()
 
 	results, err := index.Search(context.Background(), search.Query{Text: "how is the total price found?", Limit: 1})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	for _, r := range results {
 		fmt.Printf("%s:%d-%d %s\n", r.Path, r.StartLine, r.EndLine, r.Symbol)
@@ -52,13 +51,13 @@ func ExampleIndex_Context() {
 
 	index, err := search.Open(dir, search.Options{Embedder: "none"})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer index.Close()
 
 	pack, err := index.Context(context.Background(), search.Query{Text: "cap the backoff delay", Languages: []string{"go"}}, 500)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(pack.Spans[0].Path, pack.Tokens <= 500)
 	// Output: retry.go true
