@@ -20,8 +20,11 @@ model. It exits with 1 on a failure, and with 0 if there are only warnings.`,
 		Example: "  lode doctor\n  lode doctor -m ollama:qwen3:8b --request\n  lode doctor --json",
 		Args:    takes(0, 0),
 		// A faulty setting is a finding here, and no reason to stop.
-		PersistentPreRunE: func(*cobra.Command, []string) error { return c.checkDir() },
+		Annotations: map[string]string{settledLater: "true"},
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if err := c.checkDir(); err != nil {
+				return err
+			}
 			options.Flags = givenFlags(cmd.Flags())
 			report := doctor.Examine(cmd.Context(), c.dir, options)
 			switch {

@@ -9,7 +9,7 @@ import (
 	"github.com/lode/lode/internal/app"
 )
 
-// settledLater marks a command that reads settings for each folder that it opens, and not as it starts.
+// settledLater marks a command that reads the settings itself, and is not stopped by them as it starts.
 const settledLater = "settled later"
 
 // launcher gives cmd the flags of a long-lived front end. What the user passes

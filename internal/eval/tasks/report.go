@@ -35,7 +35,7 @@ type CategoryScore struct {
 type Score struct {
 	Judged  int      `json:"judged"`
 	Passed  int      `json:"passed"`
-	PassAt1 *float64 `json:"pass_at_1"` // nil if none was judged
+	PassAt1 *float64 `json:"pass@1"` // nil if none was judged
 	Effort
 }
 
