@@ -69,7 +69,8 @@ func (r *run) takeUp(with Resumption) error {
 	if err := r.noteSetup(); err != nil {
 		return err
 	}
-	if history = r.journal.History(); history.Answered() && task.Last(session.Done).Status == string(Refused) {
+	onlyUntested := task.Last(session.Test).ID > task.Last(session.Reply).ID // the model has nothing to try again
+	if history = r.journal.History(); history.Answered() && task.Last(session.Done).Status == string(Refused) && !onlyUntested {
 		return r.journal.Append(session.Entry{Kind: session.Note, Text: prompt("try-again", nil)})
 	} else if history.Answered() {
 		r.answer = strings.TrimSpace(history.Last(session.Reply).Reply.Text)

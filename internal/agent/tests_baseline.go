@@ -71,8 +71,7 @@ func (r *run) before(ctx context.Context, s portion, earlier []string) earlierRu
 // baseline runs the tests in a copy of the project without the changes of the task, or of the earlier ones.
 func (r *run) baseline(ctx context.Context, s portion, earlier []string) (suite.Report, error) {
 	var none suite.Report
-	roots := r.rootNames()
-	if slices.ContainsFunc(roots, func(root string) bool { return strings.Contains(s.command, root) }) {
+	if slices.ContainsFunc(r.rootNames(), func(root string) bool { return strings.Contains(s.command, root) }) {
 		return none, errors.New("the test command names the project's folder, so it cannot run in a copy")
 	}
 	temporary, err := os.MkdirTemp("", "lode-before-")
@@ -80,7 +79,7 @@ func (r *run) baseline(ctx context.Context, s portion, earlier []string) (suite.
 		return none, err
 	}
 	defer removeAll(temporary)
-	c := suite.Copy{Root: roots[len(roots)-1]}
+	c := suite.Copy{Root: r.config.Workspace.RealRoot()}
 	if c.Dir, err = filepath.EvalSymlinks(temporary); err != nil {
 		return none, err
 	}
@@ -113,13 +112,9 @@ func (r *run) baseline(ctx context.Context, s portion, earlier []string) (suite.
 	return report, err
 }
 
-// rootNames is the project's folder as given, and then with links resolved.
+// rootNames are those by which a command or its output may speak of the project's folder.
 func (r *run) rootNames() []string {
-	root := r.config.Workspace.Root()
-	if resolved, err := filepath.EvalSymlinks(root); err == nil {
-		return []string{root, resolved}
-	}
-	return []string{root}
+	return []string{r.config.Workspace.Root(), r.config.Workspace.RealRoot()}
 }
 
 // removeAll also removes folders that a test left read-only.

@@ -10,7 +10,7 @@ import (
 
 // runCheck runs the task's check. What it did before the task is no excuse.
 func (r *run) runCheck(ctx context.Context) (result TestResult, err error) {
-	command, root := r.task.Check, r.rootNames()[len(r.rootNames())-1]
+	command, root := r.task.Check, r.config.Workspace.RealRoot()
 	r.config.Emit(Testing{Command: command, Iteration: r.tests.runs, Check: true})
 	defer func() {
 		if err != nil {

@@ -21,7 +21,7 @@ type Safety struct {
 
 // Check reports a name that is no tool's.
 func (s Safety) Check() error {
-	known := append(tools.Names(), "task", "skill", "web_search", "web_fetch", "mcp")
+	known := tools.AllNames()
 	for _, name := range slices.Concat(s.Tools, s.Exclude) {
 		if !slices.Contains(known, name) {
 			return fmt.Errorf("there is no tool %q: the tools are %s", name, strings.Join(known, ", "))

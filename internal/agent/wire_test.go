@@ -174,7 +174,7 @@ func TestEveryRequestIsRebuiltByteForByte(t *testing.T) {
 			t.Errorf("round %d: %+v", i+2, r.Change)
 		}
 	}
-	if first := requests[0]; first.Change.Kind != "first" || len(first.Retrieved) != 1 || first.Wire.Address != "http://"+w.base.Host+"/gateway/v1/messages" {
+	if first := requests[0]; first.Change.Kind != "first" || len(first.Retrieved) != 1 || first.Wire.Address != "http://"+w.base.Host+"/gateway/KEY/v1/messages" {
 		t.Errorf("%+v, %+v, %s", first.Change, first.Retrieved, first.Wire.Address)
 	}
 

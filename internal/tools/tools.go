@@ -137,6 +137,9 @@ func Names() []string {
 	return names
 }
 
+// AllNames adds to Names those of the tools and families that other packages bring.
+func AllNames() []string { return append(Names(), "task", "skill", "web_search", "web_fetch", "mcp") }
+
 func describe(name string) string {
 	description, err := descriptions.ReadFile("descriptions/" + name + ".txt")
 	if err != nil {

@@ -67,6 +67,9 @@ func (w *Workspace) Another() (*Workspace, error) {
 // Root is the project's folder.
 func (w *Workspace) Root() string { return w.config.Root }
 
+// RealRoot is Root with symbolic links resolved.
+func (w *Workspace) RealRoot() string { return w.dir }
+
 // Close releases the project's folder.
 func (w *Workspace) Close() error { return w.root.Close() }
 

@@ -59,7 +59,7 @@ func (k Kind) Check(present []tools.Tool) error {
 }
 
 func isOwn(name string) bool {
-	return slices.Contains(append(tools.Names(), everyTool, "task", "skill", "web_search", "web_fetch", "mcp", "mcp_find"), name)
+	return slices.Contains(append(tools.AllNames(), everyTool, "mcp_find"), name)
 }
 
 func names(list []string, tool tools.Tool) bool {

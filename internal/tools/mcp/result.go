@@ -3,8 +3,6 @@ package mcp
 import (
 	"encoding/json"
 	"fmt"
-	"net/http"
-	"slices"
 	"sort"
 	"strings"
 
@@ -16,10 +14,7 @@ import (
 	"github.com/lode/lode/internal/tools"
 )
 
-const (
-	maxImage    = 3_750_000 // bytes; in base64, what the strictest provider takes
-	imageTokens = 1500      // about what a large one costs
-)
+const imageTokens = 1500 // about what a large one costs
 
 func output(result *sdk.CallToolResult, scope tools.Scope) tools.Output {
 	out := tools.Output{Status: tools.OK}
@@ -64,12 +59,12 @@ func output(result *sdk.CallToolResult, scope tools.Scope) tools.Output {
 
 // attach adds an image if it can, and says what became of it.
 func attach(out *tools.Output, data []byte, scope tools.Scope) string {
-	switch mediaType := http.DetectContentType(data); { // providers refuse one whose type is misstated
+	switch mediaType := tools.ImageType(data); {
 	case !scope.Vision:
 		return "[An image is left out, as this model cannot see images.]"
-	case !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType):
+	case mediaType == "":
 		return "[An image is left out, as it is not PNG, JPEG, GIF or WebP.]"
-	case len(data) > maxImage || len(out.Images) >= max(1, scope.Tokens/imageTokens):
+	case len(data) > tools.MaxImage || len(out.Images) >= max(1, scope.Tokens/imageTokens):
 		return "[An image is left out for lack of room.]"
 	default:
 		out.Images = append(out.Images, tools.Image{MediaType: mediaType, Data: data})
