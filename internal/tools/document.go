@@ -39,14 +39,20 @@ func toLF(text string) string {
 // replace returns the file's bytes with text[start:end] replaced.
 func (d document) replace(start, end int, replacement string) ([]byte, error) {
 	var out bytes.Buffer
+	write := func(text string) {
+		if strings.HasPrefix(text, "\n") && bytes.HasSuffix(out.Bytes(), []byte("\r")) {
+			out.WriteByte('\r') // or two line ends would read as one
+		}
+		out.WriteString(text)
+	}
 	done := 0
 	for _, edit := range udiff.Lines(d.text[start:end], replacement) {
 		from := d.storedOffset(start + edit.Start)
-		out.WriteString(d.stored[done:from])
-		out.WriteString(strings.ReplaceAll(edit.New, "\n", d.lineEnd(from)))
+		write(d.stored[done:from])
+		write(strings.ReplaceAll(edit.New, "\n", d.lineEnd(from)))
 		done = d.storedOffset(start + edit.End)
 	}
-	out.WriteString(d.stored[done:])
+	write(d.stored[done:])
 	raw, err := d.file.encoding.Encode(out.Bytes())
 	if err != nil {
 		return nil, fmt.Errorf("%s is stored as %s, which lacks one of the new characters. Write it as an escape sequence", d.file.path, d.file.encoding)

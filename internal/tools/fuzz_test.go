@@ -15,6 +15,8 @@ func FuzzArgumentsAndEdits(f *testing.F) {
 	f.Add(`{"text":"é","list":["a"],"count":null}`, "é", "")
 	f.Add("func f() {\r\n\tif a {\r\n\t\tb()\r\n\t}\r\n}\n", "if a {\n  b()\n}", "if a {\n  if c {\n    b()\n  }\n}")
 	f.Add("caf\xe9\rtea\r", "café\n", "thé\n\n")
+	f.Add("a\rb\n\nc", "b\n", "")
+	f.Add("a\rb\n", "b", "")
 	f.Fuzz(func(t *testing.T, input, before, after string) {
 		checkArguments(t, input)
 		// Both texts of an edit come out of JSON.
