@@ -17,8 +17,9 @@ func FuzzJournal(f *testing.F) {
 `
 	for _, rest := range []string{
 		`{"id":5,"par`,
-		`{"id":5,"parent":4,"kind":"snip","snipped":[4]}` + "\n" + `{"id":6,"parent":5,"kind":"summary","status":"applied","digest":{"through":4,"text":"d"}}` + "\n",
-		`{"id":5,"parent":4,"kind":"branch","edit":{}}` + "\n" + `{"id":6,"parent":2,"kind":"queued","text":"q"}` + "\n" + `{"id":7,"parent":6,"kind":"withdrawn","ref":6}` + "\n",
+		`{"id":5,"parent":4,"kind":"snip","snipped":[4]}` + "\n" + `{"id":6,"parent":5,"kind":"summary","status":"applied","digest":{"from":2,"through":4,"notes":["d"],"frame":{}}}` + "\n" +
+			`{"id":7,"parent":6,"kind":"branch","edit":{"changes":[{"at":5,"part":"notes"}]}}` + "\n",
+		`{"id":5,"parent":4,"kind":"branch","edit":{"system":"s","changes":[{"at":1,"add":true,"message":{"role":"assistant"}},{"at":2,"message":{"role":"user"}},{"at":3}]}}` + "\n" + `{"id":6,"parent":2,"kind":"queued","text":"q"}` + "\n" + `{"id":7,"parent":6,"kind":"withdrawn","ref":6}` + "\n",
 	} {
 		f.Add([]byte(start + rest))
 	}
