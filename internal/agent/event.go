@@ -153,3 +153,13 @@ func (Notice) Type() string { return "notice" }
 
 // Type implements [Event].
 func (Done) Type() string { return "done" }
+
+// Witness is told each event before Emit is, and each [Exchange], with the id of
+// the session that it belongs to. It may be called from several goroutines.
+type Witness func(session string, event Event)
+
+func (a *Agent) witness(event Event) {
+	if a.config.Witness != nil {
+		a.config.Witness(a.journal.ID(), event)
+	}
+}
