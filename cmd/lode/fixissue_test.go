@@ -123,7 +123,7 @@ func TestFixIssueOpensOnePullRequest(t *testing.T) {
 	before := w.contents(w.checkout)
 
 	script := append([]modeltest.Reply{modeltest.Use("bash", `{"command":"env | grep -i token; cat .git/config; echo a >new; echo b >.env"}`)}, fixesTotal()...)
-	w.lode("fix-issue 1 --pr --yes --remember", script, 0, 1, "/acme/shop/pull/1000\n", "may hold secrets: .env", "did not make them: coverage, log")
+	w.lode("fix-issue 1 --pr --yes", script, 0, 1, "/acme/shop/pull/1000\n", "may hold secrets: .env", "did not make them: coverage, log")
 	w.holds(w.repo.Pulls[0].Body, "Closes #1.\n", "> Mended. Fixes #\u200b2, @\u200ball.", "- `new`\n- `total`\n", "`make test` passed")
 	w.holds(testenv.Git(t, w.repo.Dir, "log", "--format=%ae %B", "--name-only", "trunk.."+issueBranch), "7+me@users.noreply.", "Fix: The total is wrong", "\nnew\ntotal", "!.env", "!log", "!coverage")
 	w.holds(w.contents(filepath.Join(w.home, "home/audit.jsonl")), `"type":"publish_start"`, `"type":"publish_result"`, `/acme/shop/pull/1000"},"status":"ok"`)
@@ -178,7 +178,7 @@ func TestFixIssueOpensNoneWithoutAPassingChange(t *testing.T) {
 		"already failing": {"test:\n\t@echo FAIL: old; exit 1\n", "--yes", fixesTotal(), "opened: already_failing"},
 		"no change":       {issueTests, "--yes", []modeltest.Reply{done}, "nothing was changed"},
 		"no tests":        {"all:\n", "--yes", fixesTotal(), "no tests ran (no test command was found)"},
-		"not approved":    {issueTests, "--permission accept-edits", fixesTotal(), "no tests ran"},
+		"not approved":    {issueTests, "--permission accept-edits", fixesTotal(), "the tests were refused"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newIssueWorld(t, map[string]string{"Makefile": c.makefile})

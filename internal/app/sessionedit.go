@@ -14,7 +14,7 @@ import (
 
 // ArchiveSession puts a session away, or brings it back.
 func ArchiveSession(saved session.Saved, archived bool) (session.Saved, error) {
-	store, err := SessionStore()
+	store, err := sessionStore()
 	switch err := cmp.Or(err, notSubagent(saved)); {
 	case err != nil:
 		return saved, err

@@ -22,8 +22,8 @@ func (stateError) Is(target error) bool { return target == ErrSessionState }
 
 func badState(format string, args ...any) error { return stateError{fmt.Errorf(format, args...)} }
 
-// SessionStore holds the user's sessions.
-func SessionStore() (session.Store, error) {
+// sessionStore holds the user's sessions.
+func sessionStore() (session.Store, error) {
 	home, err := config.Home()
 	return session.Store(sessionsIn(home)), err
 }
@@ -32,7 +32,7 @@ func sessionsIn(home string) string { return filepath.Join(home, "sessions") }
 
 // FindSession returns the session, of any project, whose id begins with prefix.
 func FindSession(prefix string) (session.Saved, error) {
-	store, err := SessionStore()
+	store, err := sessionStore()
 	if err != nil {
 		return session.Saved{}, err
 	}
@@ -42,7 +42,7 @@ func FindSession(prefix string) (session.Saved, error) {
 // Sessions lists those of the project that holds dir, or without a dir all, the latest
 // first. A journal too damaged to name its folder is in every project's list.
 func Sessions(dir string, archived bool) ([]session.Overview, error) {
-	store, err := SessionStore()
+	store, err := sessionStore()
 	if err != nil {
 		return nil, err
 	}
