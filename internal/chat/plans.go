@@ -183,7 +183,7 @@ func (c *Chat) editPlan(ctx context.Context, store plan.Store, id string) error 
 	if err != nil {
 		return err
 	}
-	answer, err := c.ask(ctx, Question{Form: Edit, Title: "Edit plan " + id, Text: text})
+	answer, err := c.ask(ctx, Question{Form: Edit, Title: "Plan " + id, Text: text})
 	if err != nil {
 		return err
 	}

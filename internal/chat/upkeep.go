@@ -1,0 +1,49 @@
+package chat
+
+import (
+	"fmt"
+
+	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/amount"
+)
+
+// Remarks are what every client says of a notice, or of the upkeep of memory and the window. Other events have none.
+func Remarks(event agent.Event) (texts []string) {
+	switch e := event.(type) {
+	case agent.Notice:
+		return []string{e.Text}
+	case agent.Recalled:
+		for _, fact := range e.Facts {
+			texts = append(texts, fmt.Sprintf("recalled %s: %s", fact.ID, fact.Text))
+		}
+	case agent.Remembered:
+		for _, fact := range e.Facts {
+			texts = append(texts, fmt.Sprintf("remembered %s: %s", fact.ID, fact.Text))
+		}
+		for _, why := range e.Refused {
+			texts = append(texts, "a fact was not remembered: "+why)
+		}
+		if e.Error != "" {
+			texts = append(texts, "nothing was remembered: "+e.Error)
+		}
+	case agent.Snipped:
+		return freed("shortened old results", e.Room)
+	case agent.Compacted:
+		return freed("summarised the conversation", e.Room)
+	case agent.Summary:
+		switch {
+		case e.Stage == session.SummaryRejected:
+			return []string{"a summary is not used: " + e.Reason}
+		case e.Room != nil && e.Form == session.Refresh:
+			return freed("left out an earlier task", *e.Room)
+		case e.Room != nil:
+			return freed("summarised earlier messages", *e.Room)
+		}
+	}
+	return texts
+}
+
+func freed(how string, room session.Room) []string {
+	return []string{fmt.Sprintf("%s: %s to %s tokens", how, amount.Short(room.Before), amount.Short(room.After))}
+}
