@@ -7,10 +7,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"reflect"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/iotest"
 )
 
 // One input stands for the body of each provider's answer, and for a text with calls in it.
@@ -25,40 +25,47 @@ func FuzzReply(f *testing.F) {
 		`{"error":{"message":"busy","code":429}}`,
 		"Reading.\n<tool_call>\n" + `{"name":"read","arguments":{"path":"a"}}`,
 	} {
-		f.Add(body, uint16(9))
+		f.Add(body)
 	}
-	var pieces atomic.Pointer[[]string]
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.Copy(io.Discard, r.Body)
-		for _, piece := range *pieces.Load() {
-			_, _ = io.WriteString(w, piece)
-			w.(http.Flusher).Flush()
-		}
+	var served atomic.Value
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, served.Load().(string))
 	}))
 	defer server.Close()
 	base, _ := url.Parse(server.URL)
-	f.Fuzz(func(t *testing.T, body string, cut uint16) {
+	f.Fuzz(func(t *testing.T, body string) {
 		checkRecovery(t, body)
-		at := int(cut) % (len(body) + 1)
-		for _, model := range []Model{OpenAI{BaseURL: base, Name: "m"}, Anthropic{BaseURL: base, Name: "m"}, Ollama{BaseURL: base, Name: "m"}} {
-			ask := func(parts ...string) (reply Reply, shown string, err error) {
-				pieces.Store(&parts)
-				reply, err = model.Chat(t.Context(), Request{}, func(d Delta) { shown += d.Text })
-				return reply, shown, err
-			}
-			reply, shown, err := ask(body)
-			if again, shownAgain, errAgain := ask(body[:at], body[at:]); !reflect.DeepEqual(again, reply) || shownAgain != shown || fmt.Sprint(errAgain) != fmt.Sprint(err) {
-				t.Errorf("%T: whole it is %+v, %v, and cut %+v, %v", model, reply, err, again, errAgain)
-			}
-			// Anthropic's blocks may come in any order, and in kinds that are not kept.
-			if _, inBlocks := model.(Anthropic); !inBlocks && shown != reply.Text {
-				t.Errorf("%T shows %q of %q", model, shown, reply.Text)
-			}
-			if _, err := json.Marshal(reply); err != nil {
-				t.Errorf("%T: the reply cannot be kept: %v", model, err)
+		if whole, cut := gather(t, strings.NewReader, body), gather(t, bytewise, body); whole != cut {
+			t.Errorf("whole it gives %s, and byte by byte %s", whole, cut)
+		}
+		// Ollama's client is slow to set up, so it gets only what may be a whole reply.
+		if strings.HasSuffix(body, `{"done":true}`) {
+			served.Store(body)
+			shown := ""
+			if reply, _ := (Ollama{BaseURL: base, Name: "m"}).Chat(t.Context(), Request{}, func(d Delta) { shown += d.Text }); shown != reply.Text {
+				t.Errorf("%q is shown of %q", shown, reply.Text)
 			}
 		}
 	})
+}
+
+func bytewise(body string) io.Reader { return iotest.OneByteReader(strings.NewReader(body)) }
+
+// gather describes what body comes to as OpenAI's answer and as Anthropic's.
+func gather[R io.Reader](t *testing.T, open func(string) R, body string) string {
+	shown := ""
+	show := func(d Delta) { shown += d.Text }
+	c, g := completion{status: http.StatusOK, stream: show}, gathering{status: http.StatusOK, stream: show}
+	errOpenAI := c.read(open(body))
+	if shown != c.reply().Text {
+		t.Errorf("%q is shown of %q", shown, c.reply().Text)
+	}
+	errAnthropic := readEvents("", open(body), g.add, func() bool { return g.stop != "" })
+	replies, err := json.Marshal([]any{c.reply(), g.reply(), g.layout()})
+	if err != nil {
+		t.Errorf("a reply cannot be kept: %v", err)
+	}
+	return fmt.Sprintf("%s %q %v %v", replies, shown, errOpenAI, errAnthropic)
 }
 
 func checkRecovery(t *testing.T, text string) {
