@@ -68,8 +68,6 @@ type Agent struct {
 	role      string               // a subagent's system prompt
 
 	busy sync.Mutex
-	// switching guards the model, for those that read it without being busy.
-	switching sync.Mutex
 }
 
 // ErrBusy means that a task is running.

@@ -23,9 +23,7 @@ type Model struct {
 // SetModel goes on with another model or thinking level. It needs the agent idle.
 func (a *Agent) SetModel(model Model) error {
 	return a.whileIdle(func() error {
-		a.switching.Lock()
 		a.useModel(model)
-		a.switching.Unlock()
 		return a.noteModel()
 	})
 }
@@ -33,9 +31,7 @@ func (a *Agent) SetModel(model Model) error {
 // KeepSettings replaces the model's Settings. It needs the agent idle.
 func (a *Agent) KeepSettings(settings map[string]string) error {
 	return a.whileIdle(func() error {
-		a.switching.Lock()
 		a.config.Model.Settings = settings
-		a.switching.Unlock()
 		return a.noteModel()
 	})
 }
@@ -49,15 +45,8 @@ func (a *Agent) noteModel() error {
 	return a.journal.Append(session.Entry{Kind: session.Switch, Header: &session.Header{Choice: is}})
 }
 
-// Aside asks the model something outside the conversation. The journal keeps
+// aside asks the model something outside the conversation. The journal keeps
 // the reply and its cost under step, and later requests show neither.
-func (a *Agent) Aside(ctx context.Context, step session.Step, request llm.Request) (llm.Reply, error) {
-	a.switching.Lock()
-	model := a.config.Model
-	a.switching.Unlock()
-	return a.aside(ctx, model, step, request)
-}
-
 func (a *Agent) aside(ctx context.Context, model Model, step session.Step, request llm.Request) (llm.Reply, error) {
 	began := time.Now()
 	reply, err := a.exchange(ctx, model, step, request, func(llm.Delta) {})

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 
@@ -89,18 +88,4 @@ func (a *Agent) CancelSubagent(id string) error {
 		m.cancel(errCancelledByUser)
 	}
 	return err
-}
-
-// AwaitSubagent returns once one has ended, or ctx has. It must not be called from Emit.
-func (a *Agent) AwaitSubagent(ctx context.Context, id string) (Subagent, error) {
-	m, err := a.subagents.Load().find(id)
-	if err != nil {
-		return Subagent{}, err
-	}
-	select {
-	case <-m.ended:
-		return m.update(nil), nil
-	case <-ctx.Done():
-		return m.update(nil), ctx.Err()
-	}
 }

@@ -318,8 +318,8 @@ func TestAFrontEndCancelsOne(t *testing.T) {
 	}
 	c.send(agent.Completed)
 	c.has(c.told("parent"), "the user cancelled it", "Found it.")
-	if s, err := c.conversation.AwaitSubagent(c.ctx, "1"); err != nil || s.Status != agent.Interrupted || !errors.Is(c.conversation.CancelSubagent("3"), agent.ErrNoSubagent) {
-		t.Errorf("got %+v, %v", s, err)
+	if s := c.conversation.Subagents()[0]; s.Status != agent.Interrupted || !errors.Is(c.conversation.CancelSubagent("3"), agent.ErrNoSubagent) {
+		t.Errorf("got %+v", s)
 	}
 }
 

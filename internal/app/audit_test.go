@@ -10,8 +10,6 @@ import (
 	"testing"
 
 	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/llm"
-	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/audit"
 	"github.com/lode/lode/internal/chatmodel"
@@ -71,9 +69,9 @@ func TestAuditSaysWhoDecided(t *testing.T) {
 }
 
 func TestAuditHasRequestsBesideTheConversation(t *testing.T) {
-	c, entries := audited(t, agent.Always{}, modeltest.Say("Done."), modeltest.Say("[]"), modeltest.Reply{Status: 400, Text: "no summaries"})
+	c, entries := audited(t, agent.Always{}, modeltest.Say(strings.Repeat("Many words. ", 600)), modeltest.Say("[]"), modeltest.Reply{Status: 400, Text: "no summaries"})
 	c.Send(t.Context(), agent.Task{Text: "Always use tabs"})
-	if _, err := c.Aside(t.Context(), session.Summarise, llm.Request{Messages: []llm.Message{{Role: llm.User, Text: "sum up"}}}); err == nil {
+	if _, err := c.Compact(t.Context(), ""); err == nil {
 		t.Error("the request did not fail")
 	}
 	var got []string
