@@ -76,6 +76,7 @@ func TestWebDebuggerShowsALongSession(t *testing.T) {
 	d.shows(".dbg-budget details[open]", "Done: counted several stretches.")
 	d.Eval(`document.querySelectorAll('[aria-label="Summaries"] details').forEach(card => card.open = true)`)
 	d.Wait(`[...document.querySelectorAll(".dbg-stages")].some(list => /started.*candidate.*active/s.test(list.innerText))`)
+	d.shows(`[aria-label="Summaries"]`, "These are the bytes that were sent")
 	d.shows(`[aria-label="Stored payloads"]`, "lode:")
 	d.Shots("debug-context")
 }

@@ -154,7 +154,13 @@ func TestEveryRequestIsRebuiltByteForByte(t *testing.T) {
 		m.options.Journal = m.Journal().Path()
 		m.Close()
 		data, _ := os.ReadFile(m.options.Journal)
-		if sizes = append(sizes, len(data)); bytes.Contains(data, []byte(wireKey)) {
+		size := 0 // without the requests for summaries, which alone are stored whole
+		for line := range bytes.Lines(data) {
+			if !bytes.Contains(line, []byte(`"step":"summarise"`)) {
+				size += len(line)
+			}
+		}
+		if sizes = append(sizes, size); bytes.Contains(data, []byte(wireKey)) {
 			t.Fatal("the journal holds the key")
 		}
 	}
