@@ -103,7 +103,7 @@ func (c *cli) relative(path string) string {
 
 func (c *cli) checkDir() error {
 	if info, err := os.Stat(c.dir); err != nil {
-		return usageError{err}
+		return usageError(err)
 	} else if !info.IsDir() {
 		return usageErrorf("%s is not a folder", c.dir)
 	}

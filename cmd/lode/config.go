@@ -47,7 +47,7 @@ a variable such as LODE_MAX_TURNS, and a flag.`,
 func (c *cli) settingsFaults() error {
 	var faults []error
 	for _, problem := range c.settings.Problems {
-		faults = append(faults, usageError{problem})
+		faults = append(faults, usageError(problem))
 	}
 	return errors.Join(faults...)
 }

@@ -42,7 +42,7 @@ goes on where it stopped.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			err := c.evalTasks(cmd, args[0], f)
 			if errors.Is(err, tasks.ErrBadInput) {
-				return usageError{err}
+				return usageError(err)
 			}
 			return err
 		},

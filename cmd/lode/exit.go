@@ -11,6 +11,7 @@ import (
 	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/internal/errkind"
 	"github.com/lode/lode/internal/eval"
 	"github.com/lode/lode/internal/index"
 	"github.com/lode/lode/internal/index/embed"
@@ -35,11 +36,11 @@ var (
 	errAwaitsApproval = errors.New("awaits approval")
 )
 
-type usageError struct{ error }
+func usageError(err error) error { return errkind.Mark(errUsage, err) }
 
-func (e usageError) Unwrap() []error { return []error{e.error, errUsage} }
-
-func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+func usageErrorf(format string, args ...any) error {
+	return errkind.Mark(errUsage, fmt.Errorf(format, args...))
+}
 
 // badInput are the errors that the user can mend by asking otherwise.
 var badInput = []error{

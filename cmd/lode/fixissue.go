@@ -80,7 +80,7 @@ func (fixReport) Type() string { return "issue" }
 func (c *cli) fixIssue(ctx context.Context, options fixissue.Options, flags agentFlags) error {
 	fix, err := fixissue.Open(ctx, options)
 	if errors.Is(err, github.ErrBadInput) {
-		return usageError{err}
+		return usageError(err)
 	} else if err != nil {
 		return err
 	}

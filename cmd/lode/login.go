@@ -40,7 +40,7 @@ with the provider. The provider's key variable, if set, is used in its place.`,
 			}
 			file, err := config.Login(args[0], strings.TrimSpace(key))
 			if errors.Is(err, config.ErrBadKey) {
-				return usageError{err}
+				return usageError(err)
 			} else if err != nil {
 				return err
 			}

@@ -29,7 +29,7 @@ else the client's roots, or else the current folder.`,
 				return err
 			}
 			if err := sandbox.Check(); err != nil {
-				return usageError{err}
+				return usageError(err)
 			}
 			given := givenFlags(cmd.Flags())
 			delete(given, "tools")

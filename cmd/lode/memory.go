@@ -70,7 +70,7 @@ func (c *cli) onMemory(work func(memoryCall, context.Context) error, defaultScop
 		}
 		call.args = args
 		if err = work(call, cmd.Context()); errors.Is(err, memory.ErrBadInput) {
-			return usageError{err}
+			return usageError(err)
 		}
 		return err
 	}

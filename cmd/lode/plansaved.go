@@ -129,7 +129,7 @@ func (c *cli) readPlan(path string) ([]byte, error) {
 	if path != "-" {
 		file, err := os.Open(path)
 		if err != nil {
-			return nil, usageError{err}
+			return nil, usageError(err)
 		}
 		defer file.Close()
 		in = file

@@ -41,7 +41,7 @@ func (f *agentFlags) settleSafety() (err error) {
 	}
 	switch err := cmp.Or(safety.Check(), f.Sandbox.Check()); {
 	case err != nil:
-		return usageError{err}
+		return usageError(err)
 	case len(safety.Tools) == 0 && f.safety.isGiven("tools"):
 		return usageErrorf("--tools is empty: use --no-tools to give the model none")
 	case len(safety.Tools) > 0 && safety.NoTools:
@@ -56,7 +56,7 @@ func (f safetyFlags) mode() (agent.Mode, error) {
 	mode, err := agent.ParseMode(cmp.Or(f.permission, string(agent.Default)))
 	switch {
 	case err != nil:
-		return "", usageError{err}
+		return "", usageError(err)
 	case !f.yes:
 		return mode, nil
 	case mode != agent.Bypass && f.isGiven("permission"):

@@ -14,6 +14,7 @@ import (
 	"github.com/lode/lode/internal/agent/undo"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/console"
+	"github.com/lode/lode/internal/paths"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/transcript"
 )
@@ -125,7 +126,7 @@ whatever the model saw: read an export before you share it.`,
 		switch {
 		case err != nil:
 			return err
-		case *output != "-" && sameFile(*output, saved.Path):
+		case *output != "-" && paths.Same(*output, saved.Path):
 			return usageErrorf("%s is the session's own journal: choose another --output", *output)
 		case *output != "-":
 			return os.WriteFile(*output, data, 0o600)
@@ -150,12 +151,6 @@ func export(saved session.Saved, format string, at int) ([]byte, error) {
 		return nil, usageErrorf("--at is for --format html: JSON Lines has every branch")
 	}
 	return transcript.JSONLines(tree)
-}
-
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	second, _ := os.Stat(b)
-	return err == nil && os.SameFile(first, second)
 }
 
 func (c *cli) subagentsCommand() *cobra.Command {

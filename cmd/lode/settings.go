@@ -55,7 +55,7 @@ func (c *cli) reportSettings(cmd *cobra.Command) error {
 		return cmd.Flags().Lookup(config.FlagName(key)) != nil || usesModels && (key == "audit" || strings.HasPrefix(key, "profiles."))
 	}
 	if err := c.settings.Vet(uses, usesModels); err != nil {
-		return usageError{err}
+		return usageError(err)
 	}
 	return nil
 }

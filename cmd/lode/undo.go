@@ -61,7 +61,7 @@ func (c *cli) onRecordedTask(work func(ctx context.Context, task *undo.Task) err
 		}
 		task, release, err := app.FindTask(cmd.Context(), c.dir, session)
 		if errors.Is(err, undo.ErrBadSession) {
-			return usageError{err}
+			return usageError(err)
 		} else if err != nil {
 			return err
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/paths"
 	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/textfile"
 )
@@ -86,8 +87,8 @@ func readProjectInstructions(top, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	relative, err := filepath.Rel(top, resolved)
-	if err != nil || !filepath.IsLocal(relative) {
+	relative, inside := paths.Below(top, resolved)
+	if !inside {
 		return "", errors.New("it is a link that leaves the project")
 	}
 	if index.IsSecret(relative, nil) || slices.Contains(strings.Split(strings.ToLower(relative), "/"), ".git") {

@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/lode/lode/internal/agent"
@@ -10,7 +9,7 @@ import (
 )
 
 // ErrHasPlan refuses a second plan in one session.
-var ErrHasPlan error = stateError{errors.New("this session has a plan already: say what to change, or close it with /cancel-plan")}
+var ErrHasPlan = badState("this session has a plan already: say what to change, or close it with /cancel-plan")
 
 // Continue is /continue: it goes on with the open plan, or else with the unfinished task.
 func (c *Conversation) Continue(ctx context.Context) (agent.Done, error) {

@@ -10,17 +10,16 @@ import (
 	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/agent/stats"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/errkind"
 	"github.com/lode/lode/internal/term"
 )
 
 // ErrSessionState is matched by the error for a step that a session's state does not allow.
 var ErrSessionState = errors.New("the session's state does not allow that")
 
-type stateError struct{ error }
-
-func (stateError) Is(target error) bool { return target == ErrSessionState }
-
-func badState(format string, args ...any) error { return stateError{fmt.Errorf(format, args...)} }
+func badState(format string, args ...any) error {
+	return errkind.Mark(ErrSessionState, fmt.Errorf(format, args...))
+}
 
 // sessionStore holds the user's sessions.
 func sessionStore() (session.Store, error) {

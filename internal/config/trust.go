@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/lode/lode/internal/paths"
 )
 
 const (
@@ -49,7 +51,7 @@ func (s *Settings) readProject(quick bool) file {
 	for _, folder := range slices.Backward(s.folders) {
 		path := filepath.Join(folder, ".lode", "config.toml")
 		// ~/.lode is not to be read again as the settings of a project in ~.
-		if _, err := os.Lstat(path); err == nil && !sameFile(s.home, filepath.Dir(path)) {
+		if _, err := os.Lstat(path); err == nil && !paths.Same(s.home, filepath.Dir(path)) {
 			f, s.Project.Dir, s.Project.File = readFile(path, ProjectFile), folder, path
 			break
 		}

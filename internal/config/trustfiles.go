@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/lode/lode/internal/paths"
 )
 
 // What one look at a project's trusted files may cover.
@@ -70,7 +72,7 @@ func existing(dirs []string) []string {
 func (p *Project) places(kinds ...string) (dirs []string) {
 	home, _ := os.UserHomeDir()
 	for _, folder := range p.folders {
-		if !sameFile(home, folder) {
+		if !paths.Same(home, folder) {
 			for _, kind := range kinds {
 				dirs = append(dirs, foldersIn(folder, kind)...)
 			}

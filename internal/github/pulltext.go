@@ -57,10 +57,7 @@ func inertMarkdown(text string) string {
 }
 
 func (c *Client) bounded(text string, limit int) string {
-	if text = c.redact(printable(text)); len(text) > limit {
-		return textfile.Head(text, limit) + "…"
-	}
-	return text
+	return textfile.Clip(c.redact(printable(text)), limit)
 }
 
 // Line is text of an issue's or a model's as one line that mentions nobody and

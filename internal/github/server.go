@@ -17,16 +17,16 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/lode/lode/internal/errkind"
 )
 
 // ErrBadInput is matched by errors about an issue, a remote or a variable that the user gave.
 var ErrBadInput = errors.New("bad input")
 
-type inputError struct{ error }
-
-func (inputError) Is(target error) bool { return target == ErrBadInput }
-
-func badInput(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }
+func badInput(format string, args ...any) error {
+	return errkind.Mark(ErrBadInput, fmt.Errorf(format, args...))
+}
 
 const (
 	publicHost = "github.com"

@@ -23,7 +23,7 @@ const module = "github.com/lode/lode/"
 // layers before it. So nothing up to ./search knows of tools or agents, the agent knows
 // no front end, and only tests use the test kit. A name without ./ is under internal/.
 var layers = []struct{ name, packages string }{
-	{"helpers", `amount atomicfile defuse git httpurl lifeline mapped parallel placeholder secret simd term textfile words`},
+	{"helpers", `amount atomicfile defuse errkind git httpurl lifeline mapped parallel paths placeholder secret simd term textfile words`},
 	{"formats", `config frontmatter hub safetensors tokenizer`},
 	{"chunker", `chunker`},
 	{"index", `index index/embed`},

@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/chunker"
+	"github.com/lode/lode/internal/textfile"
 )
 
 // Code colours text as the language of a name or path. If firstLine is above
 // 0, lines are numbered from it. Long lines go on in the next.
 func (t *Theme) Code(text, languageOrPath string, firstLine, width int) []string {
 	width = usable(width)
-	coloured := colour(splitLines(clean(text)), languageOrPath)
+	coloured := colour(textfile.Lines(clean(text)), languageOrPath)
 	digits := len(strconv.Itoa(firstLine + len(coloured) - 1))
 	var lines []line
 	for i, c := range coloured {

@@ -1,6 +1,10 @@
 package markup
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/lode/lode/internal/textfile"
+)
 
 // Excerpt is code of which some lines are to be shown.
 type Excerpt struct {
@@ -18,7 +22,7 @@ type Excerpt struct {
 func (e Excerpt) HTML() string {
 	var p page
 	p.WriteString(`<div class="markup-diff">`)
-	for i, c := range colour(splitLines(clean(e.Text)), e.Language) {
+	for i, c := range colour(textfile.Lines(clean(e.Text)), e.Language) {
 		number := e.First + i
 		if number < e.From || e.To > 0 && number > e.To {
 			continue

@@ -7,6 +7,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/lode/lode/internal/textfile"
 )
 
 // StyleSheet styles the results of HTML, CodeHTML and DiffHTML. It follows the
@@ -88,7 +90,7 @@ func (p *page) block(b block) {
 	case rule:
 		p.WriteString("<hr>")
 	case fenced, indented:
-		p.code(splitLines(clean(text+"\n")), b.language, 0)
+		p.code(textfile.Lines(clean(text+"\n")), b.language, 0)
 	case table:
 		p.WriteString(`<div class="m-table"><table><thead>`)
 		p.row("th", b.head, b.aligns)

@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/chunker"
+	"github.com/lode/lode/internal/textfile"
 )
 
 // CodeHTML renders code as one pre; see Theme.Code. A copy of it leaves the numbers out.
 func CodeHTML(text, languageOrPath string, firstLine int) string {
 	var p page
-	p.code(splitLines(clean(text)), languageOrPath, firstLine)
+	p.code(textfile.Lines(clean(text)), languageOrPath, firstLine)
 	return p.String()
 }
 

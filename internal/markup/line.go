@@ -120,14 +120,6 @@ func clean(text string) string {
 	return text
 }
 
-// splitLines takes a final newline for the end of a line, not the start of another.
-func splitLines(text string) []string {
-	if text == "" {
-		return nil
-	}
-	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
-}
-
 // untab turns the tabs of spans into spaces, in place.
 func untab(l line) line {
 	column := 0

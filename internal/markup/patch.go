@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/lode/lode/internal/textfile"
 )
 
 // The signs of rows that are not code. Those of code are '+', '-' and ' '.
@@ -37,9 +39,9 @@ type patchReader struct {
 
 func readPatch(unified string) []diffFile {
 	var r patchReader
-	lines := splitLines(unified)
+	lines := textfile.Lines(unified)
 	if len(lines) > 0 && strings.HasSuffix(lines[0], "\r") { // the diff itself was saved with CRLF
-		lines = splitLines(strings.ReplaceAll(unified, "\r\n", "\n"))
+		lines = textfile.Lines(strings.ReplaceAll(unified, "\r\n", "\n"))
 	}
 	for i := 0; i < len(lines); i++ {
 		text := lines[i]

@@ -3,6 +3,8 @@ package markup
 import (
 	"slices"
 	"strings"
+
+	"github.com/lode/lode/internal/textfile"
 )
 
 const (
@@ -30,7 +32,7 @@ func (t *Theme) Table(columns []string, rows [][]string, width int) []string {
 	cells := func(row []string) (out []cell) {
 		for _, text := range row {
 			var c cell
-			for _, one := range splitLines(clean(text)) {
+			for _, one := range textfile.Lines(clean(text)) {
 				c = append(c, untab(line{{text: one}}))
 			}
 			out = append(out, c)

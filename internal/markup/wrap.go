@@ -1,12 +1,16 @@
 package markup
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/lode/lode/internal/textfile"
+)
 
 // Wrap breaks plain text between words, and keeps its own line ends and indents.
 func (t *Theme) Wrap(text string, width int) []string {
 	width = usable(width)
 	var lines []line
-	for _, one := range splitLines(clean(text)) {
+	for _, one := range textfile.Lines(clean(text)) {
 		lines = append(lines, wrap(untab(line{{text: one}}), width)...)
 	}
 	return finish(lines, width)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode/lode/internal/paths"
 	"github.com/lode/lode/internal/render"
 	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/retrieve/navigate"
@@ -161,7 +162,7 @@ func outline(ctx context.Context, r *root, args outlineArgs, among []*root) (str
 	}
 	place := cmp.Or(args.Path, ".")
 	if filepath.IsAbs(place) {
-		place, _ = below(r.dir, place)
+		place, _ = paths.Below(r.dir, place)
 	}
 	if !filepath.IsLocal(place) {
 		return "", fmt.Errorf("%s is outside the project. Use a path relative to %s", args.Path, r.dir)

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/lode/lode/internal/paths"
 )
 
 const (
@@ -139,7 +141,7 @@ func choose(dirs []string, name, path string, several bool) ([]string, error) {
 	} else if filepath.IsAbs(path) {
 		nearest := ""
 		for _, dir := range dirs {
-			if _, ok := below(dir, path); ok && len(dir) > len(nearest) {
+			if _, ok := paths.Below(dir, path); ok && len(dir) > len(nearest) {
 				nearest = dir
 			}
 		}
@@ -154,10 +156,4 @@ func choose(dirs []string, name, path string, several bool) ([]string, error) {
 		return nil, fmt.Errorf("there are several roots. Give root as one of: %s", all)
 	}
 	return chosen, nil
-}
-
-// below gives an absolute path relative to dir, if it is in there.
-func below(dir, path string) (string, bool) {
-	relative, err := filepath.Rel(dir, path)
-	return relative, err == nil && filepath.IsLocal(relative)
 }

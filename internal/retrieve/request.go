@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/lode/lode/internal/chunker"
+	"github.com/lode/lode/internal/errkind"
 )
 
 // Limits on a Request.
@@ -21,12 +22,9 @@ const (
 // ErrBadRequest is matched, with errors.Is, by errors that are the asker's to mend.
 var ErrBadRequest = errors.New("bad request")
 
-type badRequest string
-
-func (e badRequest) Error() string        { return string(e) }
-func (e badRequest) Is(target error) bool { return target == ErrBadRequest }
-
-func badRequestf(format string, args ...any) error { return badRequest(fmt.Sprintf(format, args...)) }
+func badRequestf(format string, args ...any) error {
+	return errkind.Mark(ErrBadRequest, fmt.Errorf(format, args...))
+}
 
 // ParseMode checks the name of a mode.
 func ParseMode(name string) (Mode, error) {
@@ -40,9 +38,9 @@ func ParseMode(name string) (Mode, error) {
 func (r *Request) check() (err error) {
 	switch r.Limit = cmp.Or(r.Limit, 10); {
 	case r.Like == nil && strings.TrimSpace(r.Query) == "":
-		return badRequest("the query is empty")
+		return badRequestf("the query is empty")
 	case len(r.Query) > MaxQueryBytes:
-		return badRequest("the query is longer than the limit of 1 MiB")
+		return badRequestf("the query is longer than the limit of 1 MiB")
 	case r.Limit < 1 || r.Limit > MaxLimit:
 		return badRequestf("the number of results must be from 1 to %d, not %d", MaxLimit, r.Limit)
 	}

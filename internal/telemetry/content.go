@@ -5,17 +5,13 @@ import (
 	"slices"
 
 	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/textfile"
 )
 
 // maxContent is the most bytes of any one text that a span carries.
 const maxContent = 32 << 10
 
-func clip(text string) string {
-	if len(text) > maxContent {
-		return text[:maxContent] + "…"
-	}
-	return text
-}
+func clip(text string) string { return textfile.Clip(text, maxContent) }
 
 // news is what follows the model's last message. Earlier spans have the rest.
 func news(messages []llm.Message) []llm.Message {

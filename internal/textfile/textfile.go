@@ -73,6 +73,22 @@ func Head(text string, size int) string {
 	return strings.ToValidUTF8(text[:min(len(text), max(size, 0))], "")
 }
 
+// Clip is Head, with an ellipsis if that left anything out.
+func Clip(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	return Head(text, size) + "…"
+}
+
+// Lines splits text whose last line may or may not end in a line feed.
+func Lines(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+}
+
 // FirstLine returns the first line of text that is not blank, without the space around it.
 func FirstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")

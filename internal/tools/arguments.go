@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/lode/lode/internal/textfile"
 )
 
 // parameters describes a struct of strings, ints, bools and lists of strings. A field tagged omitempty
@@ -61,7 +63,7 @@ func (params parameters) decode(tool, arguments string, target any) error {
 	maps.DeleteFunc(given, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.ContainsFunc(params, func(p parameter) bool { return p.name == name }) {
-			return refuse(fmt.Sprintf("there is no argument %q", clipLine(name, 40)))
+			return refuse(fmt.Sprintf("there is no argument %q", textfile.Clip(name, 40)))
 		}
 	}
 	for i, p := range params {

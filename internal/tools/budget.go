@@ -39,9 +39,9 @@ func Clip(output string, tokens int, hint string) string {
 	if retrieve.EstimateTokens(output) <= tokens {
 		return output
 	}
-	lines := splitLines(output)
+	lines := textfile.Lines(output)
 	for i, line := range lines {
-		lines[i] = clipLine(line, min(tokens, 400))
+		lines[i] = textfile.Clip(line, min(tokens, 400))
 	}
 	tokens -= hintTokens
 	if fit(lines, tokens) == len(lines) {
@@ -55,26 +55,11 @@ func Clip(output string, tokens int, hint string) string {
 	return strings.Join(slices.Concat(lines[:head], []string{gap}, lines[tail:]), "\n")
 }
 
-// clipLine cuts line to about size bytes, between characters.
-func clipLine(line string, size int) string {
-	if len(line) <= size {
-		return line
-	}
-	return textfile.Head(line, size) + "…"
-}
-
 func runeStart(s string, at int) int {
 	for at > 0 && !utf8.RuneStart(s[at]) {
 		at--
 	}
 	return at
-}
-
-func splitLines(text string) []string {
-	if text == "" {
-		return nil
-	}
-	return strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 }
 
 // numbered gives lines their numbers, without a final newline.

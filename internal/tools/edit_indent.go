@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/lode/lode/internal/textfile"
 )
 
 const tabWidth = 4
@@ -14,7 +16,7 @@ func looseMatches(text, before, after string) []match {
 	if strings.TrimSpace(before) == "" {
 		return nil
 	}
-	lines, wanted := splitLines(text), splitLines(before)
+	lines, wanted := textfile.Lines(text), textfile.Lines(before)
 	var matches []match
 	offset := 0
 	for i := 0; i+len(wanted) <= len(lines) && len(matches) <= maxPlaces; i++ {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/lode/lode/internal/textfile"
 )
 
 // compared is how many lines of old_text decide which place is nearest.
@@ -13,7 +15,7 @@ const compared = 20
 // notFound shows the model what the file has in place of the text it sent.
 func (w *Workspace) notFound(f file, before, after string, tokens int) error {
 	text := fmt.Sprintf("old_text is not in %s. Nothing was written.", f.path)
-	wanted, lines := splitLines(strings.Trim(before, "\n")), splitLines(f.text)
+	wanted, lines := textfile.Lines(strings.Trim(before, "\n")), textfile.Lines(f.text)
 	if f.secret() { // its lines are shown only with approval
 		return errors.New(text + " Read the file, and copy the text from it")
 	}
@@ -27,9 +29,9 @@ func (w *Workspace) notFound(f file, before, after string, tokens int) error {
 	if !found {
 		return errors.New(text + " Nothing there is like it. Read the file" + w.hint("grep", ", or grep for the text"))
 	}
-	rows := splitLines(numbered(first+1, lines[first:min(first+len(wanted), len(lines))]...))
+	rows := textfile.Lines(numbered(first+1, lines[first:min(first+len(wanted), len(lines))]...))
 	for i, row := range rows {
-		rows[i] = clipLine(row, tokens)
+		rows[i] = textfile.Clip(row, tokens)
 	}
 	return fmt.Errorf("%s The nearest match, to copy from:\n%s", text, list(rows, tokens, w.hint("read", "Use read.")))
 }

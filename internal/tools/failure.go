@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/textfile"
 )
 
 // A failure names its own places, so it needs less searching than a task does.
@@ -57,7 +58,7 @@ func (w *Workspace) placesIn(output string, paths []string) []retrieve.Result {
 			continue
 		}
 		f, err := w.load(path)
-		if lines := splitLines(f.text); err == nil && !f.secret() && line >= 1 && line <= len(lines) {
+		if lines := textfile.Lines(f.text); err == nil && !f.secret() && line >= 1 && line <= len(lines) {
 			first, last := max(1, line-linesAbovePlace), min(len(lines), line+linesBelowPlace)
 			places = append(places, retrieve.Result{Path: path, StartLine: first, EndLine: last, Text: strings.Join(lines[first-1:last], "\n")})
 		}

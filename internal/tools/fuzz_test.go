@@ -53,7 +53,7 @@ func checkEdit(t *testing.T, raw []byte, before, after string) {
 	if !isText || err != nil || before == "" {
 		return
 	}
-	nearest(splitLines(doc.text), splitLines(before))
+	nearest(textfile.Lines(doc.text), textfile.Lines(before))
 	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	for _, m := range append(exactMatches(doc.text, before, after), looseMatches(doc.text, before, after)...) {
 		if words(doc.text[m.start:m.end]) != words(before) || words(m.replacement) != words(after) {

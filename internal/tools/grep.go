@@ -13,6 +13,7 @@ import (
 
 	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/chunker"
+	"github.com/lode/lode/internal/textfile"
 )
 
 const (
@@ -54,7 +55,7 @@ func (w *Workspace) grep(scope Scope, args grepArgs) (Action, error) {
 		}
 		text := fmt.Sprintf("No match in %s. Try a shorter pattern, or search.", amount.Of(len(paths), "file"))
 		if _, err := regexp.Compile(args.Pattern); err != nil {
-			text += fmt.Sprintf(" It was taken as plain text (%s).", clipLine(err.Error(), maxMatchBytes))
+			text += fmt.Sprintf(" It was taken as plain text (%s).", textfile.Clip(err.Error(), maxMatchBytes))
 		}
 		return success(text), nil
 	}}, nil
@@ -137,7 +138,7 @@ func (w *Workspace) scanFile(path string, expression *regexp.Regexp) fileMatches
 	if prefix, _ := expression.LiteralPrefix(); err != nil || !strings.Contains(f.text, prefix) || f.secret() {
 		return matches
 	}
-	for i, line := range splitLines(f.text) {
+	for i, line := range textfile.Lines(f.text) {
 		if at := expression.FindStringIndex(line); at != nil {
 			if matches.total++; matches.total <= maxFileMatches {
 				matches.lines = append(matches.lines, i+1)
@@ -165,7 +166,7 @@ func (w *Workspace) nameSymbols(found []fileMatches) {
 			heading := ""
 			for _, s := range symbols {
 				if s.Line < line && line <= s.EndLine {
-					heading = fmt.Sprintf("in %s %d-%d:\n", clipLine(s.Name, maxMatchBytes), s.StartLine, s.EndLine)
+					heading = fmt.Sprintf("in %s %d-%d:\n", textfile.Clip(s.Name, maxMatchBytes), s.StartLine, s.EndLine)
 				}
 			}
 			if heading != last {
@@ -181,7 +182,7 @@ func around(line string, at int) string {
 	if len(line) > maxMatchBytes && at > maxMatchBytes/2 {
 		line = "…" + line[runeStart(line, at-maxMatchBytes/4):]
 	}
-	return clipLine(line, maxMatchBytes)
+	return textfile.Clip(line, maxMatchBytes)
 }
 
 // listMatches gives every match if they fit. Otherwise it gives the first, and

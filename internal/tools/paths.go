@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode/lode/internal/paths"
 	"github.com/lode/lode/internal/retrieve"
 )
 
@@ -38,8 +39,8 @@ func (w *Workspace) locate(name string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s leads through a broken symbolic link", name)
 	}
-	relative, err := filepath.Rel(w.dir, filepath.Join(resolved, rest))
-	if err != nil || !filepath.IsLocal(relative) {
+	relative, inside := paths.Below(w.dir, filepath.Join(resolved, rest))
+	if !inside {
 		return "", outside
 	}
 	return filepath.ToSlash(relative), nil

@@ -10,6 +10,7 @@ import (
 	"github.com/lode/lode/internal/chunker"
 	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/retrieve/navigate"
+	"github.com/lode/lode/internal/textfile"
 )
 
 // minReferred is the shortest run of known lines that is worth breaking a listing for.
@@ -66,7 +67,7 @@ func (w *Workspace) read(scope Scope, args readArgs) (Action, error) {
 		action.Effect = Reveals
 	}
 	action.Run = func(context.Context) (Output, error) {
-		l := listing{hint: w.hint, file: f, lines: splitLines(f.text), scope: scope}
+		l := listing{hint: w.hint, file: f, lines: textfile.Lines(f.text), scope: scope}
 		output, err := l.show(args)
 		if err == nil {
 			output.Sighted = []Sighting{scope.sight(f)}
@@ -205,7 +206,7 @@ func (l *listing) known(first, last int) int {
 
 func (l *listing) addLine(n int) bool {
 	line := l.lines[n-1]
-	clipped := clipLine(line, l.scope.Tokens) // as bytes, so about a quarter of the budget
+	clipped := textfile.Clip(line, l.scope.Tokens) // as bytes, so about a quarter of the budget
 	row := numbered(n, clipped)
 	if clipped != line {
 		row += fmt.Sprintf(" [cut from %d bytes%s]", len(line), l.hint("grep", "; grep shows the part that matches"))

@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+
+	"github.com/lode/lode/internal/textfile"
 )
 
 // Sighting is the version of a file that the model last saw some of. It keeps
@@ -49,7 +51,7 @@ func (s Scope) mayReplace(f file, otherwise string) error {
 }
 
 func (s Scope) seenWhole(f file) bool {
-	for i, line := range splitLines(f.text) {
+	for i, line := range textfile.Lines(f.text) {
 		if strings.TrimSpace(line) != "" && !s.Seen(f.path, i+1, line) {
 			return false
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/retrieve/navigate"
+	"github.com/lode/lode/internal/textfile"
 )
 
 const (
@@ -69,9 +70,9 @@ func starts(bodies []retrieve.Result, tokens int) string {
 	parts := make([]string, len(bodies))
 	for i, b := range bodies {
 		heading := fmt.Sprintf("## %s:%d-%d %s\n", b.Path, b.StartLine, b.EndLine, b.Symbol)
-		rows := splitLines(retrieve.NumberLines(b.Text, b.StartLine))
+		rows := textfile.Lines(retrieve.NumberLines(b.Text, b.StartLine))
 		for n, row := range rows {
-			rows[n] = clipLine(row, 400)
+			rows[n] = textfile.Clip(row, 400)
 		}
 		parts[i] = heading + list(rows, tokens/(len(bodies)-i)-retrieve.EstimateTokens(heading), fmt.Sprintf("It ends at line %d.", b.EndLine))
 		tokens -= retrieve.EstimateTokens(parts[i])
@@ -87,7 +88,7 @@ func (w *Workspace) bodies(definitions []navigate.Definition, tokens int) []retr
 	var bodies []retrieve.Result
 	for _, d := range definitions {
 		f, err := w.load(d.Path)
-		lines := splitLines(f.text)
+		lines := textfile.Lines(f.text)
 		if err != nil || f.secret() || d.EndLine > len(lines) { // it has changed since it was indexed
 			return nil
 		}

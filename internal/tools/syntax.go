@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/chunker"
+	"github.com/lode/lode/internal/textfile"
 )
 
 // syntaxWarning names the first error that giving f this text brings in, or is empty.
@@ -37,12 +38,12 @@ func syntaxWarning(f file, text string) string {
 	if first.Doubtful {
 		verdict = "This seems to have broken the syntax, near"
 	}
-	shown := numbered(first.Line, clipLine(lineOf(newLines, first), 160))
+	shown := numbered(first.Line, textfile.Clip(lineOf(newLines, first), 160))
 	// A parser stumbles after the fault, often lines after.
 	if changed := firstDifference(oldLines, newLines); changed < first.Line && f.text != "" {
-		shown = numbered(changed, clipLine(strings.TrimSpace(newLines[changed-1]), 160)) + "\t(your change begins here)\n" + shown
+		shown = numbered(changed, textfile.Clip(strings.TrimSpace(newLines[changed-1]), 160)) + "\t(your change begins here)\n" + shown
 	}
-	return fmt.Sprintf("\n%s line %d: %s\n%s", verdict, first.Line, clipLine(first.Message, 160), shown)
+	return fmt.Sprintf("\n%s line %d: %s\n%s", verdict, first.Line, textfile.Clip(first.Message, 160), shown)
 }
 
 // firstDifference is the number of the first line of b that a does not have in that place.

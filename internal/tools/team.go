@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/textfile"
 )
 
 // Team is the project together with the other repositories that search and read can look at.
@@ -70,7 +71,7 @@ func (w *Workspace) readPublished(scope Scope, args readArgs) Action {
 			return Output{}, err
 		}
 		noHint := func(_, _ string) string { return "" } // grep does not reach it
-		l := listing{hint: noHint, file: file{path: name.Place(name.Path), text: text}, lines: splitLines(text), scope: scope}
+		l := listing{hint: noHint, file: file{path: name.Place(name.Path), text: text}, lines: textfile.Lines(text), scope: scope}
 		return l.show(args)
 	}}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/amount"
+	"github.com/lode/lode/internal/textfile"
 )
 
 type writeArgs struct {
@@ -22,7 +23,7 @@ func (w *Workspace) write(scope Scope, args writeArgs) (Action, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Action{}, err
 	}
-	lines := amount.Of(len(splitLines(args.Content)), "line")
+	lines := amount.Of(len(textfile.Lines(args.Content)), "line")
 	if f.info == nil {
 		return w.change(scope, f, []byte(args.Content), fmt.Sprintf("Created %s (%s).", f.path, lines))
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/errkind"
 	"github.com/lode/lode/internal/git"
 	"github.com/lode/lode/internal/index/embed"
 	"github.com/lode/lode/internal/secret"
@@ -45,11 +46,9 @@ type Fact struct {
 // ErrBadInput is matched by the errors for a text, an id or a scope that cannot be used.
 var ErrBadInput = errors.New("bad input")
 
-type badInput struct{ error }
-
-func (badInput) Is(target error) bool { return target == ErrBadInput }
-
-func badInputf(format string, args ...any) error { return badInput{fmt.Errorf(format, args...)} }
+func badInputf(format string, args ...any) error {
+	return errkind.Mark(ErrBadInput, fmt.Errorf(format, args...))
+}
 
 func (s Scope) check() error {
 	if s != "" && s != User && s != Project {

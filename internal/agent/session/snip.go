@@ -94,9 +94,7 @@ func (e Entry) preview() string {
 		lines = []string{lines[0], "…", lines[len(lines)-2], lines[len(lines)-1]}
 	}
 	for i, line := range lines {
-		if len(line) > previewLine {
-			lines[i] = textfile.Head(line, previewLine) + "…"
-		}
+		lines[i] = textfile.Clip(line, previewLine)
 	}
 	return defuse.Tags(strings.Join(lines, "\n"))
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/lode/lode/internal/frontmatter"
 	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/paths"
 )
 
 const (
@@ -146,7 +147,7 @@ func checkLinks(within, path string) error {
 	if err != nil {
 		return cmp.Or(errors.Unwrap(err), err)
 	}
-	if relative, err := filepath.Rel(within, resolved); err != nil || !filepath.IsLocal(relative) {
+	if !paths.Within(within, resolved) {
 		return errors.New("it is a link that leaves the project")
 	} else if filepath.Ext(resolved) != ".md" {
 		return errors.New("it is a link to a file that is not Markdown")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lode/lode/internal/agent/llm"
 	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/internal/paths"
 )
 
 // Unfinished is the status of a run that is still going, or was killed.
@@ -126,7 +127,7 @@ func Read(dir string, filter Filter) (Report, error) {
 
 func readRuns(path, folder string) ([]Run, error) {
 	header, err := session.ReadHeader(path)
-	if err != nil || folder != "" && !within(header.Root, folder) {
+	if err != nil || folder != "" && !paths.Within(resolve(folder), resolve(header.Root)) {
 		return nil, err
 	}
 	tree, err := session.Read(path)
@@ -134,11 +135,6 @@ func readRuns(path, folder string) ([]Run, error) {
 		return nil, err
 	}
 	return runsOf(tree), nil
-}
-
-func within(path, folder string) bool {
-	relative, err := filepath.Rel(resolve(folder), resolve(path))
-	return err == nil && filepath.IsLocal(relative)
 }
 
 // resolve follows links, if the folder is still there.

@@ -20,17 +20,16 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/lode/lode/internal/errkind"
 	"github.com/lode/lode/internal/textfile"
 )
 
 // ErrBadInput is wrapped by errors about a suite, folder or results file that the user gave.
 var ErrBadInput = errors.New("bad input")
 
-type inputError struct{ error }
-
-func (e inputError) Unwrap() []error { return []error{e.error, ErrBadInput} }
-
-func badInputf(format string, args ...any) error { return inputError{fmt.Errorf(format, args...)} }
+func badInputf(format string, args ...any) error {
+	return errkind.Mark(ErrBadInput, fmt.Errorf(format, args...))
+}
 
 //go:embed builtin
 var builtin embed.FS

@@ -171,8 +171,5 @@ func signature(s chunker.Symbol, lines []string) string {
 
 func clip(line string) string {
 	const maxBytes = 200
-	if len(line) > maxBytes {
-		return textfile.Head(line, maxBytes) + "…"
-	}
-	return line
+	return textfile.Clip(line, maxBytes)
 }

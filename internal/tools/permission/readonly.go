@@ -10,6 +10,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/paths"
 )
 
 // Past these, a command is not looked into, and so it asks.
@@ -22,13 +23,13 @@ const (
 // ReadOnly reports whether line, run in root, surely does nothing but read
 // files under root that hold no secrets. Root has no symbolic links in it.
 func ReadOnly(root, line string) bool {
-	file, ok := parse(line)
+	statements, ok := parse(line)
 	// The parser and the shell disagree about carriage returns.
 	if !ok || strings.ContainsAny(line, "\r\x00") {
 		return false
 	}
 	j := &judge{root: root, folders: []string{root}}
-	return all(file.Stmts, j.statement)
+	return all(statements, j.statement)
 }
 
 type judge struct {
@@ -150,9 +151,9 @@ func (j *judge) path(name string, shows reach) bool {
 		if err != nil { // missing, though git may remember it
 			target = filepath.Clean(join(folder, name))
 		}
-		relative, err := filepath.Rel(j.root, target)
+		relative, inside := paths.Below(j.root, target)
 		switch {
-		case err != nil || !filepath.IsLocal(relative):
+		case !inside:
 			return false
 		case shows == names:
 			return true

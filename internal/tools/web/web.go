@@ -50,8 +50,5 @@ func cause(err error) error {
 // oneLine is text on one line of about size bytes at most.
 func oneLine(text string, size int) string {
 	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-	if len(text) > size {
-		return textfile.Head(text, size) + "…"
-	}
-	return text
+	return textfile.Clip(text, size)
 }

@@ -25,9 +25,7 @@ func (f *finder) previewLines(width, height int) []string {
 		r := f.answer.results[f.chosen]
 		lines := strings.Split(strings.TrimSuffix(r.Text, "\n"), "\n")
 		for i, line := range lines {
-			if len(line) > maxLineBytes {
-				lines[i] = textfile.Head(line, maxLineBytes) + "…"
-			}
+			lines[i] = textfile.Clip(line, maxLineBytes)
 		}
 		*p = preview{rows: f.theme.Code(strings.Join(lines, "\n"), r.Path, r.StartLine, width), width: width}
 		if best := len(f.theme.Code(strings.Join(lines[:f.line(r)-r.StartLine], "\n"), "", r.StartLine, width)); best > height*2/3 {
