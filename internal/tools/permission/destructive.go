@@ -28,14 +28,10 @@ type harm struct {
 }
 
 func (h *harm) script(line string, depth int) {
-	file, ok := parse(line)
-	if !ok { // the shell runs the lines before a syntax error
-		if first, _, cut := strings.Cut(line, "\n"); cut {
-			h.script(first, depth)
-		}
-		return
+	statements, _ := parse(line) // the shell, too, runs those before a syntax error
+	for _, statement := range statements {
+		h.walk(statement, depth)
 	}
-	h.walk(file, depth)
 }
 
 func (h *harm) walk(top syntax.Node, depth int) {
@@ -93,7 +89,11 @@ func (h *harm) call(words []string, depth int) {
 	case "eval":
 		h.script(strings.Join(args, " "), depth+1)
 	case "cd", "pushd":
-		h.folder = h.place(append([]string{h.home}, args...)[len(args)])
+		target := h.home
+		if len(args) > 0 {
+			target = args[len(args)-1]
+		}
+		h.folder = h.place(target)
 	case "rm":
 		h.note(hasOption(args, "rR", "--recursive") && slices.ContainsFunc(args, func(arg string) bool { return h.vital(arg) || h.wholeProject(arg) }),
 			"it would delete the system, the home folder, the whole project or its history")

@@ -72,7 +72,7 @@ func TestDestructiveCommands(t *testing.T) {
 	const root = "/home/u/code/p"
 	for _, line := range []string{
 		"rm -rf /", "rm -fr /*", "rm -r -f ~", "rm -rf ~/", `rm -rf "$HOME"`, "rm -rf ${HOME}/*", "/bin/rm --recursive /usr/", `\rm -rf .`, "rm -rf *", "rm -rf ..", "rm -rf .git", "rm -rf $PWD",
-		"ls; sudo -u root rm -rf /etc", "env A=1 timeout 5 rm -rf /", "bash -lc 'rm -rf ~'", "eval rm -rf /", "echo $(rm -rf /)", "cd / && rm -rf *", "cd && rm -rf .", "(cd build); rm -rf *", "rm -rf /\n'",
+		"ls; sudo -u root rm -rf /etc", "env A=1 timeout 5 rm -rf /", "bash -lc 'rm -rf ~'", "eval rm -rf /", "echo $(rm -rf /)", "cd / && rm -rf *", "cd && rm -rf .", "(cd build); rm -rf *", "rm -rf /\n'", "ls\nls\nrm -rf ~\n)", "if true; then\nrm -rf ~\nfi\necho 'open",
 		"chmod -R 777 /", "chown -R x ~", "mkfs.ext4 /dev/sda1", "dd if=/dev/zero of=/dev/nvme0n1", "echo x > /dev/sda", "sudo reboot", ":(){ :|:& };:",
 		"git push --force", "git -C . push -f origin main", "git push origin +main",
 	} {
