@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,16 +32,12 @@ func WebTools(settings *config.Settings) (all []tools.Tool, faults []error) {
 			all = append(all, tool)
 		}
 	}
-	service := web.Service{Name: settings.Text("web_search"), Address: settings.Text("searxng_url")}
-	if service.Address != "" {
-		service.Name = cmp.Or(service.Name, "searxng")
-	}
-	searches := service.Name != "" && service.Name != "off"
-	if searches {
+	service := web.Service{Name: settings.WebSearch(), Address: settings.Text("searxng_url")}
+	if service.Name != "" {
 		tool, fault := searchTool(settings, service)
 		add("web_search", tool, fault)
 	}
-	if fetch := settings.Text("web_fetch"); fetch == "true" || fetch == "" && searches {
+	if settings.WebFetch() {
 		tool, fault := web.Fetch(strings.FieldsFunc(settings.Text("web_allow"), func(r rune) bool { return r == ',' || r == ' ' }))
 		if fault != nil {
 			fault = fmt.Errorf("in web_allow, %w", fault)

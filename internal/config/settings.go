@@ -4,12 +4,14 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -138,10 +140,11 @@ func (s *Settings) takeEnvironment() {
 
 // Values lists every setting, with its default if no layer gives it. It may hold secrets.
 func (s *Settings) Values() []Value {
+	derived := map[string]string{"web_search": s.WebSearch(), "web_fetch": strconv.FormatBool(s.WebFetch())}
 	values := make([]Value, len(keys))
 	for i, k := range keys {
 		if values[i] = s.values[k.name]; values[i].Text == "" {
-			values[i] = Value{k.name, k.standard, Default, "default"}
+			values[i] = Value{k.name, cmp.Or(derived[k.name], k.standard), Default, "default"}
 		}
 	}
 	return values
