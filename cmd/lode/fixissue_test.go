@@ -167,6 +167,19 @@ func TestFixIssueGoesOnWhereItStopped(t *testing.T) {
 	w.holds(testenv.Git(t, w.repo.Dir, "log", "--format=", "--name-only", "trunk.."+issueBranch), "NEWS\ntotal", "!log")
 }
 
+func TestFixIssueAsksAndAuditsWhenItOnlyTests(t *testing.T) {
+	w := newIssueWorld(t, nil)
+	w.lode("fix-issue 1 --yes", fixesTotal(), 0, 0)
+	testenv.Write(t, w.clone(), map[string]string{"total": "5\n"})
+	log := filepath.Join(w.home, "home", "audit.jsonl")
+	if err := os.Remove(log); err != nil {
+		t.Fatal(err)
+	}
+	w.lode("fix-issue 1 --pr --permission accept-edits", nil, 1, 0, "they need approval")
+	w.lode("fix-issue 1 --pr --yes", nil, 1, 0, "the tests do not pass")
+	inOrder(t, string(must[[]byte](t)(os.ReadFile(log))), `"type":"approval"`, `"by":"rule"`, `"type":"approval"`, `"by":"mode"`, `"type":"test_result"`)
+}
+
 func TestFixIssueOpensNoneWithoutAPassingChange(t *testing.T) {
 	done := modeltest.Say("Done.")
 	for name, c := range map[string]struct {

@@ -144,12 +144,17 @@ func (r *run) runTests(ctx context.Context) (TestResult, error) {
 	if tests.Command == "" {
 		return notRun(reason), nil
 	}
-	r.config.Emit(Testing{Command: tests.Command, Iteration: r.tests.runs})
-	result, err := r.runSuite(ctx, tests)
+	return r.announced(tests.Command, func() (TestResult, error) { return r.runSuite(ctx, tests) })
+}
+
+// announced puts a run of the project's tests between its two events.
+func (r *run) announced(command string, run func() (TestResult, error)) (TestResult, error) {
+	r.config.Emit(Testing{Command: command, Iteration: r.tests.runs})
+	result, err := run()
 	if err != nil {
 		result = notRun("the task stopped")
 	}
-	result.Command = cmp.Or(result.Command, tests.Command)
+	result.Command = cmp.Or(result.Command, command)
 	r.config.Emit(result)
 	return result, err
 }
@@ -157,10 +162,8 @@ func (r *run) runTests(ctx context.Context) (TestResult, error) {
 func (r *run) runSuite(ctx context.Context, tests suite.Suite) (TestResult, error) {
 	// A command that the user gave needs no approval, and a detected one needs it once.
 	if tests.Command != r.config.Tests.Command && tests.Command != r.tests.approved || r.asksFirst() {
-		if refusal, err := r.allowTests(ctx, tests.Command); refusal == needsApproval {
-			return notRun(testsNeedApproval), nil
-		} else if err != nil || refusal != "" {
-			return notRun(refusal), err
+		if refusal, err := r.allowTests(ctx, tests.Command); err != nil || refusal != "" {
+			return refusedTests(refusal), err
 		}
 		r.tests.approved = tests.Command
 	}
@@ -194,26 +197,37 @@ func (r *run) runCommand(ctx context.Context, command string) (shell.Result, err
 
 func (r *run) runPortion(ctx context.Context, s portion) (TestResult, error) {
 	ran, err := r.runCommand(ctx, s.command)
-	switch {
-	case err != nil:
+	if err != nil {
 		return TestResult{}, err
-	case ran.ExitCode == 0:
-		return TestResult{Status: TestPassed}, nil
-	case ran.ExitCode == s.tests.NoTestsCode:
-		return notRun("it found no tests"), nil
 	}
-	result, output := TestResult{Status: TestTimedOut, Command: s.command, ExitCode: ran.ExitCode}, ran.Output
-	if !ran.TimedOut {
+	result, output := resultOf(s.tests, ran), ran.Output
+	if !result.failed() {
+		return result, nil
+	}
+	if result.Command = s.command; !ran.TimedOut {
 		report := suite.Parse(output, r.rootNames()...)
 		report.ExitCode = ran.ExitCode
 		old, fresh := r.sortOut(ctx, s, report)
-		result.Status, result.Failed, result.AlreadyFailing = TestFailed, suite.Names(fresh), suite.Names(old)
+		result.Failed, result.AlreadyFailing = suite.Names(fresh), suite.Names(old)
 		if result.AsBefore = len(fresh) == 0 && !ran.Flooded; !result.AsBefore {
 			output = report.Without(old)
 		}
 	}
 	result.Failures = suite.Failures(output, r.budget.failure())
 	return result, ctx.Err()
+}
+
+// resultOf judges a run of tests by how it ended, and not yet by what it printed.
+func resultOf(tests suite.Suite, ran shell.Result) TestResult {
+	switch {
+	case ran.ExitCode == 0:
+		return TestResult{Status: TestPassed}
+	case ran.ExitCode == tests.NoTestsCode:
+		return notRun("it found no tests")
+	case ran.TimedOut:
+		return TestResult{Status: TestTimedOut, ExitCode: ran.ExitCode}
+	}
+	return TestResult{Status: TestFailed, ExitCode: ran.ExitCode}
 }
 
 // suite is the project's tests as they are now, or the reason that there are none to run.
@@ -233,6 +247,11 @@ func (r *run) allowTests(ctx context.Context, command string) (refusal string, e
 	if slices.ContainsFunc(r.journal.History().From(session.Task), ranBefore) && r.Mode() != Plan && !r.asksFirst() {
 		return "", nil
 	}
+	return r.askTests(ctx, command)
+}
+
+// askTests is allowTests, whatever has run before.
+func (r *run) askTests(ctx context.Context, command string) (refusal string, err error) {
 	switch decision, err := r.approve(ctx, llm.Call{}, Approval{Effect: tools.Executes, Subject: command, Check: command == r.task.Check}); {
 	case err != nil || decision.Allowed:
 		return "", err
@@ -240,6 +259,14 @@ func (r *run) allowTests(ctx context.Context, command string) (refusal string, e
 		return needsApproval, nil
 	}
 	return "you declined", nil
+}
+
+// refusedTests words a refusal for the project's tests, which have one more remedy than a check.
+func refusedTests(refusal string) TestResult {
+	if refusal == needsApproval {
+		return notRun(testsNeedApproval)
+	}
+	return notRun(refusal)
 }
 
 const (

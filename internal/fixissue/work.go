@@ -81,7 +81,8 @@ func (f *Fix) Work(ctx context.Context, c *app.Conversation) (done agent.Done, e
 	f.noteMade(c.Journal().History())
 	if done.Status == agent.Completed && len(before.Files) > 0 && (done.Test == nil || done.Test.Status == agent.TestNotRun && done.Test.Command == "") {
 		// The loop tests only what the model has changed.
-		if done.Test, err = c.Retest(ctx); err != nil {
+		result, err := c.Retest(ctx)
+		if done.Test = &result; err != nil {
 			return done, err
 		}
 	}
