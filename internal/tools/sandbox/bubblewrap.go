@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/internal/lifeline"
+	"github.com/lode/lode/internal/paths"
 	"github.com/lode/lode/internal/textfile"
 	"github.com/lode/lode/internal/tools/shell"
 )
@@ -74,8 +75,8 @@ func namespaces() []string {
 // mounts go from the top down, so that the rule for the deepest folder holds.
 func mounts(policy Policy, project string, guard *guard, sockets []string) []string {
 	var all [][]string // each ends in its place
-	bind := func(option string, paths []string) {
-		for _, path := range paths {
+	bind := func(option string, places []string) {
+		for _, path := range places {
 			all = append(all, []string{option, path, path})
 		}
 	}
@@ -96,7 +97,7 @@ func mounts(policy Policy, project string, guard *guard, sockets []string) []str
 	bind("--bind", append([]string{project}, guard.pinned...))
 	// Wherever a protected link points, its mount must only take away.
 	for _, path := range guard.readOnly {
-		if within(project, path) && !slices.ContainsFunc(empty, func(dir string) bool { return within(project, dir) && within(dir, path) }) {
+		if paths.Within(project, path) && !slices.ContainsFunc(empty, func(dir string) bool { return paths.Within(project, dir) && paths.Within(dir, path) }) {
 			bind("--ro-bind", []string{path})
 		}
 	}
@@ -107,7 +108,7 @@ func mounts(policy Policy, project string, guard *guard, sockets []string) []str
 		all = append(all, []string{"--ro-bind", os.DevNull, file})
 	}
 	for _, socket := range sockets {
-		if !slices.ContainsFunc(append([]string{project, "/dev"}, empty...), func(dir string) bool { return within(dir, socket) }) {
+		if !slices.ContainsFunc(append([]string{project, "/dev"}, empty...), func(dir string) bool { return paths.Within(dir, socket) }) {
 			all = append(all, []string{"--ro-bind", os.DevNull, socket})
 		}
 	}
@@ -124,14 +125,14 @@ func mounts(policy Policy, project string, guard *guard, sockets []string) []str
 // tmux's. Neither a read-only mount nor a network namespace keeps a command from them.
 func sockets() []string {
 	table, _ := os.ReadFile("/proc/net/unix") // without it, only the agent's is known
-	paths := []string{os.Getenv("SSH_AUTH_SOCK")}
+	places := []string{os.Getenv("SSH_AUTH_SOCK")}
 	for line := range strings.Lines(string(table)) {
 		if _, path, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); ok {
-			paths = append(paths, "/"+path)
+			places = append(places, "/"+path)
 		}
 	}
-	slices.Sort(paths)
-	return slices.DeleteFunc(resolved(slices.Compact(paths)), func(path string) bool {
+	slices.Sort(places)
+	return slices.DeleteFunc(resolved(slices.Compact(places)), func(path string) bool {
 		info, err := os.Stat(path)
 		return err != nil || info.Mode()&fs.ModeSocket == 0
 	})

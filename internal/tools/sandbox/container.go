@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/internal/lifeline"
+	"github.com/lode/lode/internal/paths"
 	"github.com/lode/lode/internal/textfile"
 	"github.com/lode/lode/internal/tools/shell"
 )
@@ -33,7 +34,7 @@ func Container(ctx context.Context, engine, image string, policy Policy) (*Sandb
 	user := userOptions(ctx, engine, program)
 	return &Sandbox{engine, policy, func(ctx context.Context, command shell.Command) (shell.Result, error) {
 		for _, private := range resolved(policy.Private) {
-			if within(command.Dir, private) {
+			if paths.Within(command.Dir, private) {
 				return shell.Result{}, fmt.Errorf("the project holds %s, which a container must not see: work in a folder that does not", private)
 			}
 		}
@@ -73,7 +74,7 @@ func userOptions(ctx context.Context, engine, program string) []string {
 func volumes(project string, guard *guard) []string {
 	var args, places []string
 	mount := func(path string, fields ...string) {
-		if !within(project, path) || slices.Contains(places, path) {
+		if !paths.Within(project, path) || slices.Contains(places, path) {
 			return
 		}
 		var spec strings.Builder // engines read it as CSV, and a path may hold commas

@@ -14,7 +14,7 @@ type cover struct{ source, target string }
 // hideFromGit makes git in the sandbox ignore the protected names of a project.
 // It cannot remove them, so stash -u and clean -d would otherwise stop halfway.
 // The covers lie outside the project. If they cannot be made, the protection still holds.
-func (g *guard) hideFromGit(project string, names ...string) {
+func (g *guard) hideFromGit(project string) {
 	var err error
 	if g.scratch, err = os.MkdirTemp("", "lode-cover-"); err != nil {
 		return
@@ -26,7 +26,7 @@ func (g *guard) hideFromGit(project string, names ...string) {
 	if os.Mkdir(ignored, 0o755) != nil || os.WriteFile(filepath.Join(ignored, ".gitignore"), []byte("*\n"), 0o644) != nil {
 		return
 	}
-	for _, name := range names {
+	for _, name := range settings {
 		if path := filepath.Join(project, name); placeholder.At(path) {
 			g.covers = append(g.covers, cover{ignored, path})
 		} else {

@@ -1,11 +1,12 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -27,11 +28,15 @@ type guard struct {
 	watched      map[string]string // to where each links; empty if it is missing
 }
 
+// settings are the names, at a project's top, that tell lode what to start.
+var settings = []string{".lode", ".mcp.json"}
+
 func newGuard(project string) *guard {
 	g := &guard{watched: map[string]string{}}
-	g.protect(filepath.Join(project, ".lode"), true)
-	g.protect(filepath.Join(project, ".mcp.json"), true)
-	g.hideFromGit(project, ".lode", ".mcp.json")
+	for _, name := range settings {
+		g.protect(filepath.Join(project, name), true)
+	}
+	g.hideFromGit(project)
 
 	git := filepath.Join(project, ".git")
 	if info, err := os.Lstat(git); err == nil && !info.IsDir() { // a worktree's pointer, or a link
@@ -82,32 +87,40 @@ func (g *guard) release(project string) (remarks string) {
 	for _, dir := range g.placeholders {
 		leave(dir)
 	}
-	for path, link := range g.watched {
-		_, missing := os.Lstat(path)
-		if now, _ := os.Readlink(path); now == link && (link != "" || missing != nil) {
-			continue
-		}
-		config, harmless := harmlessPart(path)
-		if harmless && link == "" {
-			continue
-		}
-		var err error
-		if missing == nil {
-			err = setAside(path)
-		}
-		if link != "" {
-			err = errors.Join(err, os.Symlink(link, path))
-		} else if config != "" && err == nil {
-			err = os.WriteFile(path, []byte(config), 0o644)
-		}
+	for _, path := range slices.Sorted(maps.Keys(g.watched)) {
 		name := strings.TrimPrefix(path, project+"/")
-		if err != nil {
+		if done, err := takeBack(path, g.watched[path]); err != nil {
 			remarks += fmt.Sprintf("\n[%s is protected, but the change to it could not be taken back: %v]", name, err)
-		} else {
-			remarks += fmt.Sprintf("\n[%s is protected: what the command put there was renamed to end in .refused]", name)
+		} else if done != "" {
+			remarks += fmt.Sprintf("\n[%s is protected: %s]", name, done)
 		}
 	}
 	return remarks
+}
+
+// takeBack undoes a change to a path that led to link, or was missing if that
+// is empty. It says what it did, if anything.
+func takeBack(path, link string) (done string, err error) {
+	if _, err := os.Lstat(path); err != nil {
+		if link == "" {
+			return "", nil
+		}
+		return "the link was put back", os.Symlink(link, path)
+	}
+	now, _ := os.Readlink(path) // empty if it is no link
+	config, harmless := harmlessPart(path)
+	if link != "" && now == link || link == "" && harmless {
+		return "", nil
+	}
+	if err := setAside(path); err != nil {
+		return "", err
+	}
+	if link != "" {
+		err = os.Symlink(link, path)
+	} else if config != "" {
+		err = os.WriteFile(path, []byte(config), 0o644)
+	}
+	return "what the command put there was renamed to end in .refused", err
 }
 
 func setAside(path string) error {

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/lode/lode/internal/paths"
 	"github.com/lode/lode/internal/tools/shell"
 )
 
@@ -80,7 +81,7 @@ func (r ruleset) grant(path string, access uint64) {
 func (r ruleset) grantReading(path string, hidden []string) {
 	switch {
 	case slices.Contains(hidden, path):
-	case slices.ContainsFunc(hidden, func(dir string) bool { return within(path, dir) }):
+	case slices.ContainsFunc(hidden, func(dir string) bool { return paths.Within(path, dir) }):
 		entries, _ := os.ReadDir(path) // what cannot be listed stays forbidden
 		for _, entry := range entries {
 			if entry.Type()&fs.ModeSymlink == 0 {

@@ -46,7 +46,7 @@ func leave(dir *os.File) {
 
 // Sweep removes the placeholders that a killed process has left in a project.
 func Sweep(project string) {
-	for _, name := range []string{".lode", ".mcp.json", ".git/hooks"} {
+	for _, name := range append([]string{".git/hooks"}, settings...) {
 		if path := filepath.Join(project, name); placeholder.At(path) {
 			if dir, err := os.Open(path); err == nil {
 				leave(dir)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode/lode/internal/paths"
 	"github.com/lode/lode/internal/tools/shell"
 )
 
@@ -72,7 +73,7 @@ func Kernel(ctx context.Context, project string, policy Policy) (runner shell.Ru
 func (p Policy) hideable(project string) (hidden, exposed []string) {
 	writable := resolved(append([]string{project}, p.Writable...))
 	for _, private := range resolved(p.Private) {
-		if slices.ContainsFunc(writable, func(dir string) bool { return within(dir, private) }) {
+		if slices.ContainsFunc(writable, func(dir string) bool { return paths.Within(dir, private) }) {
 			exposed = append(exposed, private)
 		} else {
 			hidden = append(hidden, private)
@@ -82,17 +83,12 @@ func (p Policy) hideable(project string) (hidden, exposed []string) {
 }
 
 // resolved gives the true names of those paths that exist, each once.
-func resolved(paths []string) []string {
+func resolved(places []string) []string {
 	var found []string
-	for _, path := range paths {
+	for _, path := range places {
 		if target, err := filepath.EvalSymlinks(path); err == nil && filepath.IsAbs(target) && !slices.Contains(found, target) {
 			found = append(found, target)
 		}
 	}
 	return found
-}
-
-// within reports whether path is dir or lies under it.
-func within(dir, path string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }

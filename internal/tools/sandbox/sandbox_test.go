@@ -205,6 +205,9 @@ func TestAProtectedLinkIsPutBack(t *testing.T) {
 	if target, err := os.Readlink(s.project + "/.mcp.json"); target != "a.txt" {
 		t.Errorf("it links to %q, %v", target, err)
 	}
+	if output := s.can("rm .mcp.json"); !s.has(".mcp.json") || !strings.Contains(output, "the link was put back") {
+		t.Errorf("after its removal: %q", output)
+	}
 }
 
 func TestTwoCommandsShareAPlaceholder(t *testing.T) {
