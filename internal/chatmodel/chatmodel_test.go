@@ -6,12 +6,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/lode/lode/internal/agent/llm"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // modelSettings leaves no keys but "key of VARIABLE" in each of variables, and no Ollama.
@@ -160,6 +162,18 @@ func TestServersAreAskedAboutTheirModels(t *testing.T) {
 	}
 }
 
+func TestEachProviderIsAmendedWithoutItsAddress(t *testing.T) {
+	plain := providers(modelSettings(t))
+	for i, want := range plain {
+		testenv.Write(t, os.Getenv("LODE_HOME"), map[string]string{"config.toml": "[profiles." + want.name + ".models.new]\nwindow = 50000\n"})
+		settings := config.Load(t.TempDir(), nil)
+		got := providers(settings)[i]
+		if len(settings.Problems) > 0 || got.address != want.address || got.format != want.format || got.models["new"].Window != 50000 {
+			t.Errorf("%s: got %+v, %v", want.name, got, settings.Problems)
+		}
+	}
+}
+
 func TestWhatIsSetUpIsPicked(t *testing.T) {
 	settings := modelSettings(t)
 	for _, step := range []struct {
@@ -171,7 +185,7 @@ func TestWhatIsSetUpIsPicked(t *testing.T) {
 		{func() { t.Setenv("OLLAMA_HOST", standIn(t)) }, "ollama:vision, the newest Ollama model that can call tools"},
 		{func() {
 			settings.Profiles = map[string]config.Profile{"lab": {BaseURL: standIn(t), Models: map[string]config.ProfileModel{"m": {}}}}
-		}, "lab:m, the first profile"},
+		}, "lab:m, the first profile by name"},
 	} {
 		step.setUp()
 		if name, reason, err := pickModel(t.Context(), settings, ""); name+", "+reason != step.want {

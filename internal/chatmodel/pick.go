@@ -27,7 +27,7 @@ func pickModel(ctx context.Context, settings *config.Settings, baseURL string) (
 		case err != nil:
 			continue
 		case !p.preset:
-			reason = "the first profile"
+			reason = "the first profile by name"
 		case p.format == ollamaFormat:
 			reason = "the newest Ollama model that can call tools"
 		case e.key == "":

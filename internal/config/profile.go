@@ -1,14 +1,18 @@
 package config
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
 
+// providers have an address and a format of their own, which a profile of their name need not give.
+var providers = []string{"ollama", "anthropic", "openai", "gemini", "deepseek", "zai", "groq", "openrouter", "k2think"}
+
 // Profile is an endpoint that the user has named, for -m NAME:MODEL.
 type Profile struct {
-	BaseURL     string                  `json:"base_url"`
-	Format      string                  `json:"format"` // "openai", "anthropic" or "ollama"
+	BaseURL     string                  `json:"base_url"` // like Format, empty if it is left to the provider that the profile amends
+	Format      string                  `json:"format"`   // "openai", "anthropic" or "ollama"
 	KeyVariable string                  `json:"key_variable,omitempty"`
 	Models      map[string]ProfileModel `json:"models,omitempty"`
 	Source      string                  `json:"source"` // file:line
@@ -35,16 +39,19 @@ func (f *file) readProfiles(value any) {
 		case name == "" || strings.ContainsAny(name, ":, "):
 			f.fault(path, "the profile %q needs a name without colons, commas or spaces", name)
 		case len(f.problems) > faults:
-		case p.BaseURL == "":
+		case p.BaseURL == "" && !slices.Contains(providers, name):
 			f.fault(path, "the profile %q has no base_url", name)
 		default:
+			if p.Format == "" && !slices.Contains(providers, name) {
+				p.Format = "openai"
+			}
 			f.profiles[name] = p
 		}
 	})
 }
 
 func (f *file) readProfile(path []string, value any) Profile {
-	p := Profile{Format: "openai", Models: map[string]ProfileModel{}, Source: f.source(path...)}
+	p := Profile{Models: map[string]ProfileModel{}, Source: f.source(path...)}
 	f.eachKey(path, value, func(path []string, name string, value any) {
 		switch name {
 		case "base_url":
