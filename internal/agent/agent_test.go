@@ -282,7 +282,7 @@ func TestReadOnlyHoldsEvenWithEverythingApproved(test *testing.T) {
 	t.options.Rules.ReadOnly = true
 	t.run(agent.Completed, setDiscount(5, 10), use("bash", `{"command":"rm price.sh"}`, "write", `{"path":"new","content":"x"}`), say("price.sh:2"))
 	for _, result := range t.results {
-		t.has(result.Text, "read-only")
+		t.has(string(result.Status)+" "+result.Text, "denied", "read-only")
 	}
 	t.has(t.requests[0].Messages[0].Content, "path:line")
 	if t.file("price.sh") != shop["price.sh"] || t.file("new") != "" || strings.Contains(string(t.requests[0].Tools), `"bash"`) {

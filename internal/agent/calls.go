@@ -86,9 +86,12 @@ func (r *run) call(ctx context.Context, call llm.Call, tokens int) (output tools
 		err := stopf(Repeating, "the model made the same %s call %d times", call.Name, times)
 		return failure(err), err
 	}
-	if invalid != nil {
+	switch {
+	case errors.Is(invalid, errReadOnly):
+		output = refusal(invalid.Error())
+	case invalid != nil:
 		output = failure(invalid)
-	} else {
+	default:
 		output, err = r.perform(ctx, call, action)
 	}
 	if output.Progress {
@@ -114,6 +117,8 @@ func (r *run) prepareInTurn(ctx context.Context, call llm.Call, tokens int) (act
 	return action, release, err
 }
 
+var errReadOnly = errors.New("this conversation is read-only. Answer from what you can read")
+
 func (r *run) prepareCall(call llm.Call, tokens int) (tools.Action, error) {
 	tool := r.tool(call.Name)
 	switch {
@@ -126,7 +131,7 @@ func (r *run) prepareCall(call llm.Call, tokens int) (tools.Action, error) {
 		}
 		return tools.Action{}, fmt.Errorf("there is no tool %q. Use one of: %s", call.Name, strings.Join(names, ", "))
 	case r.config.ReadOnly && !tool.ReadOnly:
-		return tools.Action{}, fmt.Errorf("%s is not allowed: this conversation is read-only. Answer from what you can read", call.Name)
+		return tools.Action{}, errReadOnly
 	}
 	scope := r.scope(tokens)
 	scope.CallID = call.ID

@@ -32,7 +32,7 @@ func (r *run) shortfall() error {
 		}
 	}
 	switch {
-	case r.task.ReadOnly:
+	case r.task.ReadOnly || r.config.ReadOnly:
 		return nil
 	case r.task.Part == "" && r.Mode() != Plan && slices.ContainsFunc(task, refusedEdit) && len(r.changes()) == 0:
 		return stopf(Refused, "nothing was changed, as every edit was refused")
