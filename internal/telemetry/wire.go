@@ -40,9 +40,11 @@ func (m message) protobuf() []byte {
 		case string:
 			out = data([]byte(strings.ToValidUTF8(v, "\uFFFD"))) // a decoder refuses the whole batch otherwise
 		case bool:
-			if out = append(tag(varint), 0); v {
-				out[len(out)-1] = 1
+			var bit byte
+			if v {
+				bit = 1
 			}
+			out = append(tag(varint), bit)
 		case int64:
 			out = binary.AppendUvarint(tag(varint), uint64(v))
 		case enum:

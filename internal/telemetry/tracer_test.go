@@ -8,10 +8,12 @@ import (
 	"testing"
 
 	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/agent/llm"
 	"github.com/lode/lode/internal/telemetry"
 )
 
-func TestASubagentHangsUnderItsCall(t *testing.T) {
+// parents traces the events that send emits, and gives the name of the span above each span.
+func parents(t *testing.T, send func(emit func(agent.Event))) map[string]string {
 	type span struct{ TraceID, SpanID, ParentSpanID, Name string }
 	received := make(chan span, 100)
 	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -31,14 +33,7 @@ func TestASubagentHangsUnderItsCall(t *testing.T) {
 	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "http/json")
 
 	emit, stop := telemetry.Trace(t.Context(), func(agent.Event) {})
-	emit(agent.Started{})
-	emit(agent.ToolCall{ID: "c", Name: "task"})
-	emit(agent.Subagent{ID: "1", CallID: "c", Kind: "explore"})
-	for _, event := range []agent.Event{agent.Started{Model: "p:m"}, agent.Requesting{}, agent.Replied{}, agent.ToolCall{ID: "c", Name: "read"}, agent.ToolResult{ID: "c"}, agent.Done{}} {
-		emit(agent.Nested{Subagent: "1", Event: event})
-	}
-	emit(agent.ToolResult{ID: "c"})
-	emit(agent.Done{})
+	send(emit)
 	stop()
 	close(received)
 	spans, above := map[string]span{}, map[string]string{}
@@ -48,10 +43,37 @@ func TestASubagentHangsUnderItsCall(t *testing.T) {
 	for _, s := range spans {
 		above[s.Name] = spans[s.TraceID+s.ParentSpanID].Name
 	}
+	return above
+}
+
+func TestASubagentHangsUnderItsCall(t *testing.T) {
+	above := parents(t, func(emit func(agent.Event)) {
+		emit(agent.Started{})
+		emit(agent.ToolCall{ID: "c", Name: "task"})
+		emit(agent.Subagent{ID: "1", CallID: "c", Kind: "explore"})
+		for _, event := range []agent.Event{agent.Started{Model: "p:m"}, agent.Requesting{}, agent.Replied{}, agent.ToolCall{ID: "c", Name: "read"}, agent.ToolResult{ID: "c"}, agent.Done{}} {
+			emit(agent.Nested{Subagent: "1", Event: event})
+		}
+		emit(agent.ToolResult{ID: "c"})
+		emit(agent.Done{})
+	})
 	if !maps.Equal(above, map[string]string{
 		"invoke_agent lode": "", "execute_tool task": "invoke_agent lode", "invoke_agent explore": "execute_tool task",
 		"chat m": "invoke_agent explore", "execute_tool read": "invoke_agent explore",
 	}) {
 		t.Errorf("got %q", above)
+	}
+}
+
+func TestTheRequestForASummaryHasASpan(t *testing.T) {
+	for usage, want := range map[llm.Usage]string{{}: "", {Input: 900, Output: 50}: "invoke_agent lode"} {
+		above := parents(t, func(emit func(agent.Event)) {
+			emit(agent.Started{Model: "p:m"})
+			emit(agent.Summary{Usage: usage})
+			emit(agent.Done{})
+		})
+		if above["chat m"] != want {
+			t.Errorf("with %+v: got %q", usage, above)
+		}
 	}
 }
