@@ -3,14 +3,19 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
 
+	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/eval"
+	"github.com/lode/lode/internal/index"
 	"github.com/lode/lode/internal/render"
 	"github.com/lode/lode/internal/retrieve"
 )
@@ -79,19 +84,23 @@ func (c *cli) measure(ctx context.Context, cases []eval.Case, f evalFlags) error
 	if err != nil {
 		return err
 	}
-	if info, err := os.Stat(filepath.Dir(f.html)); err != nil || !info.IsDir() { // better said before the work than after
-		return usageErrorf("cannot write %s: no such folder", f.html)
+	if f.html != "" { // better said before the work than after
+		if err := checkWritable(f.html); err != nil {
+			return usageErrorf("cannot write %s: %w", f.html, err)
+		}
 	}
 	corpora, err := eval.Corpora(ctx, cases, c.dir, f.repos)
 	if err != nil {
 		return err
 	}
 	report, err := eval.Run(ctx, corpora, opts)
-	if err != nil {
+	if errors.Is(err, index.ErrNoVectors) {
+		return fmt.Errorf("%w; --mode bm25 measures without them", err)
+	} else if err != nil {
 		return err
 	}
 	if c.status.Clear(); report.Unreachable > 0 {
-		c.notice(fmt.Sprintf("relevant files that are not in the index, and count as missed: %d", report.Unreachable))
+		c.notice(fmt.Sprintf("relevant files that are not in the index, and count as missed: %d, such as %.200q", report.Unreachable, report.FirstUnreachable))
 	}
 	if c.json {
 		err = c.printJSON(report)
@@ -106,6 +115,19 @@ func (c *cli) measure(ctx context.Context, cases []eval.Case, f evalFlags) error
 		return err
 	}
 	return os.WriteFile(f.html, page.Bytes(), 0o644)
+}
+
+// checkWritable asks whether a file could be written, and leaves it as it is.
+func checkWritable(file string) error {
+	switch folder := filepath.Dir(file); {
+	case app.IsFolder(file):
+		return errors.New("it is a folder")
+	case !app.IsFolder(folder):
+		return errors.New("no such folder")
+	case errors.Is(unix.Access(file, unix.F_OK), fs.ErrNotExist):
+		return unix.Access(folder, unix.W_OK|unix.X_OK)
+	}
+	return unix.Access(file, unix.W_OK)
 }
 
 func (c *cli) evalOptions(modes []string) (eval.Options, error) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/index"
 	"github.com/lode/lode/internal/opensearch"
 	"github.com/lode/lode/internal/render"
@@ -42,6 +43,7 @@ func (c *cli) searchCommand() *cobra.Command {
 				req.Like, err = c.location(like, args)
 			} else {
 				req.Query, err = c.text(args, "query")
+				c.noticeFolder(args)
 			}
 			if err != nil {
 				return err
@@ -66,7 +68,20 @@ func (c *cli) searchCommand() *cobra.Command {
 	return cmd
 }
 
-// find searches, and says so if the globs are why nothing is found.
+// noticeFolder catches the habit, from grep, of naming a folder after the query.
+// A plain last word is left alone, unless the quotes around the query set it apart.
+func (c *cli) noticeFolder(args []string) {
+	if len(args) < 2 {
+		return
+	}
+	last := args[len(args)-1]
+	apart := strings.ContainsAny(last, "./") || len(args) == 2 && strings.Contains(args[0], " ")
+	if apart && last != "." && last != "" && app.IsFolder(last) {
+		c.notice(fmt.Sprintf("%s is taken as part of the query; to search that folder, put -C before it", last))
+	}
+}
+
+// find searches, and says so if nothing is found for want of files to search.
 func (c *cli) find(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
 	project, err := c.openProject()
 	if errors.Is(err, index.ErrWholeHome) && c.retrieval.HasRemote() && !slices.Contains(req.Repos, opensearch.Here) {

@@ -36,15 +36,15 @@ func (p *Project) SearchAll(ctx context.Context, req retrieve.Request) ([]retrie
 	return results, err
 }
 
-// Unmatched says so if globs leave no file to search, and is otherwise empty. It lists the whole project.
+// Unmatched says so if there is no file to search, or globs leave none, and is otherwise empty. It lists the whole project.
 func (p *Project) Unmatched(ctx context.Context, globs []string) string {
-	if len(globs) == 0 {
-		return ""
-	}
 	req := retrieve.Request{Globs: p.anchored(globs)}
 	paths, err := p.Index.Paths(ctx)
 	if err != nil || slices.ContainsFunc(paths, func(path string) bool { return req.Admits(path, "") }) {
 		return ""
+	}
+	if len(globs) == 0 {
+		return fmt.Sprintf("%s has no file to search: it is empty, or its files are ignored or skipped", p.Root)
 	}
 	return fmt.Sprintf("no indexed file in %s matches the glob %.200s", p.Root, strings.Join(globs, " "))
 }

@@ -3,6 +3,7 @@ package eval
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/chunker"
+	"github.com/lode/lode/internal/errkind"
 	"github.com/lode/lode/internal/git"
 )
 
@@ -27,15 +29,15 @@ const (
 // with next to no message are passed over.
 func FromGit(ctx context.Context, dir string, count int) ([]Case, error) {
 	if count < 1 || count > maxCommits {
-		return nil, fmt.Errorf("%w: the number of commits must be from 1 to %d", ErrBadSet, maxCommits)
+		return nil, errkind.Mark(ErrBadSet, fmt.Errorf("the number of commits must be from 1 to %d", maxCommits))
 	}
 	prefix, err := git.Output(ctx, dir, "rev-parse", "--show-prefix")
 	if err != nil {
-		return nil, fmt.Errorf("%w: %s has no history to measure on: %w", ErrBadSet, dir, err)
+		return nil, noHistory(err)
 	}
 	log, err := git.Output(ctx, dir, "log", "--no-merges", "--no-show-signature", "--min-parents=1", "-z", "--format=%H %P%n%B", "-n", strconv.Itoa(20*count), "--", ".")
 	if err != nil {
-		return nil, fmt.Errorf("%w: %s has no history to measure on: %w", ErrBadSet, dir, err)
+		return nil, noHistory(err)
 	}
 	var cases []Case
 	for entry := range strings.SplitSeq(strings.TrimSuffix(string(log), "\x00"), "\x00") {
@@ -56,10 +58,17 @@ func FromGit(ctx context.Context, dir string, count int) ([]Case, error) {
 		}
 	}
 	if len(cases) == 0 {
-		return nil, fmt.Errorf("%w: no commit in %s has a parent, a message of %d words or more, and a change to at most %d existing files of code",
-			ErrBadSet, dir, minMessageWords, maxChangedFiles)
+		if shallow, _ := git.Output(ctx, dir, "rev-parse", "--is-shallow-repository"); bytes.HasPrefix(shallow, []byte("true")) {
+			return nil, noHistory(errors.New("the clone is shallow; `git fetch --unshallow` gets the rest"))
+		}
+		return nil, noHistory(fmt.Errorf("no commit has a parent, a message of %d words or more, and a change to at most %d existing files of code",
+			minMessageWords, maxChangedFiles))
 	}
 	return cases, nil
+}
+
+func noHistory(cause error) error {
+	return errkind.Mark(ErrBadSet, fmt.Errorf("no history to measure on: %w", cause))
 }
 
 // withoutTrailers drops lines such as Signed-off-by.

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -32,6 +33,8 @@ type Report struct {
 	// Unreachable counts the relevant files that are not in the index, which no search could find.
 	Unreachable int          `json:"unreachable"`
 	Modes       []ModeReport `json:"modes"`
+	// FirstUnreachable is the path of the first unreachable file, for a message.
+	FirstUnreachable string `json:"-"`
 }
 
 // ModeReport holds the mean of each metric, and each query's own.
@@ -139,6 +142,7 @@ func (r *runner) prepare(ctx context.Context, ix *index.Index, corpus *Corpus) e
 		for _, t := range c.Relevant {
 			if !indexed[t.Path] {
 				missing[t.Path] = true
+				r.report.FirstUnreachable = cmp.Or(r.report.FirstUnreachable, t.Path)
 			}
 		}
 		r.report.Unreachable += len(missing)

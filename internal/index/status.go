@@ -72,6 +72,11 @@ func (s *Snapshot) WhyAbsent(path string) string {
 			return fmt.Sprintf("%s is skipped (%s)", r.path, why)
 		}
 	}
+	for i := range s.Files {
+		if strings.HasSuffix(s.Files[i].Path, "/"+path) {
+			return fmt.Sprintf("give the whole path, as in %s", s.Files[i].Path)
+		}
+	}
 	return "it is missing, ignored or outside the project, or has only files that are skipped"
 }
 

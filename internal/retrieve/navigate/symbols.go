@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"strings"
 
@@ -37,9 +38,10 @@ type Reference struct {
 }
 
 // Definitions finds a name, or a qualified one such as Type.Method. If nothing
-// is spelled exactly so, case is ignored. Implementations come before tests and the like.
+// is spelled exactly so, case is ignored, and then the name may begin with the
+// file's package or module. Implementations come before tests and the like.
 func Definitions(ctx context.Context, ix *index.Index, name string) ([]Definition, error) {
-	var exact, loose []Definition
+	var exact, loose, placed []Definition
 	err := eachFile(ctx, ix, index.Names, index.DefinitionTerm(base(name)), func(f *index.File, outline chunker.File, text string) bool {
 		lines := strings.Split(text, "\n")
 		for _, s := range outline.Symbols {
@@ -47,6 +49,8 @@ func Definitions(ctx context.Context, ix *index.Index, name string) ([]Definitio
 				exact = append(exact, define(f.Path, s, lines))
 			} else if lowered.Is(strings.ToLower(name)) {
 				loose = append(loose, define(f.Path, s, lines))
+			} else if isWithModule(s, f.Path, name) {
+				placed = append(placed, define(f.Path, s, lines))
 			}
 		}
 		return true
@@ -54,11 +58,29 @@ func Definitions(ctx context.Context, ix *index.Index, name string) ([]Definitio
 	if len(exact) == 0 {
 		exact = loose
 	}
+	if len(exact) == 0 {
+		exact = placed
+	}
 	secondary := func(d Definition) int {
 		return slices.Index([]chunker.Kind{chunker.Prototype, chunker.Extension, chunker.Heading}, d.Kind)
 	}
 	slices.SortStableFunc(exact, func(a, b Definition) int { return secondary(a) - secondary(b) })
 	return exact, err
+}
+
+// isWithModule reports whether name is the symbol's after some parts of its file's path, as in net.Pool.Close.
+func isWithModule(s chunker.Symbol, file, name string) bool {
+	const joiners = `.:\`
+	parts := strings.Split(strings.TrimSuffix(file, path.Ext(file)), "/")
+	for {
+		end := strings.IndexAny(name, joiners)
+		if end < 0 || !slices.Contains(parts, name[:end]) {
+			return false
+		}
+		if name = strings.TrimLeft(name[end:], joiners); s.Is(name) {
+			return true
+		}
+	}
 }
 
 // References finds up to limit lines of code that use a name, outside comments,
