@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -75,7 +76,7 @@ func (m Model) Ensure(ctx context.Context, load, install func(dir string) error)
 		return fmt.Errorf("%s is not downloaded, and HF_HUB_OFFLINE is set", m.Name)
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
+		return fmt.Errorf("cannot keep %s: %w (LODE_MODEL_DIR names another folder)", m.Name, err)
 	}
 	lock := flock.New(filepath.Join(dir, "lock"))
 	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
@@ -169,10 +170,7 @@ func get(ctx context.Context, address string) (response *http.Response, checksum
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	if response, err = http.DefaultClient.Do(request); err != nil {
-		if cause, ok := errors.AsType[*url.Error](err); ok {
-			err = cause.Err
-		}
-		return nil, "", err
+		return nil, "", plainly(err)
 	}
 	switch response.StatusCode {
 	case http.StatusOK:
@@ -191,6 +189,18 @@ func get(ctx context.Context, address string) (response *http.Response, checksum
 		}
 	}
 	return response, checksum, nil
+}
+
+// plainly leaves out what Go says of the request and the name server, since every search without a network repeats it.
+func plainly(err error) error {
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		causes := strings.Split(lookup.Err, ": ")
+		return fmt.Errorf("cannot look up %s: %s", lookup.Name, causes[len(causes)-1])
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return request.Err
+	}
+	return err
 }
 
 type writerFunc func([]byte)

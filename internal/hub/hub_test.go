@@ -5,8 +5,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -149,6 +151,20 @@ func TestOfflineAsksNobody(t *testing.T) {
 	if wantError(t, ensure(t.Context(), model), "HF_HUB_OFFLINE"); requests.Load() != 0 {
 		t.Error("the hub was asked")
 	}
+}
+
+func TestAMissingNetworkIsToldPlainly(t *testing.T) {
+	lookup := &net.DNSError{Name: "hub.example", Server: "192.0.2.1:53", Err: "dial udp 192.0.2.1:53: connect: network is unreachable"}
+	err := plainly(&url.Error{Op: "Get", URL: "https://hub.example/weights", Err: &net.OpError{Op: "dial", Net: "tcp", Err: lookup}})
+	if want := "cannot look up hub.example: network is unreachable"; err.Error() != want {
+		t.Errorf("got %q, want %q", err, want)
+	}
+}
+
+func TestAFolderThatCannotBeMadeNamesItsVariable(t *testing.T) {
+	serve(t, serveWeights)
+	t.Setenv("LODE_MODEL_DIR", os.DevNull)
+	wantError(t, ensure(t.Context(), model), "LODE_MODEL_DIR")
 }
 
 func TestAnInterruptionIsNoFailure(t *testing.T) {
