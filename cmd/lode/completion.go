@@ -20,9 +20,13 @@ func completionCommand() *cobra.Command {
 		Use:   "completion bash|zsh|fish",
 		Short: "Print the script that completes lode's commands in a shell",
 		Long: `Print the script that completes commands, flags, their values, and the ids of
-sessions and plans. That for bash needs the bash-completion package.`,
-		Example: `  lode completion bash > ~/.local/share/bash-completion/completions/lode
+sessions and plans. That for bash needs the bash-completion package. For
+zsh, put fpath+=~/.zfunc before compinit in ~/.zshrc.`,
+		Example: `  mkdir -p ~/.local/share/bash-completion/completions
+  lode completion bash > ~/.local/share/bash-completion/completions/lode
+  mkdir -p ~/.zfunc
   lode completion zsh > ~/.zfunc/_lode
+  mkdir -p ~/.config/fish/completions
   lode completion fish > ~/.config/fish/completions/lode.fish`,
 		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
