@@ -15,6 +15,7 @@ build:
 install: build
 	install -d "$(DESTDIR)$(PREFIX)/bin"
 	install bin/lode "$(DESTDIR)$(PREFIX)/bin/lode"
+	@[ -n "$(DESTDIR)" ] || [ "$$(command -v lode)" -ef "$(PREFIX)/bin/lode" ] || echo "To run it as lode, put $(PREFIX)/bin first on your PATH."
 
 DIST ?= dist
 dist:
