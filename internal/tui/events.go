@@ -18,12 +18,6 @@ func (c *client) receive(message tea.Msg) {
 	case agent.Event:
 		c.feed.Take(m)
 		c.follow(m)
-	case tea.BatchMsg:
-		for _, cmd := range m {
-			c.start(cmd)
-		}
-	case input.Submit:
-		c.submit(m)
 	default:
 		c.edit(m)
 	}
@@ -70,10 +64,10 @@ func (c *client) fulfil(request chat.Request) {
 	}
 }
 
-func (c *client) submit(s input.Submit) {
-	if err := c.chat.Submit(chat.Input{Text: s.Text, FollowUp: s.FollowUp}); err != nil {
+func (c *client) submit(message chat.Input) {
+	if err := c.chat.Submit(message); err != nil {
 		c.complain(err)
-		c.restore(s.Text)
+		c.restore(message.Text)
 	}
 }
 

@@ -106,14 +106,14 @@ func (c *client) hold(options Options) (err error) {
 		}
 	}()
 	c.theme = markup.ThemeFor(options.Out)
-	c.editor = input.New(input.Options{Complete: c.chat.Complete, History: options.History, Shell: true})
+	c.editor = input.New(input.Options{Complete: c.chat.Complete, Send: c.submit, History: options.History, Shell: true})
 	c.feed, c.state = feed.New(c.theme, 0), c.chat.State()
 	c.measure()
+	if options.Message != "" {
+		c.submit(chat.Input{Text: options.Message})
+	}
 	c.awaitColours()
 	c.screen.Print(c.banner(options.Chat.Dir)...)
-	if options.Message != "" {
-		c.submit(input.Submit{Text: options.Message})
-	}
 	err = c.loop()
 	c.feed.EndReply()
 	c.screen.Print(append(c.feed.Final(), "")...)

@@ -22,21 +22,18 @@ import (
 )
 
 func TestPanicRestoresTheTerminal(t *testing.T) {
-	faults := map[string]tea.Msg{
-		"goroutine": tea.BatchMsg{func() tea.Msg { panic("broken") }},
-		"loop":      nil,
-	}
 	if where := os.Getenv("FAULT"); where != "" {
 		c := &client{inbox: make(chan tea.Msg, 1)}
-		c.inbox <- faults[where]
 		c.chat = chat.Open(chat.Options{Dir: t.TempDir(), Launcher: func(string, string, func(string)) (app.Setup, error) { return app.Setup{}, errors.New("none") }})
 		c.screen, _ = screen.Open(os.Stdin, os.Stdout)
 		if where == "loop" {
 			c.question = &question{} // which has no field to draw
+		} else {
+			c.start(func() tea.Msg { panic("broken") })
 		}
 		t.Fatal(c.hold(Options{Out: os.Stdout}))
 	}
-	for where := range faults {
+	for _, where := range []string{"goroutine", "loop"} {
 		cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
 		cmd.Env = append(os.Environ(), "FAULT="+where)
 		s := ptytest.Start(t, cmd, ptytest.Options{Width: 200})

@@ -7,7 +7,6 @@ package input
 import (
 	"context"
 	"strings"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -20,21 +19,16 @@ type Options struct {
 	Placeholder string
 	// Complete gets the text before the cursor, off the program's goroutine.
 	Complete func(ctx context.Context, before string) []chat.Completion
-	History  *History
-	Shell    bool // a leading ! changes the look
-	Line     bool // one line, which may be submitted empty
-	Secret   bool // a Line that is masked, and is in no history
+	// Send gets the text at Enter, or as a follow-up at Alt+Enter. The editor is empty by then:
+	// [Model.SetValue] puts back a text that was refused. Without Send, those keys are the parent's.
+	Send    func(chat.Input)
+	History *History
+	Shell   bool // a leading ! changes the look
+	Line    bool // one line, which is never sent: the parent reads its Value
+	Secret  bool // a Line that is masked, and is in no history
 }
 
-// Submit is the message that Enter sends. The editor is empty by then:
-// [Model.SetValue] puts back a text that was refused.
-type Submit struct {
-	From     *Model
-	Text     string
-	FollowUp bool // sent with Alt+Enter
-}
-
-// Model is an editor. Its View has a prompt two columns wide, and no frame.
+// Model is an editor. Its Field has a prompt two columns wide, and no frame.
 type Model struct {
 	options Options
 	buffer
@@ -47,7 +41,6 @@ type Model struct {
 	top              int    // the first row in view
 	column           int    // where Up and Down aim, or -1
 	notice           string // shown until the next key
-	submitted        chan struct{}
 }
 
 // New returns an empty editor.
@@ -58,7 +51,7 @@ func New(options Options) *Model {
 	return &Model{options: options, theme: &markup.Theme{}, width: 80, maxHeight: 10, column: -1}
 }
 
-// SetWidth sets the columns that View may fill.
+// SetWidth sets the columns that Field and Below may fill.
 func (m *Model) SetWidth(columns int) { m.width = max(columns, 8) }
 
 // SetMaxHeight sets the rows of text beyond which the editor scrolls, and bounds its menu likewise.
@@ -73,8 +66,8 @@ func (m *Model) SetPlaceholder(text string) { m.options.Placeholder = text }
 // Empty reports whether there is no text.
 func (m *Model) Empty() bool { return m.text == "" }
 
-// IsShell reports whether the text is a !command.
-func (m *Model) IsShell() bool {
+// isShell reports whether the text is a !command.
+func (m *Model) isShell() bool {
 	return m.options.Shell && strings.HasPrefix(m.unfold(m.text[:m.next(0)]), "!")
 }
 
@@ -101,7 +94,7 @@ func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, used bool) {
 			return nil, true
 		}
 		if cmd, used = m.menuKey(msg); !used {
-			cmd, used = m.key(msg)
+			used = m.key(msg)
 		}
 	case tea.PasteMsg:
 		m.paste(msg.Content)
@@ -112,31 +105,23 @@ func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, used bool) {
 	if m.text != text && m.recall.showing(m.text) || m.text == text && m.cursor != cursor {
 		m.menu.close() // Up and Down must go on moving
 	} else if m.text != text {
-		cmd = tea.Batch(cmd, m.complete())
+		cmd = m.complete()
 	}
 	return cmd, used
 }
 
-func (m *Model) submit(followUp bool) tea.Cmd {
-	text := strings.TrimRight(m.Value(), " \t\n")
-	if m.options.Line {
-		text = strings.TrimSpace(text)
-	} else if text == "" {
-		return nil
+// send reports false if there is nobody to send to.
+func (m *Model) send(followUp bool) bool {
+	if m.options.Send == nil {
+		return false
 	}
-	m.menu.close()
-	m.buffer, m.folds, m.recall = buffer{killed: m.unfold(m.killed)}, nil, recall{}
-	if err := m.options.History.add(text); err != nil {
-		m.notice = err.Error()
-	}
-	// Commands run side by side, so each submission gives the one before it a head start.
-	previous, done := m.submitted, make(chan struct{})
-	m.submitted = done
-	return func() tea.Msg {
-		if previous != nil {
-			<-previous
+	if text := strings.TrimRight(m.Value(), " \t\n"); text != "" {
+		m.menu.close()
+		m.buffer, m.folds, m.recall = buffer{killed: m.unfold(m.killed)}, nil, recall{}
+		if err := m.options.History.add(text); err != nil {
+			m.notice = err.Error()
 		}
-		time.AfterFunc(10*time.Millisecond, func() { close(done) })
-		return Submit{From: m, Text: text, FollowUp: followUp}
+		m.options.Send(chat.Input{Text: text, FollowUp: followUp})
 	}
+	return true
 }

@@ -17,24 +17,23 @@ import (
 const up, down, left, esc = "\x1b[A", "\x1b[B", "\x1b[D", "\x1b"
 
 // press decodes what a terminal sends, and runs each command to its end.
-func press(m *Model, keys string) (sent []Submit, used bool) {
+func press(m *Model, keys string) (sent []chat.Input, used bool) {
+	if !m.options.Line {
+		m.options.Send = func(message chat.Input) { sent = append(sent, message) }
+	}
 	var decoder uv.EventDecoder
 	for keys != "" {
 		n, event := decoder.Decode([]byte(keys))
 		keys = keys[n:]
 		var cmd tea.Cmd
 		for cmd, used = m.Update(tea.KeyPressMsg(event.(uv.KeyPressEvent))); cmd != nil; {
-			msg := cmd()
-			if submit, ok := msg.(Submit); ok {
-				sent = append(sent, submit)
-			}
-			cmd, _ = m.Update(msg)
+			cmd, _ = m.Update(cmd())
 		}
 	}
 	return sent, used
 }
 
-func shown(m *Model) string { return ansi.Strip(m.View()) }
+func shown(m *Model) string { return ansi.Strip(strings.TrimSuffix(m.Field()+"\n"+m.Below(), "\n")) }
 
 func TestKeys(t *testing.T) {
 	for keys, want := range map[string]string{
@@ -63,13 +62,31 @@ func TestKeys(t *testing.T) {
 func TestSubmitAndTheParentsKeys(t *testing.T) {
 	m := New(Options{})
 	sent, _ := press(m, "\r \rnow\rlater\x1b\r")
-	if len(sent) != 2 || sent[0] != (Submit{m, " now", false}) || sent[1] != (Submit{m, "later", true}) || !m.Empty() {
+	if len(sent) != 2 || sent[0].Text != " now" || sent[0].FollowUp || sent[1].Text != "later" || !sent[1].FollowUp || !m.Empty() {
 		t.Errorf("sent %v, and kept %q", sent, m.Value())
 	}
 	for _, key := range []string{esc, "\x03", "\x04", "\x1b[Z", "\x0f"} {
 		if _, used := press(m, key); used {
 			t.Errorf("%q was used", key)
 		}
+	}
+}
+
+func TestNoEnterEmptiesALine(t *testing.T) {
+	for _, enter := range []string{"\r", "\n", "\x1b\r", "\x1b[13;2u"} {
+		m := New(Options{Line: true})
+		if _, used := press(m, "a reason"+enter); used || m.Value() != "a reason" {
+			t.Errorf("%q: used %v, and left %q", enter, used, m.Value())
+		}
+	}
+}
+
+func TestAPasteIntoTheSearchIsCutBetweenCharacters(t *testing.T) {
+	m := New(Options{History: &History{}})
+	long := strings.Repeat("設", foldBytes)
+	press(m, "x"+strings.Repeat("設", foldBytes/3)+"\r\x12")
+	if m.Update(tea.PasteMsg{Content: long}); !strings.HasPrefix(m.Value(), "x設") {
+		t.Errorf("found %q", m.Value())
 	}
 }
 
@@ -113,8 +130,8 @@ func TestSecretIsNeitherShownNorKept(t *testing.T) {
 	m := New(Options{Secret: true, History: history})
 	m.Update(tea.PasteMsg{Content: "hunter2\r\n"})
 	view := shown(m)
-	if sent, _ := press(m, "\r"); view != "› •••••••" || sent[0].Text != "hunter2" || len(history.list()) > 0 {
-		t.Errorf("shown %q, sent %v, kept %q", view, sent, history.list())
+	if press(m, "\r"); view != "› •••••••" || m.Value() != "hunter2" || len(history.list()) > 0 {
+		t.Errorf("shown %q, holds %q, kept %q", view, m.Value(), history.list())
 	}
 }
 
@@ -169,7 +186,7 @@ func TestAnyKeysKeepTheViewInBounds(t *testing.T) {
 			default:
 				press(m, key)
 			}
-			for line := range strings.SplitSeq(m.View(), "\n") {
+			for line := range strings.SplitSeq(shown(m), "\n") {
 				if ansi.StringWidth(line) > width {
 					t.Fatalf("too wide: %q", line)
 				}

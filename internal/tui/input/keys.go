@@ -25,41 +25,41 @@ func Keys() [][]string {
 	}
 }
 
-func (m *Model) key(key tea.KeyPressMsg) (cmd tea.Cmd, used bool) {
+func (m *Model) key(key tea.KeyPressMsg) (used bool) {
 	column := m.column
 	m.column = -1
 	if text := typed(key); text != "" {
 		m.insert(m.admit(text), typing)
-		return nil, true
+		return true
 	}
 	switch name := key.Keystroke(); name {
 	case "enter", "alt+enter":
 		if name == "alt+enter" || m.options.Line || !strings.HasSuffix(m.text[:m.cursor], `\`) {
-			return m.submit(name == "alt+enter"), true
+			return m.send(name == "alt+enter")
 		}
 		m.replace(m.cursor-1, m.cursor, "\n", other)
 	case "shift+enter", "ctrl+j":
 		if m.options.Line {
-			return m.submit(false), true
+			return false
 		}
 		m.insert("\n", other)
 	case "up", "ctrl+p":
-		return nil, m.moveRow(-1, column) || m.browse(1)
+		return m.moveRow(-1, column) || m.browse(1)
 	case "down", "ctrl+n":
-		return nil, m.moveRow(1, column) || m.browse(-1)
+		return m.moveRow(1, column) || m.browse(-1)
 	case "ctrl+r":
-		return nil, m.beginSearch()
+		return m.beginSearch()
 	case "ctrl+c":
 		if m.Empty() {
-			return nil, false
+			return false
 		}
 		m.SetValue("")
 	case "ctrl+d":
-		return nil, !m.Empty() && m.editKey("delete")
+		return !m.Empty() && m.editKey("delete")
 	default:
-		return nil, m.editKey(name) || m.moveKey(name)
+		return m.editKey(name) || m.moveKey(name)
 	}
-	return nil, true
+	return true
 }
 
 // typed is the text that a key stands for, if any.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/textfile"
 )
 
 const (
@@ -52,7 +53,7 @@ func (m *Model) paste(text string) {
 	}
 	text = m.clean(text)
 	if m.recall.searching {
-		m.search(m.recall.query+text[:min(len(text), foldBytes)], 0)
+		m.search(m.recall.query+textfile.Head(text, foldBytes), 0)
 		return
 	}
 	if len(text) > foldBytes || countLines(text) > foldLines {

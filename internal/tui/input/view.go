@@ -9,14 +9,6 @@ import (
 	"github.com/lode/lode/internal/term"
 )
 
-// View is the text, and below it any menu or notice.
-func (m *Model) View() string {
-	if below := m.Below(); below != "" {
-		return m.Field() + "\n" + below
-	}
-	return m.Field()
-}
-
 // Field is the text alone, for a parent that draws a frame around it.
 func (m *Model) Field() string {
 	if m.Empty() {
@@ -24,7 +16,7 @@ func (m *Model) Field() string {
 	}
 	rows := m.layout()
 	_, _, height := m.scroll(rows)
-	isShell := m.IsShell()
+	isShell := m.isShell()
 	lines := make([]string, height)
 	for i := range lines {
 		var b strings.Builder
@@ -53,7 +45,7 @@ func (m *Model) Field() string {
 	return strings.Join(lines, "\n")
 }
 
-// Below is what View has after Field: the menu, the search of history, a notice, or nothing.
+// Below is what belongs under Field: the menu, the search of history, a notice, or nothing.
 func (m *Model) Below() string {
 	switch {
 	case m.notice != "":
@@ -70,7 +62,7 @@ func (m *Model) Below() string {
 	return m.menuView()
 }
 
-// Cursor is the cursor's place from the top left of View.
+// Cursor is the cursor's place from the top left of Field.
 func (m *Model) Cursor() *tea.Cursor {
 	x, y, _ := m.scroll(m.layout())
 	return tea.NewCursor(promptWidth+x, y)
