@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/words"
 )
 
 // Command is a /command.
@@ -133,7 +134,7 @@ func (c *Chat) nearest(name string, alone bool) (near string) {
 		least = min(len(name)/2, 2) + 1
 	}
 	for _, command := range c.Commands() {
-		d := distance(name, command.Name)
+		d := words.Distance(name, command.Name)
 		if alone && strings.HasPrefix(command.Name, name) {
 			d = min(d, least-1)
 		}
@@ -142,24 +143,4 @@ func (c *Chat) nearest(name string, alone bool) (near string) {
 		}
 	}
 	return near
-}
-
-// distance counts the letters to add, drop, change or swap to get from a to b.
-func distance(a, b string) int {
-	var before, last []int
-	for i := range len(a) + 1 {
-		row := slices.Repeat([]int{i}, len(b)+1)
-		for j := 1; j <= len(b); j++ {
-			if row[j] = row[j-1] + 1; i == 0 {
-				continue
-			}
-			if row[j] = min(row[j], last[j]+1, last[j-1]+1); a[i-1] == b[j-1] {
-				row[j] = last[j-1]
-			} else if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-				row[j] = min(row[j], before[j-2]+1)
-			}
-		}
-		before, last = last, row
-	}
-	return last[len(b)]
 }

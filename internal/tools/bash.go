@@ -100,7 +100,7 @@ func (w *Workspace) RunIn(ctx context.Context, dir, line string, timeout time.Du
 func (w *Workspace) ending(result shell.Result) (Status, string) {
 	switch {
 	case result.TimedOut:
-		return TimedOut, fmt.Sprintf("[Timed out after %s and stopped. Run a smaller part, and nothing that waits or serves.]", w.config.CommandTimeout)
+		return TimedOut, fmt.Sprintf("[Timed out after %s (--command-timeout) and stopped. Run a smaller part, and nothing that waits or serves.]", w.config.CommandTimeout)
 	case result.Flooded:
 		return Failed, fmt.Sprintf("[Stopped after printing %d MB.]", shell.MaxOutput>>20)
 	case result.ExitCode != 0:

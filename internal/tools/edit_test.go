@@ -132,3 +132,12 @@ func TestTheUsersChangeIsNeverOverwritten(t *testing.T) {
 		f.holds(name, "saved while the approval was pending\n")
 	}
 }
+
+func TestAMissingFileNamesItsLookalikes(t *testing.T) {
+	f := setup(t, files{"lib/response.js": "x\n", "lib/a.js": "x\n", "README.md": "x\n"})
+	f.expect("read", args{"path": "lib/respons.js"}, "does not exist, but there is lib/response.js.")
+	f.expect("edit", edit("lib/response.ts", "x", "y"), "but there is lib/response.js.")
+	f.expect("grep", args{"pattern": "x", "path": "readme"}, "but there is README.md.")
+	f.expect("read", args{"path": "lib/b.js"}, "does not exist. Use find")
+	f.expect("read", args{"path": "src/response.js"}, "does not exist. Use find")
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lode/lode/internal/paths"
 	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/words"
 )
 
 // locate turns a path from the model into the slash path, relative to the root,
@@ -69,12 +70,30 @@ func within(folder, path string) bool {
 // pathError words a failure of the file system for the model.
 func (w *Workspace) pathError(path string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return missingError(path + " does not exist" + w.hint("find", fmt.Sprintf(". Use find with pattern %q to look for it", filepath.Base(path))))
+		return missingError(path + " does not exist" + w.lookalikes(path) + w.hint("find", fmt.Sprintf(". Use find with pattern %q to look for it", filepath.Base(path))))
 	}
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
 	}
 	return fmt.Errorf("%s: %w", path, err)
+}
+
+// lookalikes names what a missing path's folder has under nearly that name, which find would not match.
+func (w *Workspace) lookalikes(path string) string {
+	stem := func(name string) string { return strings.TrimSuffix(name, filepath.Ext(name)) }
+	folder, wanted := filepath.Dir(path), strings.ToLower(filepath.Base(path))
+	entries, _ := fs.ReadDir(w.root.FS(), folder) // the folder may be missing too
+	var near []string
+	for _, entry := range entries {
+		name := strings.ToLower(entry.Name())
+		if stem(name) != "" && stem(name) == stem(wanted) || words.Distance(name, wanted) <= min(len(stem(wanted))/4, 2) {
+			near = append(near, filepath.Join(folder, entry.Name()))
+		}
+	}
+	if len(near) == 0 || len(near) > 3 { // one of a series is no slip
+		return ""
+	}
+	return ", but there is " + strings.Join(near, " and ")
 }
 
 type missingError string
