@@ -7,6 +7,7 @@ import (
 	"github.com/lode/lode/internal/agent/plan"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/markup"
+	"github.com/lode/lode/internal/tools"
 )
 
 func (r record) view() object {
@@ -51,6 +52,10 @@ func viewEvent(event agent.Event) object {
 		render("html", markup.HTML, e.Text)
 	case agent.ToolCall:
 		render("diff_html", markup.DiffHTML, e.Diff)
+	case agent.ToolResult:
+		if extent := tools.Extent(e.Name, e.Outcome()); extent != "" && e.Status == tools.OK {
+			view["extent"] = extent
+		}
 	case plan.Report:
 		view["html"] = viewPlan(e).HTML
 	case chat.Question:

@@ -48,7 +48,7 @@ func toolCard(call agent.ToolCall, result agent.ToolResult) card {
 		case full:
 			body = Indent("  ", l.listing(text, call))
 		case call.Name == "search" || call.Name == "grep" || call.Name == "find":
-			note = l.Dim.Render(extent(call.Name, text))
+			note = l.Dim.Render(tools.Extent(call.Name, text))
 		}
 		heading := l.heading(mark, call.Name, about, note)
 		if full && !strings.Contains(heading, about) {
@@ -56,13 +56,6 @@ func toolCard(call agent.ToolCall, result agent.ToolResult) card {
 		}
 		return append([]string{heading}, body...)
 	}}
-}
-
-func extent(tool, text string) string {
-	if places := strings.Count("\n"+text, "\n## "); tool == "search" {
-		return amount.Of(places, "place")
-	}
-	return amount.Of(strings.Count(text, "\n")+1, "line")
 }
 
 func (l look) diffCounts(diff string) string {

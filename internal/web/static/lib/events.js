@@ -20,7 +20,7 @@
  * @typedef {{type: "client_request", action: "copy" | "draft" | "hotkeys" | "quit", text?: string, images?: Image[]}} ClientRequest
  * @typedef {{type: "retrieved", places: Place[] | null, tokens: number}} Retrieved
  * @typedef {{type: "tool_call", id: string, name: string, arguments: string, subject?: string, effect?: string, diff?: string, diff_html?: string}} ToolCall
- * @typedef {{type: "tool_result", id: string, name: string, status: string, text: string}} ToolResult
+ * @typedef {{type: "tool_result", id: string, name: string, status: string, text: string, extent?: string}} ToolResult
  * @typedef {{type: "test_start", command: string, iteration: number, check?: boolean}} Testing
  * @typedef {{type: "test_result", status: string, command?: string, exit_code?: number, failures?: string, reason?: string, check?: boolean,
  *   failed?: string[], already_failing?: string[], as_before?: boolean}} TestResult

@@ -52,7 +52,7 @@ export function finishCall(step, call, result, openFile) {
   } else if (call.name === "ask_user") {
     title(icon("check"), "").holds(() => [whole(), plain(text)]);
   } else {
-    const extent = call.name === "search" ? counted(text.split(/^## /m).length - 1, "place") : counted(text.split("\n").length, "line");
+    const extent = result.extent ?? counted(text.split("\n").length, "line");
     title(icon(call.name === "read" ? "file" : ["search", "grep", "find"].includes(call.name) ? "search" : "check"), extent);
     const path = call.name === "read" ? (/^(.+) \([\d,]+ lines?\)\n/.exec(text)?.[1] ?? about.replace(/:[\d-]*$/, "")) : "";
     step.holds(() => [whole(), ...(path || /^## /m.test(text) ? listing(text, path, openFile) : [plain(text)])]);
