@@ -221,8 +221,12 @@ func (w *walker) lineRange(n node) (first, last int) {
 func symbolFor(n, name node, kind Kind) Symbol {
 	text := shorten(strings.Trim(name.text(), "'\"` \t\n"))
 	switch kind {
-	case testCase:
-		return Symbol{Name: strings.Join(strings.Fields(text), " "), Kind: Function}
+	case testCase: // quotes of another kind belong to the title
+		title := strings.TrimSpace(name.text())
+		if title != "" && strings.Contains("'\"`", title[:1]) {
+			title = strings.Trim(title, title[:1])
+		}
+		return Symbol{Name: strings.Join(strings.Fields(shorten(title)), " "), Kind: Function}
 	case alias:
 		kind = Type
 	case Method: // only Go names the type beside the method
