@@ -96,6 +96,17 @@ func TestCtrlCAtAQuestion(t *testing.T) {
 	}
 }
 
+func TestCtrlCBeforeTheFirstReplyIsAcknowledged(t *testing.T) {
+	asked := make(chan struct{})
+	a := startAgentTerminal(t, "--yes", modeltest.Reply{Before: func() { close(asked); <-t.Context().Done() }})
+	<-asked
+	a.answer("", "\x03")
+	a.answer("lode: interrupted\r\n", "")
+	if code := a.exitCode(); code != 130 {
+		t.Errorf("exit %d", code)
+	}
+}
+
 func TestCtrlCInACommand(t *testing.T) {
 	a := startAgentTerminal(t, "--yes", modeltest.Use("bash", `{"command":"sleep 3600"}`))
 	a.answer("> bash sleep 3600", "\x03")

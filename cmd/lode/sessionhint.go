@@ -35,6 +35,9 @@ func (c *cli) conclude(conversation *app.Conversation, done agent.Done, flags ag
 		}
 		return fmt.Errorf("%s %w\n  allow it:  %s --approve\n  refuse it: %[3]s --deny[=REASON]", console.Describe(*done.Awaits), errAwaitsApproval, command)
 	case err == nil || errors.Is(err, errUsage) || flags.NoSession || waiting == 0 && !worthResuming(history):
+		if errors.Is(err, context.Canceled) {
+			c.notice("interrupted")
+		}
 		return err
 	case errors.Is(err, context.Canceled): // which is not printed
 		c.notice("interrupted; " + hint)

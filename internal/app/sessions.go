@@ -121,7 +121,7 @@ func inUse(saved session.Saved) error {
 	if saved.Running() {
 		return fmt.Errorf("%w: wait for its task, add to it with `lode sessions follow-up %s TEXT`, or stop it with `lode sessions abort %[2]s`", session.ErrInUse, saved.ID)
 	}
-	return fmt.Errorf("%w: close session %s there first", session.ErrInUse, saved.ID)
+	return fmt.Errorf("%w: close session %s there first (`lode web` lets go of it some seconds after you leave its page)", session.ErrInUse, saved.ID)
 }
 
 // Stats reports on the runs in the user's journals.
