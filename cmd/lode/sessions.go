@@ -104,7 +104,7 @@ func (c *cli) messageCommands() (commands []*cobra.Command) {
 			if err := app.TellSession(cmd.Context(), saved, message); err != nil {
 				return err
 			} else if c.json {
-				return c.printJSON(map[string]string{"id": saved.ID, "turn": turn})
+				return c.printJSON(map[string]string{"session": saved.ID, "turn": turn})
 			}
 			noun := "Session"
 			if saved.Parent() != "" {

@@ -65,7 +65,7 @@ func (c *cli) treeCommand() *cobra.Command {
 		if err != nil {
 			return err
 		} else if c.json {
-			return c.printJSON(map[string]any{"id": saved.ID, "branches": tree.Limbs()})
+			return c.printJSON(map[string]any{"session": saved.ID, "branches": tree.Limbs()})
 		}
 		console.Limbs(c.stdout, tree.Limbs())
 		return nil
@@ -92,8 +92,8 @@ return to it in the same way. lode sessions show and tree give the numbers.`,
 			return err
 		case c.json:
 			return cmp.Or(c.printJSON(struct {
-				ID   string `json:"id"`
-				From int    `json:"from,omitempty"`
+				Session string `json:"session"`
+				From    int    `json:"from,omitempty"`
 				undo.Restoration
 			}{saved.ID, from, restored}), err)
 		}
@@ -166,7 +166,7 @@ func (c *cli) subagentsCommand() *cobra.Command {
 		case err != nil:
 			return err
 		case c.json:
-			return c.printJSON(map[string]any{"id": saved.ID, "subagents": list})
+			return c.printJSON(map[string]any{"session": saved.ID, "subagents": list})
 		case len(list) == 0:
 			c.notice("the session has no subagents")
 		default:

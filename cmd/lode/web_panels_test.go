@@ -83,7 +83,7 @@ func (c panelChat) say(text string) {
 }
 
 type panelChanges struct {
-	Task   string
+	ID     string
 	Undone bool
 	Files  []struct{ Path, HTML, Note string }
 }
@@ -91,7 +91,7 @@ type panelChanges struct {
 func TestWebChangesShowDuringATaskAndAreUndone(t *testing.T) {
 	last, release := held(t, modeltest.Say("Done."))
 	c := newChatProject(t, editGreeting, modeltest.Use("write", `{"path":".env","content":"PASSWORD=swordfish\n"}`), last).panelChat("-y")
-	if none := panelAnswer[panelChanges](c, "GET", "/changes", nil); none.Task != "" || none.Files == nil {
+	if none := panelAnswer[panelChanges](c, "GET", "/changes", nil); none.ID != "" || none.Files == nil {
 		t.Errorf("before any task: %+v", none)
 	}
 	c.say("greet warmly")
@@ -100,11 +100,11 @@ func TestWebChangesShowDuringATaskAndAreUndone(t *testing.T) {
 	if f := changes.Files; len(f) != 2 || f[0].HTML != "" || !strings.Contains(f[0].Note, "secrets") || !strings.Contains(f[1].HTML, "&lt;img") || strings.Contains(f[1].HTML, "<img") {
 		t.Fatalf("got %+v", changes)
 	}
-	task := map[string]string{"task": changes.Task}
+	task := map[string]string{"task": changes.ID}
 	c.call(http.StatusConflict, "POST", "/undo", task)
 	release()
 	c.idle()
-	c.call(http.StatusConflict, "POST", "/undo", map[string]string{"task": changes.Task + "0"})
+	c.call(http.StatusConflict, "POST", "/undo", map[string]string{"task": changes.ID + "0"})
 	c.idle()
 
 	edited, _ := os.ReadFile(filepath.Join(c.dir, "greet.py"))

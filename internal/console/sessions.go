@@ -59,7 +59,7 @@ func Limbs(out io.Writer, limbs []session.Limb) {
 // Transcript shows a conversation under its entries' numbers. Unless full, it shortens results and leaves out details.
 func Transcript(out io.Writer, t transcript.Transcript, full bool) {
 	style := term.NewStyle(out)
-	fmt.Fprintln(out, style.Dim(term.CleanLine(fmt.Sprintf("session %s in %s, begun %s with %s", t.Session, t.Root, t.Started.Local().Format("2006-01-02 15:04"), t.Model))))
+	fmt.Fprintln(out, style.Dim(term.CleanLine(fmt.Sprintf("session %s in %s, begun %s with %s", t.ID, t.Root, t.Started.Local().Format("2006-01-02 15:04"), t.Model))))
 	plain := func(text string) string { return text }
 	indent := func(text string, colour func(string) string) {
 		for line := range strings.Lines(text) {

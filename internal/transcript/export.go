@@ -61,7 +61,7 @@ func (t Transcript) HTML() []byte {
 	p.WriteString(pageStart + "<style>\n" + styleSheet + markup.StyleSheet + "</style>\n")
 	p.add("<title>%s</title>\n</head>\n<body>\n<header><h1>%[1]s</h1>\n", t.Title)
 	p.add("<p>lode session %s · %s · %s</p>\n<p>%s · %s tokens in, %s out</p></header>\n<main>\n",
-		t.Session, t.Root, t.Started.Local().Format("2 Jan 2006 15:04 MST"), t.Model, t.Usage.Input, t.Usage.Output)
+		t.ID, t.Root, t.Started.Local().Format("2 Jan 2006 15:04 MST"), t.Model, t.Usage.Input, t.Usage.Output)
 	for _, item := range t.Items {
 		p.add(`<section class="%s" id="e%s"><a href="#e%[2]s" title="%s">%[2]s</a><div>`, item.Role, item.Entry, item.Time.Local().Format("2 Jan 15:04:05"))
 		p.item(item)

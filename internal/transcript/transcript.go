@@ -15,7 +15,7 @@ import (
 
 // Transcript is one conversation of a session. Its text is as it was saved, so a front end must escape it.
 type Transcript struct {
-	Session string    `json:"session"`
+	ID      string    `json:"id"`
 	Root    string    `json:"root"`
 	Title   string    `json:"title"`
 	Model   string    `json:"model"` // the first
@@ -54,7 +54,7 @@ type Item struct {
 // Of retells h.
 func Of(h session.History) Transcript {
 	first := h[0].Header
-	t := Transcript{Session: first.Session, Root: first.Root, Model: first.Model, Started: h[0].Time, Items: []Item{}}
+	t := Transcript{ID: first.Session, Root: first.Root, Model: first.Model, Started: h[0].Time, Items: []Item{}}
 	r := reteller{session: first.Session, choice: first.Choice, waiting: map[int]bool{}}
 	for _, e := range h.Waiting() {
 		r.waiting[e.ID] = true

@@ -56,7 +56,7 @@ func (s *Server) showChanges(r *http.Request, c *liveChat) (any, error) {
 		}
 		files = append(files, view)
 	}
-	return object{"task": task.ID, "title": task.Title, "undone": task.Undone, "files": files, "left": listed(diff.Left)}, nil
+	return object{"id": task.ID, "title": task.Title, "undone": task.Undone, "files": files, "left": listed(diff.Left)}, nil
 }
 
 // unsigned gives a patch's lines as the file has them.

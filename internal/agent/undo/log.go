@@ -51,7 +51,7 @@ const (
 // Task is the record of one task.
 type Task struct {
 	// ID is the session's, a dot, and the number of the task's entry in the journal.
-	ID      string    `json:"task"`
+	ID      string    `json:"id"`
 	Session string    `json:"session"`
 	Title   string    `json:"title"`
 	Time    time.Time `json:"time"`

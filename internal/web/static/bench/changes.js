@@ -7,7 +7,7 @@ import { refresher } from "../lib/refresh.js";
 
 /** @typedef {import("../lib/events.js").Change & {html?: string, note?: string}} FileChange */
 /** @typedef {{path: string, kind?: string, reason: string}} Remark */
-/** @typedef {{task?: string, title?: string, undone?: boolean, files: FileChange[], left: Remark[]}} Changes */
+/** @typedef {{id?: string, title?: string, undone?: boolean, files: FileChange[], left: Remark[]}} Changes */
 /** @typedef {{title: string, files: {path: string, action: string}[] | null, left: Remark[] | null, conflicts: Remark[] | null, redo?: string}} Outcome */
 
 /** @param {{added: number, removed: number}} lines */
@@ -64,8 +64,8 @@ export function changes(root, context, badge) {
     fill(title, h("span", { class: "clip", title: latest.title }, latest.title), latest.undone && h("span", { class: "badge warn" }, "undone"),
       h("span", { class: "grow" }), tally({ added: sum("added"), removed: sum("removed") }));
     fill(rest, latest.left.length > 0 && h("div", { class: "b-remark dim" }, "Also changed, and beyond undo:", listed(latest.left)),
-      !latest.task && h("p", { class: "empty" }, "No task of this session has changed a file. Changes show here as they are made."));
-    toolbar.hidden = !latest.task;
+      !latest.id && h("p", { class: "empty" }, "No task of this session has changed a file. Changes show here as they are made."));
+    toolbar.hidden = !latest.id;
     badge(latest.undone ? "" : String(new Set(latest.files.map(({ path }) => path)).size || ""));
     allow();
   }
@@ -76,11 +76,11 @@ export function changes(root, context, badge) {
   }
 
   function confirm() {
-    const { task, title } = shown;
+    const { id, title } = shown;
     const asking = dialog("Undo this task?",
       h("p", null, `“${title}” changed ${counted(new Set(shown.files.map(({ path }) => path)).size, "file")}. Your own changes stay; if one is in the way, nothing is changed.`),
       h("div", { class: "row" }, h("span", { class: "grow" }), h("button", { type: "button", onclick: () => asking.close() }, "Cancel"),
-        h("button", { type: "button", class: "primary", autofocus: true, onclick: () => (asking.close(), takeBack(task)) }, "Undo the changes")));
+        h("button", { type: "button", class: "primary", autofocus: true, onclick: () => (asking.close(), takeBack(id)) }, "Undo the changes")));
   }
 
   /** @param {string | undefined} task */
