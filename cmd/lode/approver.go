@@ -30,7 +30,11 @@ func (c *cli) approver(flags agentFlags) (agent.Approver, error) {
 		return console.NewAsker(c.stdin.(*os.File), c.stdin.(*os.File), false), nil
 	case flags.Rules.ReadOnly || flags.safety.drafts: // these can do their work without any approval
 	case safety.Mode == agent.Default && !flags.safety.isGiven("permission") && slices.ContainsFunc([]string{"edit", "write", "bash"}, safety.Offers):
-		return nil, usageErrorf("edits and commands need approval, and stdin is no terminal to ask on: pass --yes to allow them all, or choose a --permission, or --defer-approvals")
+		ways := "pass --yes to allow them all, or choose a --permission"
+		if flags.session.canDefer {
+			ways += ", or --defer-approvals"
+		}
+		return nil, usageErrorf("edits and commands need approval, and stdin is no terminal to ask on: %s", ways)
 	}
 	return &console.Unattended{}, nil
 }

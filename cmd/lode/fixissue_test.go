@@ -143,6 +143,24 @@ func TestFixIssueOpensOnePullRequest(t *testing.T) {
 	w.lode("fix-issue 1 --pr --yes --branch again", nil, 0, 2)
 }
 
+func TestFixIssueReadsEveryPageAndGoesThroughAFork(t *testing.T) {
+	w := newIssueWorld(t, nil)
+	w.repo.Writable = false
+	w.repo.Issues[1].Comments = append(make([]githubtest.Comment, 100), githubtest.Comment{Author: "late", Body: "On the second page."})
+	w.github.Once("GET /repos/acme/shop/issues/1/comments", githubtest.Refuse(429, "Slow down", "Retry-After", "1"))
+	programs := t.TempDir()
+	if err := os.WriteFile(filepath.Join(programs, "gh"), []byte("#!/bin/sh\necho "+githubtest.Token+"\n"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	w.env = append(w.env, "GH_TOKEN=", "PATH="+programs+":"+os.Getenv("PATH"))
+
+	w.lode("fix-issue 1 --pr --yes", fixesTotal(), 0, 1, "rate limit is reached: waiting 1s")
+	w.holds(w.model.Requests()[0].Messages[1].Content, "On the second page.")
+	if w.repo.Tip(issueBranch) != "" || w.repo.Fork().Tip(issueBranch) == "" {
+		t.Error("the branch is not in the fork alone")
+	}
+}
+
 func TestFixIssueGoesOnWhereItStopped(t *testing.T) {
 	w := newIssueWorld(t, nil)
 	w.lode("fix-issue 1 --yes --max-turns 1", fixesTotal(), 1, 0, "max_turns", "the same command again")
@@ -175,6 +193,7 @@ func TestFixIssueAsksAndAuditsWhenItOnlyTests(t *testing.T) {
 	if err := os.Remove(log); err != nil {
 		t.Fatal(err)
 	}
+	w.lode("fix-issue 1 --pr", nil, 2, 0, "pass --yes", "!--defer-approvals")
 	w.lode("fix-issue 1 --pr --permission accept-edits", nil, 1, 0, "they need approval")
 	w.lode("fix-issue 1 --pr --yes", nil, 1, 0, "the tests do not pass")
 	inOrder(t, string(must[[]byte](t)(os.ReadFile(log))), `"type":"approval"`, `"by":"rule"`, `"type":"approval"`, `"by":"mode"`, `"type":"test_result"`)

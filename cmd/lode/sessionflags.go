@@ -19,6 +19,7 @@ type sessionFlags struct {
 	latest          bool
 	id              string
 	defers, approve bool
+	canDefer        bool // the command has --defer-approvals
 	deny            string
 
 	goOn  bool // no task is given
@@ -40,6 +41,7 @@ func (f *agentFlags) addResumeFlags(cmd *cobra.Command) {
 
 func (f *agentFlags) addApprovalFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
+	f.session.canDefer = true
 	flags.BoolVar(&f.session.defers, "defer-approvals", false, "stop at the first approval, with exit code 3")
 	flags.BoolVar(&f.session.approve, "approve", false, "allow what the session awaits approval of, and go on")
 	flags.StringVar(&f.session.deny, "deny", "", "refuse it and go on; --deny=`REASON` tells the model why")
