@@ -101,21 +101,14 @@ func (s *Store) diff(c change) (FileDiff, error) {
 	}
 	edits := udiff.Lines(texts[0], texts[1])
 	for _, edit := range edits {
-		f.Added += countLines(edit.New)
-		f.Removed += countLines(texts[0][edit.Start:edit.End])
+		f.Added += len(textfile.Lines(edit.New))
+		f.Removed += len(textfile.Lines(texts[0][edit.Start:edit.End]))
 	}
 	hunks, err := udiff.ToUnified(from, to, texts[0], edits, udiff.DefaultContextLines)
 	f.Patch += hunks
 	printed := strings.ReplaceAll(hunks, "\r\n", "\n")
 	f.inexact = f.inexact || term.Clean(printed) != printed
 	return f, err
-}
-
-func countLines(text string) (n int) {
-	for range strings.Lines(text) {
-		n++
-	}
-	return n
 }
 
 func gitMode(st state) string {

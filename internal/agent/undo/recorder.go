@@ -5,11 +5,11 @@ import (
 	"errors"
 	"maps"
 	"os"
-	"os/exec"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/lode/lode/internal/lifeline"
 )
 
 // Recorder records the actions of one task. It writes nothing until the first.
@@ -49,10 +49,7 @@ func (s *Store) Record(ctx context.Context, session string, task int, title stri
 func (r *Recorder) ID() string { return r.task.ID }
 
 // Has reports whether the task with this whole id is on record.
-func (r *Recorder) Has(id string) bool {
-	_, err := os.Stat(r.task.store.path("tasks", id, "log"))
-	return err == nil
-}
+func (r *Recorder) Has(id string) bool { return r.task.store.has(id) }
 
 // Begin saves what the action may change. The caller calls end after the action, however it went.
 func (r *Recorder) Begin(ctx context.Context, a Action) (end func() error, err error) {
@@ -175,12 +172,7 @@ func (r *Recorder) beat() (int64, error) {
 // parts a killed command's changes from the user's later ones. A shell that
 // outlives the process gives the moment; should it die too, a beat gives the second.
 func (r *Recorder) watch() (stop func()) {
-	witness := exec.Command("/bin/sh", "-c", "read line; echo")
-	witness.Stdout, witness.Dir, witness.Env, witness.SysProcAttr = r.alive, "/", []string{}, &syscall.SysProcAttr{Setsid: true}
-	lifeline, err := witness.StdinPipe()
-	if err == nil {
-		err = witness.Start()
-	}
+	witness := lifeline.HoldFiles([]*os.File{r.alive}, "echo >&3")
 	stopped, ticker := make(chan struct{}), time.NewTicker(time.Second)
 	go func() {
 		for {
@@ -195,10 +187,7 @@ func (r *Recorder) watch() (stop func()) {
 	return func() {
 		ticker.Stop()
 		close(stopped)
-		if err == nil {
-			lifeline.Close()
-			_ = witness.Wait()
-		}
+		witness.Release()
 	}
 }
 

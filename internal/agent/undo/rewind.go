@@ -12,12 +12,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Has reports whether the task that begins at this entry of a session's journal is on record.
-func (s *Store) Has(session string, task int) bool {
-	_, err := os.Stat(s.path("tasks", taskID(session, task), "log"))
-	return err == nil
-}
-
 // Rewind leaves of a session's changes just those that stood when the given
 // entry of its journal was written, at the given time: it takes back later ones,
 // and makes again those that have been taken back since. It does all or nothing.

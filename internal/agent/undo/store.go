@@ -31,7 +31,7 @@ import (
 
 // Limits on what is covered.
 const (
-	MaxFileBytes    = 32 << 20
+	maxFileBytes    = 32 << 20
 	maxIgnoredBytes = 1 << 20
 	// maxTreeBytes is how much of a project is saved, smallest files first.
 	maxTreeBytes = 1 << 30

@@ -150,7 +150,7 @@ func (s *Store) save(ctx context.Context, t, last tree, now time.Time) error {
 		st, was := t[name], last[name]
 		st.Settled = settled(st.Stamp.Changed, now)
 		switch {
-		case st.Size > MaxFileBytes:
+		case st.Size > maxFileBytes:
 			st.Gap = tooLarge
 		case st.Size > room:
 			st.Gap = noRoom
