@@ -62,7 +62,7 @@ func (c *cli) printSettings(report config.Report) error {
 	var profiles []config.Value
 	for _, name := range slices.Sorted(maps.Keys(report.Profiles)) {
 		p := report.Profiles[name]
-		text := strings.Join(slices.Concat([]string{p.BaseURL, p.Format}, strings.Fields(p.KeyVariable), slices.Sorted(maps.Keys(p.Models))), " ")
+		text := strings.Join(slices.Concat(strings.Fields(p.BaseURL+" "+p.Format+" "+p.KeyVariable), slices.Sorted(maps.Keys(p.Models))), " ")
 		profiles = append(profiles, config.Value{Key: name, Text: text, Source: p.Source})
 	}
 	if profiles != nil {
