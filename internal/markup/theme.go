@@ -15,13 +15,12 @@ import (
 // Theme is how things look on one terminal. It is safe for concurrent use.
 // The zero value writes no escape sequence.
 type Theme struct {
-	Dark    bool
 	Profile colorprofile.Profile
+	dark    bool
 
 	Accent, Dim, Good, Bad, Warning Style
 	Border                          Style // for lines, too faint for words
 	Selected                        Style // the chosen row of a list
-	Panel                           Style // a faint background, where there are colours enough
 	Bold, Italic                    Style
 	Title                           Style // bold, in the accent's colour
 	Literal                         Style // a path, command or name among words
@@ -49,7 +48,7 @@ type ink struct {
 // NewTheme suits a terminal's background and profile. colorprofile.Detect
 // tells the profile; under NO_COLOR it gives ASCII, which keeps bold and its like.
 func NewTheme(dark bool, profile colorprofile.Profile) *Theme {
-	t := &Theme{Dark: dark, Profile: profile}
+	t := &Theme{dark: dark, Profile: profile}
 	if profile <= colorprofile.NoTTY {
 		return t
 	}
@@ -68,7 +67,6 @@ func NewTheme(dark bool, profile colorprofile.Profile) *Theme {
 	t.text = fore(ink{shade{0xa5d68f, 150}, shade{0x2a6818, 22}, "32", "32"})
 	t.number = fore(ink{shade{0xf5b077, 216}, shade{0x9a4600, 88}, "33", "31"})
 
-	t.Panel = back(shade{0x272c34, 236}, shade{0xf0f2f5, 255})
 	t.Selected = back(shade{0x283a5a, 237}, shade{0xdbe7fb, 189}).With(t.Bold)
 	t.added, t.addedWord = back(shade{0x17301f, 22}, shade{0xe4f7e7, 194}), back(shade{0x1d5230, 28}, shade{0xb4e9bf, 157})
 	t.removed, t.removedWord = back(shade{0x3a1d1f, 52}, shade{0xfdebe9, 224}), back(shade{0x70292c, 88}, shade{0xfac5c0, 217})
@@ -88,7 +86,7 @@ func NewTheme(dark bool, profile colorprofile.Profile) *Theme {
 // code gives the SGR parameters of a colour. layer is 38 for text and 48 for what is behind it.
 func (t *Theme) code(i ink, layer int) string {
 	s, basic := i.light, i.lightBasic
-	if t.Dark {
+	if t.dark {
 		s, basic = i.dark, i.darkBasic
 	}
 	switch t.Profile {

@@ -43,7 +43,7 @@ func TestContrast(t *testing.T) {
 			th := NewTheme(dark, profile)
 			styles := []Style{th.addedWord, th.removedWord}
 			for _, fore := range []Style{th.Accent, th.Dim, th.Good, th.Bad, th.Warning, th.Literal, th.keyword, th.text, th.number} {
-				styles = append(styles, fore.With(Style{back: screen}), fore.With(th.Panel), fore.With(th.Selected), fore.With(th.added), fore.With(th.removed))
+				styles = append(styles, fore.With(Style{back: screen}), fore.With(th.Selected), fore.With(th.added), fore.With(th.removed))
 			}
 			for _, s := range styles {
 				want := 4.5

@@ -25,7 +25,7 @@ type part struct {
 
 func (c *client) footer() string {
 	if text := c.flash.showing(); text != "" {
-		return c.theme.Warning.Render(feed.Fit("  "+feed.Plain(text), c.width))
+		return c.theme.Warning.Render(feed.Fit("  "+markup.Plain(text), c.width))
 	}
 	return footer(c.state, c.theme, c.width)
 }
@@ -57,10 +57,10 @@ func footerParts(s chat.State, t *markup.Theme, width int) (parts []part) {
 	right := false
 	add := func(worth int, style markup.Style, text string) {
 		if text != "" {
-			parts = append(parts, part{feed.Plain(text), style, worth, right})
+			parts = append(parts, part{markup.Plain(text), style, worth, right})
 		}
 	}
-	model := feed.Plain(s.Model)
+	model := markup.Plain(s.Model)
 	if room := max(width/3, 16); ansi.StringWidth(model) > room {
 		_, name, _ := strings.Cut(model, ":")
 		model = feed.Fit(cmp.Or(name, model), room)

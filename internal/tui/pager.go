@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/tui/feed"
 	"github.com/lode/lode/internal/tui/screen"
 )
@@ -57,7 +58,7 @@ func (c *client) pagerView() screen.Frame {
 		p.lines, p.starts = c.feed.Details()
 		if p.top = len(p.lines); c.question != nil && c.question.Approval != nil {
 			p.starts = append(p.starts, len(p.lines))
-			p.lines = slices.Concat(p.lines, []string{t.Bold.Render(feed.Plain(c.question.Title))}, c.question.subject(t, c.width))
+			p.lines = slices.Concat(p.lines, []string{t.Bold.Render(markup.Plain(c.question.Title))}, c.question.subject(t, c.width))
 		}
 		if p.width != 0 && card > 0 && card <= len(p.starts) {
 			p.top = p.starts[card-1]

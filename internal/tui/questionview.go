@@ -101,7 +101,7 @@ func (q *question) list(t *markup.Theme, width, room int) (lines []string) {
 	first := max(min(q.chosen-rows/2, len(options)-rows), 0)
 	shown, column := options[first:min(first+rows, len(options))], labelColumn(options, width)
 	for i, o := range shown {
-		label, mark, style, current := feed.Plain(o.Label), "  ", markup.Style{}, ""
+		label, mark, style, current := markup.Plain(o.Label), "  ", markup.Style{}, ""
 		if q.Form == chat.Approve {
 			label = fmt.Sprintf("%d. %s", first+i+1, label)
 		} else if q.Numbered && !o.own {
@@ -121,7 +121,7 @@ func (q *question) list(t *markup.Theme, width, room int) (lines []string) {
 		}
 		line := style.Render(mark+label) + current
 		if o.Detail != "" {
-			line += strings.Repeat(" ", max(column-ansi.StringWidth(label+current), 0)+2) + t.Dim.Render(feed.Plain(o.Detail))
+			line += strings.Repeat(" ", max(column-ansi.StringWidth(label+current), 0)+2) + t.Dim.Render(markup.Plain(o.Detail))
 		}
 		if lines = append(lines, feed.Fit(line, width)); first+i == q.chosen && (cut || ansi.StringWidth(line) > width) {
 			whole = t.Wrap(strings.TrimSuffix(o.Label+": "+o.Detail, ": "), width-2)
@@ -143,7 +143,7 @@ func labelColumn(options []option, width int) int {
 			o.Label += currentMark
 		}
 		if o.Detail != "" {
-			labels, details = max(labels, ansi.StringWidth(feed.Plain(o.Label))), max(details, ansi.StringWidth(feed.Plain(o.Detail)))
+			labels, details = max(labels, ansi.StringWidth(markup.Plain(o.Label))), max(details, ansi.StringWidth(markup.Plain(o.Detail)))
 		}
 	}
 	return min(labels, width-4-min(details, width/3))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/colorprofile"
 
+	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/tui/feed"
 	"github.com/lode/lode/internal/tui/screen"
 )
@@ -129,17 +130,17 @@ func (c *client) status() []string {
 		took, spinner := time.Since(c.busySince), []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 		about := fmt.Sprintf("  %s · esc to stop", took.Truncate(time.Second))
 		if c.state.Indexing != "" {
-			about += " · " + feed.Plain(c.state.Indexing)
+			about += " · " + markup.Plain(c.state.Indexing)
 		}
 		lines = append(lines, feed.Fit(t.Accent.Render(string(spinner[int(took/tick)%len(spinner)])+" "+c.feed.Activity())+t.Dim.Render(about), c.width))
 	} else if c.state.Indexing != "" {
-		lines[0] = t.Dim.Render(feed.Fit("  "+feed.Plain(c.state.Indexing), c.width))
+		lines[0] = t.Dim.Render(feed.Fit("  "+markup.Plain(c.state.Indexing), c.width))
 	}
 	for i, text := range c.state.Waiting {
 		if i == most {
 			return append(lines, t.Dim.Render(fmt.Sprintf("  ↳ and %d more", len(c.state.Waiting)-most)))
 		}
-		lines = append(lines, t.Dim.Render(feed.Fit("  ↳ waiting: "+feed.Plain(strings.Join(strings.Fields(text), " ")), c.width)))
+		lines = append(lines, t.Dim.Render(feed.Fit("  ↳ waiting: "+markup.Plain(strings.Join(strings.Fields(text), " ")), c.width)))
 	}
 	return lines
 }
@@ -154,7 +155,7 @@ func (c *client) banner(dir string) []string {
 	t := c.theme
 	return []string{
 		"",
-		feed.Fit(t.Title.Render("◆ lode")+"  "+feed.Plain(dir), c.width),
+		feed.Fit(t.Title.Render("◆ lode")+"  "+markup.Plain(dir), c.width),
 		t.Dim.Render(feed.Fit("  / commands · @ files · ! shell · ctrl+o details", c.width)),
 	}
 }

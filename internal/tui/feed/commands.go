@@ -40,7 +40,7 @@ func (l look) output(o chat.Output) []string {
 		_, main := matcher.Preview(r, resultLines)
 		text := strings.Split(r.Text, "\n")
 		first := max(min(main-1, len(text)-resultLines), 0)
-		place := l.Literal.Render(Plain(fmt.Sprintf("%s:%d-%d", r.Path, r.StartLine, r.EndLine))) + "  " + l.Bold.Render(Plain(r.Symbol))
+		place := l.Literal.Render(markup.Plain(fmt.Sprintf("%s:%d-%d", r.Path, r.StartLine, r.EndLine))) + "  " + l.Bold.Render(markup.Plain(r.Symbol))
 		code := l.Code(strings.Join(text[first:min(first+resultLines, len(text))], "\n"), r.Path, r.StartLine+first, width)
 		add(append([]string{Fit(place, width)}, code[:min(len(code), resultLines)]...))
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/textfile"
 )
 
@@ -51,7 +52,7 @@ func (f *Feed) work() (lines []string) {
 		if s.State == agent.SubagentQueued {
 			progress = "queued"
 		} else if s.Activity != "" {
-			progress += " · " + Plain(s.Activity)
+			progress += " · " + markup.Plain(s.Activity)
 		}
 		lines = append(lines, f.heading(mark, s.Kind+" "+s.ID, textfile.FirstLine(s.Task), ""), f.Dim.Render(Fit("  └ "+progress, f.width)))
 	}

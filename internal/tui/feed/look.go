@@ -9,7 +9,6 @@ import (
 
 	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/markup"
-	"github.com/lode/lode/internal/term"
 )
 
 // margin is the room for a mark at the left of each block.
@@ -25,9 +24,6 @@ type card struct {
 	kind spacing
 	draw func(l look, full bool) []string
 }
-
-// Plain makes anyone's text one harmless line.
-func Plain(text string) string { return strings.ReplaceAll(term.CleanLine(text), "\t", " ") }
 
 // Fit cuts a styled line to a width.
 func Fit(line string, width int) string { return ansi.Truncate(line, max(width, 1), "…") }
@@ -55,7 +51,7 @@ func hang(mark string, lines []string) []string {
 // Rule is a line across, with a title if there is one.
 func (l look) Rule(title string) string {
 	if title != "" {
-		title = l.Border.Render("── ") + l.Dim.Render(Fit(Plain(title), l.width-6)) + " "
+		title = l.Border.Render("── ") + l.Dim.Render(Fit(markup.Plain(title), l.width-6)) + " "
 	}
 	return title + l.Border.Render(strings.Repeat("─", max(l.width-ansi.StringWidth(title), 0)))
 }
@@ -74,12 +70,12 @@ func (l look) words(style markup.Style, text string, beside int) []string {
 
 // heading is a card's first line. The subject gives way to the note, which is styled already.
 func (l look) heading(mark, name, subject, note string) string {
-	line := mark + " " + l.Bold.Render(Plain(name))
+	line := mark + " " + l.Bold.Render(markup.Plain(name))
 	if note != "" {
 		note = "  " + note
 	}
 	if subject != "" {
-		line += " " + Fit(Plain(subject), max(l.width-ansi.StringWidth(line+note)-1, 12))
+		line += " " + Fit(markup.Plain(subject), max(l.width-ansi.StringWidth(line+note)-1, 12))
 	}
 	return Fit(line+note, l.width)
 }

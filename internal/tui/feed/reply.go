@@ -3,6 +3,8 @@ package feed
 import (
 	"strings"
 	"time"
+
+	"github.com/lode/lode/internal/markup"
 )
 
 func (f *Feed) think(text string) {
@@ -30,7 +32,7 @@ func reasoning(text string, took time.Duration) card {
 			return append([]string{l.Dim.Render("∴ " + title)}, l.barred(l.words(l.Dim.With(l.Italic), text, barWidth))...)
 		}
 		first, _, _ := strings.Cut(text, "\n")
-		return []string{l.Dim.Render(Fit("∴ "+title+": "+Plain(strings.TrimSpace(first)), l.width))}
+		return []string{l.Dim.Render(Fit("∴ "+title+": "+markup.Plain(strings.TrimSpace(first)), l.width))}
 	}}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/amount"
+	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/retrieve"
 )
 
@@ -38,7 +39,7 @@ func retrieval(e agent.Retrieved) card {
 				rows = append(rows, l.Dim.Render("… "+amount.Of(len(files)-i, "more file")+" · ctrl+o"))
 				break
 			}
-			rows = append(rows, Fit(l.Literal.Render(Plain(path))+"  "+l.Dim.Render(Plain(strings.Join(slices.Compact(slices.Clone(places[path])), ", "))), l.width-barWidth))
+			rows = append(rows, Fit(l.Literal.Render(markup.Plain(path))+"  "+l.Dim.Render(markup.Plain(strings.Join(slices.Compact(slices.Clone(places[path])), ", "))), l.width-barWidth))
 		}
 		return append(heading, l.barred(rows)...)
 	}}

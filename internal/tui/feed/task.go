@@ -81,11 +81,11 @@ func (l look) closing(done agent.Done) []string {
 	case agent.Interrupted:
 		mark, style, status, reason = "■", l.Warning, "stopped", ""
 	}
-	parts := []string{style.Render(Plain(status))}
+	parts := []string{style.Render(markup.Plain(status))}
 	if len(done.Changes) > 0 {
 		changed, added, removed := amount.Of(len(done.Changes), "file"), 0, 0
 		if len(done.Changes) == 1 {
-			changed = Plain(done.Changes[0].Path)
+			changed = markup.Plain(done.Changes[0].Path)
 		}
 		for _, change := range done.Changes {
 			added, removed = added+change.Added, removed+change.Removed
@@ -97,7 +97,7 @@ func (l look) closing(done agent.Done) []string {
 	}
 	if test := done.Test; test != nil && (test.Status != agent.TestNotRun || len(done.Changes) > 0) {
 		verdict, _, _ := strings.Cut(console.Verdict(*test), ": ")
-		parts = append(parts, l.testStyle(*test).Render("tests "+Plain(verdict)))
+		parts = append(parts, l.testStyle(*test).Render("tests "+markup.Plain(verdict)))
 	}
 	if done.Usage.Input > 0 {
 		parts = append(parts, l.Dim.Render(Traffic(done.Usage)+" tokens"))
@@ -123,7 +123,7 @@ func (l look) stateMark(state plan.State) string {
 }
 
 func (l look) milestoneLines(m plan.Progress) []string {
-	state := l.Dim.Render(Plain(string(m.State)))
+	state := l.Dim.Render(markup.Plain(string(m.State)))
 	if m.State == plan.Running {
 		state = ""
 	}
@@ -158,5 +158,5 @@ func (l look) planLines(r plan.Report) []string {
 	if r.Revision > 1 {
 		state += fmt.Sprintf(" · revision %d", r.Revision)
 	}
-	return append([]string{l.heading(l.Accent.Render("◆"), "Plan", r.Title(), l.Dim.Render(Plain(state)))}, Indent("  ", rows)...)
+	return append([]string{l.heading(l.Accent.Render("◆"), "Plan", r.Title(), l.Dim.Render(markup.Plain(state)))}, Indent("  ", rows)...)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/console"
+	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/textfile"
 	"github.com/lode/lode/internal/tools"
 )
@@ -81,7 +82,7 @@ func testCard(e agent.TestResult) card {
 		}
 		verdict, detail, _ := strings.Cut(console.Verdict(e), ": ")
 		body := slices.Concat(l.words(style, detail, barWidth), l.shorten(l.words(l.Dim, e.Failures, barWidth), 6, 2, full))
-		return append([]string{l.heading(style.Render(mark), testName(e.Check), e.Command, style.Render(Plain(verdict)))}, l.barred(body)...)
+		return append([]string{l.heading(style.Render(mark), testName(e.Check), e.Command, style.Render(markup.Plain(verdict)))}, l.barred(body)...)
 	}}
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/markup"
 	"github.com/lode/lode/internal/tui/screen"
 )
 
@@ -54,7 +54,7 @@ func (f *finder) rule(label string, columns int) string {
 func (f *finder) status() string {
 	switch doing := f.searches.doing.Load(); {
 	case doing != nil && *doing != "":
-		return f.theme.Accent.Render(plain(*doing))
+		return f.theme.Accent.Render(markup.Plain(*doing))
 	case f.answer.query == "" || f.answer.err != nil:
 		return ""
 	case len(f.answer.results) == 0:
@@ -83,10 +83,10 @@ func (f *finder) list(width, height int) []string {
 	f.top = max(0, min(max(f.top, f.chosen-height+1), f.chosen, len(results)-height))
 	rows := make([]string, height)
 	for i, r := range results[f.top:min(f.top+height, len(results))] {
-		symbol, line := plain(r.Symbol), fmt.Sprintf(":%d", f.line(r))
+		symbol, line := markup.Plain(r.Symbol), fmt.Sprintf(":%d", f.line(r))
 		room := width - 2 - len(line)
-		path := shortPath(plain(r.Path), room-ansi.StringWidth(symbol)-2, room*2/3)
-		symbol = keepEnd(symbol, room-ansi.StringWidth(path)-2)
+		path := shortPath(markup.Plain(r.Path), room-ansi.StringWidth(symbol)-2, room*2/3)
+		symbol = markup.KeepEnd(symbol, room-ansi.StringWidth(path)-2)
 		name := strings.LastIndexByte(path, '/') + 1
 		row := f.theme.Dim.Render(path[:name]) + path[name:] + f.theme.Dim.Render(line) + "  " + f.theme.Accent.Render(symbol)
 		if rows[i] = "  " + row; f.top+i == f.chosen {
@@ -100,7 +100,7 @@ func (f *finder) list(width, height int) []string {
 func shortPath(path string, width, most int) string {
 	for rest := path; ansi.StringWidth(path) > width; path = "…/" + rest {
 		if !strings.Contains(rest, "/") {
-			return keepEnd(rest, max(width, most))
+			return markup.KeepEnd(rest, max(width, most))
 		}
 		_, rest, _ = strings.Cut(rest, "/")
 	}
@@ -109,21 +109,10 @@ func shortPath(path string, width, most int) string {
 
 func (f *finder) title(width int) string {
 	r := f.answer.results[f.chosen]
-	return keepEnd(fmt.Sprintf("%s:%d-%d", plain(r.Path), r.StartLine, r.EndLine), width)
+	return markup.KeepEnd(fmt.Sprintf("%s:%d-%d", markup.Plain(r.Path), r.StartLine, r.EndLine), width)
 }
-
-func plain(text string) string { return strings.ReplaceAll(term.CleanLine(text), "\t", " ") }
 
 func pad(text string, width int) string {
 	text = ansi.Truncate(text, width, "")
 	return text + strings.Repeat(" ", max(width-ansi.StringWidth(text), 0))
-}
-
-func keepEnd(text string, width int) string {
-	if over := ansi.StringWidth(text) - width; width < 3 && over > 0 {
-		return ""
-	} else if over > 0 {
-		return ansi.TruncateLeft(text, over+2, "…") // one more, as the cut may fall in a wide character
-	}
-	return text
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/lode/lode/internal/chat"
-	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/markup"
 )
 
 const menuRows = 8
@@ -134,10 +134,10 @@ func (m *Model) menuView() string {
 	labels = min(labels, max(room*2/5, room-details-2))
 	var lines []string
 	for i, item := range u.items[u.top : u.top+height] {
-		label, detail := m.fitEnd(item.Label, room), ""
+		label, detail := markup.KeepEnd(markup.Plain(item.Label), room), ""
 		if item.Detail != "" {
-			label = m.fit(item.Label, labels)
-			detail = strings.Repeat(" ", labels-ansi.StringWidth(label)+2) + m.theme.Dim.Render(m.fit(item.Detail, room-labels-2))
+			label = fit(item.Label, labels)
+			detail = strings.Repeat(" ", labels-ansi.StringWidth(label)+2) + m.theme.Dim.Render(fit(item.Detail, room-labels-2))
 		}
 		if u.top+i == u.chosen {
 			lines = append(lines, m.theme.Title.Render("▸ "+label)+detail)
@@ -146,16 +146,7 @@ func (m *Model) menuView() string {
 		}
 	}
 	if height < len(u.items) {
-		lines = append(lines, "  "+m.theme.Dim.Render(m.fit(fmt.Sprintf("%d of %d", u.chosen+1, len(u.items)), room)))
+		lines = append(lines, "  "+m.theme.Dim.Render(fit(fmt.Sprintf("%d of %d", u.chosen+1, len(u.items)), room)))
 	}
 	return strings.Join(lines, "\n")
-}
-
-// fitEnd is fit for a path, whose end says most.
-func (m *Model) fitEnd(text string, columns int) string {
-	text = term.CleanLine(text)
-	if over := ansi.StringWidth(text) - columns; over > 0 {
-		text = ansi.TruncateLeft(text, over+2, "…")
-	}
-	return m.fit(text, columns)
 }

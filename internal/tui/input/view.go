@@ -6,13 +6,13 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/markup"
 )
 
 // Field is the text alone, for a parent that draws a frame around it.
 func (m *Model) Field() string {
 	if m.Empty() {
-		return m.theme.Title.Render("› ") + m.theme.Dim.Render(m.fit(m.options.Placeholder, m.width-promptWidth))
+		return m.theme.Title.Render("› ") + m.theme.Dim.Render(fit(m.options.Placeholder, m.width-promptWidth))
 	}
 	rows := m.layout()
 	_, _, height := m.scroll(rows)
@@ -49,15 +49,15 @@ func (m *Model) Field() string {
 func (m *Model) Below() string {
 	switch {
 	case m.notice != "":
-		lines := strings.Split(ansi.Wrap(term.CleanLine(m.notice), m.width-promptWidth, ""), "\n")
+		lines := strings.Split(ansi.Wrap(markup.Plain(m.notice), m.width-promptWidth, ""), "\n")
 		for i, line := range lines {
 			lines[i] = "  " + m.theme.Bad.Render(line)
 		}
 		return strings.Join(lines, "\n")
 	case m.recall.searching && m.recall.failed:
-		return "  " + m.theme.Bad.Render(m.fit("no earlier message has: "+m.recall.query, m.width-promptWidth))
+		return "  " + m.theme.Bad.Render(fit("no earlier message has: "+m.recall.query, m.width-promptWidth))
 	case m.recall.searching:
-		return "  " + m.theme.Dim.Render(m.fit("search history:", m.width-promptWidth-1)) + " " + m.fit(m.recall.query, m.width-promptWidth-16)
+		return "  " + m.theme.Dim.Render(fit("search history:", m.width-promptWidth-1)) + " " + fit(m.recall.query, m.width-promptWidth-16)
 	}
 	return m.menuView()
 }
@@ -69,9 +69,9 @@ func (m *Model) Cursor() *tea.Cursor {
 }
 
 // fit makes anyone's text one harmless line of at most so many columns.
-func (m *Model) fit(text string, columns int) string {
+func fit(text string, columns int) string {
 	if columns < 1 {
 		return ""
 	}
-	return ansi.Truncate(strings.ReplaceAll(term.CleanLine(text), "\t", " "), columns, "…")
+	return ansi.Truncate(markup.Plain(text), columns, "…")
 }
