@@ -37,8 +37,13 @@ func takes(least, most int) cobra.PositionalArgs {
 func unknownCommand(parent *cobra.Command, name string) error {
 	hint := ""
 	parent.SuggestionsMinimumDistance = 2
-	if near := parent.SuggestionsFor(name); len(near) > 0 && name != "" {
+	switch near := parent.SuggestionsFor(name); {
+	case parent.Flags().Lookup(name) != nil:
+		hint = "; did you mean --" + name + "?"
+	case len(near) > 0 && name != "":
 		hint = "; did you mean " + strings.Join(near, " or ") + "?"
+	case !parent.HasParent() && strings.Contains(name, " "):
+		hint = "; put search, ask or run before it"
 	}
 	return fmt.Errorf("unknown command %.40q for `%s`%s", name, parent.CommandPath(), hint)
 }

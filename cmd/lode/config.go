@@ -25,7 +25,12 @@ A setting is named like its flag, with underscores. Each of these overrides the
 one before: config.toml in LODE_HOME (~/.lode), .lode/config.toml in the project,
 a variable such as LODE_MAX_TURNS, and a flag.`,
 		Example: "  lode config\n  lode config --json",
-		Args:    takes(0, 0),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return errors.New("config takes no arguments: to change a setting, edit config.toml in LODE_HOME (~/.lode)")
+			}
+			return nil
+		},
 		RunE: func(*cobra.Command, []string) error {
 			if err := c.checkDir(); err != nil {
 				return err

@@ -58,7 +58,7 @@ func (s store) setAll(values map[string]string) (had bool, err error) {
 		return false, nil
 	}
 	if err := os.MkdirAll(filepath.Dir(string(s)), 0o700); err != nil {
-		return false, err
+		return false, fmt.Errorf("cannot write %s: %w (LODE_HOME names another folder)", s, err)
 	}
 	lock := flock.New(string(s)+".lock", flock.SetPermissions(0o600))
 	if err := lock.Lock(); err != nil {
