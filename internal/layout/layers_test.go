@@ -53,7 +53,7 @@ func sources(t *testing.T) map[string][]*ast.File {
 		switch base := path.Base(name); {
 		case err != nil || name == ".":
 			return err
-		case entry.IsDir() && (base == "testdata" || base == "node_modules" || base[0] == '.' || base[0] == '_'):
+		case entry.IsDir() && (base == "testdata" || base == "node_modules" || base[0] == '.' || base[0] == '_' || isModule(root, name)):
 			return fs.SkipDir
 		case entry.IsDir() || path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go"):
 			return nil
@@ -66,6 +66,12 @@ func sources(t *testing.T) map[string][]*ast.File {
 		t.Fatal(err)
 	}
 	return packages
+}
+
+// isModule reports a folder that Go leaves out of the module around it, such as an unpacked release.
+func isModule(root fs.FS, dir string) bool {
+	_, err := fs.Stat(root, path.Join(dir, "go.mod"))
+	return err == nil
 }
 
 // ownImport is the folder of an imported package, if it is one of the module's.
