@@ -16,6 +16,7 @@ import (
 	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/httpurl"
 )
 
 const (
@@ -182,7 +183,7 @@ func resolve(ctx context.Context, settings *config.Settings, choice, baseURL str
 
 func (o Options) adapter(e endpoint, name string, f facts, window int) llm.Model {
 	stall := hostedStall
-	if e.format == ollamaFormat || IsLoopback(e.base) {
+	if e.format == ollamaFormat || httpurl.IsLoopback(e.base) {
 		stall = localStall
 	}
 	stall = cmp.Or(o.StallTimeout, stall)

@@ -43,7 +43,7 @@ func (p provider) locate(settings *config.Settings, baseURL string) (endpoint, e
 		e.key, e.keySource = key, anyKeyVariable
 	}
 	switch {
-	case e.key != "" || len(e.variables) == 0 || IsLoopback(base):
+	case e.key != "" || len(e.variables) == 0 || httpurl.IsLoopback(base):
 		return e, nil
 	case baseURL != "" && !e.hosted:
 		return e, badChoice("%s needs a key: set %s (to any word, if the server checks none)", base.Host, anyKeyVariable)
@@ -70,7 +70,7 @@ func parseBaseURL(text string) (*url.URL, error) {
 // scarce reports whether the model is on the user's own machine or network, or on a known free tier.
 func (e endpoint) scarce(name string) bool {
 	host := e.base.Hostname()
-	local := e.format == ollamaFormat || IsLoopback(e.base) || net.ParseIP(host).IsPrivate() || strings.HasSuffix(host, ".local")
+	local := e.format == ollamaFormat || httpurl.IsLoopback(e.base) || net.ParseIP(host).IsPrivate() || strings.HasSuffix(host, ".local")
 	// A preset caps its windows only for a limit per minute.
 	return local || e.window > 0 || strings.HasSuffix(name, ":free")
 }

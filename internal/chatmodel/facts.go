@@ -13,6 +13,7 @@ import (
 	"charm.land/catwalk/pkg/embedded"
 
 	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/internal/httpurl"
 )
 
 // probeTimeout bounds a question that a server need not answer.
@@ -48,7 +49,7 @@ func (e endpoint) listed(name string) facts {
 	if e.window > 0 {
 		f.window = min(cmp.Or(f.window, e.window), e.window)
 	}
-	if !f.known && IsLoopback(e.base) {
+	if !f.known && httpurl.IsLoopback(e.base) {
 		f.price = &llm.Price{}
 	}
 	own, ok := e.models[name]

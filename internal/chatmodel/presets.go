@@ -3,7 +3,6 @@ package chatmodel
 import (
 	"cmp"
 	"maps"
-	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -103,9 +102,4 @@ func presetAt(base *url.URL) (provider, bool) {
 		}
 	}
 	return provider{}, false
-}
-
-// IsLoopback reports whether base is on this machine.
-func IsLoopback(base *url.URL) bool {
-	return base.Hostname() == "localhost" || net.ParseIP(base.Hostname()).IsLoopback()
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/httpurl"
 )
 
 // Server is an OpenAI-compatible address that the user wants as a profile.
@@ -35,7 +36,7 @@ func NewServer(settings *config.Settings, address string) (Server, error) {
 		}
 	}
 	stem := strings.Trim(strings.NewReplacer(":", "-", "[", "", "]", "").Replace(strings.ToLower(base.Host)), "-")
-	if IsLoopback(base) {
+	if httpurl.IsLoopback(base) {
 		stem = "local"
 	}
 	taken := map[string]bool{}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chatmodel"
 	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/internal/httpurl"
 	"github.com/lode/lode/internal/hub"
 	"github.com/lode/lode/internal/index"
 	"github.com/lode/lode/internal/index/embed"
@@ -51,7 +51,7 @@ func (x examination) checkRemote(ctx context.Context) []Finding {
 // mayCharge reports an embedder that is not to be asked without the user's word.
 func (x examination) mayCharge(r codebase.Retrieval) bool {
 	address, err := url.Parse(r.EmbedderURL)
-	return strings.HasPrefix(r.EmbedderName(), "openai:") && !x.Request && err == nil && !chatmodel.IsLoopback(address)
+	return strings.HasPrefix(r.EmbedderName(), "openai:") && !x.Request && err == nil && !httpurl.IsLoopback(address)
 }
 
 func (x examination) checkEmbedder(ctx context.Context) []Finding {

@@ -40,6 +40,12 @@ func Output(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	return out, err
 }
 
+// CommonDir is the absolute path of the git folder that dir's worktrees share.
+func CommonDir(ctx context.Context, dir string) (string, error) {
+	out, err := Output(ctx, dir, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
 // File is a file of a commit.
 type File struct {
 	Path, ID string

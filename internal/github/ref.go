@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lode/lode/internal/git"
 	"github.com/lode/lode/internal/textfile"
 )
 
@@ -99,15 +98,6 @@ func (c *Client) remotes(ctx context.Context, dir string) (names []Name) {
 		}
 	}
 	return names
-}
-
-// ask is git's answer about a repository, or nothing if it has none.
-func ask(ctx context.Context, dir string, args ...string) string {
-	out, err := git.Output(ctx, dir, args...)
-	if err != nil {
-		return ""
-	}
-	return strings.TrimSpace(string(out))
 }
 
 func parseRemote(address string) (host string, name Name, ssh bool) {

@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"os"
 	"os/exec"
@@ -19,6 +18,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/internal/errkind"
+	"github.com/lode/lode/internal/httpurl"
 )
 
 // ErrBadInput is matched by errors about an issue, a remote or a variable that the user gave.
@@ -59,7 +59,7 @@ func chosenServer() (server, error) {
 	switch {
 	case err != nil || api.Hostname() == "" || api.User != nil || api.RawQuery != "" || api.Scheme != "https" && api.Scheme != "http":
 		return server{}, badInput("GITHUB_API_URL must be an address such as https://HOST/api/v3, with no password")
-	case api.Scheme == "http" && !isLoopback(api.Hostname()):
+	case api.Scheme == "http" && !httpurl.IsLoopback(api):
 		return server{}, badInput("GITHUB_API_URL would send the token to %s unencrypted: use https", api.Host)
 	}
 	web := &url.URL{Scheme: api.Scheme, Host: strings.ToLower(api.Host)}
@@ -69,15 +69,13 @@ func chosenServer() (server, error) {
 	return server{api, web}, nil
 }
 
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
-
 // serves reports whether host, from an issue's address or a remote, means this
 // server. An API on loopback may be a gateway to the public one.
 func (s server) serves(host string) bool {
 	if host = strings.ToLower(host); host == "www."+publicHost || host == "ssh."+publicHost {
 		host = publicHost
 	}
-	return host == s.web.Hostname() || host == publicHost && isLoopback(s.api.Hostname())
+	return host == s.web.Hostname() || host == publicHost && httpurl.IsLoopback(s.api)
 }
 
 // owns reports whether git may send the token to address.

@@ -3,17 +3,11 @@ package github
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/lode/lode/internal/index"
 )
-
-// maxScanned is how much of a file is searched for secrets. GitHub takes no larger file.
-const maxScanned = 100 << 20
 
 // Snapshot is what a commit would hold.
 type Snapshot struct {
@@ -82,18 +76,4 @@ func (c *Client) Snapshot(ctx context.Context, dir, base string, made, litter []
 func isFile(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && (info.Mode().IsRegular() || info.Mode()&os.ModeSymlink != 0)
-}
-
-func (c *Client) isSecret(dir, name string) bool {
-	path := filepath.Join(dir, name)
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
-		return index.IsSecret(name, nil)
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return true
-	}
-	defer f.Close()
-	content, err := io.ReadAll(io.LimitReader(f, maxScanned))
-	return err != nil || index.IsSecret(name, content) || c.holdsToken(content)
 }

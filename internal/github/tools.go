@@ -1,15 +1,11 @@
 package github
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
-	"github.com/lode/lode/internal/git"
-	"github.com/lode/lode/internal/index"
 	"github.com/lode/lode/internal/tools"
 )
 
@@ -114,32 +110,4 @@ func (c *Client) createPull(ctx context.Context, dir string, a pullArgs) (string
 		return "", err
 	}
 	return fmt.Sprintf("Opened %s with %s at %.12s. What is not committed is not in it.", pull.URL, branch, commit), nil
-}
-
-// checkCommits refuses a branch with nothing new, or with a secret in any commit that no remote has yet.
-func (c *Client) checkCommits(ctx context.Context, dir, commit, base string) error {
-	if ask(ctx, dir, "rev-list", "-1", commit, "--not", "--glob=refs/remote[s]/upstream/"+base, "--glob=refs/remote[s]/origin/"+base) == "" {
-		return fmt.Errorf("the branch has no commit that %s lacks: commit the work first", base)
-	}
-	log := func(args ...string) ([]byte, error) {
-		return git.Output(ctx, dir, append([]string{"log", commit, "--not", "--remotes", "--no-show-signature", "--no-ext-diff", "--no-textconv", "--no-relative", "--no-renames", "--diff-merges=combined"}, args...)...)
-	}
-	names, err := log("--format=", "--name-only", "-z", "--diff-filter=d")
-	if err != nil {
-		return err
-	}
-	for name := range strings.SplitSeq(string(names), "\x00") {
-		if name != "" && index.IsSecret(name, nil) {
-			return fmt.Errorf("nothing was pushed: %s may hold secrets, so take it out of the branch's commits", name)
-		}
-	}
-	patch, err := log("--format=%B", "--patch", "--unified=0", "--text")
-	if err == nil && (c.holdsToken(patch) || !bytes.Equal(index.HideKeys(bytes.Clone(patch)), patch)) {
-		return errors.New("nothing was pushed: the branch's commits hold a token or a private key, so take that out of them")
-	}
-	return err
-}
-
-func (c *Client) holdsToken(content []byte) bool {
-	return c.token != "" && bytes.Contains(content, []byte(c.token))
 }

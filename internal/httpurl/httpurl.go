@@ -1,7 +1,10 @@
 // Package httpurl says what counts as the address of a server.
 package httpurl
 
-import "net/url"
+import (
+	"net"
+	"net/url"
+)
 
 // Parse reports whether text is an http or https address that names a host. It
 // gives no error, as url.Parse's would quote a password.
@@ -11,4 +14,9 @@ func Parse(text string) (*url.URL, bool) {
 		return nil, false
 	}
 	return u, true
+}
+
+// IsLoopback reports whether address is on this machine.
+func IsLoopback(address *url.URL) bool {
+	return address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
 }

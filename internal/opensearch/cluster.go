@@ -18,7 +18,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"os"
 	"path"
@@ -118,8 +117,7 @@ func credentials(nodes []*url.URL) (http.Header, error) {
 }
 
 func isExposed(node *url.URL) bool {
-	ip, _ := netip.ParseAddr(node.Hostname())
-	return node.Scheme == "http" && node.Hostname() != "localhost" && !ip.IsLoopback()
+	return node.Scheme == "http" && !httpurl.IsLoopback(node)
 }
 
 func transport() (*http.Transport, error) {

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -89,11 +88,10 @@ func Open(dir, folder string, options Options) *Store {
 // projectOf is the main worktree of the repository that holds folder, or else folder.
 func projectOf(folder string) string {
 	top := config.Folders(folder)[0]
-	out, err := git.Output(context.Background(), top, "rev-parse", "--path-format=absolute", "--git-common-dir")
+	common, err := git.CommonDir(context.Background(), top)
 	if err != nil {
 		return top
 	}
-	common := strings.TrimSuffix(string(out), "\n")
 	if filepath.Base(common) == ".git" {
 		return filepath.Dir(common)
 	}

@@ -105,8 +105,6 @@ func (j *job) unheard() bool {
 	return j.sum.Turns == 0 && (j.sum.Status == agent.TaskTooLong || j.sum.Status == agent.BadAttachment)
 }
 
-func (p Plan) draftPart() string { return fmt.Sprintf("%s/draft/%d", p.ID, len(p.Revisions)+1) }
-
 // draft works towards the next revision, until there is one or the user is needed.
 func (j *job) draft(ctx context.Context, request string, decision *agent.Decision) error {
 	if request != "" && !slices.Contains(j.Requests, request) {
@@ -123,9 +121,11 @@ func (j *job) draft(ctx context.Context, request string, decision *agent.Decisio
 		}
 		done := j.carryOut(ctx, task, task.Text == "" && left(j.history(), task.Part), decision)
 		j.sum.Test = nil
-		if flaws = nil; done.Status != agent.Completed {
+		if done.Status != agent.Completed {
 			return nil
-		} else if j.State == Waiting {
+		}
+		flaws = nil
+		if j.State == Waiting {
 			continue
 		}
 		var d Document

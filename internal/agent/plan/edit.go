@@ -30,7 +30,7 @@ func (s Store) accept(text string) (Document, error) {
 func (h *held) adopt(d Document, author string) error {
 	last, err := h.store.report(h.Plan, len(h.Revisions))
 	if err != nil || last.Document == nil || last.Document.Text != d.Text {
-		path := h.store.path(h.ID, fmt.Sprintf("%d.md", len(h.Revisions)+1))
+		path := h.store.revisionPath(h.ID, len(h.Revisions)+1)
 		if err = atomicfile.Write(path, true, []byte(d.Text)); err == nil {
 			err = os.Chmod(path, 0o400)
 		}

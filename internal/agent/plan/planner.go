@@ -1,18 +1,13 @@
 package plan
 
 import (
-	"cmp"
 	"context"
-	"embed"
 	"slices"
 	"strings"
-	"sync"
-	"text/template"
 
 	"github.com/lode/lode/internal/agent"
 	"github.com/lode/lode/internal/agent/session"
 	"github.com/lode/lode/internal/agent/undo"
-	"github.com/lode/lode/internal/defuse"
 )
 
 // The statuses with which drafting or a run stops short, beside those of any task.
@@ -116,27 +111,6 @@ func inContext(h session.History) string {
 	return text.String()
 }
 
-// partOf is the step of a plan that a task was: the plan's id, a slash, and what follows it.
-func partOf(task session.Entry) string { return cmp.Or(task.Terms, &session.Terms{}).Part }
-
-// IsPart reports whether a task was a step of a plan.
-func IsPart(task session.Entry) bool { return partOf(task) != "" }
-
-// Of is the id of the plan that h last worked on, or "".
-func Of(h session.History) string {
-	for _, e := range slices.Backward(h) {
-		if id, _, ok := strings.Cut(partOf(e), "/"); ok {
-			return id
-		}
-	}
-	return ""
-}
-
-// left reports whether the conversation's last task is the given part, and unfinished.
-func left(h session.History, part string) bool {
-	return partOf(h.Last(session.Task)) == part && agent.Unfinished(h)
-}
-
 // decidable refuses a decision unless the given part awaits one.
 func (p Planner) decidable(decision *agent.Decision, part string) error {
 	history := p.Agent.Journal().History()
@@ -144,21 +118,4 @@ func (p Planner) decidable(decision *agent.Decision, part string) error {
 		return refusef("nothing here awaits an approval: leave out --approve and --deny")
 	}
 	return nil
-}
-
-//go:embed prompts
-var promptFiles embed.FS
-
-var prompts = sync.OnceValue(func() *template.Template {
-	// A plan's text must not pass for lode's, or end what is.
-	return template.Must(template.New("").Funcs(template.FuncMap{"text": defuse.Tags}).ParseFS(promptFiles, "prompts/*.txt"))
-})
-
-// prompt fills in prompts/NAME.txt.
-func prompt(name string, data any) string {
-	var text strings.Builder
-	if err := prompts().ExecuteTemplate(&text, name+".txt", data); err != nil {
-		panic(err) // the templates are part of the program
-	}
-	return strings.TrimSpace(text.String())
 }

@@ -72,9 +72,10 @@ func (h *held) begin(revision int) (Document, error) {
 	run, same := &Run{Revision: chosen.Revision}, true
 	for i, m := range chosen.Document.Milestones {
 		progress := Progress{Plan: h.ID, Number: i + 1, Of: len(chosen.Document.Milestones), Title: m.Title, Check: m.Check, State: Pending}
-		if same = same && i < len(earlier); same {
+		if same && i < len(earlier) {
 			was := h.Run.Milestones[i]
-			if same = m.equal(earlier[i]) && was.State.finished(); same || was.State == Stopped {
+			same = m.equal(earlier[i]) && was.State.finished()
+			if same || was.State == Stopped {
 				progress.State, progress.Reason = was.State, was.Reason
 			}
 		}
@@ -108,10 +109,6 @@ func (r Run) unchecked() string {
 		return "milestone " + numbers[0] + " has no check"
 	}
 	return "milestones " + strings.Join(numbers, ", ") + " have no check"
-}
-
-func (p Plan) runPart() string {
-	return fmt.Sprintf("%s/run/%d/%d", p.ID, p.Run.Revision, p.Current().Number)
 }
 
 // milestone works on the current milestone, and records how that ended.

@@ -43,6 +43,12 @@ func Open(dir, root string) (Store, error) {
 
 func (s Store) path(id, name string) string { return filepath.Join(s.dir, id, name) }
 
+func (s Store) revisionPath(id string, number int) string {
+	return s.path(id, fmt.Sprintf("%d.md", number))
+}
+
+func (s Store) lockOf(id string) *flock.Flock { return flock.New(s.path(id, "lock")) }
+
 func (s Store) ids(prefix string) (ids []string, err error) {
 	entries, err := os.ReadDir(s.dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -124,7 +130,7 @@ func (p Plan) sound() bool {
 // observe sees a plan as stopped if the process that ran it is gone.
 func (s Store) observe(p Plan) Plan {
 	if p.State == Running {
-		lock := flock.New(s.path(p.ID, "lock"))
+		lock := s.lockOf(p.ID)
 		defer lock.Close()
 		if free, _ := lock.TryRLock(); free { // in doubt, it is running
 			p.orphan()
@@ -159,7 +165,7 @@ func (s Store) report(p Plan, revision int) (Report, error) {
 	case revision == 0:
 		revision = last
 	}
-	path := s.path(p.ID, fmt.Sprintf("%d.md", revision))
+	path := s.revisionPath(p.ID, revision)
 	data, err := os.ReadFile(path)
 	if err == nil && checksum(data) != p.Revisions[revision-1].SHA256 {
 		err = errors.New("it has changed since it was saved")
@@ -191,7 +197,7 @@ func (s Store) create(task string) (*held, error) {
 	if err == nil {
 		err = os.Mkdir(s.path(p.ID, ""), 0o700)
 	}
-	h := &held{p, s, flock.New(s.path(p.ID, "lock"))}
+	h := &held{p, s, s.lockOf(p.ID)}
 	if err == nil {
 		err = h.lock.Lock()
 	}
@@ -216,7 +222,7 @@ func (s Store) holdAny(prefix string) (*held, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &held{store: s, lock: flock.New(s.path(p.ID, "lock"))}
+	h := &held{store: s, lock: s.lockOf(p.ID)}
 	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond) // outlasts an observer
 	defer cancel()
 	if locked, err := h.lock.TryLockContext(ctx, 20*time.Millisecond); !locked && ctx.Err() != nil {

@@ -1,12 +1,16 @@
 package mcp
 
-import "fmt"
+import (
+	"fmt"
+)
 
 // What one message may hold. Values count apart, as each takes far more memory than its bytes.
 const (
 	maxMessage = 16 << 20
 	maxValues  = 200_000
 )
+
+var errTooLarge = fmt.Errorf("it sent a message past the limit of %d MiB or %d values", maxMessage>>20, maxValues)
 
 // meter measures JSON, or events that carry it, before it is decoded.
 type meter struct {
@@ -28,7 +32,7 @@ func (m *meter) add(p []byte) error {
 		}
 	}
 	if m.bytes += len(p); m.bytes > maxMessage || m.values > maxValues {
-		return fmt.Errorf("it sent a message past the limit of %d MiB or %d values", maxMessage>>20, maxValues)
+		return errTooLarge
 	}
 	return nil
 }

@@ -108,7 +108,8 @@ func (all shelf) prepareCall(scope tools.Scope, arguments string) (tools.Action,
 		inner = string(call["arguments"])
 	}
 	delete(call, "tool")
-	if delete(call, "arguments"); err != nil || len(call) > 0 {
+	delete(call, "arguments")
+	if err != nil || len(call) > 0 {
 		return tools.Action{}, errors.New("call it as mcp_call{tool, arguments?}, with all of the tool's own arguments inside arguments")
 	}
 	if e := all.named(name); e != nil {

@@ -77,7 +77,7 @@ func (p *pipes) Read(context.Context) (jsonrpc.Message, error) {
 		}
 	}
 	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
-		return nil, p.stop((&meter{bytes: maxMessage + 1}).add(nil))
+		return nil, p.stop(errTooLarge)
 	}
 	close(p.drained)
 	return nil, p.broken("output")
@@ -149,13 +149,15 @@ func (p *pipes) lastWords() string {
 	return ", saying:" + said
 }
 
-type stderr pipes
+// stderr keeps the end of what the process logs.
+type stderr struct{ of *pipes }
 
-func (s *stderr) Write(data []byte) (int, error) {
-	(*pipes)(s).count(len(data))
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.log = append(s.log, data...)
-	s.log = append(s.log[:0], s.log[max(0, len(s.log)-keptLog):]...)
+func (s stderr) Write(data []byte) (int, error) {
+	p := s.of
+	p.count(len(data))
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.log = append(p.log, data...)
+	p.log = slices.Delete(p.log, 0, max(0, len(p.log)-keptLog))
 	return len(data), nil
 }

@@ -60,7 +60,7 @@ func (l *link) spawn(d Definition, root string) (sdk.Transport, error) {
 	defer stdout.Close()
 	p.attach(in, out)
 	context.AfterFunc(l.alive, func() { in.Close(); out.Close() })
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, (*stderr)(p)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr{p}
 
 	line := lifeline.Hold(`[ -z "$told" ] || kill -s KILL -- "-$told"`)
 	if err := cmd.Start(); err != nil {
