@@ -58,11 +58,11 @@ func Definitions(ctx context.Context, ix *index.Index, name string) ([]Definitio
 	if len(exact) == 0 {
 		exact = loose
 	}
-	if len(exact) == 0 {
-		exact = placed
-	}
 	secondary := func(d Definition) int {
 		return slices.Index([]chunker.Kind{chunker.Prototype, chunker.Extension, chunker.Heading}, d.Kind)
+	}
+	if !slices.ContainsFunc(exact, func(d Definition) bool { return secondary(d) < 0 }) {
+		exact = append(exact, placed...)
 	}
 	slices.SortStableFunc(exact, func(a, b Definition) int { return secondary(a) - secondary(b) })
 	return exact, err
