@@ -181,7 +181,7 @@ func (*server) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (sdk
 	list, err := app.Sessions("", false)
 	resolved, _ := filepath.EvalSymlinks(dir) // a folder that is gone has none that could be loaded
 	list = slices.DeleteFunc(list, func(o session.Overview) bool {
-		return o.Title == "" || o.Status == session.Damaged || dir != "" && o.Root != resolved
+		return o.Status == session.Damaged || dir != "" && o.Root != resolved
 	})
 	if list = list[min(from, len(list)):]; len(list) > pageSize {
 		list, response.NextCursor = list[:pageSize], new(strconv.Itoa(from+pageSize))

@@ -39,13 +39,15 @@ func FindSession(prefix string) (session.Saved, error) {
 }
 
 // Sessions lists those of the project that holds dir, or without a dir all, the latest
-// first. A journal too damaged to name its folder is in every project's list.
+// first. A journal too damaged to name its folder is in every project's list. One in which
+// nothing has been said, such as that of a client just opened, is in none.
 func Sessions(dir string, archived bool) ([]session.Overview, error) {
 	store, err := sessionStore()
 	if err != nil {
 		return nil, err
 	}
 	list, err := store.List(archived)
+	list = slices.DeleteFunc(list, func(o session.Overview) bool { return o.Title == "" && o.Status != session.Damaged })
 	if err != nil || dir == "" {
 		return list, err
 	}

@@ -36,9 +36,7 @@ func (s *Server) listSessions(r *http.Request) (any, error) {
 	overviews, err := app.Sessions(dir, archived)
 	list := []sessionListing{}
 	for _, o := range overviews {
-		if o.Title != "" || o.Status == session.Damaged { // or else nothing has been said in it yet
-			list = append(list, s.listing(o))
-		}
+		list = append(list, s.listing(o))
 	}
 	return object{"sessions": list}, err
 }

@@ -24,7 +24,7 @@ const (
 type Overview struct {
 	Saved
 	Root    string    `json:"root"`
-	Title   string    `json:"title"` // the start of its first task
+	Title   string    `json:"title"` // the start of its first task; empty only if it has none
 	Status  string    `json:"status"`
 	Started time.Time `json:"started"`
 	Updated time.Time `json:"updated"`
@@ -86,7 +86,7 @@ func (o *Overview) readStart(journal *bufio.Reader) error {
 		case Start:
 			o.Root, o.Started = e.Header.Root, e.Time
 		case Task, Queued:
-			o.Title = e.Headline()
+			o.Title = cmp.Or(e.Headline(), "(no text)") // as of an image alone
 			return nil
 		}
 	}
