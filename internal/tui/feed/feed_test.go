@@ -83,10 +83,12 @@ func TestEveryLineIsHarmlessAndFits(t *testing.T) {
 
 func TestCards(t *testing.T) {
 	ask, asked := agent.ToolCall{Name: plan.AskTool, Subject: "Which?"}, agent.ToolResult{Name: plan.AskTool, Status: tools.OK}
+	checked := agent.TestResult{Status: agent.TestPassed, Check: true}
 	for got, want := range map[string]string{
 		final(chat.Output{Diff: "--- a/x.go\n+++ b/x.go\n@@ -1 +1 @@\n-a\n+b\n"}): "x.go  +1 -1",
 		final(agent.TestResult{Status: agent.TestNotRun}):                         "⊘ test",
 		final(plan.Progress{State: plan.Stopped}):                                 "⊘ Milestone",
+		final(agent.Done{Test: &checked}):                                         "check passed",
 		final(ask, asked, agent.Done{}):                                           "Which?",
 	} {
 		if !strings.Contains(got, want) {

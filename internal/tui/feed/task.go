@@ -97,7 +97,11 @@ func (l look) closing(done agent.Done) []string {
 	}
 	if test := done.Test; test != nil && (test.Status != agent.TestNotRun || len(done.Changes) > 0) {
 		verdict, _, _ := strings.Cut(console.Verdict(*test), ": ")
-		parts = append(parts, l.testStyle(*test).Render("tests "+markup.Plain(verdict)))
+		what := "tests "
+		if test.Check {
+			what = "check "
+		}
+		parts = append(parts, l.testStyle(*test).Render(what+markup.Plain(verdict)))
 	}
 	if done.Usage.Input > 0 {
 		parts = append(parts, l.Dim.Render(Traffic(done.Usage)+" tokens"))
