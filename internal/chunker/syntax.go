@@ -223,7 +223,7 @@ func symbolFor(n, name node, kind Kind) Symbol {
 	switch kind {
 	case testCase: // quotes of another kind belong to the title
 		title := strings.TrimSpace(name.text())
-		if title != "" && strings.Contains("'\"`", title[:1]) {
+		if strings.IndexAny(title, "'\"`") == 0 {
 			title = strings.Trim(title, title[:1])
 		}
 		return Symbol{Name: strings.Join(strings.Fields(shorten(title)), " "), Kind: Function}
