@@ -18,7 +18,7 @@ type Entry struct {
 	Type    string `json:"type"`
 	Session string `json:"session,omitempty"`
 	Parent  string `json:"parent,omitempty"` // of a subagent's session
-	Call    string `json:"call,omitempty"`
+	Call    string `json:"call_id,omitempty"`
 
 	Tool        string            `json:"tool,omitempty"`
 	Effect      string            `json:"effect,omitempty"`
