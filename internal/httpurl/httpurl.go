@@ -4,6 +4,7 @@ package httpurl
 import (
 	"net"
 	"net/url"
+	"strings"
 )
 
 // Parse reports whether text is an http or https address that names a host. It
@@ -18,5 +19,5 @@ func Parse(text string) (*url.URL, bool) {
 
 // IsLoopback reports whether address is on this machine.
 func IsLoopback(address *url.URL) bool {
-	return address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
+	return strings.EqualFold(address.Hostname(), "localhost") || net.ParseIP(address.Hostname()).IsLoopback()
 }

@@ -12,3 +12,11 @@ func TestParse(t *testing.T) {
 		}
 	}
 }
+
+func TestIsLoopback(t *testing.T) {
+	for host, want := range map[string]bool{"localhost": true, "LOCALHOST:80": true, "127.0.0.2": true, "[::1]": true, "localhost.invalid": false, "192.0.2.1": false} {
+		if u, _ := Parse("http://" + host); IsLoopback(u) != want {
+			t.Errorf("%s: got %v", host, !want)
+		}
+	}
+}
