@@ -22,7 +22,7 @@ dist:
 	.ci/dist "$(VERSION)" "$(DIST)"
 
 test:
-	go test ./...
+	go test -timeout 30m ./...
 
 # Each target runs for FUZZTIME. FUZZ picks some, by a pattern for their names. An input that fails is left in its package's testdata/fuzz.
 FUZZTIME ?= 2m

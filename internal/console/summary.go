@@ -45,7 +45,11 @@ func (p *Printer) summary(done agent.Done) {
 	if done.Test.Command != "" {
 		tests += " (" + term.CleanLine(done.Test.Command) + ")"
 	}
-	row("Tests:", tests)
+	if done.Test.Check {
+		row("Check:", tests)
+	} else {
+		row("Tests:", tests)
+	}
 	row("Tokens:", tokens)
 	row("Cost:", costOf(done.Usage))
 	status := string(done.Status)

@@ -8,53 +8,55 @@ import (
 )
 
 // reverse is what now would be without c, or else why that cannot be said.
-func (s *Store) reverse(c change, now state) (want state, conflict string, err error) {
+func (s *Store) reverse(c change, now state) (want state, conflict *Conflict, err error) {
 	switch {
 	case now.same(c.After):
-		return c.Before, "", nil
+		return c.Before, nil, nil
 	case now.same(c.Before):
-		return now, "", nil
+		return now, nil, nil
 	case now.Kind == folder && c.After.Kind == folder && c.Before.Kind != folder:
-		return c.Before, "", nil
+		return c.Before, nil, nil
 	case now.Kind == folder && c.Before.Kind == folder, now.Kind == absent && c.Before.Kind == folder && c.After.Kind == folder:
-		return now, "", nil
+		return now, nil, nil
 	case now.Kind == absent:
-		return now, "it was deleted after the task changed it", nil
+		return now, changedSince("it was deleted after the task changed it"), nil
 	case c.After.Kind == absent:
-		return now, "it was made anew after the task deleted it", nil
+		return now, changedSince("it was made anew after the task deleted it"), nil
 	case c.Before.Kind == absent:
-		return now, "it was changed after the task created it", nil
+		return now, changedSince("it was changed after the task created it"), nil
 	}
 	const overlap = "it was changed in the same place after the task changed it"
 	if now.Kind != file || c.Before.Kind != file || c.After.Kind != file || now.Hash == "" {
-		return now, overlap, nil
+		return now, changedSince(overlap), nil
 	}
 	if want = now; now.Mode == c.After.Mode {
 		want.Mode = c.Before.Mode
 	}
 	switch {
 	case c.Before.Hash == c.After.Hash || now.Hash == c.Before.Hash:
-		return want, "", nil
+		return want, nil, nil
 	case now.Hash == c.After.Hash:
 		want.Hash = c.Before.Hash
-		return want, "", nil
+		return want, nil, nil
 	}
 	var texts [3][]byte
 	for i, st := range []state{c.After, c.Before, now} {
 		if texts[i], err = s.content(st); err != nil {
-			return now, err.Error(), nil
+			return now, &Conflict{Reason: err.Error()}, nil
 		}
 		if bytes.IndexByte(texts[i], 0) >= 0 {
-			return now, "it is binary, and was changed after the task changed it", nil
+			return now, changedSince("it is binary, and was changed after the task changed it"), nil
 		}
 	}
 	merged, ok := merge(string(texts[0]), string(texts[1]), string(texts[2]))
 	if !ok {
-		return now, overlap, nil
+		return now, changedSince(overlap), nil
 	}
 	want.Hash, err = s.put([]byte(merged))
-	return want, "", err
+	return want, nil, err
 }
+
+func changedSince(how string) *Conflict { return &Conflict{Reason: how, byLaterChange: true} }
 
 // merge makes the changes from base to a and to b, if an untouched line parts
 // each of a's from each of b's.

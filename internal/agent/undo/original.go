@@ -41,14 +41,14 @@ func (r *Recorder) Original(ctx context.Context, dir string, earlier ...string) 
 	}
 	for name, changes := range history {
 		for _, c := range slices.Backward(changes) {
-			var conflict string
+			var conflict *Conflict
 			if was[name], conflict, err = s.reverse(c, was[name]); err != nil {
 				return nil, err
-			} else if conflict != "" && (incidental(changes) || len(earlier) > 0) {
+			} else if conflict != nil && (incidental(changes) || len(earlier) > 0) {
 				was[name] = changes[0].Before
 				break
-			} else if conflict != "" {
-				return nil, fmt.Errorf("%s: %s", name, conflict)
+			} else if conflict != nil {
+				return nil, fmt.Errorf("%s: %s", name, conflict.Reason)
 			}
 		}
 	}

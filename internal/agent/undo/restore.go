@@ -38,6 +38,8 @@ type Restored struct {
 type Conflict struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
+
+	byLaterChange bool // of the path itself
 }
 
 // Undo takes back the task's changes: all that are covered, or none. If it is
@@ -119,15 +121,16 @@ func (s *Store) plan(ctx context.Context, history map[string][]change) ([]change
 		for at, st := range found {
 			now[at] = st
 		}
-		st, conflict := now[name], ""
+		st, conflict := now[name], (*Conflict)(nil)
 		if st.same(history[name][0].Before) {
 			continue
 		}
 		for _, c := range slices.Backward(history[name]) {
 			if st, conflict, err = s.reverse(c, st); err != nil {
 				return nil, nil, err
-			} else if conflict != "" {
-				conflicts, st = append(conflicts, Conflict{name, conflict}), now[name]
+			} else if conflict != nil {
+				conflict.Path = name
+				conflicts, st = append(conflicts, *conflict), now[name]
 				break
 			}
 		}
@@ -145,9 +148,9 @@ func (s *Store) plan(ctx context.Context, history map[string][]change) ([]change
 		if inUse && c.After.Kind == absent {
 			delete(want, name)
 		} else if inUse {
-			conflicts = append(conflicts, Conflict{name, "it is now a folder with other files in it"})
+			conflicts = append(conflicts, Conflict{Path: name, Reason: "it is now a folder with other files in it"})
 		} else if why := s.obstacle(c, now, want); why != "" {
-			conflicts = append(conflicts, Conflict{name, why})
+			conflicts = append(conflicts, Conflict{Path: name, Reason: why})
 		} else {
 			plan = append(plan, c)
 		}

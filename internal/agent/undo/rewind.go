@@ -46,7 +46,7 @@ func (s *Store) Rewind(ctx context.Context, session string, entry int, at time.T
 	lacking = slices.DeleteFunc(lacking, func(l Left) bool { return slices.Contains(left, l) })
 	done, _, err := s.restore(ctx, history, append(left, lacking...))
 	for i, conflict := range done.Conflicts {
-		if forward[conflict.Path] != nil && strings.Contains(conflict.Reason, " the task ") {
+		if forward[conflict.Path] != nil && conflict.byLaterChange {
 			done.Conflicts[i].Reason = "it has been changed since, where the task's change would go"
 		}
 	}
