@@ -64,6 +64,7 @@ func (w *issueWorld) command(args string, script []modeltest.Reply) *exec.Cmd {
 	}
 	cmd := exec.CommandContext(w.Context(), "lode", append(strings.Fields(args), "-m", "openai:scripted", "--base-url", w.model.URL, "--window", "8000")...)
 	cmd.Dir, cmd.Env = w.checkout, w.env
+	w.github.Settle()
 	return cmd
 }
 
@@ -72,6 +73,7 @@ func (w *issueWorld) lode(args string, script []modeltest.Reply, code, pulls int
 	w.Helper()
 	cmd := w.command(args, script)
 	out, _ := cmd.CombinedOutput()
+	w.github.Settle()
 	if got := cmd.ProcessState.ExitCode(); got != code || len(w.repo.Pulls) != pulls {
 		w.Fatalf("lode %s: exit %d with %d pull requests:\n%s", args, got, len(w.repo.Pulls), out)
 	}
@@ -279,7 +281,9 @@ func TestFixIssueAsksBeforeItPublishes(t *testing.T) {
 		t.Cleanup(func() { terminal.Close() })
 		a := agentTerminal{t, cmd, terminal, bufio.NewReader(terminal), w.model}
 		w.holds(a.answer("Publish this pull request?", keys), "+3", "<local@example.invalid>", "Closes #1.")
-		if code := a.exitCode(); code != 1-pulls || len(w.repo.Pulls) != pulls || (w.repo.Tip(issueBranch) != "") != (pulls == 1) {
+		code := a.exitCode()
+		w.github.Settle()
+		if code != 1-pulls || len(w.repo.Pulls) != pulls || (w.repo.Tip(issueBranch) != "") != (pulls == 1) {
 			t.Errorf("after %q: exit %d, %d pull requests", keys, code, len(w.repo.Pulls))
 		}
 	}

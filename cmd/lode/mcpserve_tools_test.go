@@ -99,6 +99,7 @@ func TestServedGitHubTools(t *testing.T) {
 	for _, command := range []string{"clone -q " + repo.Dir + " project", "-C project remote set-url origin " + hub.URL + "/shop/till.git", "-C project switch -qc fix", "-C project commit --allow-empty -qm Fix"} {
 		testenv.Git(t, s.dir, strings.Fields(command)...)
 	}
+	hub.Settle()
 	s.env = []string{"GITHUB_API_URL=" + hub.API, "GH_TOKEN=" + githubtest.Token}
 	s.start("--tools", "issue_read,pr_create").offers("context issue_read+reaches outline pr_create+writes+reaches search symbol")
 
@@ -106,6 +107,7 @@ func TestServedGitHubTools(t *testing.T) {
 	s.gives("issue_read", `{"issue": 7}`, "Totals are wrong")
 	inOrder(t, s.file("../home/audit.jsonl"), `"tool":"issue_read","effect":"reach","subject":"7"`)
 	s.gives("pr_create", `{"title": "Fix totals", "body": "Tested.", "closes": 7}`, "Opened")
+	hub.Settle()
 	if len(repo.Pulls) != 1 || repo.Tip("fix") != testenv.Git(t, s.project, "rev-parse", "HEAD") {
 		t.Errorf("pull requests: %v; the branch is at %q", repo.Pulls, repo.Tip("fix"))
 	}

@@ -26,7 +26,7 @@ const (
 	Token = "a-token-for-tests-only"
 )
 
-// Server is a GitHub. Change its repositories only between requests.
+// Server is a GitHub. Change its repositories only between requests, and then call Settle.
 type Server struct {
 	URL, API string
 
@@ -109,8 +109,14 @@ func (s *Server) Add(name string, files map[string]string) *Repo {
 	testenv.Git(s.t, work, "init", "-b", DefaultBranch)
 	testenv.Git(s.t, work, "add", "-f", ".")
 	testenv.Git(s.t, work, "commit", "-m", "Begin")
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	return s.copy(work, name)
 }
+
+// Settle orders the test's use of the repositories with the server's. The race
+// detector cannot see that starting or awaiting a client's process does that.
+func (s *Server) Settle() { s.Requests("") }
 
 func (s *Server) copy(from, name string) *Repo {
 	repo := &Repo{Name: name, Dir: filepath.Join(s.root, name+".git"), Writable: true, Issues: map[int]*Issue{}}
