@@ -50,6 +50,7 @@ func TestReplayGivesTheEventsAgain(test *testing.T) {
 		t.Fatal(err)
 	}
 	defer c.Close()
+	live.Reset() // what is said of the machine's sandbox on opening belongs to no task
 	if done := c.Send(t.ctx, agent.Task{Text: t.task, Terms: session.Terms{Check: "test -f made"}}); done.Status != agent.Completed {
 		t.Fatalf("%+v", done)
 	}
