@@ -9,6 +9,7 @@ import (
 	"github.com/lode/lode/internal/eval"
 	"github.com/lode/lode/internal/git"
 	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/internal/opensearch"
 	"github.com/lode/lode/internal/retrieve"
 )
 
@@ -21,9 +22,9 @@ func (r Retrieval) EvalSearcher() (func(context.Context, *eval.Corpus, *index.In
 			return searcher(ix), nil
 		}, err
 	}
-	searcher, err := r.RemoteSearcher()
+	searcher, cluster, err := r.remoteSearcher()
 	return func(ctx context.Context, corpus *eval.Corpus, _ *index.Index) (eval.Searcher, error) {
-		name, folder, err := r.publishedCopy(ctx, corpus)
+		name, folder, err := r.publishedCopy(ctx, cluster, corpus)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w; --remote off measures the local index", eval.ErrBadSet, err)
 		}
@@ -32,17 +33,13 @@ func (r Retrieval) EvalSearcher() (func(context.Context, *eval.Corpus, *index.In
 }
 
 // publishedCopy checks that the remote has a corpus at its commit. folder ends in a slash, if it is not the top.
-func (r Retrieval) publishedCopy(ctx context.Context, corpus *eval.Corpus) (name, folder string, err error) {
+func (r Retrieval) publishedCopy(ctx context.Context, cluster *opensearch.Cluster, corpus *eval.Corpus) (name, folder string, err error) {
 	top, _, err := topOf(ctx, corpus.Repository)
 	if err != nil {
 		return "", "", err
 	}
 	if name = corpus.Cases[0].Repo; name == "" || corpus.Revision == "" {
 		name = r.nameOf(ctx, top)
-	}
-	cluster, err := r.Cluster()
-	if err != nil {
-		return "", "", err
 	}
 	published, err := cluster.Find(ctx, name)
 	if err != nil {
@@ -52,7 +49,7 @@ func (r Retrieval) publishedCopy(ctx context.Context, corpus *eval.Corpus) (name
 		prefix, err := git.Output(ctx, corpus.Repository, "rev-parse", "--show-prefix")
 		return name, asFolder(strings.TrimSuffix(string(prefix), "\n") + corpus.Folder), err
 	}
-	commit, _, err := commitOf(ctx, corpus.Repository, corpus.Revision)
+	commit, _, err := git.Commit(ctx, corpus.Repository, corpus.Revision+"^{commit}")
 	if err == nil && commit != published.Commit {
 		err = fmt.Errorf("its queries are about %s at %.7s, and %.7s is published", name, commit, published.Commit)
 	}

@@ -6,9 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/lode/lode/internal/git"
 	"github.com/lode/lode/internal/index"
@@ -26,7 +24,7 @@ func Publish(ctx context.Context, dir, revision string, r Retrieval) (none opens
 	if err != nil {
 		return none, fmt.Errorf("%w: only a git repository can be published; run this in one, or name one with -C (%w)", ErrBadSetting, err)
 	}
-	if p.Commit, p.Committed, err = commitOf(ctx, dir, revision); err != nil {
+	if p.Commit, p.Committed, err = git.Commit(ctx, dir, revision+"^{commit}"); err != nil {
 		return none, fmt.Errorf("%w: only a commit can be published, and %s has none called %q", ErrBadSetting, top, revision)
 	}
 	p.Name = r.nameOf(ctx, top)
@@ -55,13 +53,6 @@ func Publish(ctx context.Context, dir, revision string, r Retrieval) (none opens
 		}
 	}
 	return cluster.Publish(ctx, p)
-}
-
-func commitOf(ctx context.Context, dir, revision string) (id string, made time.Time, err error) {
-	out, err := git.Output(ctx, dir, "log", "-1", "--no-show-signature", "--format=%H %ct", "--end-of-options", revision+"^{commit}", "--")
-	id, stamp, _ := strings.Cut(strings.TrimSpace(string(out)), " ")
-	seconds, _ := strconv.ParseInt(stamp, 10, 64)
-	return id, time.Unix(seconds, 0), err
 }
 
 func topOf(ctx context.Context, dir string) (top string, bare bool, err error) {

@@ -24,19 +24,19 @@ func (r Retrieval) Cluster() (*opensearch.Cluster, error) {
 	return opensearch.Open(r.Remote)
 }
 
-// RemoteSearcher searches what is published, and no folder.
-func (r Retrieval) RemoteSearcher() (*retrieve.Searcher, error) {
+// remoteSearcher searches what is published on the cluster, and no folder.
+func (r Retrieval) remoteSearcher() (*retrieve.Searcher, *opensearch.Cluster, error) {
 	source, err := r.remoteSource(keeping(r.IndexOptions().Embedder))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	reranker, err := r.reranker()
-	return &retrieve.Searcher{Source: source, Reranker: reranker, Mode: r.Mode}, err
+	return &retrieve.Searcher{Source: source, Reranker: reranker, Mode: r.Mode}, source.Cluster, err
 }
 
 // SearchRemote is [Project.SearchAll] where there is no project.
 func (r Retrieval) SearchRemote(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
-	searcher, err := r.RemoteSearcher()
+	searcher, _, err := r.remoteSearcher()
 	if err != nil {
 		return nil, err
 	}

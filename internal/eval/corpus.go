@@ -8,7 +8,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/lode/lode/internal/git"
@@ -57,11 +56,11 @@ func locate(ctx context.Context, c Case, dir, repos string) (*Corpus, error) {
 			return nil, fmt.Errorf("no clone of %s in %s; put one at %s", c.Repo, repos, filepath.Join(repos, c.Repo))
 		}
 	}
-	out, err := git.Output(ctx, corpus.Repository, "log", "-1", "--no-show-signature", "--format=%ct", "--end-of-options", c.Commit, "--")
+	_, made, err := git.Commit(ctx, corpus.Repository, c.Commit)
 	if err != nil {
 		return nil, fmt.Errorf("%s has no commit %s (%w)", corpus.Repository, c.Commit, err)
 	}
-	corpus.time, _ = strconv.ParseInt(strings.TrimSpace(string(out)), 10, 64)
+	corpus.time = made.Unix()
 	return corpus, nil
 }
 

@@ -12,6 +12,7 @@ import (
 
 	api "github.com/google/go-github/v93/github"
 
+	"github.com/lode/lode/internal/parallel"
 	"github.com/lode/lode/internal/secret"
 )
 
@@ -35,7 +36,7 @@ func Open(ctx context.Context, notify func(string)) (c *Client, err error) {
 	if notify == nil {
 		notify = func(string) {}
 	}
-	c = &Client{notify: notify, pause: pause}
+	c = &Client{notify: notify, pause: parallel.Sleep}
 	if c.server, err = chosenServer(); err != nil {
 		return nil, err
 	}
@@ -66,15 +67,6 @@ func (c *Client) redact(text string) string {
 		return text
 	}
 	return strings.ReplaceAll(text, c.token, secret.Mask)
-}
-
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(length):
-		return nil
-	}
 }
 
 // refusal is a request that failed, in words for the user.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/lode/lode/internal/parallel"
 )
 
 // retries bounds how often, and with it how long, a busy cluster is asked again.
@@ -11,12 +13,7 @@ const retries = 10
 
 // pause waits before another attempt: 50 ms after the first, and 26 s in all.
 func pause(ctx context.Context, attempt int) error {
-	select {
-	case <-time.After(50 * time.Millisecond << attempt):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return parallel.Sleep(ctx, 50*time.Millisecond<<attempt)
 }
 
 // insist is do for a request that may be repeated.

@@ -1,4 +1,4 @@
-// Package parallel spreads a loop over the processor's cores.
+// Package parallel spreads a loop over the processor's cores, and waits in a way that can be cancelled.
 package parallel
 
 import (

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
+
+	"github.com/lode/lode/internal/parallel"
 )
 
 // Link is a model in a [Chain].
@@ -83,7 +85,7 @@ func (c *Chain) try(ctx context.Context, link Link, p patience, req Request, str
 			return reply, link.advise(err)
 		}
 		stream(Delta{Notice: fmt.Sprintf("%v; trying again in %s (%d of %d)", err, spoken(wait), retries+1, p.retries)})
-		if err := sleep(ctx, wait); err != nil {
+		if err := parallel.Sleep(ctx, wait); err != nil {
 			return reply, err
 		}
 		tally.Retries++

@@ -1,7 +1,6 @@
 package llm
 
 import (
-	"context"
 	"errors"
 	"io"
 	"math/rand/v2"
@@ -51,15 +50,6 @@ func dropped(err error) bool {
 	return ok && network.Timeout() || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) ||
 		strings.Contains(err.Error(), "http2: ") // its errors are not exported
-}
-
-func sleep(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-time.After(wait):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // spoken rounds a wait for people.
