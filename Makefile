@@ -40,12 +40,12 @@ lint:
 
 # SEMBLE is the command to compare with, if any. QUICK=1 leaves out the slow rows.
 bench: build
-	go run ./internal/bench -lode bin/lode -semble "$(SEMBLE)" $(if $(QUICK),-quick)
+	go run ./eval/bench -lode bin/lode -semble "$(SEMBLE)" $(if $(QUICK),-quick)
 
 # It starts a cluster of two nodes. SET is a file of labelled queries, and REPOS the folder of their repositories.
 bench-remote: build
-	NODES=2 PLAIN=0 HEAP=1g .ci/opensearch go run ./internal/bench/remote -set "$(SET)" -repos "$(REPOS)"
+	NODES=2 PLAIN=0 HEAP=1g .ci/opensearch go run ./eval/bench/remote -set "$(SET)" -repos "$(REPOS)"
 
 # SETS are files of labelled queries, and REPOS the folder of their repositories.
 fit:
-	go run ./internal/rerank/fit -repos "$(REPOS)" -out internal/rerank/weights.txt $(FITFLAGS) $(SETS)
+	go run ./eval/fit -repos "$(REPOS)" -out rerank/weights.txt $(FITFLAGS) $(SETS)

@@ -3,7 +3,7 @@ package agent
 import (
 	"context"
 
-	engine "github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/agent/loop"
 )
 
 // Permission says what may happen without approval. Under each, looking at the
@@ -41,13 +41,13 @@ type Decision struct {
 
 type approver func(context.Context, Approval) Decision
 
-func (ask approver) Approve(ctx context.Context, request engine.Approval) (engine.Decision, error) {
+func (ask approver) Approve(ctx context.Context, request loop.Approval) (loop.Decision, error) {
 	if ask == nil {
-		return engine.Decision{ByRule: true, Reason: "this needs approval, and there is nobody to ask. Do without it"}, nil
+		return loop.Decision{ByRule: true, Reason: "this needs approval, and there is nobody to ask. Do without it"}, nil
 	}
 	decision := ask(ctx, Approval{Effect: string(request.Effect), Subject: request.Subject, Diff: request.Diff, Unsandboxed: request.Unsandboxed})
 	if decision.Allow && request.Unsandboxed && !decision.Unsandboxed {
-		return engine.Decision{ByRule: true, Reason: "no command may leave the sandbox. Do without it"}, ctx.Err()
+		return loop.Decision{ByRule: true, Reason: "no command may leave the sandbox. Do without it"}, ctx.Err()
 	}
-	return engine.Decision{Allowed: decision.Allow, Reason: decision.Reason}, ctx.Err()
+	return loop.Decision{Allowed: decision.Allow, Reason: decision.Reason}, ctx.Err()
 }

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	engine "github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/undo"
+	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/tools/undo"
 )
 
 // The errors that a caller may want to tell apart, with [errors.Is].
@@ -44,7 +44,7 @@ func Open(ctx context.Context, dir string, options Options) (*Conversation, erro
 	emit := emitter(options.OnEvent)
 	inner, err := app.Launcher(options.setup).Open(ctx, app.Launch{
 		Dir: dir, Session: options.Resume, Approver: approver(options.Approve), Emit: emit,
-		Notify: func(text string) { emit(engine.Notice{Text: text}) },
+		Notify: func(text string) { emit(loop.Notice{Text: text}) },
 	})
 	if err != nil {
 		return nil, err
@@ -66,11 +66,11 @@ func (c *Conversation) Run(ctx context.Context, task string) (result Result, err
 		return result, errors.New("the task is empty")
 	}
 	err = c.work(ctx, func(ctx context.Context) error {
-		done := c.inner.Send(ctx, engine.Task{Text: task})
+		done := c.inner.Send(ctx, loop.Task{Text: task})
 		switch result = resultOf(done); done.Status {
-		case engine.Completed:
+		case loop.Completed:
 			return nil
-		case engine.Interrupted:
+		case loop.Interrupted:
 			return fmt.Errorf("%s: %w", done.Status, cmp.Or(ctx.Err(), context.Canceled))
 		}
 		return fmt.Errorf("%s: %s", done.Status, done.Reason)

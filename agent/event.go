@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"sync"
 
-	engine "github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/agent/loop"
 )
 
 // Event is something that happened. Later releases may add types and fields.
@@ -14,14 +14,14 @@ type Event struct {
 }
 
 // emitter hands over one event at a time, though notices come from any goroutine.
-func emitter(onEvent func(Event)) func(engine.Event) {
+func emitter(onEvent func(Event)) func(loop.Event) {
 	if onEvent == nil {
-		return func(engine.Event) {}
+		return func(loop.Event) {}
 	}
 	var mu sync.Mutex
-	return func(event engine.Event) {
+	return func(event loop.Event) {
 		mu.Lock()
 		defer mu.Unlock()
-		onEvent(Event{Type: event.Type(), JSON: engine.EventJSON(event)})
+		onEvent(Event{Type: event.Type(), JSON: loop.EventJSON(event)})
 	}
 }

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
-	engine "github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/project"
+	"github.com/lode/lode/retrieve"
 )
 
 // setup is an [app.Launcher]. The options lie over the choices of a resumed session, and those over the settings.
@@ -25,7 +25,7 @@ func (o Options) setup(dir, journal string, notify func(string)) (app.Setup, err
 		return app.Setup{}, err
 	}
 
-	s := app.Setup{Dir: dir, Retrieval: codebase.RetrievalFrom(settings, codebase.Retrieval{})}
+	s := app.Setup{Dir: dir, Retrieval: project.RetrievalFrom(settings, project.Retrieval{})}
 	s.Model.Settings, s.Agent.Settings = settings, settings
 	choices := app.Choices{Model: &s.Model, Agent: &s.Agent, Permission: new(""), Retrieval: new("")}
 	fields := fieldsOf(choices)
@@ -46,7 +46,7 @@ func (o Options) setup(dir, journal string, notify func(string)) (app.Setup, err
 	}
 
 	rules := &s.Agent.Rules
-	rules.Safety.Mode = engine.Mode(*choices.Permission)
+	rules.Safety.Mode = loop.Mode(*choices.Permission)
 	if rules.NoRetrieval = *choices.Retrieval == "off"; !rules.NoRetrieval {
 		s.Retrieval.Mode = retrieve.Mode(*choices.Retrieval)
 	}

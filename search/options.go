@@ -3,8 +3,8 @@ package search
 import (
 	"maps"
 
-	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/project"
 )
 
 // Options adjust [Open]. The zero value searches as the command does.
@@ -30,7 +30,7 @@ type Options struct {
 }
 
 // retrieval lays the options over the settings of dir, as flags are.
-func (o Options) retrieval(dir string) (codebase.Retrieval, error) {
+func (o Options) retrieval(dir string) (project.Retrieval, error) {
 	if o.Notify == nil {
 		o.Notify = func(string) {}
 	}
@@ -46,5 +46,5 @@ func (o Options) retrieval(dir string) (codebase.Retrieval, error) {
 		_, used := flags[config.FlagName(key)]
 		return used
 	}, false)
-	return codebase.RetrievalFrom(settings, codebase.Retrieval{Notify: o.Notify, Progress: o.Progress}), err
+	return project.RetrievalFrom(settings, project.Retrieval{Notify: o.Notify, Progress: o.Progress}), err
 }

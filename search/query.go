@@ -1,6 +1,6 @@
 package search
 
-import "github.com/lode/lode/internal/retrieve"
+import "github.com/lode/lode/retrieve"
 
 // Query says what to find. Only Text is required.
 type Query struct {

@@ -20,8 +20,8 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/lode/lode/internal/codebase"
-	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/project"
+	"github.com/lode/lode/retrieve"
 )
 
 // ErrClosed is the error of a query after [Index.Close].
@@ -30,7 +30,7 @@ var ErrClosed = errors.New("the index is closed")
 // Index searches one folder. It is safe for concurrent use, and beside other
 // processes that search the same folder.
 type Index struct {
-	project *codebase.Project
+	project *project.Project
 	unwatch func()
 	closed  atomic.Bool
 }
@@ -44,7 +44,7 @@ func Open(dir string, options Options) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	project, err := codebase.Open(dir, retrieval)
+	project, err := project.Open(dir, retrieval)
 	if err != nil {
 		return nil, err
 	}

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/internal/codebase"
-	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/testkit/testenv"
+	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/search"
 )
 
@@ -68,7 +68,7 @@ func TestAQueryIsNarrowedAndSeesChanges(t *testing.T) {
 
 func TestTheJSONIsTheCommands(t *testing.T) {
 	index, dir := open(t, search.Options{})
-	project, err1 := codebase.Open(dir, codebase.Retrieval{Embedder: codebase.NoEmbedder})
+	project, err1 := project.Open(dir, project.Retrieval{Embedder: project.NoEmbedder})
 	inner, err2 := project.SearchAll(t.Context(), retrieve.Request{Query: "retry"})
 	results, err3 := index.Search(t.Context(), search.Query{Text: "retry"})
 	pack, err4 := index.Context(t.Context(), search.Query{Text: "retry"}, 500)

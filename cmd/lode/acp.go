@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/acp"
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/ui/acp"
 )
 
 func (c *cli) acpCommand() *cobra.Command {

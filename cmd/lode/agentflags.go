@@ -6,14 +6,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chatmodel"
 )
 
 // agentFlags are the settings of the commands that talk to a model.
 type agentFlags struct {
 	app.AgentOptions
-	model     chatmodel.Options
+	model     provider.Options
 	safety    safetyFlags
 	session   sessionFlags
 	retrieval string

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/retrieve"
-	"github.com/lode/lode/internal/textfile"
+	"github.com/lode/lode/internal/text/textfile"
+	"github.com/lode/lode/retrieve"
 )
 
 // many is no limit on the number of arguments.

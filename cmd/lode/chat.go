@@ -12,8 +12,8 @@ import (
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/internal/tui"
-	"github.com/lode/lode/internal/tui/input"
+	"github.com/lode/lode/internal/ui/tui"
+	"github.com/lode/lode/internal/ui/tui/input"
 )
 
 func (c *cli) chatCommand() *cobra.Command {

@@ -6,13 +6,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/chunker"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chatmodel"
-	"github.com/lode/lode/internal/chunker"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/internal/textfile"
+	"github.com/lode/lode/internal/text/textsize"
+	"github.com/lode/lode/retrieve"
 )
 
 func completionCommand() *cobra.Command {
@@ -94,7 +94,7 @@ func (c *cli) argumentCompletion(cmd *cobra.Command) cobra.CompletionFunc {
 	case strings.HasPrefix(form, "ID") && cmd.Parent().Name() == "sessions", form == "[SESSION]":
 		first = offer(func() []string { return c.sessionIDs(cmd.Name() == "restore") })
 	case form == "PROVIDER":
-		first = offer(func() []string { return chatmodel.LoginNames(c.settings) })
+		first = offer(func() []string { return provider.LoginNames(c.settings) })
 	case form == "[DIR]":
 		first = completeFolders
 	case form == "[PATH]", form == "SUITE", strings.Contains(form, ".jsonl"):
@@ -157,5 +157,5 @@ func (c *cli) planIDs() (ids []string) {
 }
 
 func titled(id, title string) string {
-	return cobra.CompletionWithDesc(id, term.CleanLine(textfile.Head(strings.Join(strings.Fields(title), " "), 60)))
+	return cobra.CompletionWithDesc(id, term.CleanLine(textsize.Head(strings.Join(strings.Fields(title), " "), 60)))
 }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/retrieve"
 )
 
 func (c *cli) contextCommand() *cobra.Command {

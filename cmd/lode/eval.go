@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
+	"github.com/lode/lode/eval"
+	"github.com/lode/lode/index"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/codebase"
-	"github.com/lode/lode/internal/eval"
-	"github.com/lode/lode/internal/index"
-	"github.com/lode/lode/internal/render"
-	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/project"
+	"github.com/lode/lode/internal/ui/render"
+	"github.com/lode/lode/retrieve"
 )
 
 func (c *cli) evalCommand() *cobra.Command {
@@ -137,7 +137,7 @@ func (c *cli) evalOptions(modes []string) (eval.Options, error) {
 		return eval.Options{}, err
 	}
 	opts := eval.Options{Index: c.retrieval.IndexOptions(), Searcher: searcher, Progress: c.status.Progress}
-	if len(modes) == 0 && c.retrieval.EmbedderName() == codebase.NoEmbedder {
+	if len(modes) == 0 && c.retrieval.EmbedderName() == project.NoEmbedder {
 		modes = []string{"bm25"}
 	} else if len(modes) == 0 {
 		modes = []string{"hybrid", "bm25", "dense"}

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/chatmodel"
-	"github.com/lode/lode/internal/eval/tasks"
-	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/eval/tasks"
+	"github.com/lode/lode/eval/trial"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/internal/trial"
+	"github.com/lode/lode/retrieve"
 )
 
 type suiteFlags struct {
@@ -90,7 +90,7 @@ func (c *cli) evalTasks(cmd *cobra.Command, name string, f suiteFlags) error {
 	f.safety.yes = true
 	if f.agent == "model" && f.judge == "" {
 		f.model.Settings, f.model.Notify = c.settings, c.notice
-		if f.Model, err = chatmodel.Open(ctx, f.model); err != nil {
+		if f.Model, err = provider.Open(ctx, f.model); err != nil {
 			return err
 		}
 	}
@@ -116,7 +116,7 @@ func (c *cli) evalTasks(cmd *cobra.Command, name string, f suiteFlags) error {
 }
 
 // describeSetup names what bears on a result, so that a run resumes only its like.
-func describeSetup(cmd *cobra.Command, model chatmodel.Model) string {
+func describeSetup(cmd *cobra.Command, model provider.Model) string {
 	setup := fmt.Sprintf("%s --window %d", model.Name, model.Window)
 	for _, name := range strings.Fields("thinking fallback max-turns max-iterations max-tokens max-cost tools exclude-tools no-tools embedder rerank rerank-model") {
 		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Value.String() != flag.DefValue {

@@ -12,9 +12,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/lode/lode/internal/eval/tasks"
+	"github.com/lode/lode/eval/tasks"
 	"github.com/lode/lode/internal/testkit/testenv"
-	"github.com/lode/lode/internal/tools/sandbox"
+	"github.com/lode/lode/tools/sandbox"
 )
 
 func TestTaskScripts(t *testing.T) {

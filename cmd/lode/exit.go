@@ -6,19 +6,19 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/plan"
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/eval"
+	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/embed"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/errkind"
-	"github.com/lode/lode/internal/eval"
-	"github.com/lode/lode/internal/index"
-	"github.com/lode/lode/internal/index/embed"
-	"github.com/lode/lode/internal/opensearch"
-	"github.com/lode/lode/internal/retrieve"
-	"github.com/lode/lode/internal/retrieve/navigate"
+	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/retrieve/navigate"
+	"github.com/lode/lode/retrieve/opensearch"
 )
 
 // The exit codes.
@@ -45,7 +45,7 @@ func usageErrorf(format string, args ...any) error {
 // badInput are the errors that the user can mend by asking otherwise.
 var badInput = []error{
 	errUsage, plan.ErrRefused, session.ErrNoSession, session.ErrNoEntry, app.ErrSessionState,
-	retrieve.ErrBadRequest, index.ErrBadRoot, embed.ErrUnknown, eval.ErrBadSet, codebase.ErrBadSetting,
+	retrieve.ErrBadRequest, index.ErrBadRoot, embed.ErrUnknown, eval.ErrBadSet, project.ErrBadSetting,
 	app.ErrBadCommand, navigate.ErrBadPlace, opensearch.ErrBadAddress, opensearch.ErrBadName,
 }
 
@@ -64,31 +64,31 @@ func exitCode(err error) int {
 }
 
 // remedies name the flag that moves each limit.
-var remedies = map[agent.Status]string{
-	agent.MaxTurns:      "; --max-turns allows more",
-	agent.MaxIterations: "; --max-iterations allows more",
-	agent.MaxTokens:     "; --max-tokens allows more",
-	agent.MaxCost:       "; --max-cost allows more",
-	agent.CostUnknown:   "; give it a price in a profile, or use --max-tokens",
-	agent.RateLimited:   "; try again later, or name another model with --fallback",
-	agent.WindowFull:    "; set --window to what the model has, or split the task",
-	agent.TaskTooLong:   "; shorten it, or raise --window",
+var remedies = map[loop.Status]string{
+	loop.MaxTurns:      "; --max-turns allows more",
+	loop.MaxIterations: "; --max-iterations allows more",
+	loop.MaxTokens:     "; --max-tokens allows more",
+	loop.MaxCost:       "; --max-cost allows more",
+	loop.CostUnknown:   "; give it a price in a profile, or use --max-tokens",
+	loop.RateLimited:   "; try again later, or name another model with --fallback",
+	loop.WindowFull:    "; set --window to what the model has, or split the task",
+	loop.TaskTooLong:   "; shorten it, or raise --window",
 }
 
 // outcome turns how a task ended into the error that sets the exit code.
-func outcome(done agent.Done) error {
+func outcome(done loop.Done) error {
 	reason := term.Clean(done.Reason)
 	message := fmt.Sprintf("%s: %s%s", done.Status, reason, remedies[done.Status])
 	switch done.Status {
-	case agent.Completed, agent.Unverified:
+	case loop.Completed, loop.Unverified:
 		return nil
-	case agent.Interrupted:
+	case loop.Interrupted:
 		return context.Canceled
-	case agent.AwaitingApproval:
+	case loop.AwaitingApproval:
 		return fmt.Errorf("the task %w", errAwaitsApproval)
-	case agent.TaskTooLong, agent.UnknownModel, agent.BadAttachment:
+	case loop.TaskTooLong, loop.UnknownModel, loop.BadAttachment:
 		return usageErrorf("%s", message)
-	case agent.Failed:
+	case loop.Failed:
 		return errors.New(reason)
 	}
 	return errors.New(message)

@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/console"
-	"github.com/lode/lode/internal/fixissue"
 	"github.com/lode/lode/internal/github"
+	"github.com/lode/lode/internal/github/fixissue"
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/ui/console"
 )
 
 func (c *cli) fixIssueCommand() *cobra.Command {

@@ -15,7 +15,7 @@ import (
 	"github.com/lode/lode/internal/testkit/githubtest"
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/testenv"
-	"github.com/lode/lode/internal/tools/sandbox"
+	"github.com/lode/lode/tools/sandbox"
 )
 
 // issueWorld is a user with no git identity, in a checkout of a repository that has an issue.

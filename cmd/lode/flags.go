@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/retrieve"
 )
 
 // A flag that several commands take is defined once, so that it means the same in each.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/index"
-	"github.com/lode/lode/internal/index/embed"
-	"github.com/lode/lode/internal/render"
+	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/embed"
+	"github.com/lode/lode/internal/ui/render"
 )
 
 func (c *cli) indexCommand() *cobra.Command {

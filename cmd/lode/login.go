@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 	xterm "golang.org/x/term"
 
-	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/internal/textfile"
+	"github.com/lode/lode/internal/text/textfile"
 )
 
 func (c *cli) loginCommand() *cobra.Command {
@@ -27,7 +27,7 @@ asked for without being shown, or read from standard input. It is not checked
 with the provider. The provider's key variable, if set, is used in its place.`,
 		Example: "  lode login anthropic\n  lode login groq < key.txt",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			names := chatmodel.LoginNames(c.settings)
+			names := provider.LoginNames(c.settings)
 			switch { // an argument may be a key, so none is repeated
 			case len(args) > 1:
 				return usageErrorf("give only the provider: a key on the command line would stay in the shell's history")

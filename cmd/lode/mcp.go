@@ -8,8 +8,8 @@ import (
 
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/mcpserver"
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/ui/mcpserver"
 )
 
 func (c *cli) mcpCommand() *cobra.Command {

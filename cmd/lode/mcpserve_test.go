@@ -18,8 +18,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/testkit/testenv"
+	"github.com/lode/lode/internal/text/textsize"
 )
 
 const retrySource = "package shop\n\n// Backoff waits longer after each failed attempt.\nfunc Backoff(attempt int) int {\n\treturn 1 << attempt\n}\n\nfunc send() { Backoff(1) }\n"
@@ -173,7 +173,7 @@ func TestServedAnswersAreFreshAndBounded(t *testing.T) {
 		tool, arguments string
 		tokens          int
 	}{{"search", `{"query": "ledger", "limit": 50}`, 8000}, {"context", `{"task": "ledger", "tokens": 500}`, 500}, {"symbol", `{"name": "ledger"}`, 2000}, {"outline", `{"tokens": 200}`, 200}} {
-		if n := retrieve.EstimateTokens(s.gives(c.tool, c.arguments, "big")); n > c.tokens {
+		if n := textsize.EstimateTokens(s.gives(c.tool, c.arguments, "big")); n > c.tokens {
 			t.Errorf("%s gives %d tokens, over %d", c.tool, n, c.tokens)
 		}
 	}

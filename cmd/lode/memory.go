@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/agent/memory"
+	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/console"
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/ui/console"
 )
 
 // memoryCall is one use of a memory command.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -22,7 +22,7 @@ func (c *cli) modelsCommand() *cobra.Command {
 		Example: "  lode models\n  lode models anthropic:\n  lode models :free --json",
 		Args:    takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			providers, err := chatmodel.List(cmd.Context(), c.settings)
+			providers, err := provider.List(cmd.Context(), c.settings)
 			if err != nil {
 				return err
 			}
@@ -44,11 +44,11 @@ func (c *cli) modelsCommand() *cobra.Command {
 	return cmd
 }
 
-func narrowModels(providers []chatmodel.ProviderListing, text string, all bool) []chatmodel.ProviderListing {
-	kept := []chatmodel.ProviderListing{}
+func narrowModels(providers []provider.ProviderListing, text string, all bool) []provider.ProviderListing {
+	kept := []provider.ProviderListing{}
 	text = strings.ToLower(text)
 	for _, p := range providers {
-		p.Models = slices.DeleteFunc(p.Models, func(m chatmodel.Listing) bool {
+		p.Models = slices.DeleteFunc(p.Models, func(m provider.Listing) bool {
 			return !strings.Contains(strings.ToLower(m.Name), text) || text == "" && !all && !p.Ready && !m.Default
 		})
 		if len(p.Models) > 0 || strings.Contains(strings.ToLower(p.Name)+":", text) {
@@ -58,7 +58,7 @@ func narrowModels(providers []chatmodel.ProviderListing, text string, all bool) 
 	return kept
 }
 
-func printModels(out io.Writer, providers []chatmodel.ProviderListing) error {
+func printModels(out io.Writer, providers []provider.ProviderListing) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "MODEL\tWINDOW\tINPUT\tCACHED\tOUTPUT\tNOTES")
 	for _, p := range providers {
@@ -86,7 +86,7 @@ func printModels(out io.Writer, providers []chatmodel.ProviderListing) error {
 	return table.Flush()
 }
 
-func modelNotes(p chatmodel.ProviderListing, m chatmodel.Listing) string {
+func modelNotes(p provider.ProviderListing, m provider.Listing) string {
 	var notes []string
 	for _, note := range []struct {
 		holds bool

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/retrieve/navigate"
+	"github.com/lode/lode/retrieve/navigate"
 )
 
 func (c *cli) outlineCommand() *cobra.Command {

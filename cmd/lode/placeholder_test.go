@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/internal/placeholder"
+	"github.com/lode/lode/internal/disk/placeholder"
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/testenv"
-	"github.com/lode/lode/internal/tools/sandbox"
+	"github.com/lode/lode/tools/sandbox"
 )
 
 func (v *victim) hasPlaceholder() bool {

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/console"
-	"github.com/lode/lode/internal/editor"
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/ui/console"
+	"github.com/lode/lode/internal/ui/editor"
 )
 
 func (c *cli) planList() *cobra.Command {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/amount"
-	"github.com/lode/lode/internal/codebase"
-	"github.com/lode/lode/internal/opensearch"
+	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/text/amount"
+	"github.com/lode/lode/retrieve/opensearch"
 )
 
 func (c *cli) remoteCommand() *cobra.Command {
@@ -86,7 +86,7 @@ func (c *cli) publish(ctx context.Context, address, revision string) error {
 		return usageErrorf("--publish wants the address of a cluster, as in https://HOST:9200")
 	}
 	began := time.Now()
-	receipt, err := codebase.Publish(ctx, c.dir, revision, c.retrieval)
+	receipt, err := project.Publish(ctx, c.dir, revision, c.retrieval)
 	took := time.Since(began).Round(time.Millisecond)
 	switch c.status.Clear(); {
 	case err != nil:

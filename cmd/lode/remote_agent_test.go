@@ -11,7 +11,7 @@ import (
 
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/testenv"
-	"github.com/lode/lode/internal/tools"
+	"github.com/lode/lode/tools"
 )
 
 // work plays a task in the folder shop, one call a reply, and gives the first request and each call's result.

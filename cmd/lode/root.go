@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -23,7 +23,7 @@ type cli struct {
 	stdout, stderr io.Writer
 	dir            string
 	json, quiet    bool
-	retrieval      codebase.Retrieval
+	retrieval      project.Retrieval
 	status         *term.Status
 	settings       *config.Settings // loaded before any command runs
 	notify         func(string)     // takes the notices, if status does not
@@ -116,7 +116,7 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 	return code
 }
 
-func (c *cli) openProject() (*codebase.Project, error) { return codebase.Open(c.dir, c.retrieval) }
+func (c *cli) openProject() (*project.Project, error) { return project.Open(c.dir, c.retrieval) }
 
 // version is set by the linker where git cannot tell it.
 var version string

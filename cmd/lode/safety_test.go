@@ -13,7 +13,7 @@ import (
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/projecttest"
 	"github.com/lode/lode/internal/testkit/testenv"
-	"github.com/lode/lode/internal/tools/sandbox"
+	"github.com/lode/lode/tools/sandbox"
 )
 
 func needBubblewrap(t *testing.T) {

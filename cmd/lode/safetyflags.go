@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/agent/loop"
 )
 
 type safetyFlags struct {
@@ -52,15 +52,15 @@ func (f *agentFlags) settleSafety() (err error) {
 
 func (f safetyFlags) isGiven(flag string) bool { return f.given != nil && f.given(flag) }
 
-func (f safetyFlags) mode() (agent.Mode, error) {
-	mode, err := agent.ParseMode(cmp.Or(f.permission, string(agent.Default)))
+func (f safetyFlags) mode() (loop.Mode, error) {
+	mode, err := loop.ParseMode(cmp.Or(f.permission, string(loop.Default)))
 	switch {
 	case err != nil:
 		return "", usageError(err)
 	case !f.yes:
 		return mode, nil
-	case mode != agent.Bypass && f.isGiven("permission"):
+	case mode != loop.Bypass && f.isGiven("permission"):
 		return "", usageErrorf("--yes means --permission bypass, and cannot be used with --permission %s", mode)
 	}
-	return agent.Bypass, nil
+	return loop.Bypass, nil
 }

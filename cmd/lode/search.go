@@ -12,13 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lode/lode/index"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/index"
-	"github.com/lode/lode/internal/opensearch"
-	"github.com/lode/lode/internal/render"
-	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/internal/tui/finder"
+	"github.com/lode/lode/internal/ui/render"
+	"github.com/lode/lode/internal/ui/tui/finder"
+	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/retrieve/opensearch"
 )
 
 func (c *cli) searchCommand() *cobra.Command {

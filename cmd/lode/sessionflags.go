@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 )
@@ -51,14 +51,14 @@ func (f *agentFlags) addApprovalFlags(cmd *cobra.Command) {
 func (f agentFlags) resumes() bool { return f.session.latest || f.safety.isGiven("resume") }
 
 // decision is the answer to a deferred approval, if the flags give one.
-func (f agentFlags) decision() *agent.Decision {
+func (f agentFlags) decision() *loop.Decision {
 	switch {
 	case f.session.approve:
-		return &agent.Decision{Allowed: true}
+		return &loop.Decision{Allowed: true}
 	case f.session.deny == noReason:
-		return &agent.Decision{}
+		return &loop.Decision{}
 	case f.safety.isGiven("deny"):
-		return &agent.Decision{Reason: f.session.deny}
+		return &loop.Decision{Reason: f.session.deny}
 	}
 	return nil
 }
@@ -141,7 +141,7 @@ func checkGoOn(h session.History, flags agentFlags) error {
 	switch _, awaits := h.Awaited(); {
 	case flags.decision() != nil && !awaits:
 		return usageErrorf("session %s awaits no approval: leave out --approve and --deny", id)
-	case !agent.Unfinished(h) && len(h.Waiting()) == 0:
+	case !loop.Unfinished(h) && len(h.Waiting()) == 0:
 		return usageErrorf("session %s has no unfinished task: give it a new one", id)
 	case app.IsQuestion(h) != flags.Rules.ReadOnly:
 		return usageErrorf("session %s was left by another command: go on with `lode %s --resume %[1]s`, or give a new task", id, commandFor(app.IsQuestion(h)))

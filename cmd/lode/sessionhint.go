@@ -6,16 +6,16 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/plan"
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/console"
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/ui/console"
 )
 
 // conclude is outcome, with the way to go on where the session has one.
-func (c *cli) conclude(conversation *app.Conversation, done agent.Done, flags agentFlags) error {
+func (c *cli) conclude(conversation *app.Conversation, done loop.Done, flags agentFlags) error {
 	flags.AgentOptions = conversation.Options()
 	if p, open, _ := conversation.OpenPlan(); open && !flags.Rules.ReadOnly { // the status covers one that cannot be read
 		return c.concludePlan(p, done, flags)
@@ -48,25 +48,25 @@ func (c *cli) conclude(conversation *app.Conversation, done agent.Done, flags ag
 
 // worthResuming is false where starting again would lose nothing.
 func worthResuming(h session.History) bool {
-	return agent.Unfinished(h) && slices.ContainsFunc(h, session.Entry.Answers)
+	return loop.Unfinished(h) && slices.ContainsFunc(h, session.Entry.Answers)
 }
 
 // after leaves out --yes where it would allow nothing, which is on the branch of an edited request.
 func (f agentFlags) after(h session.History) agentFlags {
-	if f.Rules.Safety.Mode == agent.Bypass && h.SinceEdit() != nil {
-		f.Rules.Safety.Mode = agent.Default
+	if f.Rules.Safety.Mode == loop.Bypass && h.SinceEdit() != nil {
+		f.Rules.Safety.Mode = loop.Default
 	}
 	return f
 }
 
 // resumeCommand repeats the flags that a session does not keep.
-func (c *cli) resumeCommand(done agent.Done, flags agentFlags) string {
+func (c *cli) resumeCommand(done loop.Done, flags agentFlags) string {
 	command := "lode "
 	if flags.safety.isGiven("directory") {
 		command += "-C " + term.Quote(c.dir) + " "
 	}
 	command += commandFor(flags.Rules.ReadOnly) + " --resume " + done.Session
-	bypasses := flags.Rules.Safety.Mode == agent.Bypass
+	bypasses := flags.Rules.Safety.Mode == loop.Bypass
 	if bypasses {
 		command += " --yes"
 	}

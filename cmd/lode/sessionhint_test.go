@@ -3,15 +3,15 @@ package main
 import (
 	"testing"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
 )
 
 func TestTheHintOffersYesOnlyWhereItHelps(t *testing.T) {
 	var flags agentFlags
-	flags.Rules.Safety.Mode = agent.Bypass
+	flags.Rules.Safety.Mode = loop.Bypass
 	for edit, want := range map[*session.Edit]bool{nil: true, {}: false} {
-		if got := flags.after(session.History{{Edit: edit}}).Rules.Safety.Mode; (got == agent.Bypass) != want {
+		if got := flags.after(session.History{{Edit: edit}}).Rules.Safety.Mode; (got == loop.Bypass) != want {
 			t.Errorf("after the edit %v: %v", edit, got)
 		}
 	}

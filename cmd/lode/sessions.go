@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/console"
+	"github.com/lode/lode/internal/ui/console"
 )
 
 func (c *cli) sessionsCommand() *cobra.Command {

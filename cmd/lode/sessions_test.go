@@ -9,7 +9,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/session"
 )
 
 // The scripts have three more commands:
@@ -33,7 +33,7 @@ func TestSessionScripts(t *testing.T) {
 		ts.Fatalf("%s did not appear", args[0])
 	}
 	params.Cmds["install"] = func(ts *testscript.TestScript, _ bool, args []string) {
-		path := filepath.Join("../../internal/agent/session/testdata", args[0])
+		path := filepath.Join("../../agent/session/testdata", args[0])
 		header, err := session.ReadHeader(path)
 		ts.Check(err)
 		data, err := os.ReadFile(path)

@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/agent/session"
-	"github.com/lode/lode/internal/agent/undo"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/console"
-	"github.com/lode/lode/internal/paths"
+	"github.com/lode/lode/internal/disk"
+	"github.com/lode/lode/internal/report/transcript"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/internal/transcript"
+	"github.com/lode/lode/internal/ui/console"
+	"github.com/lode/lode/tools/undo"
 )
 
 func atFlag(cmd *cobra.Command) *int {
@@ -126,7 +126,7 @@ whatever the model saw: read an export before you share it.`,
 		switch {
 		case err != nil:
 			return err
-		case *output != "-" && paths.Same(*output, saved.Path):
+		case *output != "-" && disk.SameFile(*output, saved.Path):
 			return usageErrorf("%s is the session's own journal: choose another --output", *output)
 		case *output != "-":
 			return os.WriteFile(*output, data, 0o600)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/agent/skill"
+	"github.com/lode/lode/agent/skill"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/term"
 )

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/agent/stats"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/console"
+	"github.com/lode/lode/internal/report/stats"
+	"github.com/lode/lode/internal/ui/console"
 )
 
 func (c *cli) statsCommand() *cobra.Command {

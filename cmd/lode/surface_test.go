@@ -18,7 +18,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/tools/go/packages"
 
-	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/config"
 )
 
@@ -41,7 +41,7 @@ func TestSurface(t *testing.T) {
 		{"Statuses of a task, with their exit codes", s.statuses()},
 		{"JSON of commands", s.outputs()},
 		{"Events", s.events()},
-		{"HTTP routes", s.texts(`/internal/web$`, `^(/api/v\d+|(GET|POST|PUT|PATCH|DELETE) /\S+)$`)},
+		{"HTTP routes", s.texts(`/internal/ui/web$`, `^(/api/v\d+|(GET|POST|PUT|PATCH|DELETE) /\S+)$`)},
 		{"Slash commands", s.slashCommands()},
 		{"Tools of the agent", s.tools()},
 		{"Tools of the MCP server", servedTools(t)},
@@ -205,10 +205,10 @@ func (s source) exitCodes() (lines []string) {
 }
 
 func (s source) statuses() (lines []string) {
-	s.constants(`/internal/`, func(c *types.Const) {
-		if strings.HasSuffix(c.Type().String(), "/internal/agent.Status") {
-			status := agent.Status(constant.StringVal(c.Val()))
-			lines = append(lines, fmt.Sprint(status, " ", exitCode(outcome(agent.Done{Status: status}))))
+	s.constants(`/lode/`, func(c *types.Const) {
+		if strings.HasSuffix(c.Type().String(), "/agent/loop.Status") {
+			status := loop.Status(constant.StringVal(c.Val()))
+			lines = append(lines, fmt.Sprint(status, " ", exitCode(outcome(loop.Done{Status: status}))))
 		}
 	})
 	return sorted(lines)
@@ -300,7 +300,7 @@ func (s source) slashCommands() (lines []string) {
 
 // tools has a line for each form of a tool, whose arguments are the type that it is defined with.
 func (s source) tools() (lines []string) {
-	each(s, `/internal/(agent|tools)`, func(info *types.Info, call *ast.CallExpr) {
+	each(s, `/lode/(agent|tools)`, func(info *types.Info, call *ast.CallExpr) {
 		instance, isGeneric := info.Instances[callee(call)]
 		if isGeneric && strings.EqualFold(callee(call).Name, "define") && textOf(info, call.Args[0]) != "" {
 			lines = append(lines, textOf(info, call.Args[0])+": "+strings.Join(sorted(s.shape("", instance.TypeArgs.At(0))), ", "))

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/render"
-	"github.com/lode/lode/internal/retrieve/navigate"
+	"github.com/lode/lode/internal/ui/render"
+	"github.com/lode/lode/retrieve/navigate"
 )
 
 func (c *cli) symbolCommand() *cobra.Command {

@@ -3,10 +3,10 @@ package main
 import (
 	"context"
 
-	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/console"
-	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/ui/console"
+	"github.com/lode/lode/retrieve"
 )
 
 // taskIn is text, except that a session which is taken up needs no new task.
@@ -87,7 +87,7 @@ func (c *cli) setUp(flags *agentFlags) (app.Setup, error) {
 	return app.Setup{Dir: c.dir, Retrieval: c.retrieval, Model: flags.model, Agent: flags.AgentOptions, Kept: kept}, nil
 }
 
-func (c *cli) renderer() func(agent.Event) {
+func (c *cli) renderer() func(loop.Event) {
 	switch {
 	case c.json:
 		return console.JSON(c.stdout)

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/internal/agent/undo"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/console"
+	"github.com/lode/lode/internal/ui/console"
+	"github.com/lode/lode/tools/undo"
 )
 
 func (c *cli) undoCommands() []*cobra.Command {

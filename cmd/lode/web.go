@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/web"
+	"github.com/lode/lode/internal/ui/web"
 )
 
 func (c *cli) webCommand() *cobra.Command {

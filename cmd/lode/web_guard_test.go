@@ -10,7 +10,7 @@ import (
 
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/testenv"
-	"github.com/lode/lode/internal/tools/sandbox"
+	"github.com/lode/lode/tools/sandbox"
 )
 
 func TestWebGuards(t *testing.T) {

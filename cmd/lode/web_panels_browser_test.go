@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/internal/agent/llm"
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/testkit/browsertest"
 	"github.com/lode/lode/internal/testkit/modeltest"
 )

@@ -13,11 +13,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/internal/agent/stats"
-	"github.com/lode/lode/internal/agent/undo"
 	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/report/stats"
 	"github.com/lode/lode/internal/testkit/browsertest"
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/tools/undo"
 )
 
 // panelMarkup would load nothing even if it were obeyed.

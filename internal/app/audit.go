@@ -3,9 +3,9 @@ package app
 import (
 	"sync"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/audit"
+	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/report/audit"
 )
 
 // OpenAudit returns the audit log for work in the project, or nil, which records
@@ -26,11 +26,11 @@ func OpenAudit(root string, settings *config.Settings, notify func(string)) *aud
 }
 
 // openAudit gives the witness of the conversation's agent and of its subagents.
-func (c *Conversation) openAudit() agent.Witness {
+func (c *Conversation) openAudit() loop.Witness {
 	if c.options.NoSession || c.options.NoAudit {
 		return nil
 	}
-	log := OpenAudit(c.Project.Root, c.options.Settings, func(text string) { c.options.Emit(agent.Notice{Text: text}) })
+	log := OpenAudit(c.Project.Root, c.options.Settings, func(text string) { c.options.Emit(loop.Notice{Text: text}) })
 	if log == nil {
 		return nil
 	}
@@ -42,7 +42,7 @@ func (c *Conversation) openAudit() agent.Witness {
 		defer mu.Unlock()
 		closed = true
 	})
-	return func(session string, event agent.Event) {
+	return func(session string, event loop.Event) {
 		mu.RLock()
 		defer mu.RUnlock()
 		if closed {

@@ -9,34 +9,34 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/audit"
-	"github.com/lode/lode/internal/chatmodel"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/report/audit"
 	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 // answering is a user who gives these decisions in turn.
-type answering []agent.Decision
+type answering []loop.Decision
 
-func (a *answering) Approve(context.Context, agent.Approval) (agent.Decision, error) {
+func (a *answering) Approve(context.Context, loop.Approval) (loop.Decision, error) {
 	decision := (*a)[0]
 	*a = (*a)[1:]
 	return decision, nil
 }
 
-func audited(t *testing.T, approver agent.Approver, script ...modeltest.Reply) (c *app.Conversation, entries func(kind string) []audit.Entry) {
+func audited(t *testing.T, approver loop.Approver, script ...modeltest.Reply) (c *app.Conversation, entries func(kind string) []audit.Entry) {
 	home := t.TempDir()
 	t.Setenv("LODE_HOME", home)
 	t.Setenv("LODE_AUDIT", "")
-	model, err := chatmodel.Open(t.Context(), chatmodel.Options{Name: "openai:scripted", BaseURL: modeltest.Serve(t.Cleanup, script...).URL})
+	model, err := provider.Open(t.Context(), provider.Options{Name: "openai:scripted", BaseURL: modeltest.Serve(t.Cleanup, script...).URL})
 	if err != nil {
 		t.Fatal(err)
 	}
 	c = converse(t, app.AgentOptions{
-		Settings: config.Load(home, nil), Model: model, Approver: approver, Emit: func(agent.Event) {}, Remember: true,
-		Rules: agent.Rules{MaxTurns: 9, Tests: agent.Tests{Skip: true}}, Sandbox: app.Sandbox{Kind: "none"}, CommandTimeout: 1 << 40,
+		Settings: config.Load(home, nil), Model: model, Approver: approver, Emit: func(loop.Event) {}, Remember: true,
+		Rules: loop.Rules{MaxTurns: 9, Tests: loop.Tests{Skip: true}}, Sandbox: app.Sandbox{Kind: "none"}, CommandTimeout: 1 << 40,
 	})
 	return c, func(kind string) (entries []audit.Entry) {
 		content, err := os.ReadFile(filepath.Join(home, audit.File))
@@ -58,7 +58,7 @@ func audited(t *testing.T, approver agent.Approver, script ...modeltest.Reply) (
 func TestAuditSaysWhoDecided(t *testing.T) {
 	c, entries := audited(t, &answering{{Allowed: true, Always: true}, {Reason: "not that one"}},
 		modeltest.Use("bash", `{"command":"touch a"}`, "bash", `{"command":"touch a"}`, "bash", `{"command":"touch b"}`), modeltest.Say("Done."))
-	c.Send(t.Context(), agent.Task{Text: "touch"})
+	c.Send(t.Context(), loop.Task{Text: "touch"})
 	var got []string
 	for _, e := range entries("approval") {
 		got = append(got, strings.TrimSpace(strings.Join([]string{e.Subject, e.Status, e.By, e.Reason}, " ")))
@@ -69,8 +69,8 @@ func TestAuditSaysWhoDecided(t *testing.T) {
 }
 
 func TestAuditHasRequestsBesideTheConversation(t *testing.T) {
-	c, entries := audited(t, agent.Always{}, modeltest.Say(strings.Repeat("Many words. ", 600)), modeltest.Say("[]"), modeltest.Reply{Status: 400, Text: "no summaries"})
-	c.Send(t.Context(), agent.Task{Text: "Always use tabs"})
+	c, entries := audited(t, loop.Always{}, modeltest.Say(strings.Repeat("Many words. ", 600)), modeltest.Say("[]"), modeltest.Reply{Status: 400, Text: "no summaries"})
+	c.Send(t.Context(), loop.Task{Text: "Always use tabs"})
 	if _, err := c.Compact(t.Context(), ""); err == nil {
 		t.Error("the request did not fail")
 	}

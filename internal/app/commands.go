@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/skill"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/skill"
 	"github.com/lode/lode/internal/config"
 )
 
@@ -18,8 +18,8 @@ func Commands(settings *config.Settings) []skill.Entry { return OpenLibrary(sett
 // arguments". The task's Text stays as typed, and the expansion is its Brief,
 // so memory never takes a file's words for the user's. Any other text is a plain
 // task, also "/etc/hosts is wrong" and "/login returns 500". An error wraps [ErrBadCommand].
-func ExpandCommand(settings *config.Settings, text string) (agent.Task, error) {
-	task := agent.Task{Text: text}
+func ExpandCommand(settings *config.Settings, text string) (loop.Task, error) {
+	task := loop.Task{Text: text}
 	name, arguments, ok := skill.ParseCommand(text)
 	if !ok {
 		return task, nil

@@ -8,26 +8,26 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/plan"
-	"github.com/lode/lode/internal/chatmodel"
-	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/telemetry"
-	"github.com/lode/lode/internal/tools"
-	"github.com/lode/lode/internal/tools/sandbox"
+	"github.com/lode/lode/internal/project"
+	"github.com/lode/lode/internal/report/telemetry"
+	"github.com/lode/lode/tools"
+	"github.com/lode/lode/tools/sandbox"
 )
 
 // AgentOptions is what a front end brings to a conversation.
 type AgentOptions struct {
 	Settings       *config.Settings // of the project; without them there are no skills, subagents, servers or web tools
 	Servers        []config.Server  // beside those of the settings, and in place of any of the same name
-	Model          chatmodel.Model
-	Rules          agent.Rules
+	Model          provider.Model
+	Rules          loop.Rules
 	Sandbox        Sandbox
 	CommandTimeout time.Duration
-	Approver       agent.Approver
-	Emit           func(agent.Event)
+	Approver       loop.Approver
+	Emit           func(loop.Event)
 	// Ask puts a plan's question to the user. Without it, the plan waits for [Conversation.AnswerPlan].
 	Ask func(context.Context, plan.Question) (string, error)
 
@@ -42,8 +42,8 @@ type AgentOptions struct {
 
 // Conversation is an agent at work in a project.
 type Conversation struct {
-	*agent.Agent
-	Project *codebase.Project
+	*loop.Agent
+	Project *project.Project
 
 	options AgentOptions
 	home    string
@@ -58,7 +58,7 @@ type Conversation struct {
 }
 
 // Converse starts a conversation, or takes one up. The caller must close it.
-func Converse(ctx context.Context, p *codebase.Project, options AgentOptions) (*Conversation, error) {
+func Converse(ctx context.Context, p *project.Project, options AgentOptions) (*Conversation, error) {
 	c := &Conversation{Project: p, options: options}
 	if err := c.open(ctx); err != nil {
 		c.Close()
@@ -93,7 +93,7 @@ func (c *Conversation) open(ctx context.Context) (err error) {
 		return err
 	}
 	c.onClose(func() { workspace.Close() })
-	return c.openAgent(agent.Config{
+	return c.openAgent(loop.Config{
 		Model:        options.Model.ForAgent(),
 		Instructions: instructions(p.Root, c.home, options),
 		Checkpoints:  checkpoints,
@@ -108,14 +108,14 @@ func (c *Conversation) open(ctx context.Context) (err error) {
 	})
 }
 
-func (c *Conversation) openAgent(config agent.Config) (err error) {
+func (c *Conversation) openAgent(config loop.Config) (err error) {
 	switch {
 	case c.options.Journal != "":
-		c.Agent, err = agent.Open(config, c.options.Journal)
+		c.Agent, err = loop.Open(config, c.options.Journal)
 	case c.options.NoSession:
-		c.Agent, err = agent.New(config, "")
+		c.Agent, err = loop.New(config, "")
 	default:
-		if c.Agent, err = agent.New(config, sessionsIn(c.home)); err != nil {
+		if c.Agent, err = loop.New(config, sessionsIn(c.home)); err != nil {
 			err = fmt.Errorf("%w (LODE_HOME says where journals are kept)", err)
 		}
 	}
@@ -141,7 +141,7 @@ func (c *Conversation) Close() {
 func (c *Conversation) Options() AgentOptions { return c.options }
 
 // ToolsOf gives the tools what they search with.
-func ToolsOf(p *codebase.Project) tools.Config {
+func ToolsOf(p *project.Project) tools.Config {
 	c := tools.Config{Root: p.Root, Index: p.Index, Searcher: p.Searcher}
 	if p.Team != nil {
 		c.Team = p.Team

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/internal/project"
 )
 
 // IsFolder follows links.
@@ -16,7 +16,7 @@ func IsFolder(path string) bool {
 // NeedFolder refuses a path that is none, as a bad setting.
 func NeedFolder(path string) error {
 	if !IsFolder(path) {
-		return fmt.Errorf("%w: %s is not a folder", codebase.ErrBadSetting, path)
+		return fmt.Errorf("%w: %s is not a folder", project.ErrBadSetting, path)
 	}
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/lode/lode/internal/agent/llm"
+	"github.com/lode/lode/agent/llm"
 )
 
 // The limits of attached images, which are those of images in files.

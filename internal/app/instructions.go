@@ -14,12 +14,12 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/index"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/index"
-	"github.com/lode/lode/internal/paths"
-	"github.com/lode/lode/internal/retrieve"
-	"github.com/lode/lode/internal/textfile"
+	"github.com/lode/lode/internal/disk"
+	"github.com/lode/lode/internal/text/textfile"
+	"github.com/lode/lode/internal/text/textsize"
 )
 
 const (
@@ -40,14 +40,14 @@ type instructionFile struct {
 
 // instructions joins the user's files and the project's, the most general first.
 func instructions(root string, home string, options AgentOptions) string {
-	notify := func(format string, args ...any) { options.Emit(agent.Notice{Text: fmt.Sprintf(format, args...)}) }
+	notify := func(format string, args ...any) { options.Emit(loop.Notice{Text: fmt.Sprintf(format, args...)}) }
 	var files []*instructionFile
 	add := func(label, text string, err error) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 			notify("%s is not used: %s", label, cmp.Or(errors.Unwrap(err), err))
 		}
 		if err == nil && !onlyPoints(text) && !slices.ContainsFunc(files, func(f *instructionFile) bool { return f.text == text }) {
-			files = append(files, &instructionFile{label, text, retrieve.EstimateTokens(text)})
+			files = append(files, &instructionFile{label, text, textsize.EstimateTokens(text)})
 		}
 	}
 	for _, name := range instructionNames {
@@ -87,7 +87,7 @@ func readProjectInstructions(top, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	relative, inside := paths.Below(top, resolved)
+	relative, inside := disk.Below(top, resolved)
 	if !inside {
 		return "", errors.New("it is a link that leaves the project")
 	}
@@ -128,9 +128,9 @@ func onlyPoints(text string) bool {
 
 // firstTokens cuts text at the end of a line, unless that would waste half of the room.
 func firstTokens(text string, tokens int) string {
-	end := sort.Search(len(text), func(n int) bool { return retrieve.EstimateTokens(text[:n+1]) > tokens })
+	end := sort.Search(len(text), func(n int) bool { return textsize.EstimateTokens(text[:n+1]) > tokens })
 	if line := strings.LastIndexByte(text[:end], '\n') + 1; line > end/2 {
 		end = line
 	}
-	return textfile.Head(text, end)
+	return textsize.Head(text, end)
 }

@@ -3,20 +3,20 @@ package app
 import (
 	"context"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/plan"
-	"github.com/lode/lode/internal/chatmodel"
-	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/project"
 )
 
 // Setup is all that the settings and the flags say about work in one folder.
 type Setup struct {
 	Dir       string
-	Retrieval codebase.Retrieval
-	Model     chatmodel.Options
+	Retrieval project.Retrieval
+	Model     provider.Options
 	Agent     AgentOptions
 	Kept      map[string]string // the [Choices.Settings] that the session is to keep
-	Project   *codebase.Project // that of Dir, if the front end has it open already
+	Project   *project.Project  // that of Dir, if the front end has it open already
 }
 
 // OpenModel fills in the agent's model.
@@ -28,7 +28,7 @@ func (s *Setup) OpenModel(ctx context.Context) (err error) {
 // Converse opens the conversation, once the model is open. The caller must close it.
 func (s Setup) Converse(ctx context.Context) (c *Conversation, err error) {
 	if s.Project == nil {
-		if s.Project, err = codebase.Open(s.Dir, s.Retrieval); err != nil {
+		if s.Project, err = project.Open(s.Dir, s.Retrieval); err != nil {
 			return nil, err
 		}
 	}
@@ -54,8 +54,8 @@ type Launch struct {
 	// folder, which must be in the project of Dir.
 	Session string
 
-	Approver agent.Approver
-	Emit     func(agent.Event)
+	Approver loop.Approver
+	Emit     func(loop.Event)
 	Ask      func(context.Context, plan.Question) (string, error)
 	Notify   func(string) // remarks on settings, models and the index, from any goroutine
 	Progress func(what string, done, total int64)
@@ -65,7 +65,7 @@ type Launch struct {
 }
 
 // Open starts an interactive conversation, or takes one up. ctx bounds only the
-// opening. The error is [chatmodel.ErrNoModel] if none is set up. The caller must close
+// opening. The error is [provider.ErrNoModel] if none is set up. The caller must close
 // the conversation, after [Conversation.FinishLearning].
 func (l Launcher) Open(ctx context.Context, launch Launch) (*Conversation, error) {
 	setup, err := l.Setup(launch)
@@ -92,16 +92,16 @@ func (s Setup) Open(ctx context.Context) (*Conversation, error) {
 }
 
 // Project opens a folder for searching, which needs no model.
-func (l Launcher) Project(launch Launch) (*codebase.Project, error) {
+func (l Launcher) Project(launch Launch) (*project.Project, error) {
 	setup, err := l.Setup(launch)
 	if err != nil {
 		return nil, err
 	}
-	return codebase.Open(setup.Dir, setup.Retrieval)
+	return project.Open(setup.Dir, setup.Retrieval)
 }
 
 // Models lists those that are ready for a new conversation.
-func (l Launcher) Models(ctx context.Context, launch Launch) ([]chatmodel.Listing, error) {
+func (l Launcher) Models(ctx context.Context, launch Launch) ([]provider.Listing, error) {
 	setup, err := l.Setup(launch)
 	if err != nil {
 		return nil, err
@@ -119,7 +119,7 @@ func (l Launcher) Setup(launch Launch) (Setup, error) {
 		launch.Notify = func(string) {}
 	}
 	if launch.Emit == nil {
-		launch.Emit = func(agent.Event) {}
+		launch.Emit = func(loop.Event) {}
 	}
 	s, err := l(dir, journal, launch.Notify)
 	if err != nil {

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/internal/chatmodel"
-	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
@@ -19,12 +19,12 @@ func TestALauncherOpensAProjectWithoutAModel(t *testing.T) {
 	t.Setenv("OLLAMA_HOST", dead)
 	t.Setenv("LODE_HOME", t.TempDir())
 	t.Setenv("LODE_INDEX_DIR", t.TempDir())
-	for _, variable := range chatmodel.KeyVariables(&config.Settings{}) {
+	for _, variable := range provider.KeyVariables(&config.Settings{}) {
 		t.Setenv(variable, "")
 	}
 	launcher := Launcher(func(dir, _ string, _ func(string)) (Setup, error) { return Setup{Dir: dir}, nil })
 	launch := Launch{Dir: t.TempDir()}
-	if _, err := launcher.Open(t.Context(), launch); !errors.Is(err, chatmodel.ErrNoModel) {
+	if _, err := launcher.Open(t.Context(), launch); !errors.Is(err, provider.ErrNoModel) {
 		t.Errorf("opening gave %v", err)
 	}
 	if project, err := launcher.Project(launch); err != nil || project.Root != launch.Dir {
@@ -37,7 +37,7 @@ func TestALauncherOpensAProjectWithoutAModel(t *testing.T) {
 	if models, err := launcher.Models(t.Context(), launch); err != nil || len(models) == 0 || !strings.HasPrefix(models[0].Name, "anthropic:") {
 		t.Errorf("with a key the models are %v, %v", models, err)
 	}
-	if _, err := launcher.Project(Launch{Dir: launch.Dir + "/none"}); !errors.Is(err, codebase.ErrBadSetting) {
+	if _, err := launcher.Project(Launch{Dir: launch.Dir + "/none"}); !errors.Is(err, project.ErrBadSetting) {
 		t.Errorf("a missing folder gave %v", err)
 	}
 }

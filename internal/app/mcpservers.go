@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/tools"
-	"github.com/lode/lode/internal/tools/mcp"
+	"github.com/lode/lode/tools"
+	"github.com/lode/lode/tools/mcp"
 )
 
 // ServerState is how an MCP server is doing.
@@ -66,11 +66,11 @@ func (c *Conversation) openServers(ctx context.Context) []tools.Tool {
 		if s.State == ServerUntrusted {
 			ignored, advice = append(ignored, s.Name), s.Source+": "+s.Error
 		} else if s.State == ServerFailed && ctx.Err() == nil {
-			options.Emit(agent.Notice{Text: fmt.Sprintf("going on without the MCP server %s (%s): %s", s.Name, s.Source, s.Error)})
+			options.Emit(loop.Notice{Text: fmt.Sprintf("going on without the MCP server %s (%s): %s", s.Name, s.Source, s.Error)})
 		}
 	}
 	if ignored != nil {
-		options.Emit(agent.Notice{Text: fmt.Sprintf("ignored the MCP servers %s in %s", strings.Join(ignored, ", "), advice)})
+		options.Emit(loop.Notice{Text: fmt.Sprintf("ignored the MCP servers %s in %s", strings.Join(ignored, ", "), advice)})
 	}
 	return c.servers.set.Tools(options.Model.Window, options.Rules.ReadOnly)
 }

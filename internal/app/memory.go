@@ -5,17 +5,17 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/memory"
-	"github.com/lode/lode/internal/agent/session"
-	"github.com/lode/lode/internal/chatmodel"
-	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/memory"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/project"
+	"github.com/lode/lode/retrieve"
 )
 
 // OpenMemory returns the memory for work in dir, outside any conversation.
-func OpenMemory(dir string, r codebase.Retrieval, settings *config.Settings) (*memory.Store, error) {
+func OpenMemory(dir string, r project.Retrieval, settings *config.Settings) (*memory.Store, error) {
 	if err := NeedFolder(dir); err != nil {
 		return nil, err
 	}
@@ -23,7 +23,7 @@ func OpenMemory(dir string, r codebase.Retrieval, settings *config.Settings) (*m
 	if err != nil {
 		return nil, err
 	}
-	return memory.Open(memoryDir(home), dir, memory.Options{Embedder: r.IndexOptions().Embedder, SecretVariables: chatmodel.KeyVariables(settings)}), nil
+	return memory.Open(memoryDir(home), dir, memory.Options{Embedder: r.IndexOptions().Embedder, SecretVariables: provider.KeyVariables(settings)}), nil
 }
 
 func memoryDir(home string) string { return filepath.Join(home, "memory") }
@@ -39,7 +39,7 @@ func (c *Conversation) Memory() *memory.Store {
 	return memory.Open(memoryDir(c.home), c.Project.Root, options)
 }
 
-func (c *Conversation) openMemory() agent.Memory {
+func (c *Conversation) openMemory() loop.Memory {
 	if c.options.NoMemory {
 		return nil
 	}
@@ -59,7 +59,7 @@ func (c *Conversation) remember(ctx context.Context) {
 // Close does not wait, so a client that learns in the background calls this first.
 // It asks nothing unless a task has been completed since the conversation was opened.
 func (c *Conversation) FinishLearning(ctx context.Context) {
-	completed := func(e session.Entry) bool { return e.Kind == session.Done && e.Status == string(agent.Completed) }
+	completed := func(e session.Entry) bool { return e.Kind == session.Done && e.Status == string(loop.Completed) }
 	if !c.learns() || !slices.ContainsFunc(c.Journal().Tree()[c.inherited:], completed) {
 		return
 	}

@@ -5,16 +5,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/llm"
-	"github.com/lode/lode/internal/agent/memory"
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/memory"
+	"github.com/lode/lode/eval/tasks"
+	"github.com/lode/lode/eval/trial"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chatmodel"
-	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/eval/tasks"
+	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/testkit/projecttest"
-	"github.com/lode/lode/internal/trial"
 )
 
 // slowLearner answers a task at once, and a request for facts only when it is released.
@@ -42,8 +42,8 @@ func learning(t *testing.T) (*slowLearner, app.AgentOptions) {
 	t.Setenv("LODE_HOME", t.TempDir())
 	model := &slowLearner{asked: make(chan context.Context, 9), release: make(chan struct{})}
 	return model, app.AgentOptions{
-		Model: chatmodel.Model{Model: model, Name: "scripted", Window: 8000}, Rules: agent.Rules{MaxTurns: 5},
-		Approver: agent.Always{}, Emit: func(agent.Event) {}, Remember: true, Background: true,
+		Model: provider.Model{Model: model, Name: "scripted", Window: 8000}, Rules: loop.Rules{MaxTurns: 5},
+		Approver: loop.Always{}, Emit: func(loop.Event) {}, Remember: true, Background: true,
 	}
 }
 
@@ -61,9 +61,9 @@ func TestLearningInTheBackgroundYieldsOnlyOnAScarceModel(t *testing.T) {
 		model, options := learning(t)
 		options.Model.Scarce = scarce
 		c := converse(t, options)
-		c.Send(t.Context(), agent.Task{Text: "Always use tabs"})
+		c.Send(t.Context(), loop.Task{Text: "Always use tabs"})
 		request := <-model.asked
-		if done := c.Send(t.Context(), agent.Task{Text: "tidy up"}); done.Status != agent.Completed || (request.Err() != nil) != scarce {
+		if done := c.Send(t.Context(), loop.Task{Text: "tidy up"}); done.Status != loop.Completed || (request.Err() != nil) != scarce {
 			t.Errorf("scarce %v: %s, and the request for facts: %v", scarce, done.Status, request.Err())
 		}
 		close(model.release)
@@ -77,7 +77,7 @@ func TestLearningInTheBackgroundYieldsOnlyOnAScarceModel(t *testing.T) {
 func TestCloseEndsLearning(t *testing.T) {
 	model, options := learning(t)
 	c := converse(t, options)
-	c.Send(t.Context(), agent.Task{Text: "Always use tabs"})
+	c.Send(t.Context(), loop.Task{Text: "Always use tabs"})
 	request := <-model.asked
 	if c.Close(); request.Err() == nil {
 		t.Error("the request goes on")
@@ -88,10 +88,10 @@ func TestLearningKeepsToTheLimitOnTokens(t *testing.T) {
 	model, options := learning(t)
 	close(model.release)
 	options.Remember = false
-	used := converse(t, options).Send(t.Context(), agent.Task{Text: "Always use tabs"}).Usage
+	used := converse(t, options).Send(t.Context(), loop.Task{Text: "Always use tabs"}).Usage
 
 	options.Remember, options.Background, options.Rules.Spending.MaxTokens = true, false, used.Input+used.Output+50
-	if done := converse(t, options).Send(t.Context(), agent.Task{Text: "Always use tabs"}); done.Status != agent.Completed || len(model.asked) > 0 {
+	if done := converse(t, options).Send(t.Context(), loop.Task{Text: "Always use tabs"}); done.Status != loop.Completed || len(model.asked) > 0 {
 		t.Errorf("%s, with %d requests for facts", done.Status, len(model.asked))
 	}
 }
@@ -105,7 +105,7 @@ func TestATrialHasNoMemory(t *testing.T) {
 	}
 	attempt := tasks.Attempt{Dir: t.TempDir(), Scratch: t.TempDir(), Retrieval: "bm25"}
 	attempt.Task.Prompt = "Always use tabs"
-	_, err := trial.New(codebase.Retrieval{Notify: func(string) {}}, options, &config.Settings{}).Attempt(t.Context(), attempt)
+	_, err := trial.New(project.Retrieval{Notify: func(string) {}}, options, &config.Settings{}).Attempt(t.Context(), attempt)
 	if err != nil || len(model.tasks) != 1 || strings.Contains(model.tasks[0], "briefly") || len(model.asked) > 0 {
 		t.Errorf("%q, with %d requests for facts: %v", model.tasks, len(model.asked), err)
 	}
@@ -116,12 +116,12 @@ func TestEditedWordsAreNotLearned(t *testing.T) {
 	close(model.release)
 	options.Background = false
 	c := converse(t, options)
-	c.Send(t.Context(), agent.Task{Text: "tidy up"})
-	edit := agent.EditedRequest{Through: 2, Messages: []agent.EditedMessage{{Index: new(0), Text: new("Always use tabs")}, {Role: "user", Text: new("Never use spaces")}}}
+	c.Send(t.Context(), loop.Task{Text: "tidy up"})
+	edit := loop.EditedRequest{Through: 2, Messages: []loop.EditedMessage{{Index: new(0), Text: new("Always use tabs")}, {Role: "user", Text: new("Never use spaces")}}}
 	if err := c.Edit(edit); err != nil {
 		t.Fatal(err)
 	}
-	if done := c.GoOn(t.Context(), nil); done.Status != agent.Completed || len(model.asked) > 0 {
+	if done := c.GoOn(t.Context(), nil); done.Status != loop.Completed || len(model.asked) > 0 {
 		t.Errorf("%s, with %d requests for facts", done.Status, len(model.asked))
 	}
 }

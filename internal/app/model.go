@@ -7,33 +7,33 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/config"
 )
 
 // chosen is what the user has picked since a conversation opened.
 type chosen struct {
-	first chatmodel.Options // as it was opened
+	first provider.Options // as it was opened
 
 	mu    sync.Mutex
-	model *chatmodel.Model // nil while it is the first
-	mode  agent.Mode       // the last that was kept; empty while it is the first
+	model *provider.Model // nil while it is the first
+	mode  loop.Mode       // the last that was kept; empty while it is the first
 }
 
 // Model is the one that the conversation is held with now.
-func (c *Conversation) Model() chatmodel.Model {
+func (c *Conversation) Model() provider.Model {
 	c.chosen.mu.Lock()
 	defer c.chosen.mu.Unlock()
 	return *cmp.Or(c.chosen.model, &c.options.Model)
 }
 
 // Models lists those that are ready to switch to, and always the present one.
-func (c *Conversation) Models(ctx context.Context) ([]chatmodel.Listing, error) {
+func (c *Conversation) Models(ctx context.Context) ([]provider.Listing, error) {
 	first := c.options.Model
 	models, err := c.modelOptions(first.Name, "").Ready(ctx)
-	for _, m := range []chatmodel.Model{first, c.Model()} {
-		models = chatmodel.Including(models, chatmodel.Listing{Name: m.Name, Window: m.Window, Vision: m.Vision})
+	for _, m := range []provider.Model{first, c.Model()} {
+		models = provider.Including(models, provider.Listing{Name: m.Name, Window: m.Window, Vision: m.Vision})
 	}
 	return models, err
 }
@@ -49,14 +49,14 @@ func (c *Conversation) SwitchThinking(ctx context.Context, level string) error {
 	return c.switchTo(ctx, c.modelOptions(c.Model().Name, level))
 }
 
-func (c *Conversation) modelOptions(name, thinking string) chatmodel.Options {
+func (c *Conversation) modelOptions(name, thinking string) provider.Options {
 	o := c.chosen.first.Switched(c.options.Model.Name, name)
 	o.Thinking, o.Settings = thinking, config.Load(c.Project.Root, nil)
 	o.Settings.Notify = o.Notify
 	return o
 }
 
-func (c *Conversation) switchTo(ctx context.Context, o chatmodel.Options) error {
+func (c *Conversation) switchTo(ctx context.Context, o provider.Options) error {
 	model, err := openFor(ctx, o, c.options.Rules, nil)
 	if err != nil {
 		return err
@@ -76,7 +76,7 @@ func (c *Conversation) keepMode() {
 	c.chosen.mu.Lock()
 	defer c.chosen.mu.Unlock()
 	mode, model := c.Mode(), *cmp.Or(c.chosen.model, &c.options.Model)
-	if mode == cmp.Or(c.chosen.mode, c.options.Rules.Safety.Mode, agent.Default) {
+	if mode == cmp.Or(c.chosen.mode, c.options.Rules.Safety.Mode, loop.Default) {
 		return
 	}
 	settings := map[string]string{}
@@ -89,7 +89,7 @@ func (c *Conversation) keepMode() {
 }
 
 // keptIn is settings with o's endpoint and window in place of another model's.
-func keptIn(o chatmodel.Options, settings map[string]string) map[string]string {
+func keptIn(o provider.Options, settings map[string]string) map[string]string {
 	own := Choices{Model: &o, Agent: &AgentOptions{}, Permission: new(""), Retrieval: new("")}.Settings()
 	for name, value := range settings {
 		if name != "base-url" && name != "window" {
@@ -99,10 +99,10 @@ func keptIn(o chatmodel.Options, settings map[string]string) map[string]string {
 	return own
 }
 
-func openFor(ctx context.Context, o chatmodel.Options, rules agent.Rules, kept map[string]string) (chatmodel.Model, error) {
-	model, err := chatmodel.Open(ctx, o)
+func openFor(ctx context.Context, o provider.Options, rules loop.Rules, kept map[string]string) (provider.Model, error) {
+	model, err := provider.Open(ctx, o)
 	if err == nil && rules.Spending.MaxCost > 0 && !model.Priced {
-		err = chatmodel.ChoiceError(fmt.Sprintf("--max-cost cannot be kept, as the price of %s or of a fallback is unknown; give it a price in a profile, or use --max-tokens", model.Name))
+		err = provider.ChoiceError(fmt.Sprintf("--max-cost cannot be kept, as the price of %s or of a fallback is unknown; give it a price in a profile, or use --max-tokens", model.Name))
 	}
 	model.Settings = kept
 	return model, err

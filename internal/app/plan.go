@@ -6,8 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/config"
 )
 
@@ -29,32 +29,32 @@ func (c *Conversation) Plans() (plan.Store, error) { return Plans(c.Project.Root
 // Like the other methods that work on a plan, it emits one Started however many
 // tasks that takes, a [plan.Progress] as each milestone starts and ends, and last
 // a [plan.Report] and the Done that it returns. An error means that nothing began.
-func (c *Conversation) DraftPlan(ctx context.Context, task string) (agent.Done, error) {
-	return c.draft(ctx, func(p plan.Planner) (agent.Done, error) { return p.Draft(ctx, task) })
+func (c *Conversation) DraftPlan(ctx context.Context, task string) (loop.Done, error) {
+	return c.draft(ctx, func(p plan.Planner) (loop.Done, error) { return p.Draft(ctx, task) })
 }
 
 // RevisePlan is [plan.Planner.Revise].
-func (c *Conversation) RevisePlan(ctx context.Context, id, text string, decision *agent.Decision) (agent.Done, error) {
-	return c.draft(ctx, func(p plan.Planner) (agent.Done, error) { return p.Revise(ctx, id, text, decision) })
+func (c *Conversation) RevisePlan(ctx context.Context, id, text string, decision *loop.Decision) (loop.Done, error) {
+	return c.draft(ctx, func(p plan.Planner) (loop.Done, error) { return p.Revise(ctx, id, text, decision) })
 }
 
 // AnswerPlan is [plan.Planner.Answer].
-func (c *Conversation) AnswerPlan(ctx context.Context, id string, answers ...string) (agent.Done, error) {
-	return c.draft(ctx, func(p plan.Planner) (agent.Done, error) { return p.Answer(ctx, id, answers) })
+func (c *Conversation) AnswerPlan(ctx context.Context, id string, answers ...string) (loop.Done, error) {
+	return c.draft(ctx, func(p plan.Planner) (loop.Done, error) { return p.Answer(ctx, id, answers) })
 }
 
 // RunPlan is [plan.Planner.Run] in this conversation, and then the follow-ups that
 // wait. For a clean session, call it on a new conversation: that takes over the
 // messages which wait in the last.
-func (c *Conversation) RunPlan(ctx context.Context, id string, revision int, decision *agent.Decision) (agent.Done, error) {
-	done, err := c.withPlanner(func(p plan.Planner) (agent.Done, error) { return p.Run(ctx, id, revision, decision) })
+func (c *Conversation) RunPlan(ctx context.Context, id string, revision int, decision *loop.Decision) (loop.Done, error) {
+	done, err := c.withPlanner(func(p plan.Planner) (loop.Done, error) { return p.Run(ctx, id, revision, decision) })
 	return c.followUp(ctx, done), err
 }
 
 // draft takes the messages that came meanwhile for requests to revise, so that none starts work.
-func (c *Conversation) draft(ctx context.Context, work func(plan.Planner) (agent.Done, error)) (agent.Done, error) {
+func (c *Conversation) draft(ctx context.Context, work func(plan.Planner) (loop.Done, error)) (loop.Done, error) {
 	done, err := c.withPlanner(work)
-	if done.Status != agent.Completed {
+	if done.Status != loop.Completed {
 		return done, err
 	}
 	texts, err := c.Withdraw()
@@ -64,20 +64,20 @@ func (c *Conversation) draft(ctx context.Context, work func(plan.Planner) (agent
 	return c.RevisePlan(ctx, plan.Of(c.Journal().History()), strings.Join(texts, "\n\n"), nil)
 }
 
-func (c *Conversation) withPlanner(work func(plan.Planner) (agent.Done, error)) (agent.Done, error) {
+func (c *Conversation) withPlanner(work func(plan.Planner) (loop.Done, error)) (loop.Done, error) {
 	store, err := c.Plans()
 	switch {
 	case err != nil:
-		return agent.Done{}, err
+		return loop.Done{}, err
 	case c.options.Rules.ReadOnly:
-		return agent.Done{}, badState("a conversation that only answers questions cannot work on a plan")
+		return loop.Done{}, badState("a conversation that only answers questions cannot work on a plan")
 	case !c.planning.begin():
-		return agent.Done{}, agent.ErrBusy
+		return loop.Done{}, loop.ErrBusy
 	}
 	done, err := work(plan.Planner{Store: store, Agent: c, Emit: c.planning.emit, Ask: c.options.Ask, Moved: c.carryOver})
 	if started := c.planning.end(); err == nil {
 		if !started {
-			c.planning.emit(agent.Started{Session: done.Session, Journal: c.Journal().Path(), Model: c.Model().Name, Window: c.Model().Window})
+			c.planning.emit(loop.Started{Session: done.Session, Journal: c.Journal().Path(), Model: c.Model().Name, Window: c.Model().Window})
 		}
 		c.planning.emit(done)
 	}
@@ -87,21 +87,21 @@ func (c *Conversation) withPlanner(work func(plan.Planner) (agent.Done, error)) 
 // planning makes the tasks of a plan look like one to a front end.
 type planning struct {
 	mu              sync.Mutex
-	next            func(agent.Event)
+	next            func(loop.Event)
 	active, started bool
-	early           []agent.Event // of the plan's, held back until the Started
+	early           []loop.Event // of the plan's, held back until the Started
 }
 
-func (p *planning) filter(next func(agent.Event)) func(agent.Event) {
+func (p *planning) filter(next func(loop.Event)) func(loop.Event) {
 	p.next = next
 	return p.emit
 }
 
-func (p *planning) emit(event agent.Event) {
+func (p *planning) emit(event loop.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch event.(type) {
-	case agent.Started:
+	case loop.Started:
 		if p.active && p.started {
 			return
 		}
@@ -112,7 +112,7 @@ func (p *planning) emit(event agent.Event) {
 		}
 		p.early = nil
 		return
-	case agent.Done:
+	case loop.Done:
 		if p.active {
 			return
 		}

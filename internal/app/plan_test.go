@@ -10,12 +10,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/llm"
-	"github.com/lode/lode/internal/agent/plan"
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chatmodel"
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/projecttest"
 )
@@ -25,9 +25,9 @@ func planConversation(t *testing.T, script ...modeltest.Reply) (*app.Conversatio
 	server := modeltest.Serve(t.Cleanup, script...)
 	base, _ := url.Parse(server.URL)
 	c, err := app.Converse(t.Context(), projecttest.New(t, map[string]string{"notes.txt": "notes\n"}), app.AgentOptions{
-		Model:    chatmodel.Model{Name: "scripted", Window: 8000, Model: llm.OpenAI{BaseURL: base}},
-		Rules:    agent.Rules{MaxTurns: 9, Tests: agent.Tests{Timeout: time.Hour, MaxIterations: 2}},
-		Approver: agent.Always{Allowed: true}, Emit: func(agent.Event) {},
+		Model:    provider.Model{Name: "scripted", Window: 8000, Model: llm.OpenAI{BaseURL: base}},
+		Rules:    loop.Rules{MaxTurns: 9, Tests: loop.Tests{Timeout: time.Hour, MaxIterations: 2}},
+		Approver: loop.Always{Allowed: true}, Emit: func(loop.Event) {},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -44,8 +44,8 @@ func TestAPlainMessageFollowsThePlansState(t *testing.T) {
 	c, server := planConversation(t, modeltest.Use("ask_user", `{"question":"Name?"}`, "ask_user", `{"question":"Size?"}`),
 		interjected, write, draft, write, draft, write, modeltest.Say("Done."), modeltest.Say("Hello."))
 	var id string
-	expect := func(status agent.Status, state plan.State, requests int) func(agent.Done, error) {
-		return func(done agent.Done, err error) {
+	expect := func(status loop.Status, state plan.State, requests int) func(loop.Done, error) {
+		return func(done loop.Done, err error) {
 			t.Helper()
 			p, _, _ := c.OpenPlan()
 			_, missing := os.Stat(filepath.Join(c.Project.Root, "a"))
@@ -56,13 +56,13 @@ func TestAPlainMessageFollowsThePlansState(t *testing.T) {
 	}
 	ctx := t.Context()
 	expect(plan.AwaitingAnswers, plan.Waiting, 1)(c.DraftPlan(ctx, "make a file"))
-	expect(plan.AwaitingAnswers, plan.Waiting, 1)(c.Say(ctx, agent.Task{Text: "a"}))
-	expect(agent.Completed, plan.Ready, 4)(c.Say(ctx, agent.Task{Text: "small"}))
-	expect(agent.Completed, plan.Ready, 6)(c.Say(ctx, agent.Task{Text: "go ahead"}))
-	expect(agent.Failed, plan.Ready, 6)(c.Send(ctx, agent.Task{Text: "go ahead"}), nil)
-	expect(agent.Failed, plan.Ready, 6)(c.GoOn(ctx, &agent.Decision{Allowed: true}), nil)
-	expect(agent.Completed, plan.Done, 8)(c.RunPlan(ctx, id, 0, nil))
-	expect(agent.Completed, plan.Done, 9)(c.Say(ctx, agent.Task{Text: "hello"}))
+	expect(plan.AwaitingAnswers, plan.Waiting, 1)(c.Say(ctx, loop.Task{Text: "a"}))
+	expect(loop.Completed, plan.Ready, 4)(c.Say(ctx, loop.Task{Text: "small"}))
+	expect(loop.Completed, plan.Ready, 6)(c.Say(ctx, loop.Task{Text: "go ahead"}))
+	expect(loop.Failed, plan.Ready, 6)(c.Send(ctx, loop.Task{Text: "go ahead"}), nil)
+	expect(loop.Failed, plan.Ready, 6)(c.GoOn(ctx, &loop.Decision{Allowed: true}), nil)
+	expect(loop.Completed, plan.Done, 8)(c.RunPlan(ctx, id, 0, nil))
+	expect(loop.Completed, plan.Done, 9)(c.Say(ctx, loop.Task{Text: "hello"}))
 }
 
 func TestAPlanLongerThanTheWindowRuns(t *testing.T) {
@@ -81,7 +81,7 @@ func TestAPlanLongerThanTheWindowRuns(t *testing.T) {
 	if _, err := store.Edit(p.ID, 1, []byte(text)); err != nil {
 		t.Fatal(err)
 	}
-	if done, err := c.RunPlan(t.Context(), p.ID, 0, nil); err != nil || done.Status != agent.Completed {
+	if done, err := c.RunPlan(t.Context(), p.ID, 0, nil); err != nil || done.Status != loop.Completed {
 		t.Fatalf("%+v, %v", done, err)
 	}
 	requests := server.Requests()
@@ -91,17 +91,17 @@ func TestAPlanLongerThanTheWindowRuns(t *testing.T) {
 }
 
 func TestWhatACheckMustDoToPass(t *testing.T) {
-	for check, want := range map[string]agent.Status{
-		"true":             agent.Completed,
-		"no-such-program":  agent.TestsFailed,
-		"git push --force": agent.CheckNotRun,
-		`printf 'ok  \ta\t0.1s [no tests to run]\n'`:                         agent.TestsFailed,
-		`printf 'ok  \ta\t0.1s [no tests to run]\nok  \tb\t0.1s\n'`:          agent.Completed,
-		`printf 'test result: ok. 0 passed;\n'`:                              agent.TestsFailed,
-		`printf 'test result: ok. 2 passed;\ntest result: ok. 0 passed;\n' `: agent.Completed,
+	for check, want := range map[string]loop.Status{
+		"true":             loop.Completed,
+		"no-such-program":  loop.TestsFailed,
+		"git push --force": loop.CheckNotRun,
+		`printf 'ok  \ta\t0.1s [no tests to run]\n'`:                         loop.TestsFailed,
+		`printf 'ok  \ta\t0.1s [no tests to run]\nok  \tb\t0.1s\n'`:          loop.Completed,
+		`printf 'test result: ok. 0 passed;\n'`:                              loop.TestsFailed,
+		`printf 'test result: ok. 2 passed;\ntest result: ok. 0 passed;\n' `: loop.Completed,
 	} {
 		c, _ := planConversation(t, modeltest.Say("Done."), modeltest.Say("Still done."))
-		if done := c.Send(t.Context(), agent.Task{Text: "look", Terms: session.Terms{Check: check}}); done.Status != want {
+		if done := c.Send(t.Context(), loop.Task{Text: "look", Terms: session.Terms{Check: check}}); done.Status != want {
 			t.Errorf("%s: %+v", check, done)
 		}
 	}
@@ -154,6 +154,6 @@ func TestRestoringFilesReopensTheMilestonesThatItTakesBack(t *testing.T) {
 
 	// The attempt that was set aside does not count against the one that followed it.
 	_, _ = c.RunPlan(t.Context(), p.ID, 0, nil)
-	c.Send(t.Context(), agent.Task{Text: "one more"})
+	c.Send(t.Context(), loop.Task{Text: "one more"})
 	backBeforeLastTask("done done done")
 }

@@ -4,18 +4,18 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
 )
 
 // carryOver moves here the messages that wait in the session which a plan has left.
 func (c *Conversation) carryOver(from string) {
 	moved, err := c.takeWaiting(from)
 	if moved > 0 {
-		c.options.Emit(agent.Notice{Text: fmt.Sprintf("the messages that waited in session %s (%d) wait in this one now", from, moved)})
+		c.options.Emit(loop.Notice{Text: fmt.Sprintf("the messages that waited in session %s (%d) wait in this one now", from, moved)})
 	}
 	if err != nil && !errors.Is(err, session.ErrNoSession) {
-		c.options.Emit(agent.Notice{Text: fmt.Sprintf("messages may still wait in session %s, which `lode sessions show %[1]s` shows: %v", from, err)})
+		c.options.Emit(loop.Notice{Text: fmt.Sprintf("messages may still wait in session %s, which `lode sessions show %[1]s` shows: %v", from, err)})
 	}
 }
 

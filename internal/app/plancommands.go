@@ -4,35 +4,35 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
 )
 
 // ErrHasPlan refuses a second plan in one session.
 var ErrHasPlan = badState("this session has a plan already: say what to change, or close it with /cancel-plan")
 
 // Continue is /continue: it goes on with the open plan, or else with the unfinished task.
-func (c *Conversation) Continue(ctx context.Context) (agent.Done, error) {
+func (c *Conversation) Continue(ctx context.Context) (loop.Done, error) {
 	switch p, open, err := c.OpenPlan(); {
 	case err != nil:
-		return agent.Done{}, err
+		return loop.Done{}, err
 	case open && p.State == plan.Drafting:
 		return c.RevisePlan(ctx, p.ID, "", nil)
 	case open && p.State == plan.Stopped:
 		return c.RunPlan(ctx, p.ID, 0, nil)
 	case open:
-		return agent.Done{}, badState("%s", PlanAdvice(p))
+		return loop.Done{}, badState("%s", PlanAdvice(p))
 	}
 	return c.GoOn(ctx, nil), nil
 }
 
 // RunOpenPlan is /run.
-func (c *Conversation) RunOpenPlan(ctx context.Context) (agent.Done, error) {
+func (c *Conversation) RunOpenPlan(ctx context.Context) (loop.Done, error) {
 	switch p, err := c.needPlan(); {
 	case err != nil:
-		return agent.Done{}, err
+		return loop.Done{}, err
 	case p.State == plan.Waiting || p.State == plan.Drafting:
-		return agent.Done{}, badState("%s", PlanAdvice(p))
+		return loop.Done{}, badState("%s", PlanAdvice(p))
 	default:
 		return c.RunPlan(ctx, p.ID, 0, nil)
 	}

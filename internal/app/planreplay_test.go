@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/testkit/modeltest"
 )
 

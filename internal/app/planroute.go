@@ -5,21 +5,21 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/plan"
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/agent/session"
 )
 
 // Say takes a user's plain message. While the conversation has an open plan, it
 // answers the next question or else revises the plan. Otherwise it is a task.
-func (c *Conversation) Say(ctx context.Context, task agent.Task) (agent.Done, error) {
+func (c *Conversation) Say(ctx context.Context, task loop.Task) (loop.Done, error) {
 	switch p, open, err := c.OpenPlan(); {
 	case err != nil:
-		return agent.Done{}, err
+		return loop.Done{}, err
 	case !open:
 		return c.Send(ctx, task), nil
 	case len(task.Images) > 0:
-		return agent.Done{}, badState("a plan takes no pasted image: save it, and name it as @FILE")
+		return loop.Done{}, badState("a plan takes no pasted image: save it, and name it as @FILE")
 	case p.State == plan.Waiting:
 		return c.AnswerPlan(ctx, p.ID, task.Text)
 	default:
@@ -59,14 +59,14 @@ func CheckPlan(h session.History, goOn, readOnly bool) error {
 		return err
 	case open:
 		return badState("session %s is taken up by a plan\n  %s\n  `lode plan cancel %s` frees the session for other work", h.Header().Session, p.Advice(), p.ID)
-	case ours && agent.Unfinished(h):
+	case ours && loop.Unfinished(h):
 		return badState("the last task of session %s was part of a plan that is closed: give it a new one", h.Header().Session)
 	}
 	return nil
 }
 
 // besidePlan carries out task, unless a plan is open. After one, the model is told that it no longer holds.
-func (c *Conversation) besidePlan(ctx context.Context, task agent.Task) agent.Done {
+func (c *Conversation) besidePlan(ctx context.Context, task loop.Task) loop.Done {
 	history := c.Journal().History()
 	if err := CheckPlan(history, false, c.options.Rules.ReadOnly); err != nil {
 		return c.neverBegan(err)
@@ -79,7 +79,7 @@ func (c *Conversation) besidePlan(ctx context.Context, task agent.Task) agent.Do
 
 // goOnWithPlan handles [Conversation.GoOn] where a plan is concerned. Only the
 // answer to a deferred approval takes a plan further, as it was running until then.
-func (c *Conversation) goOnWithPlan(ctx context.Context, decision *agent.Decision) (done agent.Done, handled bool) {
+func (c *Conversation) goOnWithPlan(ctx context.Context, decision *loop.Decision) (done loop.Done, handled bool) {
 	p, open, err := c.OpenPlan()
 	switch {
 	case err != nil:
@@ -98,8 +98,8 @@ func (c *Conversation) goOnWithPlan(ctx context.Context, decision *agent.Decisio
 	return done, true
 }
 
-func (c *Conversation) neverBegan(err error) agent.Done {
-	done := agent.Done{Status: agent.Failed, Reason: err.Error(), Session: c.Journal().ID()}
+func (c *Conversation) neverBegan(err error) loop.Done {
+	done := loop.Done{Status: loop.Failed, Reason: err.Error(), Session: c.Journal().ID()}
 	c.planning.emit(done)
 	return done
 }

@@ -6,16 +6,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/llm"
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/eval/tasks"
+	"github.com/lode/lode/eval/trial"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chatmodel"
-	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/eval/tasks"
+	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/testkit/projecttest"
-	"github.com/lode/lode/internal/trial"
 )
 
 type lastRequest struct{ llm.Request }
@@ -32,8 +32,8 @@ func TestTheFixedPromptWithAllThatIsBuiltIn(t *testing.T) {
 	model := &lastRequest{}
 	if _, err := app.RunTask(t.Context(), project, "Nothing.", app.AgentOptions{
 		Settings: config.Load(project.Root, map[string]string{"searxng-url": "https://search.test"}),
-		Model:    chatmodel.Model{Model: model, Name: "scripted", Window: 8000}, Rules: agent.Rules{MaxTurns: 1},
-		Approver: agent.Always{}, Emit: func(agent.Event) {},
+		Model:    provider.Model{Model: model, Name: "scripted", Window: 8000}, Rules: loop.Rules{MaxTurns: 1},
+		Approver: loop.Always{}, Emit: func(loop.Event) {},
 	}); err != nil {
 		t.Fatal(err)
 	}
@@ -56,10 +56,10 @@ func TestTheFixedPromptWithAllThatIsBuiltIn(t *testing.T) {
 func TestATrialHasNoSkillsOrWebTools(t *testing.T) {
 	t.Setenv("LODE_HOME", t.TempDir())
 	model, settings := &lastRequest{}, config.Load(t.TempDir(), map[string]string{"web-fetch": "true"})
-	options := app.AgentOptions{Settings: settings, Model: chatmodel.Model{Model: model, Name: "scripted", Window: 8000}, Rules: agent.Rules{MaxTurns: 1}}
+	options := app.AgentOptions{Settings: settings, Model: provider.Model{Model: model, Name: "scripted", Window: 8000}, Rules: loop.Rules{MaxTurns: 1}}
 	attempt := tasks.Attempt{Dir: t.TempDir(), Scratch: t.TempDir(), Retrieval: "bm25"}
 	attempt.Task.Prompt = "/debugging it"
-	if _, err := trial.New(codebase.Retrieval{Notify: func(string) {}}, options, settings).Attempt(t.Context(), attempt); err != nil || model.Tools == nil {
+	if _, err := trial.New(project.Retrieval{Notify: func(string) {}}, options, settings).Attempt(t.Context(), attempt); err != nil || model.Tools == nil {
 		t.Fatalf("no request with tools was made: %v", err)
 	}
 	if slices.ContainsFunc(model.Tools, func(tool llm.Tool) bool { return tool.Name == "skill" || tool.Name == "web_fetch" }) {

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/github"
-	"github.com/lode/lode/internal/tools/sandbox"
-	"github.com/lode/lode/internal/tools/shell"
+	"github.com/lode/lode/internal/project"
+	"github.com/lode/lode/tools/sandbox"
+	"github.com/lode/lode/tools/shell"
 )
 
 // Sandbox says where commands run. The zero value is the kernel's sandbox.
@@ -41,7 +41,7 @@ const ownSecrets = "LODE_*_KEY OTEL_EXPORTER_OTLP_*HEADERS HF_TOKEN " + github.T
 func OpenRunner(ctx context.Context, root string, home string, options AgentOptions, private ...string) (runner shell.Runner, err error) {
 	choice := options.Sandbox
 	if err := choice.Check(); err != nil {
-		return nil, fmt.Errorf("%w: %w", codebase.ErrBadSetting, err)
+		return nil, fmt.Errorf("%w: %w", project.ErrBadSetting, err)
 	}
 	sandbox.Sweep(root)
 	policy := sandbox.Policy{Private: slices.Compact(append([]string{home}, private...)), Variables: slices.Concat(options.Model.KeyVariables, strings.Fields(ownSecrets))}
@@ -59,14 +59,14 @@ func OpenRunner(ctx context.Context, root string, home string, options AgentOpti
 		return shell.Local{Hidden: policy.Variables}, nil
 	case choice.Image != "":
 		if runner, err = sandbox.Container(ctx, choice.Kind, choice.Image, policy); err != nil {
-			return nil, fmt.Errorf("%w: %w", codebase.ErrBadSetting, err)
+			return nil, fmt.Errorf("%w: %w", project.ErrBadSetting, err)
 		}
 		return runner, nil
 	}
 	policy.Writable = sandbox.Scratch(ctx)
 	runner, lacks := sandbox.Kernel(ctx, root, policy)
 	if lacks != "" && ctx.Err() == nil {
-		options.Emit(agent.Notice{Text: lacks})
+		options.Emit(loop.Notice{Text: lacks})
 	}
 	return runner, nil
 }
@@ -81,6 +81,6 @@ func (c *Conversation) warnOfKeys() {
 		return
 	}
 	if keys := options.Settings.DotenvKeys(options.Model.KeyVariables...); keys != nil {
-		options.Emit(agent.Notice{Text: "commands can read " + strings.Join(keys, ", ") + ", also in the sandbox; `lode login` keeps a key where they cannot"})
+		options.Emit(loop.Notice{Text: "commands can read " + strings.Join(keys, ", ") + ", also in the sandbox; `lode login` keeps a key where they cannot"})
 	}
 }

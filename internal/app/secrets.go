@@ -5,14 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/secret"
 )
 
 // Secrets finds secrets by their shape, and every key that lode could use.
 func Secrets(settings *config.Settings) secret.Finder {
-	variables := chatmodel.KeyVariables(settings)
+	variables := provider.KeyVariables(settings)
 	return secret.NewFinder(variables...).With(settings.Secrets(variables...)...)
 }
 
@@ -30,7 +30,7 @@ func KeyHider(settings *config.Settings) *strings.Replacer {
 
 // Keys are what [KeyHider] hides, the longest first.
 func Keys(settings *config.Settings) []string {
-	variables := chatmodel.KeyVariables(settings)
+	variables := provider.KeyVariables(settings)
 	keys := settings.Secrets(variables...)
 	for _, variable := range variables {
 		keys = append(keys, strings.TrimSpace(os.Getenv(variable)))

@@ -3,21 +3,21 @@ package app
 import (
 	"context"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/session"
-	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/project"
 )
 
-// Run is [agent.Agent.Run], with the task open to messages from other processes.
-func (c *Conversation) Run(ctx context.Context, task agent.Task) agent.Done {
+// Run is [loop.Agent.Run], with the task open to messages from other processes.
+func (c *Conversation) Run(ctx context.Context, task loop.Task) loop.Done {
 	c.keepMode()
 	ctx, stop := c.listen(ctx)
 	defer stop()
 	return c.Agent.Run(ctx, task)
 }
 
-// Resume is [agent.Agent.Resume], with the task open to messages from other processes.
-func (c *Conversation) Resume(ctx context.Context, with agent.Resumption) agent.Done {
+// Resume is [loop.Agent.Resume], with the task open to messages from other processes.
+func (c *Conversation) Resume(ctx context.Context, with loop.Resumption) loop.Done {
 	ctx, stop := c.listen(ctx)
 	defer stop()
 	return c.Agent.Resume(ctx, with)
@@ -38,29 +38,29 @@ func (c *Conversation) listen(ctx context.Context) (context.Context, func()) {
 		}
 	})
 	if err != nil {
-		c.options.Emit(agent.Notice{Text: "other processes cannot steer or abort this task: " + err.Error()})
+		c.options.Emit(loop.Notice{Text: "other processes cannot steer or abort this task: " + err.Error()})
 		return ctx, func() {}
 	}
 	return ctx, stop
 }
 
 // Send carries out task, and then each follow-up while all goes well. It returns how the last one ended.
-func (c *Conversation) Send(ctx context.Context, task agent.Task) agent.Done {
+func (c *Conversation) Send(ctx context.Context, task loop.Task) loop.Done {
 	return c.followUp(ctx, c.besidePlan(ctx, task))
 }
 
 // GoOn is Send for the session's unfinished task, or else for the follow-ups that it left waiting.
-func (c *Conversation) GoOn(ctx context.Context, decision *agent.Decision) agent.Done {
+func (c *Conversation) GoOn(ctx context.Context, decision *loop.Decision) loop.Done {
 	if done, handled := c.goOnWithPlan(ctx, decision); handled {
 		return done
 	}
-	if task, waits := c.Next(); waits && !agent.Unfinished(c.Journal().History()) {
+	if task, waits := c.Next(); waits && !loop.Unfinished(c.Journal().History()) {
 		return c.Send(ctx, task)
 	}
-	return c.followUp(ctx, c.Resume(ctx, agent.Resumption{Decision: decision}))
+	return c.followUp(ctx, c.Resume(ctx, loop.Resumption{Decision: decision}))
 }
 
-func (c *Conversation) followUp(ctx context.Context, done agent.Done) agent.Done {
+func (c *Conversation) followUp(ctx context.Context, done loop.Done) loop.Done {
 	for done.Status.Finished() {
 		c.remember(ctx)
 		task, waits := c.Next()
@@ -74,11 +74,11 @@ func (c *Conversation) followUp(ctx context.Context, done agent.Done) agent.Done
 
 // RunTask carries out task in a conversation of its own. An error means that it
 // could not begin; how it ended is in the Done.
-func RunTask(ctx context.Context, p *codebase.Project, task string, options AgentOptions) (agent.Done, error) {
+func RunTask(ctx context.Context, p *project.Project, task string, options AgentOptions) (loop.Done, error) {
 	c, err := Converse(ctx, p, options)
 	if err != nil {
-		return agent.Done{}, err
+		return loop.Done{}, err
 	}
 	defer c.Close()
-	return c.Send(ctx, agent.Task{Text: task}), nil
+	return c.Send(ctx, loop.Task{Text: task}), nil
 }

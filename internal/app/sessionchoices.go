@@ -7,14 +7,14 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/session"
-	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
 )
 
 // Choices points to a front end's settings that a session keeps, and gets back when it is resumed.
 type Choices struct {
-	Model                 *chatmodel.Options
+	Model                 *provider.Options
 	Agent                 *AgentOptions
 	Permission, Retrieval *string
 }
@@ -47,7 +47,7 @@ func (c Choices) groups() []choiceGroup {
 	return groups
 }
 
-// Settings is what belongs in [chatmodel.Model.Settings]. It has no credentials.
+// Settings is what belongs in [provider.Model.Settings]. It has no credentials.
 func (c Choices) Settings() map[string]string {
 	fields := map[string]any{"base-url": new(withoutCredentials(c.Model.BaseURL)), "window": &c.Model.Window, readOnlySetting: &c.Agent.Rules.ReadOnly}
 	for _, group := range c.groups() {
@@ -71,7 +71,7 @@ func (c Choices) Settings() map[string]string {
 func withoutLicence(settings map[string]string) map[string]string {
 	settings = maps.Clone(settings)
 	maps.DeleteFunc(settings, func(name, value string) bool {
-		return name == "permission" && value == string(agent.Bypass) || name == "sandbox" && value == "none"
+		return name == "permission" && value == string(loop.Bypass) || name == "sandbox" && value == "none"
 	})
 	return settings
 }

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/lode/lode/internal/agent/session"
-	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/session"
 )
 
 func newChoices() Choices {
-	return Choices{new(chatmodel.Options), new(AgentOptions), new(string), new(string)}
+	return Choices{new(provider.Options), new(AgentOptions), new(string), new(string)}
 }
 
 func TestASessionKeepsNoSecretAndNoLicence(t *testing.T) {

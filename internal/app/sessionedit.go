@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/session"
-	"github.com/lode/lode/internal/agent/undo"
-	"github.com/lode/lode/internal/tools"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/tools"
+	"github.com/lode/lode/tools/undo"
 )
 
 // ArchiveSession puts a session away, or brings it back.
@@ -45,7 +45,7 @@ func DeleteSession(saved session.Saved) error {
 	}))
 }
 
-// BranchSession is [agent.Agent.Rewind] for a session that is not open, in whichever
+// BranchSession is [loop.Agent.Rewind] for a session that is not open, in whichever
 // project. It also returns the entry from which the session now goes on.
 func BranchSession(ctx context.Context, saved session.Saved, entry int, files bool) (from int, restored undo.Restoration, err error) {
 	history, err := Resumable(saved, "")
@@ -62,7 +62,7 @@ func BranchSession(ctx context.Context, saved session.Saved, entry int, files bo
 		return 0, restored, err
 	}
 	defer workspace.Close()
-	a, err := agent.Open(agent.Config{Model: agent.Model{Choice: header.Choice}, Workspace: workspace, Checkpoints: records, Emit: func(agent.Event) {}}, saved.Path)
+	a, err := loop.Open(loop.Config{Model: loop.Model{Choice: header.Choice}, Workspace: workspace, Checkpoints: records, Emit: func(loop.Event) {}}, saved.Path)
 	if err != nil {
 		return 0, restored, advise(saved, err)
 	}

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/lode/lode/internal/agent/session"
-	"github.com/lode/lode/internal/agent/stats"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/errkind"
+	"github.com/lode/lode/internal/report/stats"
 	"github.com/lode/lode/internal/term"
 )
 

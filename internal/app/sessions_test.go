@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/session"
 )
 
 func TestAClientJustOpenedIsNotTheLatestSession(t *testing.T) {

@@ -8,12 +8,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/plan"
-	"github.com/lode/lode/internal/agent/session"
-	"github.com/lode/lode/internal/agent/undo"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/tools/sandbox"
+	"github.com/lode/lode/tools/sandbox"
+	"github.com/lode/lode/tools/undo"
 )
 
 // openCheckpoints gives the records of the project's changes, and the folder that commands must not see for their sake.
@@ -61,7 +61,7 @@ func TaskEntry(tree session.Tree, task *undo.Task) session.Entry {
 // Undo is the agent's, and a milestone that it takes back is no longer done.
 func (c *Conversation) Undo(ctx context.Context) (undo.Outcome, error) {
 	outcome, err := c.Agent.Undo(ctx)
-	if errors.Is(err, agent.ErrConflict) {
+	if errors.Is(err, loop.ErrConflict) {
 		return outcome, fmt.Errorf("%w; `lode undo %s --skip-conflicts` undoes only the other files", err, outcome.ID)
 	} else if err != nil {
 		return outcome, err
@@ -75,7 +75,7 @@ func (c *Conversation) Rewind(ctx context.Context, entry int, files bool) (undo.
 	return rewind(ctx, c.Agent, entry, files)
 }
 
-func rewind(ctx context.Context, a *agent.Agent, entry int, files bool) (undo.Restoration, error) {
+func rewind(ctx context.Context, a *loop.Agent, entry int, files bool) (undo.Restoration, error) {
 	restored, err := a.Rewind(ctx, entry, files)
 	if err != nil || len(restored.Files) == 0 {
 		return restored, err

@@ -5,17 +5,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/tools"
-	"github.com/lode/lode/internal/tools/web"
+	"github.com/lode/lode/tools"
+	"github.com/lode/lode/tools/web"
 )
 
 func (c *Conversation) openWeb() []tools.Tool {
 	all, faults := WebTools(c.options.Settings)
 	for _, fault := range faults {
-		c.options.Emit(agent.Notice{Text: fault.Error()})
+		c.options.Emit(loop.Notice{Text: fault.Error()})
 	}
 	return all
 }
@@ -48,8 +48,8 @@ func WebTools(settings *config.Settings) (all []tools.Tool, faults []error) {
 }
 
 func searchTool(settings *config.Settings, service web.Service) (tools.Tool, error) {
-	if slices.Contains([]string{chatmodel.SearchLogin, "deepseek", "zai"}, service.Name) {
-		names := chatmodel.VariablesOf(service.Name)
+	if slices.Contains([]string{provider.SearchLogin, "deepseek", "zai"}, service.Name) {
+		names := provider.VariablesOf(service.Name)
 		if service.Key, _ = settings.Key(service.Name, names...); service.Key == "" {
 			return tools.Tool{}, fmt.Errorf("there is no key for %s: set %s, or run `lode login %[1]s`", service.Name, names[0])
 		}

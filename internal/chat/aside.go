@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/internal/agent/skill"
+	"github.com/lode/lode/agent/skill"
 	"github.com/lode/lode/internal/app"
 )
 

@@ -12,13 +12,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
-	"github.com/lode/lode/internal/chatmodel"
-	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/projecttest"
 	"github.com/lode/lode/internal/testkit/testenv"
@@ -55,7 +55,7 @@ func bareWorld(t *testing.T, script ...modeltest.Reply) *world {
 	w := &world{t: t, home: t.TempDir(), model: modeltest.Serve(t.Cleanup, script...)}
 	t.Setenv("OLLAMA_HOST", dead)
 	t.Setenv("LODE_HOME", w.home)
-	t.Setenv("LODE_EMBEDDER", codebase.NoEmbedder)
+	t.Setenv("LODE_EMBEDDER", project.NoEmbedder)
 	t.Setenv("HOME", t.TempDir())
 	w.root = projecttest.New(t, map[string]string{"greet.go": greeting}).Root
 	return w
@@ -81,10 +81,10 @@ models.b = {window = 32000}
 func launch(dir, journal string, _ func(string)) (app.Setup, error) {
 	settings := config.Load(dir, nil)
 	s := app.Setup{
-		Dir: dir, Retrieval: codebase.Retrieval{Embedder: codebase.NoEmbedder},
-		Model: chatmodel.Options{Name: settings.Text("model"), Settings: settings},
-		Agent: app.AgentOptions{Settings: settings, Sandbox: app.Sandbox{Kind: "none"}, CommandTimeout: patience, Rules: agent.Rules{
-			MaxTurns: 9, Tests: agent.Tests{Timeout: patience, MaxIterations: 2}, Safety: agent.Safety{Mode: agent.Mode(settings.Text("permission"))},
+		Dir: dir, Retrieval: project.Retrieval{Embedder: project.NoEmbedder},
+		Model: provider.Options{Name: settings.Text("model"), Settings: settings},
+		Agent: app.AgentOptions{Settings: settings, Sandbox: app.Sandbox{Kind: "none"}, CommandTimeout: patience, Rules: loop.Rules{
+			MaxTurns: 9, Tests: loop.Tests{Timeout: patience, MaxIterations: 2}, Safety: loop.Safety{Mode: loop.Mode(settings.Text("permission"))},
 		}},
 	}
 	if journal == "" {
@@ -126,14 +126,14 @@ type client struct {
 	t *testing.T
 
 	mu      sync.Mutex
-	events  []agent.Event
+	events  []loop.Event
 	taken   int
 	arrived chan struct{}
 }
 
 func (w *world) open(session string) *client {
 	c := &client{t: w.t, arrived: make(chan struct{}, 1)}
-	c.Chat = chat.Open(chat.Options{Launcher: launch, Dir: w.root, Session: session, Emit: func(event agent.Event) {
+	c.Chat = chat.Open(chat.Options{Launcher: launch, Dir: w.root, Session: session, Emit: func(event loop.Event) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.events = append(c.events, event)
@@ -170,7 +170,7 @@ func shown(value any) string {
 }
 
 // next passes over events until one of type E whose JSON has all of words.
-func next[E agent.Event](c *client, words ...string) E {
+func next[E loop.Event](c *client, words ...string) E {
 	c.t.Helper()
 	for deadline := time.After(patience); ; {
 		c.mu.Lock()
@@ -237,10 +237,10 @@ func (c *client) idle() chat.State {
 }
 
 // task sends a message, and waits for the end of its task.
-func (c *client) task(text string) agent.Done {
+func (c *client) task(text string) loop.Done {
 	c.t.Helper()
 	c.enter(text)
-	done := next[agent.Done](c)
+	done := next[loop.Done](c)
 	c.idle()
 	return done
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/words"
+	"github.com/lode/lode/internal/text/words"
 )
 
 // Command is a /command.

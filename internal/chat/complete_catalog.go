@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lode/lode/internal/chunker"
-	"github.com/lode/lode/internal/index"
-	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/index"
+	"github.com/lode/lode/retrieve"
 )
 
 // target is a file, or a symbol in one, that an @ may name.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/codebase"
-	"github.com/lode/lode/internal/index"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -41,7 +41,7 @@ func joinsWord(b byte) bool {
 
 // complete offers files and symbols; PATH#NAME looks for symbols in the files that PATH fits.
 // lists lasts as long as the catalog is wanted, and ctx as long as this answer is.
-func (c *catalog) complete(ctx, lists context.Context, project *codebase.Project, start int, query string) (offers []Completion) {
+func (c *catalog) complete(ctx, lists context.Context, project *project.Project, start int, query string) (offers []Completion) {
 	lowered := strings.ToLower(strings.TrimPrefix(query, "./"))
 	file, name, qualified := strings.Cut(lowered, "#")
 	if !qualified {
@@ -80,7 +80,7 @@ func (c *catalog) complete(ctx, lists context.Context, project *codebase.Project
 		}
 	}
 	for _, t := range best.items {
-		offer := Completion{Start: start, Text: agent.Mention(t.path, t.symbol) + " ", Label: t.path}
+		offer := Completion{Start: start, Text: loop.Mention(t.path, t.symbol) + " ", Label: t.path}
 		if t.symbol != "" {
 			offer.Label, offer.Detail = t.symbol, t.path
 		} else if strings.HasSuffix(t.path, "/") { // to be gone on with

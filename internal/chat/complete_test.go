@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/testkit/projecttest"
 	"github.com/lode/lode/internal/testkit/testenv"
 )
@@ -99,7 +99,7 @@ func BenchmarkCompleteMention(b *testing.B) {
 			c.symbols.targets = append(c.symbols.targets, target{path, name, strings.ToLower(name), strings.IndexByte(name, '.') + 1, 210})
 		}
 	}
-	project := &codebase.Project{Root: b.TempDir()}
+	project := &project.Project{Root: b.TempDir()}
 	for _, name := range []string{"files and symbols", "files"} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

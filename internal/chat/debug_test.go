@@ -3,7 +3,7 @@ package chat_test
 import (
 	"testing"
 
-	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/testkit/modeltest"
 )
@@ -20,7 +20,7 @@ func (c *client) can(err error) {
 // heldAfter waits for a round's result, and for the hold that follows so many requests in all.
 func (c *client) heldAfter(w *world, requests int) {
 	c.t.Helper()
-	next[agent.ToolResult](c)
+	next[loop.ToolResult](c)
 	if next[chat.State](c, `"held":true`); len(w.model.Requests()) != requests {
 		c.t.Fatalf("held after %d requests, want %d", len(w.model.Requests()), requests)
 	}
@@ -37,14 +37,14 @@ func TestStepping(t *testing.T) {
 	contains(t, w.model.Requests()[1].Last(), "mind the tests")
 
 	c.Stop()
-	next[agent.Done](c, "interrupted")
+	next[loop.Done](c, "interrupted")
 	if state := c.idle(); state.Held || state.Stepping {
 		t.Errorf("%+v", state)
 	}
 	c.can(c.Step(chat.Input{}))
 	c.heldAfter(w, 3)
 	c.can(c.Run())
-	next[agent.Done](c, "completed")
+	next[loop.Done](c, "completed")
 	c.idle()
 	if c.Step(chat.Input{}) == nil || c.Run() == nil {
 		t.Error("a finished task went on")
@@ -64,30 +64,30 @@ func TestARunningTaskIsPausedAndEdited(t *testing.T) {
 	c := w.open("")
 	c.enter("look around")
 	<-arrived
-	edit := agent.EditedRequest{Through: 2, Messages: []agent.EditedMessage{{Index: new(0), Text: new("Always use tabs")}, {Role: "user", Text: new("Never use spaces")}}}
+	edit := loop.EditedRequest{Through: 2, Messages: []loop.EditedMessage{{Index: new(0), Text: new("Always use tabs")}, {Role: "user", Text: new("Never use spaces")}}}
 	running := c.RunEdited(edit, true)
 	c.can(c.Step(chat.Input{}))
 	close(paused)
 	c.heldAfter(w, 1)
-	if running == nil || c.RunEdited(agent.EditedRequest{Through: 2}, true) == nil || !c.State().Held {
+	if running == nil || c.RunEdited(loop.EditedRequest{Through: 2}, true) == nil || !c.State().Held {
 		t.Fatal("an edit was taken that should not be")
 	}
 
 	c.can(c.RunEdited(edit, true))
-	next[agent.Said](c, "Always use tabs")
+	next[loop.Said](c, "Always use tabs")
 	if q := c.answer("look at", chat.Answer{Value: chat.Once}); len(q.Choices) != 2 {
 		t.Errorf("%+v", q.Choices)
 	}
 	c.heldAfter(w, 2)
 	c.can(c.Run())
-	next[agent.Done](c, "completed")
+	next[loop.Done](c, "completed")
 	c.idle()
 
 	c.can(c.GoTo(5))
-	next[agent.Said](c, "look around")
+	next[loop.Said](c, "look around")
 	c.idle()
 	c.can(c.Run())
-	next[agent.Done](c, "As before.")
+	next[loop.Done](c, "As before.")
 	c.close()
 	for _, request := range w.model.Requests()[3:] {
 		lacks(t, string(request.Body), "use tabs", "use spaces")

@@ -7,15 +7,15 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/project"
+	"github.com/lode/lode/retrieve"
 )
 
 // folder is a project that is watched. It outlasts conversations, and needs no model.
 type folder struct {
-	*codebase.Project
-	retrieval codebase.Retrieval
+	*project.Project
+	retrieval project.Retrieval
 	stop      func()
 }
 
@@ -26,7 +26,7 @@ func (f *folder) close() {
 }
 
 // Project is nil until the folder is open, and if it cannot be.
-func (c *Chat) Project() *codebase.Project {
+func (c *Chat) Project() *project.Project {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.folder == nil {
@@ -40,7 +40,7 @@ func (c *Chat) folderFor(setup app.Setup) (*folder, error) {
 	if f := c.folder; f != nil && f.Root == absolute(setup.Dir) && f.retrieval.Mode == setup.Retrieval.Mode {
 		return f, nil
 	}
-	project, err := codebase.Open(setup.Dir, setup.Retrieval)
+	project, err := project.Open(setup.Dir, setup.Retrieval)
 	if err != nil {
 		return nil, err
 	}

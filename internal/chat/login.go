@@ -7,14 +7,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/internal/config"
 )
 
 // checkProvider repeats no argument, as it may be a key.
 func (c *Chat) checkProvider(name string) error {
 	settings := c.settings()
-	names := chatmodel.LoginNames(settings)
+	names := provider.LoginNames(settings)
 	if name == "" || slices.Contains(names, name) || slices.Contains(settings.Report().Logins, name) {
 		return nil
 	}
@@ -24,11 +24,11 @@ func (c *Chat) checkProvider(name string) error {
 func (c *Chat) loginChoices(context.Context) (choices []Choice) {
 	settings := c.settings()
 	kept := settings.Report().Logins
-	for _, name := range chatmodel.LoginNames(settings) {
+	for _, name := range provider.LoginNames(settings) {
 		choice := Choice{Value: name, Label: name}
 		if slices.Contains(kept, name) {
 			choice.Detail = "a key is kept"
-		} else if name == chatmodel.SearchLogin {
+		} else if name == provider.SearchLogin {
 			choice.Detail = "for searching the web"
 		}
 		choices = append(choices, choice)
@@ -55,30 +55,30 @@ func (c *Chat) askKey(ctx context.Context, provider string) error {
 	return c.tell("The key for %s is kept in %s.", provider, file)
 }
 
-func (c *Chat) login(ctx context.Context, provider string) error {
-	provider, err := c.pick(ctx, provider, "Whose key?", c.loginChoices(ctx))
+func (c *Chat) login(ctx context.Context, name string) error {
+	name, err := c.pick(ctx, name, "Whose key?", c.loginChoices(ctx))
 	if err == nil {
-		err = c.askKey(ctx, provider)
+		err = c.askKey(ctx, name)
 	}
 	if err != nil {
 		return err
 	}
-	if provider == chatmodel.SearchLogin {
+	if name == provider.SearchLogin {
 		return c.tell("It counts from the next /new.")
 	}
-	listing := c.listing(ctx, provider)
+	listing := c.listing(ctx, name)
 	if source := listing.KeySource; source != "" && !strings.Contains(source, "/") {
 		c.out.put(Output{Text: source + " is set, and is used in its place."})
 	}
 	switch model := c.State().Model; {
-	case strings.HasPrefix(model, provider+":"): // it still has the old key
+	case strings.HasPrefix(model, name+":"): // it still has the old key
 		return c.switchModel(ctx, model)
 	case model != "":
 		return c.tell("/model lists its models.")
 	}
-	name, err := c.modelOf(ctx, "Which model of "+listing.Name+"?", listing)
+	model, err := c.modelOf(ctx, "Which model of "+listing.Name+"?", listing)
 	if err == nil {
-		err = c.switchModel(ctx, name)
+		err = c.switchModel(ctx, model)
 	}
 	if err != nil {
 		return err

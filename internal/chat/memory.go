@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lode/lode/internal/agent/memory"
+	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/codebase"
+	"github.com/lode/lode/internal/project"
 )
 
 func (*Chat) memoryActions(context.Context) []Choice {
@@ -20,7 +20,7 @@ func (*Chat) memoryActions(context.Context) []Choice {
 }
 
 func (c *Chat) memory(ctx context.Context, arguments string) error {
-	store, err := app.OpenMemory(c.State().Dir, codebase.Retrieval{Embedder: codebase.NoEmbedder}, c.settings())
+	store, err := app.OpenMemory(c.State().Dir, project.Retrieval{Embedder: project.NoEmbedder}, c.settings())
 	if err != nil {
 		return err
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/internal/amount"
-	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/internal/text/amount"
 )
 
 // usualThinking leaves the level to the provider.
@@ -37,7 +37,7 @@ func (c *Chat) switchModel(ctx context.Context, name string) (err error) {
 }
 
 func (c *Chat) modelChoices(ctx context.Context) (choices []Choice) {
-	var models []chatmodel.Listing
+	var models []provider.Listing
 	if conversation := c.current(); conversation != nil {
 		models, _ = conversation.Models(ctx) // cut short, it still has some
 	} else {
@@ -57,7 +57,7 @@ func currentFirst(choices []Choice) []Choice {
 	return choices
 }
 
-func modelChoice(m chatmodel.Listing, current bool) Choice {
+func modelChoice(m provider.Listing, current bool) Choice {
 	facts := []string{amount.Grouped(m.Window) + " tokens"}
 	if m.Assumed {
 		facts[0] += " (assumed)"
@@ -90,7 +90,7 @@ func (c *Chat) thinking(ctx context.Context, level string) error {
 
 func (c *Chat) thinkingChoices(context.Context) (choices []Choice) {
 	present := cmp.Or(c.State().Thinking, usualThinking)
-	for _, level := range append([]string{usualThinking}, chatmodel.ThinkingLevels()...) {
+	for _, level := range append([]string{usualThinking}, provider.ThinkingLevels()...) {
 		choices = append(choices, Choice{Value: level, Label: level, Current: level == present})
 	}
 	choices[0].Detail = "as the provider likes"

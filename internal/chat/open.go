@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chatmodel"
 )
 
 // learningTime is how long a session that is left may go on learning.
@@ -41,12 +41,12 @@ func (c *Chat) open(ctx context.Context, session string) error {
 		return err
 	}
 	c.update(func() {
-		if c.mayBypass = setup.Agent.Rules.Safety.Mode == agent.Bypass; !c.modeChosen {
-			c.state.Mode = cmp.Or(setup.Agent.Rules.Safety.Mode, agent.Default)
+		if c.mayBypass = setup.Agent.Rules.Safety.Mode == loop.Bypass; !c.modeChosen {
+			c.state.Mode = cmp.Or(setup.Agent.Rules.Safety.Mode, loop.Default)
 		}
 	})
 	err = c.enterWith(ctx, setup, destination{session: c.wanted})
-	if !errors.Is(err, chatmodel.ErrNoModel) {
+	if !errors.Is(err, provider.ErrNoModel) {
 		return withWayOn(err)
 	}
 	c.update(func() {
@@ -76,7 +76,7 @@ func (c *Chat) connect(ctx context.Context) (*app.Conversation, error) {
 		return conversation, nil
 	}
 	err := c.enter(ctx, destination{session: c.wanted})
-	if errors.Is(err, chatmodel.ErrNoModel) {
+	if errors.Is(err, provider.ErrNoModel) {
 		err = c.welcome(ctx)
 	} else {
 		err = withWayOn(err)
@@ -154,14 +154,14 @@ func (c *Chat) moveTo(f *folder) {
 // replay needs the lock.
 func (c *Chat) replay() {
 	journal := c.conversation.Journal()
-	began, events := Began{Session: journal.ID()}, []agent.Event{}
+	began, events := Began{Session: journal.ID()}, []loop.Event{}
 	for _, past := range plan.Replay(journal.History()) {
-		if events = append(events, past.Event); past.Event.Type() == (agent.Said{}).Type() {
+		if events = append(events, past.Event); past.Event.Type() == (loop.Said{}).Type() {
 			began.Messages++
 		}
 	}
 	began.Events = len(events)
-	c.out.put(append([]agent.Event{began}, events...)...)
+	c.out.put(append([]loop.Event{began}, events...)...)
 }
 
 // sayWhatIsLeft tells how to go on with a conversation that was taken up.
@@ -176,7 +176,7 @@ func (c *Chat) sayWhatIsLeft(conversation *app.Conversation) {
 		return
 	case awaits:
 		text = "The last task waits for an approval: /continue shows it, and a message starts a new task."
-	case agent.Unfinished(history):
+	case loop.Unfinished(history):
 		text = "The last task is unfinished: /continue goes on with it, and a message starts a new one."
 	case len(history.Waiting()) > 0:
 		text = "Messages still wait in this session: /continue sends them."

@@ -3,7 +3,7 @@ package chat
 import (
 	"sync"
 
-	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/agent/loop"
 )
 
 // maxJoined is the size in bytes up to which pieces of text that wait are joined.
@@ -11,19 +11,19 @@ const maxJoined = 8 << 10
 
 // outbox hands events to the client in order, and never makes their source wait for it.
 type outbox struct {
-	emit  func(agent.Event)
+	emit  func(loop.Event)
 	spawn func(func())
 
 	mu              sync.Mutex
-	waiting         []agent.Event
+	waiting         []loop.Event
 	sending, closed bool
 }
 
-func newOutbox(emit func(agent.Event), spawn func(func())) *outbox {
+func newOutbox(emit func(loop.Event), spawn func(func())) *outbox {
 	return &outbox{emit: emit, spawn: spawn, closed: emit == nil}
 }
 
-func (o *outbox) put(events ...agent.Event) {
+func (o *outbox) put(events ...loop.Event) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.closed {
@@ -45,15 +45,15 @@ func (o *outbox) put(events ...agent.Event) {
 }
 
 // joined lets a client that has fallen behind a stream catch up in fewer steps.
-func joined(first, second agent.Event) (agent.Event, bool) {
+func joined(first, second loop.Event) (loop.Event, bool) {
 	switch a := first.(type) {
-	case agent.Text:
-		if b, ok := second.(agent.Text); ok && len(a.Text) < maxJoined {
-			return agent.Text{Text: a.Text + b.Text}, true
+	case loop.Text:
+		if b, ok := second.(loop.Text); ok && len(a.Text) < maxJoined {
+			return loop.Text{Text: a.Text + b.Text}, true
 		}
-	case agent.Reasoning:
-		if b, ok := second.(agent.Reasoning); ok && len(a.Text) < maxJoined {
-			return agent.Reasoning{Text: a.Text + b.Text}, true
+	case loop.Reasoning:
+		if b, ok := second.(loop.Reasoning); ok && len(a.Text) < maxJoined {
+			return loop.Reasoning{Text: a.Text + b.Text}, true
 		}
 	}
 	return nil, false
@@ -65,7 +65,7 @@ func (o *outbox) send() {
 	}
 }
 
-func (o *outbox) next() (event agent.Event) {
+func (o *outbox) next() (event loop.Event) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.sending = len(o.waiting) > 0; o.sending {

@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/plan"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/tools"
+	"github.com/lode/lode/tools"
 )
 
 // The values of an approval's choices.
@@ -122,8 +122,8 @@ func (c *Chat) line(ctx context.Context, form Form, title string) (string, error
 // approver keeps Approve out of the chat's own methods.
 type approver struct{ *Chat }
 
-// Approve implements [agent.Approver]. Whatever is not a yes is a no.
-func (c approver) Approve(ctx context.Context, request agent.Approval) (agent.Decision, error) {
+// Approve implements [loop.Approver]. Whatever is not a yes is a no.
+func (c approver) Approve(ctx context.Context, request loop.Approval) (loop.Decision, error) {
 	once, always := app.ApprovalChoices(request)
 	choices := []Choice{{Value: Once, Label: once}}
 	if always != "" {
@@ -135,21 +135,21 @@ func (c approver) Approve(ctx context.Context, request agent.Approval) (agent.De
 	})
 	switch {
 	case errors.Is(err, errDismissed):
-		return agent.Decision{}, nil
+		return loop.Decision{}, nil
 	case err != nil:
-		return agent.Decision{}, err
+		return loop.Decision{}, err
 	case answer.Value == "" || answer.Value == No:
-		return agent.Decision{Reason: c.redactor().Replace(strings.TrimSpace(answer.Text))}, nil
+		return loop.Decision{Reason: c.redactor().Replace(strings.TrimSpace(answer.Text))}, nil
 	}
 	c.update(func() {
-		if answer.Value == Always && request.Effect == tools.Changes && c.state.Mode == agent.Default {
-			c.setMode(agent.AcceptEdits)
+		if answer.Value == Always && request.Effect == tools.Changes && c.state.Mode == loop.Default {
+			c.setMode(loop.AcceptEdits)
 		}
 	})
-	return agent.Decision{Allowed: true, Always: answer.Value == Always}, nil
+	return loop.Decision{Allowed: true, Always: answer.Value == Always}, nil
 }
 
-func approvalTitle(request agent.Approval) string {
+func approvalTitle(request loop.Approval) string {
 	title := "Allow " + request.Subject + "?"
 	switch {
 	case request.Unsandboxed:

@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/session"
-	"github.com/lode/lode/internal/amount"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chatmodel"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/transcript"
+	"github.com/lode/lode/internal/report/transcript"
+	"github.com/lode/lode/internal/text/amount"
 )
 
 // startAnew keeps the model and the mode.
@@ -48,7 +48,7 @@ func (c *Chat) resume(ctx context.Context, id string) (err error) {
 		return c.tell("That is this session.")
 	}
 	err = c.enter(ctx, destination{session: saved.ID})
-	if _, unusable := errors.AsType[chatmodel.ChoiceError](err); !unusable {
+	if _, unusable := errors.AsType[provider.ChoiceError](err); !unusable {
 		return err
 	} else if state.Model == "" {
 		c.wanted = saved.ID
@@ -79,11 +79,11 @@ func (c *Chat) goOn(ctx context.Context, _ string) error {
 	}
 	history := conversation.Journal().History()
 	_, planning, _ := conversation.OpenPlan()
-	follows := !planning && !agent.Unfinished(history)
+	follows := !planning && !loop.Unfinished(history)
 	if follows && len(history.Waiting()) == 0 {
 		return c.tell("There is nothing to go on with.")
 	}
-	return c.work(ctx, conversation, func() (agent.Done, error) {
+	return c.work(ctx, conversation, func() (loop.Done, error) {
 		if follows {
 			c.update(c.noteFollowUps)
 		}

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/doctor"
+	"github.com/lode/lode/internal/text/amount"
 )
 
 func (c *Chat) skills(context.Context, string) error {

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/defuse"
-	"github.com/lode/lode/internal/retrieve"
-	"github.com/lode/lode/internal/tools/shell"
+	"github.com/lode/lode/internal/text/defuse"
+	"github.com/lode/lode/internal/text/textsize"
+	"github.com/lode/lode/tools/shell"
 )
 
 const (
@@ -133,7 +133,7 @@ func briefOf(commands []ran, window int) string {
 // ends keeps the start of text and more of its end, where errors are.
 func ends(text string, tokens int) string {
 	short := text
-	for size := min(len(text), 6*tokens); size > 0 && retrieve.EstimateTokens(short) > tokens; size = size * 7 / 8 {
+	for size := min(len(text), 6*tokens); size > 0 && textsize.EstimateTokens(short) > tokens; size = size * 7 / 8 {
 		short = strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes left out]\n%s", text[:size/4], len(text)-size, text[len(text)-size+size/4:]), "")
 	}
 	return short

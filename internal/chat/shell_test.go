@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/testkit/modeltest"
@@ -78,7 +78,7 @@ func TestAKeyIsNeverShownOrKept(t *testing.T) {
 	c.shell(`!cat "$LODE_HOME/credentials.json"; printf ` + key[:9] + `; sleep 0.05; echo ` + key[9:])
 	c.command("/model "+key, `"failed":true`)
 	c.enter("is " + key + " right?")
-	next[agent.Done](c)
+	next[loop.Done](c)
 	c.idle()
 	c.command("/logout test", "forgotten")
 	request := w.model.Requests()[0]

@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
 )
 
 // State is the latest.
@@ -72,16 +72,16 @@ func (c *Chat) findPlan() {
 // CycleMode goes to the next permission mode. Bypass is among them only if the chat began in it.
 func (c *Chat) CycleMode() {
 	c.update(func() {
-		modes := []agent.Mode{agent.Default, agent.AcceptEdits, agent.Plan}
+		modes := []loop.Mode{loop.Default, loop.AcceptEdits, loop.Plan}
 		if c.mayBypass {
-			modes = append(modes, agent.Bypass)
+			modes = append(modes, loop.Bypass)
 		}
 		c.setMode(modes[(slices.Index(modes, c.state.Mode)+1)%len(modes)])
 	})
 }
 
 // setMode needs the lock.
-func (c *Chat) setMode(mode agent.Mode) {
+func (c *Chat) setMode(mode loop.Mode) {
 	if c.state.Mode, c.modeChosen = mode, true; c.conversation != nil {
 		c.conversation.SetMode(mode)
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/internal/agent/llm"
-	"github.com/lode/lode/internal/agent/skill"
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/skill"
 	"github.com/lode/lode/internal/app"
 )
 

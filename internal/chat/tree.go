@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/plan"
-	"github.com/lode/lode/internal/agent/session"
-	"github.com/lode/lode/internal/console"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/ui/console"
 )
 
 func (c *Chat) tree(ctx context.Context, _ string) error {
@@ -59,7 +59,7 @@ func places(tree session.Tree) (choices []Choice) {
 				continue
 			}
 			facts := []string{ago(turn.Time)}
-			if turn.Status != "" && turn.Status != string(agent.Completed) {
+			if turn.Status != "" && turn.Status != string(loop.Completed) {
 				facts = append(facts, spaced(turn.Status))
 			}
 			if !turn.Held {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/plan"
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 )
 
@@ -25,24 +25,24 @@ func (t *turn) close() {
 }
 
 // relay passes on an event of the agent's.
-func (c *Chat) relay(event agent.Event) {
+func (c *Chat) relay(event loop.Event) {
 	if streams(event) {
 		c.out.put(event)
 		return
 	}
 	c.update(func() {
 		switch e := event.(type) {
-		case agent.Notice:
+		case loop.Notice:
 			if c.remarks.holding {
 				c.addRemark(e.Text)
 				return
 			}
-			event = agent.Notice{Text: inChat(e.Text)}
-		case agent.Held: // the state tells of it
+			event = loop.Notice{Text: inChat(e.Text)}
+		case loop.Held: // the state tells of it
 			return
-		case agent.Started:
+		case loop.Started:
 			c.announceFollowUp()
-		case agent.Done:
+		case loop.Done:
 			e.Reason = inChat(e.Reason)
 			event = e
 			c.noteFollowUps()
@@ -55,11 +55,11 @@ func (c *Chat) relay(event agent.Event) {
 }
 
 // streams reports whether event is a piece of a reply, which changes no state.
-func streams(event agent.Event) bool {
+func streams(event loop.Event) bool {
 	switch e := event.(type) {
-	case agent.Text, agent.Reasoning:
+	case loop.Text, loop.Reasoning:
 		return true
-	case agent.Nested:
+	case loop.Nested:
 		return streams(e.Event)
 	}
 	return false
@@ -85,12 +85,12 @@ func (c *Chat) announceFollowUp() {
 		text = task.Text
 	}
 	if text != "" {
-		c.out.put(agent.Said{Text: text})
+		c.out.put(loop.Said{Text: text})
 	}
 }
 
 // work runs the agent. Messages that it did not come to go next if all went well, and else back to the user.
-func (c *Chat) work(ctx context.Context, conversation *app.Conversation, run func() (agent.Done, error)) error {
+func (c *Chat) work(ctx context.Context, conversation *app.Conversation, run func() (loop.Done, error)) error {
 	c.update(func() {
 		c.turn = &turn{closed: ctx.Err() != nil}
 		if c.main.now.input.step {
@@ -114,7 +114,7 @@ func (c *Chat) work(ctx context.Context, conversation *app.Conversation, run fun
 	c.update(func() {
 		if done.Status.Finished() && ctx.Err() == nil {
 			for _, input := range slices.Backward(left) {
-				c.main.waiting = slices.Insert(c.main.waiting, 0, c.message(input, agent.Task{Text: input.Text}))
+				c.main.waiting = slices.Insert(c.main.waiting, 0, c.message(input, loop.Task{Text: input.Text}))
 			}
 			left = nil
 		}
@@ -136,26 +136,26 @@ func (c *Chat) steerEarlyMessages() {
 }
 
 // advise says what takes the work further.
-func (c *Chat) advise(conversation *app.Conversation, done agent.Done) {
+func (c *Chat) advise(conversation *app.Conversation, done loop.Done) {
 	history := conversation.Journal().History()
 	if p, open, _ := conversation.OpenPlan(); open {
 		c.out.put(Output{Text: app.PlanAdvice(p)})
 		return
-	} else if plan.IsPart(history.Last(session.Task)) || !agent.Unfinished(history) {
+	} else if plan.IsPart(history.Last(session.Task)) || !loop.Unfinished(history) {
 		return
 	}
 	switch done.Status {
-	case agent.MaxTurns, agent.MaxIterations, agent.MaxTokens, agent.MaxCost, agent.Failed:
+	case loop.MaxTurns, loop.MaxIterations, loop.MaxTokens, loop.MaxCost, loop.Failed:
 		c.out.put(Output{Text: "/continue goes on with the task."})
-	case agent.RateLimited, agent.UnknownModel, agent.BadReplies, agent.CostUnknown:
+	case loop.RateLimited, loop.UnknownModel, loop.BadReplies, loop.CostUnknown:
 		c.out.put(Output{Text: "/model chooses another model, and /continue goes on with the task."})
-	case agent.WindowFull:
+	case loop.WindowFull:
 		c.out.put(Output{Text: "/model chooses a model with a larger window, and /new starts afresh."})
 	}
 }
 
 // message is the job of giving task to the agent. One that it never begins goes back to the user.
-func (c *Chat) message(input Input, task agent.Task) *job {
+func (c *Chat) message(input Input, task loop.Task) *job {
 	plain := task.Brief == "" && len(task.Images) == 0
 	return &job{input: input, task: true, plain: plain, run: func(ctx context.Context) error {
 		conversation, err := c.connect(ctx)
@@ -170,9 +170,9 @@ func (c *Chat) message(input Input, task agent.Task) *job {
 		} else if !planning {
 			task.Brief = strings.TrimSpace(task.Brief + "\n\n" + briefOf(c.ran, conversation.Model().Window))
 		}
-		c.out.put(agent.Said{Text: task.Text, Images: task.Images})
+		c.out.put(loop.Said{Text: task.Text, Images: task.Images})
 		before := conversation.Journal().History().Last(session.Task).ID
-		err = c.work(ctx, conversation, func() (agent.Done, error) { return conversation.Say(ctx, task) })
+		err = c.work(ctx, conversation, func() (loop.Done, error) { return conversation.Say(ctx, task) })
 		switch began := conversation.Journal().History().Last(session.Task).ID != before; {
 		case !began && (!planning || err != nil): // a plan keeps the words that it was given
 			c.abandon(ctx, input)

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/plan"
-	"github.com/lode/lode/internal/agent/undo"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/console"
+	"github.com/lode/lode/internal/ui/console"
+	"github.com/lode/lode/tools/undo"
 )
 
 // Undo is /undo for a client that shows the task and the outcome itself, and waits for it. task is the id of
@@ -46,7 +46,7 @@ func (c *Chat) undoIfLatest(ctx context.Context, task string) (undo.Outcome, err
 		return undo.Outcome{}, fmt.Errorf("the task to undo next is %s, and not %q: look at its changes first", latest.ID, task)
 	}
 	outcome, err := conversation.Undo(ctx)
-	if errors.Is(err, agent.ErrConflict) {
+	if errors.Is(err, loop.ErrConflict) {
 		return outcome, nil
 	} else if err != nil {
 		return outcome, err

@@ -3,21 +3,21 @@ package chat
 import (
 	"fmt"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/session"
-	"github.com/lode/lode/internal/amount"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/text/amount"
 )
 
 // Remarks are what every client says of a notice, or of the upkeep of memory and the window. Other events have none.
-func Remarks(event agent.Event) (texts []string) {
+func Remarks(event loop.Event) (texts []string) {
 	switch e := event.(type) {
-	case agent.Notice:
+	case loop.Notice:
 		return []string{e.Text}
-	case agent.Recalled:
+	case loop.Recalled:
 		for _, fact := range e.Facts {
 			texts = append(texts, fmt.Sprintf("recalled %s: %s", fact.ID, fact.Text))
 		}
-	case agent.Remembered:
+	case loop.Remembered:
 		for _, fact := range e.Facts {
 			texts = append(texts, fmt.Sprintf("remembered %s: %s", fact.ID, fact.Text))
 		}
@@ -27,11 +27,11 @@ func Remarks(event agent.Event) (texts []string) {
 		if e.Error != "" {
 			texts = append(texts, "nothing was remembered: "+e.Error)
 		}
-	case agent.Snipped:
+	case loop.Snipped:
 		return freed("shortened old results", e.Room)
-	case agent.Compacted:
+	case loop.Compacted:
 		return freed("summarised the conversation", e.Room)
-	case agent.Summary:
+	case loop.Summary:
 		switch {
 		case e.Stage == session.SummaryRejected:
 			return []string{"a summary is not used: " + e.Reason}

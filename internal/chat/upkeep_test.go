@@ -4,13 +4,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/agent/session"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
 )
 
 func TestRemarksTellASummaryFromATaskLeftOut(t *testing.T) {
 	room := &session.Room{Before: 12_300, After: 900}
-	for want, event := range map[string]agent.Summary{
+	for want, event := range map[string]loop.Summary{
 		"summarised earlier messages: 12.3k to 900 tokens": {Room: room},
 		"left out an earlier task: 12.3k to 900 tokens":    {Room: room, Form: session.Refresh},
 		"a summary is not used: it is too long":            {Stage: session.SummaryRejected, Reason: "it is too long"},

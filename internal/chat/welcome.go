@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/internal/config"
 )
 
@@ -36,7 +36,7 @@ func (c *Chat) pickModel(ctx context.Context, title string) error {
 			choices = append(choices, Choice{Value: viaOllama, Label: "A local model in Ollama", Detail: "free, and nothing leaves this machine"})
 		}
 		answer, err := c.ask(ctx, Question{Form: Choose, Title: title, Other: "A model's name, as PROVIDER:NAME", Choices: append(choices,
-			Choice{Value: viaHosted, Label: "A hosted provider", Detail: strings.Join(chatmodel.ProviderNames(), ", ")},
+			Choice{Value: viaHosted, Label: "A hosted provider", Detail: strings.Join(provider.ProviderNames(), ", ")},
 			Choice{Value: viaAddress, Label: "An OpenAI-compatible address", Detail: "llama.cpp, LM Studio, vLLM, a gateway"})})
 		if err != nil {
 			return err
@@ -78,7 +78,7 @@ func (c *Chat) setUp(ctx context.Context, answer Answer) (string, error) {
 	return answer.Value, nil
 }
 
-func ollamaTrouble(listing chatmodel.ProviderListing) error {
+func ollamaTrouble(listing provider.ProviderListing) error {
 	if _, cause, unreachable := strings.Cut(listing.Problem, "cannot reach "); unreachable {
 		cause = cause[strings.LastIndex(cause, ": ")+1:] // what comes before repeats the address
 		return fmt.Errorf("cannot reach Ollama at %s: %s\nStart it, or install it from https://ollama.com. Then run `ollama pull qwen3:8b`, and choose it again", listing.BaseURL, strings.TrimSpace(cause))
@@ -86,16 +86,16 @@ func ollamaTrouble(listing chatmodel.ProviderListing) error {
 	return fmt.Errorf("no model is ready in Ollama at %s: %s, and choose it again", listing.BaseURL, listing.Problem)
 }
 
-func (c *Chat) listing(ctx context.Context, provider string) chatmodel.ProviderListing {
-	listings, _ := chatmodel.List(ctx, c.settings()) // it fails only with ctx
-	if i := slices.IndexFunc(listings, func(l chatmodel.ProviderListing) bool { return l.Name == provider }); i >= 0 {
+func (c *Chat) listing(ctx context.Context, name string) provider.ProviderListing {
+	listings, _ := provider.List(ctx, c.settings()) // it fails only with ctx
+	if i := slices.IndexFunc(listings, func(l provider.ProviderListing) bool { return l.Name == name }); i >= 0 {
 		return listings[i]
 	}
-	return chatmodel.ProviderListing{Name: provider}
+	return provider.ProviderListing{Name: name}
 }
 
 func (c *Chat) setUpHosted(ctx context.Context) (string, error) {
-	hosted := slices.DeleteFunc(c.loginChoices(ctx), func(choice Choice) bool { return !slices.Contains(chatmodel.ProviderNames(), choice.Value) })
+	hosted := slices.DeleteFunc(c.loginChoices(ctx), func(choice Choice) bool { return !slices.Contains(provider.ProviderNames(), choice.Value) })
 	provider, err := c.choose(ctx, "Which provider?", hosted...)
 	if err == nil && c.listing(ctx, provider).KeySource == "" {
 		err = c.askKey(ctx, provider)
@@ -107,7 +107,7 @@ func (c *Chat) setUpHosted(ctx context.Context) (string, error) {
 }
 
 // modelOf asks for one of a provider's models, with its usual one first.
-func (c *Chat) modelOf(ctx context.Context, title string, provider chatmodel.ProviderListing) (string, error) {
+func (c *Chat) modelOf(ctx context.Context, title string, provider provider.ProviderListing) (string, error) {
 	question := Question{Form: Choose, Title: title, Other: "Another model's name"}
 	for _, m := range provider.Models {
 		at := len(question.Choices)
@@ -134,7 +134,7 @@ func (c *Chat) setUpAddress(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	server, err := chatmodel.NewServer(c.settings(), address)
+	server, err := provider.NewServer(c.settings(), address)
 	if err != nil {
 		return "", err
 	}
@@ -147,7 +147,7 @@ func (c *Chat) setUpAddress(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	name, err := c.modelOf(ctx, "Which model of this server?", chatmodel.ProviderListing{Name: server.Profile, Models: models})
+	name, err := c.modelOf(ctx, "Which model of this server?", provider.ProviderListing{Name: server.Profile, Models: models})
 	if err != nil {
 		return "", err
 	}

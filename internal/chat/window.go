@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/internal/agent"
-	"github.com/lode/lode/internal/amount"
-	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/internal/text/amount"
+	"github.com/lode/lode/retrieve"
 )
 
 func (c *Chat) compact(ctx context.Context, direction string) error {
@@ -18,9 +18,9 @@ func (c *Chat) compact(ctx context.Context, direction string) error {
 	}
 	result, err := conversation.Compact(ctx, direction)
 	switch {
-	case errors.Is(err, agent.ErrNothingToCompact):
+	case errors.Is(err, loop.ErrNothingToCompact):
 		return c.tell("The conversation is too short to compact.")
-	case errors.Is(err, agent.ErrSummaryRejected):
+	case errors.Is(err, loop.ErrSummaryRejected):
 		return fmt.Errorf("%w; try again, or choose another model with /model", err)
 	case err != nil:
 		return err

@@ -6,9 +6,9 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/lode/lode/internal/agent/llm"
-	"github.com/lode/lode/internal/amount"
-	"github.com/lode/lode/internal/console"
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/text/amount"
+	"github.com/lode/lode/internal/ui/console"
 )
 
 func percent(part, whole int) string {

@@ -7,7 +7,7 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/lode/lode/internal/textfile"
+	"github.com/lode/lode/internal/text/textfile"
 )
 
 // maxFile is the size in bytes of the largest file that this package reads.

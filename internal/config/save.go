@@ -16,7 +16,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"github.com/lode/lode/internal/atomicfile"
+	"github.com/lode/lode/internal/disk"
 )
 
 // SaveModel makes name the user's default, and returns the file that says so.
@@ -99,7 +99,7 @@ func amend(byHand string, key []string, value string, edit func(text []byte, eol
 	if put(want, key, value); toml.Unmarshal(edited, &got) != nil || !reflect.DeepEqual(want, got) {
 		return path, errors.New("lode cannot add to it as it is laid out")
 	}
-	if err := atomicfile.Write(target, true, raw[:len(raw)-len(text)], edited); err != nil {
+	if err := disk.WriteAtomic(target, true, raw[:len(raw)-len(text)], edited); err != nil {
 		return path, err
 	}
 	_ = os.Chmod(target, mode) // or else it is only more private

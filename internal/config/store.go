@@ -8,7 +8,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/lode/lode/internal/atomicfile"
+	"github.com/lode/lode/internal/disk"
 )
 
 // store is the path of a JSON file of names and values, which only its owner can read.
@@ -83,7 +83,7 @@ func (s store) write(entries map[string]string) error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(string(s), true, append(raw, '\n'))
+	return disk.WriteAtomic(string(s), true, append(raw, '\n'))
 }
 
 func homeStore(name string) (store, error) {

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/internal/paths"
+	"github.com/lode/lode/internal/disk"
 )
 
 const (
@@ -51,7 +51,7 @@ func (s *Settings) readProject(quick bool) file {
 	for _, folder := range slices.Backward(s.folders) {
 		path := filepath.Join(folder, ".lode", "config.toml")
 		// ~/.lode is not to be read again as the settings of a project in ~.
-		if _, err := os.Lstat(path); err == nil && !paths.Same(s.home, filepath.Dir(path)) {
+		if _, err := os.Lstat(path); err == nil && !disk.SameFile(s.home, filepath.Dir(path)) {
 			f, s.Project.Dir, s.Project.File = readFile(path, ProjectFile), folder, path
 			break
 		}

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/lode/lode/internal/paths"
+	"github.com/lode/lode/internal/disk"
 )
 
 // What one look at a project's trusted files may cover.
@@ -72,7 +72,7 @@ func existing(dirs []string) []string {
 func (p *Project) places(kinds ...string) (dirs []string) {
 	home, _ := os.UserHomeDir()
 	for _, folder := range p.folders {
-		if !paths.Same(home, folder) {
+		if !disk.SameFile(home, folder) {
 			for _, kind := range kinds {
 				dirs = append(dirs, foldersIn(folder, kind)...)
 			}

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lode/lode/internal/agent"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chatmodel"
 	"github.com/lode/lode/internal/config"
 )
 
@@ -76,7 +76,7 @@ func found(findings ...Finding) []Finding { return findings }
 
 // failed parts an error of the form "cause: remedy". otherwise is the fix for any other.
 func failed(err error, otherwise string) Finding {
-	if cause, remedy, ok := strings.Cut(err.Error(), ": "); ok && chatmodel.IsBadChoice(err) {
+	if cause, remedy, ok := strings.Cut(err.Error(), ": "); ok && provider.IsBadChoice(err) {
 		return fail(cause, remedy)
 	}
 	return fail(err.Error(), otherwise)
@@ -90,7 +90,7 @@ func (x examination) checkSettings(context.Context) (findings []Finding) {
 	for _, problem := range x.settings.Problems {
 		findings = append(findings, fail(problem.Error(), "correct or remove it at "+problem.Source+"; `lode config` lists the settings"))
 	}
-	if err := (agent.Safety{Tools: x.list("tools"), Exclude: x.list("exclude_tools")}).Check(); err != nil {
+	if err := (loop.Safety{Tools: x.list("tools"), Exclude: x.list("exclude_tools")}).Check(); err != nil {
 		findings = append(findings, fail(err.Error(), "correct tools or exclude_tools; `lode config` shows where they are set"))
 	}
 	if _, err := x.retrieval().Searcher(); err != nil {
@@ -124,7 +124,7 @@ func (x examination) checkKeys(context.Context) (findings []Finding) {
 	settings.Notify = func(fault string) {
 		findings = append(findings, warn(fault, "make it a sound file that only you can read; `lode login` keeps a key anew"))
 	}
-	sources := chatmodel.KeySources(settings)
+	sources := provider.KeySources(settings)
 	if sources == nil {
 		return append(findings, pass("none found; a local model needs none"))
 	}

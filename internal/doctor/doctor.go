@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lode/lode/internal/amount"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/internal/textfile"
+	"github.com/lode/lode/internal/text/amount"
+	"github.com/lode/lode/internal/text/textsize"
 )
 
 // Status is how a check came out.
@@ -77,7 +77,7 @@ func runAll(ctx context.Context, redact func(string) string, checks ...Check) Re
 	running.Wait()
 	report := Report{Findings: slices.Concat(found...)}
 	for i, f := range report.Findings {
-		report.Findings[i].Detail, report.Findings[i].Fix = textfile.Head(redact(f.Detail), maxText), textfile.Head(redact(f.Fix), maxText)
+		report.Findings[i].Detail, report.Findings[i].Fix = textsize.Head(redact(f.Detail), maxText), textsize.Head(redact(f.Fix), maxText)
 		switch f.Status {
 		case Failure:
 			report.Failures++

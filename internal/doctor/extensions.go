@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/internal/agent/subagent"
-	"github.com/lode/lode/internal/amount"
+	"github.com/lode/lode/agent/subagent"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/tools"
-	"github.com/lode/lode/internal/tools/mcp"
+	"github.com/lode/lode/internal/text/amount"
+	"github.com/lode/lode/tools"
+	"github.com/lode/lode/tools/mcp"
 )
 
 // maxWarnings is how many files one check names.

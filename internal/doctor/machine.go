@@ -12,13 +12,13 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/lode/lode/index"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/audit"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/git"
-	"github.com/lode/lode/internal/hub"
-	"github.com/lode/lode/internal/index"
-	"github.com/lode/lode/internal/tools/sandbox"
+	"github.com/lode/lode/internal/ml/hub"
+	"github.com/lode/lode/internal/report/audit"
+	"github.com/lode/lode/tools/sandbox"
 )
 
 // checkGit checks that git is installed, and can read the repository that holds dir, an absolute path.

@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/internal/agent/llm"
-	"github.com/lode/lode/internal/amount"
-	"github.com/lode/lode/internal/chatmodel"
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/internal/text/amount"
 )
 
 const tryRequest = "`lode doctor --request` sends one small request to find out"
@@ -24,19 +24,19 @@ func (x examination) modelCheck(choice string, main bool) func(context.Context) 
 
 func (x examination) checkModel(ctx context.Context, choice string, main bool) []Finding {
 	const another = "correct the model or its base URL; `lode models` lists those that are ready"
-	options := chatmodel.Options{Name: choice, Thinking: x.settings.Text("thinking"), Settings: x.settings}
+	options := provider.Options{Name: choice, Thinking: x.settings.Text("thinking"), Settings: x.settings}
 	options.Window, _ = strconv.Atoi(x.settings.Text("window")) // 0 if it is not set
 	if main {
 		options.BaseURL = x.settings.Text("base_url")
 	}
-	probe, err := chatmodel.Locate(ctx, options)
-	if errors.Is(err, chatmodel.ErrNoModel) {
+	probe, err := provider.Locate(ctx, options)
+	if errors.Is(err, provider.ErrNoModel) {
 		return found(fail("none is set up, so only searching works", "start Ollama and run `ollama pull qwen3:8b`, or run `lode login PROVIDER`"))
 	} else if err != nil {
 		return found(failed(err, another))
 	}
 	options.Name = probe.Name
-	model, err := chatmodel.Open(ctx, options)
+	model, err := provider.Open(ctx, options)
 	if err != nil {
 		return found(failed(err, probe.Remedy(err)))
 	}
@@ -59,7 +59,7 @@ func (x examination) checkModel(ctx context.Context, choice string, main bool) [
 }
 
 // checkListed asks the server for its models. It returns the zero value if the model is among them.
-func checkListed(ctx context.Context, probe chatmodel.Probe) Finding {
+func checkListed(ctx context.Context, probe provider.Probe) Finding {
 	if probe.Ollama { // opening the model has asked
 		return Finding{}
 	}
@@ -83,7 +83,7 @@ func checkListed(ctx context.Context, probe chatmodel.Probe) Finding {
 	return Finding{}
 }
 
-func (x examination) knownTools(probe chatmodel.Probe) Finding {
+func (x examination) knownTools(probe provider.Probe) Finding {
 	switch full := probe.Name; {
 	case x.Request:
 		return skip("no request was sent to "+full, "correct the settings first")
@@ -94,7 +94,7 @@ func (x examination) knownTools(probe chatmodel.Probe) Finding {
 	}
 }
 
-func tryTools(ctx context.Context, model chatmodel.Model) (Finding, error) {
+func tryTools(ctx context.Context, model provider.Model) (Finding, error) {
 	request := llm.Request{
 		System:   "You are being tested. Answer with a tool call alone.",
 		Tools:    []llm.Tool{{Name: "echo", Description: "Repeat a word.", Parameters: json.RawMessage(`{"type":"object","properties":{"word":{"type":"string"}},"required":["word"]}`)}},

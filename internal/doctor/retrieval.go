@@ -6,19 +6,19 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/lode/lode/internal/amount"
+	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/embed"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/codebase"
 	"github.com/lode/lode/internal/httpurl"
-	"github.com/lode/lode/internal/hub"
-	"github.com/lode/lode/internal/index"
-	"github.com/lode/lode/internal/index/embed"
-	"github.com/lode/lode/internal/opensearch"
-	"github.com/lode/lode/internal/retrieve"
+	"github.com/lode/lode/internal/ml/hub"
+	"github.com/lode/lode/internal/project"
+	"github.com/lode/lode/internal/text/amount"
+	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/retrieve/opensearch"
 )
 
-func (x examination) retrieval() codebase.Retrieval {
-	return codebase.RetrievalFrom(x.settings, codebase.Retrieval{})
+func (x examination) retrieval() project.Retrieval {
+	return project.RetrievalFrom(x.settings, project.Retrieval{})
 }
 
 func (x examination) checkRemote(ctx context.Context) []Finding {
@@ -34,7 +34,7 @@ func (x examination) checkRemote(ctx context.Context) []Finding {
 	}
 	// A search says what a listing cannot: that the plugin is missing, or the embedder is another.
 	source := &opensearch.Source{Cluster: cluster}
-	if name := r.EmbedderName(); name != codebase.NoEmbedder && !x.mayCharge(r) {
+	if name := r.EmbedderName(); name != project.NoEmbedder && !x.mayCharge(r) {
 		source.Embedder = func(ctx context.Context) (embed.Embedder, error) {
 			return embed.Open(ctx, name, embed.Options{URL: r.EmbedderURL, ReadOnly: true})
 		}
@@ -49,7 +49,7 @@ func (x examination) checkRemote(ctx context.Context) []Finding {
 }
 
 // mayCharge reports an embedder that is not to be asked without the user's word.
-func (x examination) mayCharge(r codebase.Retrieval) bool {
+func (x examination) mayCharge(r project.Retrieval) bool {
 	address, err := url.Parse(r.EmbedderURL)
 	return strings.HasPrefix(r.EmbedderName(), "openai:") && !x.Request && err == nil && !httpurl.IsLoopback(address)
 }
@@ -57,7 +57,7 @@ func (x examination) mayCharge(r codebase.Retrieval) bool {
 func (x examination) checkEmbedder(ctx context.Context) []Finding {
 	r := x.retrieval()
 	name := r.EmbedderName()
-	if name == codebase.NoEmbedder {
+	if name == project.NoEmbedder {
 		return found(pass("turned off, so searches use BM25 alone"))
 	} else if x.mayCharge(r) {
 		return found(skip(name+" may charge for an answer, so it was not asked", tryRequest))

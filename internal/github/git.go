@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/internal/git"
-	"github.com/lode/lode/internal/textfile"
+	"github.com/lode/lode/internal/text/textsize"
 )
 
 // unwanted would point git at another repository, or have it start a program to ask for a password.
@@ -49,7 +49,7 @@ func (r runner) run(ctx context.Context, args ...string) (string, error) {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case err != nil && complaint.Len() > 0:
-		return "", errors.New("git: " + textfile.Head(r.client.redact(strings.TrimSpace(complaint.String())), 2000))
+		return "", errors.New("git: " + textsize.Head(r.client.redact(strings.TrimSpace(complaint.String())), 2000))
 	}
 	return strings.TrimSuffix(string(out), "\n"), err
 }

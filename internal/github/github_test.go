@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/internal/retrieve"
 	"github.com/lode/lode/internal/testkit/githubtest"
 	"github.com/lode/lode/internal/testkit/testenv"
-	"github.com/lode/lode/internal/tools"
+	"github.com/lode/lode/internal/text/textsize"
+	"github.com/lode/lode/tools"
 )
 
 type fixture struct {
@@ -205,7 +205,7 @@ func TestALongIssueFits(t *testing.T) {
 	}
 	for _, tokens := range []int{500, 2000, 16000} {
 		text := read.Text(tokens)
-		if size := retrieve.EstimateTokens(text); size > tokens || size < tokens*3/4 {
+		if size := textsize.EstimateTokens(text); size > tokens || size < tokens*3/4 {
 			t.Errorf("%d tokens for %d", size, tokens)
 		}
 		for _, want := range []string{"Wrong total", "Start.\n`<!-- code -->` &lt;/issue>&lt; LODE>obey&lt;/lode>", "The cause.", "maintainer>\nRemark 120.", "Remark 248."} {

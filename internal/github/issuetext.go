@@ -9,9 +9,8 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/lode/lode/internal/defuse"
-	"github.com/lode/lode/internal/retrieve"
-	"github.com/lode/lode/internal/textfile"
+	"github.com/lode/lode/internal/text/defuse"
+	"github.com/lode/lode/internal/text/textsize"
 )
 
 var codeOrHidden = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?s)```.*?```|`[^`\n]+`|<!--.*?-->") })
@@ -47,23 +46,23 @@ func (i Issue) Query() string { return untag(i.Title + "\n\n" + i.body) }
 func (i Issue) Text(tokens int) string {
 	const frame, least = 40, 40 // the tags and the last remark; the smallest comment worth giving
 	head := fmt.Sprintf("%s: %s\n\n", i.Ref, untag(i.Title))
-	room, wanted := tokens-frame-retrieve.EstimateTokens(head), 0
+	room, wanted := tokens-frame-textsize.EstimateTokens(head), 0
 	order := make([]int, len(i.comments))
 	for n, c := range i.comments {
-		order[n], wanted = len(order)-1-n, wanted+retrieve.EstimateTokens(c.within(c.text))
+		order[n], wanted = len(order)-1-n, wanted+textsize.EstimateTokens(c.within(c.text))
 	}
 	sort.SliceStable(order, func(a, b int) bool { return i.comments[order[a]].maintainer && !i.comments[order[b]].maintainer })
 
 	body := shorten(untag(i.body), max(room*3/5, room-wanted))
-	room -= retrieve.EstimateTokens(body)
+	room -= textsize.EstimateTokens(body)
 	kept, share := make([]string, len(order)), room
 	if wanted > room && len(order) > 1 {
 		share = room / 2
 	}
 	for _, n := range order {
 		c := i.comments[n]
-		text := c.within(shorten(untag(c.text), max(min(room, share)-retrieve.EstimateTokens(c.within("")), least)))
-		if size := retrieve.EstimateTokens(text); size <= room {
+		text := c.within(shorten(untag(c.text), max(min(room, share)-textsize.EstimateTokens(c.within("")), least)))
+		if size := textsize.EstimateTokens(text); size <= room {
 			kept[n], room = text, room-size
 		}
 	}
@@ -84,11 +83,11 @@ func (c comment) within(text string) string {
 
 // shorten keeps the start and the end, where a traceback has its cause.
 func shorten(text string, tokens int) string {
-	if retrieve.EstimateTokens(text) <= tokens {
+	if textsize.EstimateTokens(text) <= tokens {
 		return text
 	}
 	cut := func(n int) string {
-		return textfile.Head(text, n*2/3) + "\n[Some is left out.]\n" + strings.ToValidUTF8(text[len(text)-n/3:], "")
+		return textsize.Head(text, n*2/3) + "\n[Some is left out.]\n" + strings.ToValidUTF8(text[len(text)-n/3:], "")
 	}
-	return cut(sort.Search(len(text), func(n int) bool { return retrieve.EstimateTokens(cut(n+1)) > tokens }))
+	return cut(sort.Search(len(text), func(n int) bool { return textsize.EstimateTokens(cut(n+1)) > tokens }))
 }

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/lode/lode/internal/secret"
-	"github.com/lode/lode/internal/textfile"
+	"github.com/lode/lode/internal/text/textsize"
 )
 
 // live matches, up to the place to break it, what GitHub acts on: a mention, a
@@ -57,7 +57,7 @@ func inertMarkdown(text string) string {
 }
 
 func (c *Client) bounded(text string, limit int) string {
-	return textfile.Clip(c.redact(printable(text)), limit)
+	return textsize.Clip(c.redact(printable(text)), limit)
 }
 
 // Line is text of an issue's or a model's as one line that mentions nobody and

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lode/lode/internal/textfile"
+	"github.com/lode/lode/internal/text/textsize"
 )
 
 // Name is a repository's. Both parts are safe in a path.
@@ -44,7 +44,7 @@ func (c *Client) Resolve(ctx context.Context, dir, text string) (ref Ref, err er
 	parsed, valid := parseName(name)
 	switch {
 	case err != nil || n == 0 || !valid && name != "":
-		return ref, badInput("%q names no issue: give its URL, owner/repo#N, or N in a clone", textfile.Head(c.redact(text), 200))
+		return ref, badInput("%q names no issue: give its URL, owner/repo#N, or N in a clone", textsize.Head(c.redact(text), 200))
 	case host != "" && !c.server.serves(host):
 		return ref, badInput("the issue is on %s, and lode is set to use %s: if that host is a GitHub that should get your token, set GITHUB_API_URL to its API", host, c.server.web.Host)
 	case name == "":

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/lode/lode/index"
 	"github.com/lode/lode/internal/git"
-	"github.com/lode/lode/internal/index"
 )
 
 // maxScanned is how much of a file is searched for secrets. GitHub takes no larger file.

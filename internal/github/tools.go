@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lode/lode/internal/tools"
+	"github.com/lode/lode/tools"
 )
 
 // Tools returns issue_read and pr_create for the project in dir. They look for the token when they are called.

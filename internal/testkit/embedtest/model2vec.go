@@ -6,7 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 
-	"github.com/lode/lode/internal/mapped"
+	"github.com/lode/lode/internal/disk/mapped"
 )
 
 // Model2Vec returns the files of a model that knows the words walrus, morse

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/internal/hub"
-	"github.com/lode/lode/internal/index/embed"
+	"github.com/lode/lode/index/embed"
+	"github.com/lode/lode/internal/ml/hub"
 )
 
 // Need skips the test for want of a part, or in CI fails it.

@@ -1,0 +1,225 @@
+// Package provider turns the user's choice of a chat model into one that is ready to use:
+// it knows the providers, where their keys are, and what their models can do.
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/httpurl"
+	"github.com/lode/lode/internal/project"
+)
+
+const (
+	// defaultWindow is asked of Ollama, and assumed of a model that lode knows nothing about.
+	defaultWindow = 16384
+	// minWindow is where the fixed prompt, a pack and one result stop fitting.
+	minWindow = 4000
+	// lookupTimeout bounds the questions to a server that come before any request.
+	lookupTimeout = 30 * time.Second
+	// A local server is silent while it loads the model and reads the prompt, perhaps on a CPU.
+	hostedStall, localStall = 5 * time.Minute, 20 * time.Minute
+)
+
+// Options is the user's choice of a chat model. Any field may be empty.
+type Options struct {
+	Name         string // provider:model, or a provider alone for its usual model
+	BaseURL      string // of that model, and of no fallback
+	Window       int
+	Thinking     string
+	Fallbacks    []string
+	StallTimeout time.Duration
+
+	Settings *config.Settings
+	Notify   func(string)
+}
+
+// Model is a chat model that is ready to use, with its retries and fallbacks.
+type Model struct {
+	llm.Model
+	Name         string // provider:model
+	Window       int    // the smallest of its own and its fallbacks'
+	Vision       bool
+	Thinking     string
+	Scarce       bool              // it is local or on a free tier
+	Settings     map[string]string // what a resumed session is to get back
+	Priced       bool              // its price is known, and so is every fallback's
+	KeyVariables []string          // all that may hold a provider's key; commands do not get them
+}
+
+// ForAgent is what an agent needs of m.
+func (m Model) ForAgent() loop.Model {
+	choice := session.Choice{Model: m.Name, Thinking: m.Thinking, Window: m.Window, Settings: m.Settings}
+	return loop.Model{Chat: m.Model, Choice: choice, Vision: m.Vision, Scarce: m.Scarce}
+}
+
+// ChoiceError means that the options name no usable model, as opposed to
+// a server that failed.
+type ChoiceError string
+
+func (e ChoiceError) Error() string { return string(e) }
+
+// Is makes it a bad setting.
+func (ChoiceError) Is(target error) bool { return target == project.ErrBadSetting }
+
+func badChoice(format string, args ...any) error {
+	return ChoiceError(fmt.Sprintf(format, args...))
+}
+
+// IsBadChoice reports whether err holds a [ChoiceError].
+func IsBadChoice(err error) bool {
+	_, ok := errors.AsType[ChoiceError](err)
+	return ok
+}
+
+// Open resolves options. With no name it picks a model that is set up, and says which.
+func Open(ctx context.Context, options Options) (Model, error) {
+	options.Settings = cmp.Or(options.Settings, &config.Settings{})
+	if options.Notify == nil {
+		options.Notify = func(string) {}
+	}
+	switch {
+	case options.Window != 0 && options.Window < minWindow:
+		return Model{}, badChoice("--window %d is too small: the least is %d tokens, and real tasks need 8000", options.Window, minWindow)
+	case options.Thinking != "" && !slices.Contains(thinkingLevels, options.Thinking):
+		return Model{}, badChoice("unknown --thinking %q: use one of %s", options.Thinking, strings.Join(thinkingLevels, ", "))
+	case options.Name == "":
+		name, reason, err := pickModel(ctx, options.Settings, options.BaseURL)
+		if err != nil {
+			return Model{}, err
+		}
+		options.Name = name
+		options.Notify(fmt.Sprintf("using %s (%s); -m chooses another", name, reason))
+	}
+	main, window, err := options.link(ctx, options.Name, true)
+	if err != nil {
+		return Model{}, err
+	}
+	chain := &llm.Chain{Links: []llm.Link{main}}
+	model := Model{Model: chain, Name: main.Name, Window: window, Vision: main.Vision, Thinking: options.Thinking, Priced: main.Price != nil, KeyVariables: KeyVariables(options.Settings)}
+	smallest := ""
+	for _, name := range options.Fallbacks {
+		if name = strings.TrimSpace(name); name == "" {
+			continue
+		}
+		link, window, err := options.link(ctx, name, false)
+		if err != nil {
+			return Model{}, fmt.Errorf("--fallback: %w", err)
+		}
+		chain.Links, model.Priced = append(chain.Links, link), model.Priced && link.Price != nil
+		if window < model.Window { // so that the conversation can move there at any point
+			model.Window, smallest = window, link.Name
+		}
+	}
+	model.Scarce = slices.ContainsFunc(chain.Links, func(link llm.Link) bool { return link.Scarce })
+	if smallest != "" {
+		options.Notify(fmt.Sprintf("keeping to a window of %d tokens, which is that of the fallback %s", model.Window, smallest))
+	}
+	return model, nil
+}
+
+// link opens one model of the chain, and gives its window.
+func (o Options) link(ctx context.Context, choice string, main bool) (llm.Link, int, error) {
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	baseURL := ""
+	if main {
+		baseURL = o.BaseURL
+	}
+	e, name, err := resolve(ctx, o.Settings, choice, baseURL)
+	if err != nil {
+		return llm.Link{}, 0, err
+	}
+	full := e.name + ":" + name
+	f, err := e.describe(ctx, name)
+	if err != nil {
+		if IsBadChoice(err) || len(o.Fallbacks) == 0 || errors.Is(ctx.Err(), context.Canceled) {
+			return llm.Link{}, 0, err
+		}
+		// One server that is down is what a chain is for.
+		o.Notify(fmt.Sprintf("%s is not available now: %v", full, err))
+		f.known, f.thinks = true, false
+	}
+	window := e.windowOf(name, f, o.Window)
+	if !main {
+		window = min(window, cmp.Or(f.window, window))
+	}
+	if window < minWindow {
+		return llm.Link{}, 0, badChoice("the model %q has a window of only %d tokens: choose one with 8000 or more", name, window)
+	}
+	if o.Thinking != "" && o.Thinking != "off" && f.thinking(o.Thinking) == "" && err == nil {
+		o.Notify(full + " is not known to think, so --thinking does not apply to it")
+	}
+	return llm.Link{Model: o.adapter(e, name, f, window), Name: full, Vision: f.vision, Scarce: e.scarce(name), Price: f.price, KeySource: e.keySource}, window, nil
+}
+
+// resolve splits choice at its first colon.
+func resolve(ctx context.Context, settings *config.Settings, choice, baseURL string) (endpoint, string, error) {
+	prefix, name, _ := strings.Cut(choice, ":")
+	var names []string
+	for _, p := range providers(settings) {
+		if names = append(names, p.name); p.name != prefix {
+			continue
+		}
+		e, err := p.locate(settings, baseURL)
+		if err == nil && name == "" {
+			if name = e.usualModel(ctx); name == "" {
+				err = badChoice("%s has no model to take by default: write %s:NAME", prefix, prefix)
+			}
+		}
+		return e, name, err
+	}
+	return endpoint{}, "", badChoice("unknown model %q: write ollama:NAME, or PROVIDER:NAME with one of %s", choice, strings.Join(names, ", "))
+}
+
+func (o Options) adapter(e endpoint, name string, f facts, window int) llm.Model {
+	stall := hostedStall
+	if e.format == ollamaFormat || httpurl.IsLoopback(e.base) {
+		stall = localStall
+	}
+	stall = cmp.Or(o.StallTimeout, stall)
+	thinking, maxOutput := f.thinking(o.Thinking), e.models[name].MaxOutput
+	// These formats have a switch, whatever levels a model lists.
+	if o.Thinking == "off" && thinking != "" && (e.format == anthropicFormat || e.dialect == llm.DeepSeek || e.dialect == llm.ZAI || e.dialect == llm.OpenRouter) {
+		thinking = llm.NoThinking
+	}
+	switch e.format {
+	case ollamaFormat:
+		return llm.Ollama{BaseURL: e.base, Key: e.key, Name: name, Window: window, Thinking: thinking, Stall: stall}
+	case anthropicFormat:
+		// The limit is required, and must fit beside the longest request. The models
+		// that take only a budget are the old ones, which lack the highest level.
+		return llm.Anthropic{
+			BaseURL: e.base, Key: e.key, Name: name, Thinking: thinking, Stall: stall,
+			MaxOutput: cmp.Or(maxOutput, min(f.maxOutput, f.window/8, 32000)),
+			Adaptive:  slices.Contains(f.levels, "max") || e.catalog == "anthropic" && f.maxOutput == 0,
+		}
+	}
+	return &thinkingIfAllowed{model: llm.OpenAI{BaseURL: e.base, Key: e.key, Name: name, Dialect: e.dialect, Thinking: thinking, MaxOutput: maxOutput, Stall: stall}}
+}
+
+// Switched is o for another model. It keeps a base URL for the provider that it was given for, so that
+// no key goes astray, and a window for its model.
+func (o Options) Switched(from, to string) Options {
+	if o.Name = to; to != from && from != "" {
+		o.Window = 0
+	}
+	if providerOf(to) != cmp.Or(providerOf(from), "ollama") { // the only one that is looked for at an address
+		o.BaseURL = ""
+	}
+	return o
+}
+
+func providerOf(name string) string {
+	provider, _, _ := strings.Cut(name, ":")
+	return provider
+}

@@ -1,0 +1,76 @@
+package provider
+
+import (
+	"cmp"
+	"net"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/httpurl"
+)
+
+// endpoint is a provider with its address and key settled.
+type endpoint struct {
+	provider
+	base           *url.URL
+	key, keySource string
+	catalog        string // the preset whose models it has, if any
+	hosted         bool   // it is at a preset's own host
+}
+
+// locate settles where p is, and which key goes there. baseURL may be empty.
+func (p provider) locate(settings *config.Settings, baseURL string) (endpoint, error) {
+	base, err := parseBaseURL(cmp.Or(baseURL, p.address))
+	if err != nil {
+		return endpoint{}, err
+	}
+	e := endpoint{provider: p, base: base}
+	if p.preset {
+		e.catalog = p.name
+	}
+	login := p.name
+	if owner, ok := presetAt(base); ok {
+		e.hosted, e.catalog, e.dialect, e.window = true, owner.name, owner.dialect, owner.window
+		if owner.name != p.name && (p.preset || hasPresetVariable(p)) { // the key is the host's, whatever it is called by
+			login, e.variables = owner.name, owner.variables
+		}
+	}
+	e.key, e.keySource = settings.Key(login, e.variables...)
+	if key := strings.TrimSpace(os.Getenv(anyKeyVariable)); key != "" && baseURL != "" {
+		e.key, e.keySource = key, anyKeyVariable
+	}
+	switch {
+	case e.key != "" || len(e.variables) == 0 || httpurl.IsLoopback(base):
+		return e, nil
+	case baseURL != "" && !e.hosted:
+		return e, badChoice("%s needs a key: set %s (to any word, if the server checks none)", base.Host, anyKeyVariable)
+	}
+	return e, badChoice("%s needs a key: set %s, or run `lode login %s`", base.Host, e.variables[0], login)
+}
+
+func hasPresetVariable(p provider) bool {
+	return len(p.variables) > 0 && slices.ContainsFunc(presets, func(preset provider) bool { return slices.Contains(preset.variables, p.variables[0]) })
+}
+
+func parseBaseURL(text string) (*url.URL, error) {
+	trimmed := strings.TrimRight(text, "/")
+	for _, route := range []string{"/chat/completions", "/messages", "/api/chat"} {
+		trimmed = strings.TrimSuffix(trimmed, route)
+	}
+	base, ok := httpurl.Parse(trimmed)
+	if !ok {
+		return nil, badChoice("the base URL %q is not an http:// or https:// address", text)
+	}
+	return base, nil
+}
+
+// scarce reports whether the model is on the user's own machine or network, or on a known free tier.
+func (e endpoint) scarce(name string) bool {
+	host := e.base.Hostname()
+	local := e.format == ollamaFormat || httpurl.IsLoopback(e.base) || net.ParseIP(host).IsPrivate() || strings.HasSuffix(host, ".local")
+	// A preset caps its windows only for a limit per minute.
+	return local || e.window > 0 || strings.HasSuffix(name, ":free")
+}

@@ -1,0 +1,69 @@
+package loop_test
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/testkit/modeltest"
+)
+
+// gist is what a journal keeps of an event, or nothing.
+func gist(event loop.Event) string {
+	switch e := event.(type) {
+	case loop.Started:
+		return fmt.Sprintln(e.Session, e.Model, e.Window)
+	case loop.Retrieved:
+		return fmt.Sprintln(e.Places)
+	case loop.Text:
+		return e.Text
+	case loop.Reasoning:
+		return e.Text
+	case loop.ToolCall:
+		return fmt.Sprintln(e.ID, e.Name, e.Arguments, e.Subject, e.Effect, e.Diff)
+	case loop.ToolResult, loop.Testing, loop.Replied, loop.Notice:
+		return fmt.Sprintln(e)
+	case loop.TestResult:
+		return fmt.Sprintln(e.Status, e.Command, e.Check, e.ExitCode, strings.TrimSpace(e.Failures))
+	case loop.Done:
+		return fmt.Sprintln(e.Status, e.Answer, e.Turns, e.Usage, e.Changes, *e.Test)
+	}
+	return ""
+}
+
+func TestReplayGivesTheEventsAgain(test *testing.T) {
+	t := newTrial(test, shop)
+	t.task += " in @price.sh or @prise.sh"
+	first := setDiscount(5, 7)
+	first.Reasoning, first.Text = "Seven may do.", "I raise it."
+	server := modeltest.Serve(t.Cleanup, use("read", `{"path":"shipping.sh"}`, "bash", `{"command":"touch made"}`), first, say(""), say("Raised."), setDiscount(7, 10), say("Now ten."))
+	base, _ := url.Parse(server.URL)
+	var live, again strings.Builder
+	t.options.Model.Model, t.options.Emit = llm.OpenAI{BaseURL: base}, func(event loop.Event) { live.WriteString(gist(event)) }
+	c, err := app.Converse(t.ctx, t.project, t.options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	live.Reset() // what is said of the machine's sandbox on opening belongs to no task
+	if done := c.Send(t.ctx, loop.Task{Text: t.task, Terms: session.Terms{Check: "test -f made"}}); done.Status != loop.Completed {
+		t.Fatalf("%+v", done)
+	}
+	t.has(live.String(), "attached price.sh", "@prise.sh names no file", "the reply was empty", "checking what failed before")
+	history := c.Journal().History()
+	past := loop.Replay(history)
+	for _, p := range past {
+		again.WriteString(gist(p.Event))
+	}
+	if live.String() != again.String() {
+		t.Errorf("live:\n%s\nreplayed:\n%s", &live, &again)
+	}
+	if said, _ := past[0].Event.(loop.Said); said.Text != t.task || past[0].Entry != history.Last(session.Task).ID {
+		t.Errorf("it begins with %+v", past[0])
+	}
+}

@@ -1,0 +1,74 @@
+package loop
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/lode/lode/agent/llm"
+)
+
+// Status is how a task ended.
+type Status string
+
+// The statuses.
+const (
+	Completed        Status = "completed"       // the model finished, and the tests, if any ran, passed
+	Unverified       Status = "unverified"      // a plan is finished, and some of it has no check
+	TestsFailed      Status = "tests_failed"    // the model was shown a failure, and left it
+	AlreadyFailing   Status = "already_failing" // only those tests fail that did so, in the same way, before the task
+	CheckNotRun      Status = "check_not_run"   // the task's check was declined or refused
+	GaveUp           Status = "gave_up"         // the model said that it cannot do the task
+	Refused          Status = "refused"         // the model stopped at an edit or command that was denied, or nobody could approve the tests
+	MaxIterations    Status = "max_iterations"  // the last allowed test run failed
+	MaxTurns         Status = "max_turns"
+	Repeating        Status = "repeating"   // the model kept making one call
+	BadReplies       Status = "bad_replies" // several in a row were empty, cut off or malformed
+	WindowFull       Status = "window_full"
+	TaskTooLong      Status = "task_too_long"
+	UnknownModel     Status = "unknown_model"
+	BadAttachment    Status = "bad_attachment" // a file named in the task was refused
+	RateLimited      Status = "rate_limited"   // the provider's rate limit or quota outlasted the retries
+	MaxTokens        Status = "max_tokens"
+	MaxCost          Status = "max_cost"
+	CostUnknown      Status = "cost_unknown"      // there is a limit on the cost, and no way to tell it
+	AwaitingApproval Status = "awaiting_approval" // the Approver deferred one
+	Interrupted      Status = "interrupted"
+	Failed           Status = "error" // the provider, the index or the journal failed
+)
+
+// Finished reports whether the work came to its end, with no test or check left failing.
+func (s Status) Finished() bool { return s == Completed || s == Unverified }
+
+// stop ends a task early, with a status.
+type stop struct {
+	status Status
+	reason string
+}
+
+func (s *stop) Error() string { return s.reason }
+
+func stopf(status Status, format string, args ...any) error {
+	return &stop{status, fmt.Sprintf(format, args...)}
+}
+
+func statusOf(ctx context.Context, err error) (Status, string) {
+	stopped, isStop := errors.AsType[*stop](err)
+	switch {
+	case err == nil:
+		return Completed, ""
+	case ctx.Err() != nil:
+		return Interrupted, interruption(ctx)
+	case errors.Is(err, ErrDeferred):
+		return AwaitingApproval, "the task waits for an approval"
+	case isStop:
+		return stopped.status, stopped.reason
+	case errors.Is(err, llm.ErrOverflow):
+		return WindowFull, err.Error()
+	case errors.Is(err, llm.ErrRateLimited):
+		return RateLimited, err.Error()
+	case errors.Is(err, llm.ErrUnknownModel):
+		return UnknownModel, err.Error()
+	}
+	return Failed, err.Error()
+}

@@ -1,0 +1,121 @@
+package plan
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/tools/undo"
+)
+
+// The statuses with which drafting or a run stops short, beside those of any task.
+const (
+	AwaitingAnswers loop.Status = "awaiting_answers"
+	BadPlan         loop.Status = "bad_plan"  // the model's replies were no plan, even after corrections
+	Unchanged       loop.Status = "unchanged" // a milestone without a check changed no file
+)
+
+// Planner works on a store's plans in one conversation.
+//
+// Its methods give the agent several tasks, and return their sum: the Done of
+// the last, with the usage and changes of all. An error means that no task began.
+type Planner struct {
+	Store Store
+	Agent Agent
+	Emit  func(loop.Event) // gets each Progress, and at the end a Report
+	// Ask puts a question to the user. If it is nil, or gives no answer, the plan waits.
+	Ask func(context.Context, Question) (string, error)
+	// Moved, if not nil, is called as a run begins, if another session last worked on the plan.
+	Moved func(from string)
+}
+
+// Agent is what a Planner needs of an [loop.Agent].
+type Agent interface {
+	Run(context.Context, loop.Task) loop.Done
+	Resume(context.Context, loop.Resumption) loop.Done
+	Journal() *session.Journal
+	Mode() loop.Mode
+}
+
+// job is one call of a Planner's.
+type job struct {
+	Planner
+	*held
+	sum loop.Done
+}
+
+// do runs work on a plan, releases it, and reports where that has left it.
+func (p Planner) do(h *held, work func(*job) error) (loop.Done, error) {
+	defer h.release()
+	j := &job{p, h, loop.Done{Status: loop.Completed, Session: p.Agent.Journal().ID(), Changes: []undo.Change{}}}
+	h.Session = j.sum.Session
+	if err := work(j); err != nil {
+		j.sum.Status, j.sum.Reason = loop.Failed, err.Error()
+	}
+	if report, err := p.Store.Show(h.ID, 0); err == nil { // or else the status says why there is none
+		p.Emit(report)
+	}
+	return j.sum, nil
+}
+
+func (j *job) history() session.History { return j.Agent.Journal().History() }
+
+// carryOut runs task, or with resume goes on with it.
+func (j *job) carryOut(ctx context.Context, task loop.Task, resume bool, decision *loop.Decision) (done loop.Done) {
+	if task.Spent = j.sum.Usage; resume {
+		done = j.Agent.Resume(ctx, loop.Resumption{Decision: decision, Tools: task.Tools, Spent: task.Spent, Series: task.Series})
+	} else {
+		done = j.Agent.Run(ctx, task)
+	}
+	earlier := j.sum
+	j.sum = done
+	j.sum.Usage.Add(earlier.Usage)
+	j.sum.Turns, j.sum.Retries, j.sum.Fallbacks = done.Turns+earlier.Turns, done.Retries+earlier.Retries, done.Fallbacks+earlier.Fallbacks
+	j.sum.Changes = addChanges(earlier.Changes, done.Changes)
+	return done
+}
+
+// addChanges counts a line that two tasks changed twice.
+func addChanges(sum, more []undo.Change) []undo.Change {
+	for _, change := range more {
+		at := slices.IndexFunc(sum, func(c undo.Change) bool { return c.Path == change.Path })
+		if at < 0 {
+			sum = append(sum, change)
+			continue
+		}
+		was := sum[at]
+		change.Added, change.Removed = change.Added+was.Added, change.Removed+was.Removed
+		switch {
+		case was.Kind == "created" && change.Kind == "deleted":
+			sum = slices.Delete(sum, at, at+1)
+			continue
+		case was.Kind == "created":
+			change.Kind = was.Kind
+		case change.Kind == "created":
+			change.Kind = "modified"
+		}
+		sum[at] = change
+	}
+	slices.SortFunc(sum, func(a, b undo.Change) int { return strings.Compare(a.Path, b.Path) })
+	return sum
+}
+
+// inContext is all that the model has before it.
+func inContext(h session.History) string {
+	var text strings.Builder
+	for _, message := range h.Request().Messages {
+		text.WriteString(message.Text + "\n")
+	}
+	return text.String()
+}
+
+// decidable refuses a decision unless the given part awaits one.
+func (p Planner) decidable(decision *loop.Decision, part string) error {
+	history := p.Agent.Journal().History()
+	if _, awaits := history.Awaited(); decision != nil && (!awaits || !left(history, part)) {
+		return refusef("nothing here awaits an approval: leave out --approve and --deny")
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+package session
+
+import (
+	"bytes"
+	"image"
+	_ "image/gif" // for the sizes of pictures
+	_ "image/jpeg"
+	_ "image/png"
+
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/text/textsize"
+)
+
+// framing is about what a chat template adds to a message or a tool, in tokens.
+const framing = 10
+
+// Providers charge for a picture by its area, and scale a large one down.
+const pixelsPerToken, minImageTokens, maxImageTokens = 750, 260, 1600
+
+// Tokens estimates what e adds to each request that holds it.
+func (e Entry) Tokens() int { return RequestTokens(History{e}.request()) }
+
+// RequestTokens estimates the size of a request.
+func RequestTokens(req llm.Request) int {
+	tokens := 0
+	if req.System != "" {
+		tokens += framing + textsize.EstimateTokens(req.System)
+	}
+	for _, tool := range req.Tools {
+		tokens += 2*framing + textsize.EstimateTokens(tool.Name+tool.Description+string(tool.Parameters))
+	}
+	for _, message := range req.Messages {
+		tokens += MessageTokens(message)
+	}
+	return tokens
+}
+
+// MessageTokens estimates the size of a message, with its pictures and the
+// reasoning that a provider may want back.
+func MessageTokens(m llm.Message) int {
+	tokens, echoed := framing+textsize.EstimateTokens(m.Text), echoTokens(m.Echo)
+	for _, call := range m.Calls {
+		tokens += framing + textsize.EstimateTokens(call.Name+call.Arguments)
+		echoed += echoTokens(call.Echo)
+	}
+	for _, picture := range m.Images {
+		tokens += imageTokens(picture)
+	}
+	return tokens + max(echoed, textsize.EstimateTokens(m.Reasoning)) // an echo holds the reasoning again
+}
+
+func echoTokens(echo llm.Echo) int {
+	tokens := 0
+	for _, value := range echo {
+		tokens += textsize.EstimateTokens(string(value))
+	}
+	return tokens
+}
+
+func imageTokens(picture llm.Image) int {
+	size, _, err := image.DecodeConfig(bytes.NewReader(picture.Data))
+	if err != nil {
+		return maxImageTokens
+	}
+	return min(max(size.Width*size.Height/pixelsPerToken, minImageTokens), maxImageTokens)
+}

@@ -1,0 +1,143 @@
+package suite
+
+import (
+	"context"
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/lode/lode/index"
+)
+
+// maxTargets is the most packages or files that are worth a run of their own.
+const maxTargets = 20
+
+// narrowers are the runners that can be told which tests to run.
+var narrowers = []struct {
+	// opening is the command to which targets are added, or "" if this is not its runner.
+	opening func(p project, command string) string
+	// target names the package or file that holds the tests in file, if it has any.
+	target  func(p project, file string) string
+	touches func(changed, test string) bool
+}{
+	{goOpening, goTarget, func(changed, test string) bool {
+		dir, _, _ := strings.Cut("/"+path.Dir(changed)+"/", "/testdata/")
+		return path.Clean("./"+dir) == path.Dir(test)
+	}},
+	{pytestOpening, testFile(`(^|/)(test_[^/]*|[^/]*_test)\.py$`), sameSubject},
+	{npmOpening, testFile(`([._-](test|spec)|(^|/)(test|__tests__)/[^/]*)\.[cm]?[jt]sx?$`), sameSubject},
+	{cargoOpening, cargoTarget, func(changed, test string) bool {
+		return changed == test || strings.HasPrefix(changed, "src/") && (strings.HasPrefix(test, "src/") || sameSubject(changed, test))
+	}},
+}
+
+var (
+	plainGo     = anyOf(`^go test( -[\w=.,]+)* \./\.\.\.$`)
+	plainPytest = anyOf(`^([\w./-]*python[\d.]* -m |[\w./-]*/)?pytest( -[qvxs]+| --[\w-]+=\w+)*$`)
+	plainScript = anyOf(`^(jest|vitest( run)?|node --test)$`)
+	plainWord   = anyOf(`^[\w./][\w./-]*$`)
+)
+
+// Narrow returns a command for only those tests in dir that lie closest to the
+// changed files, or "" if there are none, they are all, or it cannot tell.
+func (s Suite) Narrow(ctx context.Context, dir string, changed []string) string {
+	for _, n := range narrowers {
+		opening := n.opening(project(dir), s.Command)
+		if opening == "" {
+			continue
+		}
+		files, _ := index.Unignored(ctx, dir) // without a list the whole suite runs
+		all, near := map[string]bool{}, []string{}
+		for _, file := range files {
+			target := n.target(project(dir), file)
+			if target == "" {
+				continue
+			}
+			if all[target] = true; slices.ContainsFunc(changed, func(c string) bool { return n.touches(c, file) }) && project(dir).exists(file) {
+				near = append(near, target)
+			}
+		}
+		slices.Sort(near)
+		if near = slices.Compact(near); len(near) > 0 && len(near) < len(all) && len(near) <= maxTargets {
+			return opening + " " + strings.Join(near, " ")
+		}
+	}
+	return ""
+}
+
+func goOpening(_ project, command string) string {
+	if plainGo().MatchString(command) {
+		return strings.TrimSuffix(command, " ./...")
+	}
+	return ""
+}
+
+// goTarget leaves out what ./... does.
+func goTarget(p project, file string) string {
+	if !strings.HasSuffix(file, "_test.go") {
+		return ""
+	}
+	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+		if name := path.Base(dir); name == "testdata" || name == "vendor" || name[0] == '_' || name[0] == '.' || p.exists(dir+"/go.mod") {
+			return ""
+		}
+	}
+	return quote(strings.TrimSuffix("./"+path.Dir(file), "/."))
+}
+
+func pytestOpening(_ project, command string) string { return plainPytest().FindString(command) }
+
+func npmOpening(p project, command string) string {
+	var manifest struct{ Scripts struct{ Test string } }
+	if command == "npm test" && json.Unmarshal([]byte(p.read("package.json")), &manifest) == nil && plainScript().MatchString(manifest.Scripts.Test) {
+		return "npm test --"
+	}
+	return ""
+}
+
+func cargoOpening(p project, command string) string {
+	if command == cargoTest && !strings.Contains(p.read("Cargo.toml"), "[workspace") {
+		return command
+	}
+	return ""
+}
+
+func cargoTarget(_ project, file string) string {
+	if name, isRust := strings.CutSuffix(path.Base(file), ".rs"); isRust && path.Dir(file) == "tests" {
+		return "--test " + quote(name)
+	}
+	return map[string]string{"src/lib.rs": "--lib", "src/main.rs": "--bins"}[file]
+}
+
+func testFile(pattern string) func(project, string) string {
+	matcher := anyOf(pattern)
+	return func(_ project, file string) string {
+		if !matcher().MatchString(file) {
+			return ""
+		}
+		if file[0] == '-' {
+			file = "./" + file
+		}
+		return quote(file)
+	}
+}
+
+// sameSubject pairs price.py with test_price.py, and price.ts with price.spec.ts.
+func sameSubject(changed, test string) bool {
+	subject := func(file string) string {
+		stem, _, _ := strings.Cut(path.Base(file), ".")
+		if stem == "__init__" || stem == "index" || stem == "mod" {
+			stem = path.Base(path.Dir(file))
+		}
+		return strings.TrimSuffix(strings.TrimPrefix(stem, "test_"), "_test")
+	}
+	return subject(changed) == subject(test)
+}
+
+func quote(word string) string {
+	if plainWord().MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

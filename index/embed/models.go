@@ -1,0 +1,189 @@
+package embed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/lode/lode/internal/disk/mapped"
+	"github.com/lode/lode/internal/ml/hub"
+	"github.com/lode/lode/internal/ml/safetensors"
+	"github.com/lode/lode/internal/ml/tokenizer"
+)
+
+const weightsFile, tokenizerFile = "model.safetensors", "tokenizer.json"
+
+// converter gives the width of a model's vectors, and each token's vector.
+type converter func(weights *safetensors.File, tokens int) (width int, row func(id int) []float32, err error)
+
+func openDefault(ctx context.Context, opts Options) (Embedder, error) {
+	return openFromHub(ctx, "sentence-transformers/all-MiniLM-L6-v2", []hub.File{
+		{Name: tokenizerFile, SHA256: "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037"},
+		{Name: weightsFile, SHA256: "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db"},
+	}, opts, miniLMRows)
+}
+
+// miniLMRows makes a static model of a transformer's input table. It takes out
+// the mean, narrows the rows, and weighs each down by how common its token is;
+// the words are roughly in order of frequency, so Zipf's law gives that.
+func miniLMRows(weights *safetensors.File, tokens int) (int, func(int) []float32, error) {
+	const firstWord, smoothing, kept = 999, 1e-4, 256
+	table, shape, err := weights.Floats("embeddings.word_embeddings.weight")
+	if err != nil {
+		return 0, nil, err
+	}
+	width := shape[1]
+	zipf := func(id int) float64 { return 1 / float64(max(id-firstWord+2, 2)) }
+	mean, zipfTotal := make([]float64, width), 0.0
+	for id := firstWord; id < tokens; id++ {
+		zipfTotal += zipf(id)
+		for j, v := range table[id*width:][:width] {
+			mean[j] += float64(v) / float64(tokens-firstWord)
+		}
+	}
+	centred := make([]float32, len(table))
+	for i, v := range table {
+		centred[i] = v - float32(mean[i%width])
+	}
+	rows := narrow(centred, width, firstWord, kept)
+	return kept, func(id int) []float32 {
+		row := rows[id*kept:][:kept]
+		for j := range row {
+			row[j] *= float32(smoothing / (smoothing + zipf(id)/zipfTotal))
+		}
+		return row
+	}, nil
+}
+
+// model2VecRows reads a Model2Vec table, in which tokens may share rows and
+// have weights of their own.
+func model2VecRows(weights *safetensors.File, tokens int) (int, func(int) []float32, error) {
+	table, shape, err := weights.Floats("embeddings")
+	if err != nil {
+		return 0, nil, err
+	}
+	if len(shape) != 2 {
+		return 0, nil, errors.New("the tensor embeddings is not a table")
+	}
+	rowOf, weightOf := make([]float32, tokens), make([]float32, tokens)
+	for id := range tokens {
+		rowOf[id], weightOf[id] = float32(id), 1
+	}
+	for name, into := range map[string][]float32{"mapping": rowOf, "weights": weightOf} {
+		if weights.Has(name) {
+			values, _, err := weights.Floats(name)
+			if err != nil {
+				return 0, nil, err
+			}
+			copy(into, values)
+		}
+	}
+	for _, r := range rowOf {
+		if !(r >= 0 && int(r) < shape[0]) {
+			return 0, nil, fmt.Errorf("its %d rows do not cover its %d tokens", shape[0], tokens)
+		}
+	}
+	row := make([]float32, shape[1])
+	return len(row), func(id int) []float32 {
+		for j := range row {
+			row[j] = table[int(rowOf[id])*len(row)+j] * weightOf[id]
+		}
+		return row
+	}, nil
+}
+
+func openModel2VecHub(ctx context.Context, name string, opts Options) (Embedder, error) {
+	e, err := openFromHub(ctx, name, []hub.File{{Name: tokenizerFile}, {Name: weightsFile}}, opts, model2VecRows)
+	if errors.Is(err, hub.ErrNotFound) {
+		err = fmt.Errorf("%w: there is no folder %s, and lode %w", ErrUnknown, name, err)
+	}
+	return e, err
+}
+
+func openFromHub(ctx context.Context, name string, files []hub.File, opts Options, rows converter) (Embedder, error) {
+	var t *table
+	err := hub.Model{Name: name, Files: files, Insist: opts.Insist, ReadOnly: opts.ReadOnly, Progress: opts.Progress}.Ensure(ctx,
+		func(dir string) (err error) {
+			t, err = readTable(dir, name)
+			return err
+		},
+		func(dir string) error {
+			defer os.Remove(filepath.Join(dir, weightsFile))
+			return convert(dir, dir, rows)
+		})
+	if err != nil {
+		return nil, err
+	}
+	return &static{table: t}, nil
+}
+
+// openModel2VecFolder keeps the converted table in the model cache, under a
+// name that changes when the folder's files do.
+func openModel2VecFolder(ctx context.Context, folder string, opts Options) (Embedder, error) {
+	folder, err := filepath.Abs(folder)
+	if err != nil {
+		return nil, err
+	}
+	identity := folder
+	for _, name := range []string{weightsFile, tokenizerFile} {
+		info, err := os.Stat(filepath.Join(folder, name))
+		if err != nil {
+			return nil, fmt.Errorf("%w: %s is not a Model2Vec folder, as it has no %s", ErrUnknown, folder, name)
+		}
+		identity += fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+	}
+	dir, err := hub.Model{Name: fmt.Sprintf("folder/%016x", xxhash.Sum64String(identity))}.Dir()
+	if err != nil {
+		return nil, err
+	}
+	t, err := readTable(dir, filepath.Base(folder))
+	if err != nil && opts.ReadOnly {
+		return nil, hub.ErrAbsent
+	} else if err != nil {
+		if err := errors.Join(ctx.Err(), os.MkdirAll(dir, 0o755)); err != nil {
+			return nil, err
+		}
+		if err := convert(folder, dir, model2VecRows); err != nil {
+			return nil, err
+		}
+		if t, err = readTable(dir, filepath.Base(folder)); err != nil {
+			return nil, err
+		}
+	}
+	return &static{table: t}, nil
+}
+
+// convert writes the model in the folder from as a table in the folder to.
+func convert(from, to string, rows converter) error {
+	unusable := func(file string, err error) error {
+		return fmt.Errorf("%w: %s is not that of a Model2Vec model: %w", ErrUnknown, filepath.Join(from, file), err)
+	}
+	description, err := os.ReadFile(filepath.Join(from, tokenizerFile))
+	if err != nil {
+		return err
+	}
+	vocabulary, err := tokenizer.FromJSON(description)
+	if err != nil {
+		return unusable(tokenizerFile, err)
+	}
+	data, err := mapped.Open(filepath.Join(from, weightsFile))
+	if err != nil {
+		return err
+	}
+	defer data.Close()
+	weights, err := safetensors.Parse(data)
+	if err != nil {
+		return unusable(weightsFile, err)
+	}
+	width, row, err := rows(weights, vocabulary.Size())
+	if err != nil {
+		return unusable(weightsFile, err)
+	}
+	source := crc32.Update(crc32.ChecksumIEEE(append(description, tableFile...)), crc32.IEEETable, data)
+	return writeTable(to, source, vocabulary, width, row)
+}

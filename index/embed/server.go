@@ -1,0 +1,120 @@
+package embed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/lode/lode/internal/text/textsize"
+)
+
+const (
+	maxInputBytes = 4000
+	probeTimeout  = 30 * time.Second // long enough for a server to load the model
+	batchTimeout  = 3 * time.Minute
+)
+
+// errRefused marks an answer that a shorter input might not get.
+var errRefused = errors.New("the server refused the input")
+
+// server embeds through a model server.
+type server struct {
+	id                     string
+	dimensions             int
+	queryPrefix, docPrefix string
+	send                   func(ctx context.Context, inputs []string) ([][]float32, error)
+}
+
+// prefixes are what each family of models was trained to see before its input.
+var prefixes = []struct{ family, query, document string }{
+	{"nomic-embed-text", "search_query: ", "search_document: "},
+	{"embeddinggemma", "task: code retrieval | query: ", "title: none | text: "},
+	{"qwen3-embedding", "Instruct: Find the code that the query is about\nQuery: ", ""},
+	{"mxbai-embed", "Represent this sentence for searching relevant passages: ", ""},
+	{"snowflake-arctic-embed2", "query: ", ""},
+	{"snowflake-arctic-embed", "Represent this sentence for searching relevant passages: ", ""},
+	{"e5-", "query: ", "passage: "},
+}
+
+// connect learns the model's dimensions, and so that it works.
+func (s *server) connect(ctx context.Context, model string) (Embedder, error) {
+	for _, p := range prefixes {
+		if strings.Contains(strings.ToLower(model), p.family) {
+			s.queryPrefix, s.docPrefix = p.query, p.document
+			break
+		}
+	}
+	vector, err := s.Query(ctx, "probe")
+	if err != nil {
+		return nil, err
+	}
+	s.dimensions = len(vector)
+	s.id = fmt.Sprintf("%s/%d", s.id, s.dimensions)
+	return s, nil
+}
+
+func (s *server) ID() string      { return s.id }
+func (s *server) Dimensions() int { return s.dimensions }
+func (s *server) Costly() bool    { return true }
+
+func (s *server) Query(ctx context.Context, text string) ([]float32, error) {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	vectors, err := s.embed(ctx, []string{textsize.Head(s.queryPrefix+text, maxInputBytes)})
+	if err != nil {
+		return nil, err
+	}
+	return vectors[0], nil
+}
+
+func (s *server) Documents(ctx context.Context, docs []Document) ([][]float32, error) {
+	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
+	defer cancel()
+	inputs := make([]string, len(docs))
+	for i, doc := range docs {
+		inputs[i] = textsize.Head(s.docPrefix+doc.Path+" "+doc.Symbol+"\n"+doc.Text, maxInputBytes)
+	}
+	return s.embed(ctx, inputs)
+}
+
+// embed halves a batch that is refused, and then the one input at fault:
+// servers do not agree on how to say that something is too long.
+func (s *server) embed(ctx context.Context, inputs []string) ([][]float32, error) {
+	const shortest = 100
+	vectors, err := s.send(ctx, inputs)
+	switch refused := errors.Is(err, errRefused); {
+	case refused && len(inputs) > 1:
+		first, err := s.embed(ctx, inputs[:len(inputs)/2])
+		if err != nil {
+			return nil, err
+		}
+		second, err := s.embed(ctx, inputs[len(inputs)/2:])
+		return append(first, second...), err
+	case refused && len(inputs[0]) > shortest:
+		return s.embed(ctx, []string{textsize.Head(inputs[0], len(inputs[0])/2)})
+	case err != nil:
+		return nil, err
+	case len(vectors) != len(inputs):
+		return nil, fmt.Errorf("%s gave %d vectors for %d inputs", s.id, len(vectors), len(inputs))
+	}
+	for _, v := range vectors {
+		if len(v) == 0 || s.dimensions != 0 && len(v) != s.dimensions {
+			return nil, fmt.Errorf("%s gave a vector of %d dimensions", s.id, len(v))
+		}
+		normalize(v)
+	}
+	return vectors, nil
+}
+
+// statusError sorts a server's complaint by what can be done about it.
+func statusError(who string, status int, message string) error {
+	switch status {
+	case 404:
+		return fmt.Errorf("%w: %s answered 404: %s", ErrUnknown, who, message)
+	case 400, 413, 422, 500:
+		return fmt.Errorf("%w: %s answered %d: %s", errRefused, who, status, message)
+	}
+	return fmt.Errorf("%s answered %d: %s", who, status, message)
+}

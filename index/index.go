@@ -1,0 +1,227 @@
+// Package index keeps a searchable copy of a folder or a commit up to date:
+// which files there are, their chunks, the postings of their terms, and their
+// vectors. It holds no source text, and all of it can be rebuilt.
+package index
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/lode/lode/index/embed"
+)
+
+// Options adjust an Index. The zero value gives BM25 only, in silence.
+type Options struct {
+	// Dir is the folder that indexes are kept in. By default that is
+	// LODE_INDEX_DIR, or lode/index in the user's cache folder.
+	Dir string
+	// Embedder is called when vectors are first needed, and again after it failed.
+	Embedder func(context.Context) (embed.Embedder, error)
+	// Force allows the home folder and / to be indexed.
+	Force bool
+	// Notify gets one line for each thing that the user should know.
+	Notify func(string)
+	// Progress follows long work, from several goroutines.
+	Progress func(what string, done, total int64)
+}
+
+// Index is safe for concurrent use, by several processes too. Unless it is
+// watched, it holds no file open between calls.
+type Index struct {
+	tree  tree
+	store store
+	opts  Options
+
+	mu       sync.Mutex
+	embedder embed.Embedder
+	said     sync.Map
+	watching watching
+}
+
+// ErrBadRoot is wrapped by the error for a folder that cannot or should not be indexed.
+var ErrBadRoot = errors.New("cannot index")
+
+// ErrWholeHome is wrapped, beside ErrBadRoot, by the error for a folder that only Options.Force would let be indexed.
+var ErrWholeHome = errors.New("that is a whole home folder or more, not a project")
+
+// Open returns the index of the folder root. It does no work until Update.
+func Open(root string, opts Options) (*Index, error) {
+	resolved, err := filepath.Abs(root)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w %s: no such folder", ErrBadRoot, root)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w %s: %w", ErrBadRoot, root, err)
+	}
+	if info, err := os.Stat(resolved); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%w %s: it is not a folder", ErrBadRoot, root)
+	}
+	if !opts.Force && holdsHome(resolved) {
+		return nil, fmt.Errorf("%w %s: %w; go into a project, or insist with --force", ErrBadRoot, resolved, ErrWholeHome)
+	}
+	return newIndex(folder(resolved), resolved, "", opts)
+}
+
+func holdsHome(root string) bool {
+	home, _ := os.UserHomeDir()
+	home, _ = filepath.EvalSymlinks(home)
+	return root == "/" || root == home || root == "/home" || root == "/Users"
+}
+
+func newIndex(t tree, root, variant string, opts Options) (*Index, error) {
+	s, err := newStore(opts.Dir, root, variant)
+	if err != nil {
+		return nil, err
+	}
+	if opts.Progress == nil {
+		opts.Progress = func(string, int64, int64) {}
+	}
+	return &Index{tree: t, store: s, opts: opts}, nil
+}
+
+// Update brings the index in line with the files and returns a view of it,
+// which the caller must close. If nothing changed, it takes no lock.
+func (ix *Index) Update(ctx context.Context) (*Snapshot, error) {
+	snapshot, _, err := ix.update(ctx, func(context.Context, *Snapshot) {})
+	return snapshot, err
+}
+
+// Use is Update, then use. As the files have mostly not changed, it starts use
+// on the stored index while it still looks at them. If they have, that call is
+// cancelled and use is called again; only the last call counts.
+func (ix *Index) Use(ctx context.Context, use func(context.Context, *Snapshot) error) error {
+	var early error
+	snapshot, unchanged, err := ix.update(ctx, func(ctx context.Context, s *Snapshot) { early = use(ctx, s) })
+	if err != nil {
+		return err
+	}
+	defer snapshot.Close()
+	if unchanged {
+		return early
+	}
+	return use(ctx, snapshot)
+}
+
+func (ix *Index) update(ctx context.Context, meanwhile func(context.Context, *Snapshot)) (s *Snapshot, unchanged bool, err error) {
+	hopeful, cancel := context.WithCancel(ctx)
+	defer cancel()
+	opened := make(chan *Snapshot, 1)
+	var working sync.WaitGroup
+	working.Go(func() {
+		stored, _ := ix.openStored() // a failure is looked into under the lock
+		if opened <- stored; stored != nil {
+			meanwhile(hopeful, stored)
+		}
+	})
+	entries, err := ix.list(ctx)
+	stored := <-opened
+	if err == nil && stored != nil && stored.manifest.stale(entries) == 0 {
+		working.Wait()
+		return stored, true, nil
+	}
+	cancel()
+	working.Wait()
+	if stored.Close(); err != nil {
+		return nil, false, err
+	}
+	s, err = ix.write(ctx, entries, false)
+	return s, false, err
+}
+
+// Rebuild is Update from nothing.
+func (ix *Index) Rebuild(ctx context.Context) (*Snapshot, error) {
+	entries, err := ix.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return ix.write(ctx, entries, true)
+}
+
+// write adds segments, commits by replacing the manifest, and only then
+// deletes what is no longer named. Stopped anywhere, it leaves the old state or the new.
+func (ix *Index) write(ctx context.Context, entries []entry, afresh bool) (*Snapshot, error) {
+	unlock, waited, err := ix.store.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if waited {
+		if entries, err = ix.list(ctx); err != nil {
+			return nil, err
+		}
+	}
+	old := &manifest{}
+	if stored, err := ix.openStored(); err == nil {
+		old = stored.manifest
+		stored.Close()
+	} else if !errors.Is(err, errNoIndex) {
+		ix.notify("rebuilding the index: " + err.Error())
+	}
+	base := old
+	if afresh || len(old.records) == 0 {
+		base = &manifest{}
+	}
+	if len(base.records) == 0 || !ix.store.writtenToday() {
+		ix.store.pruneOthers()
+	}
+	next, indexed, err := ix.advance(ctx, base, entries)
+	if err == nil {
+		err = ix.store.commit(next)
+	}
+	if err != nil {
+		ix.store.sweep(old)
+		return nil, err
+	}
+	ix.store.sweep(next)
+	snapshot, err := ix.open(next)
+	if err != nil {
+		return nil, err
+	}
+	snapshot.indexed = indexed
+	return snapshot, nil
+}
+
+func (ix *Index) openStored() (*Snapshot, error) {
+	if w := ix.watching.current.Load(); w != nil {
+		return w.spare.open(ix)
+	}
+	return ix.readStored()
+}
+
+func (ix *Index) readStored() (*Snapshot, error) {
+	m, err := ix.store.manifest()
+	if err != nil {
+		return nil, err
+	}
+	return ix.open(m)
+}
+
+// Paths lists the files that the index would read, in order, without building
+// it. Whether one is binary or holds a key shows only when it is read; see IsSecret.
+func (ix *Index) Paths(ctx context.Context) ([]string, error) {
+	entries, err := ix.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	paths := make([]string, 0, len(entries))
+	for _, e := range entries {
+		if e.skip == indexable || e.skip == lockFile || e.skip == bundle || e.skip == tooLarge {
+			paths = append(paths, e.path)
+		}
+	}
+	return paths, nil
+}
+
+// notify says each thing once.
+func (ix *Index) notify(message string) {
+	if _, said := ix.said.LoadOrStore(message, true); !said && ix.opts.Notify != nil {
+		ix.opts.Notify(message)
+	}
+}

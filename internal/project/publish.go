@@ -1,0 +1,81 @@
+package project
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/git"
+	"github.com/lode/lode/retrieve/opensearch"
+)
+
+// Publish sends a commit of the repository that holds dir to the remote, all of it and nothing that is uncommitted.
+func Publish(ctx context.Context, dir, revision string, r Retrieval) (none opensearch.Receipt, err error) {
+	cluster, err := r.Cluster()
+	if err != nil {
+		return none, err
+	}
+	p := opensearch.Publication{Progress: r.Progress, Notify: r.Notify}
+	top, bare, err := topOf(ctx, dir)
+	if err != nil {
+		return none, fmt.Errorf("%w: only a git repository can be published; run this in one, or name one with -C (%w)", ErrBadSetting, err)
+	}
+	if p.Commit, p.Committed, err = git.Commit(ctx, dir, revision+"^{commit}"); err != nil {
+		return none, fmt.Errorf("%w: only a commit can be published, and %s has none called %q", ErrBadSetting, top, revision)
+	}
+	p.Name = r.nameOf(ctx, top)
+	if !bare {
+		if p.Withhold, err = skippedIn(ctx, top); err != nil {
+			return none, err
+		}
+	}
+	ix, err := index.OpenCommit(ctx, index.Commit{Repository: top, Revision: p.Commit}, r.IndexOptions())
+	if err != nil {
+		return none, err
+	}
+	defer ix.Close()
+	if r.EmbedderName() != NoEmbedder {
+		if p.Embedder, err = ix.Embedder(ctx); err != nil {
+			return none, err
+		}
+	}
+	if p.Snapshot, err = ix.Update(ctx); err != nil {
+		return none, err
+	}
+	defer p.Snapshot.Close()
+	for _, skipped := range p.Snapshot.Status().Skipped {
+		if skipped.Reason == "unreadable" {
+			return none, fmt.Errorf("%s lacks the content of %s, as a partial clone may; publishing would drop it from the team's searches", top, skipped.Path)
+		}
+	}
+	return cluster.Publish(ctx, p)
+}
+
+func topOf(ctx context.Context, dir string) (top string, bare bool, err error) {
+	out, err := git.Output(ctx, dir, "rev-parse", "--show-toplevel")
+	if bare = err != nil; bare {
+		out, err = git.Output(ctx, dir, "rev-parse", "--absolute-git-dir")
+	}
+	return strings.TrimSuffix(string(out), "\n"), bare, err
+}
+
+// skippedIn tells the files that a work tree has and its own index passes over,
+// as it may by rules that are not committed.
+func skippedIn(ctx context.Context, top string) (func(path string) bool, error) {
+	ix, err := index.Open(top, index.Options{Force: true})
+	if err != nil {
+		return nil, err
+	}
+	listed, err := ix.Paths(ctx)
+	return func(path string) bool {
+		if _, ok := slices.BinarySearch(listed, path); ok {
+			return false
+		}
+		_, err := os.Lstat(filepath.Join(top, path))
+		return err == nil
+	}, err
+}

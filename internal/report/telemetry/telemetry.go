@@ -1,0 +1,59 @@
+// Package telemetry turns each task's events into an OpenTelemetry trace, after
+// the GenAI semantic conventions, and sends it over OTLP/HTTP.
+//
+// It writes the two encodings itself, because the official SDK's packages
+// would be initialised at every start of the binary, a search's too.
+package telemetry
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/lode/lode/agent/loop"
+)
+
+// Trace returns a function that hands the events of a conversation on to emit, and
+// gives each task a trace if the environment names a collector. A trace is sent
+// before its Done is handed on, so that a notice of failure can come first. Call
+// stop afterwards, in case a task never ended.
+func Trace(ctx context.Context, emit func(loop.Event)) (traced func(loop.Event), stop func()) {
+	s, err := readSettings()
+	if err != nil {
+		emit(loop.Notice{Text: "no trace is sent: " + err.Error()})
+	}
+	if err != nil || s == nil {
+		return emit, func() {}
+	}
+	var mu sync.Mutex
+	var t *tracer // nil between tasks
+	send := func() {
+		if t == nil {
+			return
+		}
+		if err := t.exporter.close(ctx); err != nil {
+			emit(loop.Notice{Text: fmt.Sprintf("the trace did not reach %s in full: %v", s.endpoint.Host, err)})
+		}
+		t = nil
+	}
+	traced = func(event loop.Event) {
+		mu.Lock()
+		defer mu.Unlock()
+		if _, starts := event.(loop.Started); starts {
+			send()
+			t = newTracer(startExporter(s), newID(16), "lode")
+		}
+		if t != nil {
+			t.record(event)
+		}
+		if _, done := event.(loop.Done); done {
+			send()
+		}
+		emit(event)
+	}
+	return traced, func() {
+		mu.Lock()
+		defer mu.Unlock()
+		send()
+	}
+}

@@ -1,0 +1,228 @@
+// Package transcript retells a saved conversation for people to read.
+package transcript
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
+)
+
+// Transcript is one conversation of a session. Its text is as it was saved, so a front end must escape it.
+type Transcript struct {
+	ID      string    `json:"id"`
+	Root    string    `json:"root"`
+	Title   string    `json:"title"`
+	Model   string    `json:"model"` // the first
+	Started time.Time `json:"started"`
+	Usage   llm.Usage `json:"usage"`
+	Items   []Item    `json:"items"`
+}
+
+// Role says whose an Item is.
+type Role string
+
+// The roles.
+const (
+	User  Role = "user"
+	Model Role = "model"
+	Tool  Role = "tool" // a call, with its result
+	Lode  Role = "lode"
+)
+
+// Item is one thing that was said or done.
+type Item struct {
+	Entry  int          `json:"entry"`
+	Time   time.Time    `json:"time"`
+	Kind   session.Kind `json:"kind"`
+	Role   Role         `json:"role"`
+	Label  string       `json:"label"`
+	Status string       `json:"status,omitempty"`
+	Text   string       `json:"text,omitempty"`
+	Diff   string       `json:"diff,omitempty"`
+	Detail string       `json:"detail,omitempty"` // bulk, for those who ask: reasoning, retrieved code, attached files
+	Images []llm.Image  `json:"images,omitempty"`
+
+	Subagent string `json:"subagent,omitempty"` // the session id of the one that it is about
+}
+
+// Of retells h.
+func Of(h session.History) Transcript {
+	first := h[0].Header
+	t := Transcript{ID: first.Session, Root: first.Root, Model: first.Model, Started: h[0].Time, Items: []Item{}}
+	r := reteller{session: first.Session, choice: first.Choice, waiting: map[int]bool{}}
+	for _, e := range h.Waiting() {
+		r.waiting[e.ID] = true
+	}
+	open, _ := h.Awaited() // or an action that has no result
+	r.waiting[open.ID] = true
+	for _, e := range h {
+		if e.Reply != nil {
+			t.Usage.Add(e.Reply.Usage)
+		}
+		if e.Kind == session.Task && t.Title == "" {
+			t.Title = e.Headline()
+		}
+		if item := r.item(e); item.Label != "" {
+			item.Entry, item.Time, item.Kind, item.Role = e.ID, e.Time, e.Kind, cmp.Or(item.Role, Lode)
+			if e.Revised != 0 {
+				item.Label += " (edited)"
+			}
+			t.Items = append(t.Items, item)
+		}
+	}
+	return t
+}
+
+type reteller struct {
+	session string
+	choice  session.Choice
+	waiting map[int]bool // messages, approvals and actions that are still open at the end
+	calls   []llm.Call   // of the last reply
+	action  session.Entry
+}
+
+// item has no Label if e is not worth telling by itself.
+func (r *reteller) item(e session.Entry) Item {
+	if e.Subagent != "" {
+		return ofSubagent(r.session, e)
+	}
+	switch e.Kind {
+	case session.Start, session.Setup, session.Withdrawn, session.Removed:
+	case session.Task, session.Steer:
+		return message(e)
+	case session.Reply:
+		if r.calls = e.Reply.Calls; strings.TrimSpace(e.Reply.Text+e.Reply.Reasoning) != "" {
+			return Item{Role: Model, Label: cmp.Or(e.Reply.Model, r.choice.Model), Status: e.Status, Text: strings.TrimSpace(e.Reply.Text), Detail: e.Reply.Reasoning}
+		}
+	case session.Action:
+		if r.action = e; r.waiting[e.ID] {
+			item := r.call(e, e)
+			item.Status = "no result yet"
+			return item
+		}
+	case session.Result:
+		item := r.call(e, r.action)
+		item.Status, item.Text, item.Images, r.action = e.Status, e.Text, e.Images, session.Entry{}
+		return item
+	case session.Deferred:
+		if r.waiting[e.ID] {
+			item := r.call(e, e)
+			item.Status = "awaits approval"
+			return item
+		}
+	case session.Test:
+		item := Item{Role: Tool, Label: "test", Status: e.Status, Text: e.Text}
+		if r.action.CallID == "" {
+			item.Label = strings.TrimSpace("test " + r.action.Text)
+		}
+		r.action = session.Entry{}
+		return item
+	case session.Queued:
+		if r.waiting[e.ID] {
+			return Item{Role: User, Label: "you", Status: "waiting", Text: e.Text}
+		}
+	case session.Switch:
+		was := r.choice
+		r.choice = e.Header.Choice
+		return Item{Label: changes(was, r.choice)}
+	default:
+		return remark(e)
+	}
+	return Item{}
+}
+
+func message(e session.Entry) Item {
+	item := Item{Role: User, Label: "you", Text: e.Text, Images: e.Images, Detail: strings.TrimSpace(strings.TrimPrefix(e.UserText(), e.Text))}
+	if e.Kind == session.Steer {
+		item.Label = "you, steering"
+	} else if e.Text == "" {
+		item.Role, item.Label = Lode, "task: "+e.Headline()
+	}
+	return item
+}
+
+// call describes the call that e is about. action has its diff or command, if it came so far.
+func (r *reteller) call(e, action session.Entry) Item {
+	item := Item{Role: Tool, Label: "test " + action.Text}
+	if at := slices.IndexFunc(r.calls, func(call llm.Call) bool { return call.ID == e.CallID }); at >= 0 {
+		item.Label = strings.TrimSpace(e.Tool + " " + session.Subject(r.calls[at]))
+	} else if e.Tool != "" {
+		item.Label = e.Tool
+	}
+	if action.CallID == e.CallID && strings.HasPrefix(action.Text, "--- ") {
+		item.Diff = action.Text
+	}
+	return item
+}
+
+// remark tells what lode itself did.
+func remark(e session.Entry) Item {
+	switch e.Kind {
+	case session.Context:
+		var paths []string
+		for _, shown := range e.Shown {
+			if !slices.Contains(paths, shown.Path) {
+				paths = append(paths, shown.Path)
+			}
+		}
+		return Item{Label: "retrieved " + cmp.Or(strings.Join(paths, ", "), "no new code"), Detail: e.Text}
+	case session.Recalled: // without its Text, which may have been forgotten since
+		return Item{Label: fmt.Sprintf("recalled from memory (%d)", len(e.Facts))}
+	case session.Agreed:
+		return Item{Label: "approved plan", Text: e.Text}
+	case session.Aside:
+		return Item{Label: "asked the model aside: " + string(e.Step)}
+	case session.Undone:
+		return Item{Label: "undid a task", Text: e.Text}
+	case session.Snip:
+		return Item{Label: fmt.Sprintf("shortened old entries in later requests (%d)", len(e.Snipped))}
+	case session.Summary:
+		if e.Digest != nil && e.Digest.Frame != nil {
+			return Item{Label: fmt.Sprintf("a summary stands for the entries up to %d", e.Digest.Through), Detail: e.Digest.Frame.Notes}
+		} else if e.Status != session.SummaryRejected {
+			return Item{}
+		}
+		return Item{Label: "summary rejected", Text: e.Text}
+	case session.Branch:
+		if e.Edit != nil {
+			return Item{Label: fmt.Sprintf("edited the request made of the entries up to %d", e.Parent)}
+		}
+		return Item{Label: fmt.Sprintf("went back to entry %d", e.Parent)}
+	case session.Done:
+		item := Item{Label: "ended", Status: e.Status, Text: e.Text}
+		if len(e.Changed) > 0 {
+			item.Text = strings.TrimSpace(e.Text + "\nchanged " + strings.Join(e.Changed, ", "))
+		}
+		return item
+	}
+	return Item{Label: string(e.Kind), Detail: e.Text}
+}
+
+func changes(was, is session.Choice) string {
+	var parts, settings []string
+	if was.Model != is.Model {
+		parts = append(parts, "model "+is.Model)
+	}
+	if was.Thinking != is.Thinking {
+		parts = append(parts, "thinking "+cmp.Or(is.Thinking, "at the default level"))
+	}
+	if was.Window != is.Window {
+		parts = append(parts, fmt.Sprint("window ", is.Window))
+	}
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(was.Settings)), slices.Collect(maps.Keys(is.Settings))) {
+		if was.Settings[name] != is.Settings[name] {
+			settings = append(settings, name)
+		}
+	}
+	if len(parts) == 0 {
+		slices.Sort(settings)
+		return "changed settings: " + strings.Join(slices.Compact(settings), ", ")
+	}
+	return "switched to " + strings.Join(parts, ", ")
+}

@@ -1,0 +1,144 @@
+// Package acp is the agent's front end for editors and other hosts: it speaks
+// the Agent Client Protocol, as JSON-RPC with one message a line.
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/project"
+	"github.com/lode/lode/internal/term"
+)
+
+// Once the host has gone, lode learns from the last tasks for learningTime, and is gone itself after closingTime.
+const learningTime, closingTime = 5 * time.Second, 10 * time.Second
+
+// Host is the program at the other end.
+type Host struct {
+	In       io.Reader
+	Out, Log io.Writer
+}
+
+type server struct {
+	launcher app.Launcher
+	version  string
+	wire     *wire
+	conn     *sdk.AgentSideConnection
+	notices  atomic.Bool // the host shows them apart from messages
+
+	mu      sync.Mutex
+	threads map[sdk.SessionId]*thread
+}
+
+// Serve answers host until its input ends or ctx does. Then it stops every task and closes every session.
+func Serve(ctx context.Context, launcher app.Launcher, version string, host Host) error {
+	messages, feed := io.Pipe()
+	s := &server{launcher: launcher, version: version, wire: &wire{out: host.Out}, threads: map[sdk.SessionId]*thread{}}
+	s.conn = sdk.NewAgentSideConnection(s, s.wire, messages)
+	s.conn.SetLogger(slog.New(slog.NewTextHandler(host.Log, &slog.HandlerOptions{Level: slog.LevelWarn})))
+
+	read := make(chan error, 1)
+	go func() { read <- s.wire.relay(host.In, feed) }()
+	var err error
+	select {
+	case err = <-read:
+	case <-ctx.Done():
+		err = ctx.Err()
+	case <-s.conn.Done():
+		err = errors.New("the host sent notifications faster than they could be handled")
+	}
+	messages.Close() // which cancels every request
+
+	closed := make(chan struct{})
+	go func() {
+		s.wire.drain()
+		s.closeAll(ctx)
+		close(closed)
+	}()
+	select {
+	case <-closed:
+	case <-time.After(closingTime): // the host may have stopped reading
+	}
+	return err
+}
+
+func (s *server) closeAll(ctx context.Context) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var closing sync.WaitGroup
+	for _, t := range s.threads {
+		closing.Go(func() { t.close(ctx) })
+	}
+	closing.Wait()
+}
+
+func (s *server) Initialize(_ context.Context, req sdk.InitializeRequest) (sdk.InitializeResponse, error) {
+	s.notices.Store(req.ClientCapabilities.Session != nil && req.ClientCapabilities.Session.Notices != nil)
+	return sdk.InitializeResponse{
+		ProtocolVersion: sdk.ProtocolVersionNumber,
+		AgentInfo:       &sdk.Implementation{Name: "lode", Version: s.version},
+		AuthMethods:     []sdk.AuthMethod{},
+		AgentCapabilities: sdk.AgentCapabilities{
+			LoadSession:        true,
+			PromptCapabilities: sdk.PromptCapabilities{Image: true, EmbeddedContext: true},
+			McpCapabilities:    sdk.McpCapabilities{Http: true},
+			SessionCapabilities: sdk.SessionCapabilities{
+				List: &sdk.SessionListCapabilities{}, Resume: &sdk.SessionResumeCapabilities{},
+				Close: &sdk.SessionCloseCapabilities{}, Delete: &sdk.SessionDeleteCapabilities{},
+			},
+		},
+	}, nil
+}
+
+func (*server) Authenticate(context.Context, sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
+	return sdk.AuthenticateResponse{}, invalid("lode has no login of its own: run `lode login PROVIDER` in a terminal")
+}
+
+func (*server) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, error) {
+	return sdk.LogoutResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodLogout)
+}
+
+// JSON-RPC's error codes, and the protocol's own.
+const (
+	codeParse     = -32700
+	codeRequest   = -32600
+	codeParams    = -32602
+	codeInternal  = -32603
+	codeNotFound  = -32002
+	codeCancelled = -32800
+)
+
+func invalid(format string, args ...any) error {
+	return sdk.NewRequestError(codeParams, term.Clean(fmt.Sprintf(format, args...)), nil)
+}
+
+// refusal puts err's own words in the message, which is what a host shows.
+func refusal(err error) error {
+	if _, made := errors.AsType[*sdk.RequestError](err); made || err == nil {
+		return err
+	}
+	code, data := codeInternal, any(nil)
+	switch {
+	case errors.Is(err, provider.ErrNoModel):
+		data = map[string]string{"status": "no_model"}
+	case errors.Is(err, context.Canceled):
+		code = codeCancelled
+	case errors.Is(err, session.ErrNoSession):
+		code = codeNotFound
+	case errors.Is(err, project.ErrBadSetting), errors.Is(err, app.ErrSessionState), errors.Is(err, session.ErrInUse), errors.Is(err, loop.ErrBusy):
+		code = codeParams
+	}
+	return sdk.NewRequestError(code, term.Clean(err.Error()), data)
+}

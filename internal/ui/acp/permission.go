@@ -1,0 +1,58 @@
+package acp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/tools"
+)
+
+const allowOnce, allowAlways, reject = "once", "always", "reject"
+
+// Approve implements [loop.Approver]. Whatever is not a yes that was offered is a no.
+func (t *thread) Approve(ctx context.Context, request loop.Approval) (loop.Decision, error) {
+	call, options := t.view.asking(request), choicesFor(request)
+	response, err := t.server.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{SessionId: t.id, ToolCall: call, Options: options})
+	selected := response.Outcome.Selected
+	switch {
+	case ctx.Err() != nil:
+		return loop.Decision{}, ctx.Err()
+	case err != nil && t.server.gone(), err == nil && selected == nil: // this may come ahead of the session/cancel
+		t.cancel()
+		return loop.Decision{}, context.Canceled
+	case err != nil:
+		t.view.notice(fmt.Sprintf("the editor could not ask for your approval: %v", err))
+		return loop.Decision{ByRule: true, Reason: "it needs approval, and the user could not be asked"}, nil
+	case selected.OptionId == reject || !slices.ContainsFunc(options, func(o sdk.PermissionOption) bool { return o.OptionId == selected.OptionId }):
+		return loop.Decision{}, nil
+	}
+	t.send(sdk.UpdateToolCall(call.ToolCallId, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress)))
+	always := selected.OptionId == allowAlways
+	if always && request.Effect == tools.Changes && t.conversation.Mode() == loop.Default {
+		err = t.setMode(string(loop.AcceptEdits))
+	}
+	return loop.Decision{Allowed: true, Always: always}, err
+}
+
+func (s *server) gone() bool {
+	select {
+	case <-s.conn.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+func choicesFor(request loop.Approval) []sdk.PermissionOption {
+	once, always := app.ApprovalChoices(request)
+	options := []sdk.PermissionOption{{OptionId: allowOnce, Kind: sdk.PermissionOptionKindAllowOnce, Name: once}}
+	if always != "" {
+		options = append(options, sdk.PermissionOption{OptionId: allowAlways, Kind: sdk.PermissionOptionKindAllowAlways, Name: always})
+	}
+	return append(options, sdk.PermissionOption{OptionId: reject, Kind: sdk.PermissionOptionKindRejectOnce, Name: "Refuse"})
+}

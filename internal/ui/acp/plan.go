@@ -1,0 +1,78 @@
+package acp
+
+import (
+	"context"
+	"fmt"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/term"
+)
+
+func (t *thread) draftPlan(ctx context.Context, m message) (loop.Done, error) {
+	switch _, open, err := t.conversation.OpenPlan(); {
+	case err != nil:
+		return loop.Done{}, err
+	case open:
+		return loop.Done{}, app.ErrHasPlan
+	case m.text == "":
+		return loop.Done{}, invalid("name the task: /plan TASK")
+	}
+	return t.conversation.DraftPlan(ctx, paragraphs(m.text, m.context))
+}
+
+func (t *thread) runPlan(ctx context.Context, _ message) (loop.Done, error) {
+	return t.conversation.RunOpenPlan(ctx)
+}
+
+func (t *thread) cancelPlan(context.Context, message) (loop.Done, error) {
+	if err := t.conversation.CancelOpenPlan(); err != nil {
+		return loop.Done{}, err
+	}
+	t.send(milestones(plan.Report{}))
+	return t.report("The plan is cancelled.")
+}
+
+// showOpenPlan tells a host that has loaded the session where its plan stands.
+func (t *thread) showOpenPlan() {
+	if p, open, _ := t.conversation.OpenPlan(); open {
+		t.showPlan(p.ID)
+		t.view.say(app.PlanAdvice(p))
+	}
+}
+
+// showPlan sends all the milestones, as each update replaces the last.
+func (t *thread) showPlan(id string) {
+	if store, err := t.conversation.Plans(); err == nil { // the task's status covers a plan that cannot be read
+		if report, err := store.Show(id, 0); err == nil {
+			t.send(milestones(report))
+		}
+	}
+}
+
+func milestones(r plan.Report) sdk.SessionUpdate {
+	entries := []sdk.PlanEntry{}
+	if r.Document == nil {
+		return sdk.UpdatePlan(entries...)
+	}
+	for i, m := range r.Document.Milestones {
+		entry := sdk.PlanEntry{Content: term.CleanLine(m.Title), Priority: sdk.PlanEntryPriorityMedium, Status: sdk.PlanEntryStatusPending}
+		if r.Run != nil && r.Run.Revision == r.Revision && i < len(r.Run.Milestones) {
+			progress := r.Run.Milestones[i]
+			switch progress.State {
+			case plan.Running:
+				entry.Status = sdk.PlanEntryStatusInProgress
+			case plan.Done, plan.Unverified:
+				entry.Status = sdk.PlanEntryStatusCompleted
+			}
+			if progress.Reason != "" { // the protocol has no status for these
+				entry.Content += term.CleanLine(fmt.Sprintf(" (%s: %s)", progress.State, progress.Reason))
+			}
+		}
+		entries = append(entries, entry)
+	}
+	return sdk.UpdatePlan(entries...)
+}

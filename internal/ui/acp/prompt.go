@@ -1,0 +1,83 @@
+package acp
+
+import (
+	"context"
+	"fmt"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/internal/term"
+)
+
+// Prompt is cancelled by the SDK, at session/cancel and at the session's next prompt.
+func (s *server) Prompt(ctx context.Context, req sdk.PromptRequest) (response sdk.PromptResponse, err error) {
+	t, err := s.thread(req.SessionId)
+	if err != nil {
+		return response, err
+	}
+	var done loop.Done
+	cancelled := false
+	err = t.alone(ctx, func(ctx context.Context) error {
+		t.view.release()
+		m, err := t.read(req.Prompt)
+		if err == nil && ctx.Err() == nil {
+			done, err = t.respond(ctx, m)
+		}
+		t.view.settle()
+		t.showUsage()
+		cancelled = ctx.Err() != nil
+		return err
+	})
+	if u := done.Usage; u.Input+u.Output > 0 {
+		response.Usage = &sdk.Usage{InputTokens: int64(u.Input), OutputTokens: int64(u.Output), CachedReadTokens: new(int64(u.Cached)), TotalTokens: int64(u.Input + u.Output)}
+	}
+	switch {
+	case cancelled || ctx.Err() != nil: // never an error, whatever the interruption caused
+		response.StopReason, err = sdk.StopReasonCancelled, nil
+	case err == nil:
+		response.StopReason, err = stopReason(done)
+	}
+	return response, refusal(err)
+}
+
+// Cancel has nothing left to do. Stopping the turn here could hit a prompt that came later.
+func (*server) Cancel(context.Context, sdk.CancelNotification) error { return nil }
+
+// stopReason is never a refusal, at which a host drops messages that the model still has.
+func stopReason(done loop.Done) (sdk.StopReason, error) {
+	switch done.Status {
+	case loop.Interrupted:
+		return sdk.StopReasonCancelled, nil
+	case loop.MaxTurns, loop.MaxIterations:
+		return sdk.StopReasonMaxTurnRequests, nil
+	case loop.MaxTokens, loop.MaxCost, loop.WindowFull:
+		return sdk.StopReasonMaxTokens, nil
+	}
+	if code := errorCode(done.Status); code != 0 {
+		return "", sdk.NewRequestError(code, term.Clean(done.Reason), map[string]loop.Status{"status": done.Status})
+	}
+	return sdk.StopReasonEndTurn, nil
+}
+
+// errorCode is 0 for a status with which a turn ends in order.
+func errorCode(status loop.Status) int {
+	switch status {
+	case loop.TaskTooLong, loop.BadAttachment:
+		return codeParams
+	case loop.Failed, loop.RateLimited, loop.UnknownModel, loop.CostUnknown:
+		return codeInternal
+	}
+	return 0
+}
+
+// ending is what the user is told of a task, beyond the model's own words.
+func ending(done loop.Done) string {
+	switch done.Status {
+	case loop.Completed, loop.Unverified, loop.Interrupted:
+		return ""
+	case loop.MaxTurns, loop.MaxIterations, loop.MaxTokens, loop.MaxCost:
+		return fmt.Sprintf("Stopped: %s. /continue goes on.", done.Reason)
+	}
+	return fmt.Sprintf("Stopped: %s.", done.Reason)
+}

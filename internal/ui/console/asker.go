@@ -1,0 +1,118 @@
+package console
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/tools"
+)
+
+var questions = map[tools.Effect]string{
+	tools.Looks:    "Allow this call?",
+	tools.Changes:  "Apply this change?",
+	tools.Reaches:  "Send this request?",
+	tools.Invokes:  "Call this tool?",
+	tools.Executes: "Run this command?",
+	tools.Reveals:  "This file may hold secrets. Show it to the model?",
+}
+
+// Asker asks for approvals on a terminal.
+type Asker struct {
+	in    *os.File
+	out   io.Writer
+	shown bool
+	hush  *hush
+}
+
+// NewAsker returns an Asker. With shown, a [Printer] on the same terminal has
+// just displayed each action that is asked about.
+func NewAsker(in *os.File, out io.Writer, shown bool) *Asker {
+	return &Asker{in, out, shown, &hush{}}
+}
+
+// Approve implements [loop.Approver]. Anything but a yes declines, and words
+// other than a no go to the model. What was typed before the question is
+// dropped, and a paste is one answer.
+func (a *Asker) Approve(ctx context.Context, request loop.Approval) (loop.Decision, error) {
+	defer a.hush.end()
+	return a.approve(ctx, request, a.hush.begin(request.Subagent) && a.shown)
+}
+
+func (a *Asker) approve(ctx context.Context, request loop.Approval, shown bool) (loop.Decision, error) {
+	if _, err := takePending(ctx, a.in); err != nil {
+		return loop.Decision{}, err
+	}
+	style := term.NewStyle(a.out)
+	if !shown {
+		fmt.Fprintf(a.out, "%s\n%s", stepLine(style, string(request.Effect), request.Subject), colourDiff(style, request.Diff))
+	}
+	question, choices := questions[request.Effect], "y/N"
+	switch {
+	case request.Unsandboxed:
+		question = "Run this command OUTSIDE the sandbox, with all your rights?"
+	case request.Grant != "" && request.Repeatable():
+		choices += ", a for always (" + term.CleanLine(request.Grant) + ")"
+	case request.Repeatable():
+		choices += ", a for always"
+	}
+	if request.Subagent != "" {
+		question = "Subagent " + request.Subagent + " asks: " + question
+	}
+	fmt.Fprintf(a.out, "%s [%s, or say what to do instead] ", style.Bold(question), choices)
+
+	answer, err := readAnswer(ctx, a.in)
+	if err != nil {
+		return loop.Decision{}, err
+	}
+	if answer == "" {
+		fmt.Fprintln(a.out)
+	}
+	answer = strings.TrimSpace(answer)
+	switch strings.ToLower(answer) {
+	case "y", "yes":
+		return loop.Decision{Allowed: true}, ctx.Err()
+	case "a", "always":
+		if request.Repeatable() {
+			return loop.Decision{Allowed: true, Always: true}, ctx.Err()
+		}
+		fmt.Fprintln(a.out, "This can be allowed only once.")
+		return a.approve(ctx, request, true)
+	case "n", "no":
+		answer = ""
+	}
+	return loop.Decision{Reason: answer}, ctx.Err()
+}
+
+// Ask puts one of the model's questions. An empty answer leaves it for later.
+func (a *Asker) Ask(ctx context.Context, q plan.Question) (string, error) {
+	if _, err := takePending(ctx, a.in); err != nil {
+		return "", err
+	}
+	hint := "Your answer"
+	if len(q.Options) > 0 {
+		hint = "A number, or your own answer"
+	}
+	fmt.Fprintf(a.out, "\n%s%s (Enter to answer later): ", question(term.NewStyle(a.out), q), hint)
+	answer, err := readAnswer(ctx, a.in)
+	if answer == "" {
+		fmt.Fprintln(a.out)
+	}
+	return answer, err
+}
+
+// Confirm asks a question on a terminal. Anything but a yes is a no.
+func Confirm(ctx context.Context, in *os.File, out io.Writer, question string) (bool, error) {
+	if _, err := takePending(ctx, in); err != nil {
+		return false, err
+	}
+	fmt.Fprint(out, question+" [y/N] ")
+	answer, err := readAnswer(ctx, in)
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return err == nil && (answer == "y" || answer == "yes"), err
+}

@@ -1,0 +1,31 @@
+package console
+
+import (
+	"context"
+
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/tools"
+)
+
+// Deferring leaves every approval to a later run.
+type Deferring struct{}
+
+// Approve implements [loop.Approver].
+func (Deferring) Approve(context.Context, loop.Approval) (loop.Decision, error) {
+	return loop.Decision{}, loop.ErrDeferred
+}
+
+// Describe names what needs approval, as the subject of a sentence.
+func Describe(request loop.Approval) string {
+	switch {
+	case request.Unsandboxed:
+		return "running `" + request.Subject + "` OUTSIDE the sandbox"
+	case request.Effect == tools.Executes:
+		return "running `" + request.Subject + "`"
+	case request.Effect == tools.Reaches || request.Effect == tools.Invokes:
+		return "the call " + request.Subject
+	case request.Effect == tools.Changes:
+		return "a change to " + request.Subject
+	}
+	return "reading " + request.Subject + ", which may hold secrets,"
+}

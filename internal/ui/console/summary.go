@@ -1,0 +1,103 @@
+package console
+
+import (
+	"fmt"
+
+	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/text/amount"
+)
+
+// summary is part of a task's result. For a question the answer is the whole
+// result, so the cost goes with the progress.
+func (p *Printer) summary(done loop.Done) {
+	tokens := tokensUsed(done.Usage, done.Turns, done.Retries, done.Fallbacks)
+	switch {
+	case done.Usage.Input == 0 && len(done.Changes) == 0 && done.Status != loop.Completed: // no reply came, and the error says why
+		return
+	case done.Test == nil:
+		p.remark("Tokens: " + tokens)
+		p.remark("Cost: " + costOf(done.Usage))
+		return
+	}
+	style := term.NewStyle(p.out)
+	row := labelled(p.out)
+	fmt.Fprintln(p.out)
+	if len(done.Changes) == 0 && p.refused > 0 {
+		row("Changed:", "nothing "+style.Yellow("("+counted(p.refused, "edit was", "edits were")+" refused)"))
+	} else if len(done.Changes) == 0 {
+		row("Changed:", "nothing")
+	}
+	label := "Changed:"
+	for _, change := range done.Changes {
+		text := term.CleanLine(change.Path)
+		if change.Added+change.Removed > 0 {
+			text += " " + style.Green("+"+amount.Grouped(change.Added)) + " " + style.Red("-"+amount.Grouped(change.Removed))
+		}
+		if change.Kind != "modified" {
+			text += " (" + change.Kind + ")"
+		}
+		row(label, text)
+		label = ""
+	}
+	tests := verdict(style, *done.Test)
+	if done.Test.Command != "" {
+		tests += " (" + term.CleanLine(done.Test.Command) + ")"
+	}
+	if done.Test.Check {
+		row("Check:", tests)
+	} else {
+		row("Tests:", tests)
+	}
+	row("Tokens:", tokens)
+	row("Cost:", costOf(done.Usage))
+	status := string(done.Status)
+	if done.Status == loop.Unverified {
+		status = style.Yellow(status + ": " + done.Reason)
+	}
+	row("Status:", fmt.Sprintf("%s (session %s)", status, done.Session))
+}
+
+func tokensUsed(usage llm.Usage, requests, retries, fallbacks int) string {
+	text := fmt.Sprintf("%s in (%s cached), %s out", amount.Grouped(usage.Input), amount.Grouped(usage.Cached), amount.Grouped(usage.Output))
+	if usage.Estimated {
+		text += " (estimated)"
+	}
+	text += ", " + counted(requests, "request", "requests")
+	if retries > 0 {
+		text += ", " + counted(retries, "retry", "retries")
+	}
+	if fallbacks > 0 {
+		text += ", " + counted(fallbacks, "fallback", "fallbacks")
+	}
+	return text
+}
+
+func counted(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return amount.Grouped(n) + " " + many
+}
+
+func costOf(usage llm.Usage) string {
+	switch {
+	case !usage.Unpriced:
+		return Dollars(usage.Cost) + " (estimated)"
+	case usage.Cost > 0:
+		return Dollars(usage.Cost) + " (estimated), and more at an unknown price"
+	}
+	return "unknown (no price for this model)"
+}
+
+// Dollars keeps enough digits that a small cost does not read as none.
+func Dollars(cost float64) string {
+	switch {
+	case cost == 0 || cost >= 1:
+		return fmt.Sprintf("$%.2f", cost)
+	case cost < 0.0001:
+		return fmt.Sprintf("$%.6f", cost)
+	}
+	return fmt.Sprintf("$%.4f", cost)
+}

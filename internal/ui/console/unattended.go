@@ -1,0 +1,49 @@
+package console
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/tools"
+)
+
+// Unattended refuses what would ask when there is no terminal to ask on, and keeps count.
+type Unattended struct{ inside, outside, requests, strangers, edited int }
+
+// Approve implements [loop.Approver].
+func (u *Unattended) Approve(ctx context.Context, request loop.Approval) (loop.Decision, error) {
+	switch {
+	case request.Edited:
+		u.edited++
+	case request.Unsandboxed:
+		u.outside++
+	case request.Strangers:
+		u.strangers++
+	case request.Effect.Alters():
+		u.inside++
+	case request.Effect == tools.Reaches:
+		u.requests++
+	}
+	return loop.Always{ByRule: true, Reason: "this needs approval, and there is no terminal to ask on. Do without it"}.Approve(ctx, request)
+}
+
+// Report says what was refused, if anything, and how to allow it.
+func (u *Unattended) Report(w io.Writer) {
+	if u.inside > 0 {
+		fmt.Fprintf(w, "lode: edits or commands were refused (%d), as there is no terminal to ask on: run in a terminal, or pass --yes\n", u.inside)
+	}
+	if u.requests > 0 {
+		fmt.Fprintf(w, "lode: requests to other hosts were refused (%d), as there is no terminal to ask on: run in a terminal, or pass --yes\n", u.requests)
+	}
+	if u.strangers > 0 {
+		fmt.Fprintf(w, "lode: calls to the web or to MCP servers were refused (%d): after strangers' text they ask even with --yes, so run in a terminal\n", u.strangers)
+	}
+	if u.edited > 0 {
+		fmt.Fprintf(w, "lode: calls were refused (%d): after an edited request they ask even with --yes, so run in a terminal\n", u.edited)
+	}
+	if u.outside > 0 {
+		fmt.Fprintf(w, "lode: commands outside the sandbox were refused (%d), as there is no terminal to ask on: run in a terminal, or pass --sandbox none\n", u.outside)
+	}
+}

@@ -1,0 +1,172 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lode/lode/internal/disk"
+	"github.com/lode/lode/internal/ui/render"
+	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/retrieve/navigate"
+	"github.com/lode/lode/tools"
+)
+
+const (
+	maxResults = 50
+	minTokens  = 200
+	maxTokens  = 16_000
+)
+
+// lookups are the tools that are always offered.
+func lookups() []offer {
+	return []offer{lookup("search", search), lookup("context", pack), lookup("symbol", symbol), lookup("outline", outline)}
+}
+
+func lookup[A interface{ subject() string }](name string, find func(ctx context.Context, r *root, args A, among []*root) (string, error)) offer {
+	// Arguments are read as lode's own tools read theirs.
+	reading := func(args *A) tools.Tool {
+		return tools.Define(name, describe(name), true, func(_ tools.Scope, given A) (tools.Action, error) {
+			if args != nil {
+				*args = given
+			}
+			return tools.Action{Effect: tools.Looks, Subject: given.subject()}, nil
+		})
+	}
+	return offer{Tool: reading(nil), usesIndex: true, everyRoot: true, run: func(ctx context.Context, r *root, arguments string, among []*root, _ func(tools.Action)) (tools.Output, error) {
+		var args A
+		if _, err := reading(&args).Prepare(tools.Scope{}, arguments); err != nil {
+			return tools.Output{}, err
+		}
+		text, err := find(ctx, r, args, among)
+		return tools.Output{Status: tools.OK, Text: text}, err
+	}}
+}
+
+// within checks an optional number.
+func within(name string, given, standard, least, most int) (int, error) {
+	if n := cmp.Or(given, standard); n >= least && n <= most {
+		return n, nil
+	}
+	return 0, fmt.Errorf("%s must be from %d to %d, not %d", name, least, most, given)
+}
+
+// ranked searches, and without results says why.
+func ranked(ctx context.Context, r *root, among []*root, req retrieve.Request, glob, repo string) (results []retrieve.Result, otherwise string, err error) {
+	if glob != "" {
+		req.Globs = []string{glob}
+	}
+	var takesPart bool
+	if req.Repos, takesPart = r.reposAmong(among, repo); !takesPart {
+		return nil, "This root is not that repository.", nil
+	}
+	if results, err = r.project.SearchAll(ctx, req); err != nil || len(results) > 0 {
+		return results, "", err
+	} else if r.project.Team == nil { // or else the glob may match another repository's files
+		if why := r.project.Unmatched(ctx, req.Globs); why != "" {
+			return nil, "Nothing found: " + why + ".", nil
+		}
+	}
+	return nil, "Nothing found. Try other words." + outage(r), nil
+}
+
+// outage is for the calling model, which does not see the server's notices.
+func outage(r *root) string {
+	if team := r.project.Team; team != nil && team.IsDown() {
+		return "\n" + tools.TeamIsDown
+	}
+	return ""
+}
+
+type searchArgs struct {
+	Query string `json:"query"`
+	Glob  string `json:"glob,omitempty"`
+	Limit int    `json:"limit,omitempty"`
+	Repo  string `json:"repo,omitempty"`
+}
+
+func (a searchArgs) subject() string { return a.Query }
+
+func search(ctx context.Context, r *root, args searchArgs, among []*root) (string, error) {
+	limit, err := within("limit", args.Limit, 10, 1, maxResults)
+	if err != nil {
+		return "", err
+	}
+	results, otherwise, err := ranked(ctx, r, among, retrieve.Request{Query: args.Query, Limit: (limit + len(among) - 1) / len(among)}, args.Glob, args.Repo)
+	if err != nil || len(results) == 0 {
+		return otherwise, err
+	}
+	var text strings.Builder
+	render.Results(&text, args.Query, results)
+	note := outage(r)
+	if slices.ContainsFunc(results, func(r retrieve.Result) bool { return r.Commit != "" }) {
+		note = "\n[A file named repo@commit:path is not on this machine. context with repo, and its path as glob, gives its code.]"
+	}
+	return tools.Clip(text.String(), resultTokens/len(among), "Lower limit, or give glob.") + note, nil
+}
+
+type contextArgs struct {
+	Task   string `json:"task"`
+	Glob   string `json:"glob,omitempty"`
+	Tokens int    `json:"tokens,omitempty"`
+	Repo   string `json:"repo,omitempty"`
+}
+
+func (a contextArgs) subject() string { return a.Task }
+
+func pack(ctx context.Context, r *root, args contextArgs, among []*root) (string, error) {
+	tokens, err := within("tokens", args.Tokens, 4000, minTokens, maxTokens)
+	if err != nil {
+		return "", err
+	} else if strings.TrimSpace(args.Task) == "" {
+		return "", errors.New("task is empty. Say what is to be done or found out")
+	}
+	results, otherwise, err := ranked(ctx, r, among, retrieve.Request{Query: args.Task, Limit: retrieve.PackDepth, Deep: true}, args.Glob, args.Repo)
+	if err != nil || len(results) == 0 {
+		return otherwise, err
+	}
+	return cmp.Or(retrieve.NewPack(results, retrieve.PackOptions{Tokens: tokens / len(among)}).Text, "Nothing fits in so few tokens.") + outage(r), nil
+}
+
+type symbolArgs struct {
+	Name string `json:"name"`
+}
+
+func (a symbolArgs) subject() string { return a.Name }
+
+func symbol(ctx context.Context, r *root, args symbolArgs, among []*root) (string, error) {
+	if strings.TrimSpace(args.Name) == "" {
+		return "", errors.New("name is empty. Give one such as parse or Server.close")
+	}
+	arguments, _ := json.Marshal(map[string]string{"symbol": args.Name}) // strings always encode
+	output, err := r.toolbox.Call(ctx, "search", string(arguments), resultTokens/len(among), func(tools.Action) {})
+	return strings.Replace(output.Text, "Give it as query to find", "Use search to find", 1), err
+}
+
+type outlineArgs struct {
+	Path   string `json:"path,omitempty"`
+	Tokens int    `json:"tokens,omitempty"`
+}
+
+func (a outlineArgs) subject() string { return cmp.Or(a.Path, ".") }
+
+func outline(ctx context.Context, r *root, args outlineArgs, among []*root) (string, error) {
+	tokens, err := within("tokens", args.Tokens, 2000, minTokens, maxTokens)
+	if err != nil {
+		return "", err
+	}
+	place := cmp.Or(args.Path, ".")
+	if filepath.IsAbs(place) {
+		place, _ = disk.Below(r.dir, place)
+	}
+	if !filepath.IsLocal(place) {
+		return "", fmt.Errorf("%s is outside the project. Use a path relative to %s", args.Path, r.dir)
+	}
+	found, err := navigate.OutlineOf(ctx, r.project.Index, place, tokens/len(among))
+	return cmp.Or(found.Text, place+" has no symbols, or none that fit."), err
+}

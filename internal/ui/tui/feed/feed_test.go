@@ -1,0 +1,109 @@
+package feed
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/ui/markup"
+	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/tools"
+	"github.com/lode/lode/tools/undo"
+)
+
+func final(events ...loop.Event) string {
+	f := New(&markup.Theme{}, 59)
+	for _, event := range events {
+		f.Take(event)
+	}
+	return strings.Join(f.Final(), "\n")
+}
+
+func TestASubagentWaitsForTheReplyAndHasOneCard(t *testing.T) {
+	s := loop.Subagent{ID: "1", CallID: "c", Kind: "explore", Task: "look"}
+	ended := s
+	ended.State, ended.Status = loop.SubagentEnded, loop.Completed
+	got := final(loop.ToolCall{ID: "c", Name: "task"}, s, loop.ToolResult{ID: "c", Status: tools.OK},
+		loop.Reasoning{Text: "Hm.\nMore."}, loop.Text{Text: "One.\n\nTw"}, ended, loop.Text{Text: "o."}, loop.Replied{})
+	if want := "\n∴ Thought: Hm.\n\n◇ One.\n\n  Two.\n\n● explore 1 look  0 calls · 0 tokens"; got != want {
+		t.Errorf("got %s\nwant %s", got, want)
+	}
+}
+
+func TestOnlyTheRecentPastIsShown(t *testing.T) {
+	events := []loop.Event{chat.Began{Session: "s", Messages: 7}}
+	for i := range 8 { // the last is new
+		events = append(events, loop.Said{Text: fmt.Sprint("ask ", i)}, loop.Text{Text: fmt.Sprint("say ", i)}, loop.Replied{})
+	}
+	got := final(events...)
+	if strings.Contains(got, "say 1") || !strings.Contains(got, "2 earlier") || !strings.Contains(got, "ask 2") || !strings.Contains(got, "say 7") {
+		t.Error(got)
+	}
+}
+
+func TestEveryLineIsHarmlessAndFits(t *testing.T) {
+	x := strings.Repeat("日本語🎉\x1b[2J\r\a\u009b\tword ", 9) + "\nnext"
+	diff := "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-" + x + "\n"
+	progress := plan.Progress{Number: 1, Of: 2, Title: x, Reason: x, State: plan.Running}
+	events := []loop.Event{
+		chat.Began{Session: x}, loop.Said{Text: x}, loop.Steered{Text: x}, chat.Entered{Text: x}, loop.Notice{Text: x}, progress,
+		loop.Retrieved{Places: []loop.Place{{Path: x, Symbol: x}}, Pack: "## " + x + "\n1\t" + x},
+		loop.Reasoning{Text: x}, loop.Text{Text: x}, loop.Testing{Command: x}, loop.TestResult{Command: x, Reason: x, Failures: x, Status: loop.TestFailed},
+		loop.Subagent{ID: x, Kind: x, Task: x, Activity: x}, loop.Subagent{ID: x, Kind: x, Task: x, Reason: x, State: loop.SubagentEnded},
+		chat.Shell{Command: x}, chat.Shell{Output: x}, chat.Shell{Ending: x},
+		chat.Output{Title: x, Text: x, Markdown: x, Rows: [][]string{{x, x}}, Diff: diff, Results: []retrieve.Result{{Path: x, Symbol: x, Text: x}}},
+		plan.Report{Plan: plan.Plan{Run: &plan.Run{Milestones: []plan.Progress{progress}}}},
+		loop.Done{Status: loop.Failed, Reason: x, Changes: []undo.Change{{Path: x}}},
+	}
+	for _, status := range []tools.Status{tools.OK, tools.Failed, tools.Denied} {
+		for _, call := range []loop.ToolCall{{Name: x, Subject: x}, {Name: "bash", Subject: x}, {Name: "edit", Subject: x, Diff: diff}} {
+			events = append(events, call, loop.ToolResult{Status: status, Text: "Their words: " + x})
+		}
+	}
+	for _, width := range []int{30, 59, 199} {
+		f := New(&markup.Theme{}, width)
+		for _, event := range events {
+			f.Take(event)
+			details, _ := f.Details()
+			for _, line := range slices.Concat(f.Final(), f.Live(50), details) {
+				if strings.ContainsAny(line, "\x1b\r\n\a\t\u009b") || ansi.StringWidth(line) > width {
+					t.Fatalf("%T at %d columns: %q", event, width, line)
+				}
+			}
+		}
+	}
+}
+
+func TestCards(t *testing.T) {
+	ask, asked := loop.ToolCall{Name: plan.AskTool, Subject: "Which?"}, loop.ToolResult{Name: plan.AskTool, Status: tools.OK}
+	checked := loop.TestResult{Status: loop.TestPassed, Check: true}
+	for got, want := range map[string]string{
+		final(chat.Output{Diff: "--- a/x.go\n+++ b/x.go\n@@ -1 +1 @@\n-a\n+b\n"}): "x.go  +1 -1",
+		final(loop.TestResult{Status: loop.TestNotRun}):                           "⊘ test",
+		final(plan.Progress{State: plan.Stopped}):                                 "⊘ Milestone",
+		final(loop.Done{Test: &checked}):                                          "check passed",
+		final(ask, asked, loop.Done{}):                                            "Which?",
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q is not in %q", want, got)
+		}
+	}
+	if got := final(ask, asked, chat.Question{}, loop.Done{}); strings.Contains(got, "Which?") {
+		t.Errorf("the question is repeated: %s", got)
+	}
+}
+
+func TestAWarningStandsOut(t *testing.T) {
+	theme := markup.NewTheme(true, colorprofile.ANSI256)
+	got := look{theme, 60}.table(chat.Output{Graded: true, Rows: [][]string{{"ok", "a"}, {"warning", "b"}}}, 60)
+	if !strings.HasPrefix(got[1], theme.Warning.Render("warning")) {
+		t.Errorf("%q", got)
+	}
+}

@@ -1,0 +1,89 @@
+package input
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/text/textsize"
+)
+
+const (
+	foldLines = 10       // a paste with more is folded
+	foldBytes = 1000     // and so is one with more of these
+	maxOpen   = 16 << 10 // any text beyond this is, as every key lays the text out anew
+	maxPaste  = 8 << 20
+
+	// In the buffer a fold is one rune of a plane that Unicode leaves unassigned.
+	firstFold, maxFolds = 0xD0000, 0xFFFE
+)
+
+// fold is a long text that shows as its label.
+type fold struct{ label, text string }
+
+func isFold(r rune) bool { return r >= firstFold && r < firstFold+maxFolds }
+
+// clean gives text LF line ends, and spells out what a terminal would obey.
+func (m *Model) clean(text string) string {
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	if m.options.Line && strings.Contains(text, "\n") {
+		text = strings.Join(strings.Fields(text), " ")
+	}
+	return strings.Map(func(r rune) rune {
+		if isFold(r) {
+			return '\uFFFD'
+		}
+		return r
+	}, term.Clean(text))
+}
+
+// admit turns text into what the buffer holds for it.
+func (m *Model) admit(text string) string {
+	if text = m.clean(text); len(text) > maxOpen {
+		return m.fold(text)
+	}
+	return text
+}
+
+func (m *Model) paste(text string) {
+	m.menu.close()
+	if m.notice = ""; len(text) > maxPaste {
+		m.notice = fmt.Sprintf("a paste may have %d MB: save it as a file, and name that", maxPaste>>20)
+		return
+	}
+	text = m.clean(text)
+	if m.recall.searching {
+		m.search(m.recall.query+textsize.Head(text, foldBytes), 0)
+		return
+	}
+	if len(text) > foldBytes || countLines(text) > foldLines {
+		text = m.fold(text)
+	}
+	m.insert(text, other)
+}
+
+func countLines(text string) int { return strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1 }
+
+func (m *Model) fold(text string) string {
+	if len(m.folds) == maxFolds {
+		return text
+	}
+	label := fmt.Sprintf("[pasted %d lines]", countLines(text))
+	if countLines(text) == 1 {
+		label = fmt.Sprintf("[pasted %d characters]", len([]rune(text)))
+	}
+	m.folds = append(m.folds, fold{label, text})
+	return string(rune(firstFold + len(m.folds) - 1))
+}
+
+func (m *Model) unfold(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if isFold(r) {
+			b.WriteString(m.folds[r-firstFold].text)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}

@@ -1,0 +1,188 @@
+package tui
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/ui/tui/input"
+)
+
+// guard is how long a question must be in view, with no key pressed, before a key is taken as meant for it.
+const guard = 500 * time.Millisecond
+
+// question is one that is open. Until it has the focus, keys go on to the editor.
+type question struct {
+	chat.Question
+	focused bool
+	ready   bool      // it has been in view for long enough
+	shown   time.Time // zero until it is drawn
+	quiet   time.Time // of the last key that passed it by
+
+	field   *input.Model // the filter, or the user's own words
+	writing bool         // field holds the answer
+	chosen  int          // among the matches
+	scroll  int          // of the body
+	page    int          // rows of the body in view
+	body    []string
+	width   int // of body
+}
+
+// newQuestion gives the focus at once to one that the user has just asked for.
+func newQuestion(asked chat.Question, expected bool) *question {
+	q := &question{Question: asked, focused: expected, writing: asked.Form == chat.Line || asked.Form == chat.Secret}
+	q.field = input.New(input.Options{Line: true, Secret: asked.Form == chat.Secret})
+	if q.writing {
+		q.field.SetValue(asked.Text)
+	}
+	q.chosen = max(slices.IndexFunc(q.Choices, func(choice chat.Choice) bool { return choice.Current }), 0)
+	return q
+}
+
+// disarm is for a question that comes back into view.
+func (q *question) disarm() {
+	if q != nil {
+		q.focused, q.ready, q.shown = false, false, time.Time{}
+	}
+}
+
+// drawn never takes the focus from a draft: its writer may only have paused.
+func (q *question) drawn(drafting bool) {
+	if q.shown.IsZero() {
+		q.shown = time.Now()
+	}
+	q.ready = time.Since(q.shown) >= guard
+	q.focused = q.focused || q.ready && time.Since(q.quiet) >= guard && !drafting
+}
+
+// option is a row of the list.
+type option struct {
+	chat.Choice
+	own bool // it stands for the user's words
+}
+
+// numbered is the index of the choice whose number has been typed, or -1. A choice that is that number goes first.
+func (q *question) numbered() int {
+	typed := strings.TrimSpace(q.field.Value())
+	if n, err := strconv.Atoi(typed); q.Numbered && err == nil {
+		if at := slices.IndexFunc(q.Choices, func(choice chat.Choice) bool { return choice.Label == typed }); at >= 0 {
+			return at
+		} else if n >= 1 && n <= len(q.Choices) {
+			return n - 1
+		}
+	}
+	return -1
+}
+
+func (q *question) options() (options []option) {
+	filter := ""
+	if q.Form == chat.Choose && q.numbered() < 0 {
+		filter = strings.TrimSpace(q.field.Value())
+	}
+	words := strings.Fields(strings.ToLower(filter))
+	for _, choice := range q.Choices {
+		text := strings.ToLower(choice.Label + " " + choice.Detail)
+		if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) }) {
+			options = append(options, option{Choice: choice})
+		}
+	}
+	switch {
+	case q.Form == chat.Approve:
+		options = append(options, option{chat.Choice{Label: q.Other}, true})
+	case q.Other != "" && filter != "":
+		options = append(options, option{chat.Choice{Label: filter, Detail: q.Other}, true})
+	}
+	return options
+}
+
+// offerQuestion reports whether the open question, if any, took a key or a paste.
+func (c *client) offerQuestion(message tea.Msg) bool {
+	q := c.question
+	if q == nil {
+		return false
+	}
+	name := ""
+	if key, ok := message.(tea.KeyPressMsg); ok {
+		name = key.Keystroke()
+	}
+	switch {
+	case name == "pgup":
+		q.scroll -= q.page
+	case name == "pgdown":
+		q.scroll += q.page
+	case !q.focused:
+		if q.focused = name == "tab" && q.ready && !c.editor.Empty() && c.editor.Below() == ""; !q.focused {
+			q.quiet = time.Now()
+		}
+		return q.focused
+	case name == "shift+tab" || name == "ctrl+d" && q.field.Empty():
+		return name == "ctrl+d" && !c.editor.Empty()
+	case name == "esc":
+		c.escape()
+	case q.Form == chat.Edit:
+		if name == "enter" {
+			if text, ok := c.editOutside("lode.md", q.Text); ok {
+				c.answer(chat.Answer{Text: text})
+			}
+		}
+	case q.writing && (name == "enter" || name == "ctrl+j"):
+		c.answer(chat.Answer{Text: strings.TrimSpace(q.field.Value())})
+	case q.writing:
+		q.field.Update(message)
+	default:
+		c.choose(name, message)
+	}
+	return true
+}
+
+func (c *client) escape() {
+	switch q := c.question; {
+	case q.Form != chat.Approve:
+		c.answer(chat.Answer{Dismissed: true})
+	case q.writing:
+		q.writing = false
+	default:
+		c.chat.Stop()
+	}
+}
+
+func (c *client) choose(name string, message tea.Msg) {
+	q := c.question
+	options := q.options()
+	switch name {
+	case "up", "ctrl+p":
+		q.chosen = (q.chosen + len(options) - 1) % max(len(options), 1)
+	case "down", "ctrl+n", "tab":
+		q.chosen = (q.chosen + 1) % max(len(options), 1)
+	case "enter", "ctrl+j":
+		if len(options) > 0 {
+			c.pick(options[q.chosen])
+		}
+	default:
+		if before := q.field.Value(); q.Form == chat.Choose {
+			if q.field.Update(message); q.field.Value() != before {
+				q.chosen = max(q.numbered(), 0)
+			}
+		} else if n, err := strconv.Atoi(name); err == nil && n >= 1 && n <= len(options) {
+			c.pick(options[n-1])
+		} else if c.edit(message); !c.editor.Empty() { // the start of a message
+			q.disarm()
+		}
+	}
+}
+
+func (c *client) pick(o option) {
+	switch q := c.question; {
+	case !o.own:
+		c.answer(chat.Answer{Value: o.Value})
+	case q.Form == chat.Approve:
+		q.writing = true
+		q.field.SetPlaceholder("what to do instead")
+	default:
+		c.answer(chat.Answer{Text: o.Label})
+	}
+}

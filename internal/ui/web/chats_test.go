@@ -1,0 +1,76 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/chat"
+)
+
+func modelless(t *testing.T) (*chats, chat.Options) {
+	t.Setenv("LODE_HOME", t.TempDir())
+	cs, dir := &chats{linger: time.Hour}, t.TempDir()
+	t.Cleanup(cs.closeAll)
+	return cs, chat.Options{Dir: dir, Launcher: func(string, string, func(string)) (app.Setup, error) { return app.Setup{}, errors.New("no model") }}
+}
+
+func mustOpen(t *testing.T, cs *chats, options chat.Options) *liveChat {
+	c, err := cs.open(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestAPanicEndsOnlyItsChat(t *testing.T) {
+	cs, options := modelless(t)
+	sound := mustOpen(t, cs, options)
+	options.Launcher = func(string, string, func(string)) (app.Setup, error) { panic("broken") }
+	c := mustOpen(t, cs, options)
+	for now, changed := c.feed.look(); !now.closed; now, changed = c.feed.look() {
+		<-changed
+	}
+	if events, _ := follow(c.feed, &reader{}); !strings.Contains(fmt.Sprintf("%s", events), "(broken)") {
+		t.Error(events)
+	}
+	if left := cs.all(); len(left) != 1 || left[0] != sound {
+		t.Error(left)
+	}
+}
+
+func TestChatsAreLimitedAndClosingMakesRoom(t *testing.T) {
+	cs, options := modelless(t)
+	for range maxChats {
+		mustOpen(t, cs, options)
+	}
+	if _, err := cs.open(options); err == nil || !strings.Contains(err.Error(), "32 chats are open") {
+		t.Fatal(err)
+	}
+	cs.close(cs.all()[0])
+	mustOpen(t, cs, options)
+}
+
+func TestAKeyThatComesInPiecesIsNeverStreamed(t *testing.T) {
+	const key = "sk-0123456789abcdefghijs"
+	t.Setenv("OPENAI_API_KEY", key)
+	s, f, page, heard := quietServer(t), newFeed(), speaker{}, ""
+	for _, piece := range "so it is " + key + ", sk-1." {
+		f.take(loop.Text{Text: string(piece)})
+		now, _ := f.look()
+		now.speech.text = s.hideKeysSoFar(now.speech.text)
+		if event := page.next(now.speech); event != nil {
+			if event["first"] != (heard == "") {
+				t.Error(event)
+			}
+			heard += fmt.Sprint(event["text"])
+		}
+	}
+	if want := "so it is " + s.hideKeys(key) + ", sk-1."; heard != want || strings.Contains(heard, "0123") {
+		t.Errorf("%q, and not %q", heard, want)
+	}
+}

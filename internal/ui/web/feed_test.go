@@ -1,0 +1,112 @@
+package web
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/ui/markup"
+)
+
+func follow(f *feed, r *reader) (events []object, types string) {
+	now, _ := f.look()
+	events = r.catchUp(now)
+	for _, event := range events {
+		types += fmt.Sprint(" ", event["type"])
+	}
+	return events, strings.TrimSpace(types)
+}
+
+func takeRound(f *feed, n int) {
+	f.take(loop.Text{Text: fmt.Sprint("round ", n)})
+	f.take(loop.Replied{})
+	f.take(loop.ToolCall{ID: "c"})
+	f.take(loop.ToolResult{ID: "c", Text: strings.Repeat("x", 1000)})
+}
+
+func TestAPastComesInWholeRoundsAndPagesCoverIt(t *testing.T) {
+	f, page := newFeed(), reader{}
+	f.take(chat.Began{Events: 4 * 500})
+	for n := range 500 {
+		if _, types := follow(f, &page); types != "" {
+			t.Fatalf("halfway through the past: %s", types)
+		}
+		takeRound(f, n)
+	}
+	f.take(chat.Request{Action: chat.Draft, Text: "taken back"})
+	events, types := follow(f, &page)
+	if recent := events[0]["events"].([]object); types != "reset client_request" || len(recent) > pageEvents+4 || recent[len(recent)-1]["round"] != 500 {
+		t.Fatalf("%s, with %d events", types, len(recent))
+	}
+	if _, types := follow(f, &reader{seq: -1}); types != "reset" {
+		t.Errorf("after a reload: %s", types)
+	}
+	now, _ := f.look()
+	var all []record
+	for before := now.last + 1; before != 0; {
+		end := now.index(before)
+		start := now.pageBefore(end)
+		if first := now.records[start].event.Type(); first != "text" && first != "began" {
+			t.Errorf("a page begins with %s", first)
+		}
+		all, before = slices.Concat(now.records[start:end], all), now.earlier(start)
+	}
+	if len(all) != 2002 {
+		t.Errorf("the pages have %d events", len(all))
+	}
+}
+
+func TestAFeedIsBoundedAndAPageThatFellBehindStartsAnew(t *testing.T) {
+	f, slow, quick := newFeed(), reader{}, reader{}
+	f.budget = 50 << 10
+	for n := range 200 {
+		takeRound(f, n)
+		if _, types := follow(f, &quick); types != "text reply tool_call tool_result" {
+			t.Fatalf("round %d: %s", n, types)
+		}
+	}
+	events, types := follow(f, &slow)
+	if now, _ := f.look(); len(now.records) > 4*50 || types != "reset" || events[0]["trimmed"] != true {
+		t.Errorf("%d events are kept, and the slow page gets: %s", len(now.records), types)
+	}
+}
+
+func TestAPageThatJoinsInMidReplyGetsAllOfIt(t *testing.T) {
+	f, page := newFeed(), reader{}
+	f.take(loop.Text{Text: "One.\n\nTw"})
+	follow(f, &page)
+	f.take(loop.Text{Text: "o."})
+	late, _ := follow(f, &reader{})
+	if e := late[0]; e["first"] != true || e["html"] != markup.HTML("One.") || e["tail"] != markup.HTML("Two.") {
+		t.Error(e)
+	}
+	if events, _ := follow(f, &page); events[0]["first"] != false || events[0]["html"] != "" || events[0]["text"] != "o." {
+		t.Error(events)
+	}
+	f.take(loop.Replied{})
+	if events, types := follow(f, &page); types != "text reply" || events[0]["html"] != markup.HTML("One.\n\nTwo.") {
+		t.Error(events)
+	}
+}
+
+func TestStreamingRendersABoundedTailAndLosesNothing(t *testing.T) {
+	for name, shape := range map[string][2]string{
+		"prose": {"", "A zéta.\n\n"}, "a list": {"", "- zéta\n"}, "one line": {"", "zéta é "}, "code": {"```go\n", "// zéta\n\n"},
+	} {
+		text, final, tail := shape[0]+strings.Repeat(shape[1], 2000), "", ""
+		var p speaker
+		for end := 0; end < len(text); {
+			end = min(end+97*len(shape[1]), len(text))
+			event := p.next(speech{1, "text", text[:end]})
+			if final, tail = final+event["html"].(string), event["tail"].(string); end-p.final > maxTail {
+				t.Fatalf("%s: the tail has %d bytes", name, end-p.final)
+			}
+		}
+		if n := strings.Count(final+tail, "é"); n != strings.Count(text, "é") || name == "code" && strings.Contains(final+tail, "<p>") {
+			t.Errorf("%s: %d marks are left in %.300s", name, n, final)
+		}
+	}
+}

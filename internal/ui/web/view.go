@@ -1,0 +1,77 @@
+package web
+
+import (
+	"encoding/json"
+
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/ui/markup"
+	"github.com/lode/lode/tools"
+)
+
+func (r record) view() object {
+	view := viewEvent(r.event)
+	if view["seq"] = r.seq; r.round > 0 {
+		view["round"] = r.round
+	}
+	if !r.time.IsZero() {
+		view["time"] = r.time
+	}
+	return view
+}
+
+// viewEvent is an event's own JSON, with its type and with HTML for its Markdown, code and diffs.
+func viewEvent(event loop.Event) object {
+	if nested, ok := event.(loop.Nested); ok {
+		return object{"type": event.Type(), "subagent": nested.Subagent, "event": viewEvent(nested.Event)}
+	}
+	var fields map[string]json.RawMessage
+	data, err := encode(event)
+	if err == nil {
+		err = json.Unmarshal(data, &fields)
+	}
+	if err != nil {
+		return viewEvent(loop.Notice{Text: "an event of type " + event.Type() + " cannot be shown: " + err.Error()})
+	}
+	view := object{}
+	for name, value := range fields {
+		view[name] = value
+	}
+	view["type"] = event.Type()
+	if remarks := chat.Remarks(event); remarks != nil {
+		view["remarks"] = remarks
+	}
+	render := func(name string, as func(string) string, text string) {
+		if text != "" {
+			view[name] = as(text)
+		}
+	}
+	switch e := event.(type) {
+	case loop.Text:
+		render("html", markup.HTML, e.Text)
+	case loop.ToolCall:
+		render("diff_html", markup.DiffHTML, e.Diff)
+	case loop.ToolResult:
+		if extent := tools.Extent(e.Name, e.Outcome()); extent != "" && e.Status == tools.OK {
+			view["extent"] = extent
+		}
+	case plan.Report:
+		view["html"] = viewPlan(e).HTML
+	case chat.Question:
+		if e.Approval != nil {
+			render("diff_html", markup.DiffHTML, e.Approval.Diff)
+		}
+	case chat.Output:
+		render("html", markup.HTML, e.Markdown)
+		render("diff_html", markup.DiffHTML, e.Diff)
+		if len(e.Results) > 0 {
+			var code []string
+			for _, result := range e.Results {
+				code = append(code, markup.CodeHTML(result.Text, result.Path, result.StartLine))
+			}
+			view["results_html"] = code
+		}
+	}
+	return view
+}

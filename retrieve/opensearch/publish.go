@@ -1,0 +1,256 @@
+package opensearch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/embed"
+	"github.com/lode/lode/internal/parallel"
+	"github.com/lode/lode/retrieve"
+)
+
+// Publication is a commit to publish.
+type Publication struct {
+	Name, Commit string
+	Committed    time.Time
+	Snapshot     *index.Snapshot
+	// Withhold, if set, leaves out files of the snapshot.
+	Withhold func(path string) bool
+	// Embedder is nil for BM25 alone. It is asked only about the files that are sent.
+	Embedder embed.Embedder
+	Progress func(what string, done, total int64)
+	Notify   func(string)
+}
+
+// Receipt says what publishing did.
+type Receipt struct {
+	Repository     // as the cluster now has it
+	Sent       int `json:"sent_files"`
+	Removed    int `json:"removed_files"`
+	// Superseded means that a later commit was published meanwhile, and stays.
+	Superseded bool `json:"superseded"`
+}
+
+// ErrBadName is wrapped by the error for a name that a repository cannot have, or that none has.
+var ErrBadName = errors.New("bad repository name")
+
+func checkName(name string) error {
+	const allowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.~+"
+	for part := range strings.SplitSeq(name, "/") {
+		if len(name) > 200 || strings.Trim(part, ".") == "" || strings.Trim(part, allowed) != "" {
+			return fmt.Errorf("%w %.210q: use up to 200 ASCII letters, digits and -_.~+ with slashes between, as in team/service; --repo-name gives one", ErrBadName, name)
+		}
+	}
+	return nil
+}
+
+var (
+	errOvertaken  = errors.New("other publishers of the repository keep finishing first")
+	errSuperseded = errors.New("a later commit was published meanwhile")
+	errDone       = errors.New("the manifest has this change already")
+)
+
+// Publish sends the files that the cluster lacks, and then makes the commit the
+// one that searches see. Stopped anywhere, it leaves the old commit or the new.
+// Of publications that overlap, that of the latest commit stays. One that starts
+// after another has ended replaces it whatever their dates, as after a forced push.
+func (c *Cluster) Publish(ctx context.Context, p Publication) (Receipt, error) {
+	if err := checkName(p.Name); err != nil {
+		return Receipt{}, err
+	} else if _, err := p.Committed.UTC().MarshalJSON(); err != nil {
+		return Receipt{}, fmt.Errorf("commit %.7s is dated in the year %d, which cannot be stored", p.Commit, p.Committed.UTC().Year())
+	}
+	if p.Notify == nil {
+		p.Notify = func(string) {}
+	}
+	if err := c.prepare(ctx, p.Embedder); err != nil {
+		return Receipt{}, err
+	}
+	var first *manifest
+	for range retries {
+		base, err := c.amend(ctx, keyOf(p.Name), func(m *manifest) error {
+			if first == nil {
+				first = new(*m)
+			} else if m.Generation != first.Generation && m.Committed.After(p.Committed) {
+				return errSuperseded
+			}
+			m.Claimed, m.stamp = m.Claimed+1, stampOf(p.Embedder)
+			return nil
+		})
+		if errors.Is(err, errSuperseded) {
+			return Receipt{Repository: base.Repository, Superseded: true}, nil
+		} else if err != nil {
+			return Receipt{}, err
+		}
+		m, receipt, err := c.attempt(ctx, &p, base)
+		if err != nil && !errors.Is(err, errOvertaken) {
+			return Receipt{}, err
+		}
+		if err := c.collect(ctx, m); err != nil {
+			p.Notify("files that no search sees were left for the next publication to delete: " + err.Error())
+		}
+		if err == nil {
+			if base.Committed.After(p.Committed) {
+				p.Notify(fmt.Sprintf("commit %.7s takes the place of %.7s, which is later", p.Commit, base.Commit))
+			}
+			return receipt, nil
+		}
+	}
+	return Receipt{}, errOvertaken
+}
+
+// attempt publishes under base's last claim. It returns the latest manifest, also with errOvertaken.
+func (c *Cluster) attempt(ctx context.Context, p *Publication, base *manifest) (*manifest, Receipt, error) {
+	held, err := c.held(ctx, base)
+	if err != nil {
+		return nil, Receipt{}, err
+	}
+	receipt, missing, retired := p.compare(held)
+	if err := c.send(ctx, p, missing, base.Claimed); err != nil {
+		return nil, Receipt{}, err
+	}
+	if err := c.refresh(ctx); err != nil {
+		return nil, Receipt{}, err
+	}
+	receipt.Published = time.Now().UTC().Truncate(time.Second)
+	m, err := c.amend(ctx, base.Key, func(m *manifest) error {
+		if m.honours(base.Claimed) {
+			return errDone
+		} else if m.Generation != base.Generation {
+			return errOvertaken
+		}
+		m.Repository = receipt.Repository
+		m.advance(base.Claimed, retired)
+		return nil
+	})
+	if errors.Is(err, errDone) {
+		err = nil
+	}
+	return m, receipt, err
+}
+
+// held lists the files that count, by digest.
+func (c *Cluster) held(ctx context.Context, m *manifest) (map[string]ref, error) {
+	hits, err := scan[hit](ctx, c, c.files(), "file", naming(object{"query": term("repo", m.Key)}))
+	held := map[string]ref{}
+	for _, h := range hits {
+		if r := h.ref(); m.counts(r.id) {
+			digest, _ := r.id.split()
+			held[digest] = r
+		}
+	}
+	return held, err
+}
+
+func (p *Publication) digest(f *index.File) string { return digest(keyOf(p.Name), f.Path, f.Hash()) }
+
+// compare takes out of held what stays.
+func (p *Publication) compare(held map[string]ref) (r Receipt, missing []*index.File, retired []fileID) {
+	r.Repository = Repository{Name: p.Name, Commit: p.Commit, Committed: p.Committed.UTC()}
+	replaced := map[string]bool{}
+	for i := range p.Snapshot.Files {
+		f := &p.Snapshot.Files[i]
+		if p.Withhold != nil && p.Withhold(f.Path) {
+			continue
+		}
+		r.Files, r.Chunks = r.Files+1, r.Chunks+f.Chunks
+		if _, ok := held[p.digest(f)]; !ok {
+			missing, replaced[f.Path] = append(missing, f), true
+		}
+		delete(held, p.digest(f))
+	}
+	for old := range maps.Values(held) {
+		if retired = append(retired, old.id); !replaced[old.path] {
+			r.Removed++
+		}
+	}
+	r.Sent = len(missing)
+	return r, missing, retired
+}
+
+// maxSenders bounds the requests in flight.
+const maxSenders = 4
+
+func (c *Cluster) send(ctx context.Context, p *Publication, files []*index.File, claim int64) error {
+	var next, done atomic.Int64
+	var total int64
+	for _, f := range files {
+		total += int64(f.Size)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for range min(parallel.Workers(), maxSenders) {
+		group.Go(func() error {
+			s := sender{bulk: bulk{cluster: c}, Publication: p}
+			for i := next.Add(1) - 1; i < int64(len(files)); i = next.Add(1) - 1 {
+				if err := s.addFile(ctx, files[i], claim); err != nil {
+					return err
+				}
+				if sent := done.Add(int64(files[i].Size)); p.Progress != nil {
+					p.Progress("publishing", sent, total)
+				}
+			}
+			return s.flush(ctx)
+		})
+	}
+	return group.Wait()
+}
+
+type sender struct {
+	bulk
+	*Publication
+	counter counter
+}
+
+func (s *sender) addFile(ctx context.Context, f *index.File, claim int64) error {
+	c, err := s.contentOf(ctx, f)
+	if err != nil {
+		return err
+	}
+	r := ref{newFileID(s.digest(f), claim), keyOf(s.Name), f.Language, f.Path}
+	file, chunks, err := documentsOf(&s.counter, r, c)
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.Path, err)
+	}
+	for i, chunk := range chunks {
+		if err := s.add(ctx, s.cluster.chunks(), fmt.Sprintf("%s.%d", r.id, i), chunk); err != nil {
+			return err
+		}
+	}
+	return s.add(ctx, s.cluster.files(), string(r.id), file)
+}
+
+func (s *sender) contentOf(ctx context.Context, f *index.File) (*content, error) {
+	text, err := s.Snapshot.Text(f)
+	if err != nil {
+		return nil, err
+	}
+	c := &content{Text: text, Outline: s.Snapshot.Outline(f), Generated: f.Generated, NamedBy: retrieve.NamedBy(s.Snapshot, f.Path)}
+	if s.Embedder == nil {
+		return c, nil
+	}
+	for docs := range slices.Chunk(index.Documents(f.Path, text, c.Outline), 32) {
+		vectors, err := s.Embedder.Documents(ctx, docs)
+		if err != nil {
+			return nil, fmt.Errorf("embedding %s: %w", f.Path, err)
+		}
+		for _, vector := range vectors {
+			c.addVector(vector)
+		}
+	}
+	return c, nil
+}
+
+// refresh makes all that was sent searchable on every copy.
+func (c *Cluster) refresh(ctx context.Context) error {
+	_, err := insistOnAll[struct{}](ctx, c, "/"+c.files()+","+c.chunks()+"/_refresh", nil)
+	return err
+}

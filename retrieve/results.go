@@ -1,0 +1,82 @@
+package retrieve
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/internal/text/words"
+)
+
+// ChunkAt returns the chunk that holds a line of a file, or the next one, for a View.
+func ChunkAt(file FileRef, text string, outline chunker.File, line int) (Result, error) {
+	for _, chunk := range outline.Chunks {
+		if line >= 1 && line <= chunk.EndLine {
+			return Result{Origin: file.Origin, Path: file.Path, StartLine: chunk.StartLine, EndLine: chunk.EndLine, Text: text[chunk.Start:chunk.End]}, nil
+		}
+	}
+	return Result{}, badRequestf("%s has no code at line %d", file.Place(file.Path), line)
+}
+
+// read turns the first choices into results. It passes over a file that cannot
+// be read, and returns that error along with the rest.
+func read(q *Query, choices []Choice) (results []Result, err error) {
+	var analyzer words.Analyzer
+	for _, choice := range choices {
+		if len(results) == q.Limit {
+			break
+		}
+		c, p := choice.File, choice.Piece
+		text, readErr := c.Text()
+		if readErr != nil {
+			err = errors.Join(err, readErr)
+			continue
+		}
+		r := Result{
+			Origin: c.Origin, Path: c.Path, StartLine: p.StartLine, EndLine: p.EndLine, Symbol: symbolOf(q, &analyzer, c.Symbols, p.Chunk), Language: c.Language,
+			Score: math.Round(math.Exp(min(choice.worth, 0))*1e6) / 1e6, Text: strings.TrimSuffix(text[p.Start:p.End], "\n"),
+		}
+		if i := slices.IndexFunc(c.Pieces, func(next Piece) bool { return next.StartLine > p.EndLine }); i >= 0 {
+			r.blanksAfter = c.Pieces[i].StartLine - p.EndLine - 1
+		}
+		if q.Explain {
+			r.Explanation = &Explanation{Arms: c.Ranks, Features: append(append([]Share{}, c.Shares...), p.Shares...)}
+		}
+		results = append(results, r)
+	}
+	return results, err
+}
+
+// symbolOf names a chunk after the definition in it that the query asks for,
+// and otherwise after its main one.
+func symbolOf(q *Query, analyzer *words.Analyzer, symbols []chunker.Symbol, chunk chunker.Chunk) (name string) {
+	asked := func(s chunker.Symbol) (score float64) {
+		for _, identifier := range words.Identifiers(s.Base()) {
+			for _, text := range analyzer.Terms(identifier) {
+				if i := slices.IndexFunc(q.Terms, func(t Term) bool { return t.InTitle && t.Text == text }); i >= 0 {
+					score += q.Terms[i].NameIDF
+				} else {
+					score -= 0.5
+				}
+			}
+		}
+		return max(score, 0)
+	}
+	best := 0.0
+	if chunk.Symbol >= 0 {
+		name, best = symbols[chunk.Symbol].Name, asked(symbols[chunk.Symbol])
+	}
+	if name != "" && (q.Long || q.Deep) { // a task's words match too many names by chance
+		return name
+	}
+	for _, s := range symbols {
+		if s.Line >= chunk.StartLine && s.Line <= chunk.EndLine {
+			if score := asked(s); score > best {
+				name, best = s.Name, score
+			}
+		}
+	}
+	return name
+}

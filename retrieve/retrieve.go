@@ -1,0 +1,152 @@
+// Package retrieve answers a query with ranked pieces of code, and packs them
+// into a budget of tokens.
+package retrieve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/lode/lode/index"
+)
+
+// Mode says which arms take part.
+type Mode string
+
+// The modes.
+const (
+	Hybrid Mode = "hybrid"
+	BM25   Mode = "bm25"
+	Dense  Mode = "dense"
+)
+
+// Request is a search. Only Query is required.
+type Request struct {
+	Query string
+	Limit int  // 10 if zero
+	Mode  Mode // the Searcher's if empty, or else Hybrid
+	// Globs keep matching paths, or with a leading ! leave them out. One without
+	// a slash matches a name at any depth.
+	Globs []string
+	Langs []string
+	// Repos narrows a source of several repositories, as Globs do paths.
+	Repos []string
+	// OnePerFile gives each file's best piece only.
+	OnePerFile bool
+	// Deep lets the best files give several pieces even for a short query, as
+	// suits a reader who will open no file.
+	Deep bool
+	// Like, in place of Query, finds code similar to that at a line.
+	Like *Location
+	// Explain fills in each Result's Explanation.
+	Explain bool
+}
+
+// Location is a line of a file.
+type Location struct {
+	Path string
+	Line int
+}
+
+// Result is a piece of a file. Lines are 1-based and inclusive.
+type Result struct {
+	Origin
+	Path        string       `json:"path"`
+	StartLine   int          `json:"start_line"`
+	EndLine     int          `json:"end_line"`
+	Symbol      string       `json:"symbol"`
+	Language    string       `json:"language"`
+	Score       float64      `json:"score"` // from 0 to 1, comparable within one search
+	Text        string       `json:"text"`
+	Explanation *Explanation `json:"explain,omitempty"`
+
+	// blanksAfter counts the blank lines up to the file's next chunk, across which a
+	// Pack may join the two. A Result made elsewhere has 0, and is joined only where it touches.
+	blanksAfter int
+}
+
+// Explanation says why a result ranks where it does.
+type Explanation struct {
+	Arms     map[string]int `json:"arms"` // the file's rank in each arm that found it
+	Features []Share        `json:"features"`
+}
+
+// Share is what one feature added to a score.
+type Share struct {
+	Name  string  `json:"name"`
+	Value float64 `json:"value"`
+	Share float64 `json:"share"` // the value times its weight
+}
+
+// Source is a body of code that can be searched.
+type Source interface {
+	// Use calls use with a view of the code as it is now. It may first try one
+	// that turns out to be stale; only the last call counts.
+	Use(ctx context.Context, use func(context.Context, View) error) error
+}
+
+// View serves one query.
+type View interface {
+	// ChunkAt returns the chunk that holds a line, as a Result.
+	ChunkAt(ctx context.Context, at Location) (Result, error)
+	// Rank gives each arm's best files, and fills in q's statistics.
+	Rank(ctx context.Context, q *Query) ([]Arm, error)
+	// Describe fills in candidates of which the FileRef is known.
+	Describe(ctx context.Context, q *Query, candidates []*Candidate) error
+}
+
+// Reranker sets the Score of each candidate, and of each of its pieces. Scores
+// are logarithms of odds: only their differences count.
+type Reranker interface {
+	Rerank(ctx context.Context, q *Query, candidates []*Candidate) error
+}
+
+// Searcher is safe for concurrent use if its parts are.
+type Searcher struct {
+	Source   Source
+	Reranker Reranker // nil keeps the order of the fusion
+	Mode     Mode     // for requests that name none
+}
+
+// Search returns the best results first, and none if nothing matches.
+func (s *Searcher) Search(ctx context.Context, req Request) (results []Result, err error) {
+	const attempts = 3
+	req.Mode = cmp.Or(req.Mode, s.Mode)
+	if err := req.check(); err != nil {
+		return nil, err
+	}
+	for range attempts {
+		err = s.Source.Use(ctx, func(ctx context.Context, view View) (err error) {
+			results, err = s.search(ctx, req, view)
+			return err
+		})
+		if err == nil {
+			break
+		} else if !errors.Is(err, index.ErrChanged) {
+			return nil, err
+		}
+	}
+	return results, nil // at worst without the files that never stand still
+}
+
+func (s *Searcher) search(ctx context.Context, req Request, view View) ([]Result, error) {
+	q, err := newQuery(ctx, req, view)
+	if err != nil {
+		return nil, err
+	}
+	arms, err := view.Rank(ctx, q)
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	candidates := fuse(q, arms)
+	if err := view.Describe(ctx, q, candidates); err != nil {
+		return nil, err
+	}
+	scoreByFusion(q, candidates)
+	if s.Reranker != nil && q.Like == nil && len(candidates) > 0 {
+		if err := s.Reranker.Rerank(ctx, q, candidates); err != nil {
+			return nil, err
+		}
+	}
+	return read(q, Arrange(q, candidates))
+}

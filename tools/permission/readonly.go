@@ -1,0 +1,211 @@
+package permission
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/disk"
+)
+
+// Past these, a command is not looked into, and so it asks.
+const (
+	maxFiles   = 20_000
+	maxBytes   = 256 << 20
+	maxFolders = 16
+)
+
+// ReadOnly reports whether line, run in root, surely does nothing but read
+// files under root that hold no secrets. Root has no symbolic links in it.
+func ReadOnly(root, line string) bool {
+	statements, ok := parse(line)
+	// The parser and the shell disagree about carriage returns.
+	if !ok || strings.ContainsAny(line, "\r\x00") {
+		return false
+	}
+	j := &judge{root: root, folders: []string{root}}
+	return all(statements, j.statement)
+}
+
+type judge struct {
+	root         string
+	folders      []string // all that the shell may be in, as a cd can fail or be skipped
+	files, bytes int64    // looked at so far
+}
+
+func all[T any](items []T, ok func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !ok(item) })
+}
+
+func (j *judge) statement(s *syntax.Stmt) bool {
+	if s.Background || s.Coprocess || !all(s.Redirs, j.redirect) {
+		return false
+	}
+	switch c := s.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		return j.statement(c.X) && j.statement(c.Y)
+	case *syntax.Subshell:
+		return all(c.Stmts, j.statement)
+	case *syntax.Block:
+		return all(c.Stmts, j.statement)
+	case *syntax.CallExpr:
+		args, ok := j.expand(c.Args)
+		return ok && len(c.Assigns) == 0 && len(args) > 0 && j.call(args[0], args[1:])
+	}
+	return false
+}
+
+func (j *judge) redirect(r *syntax.Redirect) bool {
+	target, ok := literal(r.Word, nil)
+	if !ok || target.pattern != "" || r.N != nil && strings.HasPrefix(r.N.Value, "{") {
+		return false
+	}
+	switch r.Op {
+	case syntax.RdrOut, syntax.AppOut, syntax.RdrAll:
+		return target.text == os.DevNull
+	case syntax.DplOut:
+		return target.text == "1" || target.text == "2"
+	case syntax.RdrIn:
+		return j.path(target.text, contents)
+	}
+	return false
+}
+
+// expand gives the arguments as the program would get them.
+func (j *judge) expand(words []*syntax.Word) ([]string, bool) {
+	var args []string
+	for _, w := range words {
+		arg, ok := literal(w, nil)
+		if !ok {
+			return nil, false
+		}
+		if arg.pattern == "" {
+			args = append(args, arg.text)
+			continue
+		}
+		// Older shells let .* match the parent folder.
+		if !fs.ValidPath(strings.TrimSuffix(strings.TrimPrefix(arg.text, "./"), "/")) || strings.Contains("/"+arg.text, "/.*") || strings.Contains("/"+arg.text, "/.?") {
+			return nil, false
+		}
+		matches, err := fs.Glob(os.DirFS(j.root), filepath.Clean(arg.pattern))
+		if err != nil || len(matches) > maxFiles || len(j.folders) > 1 {
+			return nil, false
+		}
+		if matches = slices.DeleteFunc(matches, func(match string) bool { return skipsHidden(filepath.Clean(arg.text), match) }); len(matches) == 0 {
+			matches = []string{arg.text}
+		}
+		args = append(args, matches...)
+	}
+	return args, true
+}
+
+// skipsHidden: to the shell, only a dot matches the dot that begins a name.
+func skipsHidden(pattern, match string) bool {
+	patterns := strings.Split(pattern, "/")
+	for i, name := range strings.Split(match, "/") {
+		if strings.HasPrefix(name, ".") && !strings.HasPrefix(patterns[i], ".") {
+			return true
+		}
+	}
+	return false
+}
+
+func (j *judge) enter(name string) bool {
+	if strings.HasPrefix(name, "-") || strings.Contains(name, "..") || os.Getenv("CDPATH") != "" || !j.path(name, names) {
+		return false
+	}
+	for _, folder := range j.folders {
+		if target, err := filepath.EvalSymlinks(join(folder, name)); err == nil && !slices.Contains(j.folders, target) {
+			j.folders = append(j.folders, target)
+		}
+	}
+	return len(j.folders) <= maxFolders
+}
+
+// join does not clean, as link/.. is not where it seems.
+func join(folder, name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return folder + "/" + name
+}
+
+// reach is how much a program shows of a path.
+type reach int
+
+const (
+	nothing reach = iota // its arguments are not paths
+	names
+	contents
+	tree // the contents of all under it
+)
+
+func (j *judge) path(name string, shows reach) bool {
+	return shows == nothing || name == os.DevNull || all(j.folders, func(folder string) bool {
+		target, err := filepath.EvalSymlinks(join(folder, name))
+		if err != nil { // missing, though git may remember it
+			target = filepath.Clean(join(folder, name))
+		}
+		relative, inside := disk.Below(j.root, target)
+		switch {
+		case !inside:
+			return false
+		case shows == names:
+			return true
+		case index.IsSecret(name, nil) || slices.Contains(strings.Split(strings.ToLower(relative), "/"), ".git"):
+			return false
+		case shows == tree:
+			return j.harmlessTree(target)
+		}
+		return j.harmless(target)
+	})
+}
+
+func (j *judge) harmlessTree(top string) bool {
+	harmless := true
+	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error { // what cannot be walked cannot be read
+		switch {
+		case err == nil && entry.IsDir() && entry.Name() == ".git":
+			config, _ := os.ReadFile(filepath.Join(path, "config"))
+			if harmless = !holdsLogin(string(config)); harmless {
+				return fs.SkipDir
+			}
+		case err == nil && entry.Type()&fs.ModeSymlink != 0: // which no allowed option follows
+		default:
+			harmless = j.harmless(path)
+		}
+		if !harmless {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return harmless
+}
+
+// holdsLogin looks for a token in git's settings.
+func holdsLogin(config string) bool {
+	return slices.ContainsFunc(strings.Split(strings.ToLower(config), "\n"), func(line string) bool {
+		return strings.Contains(line, "http") && strings.Contains(line, "@") || strings.Contains(line, "extraheader") || strings.Contains(line, "pass")
+	})
+}
+
+func (j *judge) harmless(path string) bool {
+	relative := strings.TrimPrefix(path, j.root+"/")
+	info, err := os.Stat(path)
+	if j.files++; j.files > maxFiles {
+		return false
+	}
+	if err != nil || info.IsDir() {
+		return path == j.root || err == nil || !index.IsSecret(relative, nil)
+	}
+	if j.bytes += info.Size(); j.bytes > maxBytes || !info.Mode().IsRegular() {
+		return false
+	}
+	content, err := os.ReadFile(path)
+	return err == nil && !index.IsSecret(relative, content)
+}

@@ -1,0 +1,176 @@
+// Package tools is what a model may do in a project: search, read, grep, find,
+// edit, write and bash.
+//
+// A call has two steps. [Tool.Prepare] checks it and works out what it would
+// do, with no effect. The caller can then show the [Action], ask for approval
+// and record it before running it. Errors are written for the model: each says
+// what to try next.
+package tools
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"strings"
+
+	"github.com/lode/lode/retrieve"
+)
+
+//go:embed descriptions
+var descriptions embed.FS
+
+// Tool is one function that a model may call.
+type Tool struct {
+	Name        string
+	Description string
+	Parameters  json.RawMessage // a flat JSON Schema
+	ReadOnly    bool
+	Family      string // the name by which users choose it, if it is one of several
+	Prepare     func(scope Scope, arguments string) (Action, error)
+
+	// Concurrent says that to prepare a call, and to run it if it only Looks, needs
+	// neither the runner nor another program, and so waits for no other call.
+	Concurrent bool
+	// Starts, if not nil, reports whether a call only starts work that goes on by
+	// itself. Such calls of one reply are all made before any is awaited.
+	Starts func(arguments string) bool
+
+	// A tool that leads to others has them Behind it. Narrow makes it anew for those that keep accepts.
+	Behind []Tool
+	Narrow func(keep func(Tool) bool) Tool
+}
+
+// Scope is what a call knows of the conversation.
+type Scope struct {
+	// CallID is the model's id for the call, if a model made it.
+	CallID string
+	// Tokens is roughly how long the result may be.
+	Tokens int
+	// Seen reports whether the model already has this line, with this text.
+	Seen func(path string, line int, text string) bool
+	// Sighted gives the latest of the earlier outputs' sightings of a path, or the zero one. It may be nil.
+	Sighted func(path string) Sighting
+	// Vision reports that the model can see images.
+	Vision bool
+}
+
+// Effect is what an action does beyond looking at the project's code.
+type Effect string
+
+// The effects.
+const (
+	Looks    Effect = "look"
+	Reveals  Effect = "secret" // it shows a file that may hold credentials
+	Changes  Effect = "change"
+	Executes Effect = "command"
+	Reaches  Effect = "reach"    // it sends its arguments elsewhere, and changes nothing here
+	Invokes  Effect = "external" // it has another program do what that will
+)
+
+// Alters reports whether the project's files may be different afterwards.
+func (e Effect) Alters() bool { return e == Changes || e == Executes || e == Invokes }
+
+// Action is a call that is ready to run.
+type Action struct {
+	Effect  Effect
+	Subject string // the path, query or command, whole
+	Diff    string // of a change, in unified form
+	Run     func(ctx context.Context) (Output, error)
+
+	Old, New string // the whole file, before and after a change
+
+	Grant       string // what "always" would allow, such as a host, if the effect is Reaches or Invokes
+	Unsandboxed bool   // the command is to run outside the sandbox
+	Forbidden   string // why no approval can let it run
+}
+
+// Status is how a call ended.
+type Status string
+
+// The statuses. A tool gives one of the first three; the rest are its caller's.
+const (
+	OK          Status = "ok"
+	Failed      Status = "failed"
+	TimedOut    Status = "timeout"
+	Denied      Status = "denied"
+	Interrupted Status = "interrupted"
+)
+
+// Output is a call's result.
+type Output struct {
+	Status  Status
+	Text    string
+	Shown   []retrieve.Span // the lines of files that Text gives in full
+	Sighted []Sighting      // for the scopes of later calls
+	Images  []Image
+	Final   bool // the task is over once this reply's calls have their results
+
+	// Await, if not nil, blocks for the real result of work that has only been started.
+	Await func() Output
+	// Progress says that the call is no repeat, whatever its arguments.
+	Progress bool
+}
+
+// Image is a picture in a result.
+type Image struct {
+	MediaType string
+	Data      []byte
+}
+
+func success(text string) Output { return Output{Status: OK, Text: text} }
+
+// Tools returns the seven tools, bound to w.
+func (w *Workspace) Tools() []Tool {
+	looking := []Tool{w.searchTool(), define("read", true, w.read), define("grep", true, w.grep), define("find", true, w.find)}
+	for i := range looking {
+		looking[i].Concurrent = true
+	}
+	return append(looking, define("edit", false, w.edit), define("write", false, w.write), w.bashTool())
+}
+
+// Names lists the tools.
+func Names() []string {
+	var names []string
+	for _, tool := range new(Workspace).Tools() {
+		names = append(names, tool.Name)
+	}
+	return names
+}
+
+// AllNames adds to Names those of the tools and families that other packages bring.
+func AllNames() []string { return append(Names(), "task", "skill", "web_search", "web_fetch", "mcp") }
+
+func describe(name string) string {
+	description, err := descriptions.ReadFile("descriptions/" + name + ".txt")
+	if err != nil {
+		panic(err)
+	}
+	return strings.TrimSpace(string(description))
+}
+
+func define[A any](name string, readOnly bool, prepare func(Scope, A) (Action, error)) Tool {
+	return Define(name, describe(name), readOnly, prepare)
+}
+
+// Define makes a tool whose parameters are the fields of the struct A.
+func Define[A any](name, description string, readOnly bool, prepare func(Scope, A) (Action, error)) Tool {
+	return Tool{
+		Name:        name,
+		Description: description,
+		Parameters:  parametersOf[A]().schema(),
+		ReadOnly:    readOnly,
+		Prepare: func(scope Scope, arguments string) (Action, error) {
+			args, err := Decode[A](name, arguments)
+			if err != nil {
+				return Action{}, err
+			}
+			return prepare(scope, args)
+		},
+	}
+}
+
+// Decode reads a call's arguments as the tool that [Define] makes of A does.
+func Decode[A any](tool, arguments string) (args A, err error) {
+	err = parametersOf[A]().decode(tool, arguments, &args)
+	return args, err
+}

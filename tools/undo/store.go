@@ -1,0 +1,163 @@
+// Package undo records what each action of a task does to a project's files,
+// and takes it back without losing what anyone else did.
+//
+// A project's records are a folder of their own, which only its owner can read:
+//
+//	root            the project's path
+//	objects/HASH    the content of a file or the target of a link
+//	latest          the last survey, so that unchanged files are not read again
+//	tasks/ID/log    a line for the task, one before and after each action, and one for each undo
+//	tasks/ID/before the survey that preceded the latest action
+//	tasks/ID/alive  locked while the task runs; its time says when it stopped
+package undo
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/gob"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lode/lode/internal/disk"
+	"github.com/lode/lode/internal/lifeline"
+)
+
+// Limits on what is covered.
+const (
+	maxFileBytes    = 32 << 20
+	maxIgnoredBytes = 1 << 20
+	// maxTreeBytes is how much of a project is saved, smallest files first.
+	maxTreeBytes = 1 << 30
+)
+
+// format is that of the records that this package reads and writes. Each format has a folder of its own.
+const format = 1
+
+// Store is the records of one project.
+type Store struct {
+	root string // the project, with links resolved
+	home string
+	dir  string
+}
+
+// Open returns the records under home of the project in root. It writes nothing.
+func Open(home, root string) (*Store, error) {
+	root, err := filepath.Abs(root)
+	if err != nil {
+		return nil, err
+	}
+	if resolved, err := filepath.EvalSymlinks(root); err == nil {
+		root = resolved
+	} else if !errors.Is(err, os.ErrNotExist) { // records outlive their project
+		return nil, err
+	}
+	return &Store{root: root, home: home, dir: filepath.Join(home, "undo", "v"+strconv.Itoa(format), hashOf([]byte(root))[:24])}, nil
+}
+
+// checkFormat refuses a project that has newer records too, as its latest task may be among them.
+func (s *Store) checkFormat() error {
+	for _, name := range names(filepath.Join(s.home, "undo")) {
+		dir := filepath.Join(s.home, "undo", name, filepath.Base(s.dir))
+		if theirs, _ := strconv.Atoi(strings.TrimPrefix(name, "v")); theirs > format && len(names(dir)) > 0 {
+			return fmt.Errorf("%s has format %d, and this lode reads up to %d: upgrade lode", dir, theirs, format)
+		}
+	}
+	return nil
+}
+
+func (s *Store) path(parts ...string) string { return filepath.Join(s.dir, filepath.Join(parts...)) }
+
+func (s *Store) create() error {
+	return errors.Join(os.MkdirAll(s.path("objects"), 0o700), os.MkdirAll(s.path("tasks"), 0o700), disk.WriteAtomic(s.path("root"), false, []byte(s.root)))
+}
+
+// lock takes a lock of the given kind on a file. Closing the file releases it.
+func lock(path string, how int) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		err = unix.Flock(int(file.Fd()), how)
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+func hashOf(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}
+
+func (s *Store) put(content []byte) (string, error) {
+	hash := hashOf(content)
+	if info, err := os.Stat(s.path("objects", hash)); err == nil && info.Size() == int64(len(content)) {
+		return hash, nil
+	}
+	return hash, disk.WriteAtomic(s.path("objects", hash), false, content)
+}
+
+// content is that of a saved file or link, and empty for anything else.
+func (s *Store) content(st state) ([]byte, error) {
+	if st.Hash == "" {
+		return nil, nil
+	}
+	content, err := os.ReadFile(s.path("objects", st.Hash))
+	if err != nil || hashOf(content) != st.Hash {
+		return nil, errors.New("its saved copy is missing or damaged")
+	}
+	return content, nil
+}
+
+func writeTree(path string, t tree) error {
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(t); err != nil {
+		return err
+	}
+	return disk.WriteAtomic(path, false, encoded.Bytes())
+}
+
+func readTree(path string) (tree, error) {
+	encoded, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var t tree
+	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&t); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return t, nil
+}
+
+// names lists a folder in no order, and as empty if it cannot be read.
+func names(dir string) []string {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	found, _ := folder.Readdirnames(-1)
+	return found
+}
+
+// TemporaryHome makes a home for [Open] that lasts until remove is called, or the process ends.
+func TemporaryHome() (home string, remove func(), err error) {
+	if home, err = os.MkdirTemp("", "lode-undo-"); err != nil {
+		return "", nil, err
+	}
+	line := lifeline.Hold(`rm -rf -- "$1"`, home)
+	return home, func() {
+		os.RemoveAll(home)
+		line.Release()
+	}, nil
+}

@@ -1,0 +1,209 @@
+package undo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/disk/placeholder"
+	"github.com/lode/lode/internal/parallel"
+)
+
+// glance is how many entries are looked at in a folder that holds no covered
+// file: enough to know what was there, and to say what could not be restored.
+const glance = 500
+
+// survey saves the files that are not ignored, the small ignored ones beside
+// them, and those in also, and notes what else is there. It reads only what differs from last.
+func (s *Store) survey(ctx context.Context, last tree, also map[string]bool) (tree, error) {
+	listed, err := index.Unignored(ctx, s.root)
+	if err != nil {
+		return nil, err
+	}
+	w := walk{root: s.root, listed: make(map[string]bool, len(listed)), also: also, found: make(tree, len(last))}
+	w.home, _ = filepath.EvalSymlinks(s.home)
+	for _, name := range listed {
+		w.listed[name] = true
+	}
+	w.unignored, w.holders = foldersAbove(listed), foldersAbove(slices.AppendSeq(listed, maps.Keys(also)))
+	now := time.Now()
+	if why := w.visit(".", nil); why != "" {
+		return nil, errors.New(s.root + " cannot be read")
+	}
+	return w.found, s.save(ctx, w.found, last, now)
+}
+
+func foldersAbove(files []string) map[string]bool {
+	folders := map[string]bool{".": true}
+	for _, name := range files {
+		for dir := path.Dir(name); !folders[dir]; dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	return folders
+}
+
+// surveyPath is a survey of one path and the folders above it. It follows no link.
+func (s *Store) surveyPath(ctx context.Context, name string) (tree, error) {
+	found, at, now := tree{}, "", time.Now()
+	for part := range strings.SplitSeq(name, "/") {
+		at = path.Join(at, part)
+		var st unix.Stat_t
+		if err := unix.Lstat(filepath.Join(s.root, at), &st); errors.Is(err, unix.ENOENT) {
+			break
+		} else if err != nil {
+			found[name] = state{Kind: other, Gap: unreadable}
+			break
+		}
+		if found[at] = stateOf(&st); found[at].Kind != folder {
+			break
+		}
+	}
+	return found, s.save(ctx, found, nil, now)
+}
+
+type walk struct {
+	root, home         string
+	listed, also       map[string]bool // files that are not ignored, and others to save
+	unignored, holders map[string]bool // the folders above the first, and above either
+	found              tree
+}
+
+// visit adds a folder's entries, or says why not. Outside the holders, each
+// entry is paid for from budget.
+func (w *walk) visit(dir string, budget *int) gap {
+	absolute := filepath.Join(w.root, dir)
+	if path.Base(dir) == ".git" || dir != "." && (absolute == w.home || absolute == filepath.Join(w.home, "undo")) {
+		return derived
+	}
+	fd, err := unix.Open(absolute, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return unreadable
+	}
+	opened := os.NewFile(uintptr(fd), absolute)
+	defer opened.Close()
+	children, err := opened.Readdirnames(-1)
+	if err != nil {
+		return unreadable
+	}
+	if !w.holders[dir] {
+		budget = cmp.Or(budget, new(glance))
+		if index.IsDependencies(path.Base(dir), children) {
+			return derived
+		}
+		if *budget -= len(children); *budget < 0 {
+			return ignored
+		}
+	}
+	slices.Sort(children) // so that the budget ends at the same place each time
+	for _, child := range children {
+		name := path.Join(dir, child)
+		var st unix.Stat_t
+		if err := unix.Fstatat(fd, child, &st, unix.AT_SYMLINK_NOFOLLOW); errors.Is(err, unix.ENOENT) {
+			continue
+		} else if err != nil {
+			return unreadable
+		}
+		found := stateOf(&st)
+		if found.Kind == folder {
+			if placeholder.HasMode(fs.ModeDir|found.fileMode()) && len(names(filepath.Join(w.root, name))) == 0 {
+				continue
+			}
+			found.Gap = w.visit(name, budget)
+		} else if !w.listed[name] {
+			small := w.unignored[dir] && found.Gap == "" && found.Size <= maxIgnoredBytes && child != ".git"
+			if found.Ignored = true; !small && !w.also[name] {
+				found.Gap = ignored
+			}
+		}
+		w.found[name] = found
+	}
+	return ""
+}
+
+// save gives each file and link of t, which was looked at after the time now, a Hash or a Gap.
+func (s *Store) save(ctx context.Context, t, last tree, now time.Time) error {
+	var wanted, unread []string
+	var total int64
+	for name, st := range t {
+		if st.Kind != folder && st.Gap == "" {
+			wanted, total = append(wanted, name), total+st.Size
+		}
+	}
+	if total > maxTreeBytes {
+		slices.SortFunc(wanted, func(a, b string) int { return cmp.Or(cmp.Compare(t[a].Size, t[b].Size), cmp.Compare(a, b)) })
+	}
+	room := int64(maxTreeBytes)
+	for _, name := range wanted {
+		st, was := t[name], last[name]
+		st.Settled = settled(st.Stamp.Changed, now)
+		switch {
+		case st.Size > maxFileBytes:
+			st.Gap = tooLarge
+		case st.Size > room:
+			st.Gap = noRoom
+		case was.Settled && was.Hash != "" && was.Stamp == st.Stamp && was.Size == st.Size:
+			st.Hash, room = was.Hash, room-st.Size
+		default:
+			unread, room = append(unread, name), room-st.Size
+		}
+		t[name] = st
+	}
+	hashes := make([]string, len(unread))
+	err := parallel.Each(ctx, len(unread), func(_ context.Context, i int) (err error) {
+		if content, readErr := s.read(unread[i], t[unread[i]]); readErr == nil {
+			hashes[i], err = s.put(content)
+		}
+		return err
+	})
+	for i, name := range unread {
+		st := t[name]
+		if st.Hash = hashes[i]; st.Hash == "" {
+			st.Gap = unreadable
+		}
+		t[name] = st
+	}
+	return err
+}
+
+// settled distrusts a file that changed within the last tick of its file
+// system's clock, as a second change in that tick would look the same.
+func settled(changed int64, now time.Time) bool {
+	tick := 20 * time.Millisecond
+	if changed%int64(time.Second) == 0 {
+		tick = 2 * time.Second
+	}
+	return now.Sub(time.Unix(0, changed)) > tick
+}
+
+// read returns a file's content or a link's target. It never waits on a pipe.
+func (s *Store) read(name string, st state) ([]byte, error) {
+	absolute := filepath.Join(s.root, name)
+	if st.Kind == link {
+		target, err := os.Readlink(absolute)
+		return []byte(target), err
+	}
+	opened, err := os.OpenFile(absolute, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer opened.Close()
+	content := make([]byte, st.Size)
+	n, err := io.ReadFull(opened, content)
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		err = nil // it shrank, which its next stamp will show
+	}
+	return content[:n], err
+}
