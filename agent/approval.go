@@ -3,7 +3,7 @@ package agent
 import (
 	"context"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
 )
 
 // Permission says what may happen without approval. Under each, looking at the
@@ -41,13 +41,13 @@ type Decision struct {
 
 type approver func(context.Context, Approval) Decision
 
-func (ask approver) Approve(ctx context.Context, request loop.Approval) (loop.Decision, error) {
+func (ask approver) Approve(ctx context.Context, request approve.Request) (approve.Decision, error) {
 	if ask == nil {
-		return loop.Decision{ByRule: true, Reason: "this needs approval, and there is nobody to ask. Do without it"}, nil
+		return approve.Decision{ByRule: true, Reason: "this needs approval, and there is nobody to ask. Do without it"}, nil
 	}
 	decision := ask(ctx, Approval{Effect: string(request.Effect), Subject: request.Subject, Diff: request.Diff, Unsandboxed: request.Unsandboxed})
 	if decision.Allow && request.Unsandboxed && !decision.Unsandboxed {
-		return loop.Decision{ByRule: true, Reason: "no command may leave the sandbox. Do without it"}, ctx.Err()
+		return approve.Decision{ByRule: true, Reason: "no command may leave the sandbox. Do without it"}, ctx.Err()
 	}
-	return loop.Decision{Allowed: decision.Allow, Reason: decision.Reason}, ctx.Err()
+	return approve.Decision{Allowed: decision.Allow, Reason: decision.Reason}, ctx.Err()
 }

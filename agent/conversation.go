@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/tools/undo"
@@ -44,7 +45,7 @@ func Open(ctx context.Context, dir string, options Options) (*Conversation, erro
 	emit := emitter(options.OnEvent)
 	inner, err := app.Launcher(options.setup).Open(ctx, app.Launch{
 		Dir: dir, Session: options.Resume, Approver: approver(options.Approve), Emit: emit,
-		Notify: func(text string) { emit(loop.Notice{Text: text}) },
+		Notify: func(text string) { emit(event.Notice{Text: text}) },
 	})
 	if err != nil {
 		return nil, err
@@ -68,9 +69,9 @@ func (c *Conversation) Run(ctx context.Context, task string) (result Result, err
 	err = c.work(ctx, func(ctx context.Context) error {
 		done := c.inner.Send(ctx, loop.Task{Text: task})
 		switch result = resultOf(done); done.Status {
-		case loop.Completed:
+		case event.Completed:
 			return nil
-		case loop.Interrupted:
+		case event.Interrupted:
 			return fmt.Errorf("%s: %w", done.Status, cmp.Or(ctx.Err(), context.Canceled))
 		}
 		return fmt.Errorf("%s: %s", done.Status, done.Reason)

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"sync"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 )
 
 // Event is something that happened. Later releases may add types and fields.
@@ -14,14 +14,14 @@ type Event struct {
 }
 
 // emitter hands over one event at a time, though notices come from any goroutine.
-func emitter(onEvent func(Event)) func(loop.Event) {
+func emitter(onEvent func(Event)) func(event.Event) {
 	if onEvent == nil {
-		return func(loop.Event) {}
+		return func(event.Event) {}
 	}
 	var mu sync.Mutex
-	return func(event loop.Event) {
+	return func(ev event.Event) {
 		mu.Lock()
 		defer mu.Unlock()
-		onEvent(Event{Type: event.Type(), JSON: loop.EventJSON(event)})
+		onEvent(Event{Type: ev.Type(), JSON: event.JSON(ev)})
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
 )
 
 // Options adjust [Open]. The zero value works with the user's model, and refuses
@@ -51,7 +51,7 @@ func (o Options) check() error {
 	case o.TestCommand != "" && o.NoTest:
 		return errors.New("TestCommand and NoTest cannot be used together")
 	case o.Permission != "":
-		_, err := loop.ParseMode(string(o.Permission))
+		_, err := approve.ParseMode(string(o.Permission))
 		return err
 	}
 	return nil

@@ -1,6 +1,6 @@
 package agent
 
-import "github.com/lode/lode/agent/loop"
+import "github.com/lode/lode/agent/event"
 
 // Result is how a task ended. The "done" [Event] has more.
 type Result struct {
@@ -37,10 +37,10 @@ type Undone struct {
 	Left     []string // changed by the task, and not covered, such as a very large file
 }
 
-func resultOf(done loop.Done) Result {
+func resultOf(done event.Done) Result {
 	u := done.Usage
 	result := Result{
-		Status: string(done.Status), Answer: done.Answer, Tests: string(loop.TestNotRun),
+		Status: string(done.Status), Answer: done.Answer, Tests: string(event.TestNotRun),
 		Usage: Usage{InputTokens: u.Input, OutputTokens: u.Output, CachedTokens: u.Cached, Cost: u.Cost, Unpriced: u.Unpriced},
 	}
 	if done.Test != nil {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
@@ -46,7 +46,7 @@ func (o Options) setup(dir, journal string, notify func(string)) (app.Setup, err
 	}
 
 	rules := &s.Agent.Rules
-	rules.Safety.Mode = loop.Mode(*choices.Permission)
+	rules.Safety.Mode = approve.Mode(*choices.Permission)
 	if rules.NoRetrieval = *choices.Retrieval == "off"; !rules.NoRetrieval {
 		s.Retrieval.Mode = retrieve.Mode(*choices.Retrieval)
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 )
@@ -26,7 +26,7 @@ func TestEverySettingHasAPlace(t *testing.T) {
 func TestAllowAloneLetsNoCommandOutOfTheSandbox(t *testing.T) {
 	for decision, want := range map[Decision]bool{{Allow: true}: false, {Unsandboxed: true}: false, {Allow: true, Unsandboxed: true}: true} {
 		ask := approver(func(context.Context, Approval) Decision { return decision })
-		if got, err := ask.Approve(t.Context(), loop.Approval{Unsandboxed: true}); err != nil || got.Allowed != want {
+		if got, err := ask.Approve(t.Context(), approve.Request{Unsandboxed: true}); err != nil || got.Allowed != want {
 			t.Errorf("%+v gave %+v, %v", decision, got, err)
 		}
 	}

@@ -103,13 +103,23 @@ type Output struct {
 	Shown   []retrieve.Span // the lines of files that Text gives in full
 	Sighted []Sighting      // for the scopes of later calls
 	Images  []Image
-	Final   bool // the task is over once this reply's calls have their results
+	Refusal Refusal // for the status Denied
+	Final   bool    // the task is over once this reply's calls have their results
 
 	// Await, if not nil, blocks for the real result of work that has only been started.
 	Await func() Output
 	// Progress says that the call is no repeat, whatever its arguments.
 	Progress bool
 }
+
+// Refusal says why a call was denied.
+type Refusal struct {
+	ByUser bool   `json:"by_user,omitempty"` // a person declined it
+	Reason string `json:"reason,omitempty"`  // the rule, or the person's words if they gave any
+}
+
+// ByRule reports whether the call was denied, and by no person.
+func (r Refusal) ByRule() bool { return !r.ByUser && r.Reason != "" }
 
 // Image is a picture in a result.
 type Image struct {

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
@@ -51,8 +53,8 @@ type trial struct {
 	task    string
 	options app.AgentOptions
 
-	done     loop.Done
-	results  []loop.ToolResult
+	done     event.Done
+	results  []event.ToolResult
 	requests []modeltest.Request
 	journal  string
 }
@@ -63,21 +65,21 @@ func newTrial(t *testing.T, files map[string]string) *trial {
 		Model:          provider.Model{Name: "scripted", Window: 8000},
 		Rules:          loop.Rules{MaxTurns: 50, Tests: loop.Tests{Timeout: time.Hour, MaxIterations: 4}},
 		CommandTimeout: time.Hour,
-		Approver:       loop.Always{Allowed: true},
+		Approver:       approve.Always{Allowed: true},
 	}}
 }
 
 // run also checks what must hold however a task ends.
-func (t *trial) run(want loop.Status, script ...modeltest.Reply) {
+func (t *trial) run(want event.Status, script ...modeltest.Reply) {
 	t.Helper()
 	server := modeltest.Serve(t.Cleanup, script...)
 	base, _ := url.Parse(server.URL)
 	t.options.Model.Model = llm.OpenAI{BaseURL: base}
-	t.options.Emit = func(event loop.Event) {
-		switch e := event.(type) {
-		case loop.Started:
+	t.options.Emit = func(ev event.Event) {
+		switch e := ev.(type) {
+		case event.Started:
 			t.journal = e.Journal
-		case loop.ToolResult:
+		case event.ToolResult:
 			t.results = append(t.results, e)
 		}
 	}
@@ -89,7 +91,7 @@ func (t *trial) run(want loop.Status, script ...modeltest.Reply) {
 	if t.done.Status != want || len(t.requests) != len(script) {
 		t.Fatalf("after %d of %d replies: %+v\n%+v", len(t.requests), len(script), t.done, t.results)
 	}
-	if _, err := os.Stat(t.journal); want == loop.TaskTooLong {
+	if _, err := os.Stat(t.journal); want == event.TaskTooLong {
 		if err == nil {
 			t.Error("a task that never began left a session")
 		}
@@ -132,15 +134,15 @@ func (t *trial) file(name string) string {
 	return string(data)
 }
 
-type approverFunc func(loop.Approval) loop.Decision
+type approverFunc func(approve.Request) approve.Decision
 
-func (f approverFunc) Approve(ctx context.Context, a loop.Approval) (loop.Decision, error) {
+func (f approverFunc) Approve(ctx context.Context, a approve.Request) (approve.Decision, error) {
 	return f(a), ctx.Err()
 }
 
 func TestAFailureGoesBackWithItsCode(test *testing.T) {
 	t := newTrial(test, shop)
-	t.run(loop.Completed, setDiscount(5, 7), say("Done."), setDiscount(7, 10), say("It is 10 now."))
+	t.run(event.Completed, setDiscount(5, 7), say("Done."), setDiscount(7, 10), say("It is 10 now."))
 
 	first := t.requests[0]
 	t.has(first.Last(), t.task, "price.sh", "discount=5")
@@ -155,18 +157,18 @@ func TestAFailureGoesBackWithItsCode(test *testing.T) {
 		}
 	}
 	changes := []undo.Change{{Path: "price.sh", Kind: "modified", Added: 1, Removed: 1}}
-	if d := t.done; d.Answer != "It is 10 now." || d.Test.Status != loop.TestPassed || d.Usage.Output != 40 || !reflect.DeepEqual(d.Changes, changes) {
+	if d := t.done; d.Answer != "It is 10 now." || d.Test.Status != event.TestPassed || d.Usage.Output != 40 || !reflect.DeepEqual(d.Changes, changes) {
 		t.Errorf("got %+v", d)
 	}
 }
 
 func TestTheFixedPromptIsSmall(test *testing.T) {
 	t := newTrial(test, shop)
-	t.run(loop.Completed, say("Nothing to do."))
+	t.run(event.Completed, say("Nothing to do."))
 	system, _ := json.Marshal(t.requests[0].Messages[0].Content)
 	size := len(system) + len(t.requests[0].Tools)
 	t.Logf("system prompt %d bytes, tools %d bytes", len(system), len(t.requests[0].Tools))
-	if size >= 6000 || t.done.Test.Status != loop.TestNotRun {
+	if size >= 6000 || t.done.Test.Status != event.TestNotRun {
 		t.Errorf("%d bytes; tests %+v", size, t.done.Test)
 	}
 }
@@ -176,46 +178,46 @@ func TestEachLimitHasAStatus(t *testing.T) {
 	for name, c := range map[string]struct {
 		adjust func(*trial)
 		script []modeltest.Reply
-		status loop.Status
-		tests  loop.TestStatus
+		status event.Status
+		tests  event.TestStatus
 	}{
 		"turns": {
 			func(t *trial) { t.options.Rules.MaxTurns = 3 },
-			[]modeltest.Reply{setDiscount(5, 6), say("a"), setDiscount(6, 10)}, loop.MaxTurns, loop.TestNotRun,
+			[]modeltest.Reply{setDiscount(5, 6), say("a"), setDiscount(6, 10)}, event.MaxTurns, event.TestNotRun,
 		},
 		"iterations": {
 			func(t *trial) { t.options.Rules.Tests.MaxIterations = 2 },
-			[]modeltest.Reply{setDiscount(5, 6), say("a"), setDiscount(6, 7), say("b")}, loop.MaxIterations, loop.TestFailed,
+			[]modeltest.Reply{setDiscount(5, 6), say("a"), setDiscount(6, 7), say("b")}, event.MaxIterations, event.TestFailed,
 		},
 		"slow tests": {
 			func(t *trial) {
 				t.options.Rules.Tests = loop.Tests{Command: "sleep 3600", Timeout: 50 * time.Millisecond, MaxIterations: 1}
 			},
-			[]modeltest.Reply{setDiscount(5, 6), say("a")}, loop.MaxIterations, loop.TestTimedOut,
+			[]modeltest.Reply{setDiscount(5, 6), say("a")}, event.MaxIterations, event.TestTimedOut,
 		},
 		"no tests": {
 			func(t *trial) { t.options.Rules.Tests.Skip = true },
-			[]modeltest.Reply{setDiscount(5, 6), say("a")}, loop.Completed, loop.TestNotRun,
+			[]modeltest.Reply{setDiscount(5, 6), say("a")}, event.Completed, event.TestNotRun,
 		},
-		"a long task": {func(t *trial) { t.task = strings.Repeat("words ", 5000) }, nil, loop.TaskTooLong, loop.TestNotRun},
-		"giving up":   {nil, []modeltest.Reply{setDiscount(5, 6), say("a"), say("I cannot.")}, loop.TestsFailed, loop.TestFailed},
+		"a long task": {func(t *trial) { t.task = strings.Repeat("words ", 5000) }, nil, event.TaskTooLong, event.TestNotRun},
+		"giving up":   {nil, []modeltest.Reply{setDiscount(5, 6), say("a"), say("I cannot.")}, event.TestsFailed, event.TestFailed},
 		"deleting the tests": {
-			nil, []modeltest.Reply{setDiscount(5, 6), say("a"), use("bash", `{"command":"rm Makefile"}`), say("b")}, loop.TestsFailed, loop.TestNotRun,
+			nil, []modeltest.Reply{setDiscount(5, 6), say("a"), use("bash", `{"command":"rm Makefile"}`), say("b")}, event.TestsFailed, event.TestNotRun,
 		},
 		"a change by command": {
-			nil, []modeltest.Reply{use("bash", `{"command":"echo discount=10 > price.sh"}`), say("a")}, loop.Completed, loop.TestPassed,
+			nil, []modeltest.Reply{use("bash", `{"command":"echo discount=10 > price.sh"}`), say("a")}, event.Completed, event.TestPassed,
 		},
-		"one call again and again": {nil, []modeltest.Reply{look, look2, look, look2}, loop.Repeating, loop.TestNotRun},
+		"one call again and again": {nil, []modeltest.Reply{look, look2, look, look2}, event.Repeating, event.TestNotRun},
 		"one call after each edit": {
-			nil, []modeltest.Reply{look, setDiscount(5, 6), look, setDiscount(6, 7), look, setDiscount(7, 10), look, say("a")}, loop.Completed, loop.TestPassed,
+			nil, []modeltest.Reply{look, setDiscount(5, 6), look, setDiscount(6, 7), look, setDiscount(7, 10), look, say("a")}, event.Completed, event.TestPassed,
 		},
 		"back and forth": {
-			nil, slices.Repeat([]modeltest.Reply{setDiscount(5, 6), setDiscount(6, 5)}, 4), loop.Repeating, loop.TestNotRun,
+			nil, slices.Repeat([]modeltest.Reply{setDiscount(5, 6), setDiscount(6, 5)}, 4), event.Repeating, event.TestNotRun,
 		},
-		"empty replies":  {nil, []modeltest.Reply{say(""), say(" "), say("")}, loop.BadReplies, loop.TestNotRun},
-		"overflow":       {nil, []modeltest.Reply{{Status: 400, Text: "maximum context length is 4096"}}, loop.WindowFull, loop.TestNotRun},
-		"a huge reply":   {nil, []modeltest.Reply{{Text: strings.Repeat("words ", 8000), Calls: look.Calls}}, loop.WindowFull, loop.TestNotRun},
-		"a server error": {nil, []modeltest.Reply{setDiscount(5, 10), {Status: 500, Text: "down"}}, loop.Failed, loop.TestNotRun},
+		"empty replies":  {nil, []modeltest.Reply{say(""), say(" "), say("")}, event.BadReplies, event.TestNotRun},
+		"overflow":       {nil, []modeltest.Reply{{Status: 400, Text: "maximum context length is 4096"}}, event.WindowFull, event.TestNotRun},
+		"a huge reply":   {nil, []modeltest.Reply{{Text: strings.Repeat("words ", 8000), Calls: look.Calls}}, event.WindowFull, event.TestNotRun},
+		"a server error": {nil, []modeltest.Reply{setDiscount(5, 10), {Status: 500, Text: "down"}}, event.Failed, event.TestNotRun},
 	} {
 		t.Run(name, func(test *testing.T) {
 			t := newTrial(test, shop)
@@ -223,7 +225,7 @@ func TestEachLimitHasAStatus(t *testing.T) {
 				c.adjust(t)
 			}
 			t.run(c.status, c.script...)
-			if t.done.Test.Status != c.tests || (t.done.Reason == "") != (c.status == loop.Completed) {
+			if t.done.Test.Status != c.tests || (t.done.Reason == "") != (c.status == event.Completed) {
 				t.Errorf("got %+v, tests %+v", t.done, t.done.Test)
 			}
 		})
@@ -234,15 +236,15 @@ func TestTheCommandTimeoutIsNotThatOfTheTests(test *testing.T) {
 	t := newTrial(test, shop)
 	t.options.CommandTimeout = 20 * time.Millisecond
 	t.options.Rules.Tests.Command = "sleep 0.1"
-	t.run(loop.Completed, use("bash", `{"command":"sleep 3600"}`), setDiscount(5, 6), say("a"))
-	if t.results[0].Status != tools.TimedOut || t.done.Test.Status != loop.TestPassed {
+	t.run(event.Completed, use("bash", `{"command":"sleep 3600"}`), setDiscount(5, 6), say("a"))
+	if t.results[0].Status != tools.TimedOut || t.done.Test.Status != event.TestPassed {
 		t.Errorf("got %+v, %+v", t.results[0], t.done.Test)
 	}
 }
 
 func TestASmallModelsSlipsAreMended(test *testing.T) {
 	t := newTrial(test, shop)
-	t.run(loop.Completed,
+	t.run(event.Completed,
 		use("open", "{}", "read", `{"path":`),
 		modeltest.Reply{Status: 400, Text: "error parsing tool call: bad quote"},
 		say("<tool_call>{\"name\": \"read\", </tool_call>"),
@@ -261,11 +263,11 @@ func TestASmallModelsSlipsAreMended(test *testing.T) {
 func TestApprovals(test *testing.T) {
 	t := newTrial(test, shop)
 	var asked []string
-	t.options.Approver = approverFunc(func(a loop.Approval) loop.Decision {
+	t.options.Approver = approverFunc(func(a approve.Request) approve.Decision {
 		asked = append(asked, string(a.Effect)+" "+a.Subject)
-		return loop.Decision{Allowed: a.Subject == "make test" || strings.Contains(a.Diff, "+discount="), Reason: "leave that"}
+		return approve.Decision{Allowed: a.Subject == "make test" || strings.Contains(a.Diff, "+discount="), Reason: "leave that"}
 	})
-	t.run(loop.Completed,
+	t.run(event.Completed,
 		use("bash", `{"command":"rm check.sh"}`, "write", `{"path":"new","content":"x"}`, "read", `{"path":".env"}`, "read", `{"path":"check.sh"}`),
 		setDiscount(5, 6), say("a"), setDiscount(6, 10), say("b"))
 	want := []string{"command rm check.sh", "change new", "secret .env", "change price.sh", "command make test", "change price.sh"}
@@ -280,7 +282,7 @@ func TestApprovals(test *testing.T) {
 func TestReadOnlyHoldsEvenWithEverythingApproved(test *testing.T) {
 	t := newTrial(test, shop)
 	t.options.Rules.ReadOnly = true
-	t.run(loop.Completed, setDiscount(5, 10), use("bash", `{"command":"rm price.sh"}`, "write", `{"path":"new","content":"x"}`), say("price.sh:2"))
+	t.run(event.Completed, setDiscount(5, 10), use("bash", `{"command":"rm price.sh"}`, "write", `{"path":"new","content":"x"}`), say("price.sh:2"))
 	for _, result := range t.results {
 		t.has(string(result.Status)+" "+result.Text, "denied", "read-only")
 	}
@@ -293,7 +295,7 @@ func TestReadOnlyHoldsEvenWithEverythingApproved(test *testing.T) {
 func TestACommandIsInTheJournalBeforeItRuns(test *testing.T) {
 	t := newTrial(test, shop)
 	t.options.Sandbox.Kind = "none" // which would hide the journal
-	t.run(loop.Completed, use("bash", `{"command":"tail -n 1 \"$LODE_HOME\"/sessions/*"}`), say("a"))
+	t.run(event.Completed, use("bash", `{"command":"tail -n 1 \"$LODE_HOME\"/sessions/*"}`), say("a"))
 	t.has(t.results[0].Text, `"kind":"action"`, "tail -n 1")
 }
 
@@ -301,11 +303,11 @@ func TestAnInterruptAnswersEveryOpenCall(test *testing.T) {
 	t := newTrial(test, shop)
 	ctx, interrupt := context.WithCancel(t.ctx)
 	t.ctx = ctx
-	t.options.Approver = approverFunc(func(loop.Approval) loop.Decision {
+	t.options.Approver = approverFunc(func(approve.Request) approve.Decision {
 		interrupt()
-		return loop.Decision{Allowed: true}
+		return approve.Decision{Allowed: true}
 	})
-	t.run(loop.Interrupted, use("bash", `{"command":"touch a"}`, "bash", `{"command":"touch b"}`))
+	t.run(event.Interrupted, use("bash", `{"command":"touch a"}`, "bash", `{"command":"touch b"}`))
 	if len(t.results) != 2 || t.results[0].Status != tools.Interrupted || t.results[1].Status != tools.Interrupted || len(t.done.Changes) > 0 {
 		t.Errorf("got %+v, %+v", t.results, t.done)
 	}
@@ -327,10 +329,10 @@ func TestALongTaskStaysInASmallWindow(test *testing.T) {
 	}
 	t := newTrial(test, files)
 	t.task = strings.Repeat("raise the percent ", 770) // nearly its whole share
-	t.run(loop.Completed, script[0], say("a"))
+	t.run(event.Completed, script[0], say("a"))
 
 	t = newTrial(test, files)
-	t.run(loop.Completed, append(script, use(together...), script[0], say("a"))...)
+	t.run(event.Completed, append(script, use(together...), script[0], say("a"))...)
 	for i, request := range t.requests {
 		if len(request.Body)/4 > 8000 {
 			t.Errorf("request %d has %d bytes", i, len(request.Body))

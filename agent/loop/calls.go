@@ -152,7 +152,7 @@ func (r *run) perform(ctx context.Context, call llm.Call, action tools.Action) (
 		case !decision.Allowed && decision.ByRule:
 			return refusal(decision.Reason), nil
 		case !decision.Allowed:
-			return tools.Output{Status: tools.Denied, Text: prompt("declined", decision.Reason)}, nil
+			return tools.Output{Status: tools.Denied, Text: prompt("declined", decision.Reason), Refusal: tools.Refusal{ByUser: true, Reason: decision.Reason}}, nil
 		}
 	}
 	if action.Effect != tools.Looks {

@@ -2,7 +2,6 @@ package loop
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
@@ -14,7 +13,7 @@ var notBegun = tools.Output{Status: tools.Interrupted, Text: "Not run: the task 
 const refusedPrefix = "Refused, and nothing was done: "
 
 func refusal(reason string) tools.Output {
-	return tools.Output{Status: tools.Denied, Text: refusedPrefix + reason + "."}
+	return tools.Output{Status: tools.Denied, Text: refusedPrefix + reason + ".", Refusal: tools.Refusal{Reason: reason}}
 }
 
 func failure(err error) tools.Output {
@@ -23,8 +22,8 @@ func failure(err error) tools.Output {
 
 func (r *run) giveResult(call llm.Call, output tools.Output) error {
 	r.verdict = nil // it was for this call or none, and a later call may have the same id
-	err := r.journal.Append(showing(session.Entry{Kind: session.Result, CallID: call.ID, Tool: call.Name, Status: string(output.Status), Text: output.Text}, output))
-	r.config.Emit(ToolResult{ID: call.ID, Name: call.Name, Status: output.Status, Text: output.Text})
+	err := r.journal.Append(showing(session.Entry{Kind: session.Result, CallID: call.ID, Tool: call.Name, Status: string(output.Status), Text: output.Text, Refusal: output.Refusal}, output))
+	r.config.Emit(ToolResult{ID: call.ID, Name: call.Name, Status: output.Status, Text: output.Text, Refusal: output.Refusal})
 	return err
 }
 
@@ -44,25 +43,4 @@ func (r *run) closeCalls() error {
 		}
 	}
 	return nil
-}
-
-// Outcome is the text without the notes that lode adds for the model.
-func (e ToolResult) Outcome() string {
-	text := e.Text
-	for strings.HasSuffix(text, "</lode>") {
-		at := strings.LastIndex(text, "\n<lode>")
-		if at < 0 {
-			break
-		}
-		text = text[:at]
-	}
-	return text
-}
-
-// Refusal is the reason that a rule denied the call. It is empty if a person did, or nobody.
-func (e ToolResult) Refusal() string {
-	if reason, ok := strings.CutPrefix(e.Outcome(), refusedPrefix); ok && e.Status == tools.Denied {
-		return strings.TrimSuffix(reason, ".")
-	}
-	return ""
 }

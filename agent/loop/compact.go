@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/text/textsize"
 )
@@ -17,16 +16,6 @@ var (
 	// ErrLongDirection is matched by the error for a direction that does not fit.
 	ErrLongDirection = errors.New("the direction is too long")
 )
-
-// Compacted is what [Agent.Compact] did.
-type Compacted struct {
-	session.Room
-	Summary string    `json:"summary"`
-	Usage   llm.Usage `json:"usage"`
-}
-
-// Type implements [Event], for a front end that prints it as one.
-func (Compacted) Type() string { return "compacted" }
 
 // Compact replaces the conversation so far with one summary, which keeps what
 // direction, if there is one, will need. It needs the agent idle. A conversation

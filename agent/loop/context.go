@@ -60,15 +60,6 @@ func (c *contextState) dropSummary() {
 	}
 }
 
-// Snipped says that old entries have given way to previews and references.
-type Snipped struct {
-	Entries []int `json:"entries"`
-	session.Room
-}
-
-// Type implements [Event].
-func (Snipped) Type() string { return "snipped" }
-
 // size is that of the next request, as the provider is expected to count it.
 func (r *run) size() int {
 	return session.RequestTokens(r.journal.History().Request()) + r.context.hidden

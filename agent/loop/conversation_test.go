@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
@@ -25,7 +27,7 @@ type sitting struct {
 	*app.Conversation
 	server  *modeltest.Server
 	scripts int
-	on      func(loop.Event)
+	on      func(event.Event)
 }
 
 func newSitting(t *testing.T, files map[string]string) *sitting {
@@ -52,12 +54,12 @@ func (s *sitting) reopen(script ...modeltest.Reply) {
 	s.Helper()
 	s.leave()
 	s.results, s.options.Journal, s.options.Model = nil, s.journal, s.scripted("scripted", script...)
-	s.options.Emit = func(event loop.Event) {
-		if result, ok := event.(loop.ToolResult); ok {
+	s.options.Emit = func(ev event.Event) {
+		if result, ok := ev.(event.ToolResult); ok {
 			s.results = append(s.results, result)
 		}
 		if s.on != nil {
-			s.on(event)
+			s.on(ev)
 		}
 	}
 	var err error
@@ -74,13 +76,13 @@ func (s *sitting) must(err error) {
 }
 
 // ends also checks that the script was used up, and that calls pair with results.
-func (s *sitting) ends(done loop.Done, want loop.Status) {
+func (s *sitting) ends(done event.Done, want event.Status) {
 	s.Helper()
 	s.done, s.requests = done, s.server.Requests()
 	if done.Status != want || len(s.requests) != s.scripts {
 		s.Fatalf("after %d of %d replies: %+v\n%+v", len(s.requests), s.scripts, done, s.results)
 	}
-	if want != loop.AwaitingApproval {
+	if want != event.AwaitingApproval {
 		s.paired()
 	}
 }
@@ -107,11 +109,11 @@ func (s *sitting) paired() {
 func (s *sitting) do(text string, script ...modeltest.Reply) {
 	s.Helper()
 	s.reopen(append(script, say("Done."))...)
-	s.ends(s.Send(s.ctx, loop.Task{Text: text}), loop.Completed)
+	s.ends(s.Send(s.ctx, loop.Task{Text: text}), event.Completed)
 }
 
 // goOn resumes in a process of its own.
-func (s *sitting) goOn(decision *loop.Decision, want loop.Status, script ...modeltest.Reply) {
+func (s *sitting) goOn(decision *approve.Decision, want event.Status, script ...modeltest.Reply) {
 	s.Helper()
 	s.reopen(script...)
 	s.ends(s.GoOn(s.ctx, decision), want)
@@ -151,9 +153,9 @@ func together(replies ...modeltest.Reply) (all modeltest.Reply) {
 }
 
 // once runs work at the first event of type E.
-func once[E loop.Event](work func()) func(loop.Event) {
-	return func(event loop.Event) {
-		if _, ok := event.(E); ok && work != nil {
+func once[E event.Event](work func()) func(event.Event) {
+	return func(ev event.Event) {
+		if _, ok := ev.(E); ok && work != nil {
 			now := work
 			work = nil
 			now()
@@ -165,7 +167,7 @@ func TestSteering(t *testing.T) {
 	const words = "use tabs"
 	t.Run("between tools", func(t *testing.T) {
 		s := newSitting(t, shop)
-		s.on = once[loop.ToolResult](func() { s.must(s.Steer(words)) })
+		s.on = once[event.ToolResult](func() { s.must(s.Steer(words)) })
 		s.do("begin", together(sh("echo a > a"), sh("echo b > b")))
 		s.has(s.requests[1].Last(), words)
 		s.holds("b", "b\n")
@@ -182,7 +184,7 @@ func TestSteering(t *testing.T) {
 		t.Run("during the tests", func(t *testing.T) {
 			s := newSitting(t, shop)
 			s.options.Rules.Tests.Skip = false
-			s.on = once[loop.Testing](func() { s.must(s.Steer(words)) })
+			s.on = once[event.Testing](func() { s.must(s.Steer(words)) })
 			s.do("begin", setDiscount(5, discount), say("a"), sh("echo discount=10 > price.sh"))
 			s.has(s.requests[2].Last(), words)
 			if got := entriesOf(s.history(), session.Task); len(got) != tasks || strings.Count(string(s.requests[3].Body), words) != 1 {
@@ -192,7 +194,7 @@ func TestSteering(t *testing.T) {
 	}
 	t.Run("too long to give", func(t *testing.T) {
 		s := newSitting(t, shop)
-		s.on = once[loop.ToolResult](func() { s.must(s.Steer(strings.Repeat("words ", 9000))) })
+		s.on = once[event.ToolResult](func() { s.must(s.Steer(strings.Repeat("words ", 9000))) })
 		s.do("begin", sh("echo a > a"))
 		if _, waits := s.Next(); waits || strings.Contains(s.requests[1].Last(), "words") {
 			t.Error("the message was kept")
@@ -212,21 +214,21 @@ func entriesOf(entries []session.Entry, kind session.Kind) (ids []int) {
 func TestFollowUpsOutlastAnAbort(t *testing.T) {
 	s := newSitting(t, shop)
 	ctx, abort := context.WithCancel(s.ctx)
-	s.on = once[loop.ToolResult](func() {
+	s.on = once[event.ToolResult](func() {
 		s.must(s.FollowUp("second"))
 		s.must(s.FollowUp("third"))
 		abort()
 	})
 	s.reopen(together(sh("echo a >> log"), sh("echo b >> log")))
-	s.ends(s.Send(ctx, loop.Task{Text: "first"}), loop.Interrupted)
+	s.ends(s.Send(ctx, loop.Task{Text: "first"}), event.Interrupted)
 
-	var dones []loop.Done
-	s.on = func(event loop.Event) {
-		if done, ok := event.(loop.Done); ok {
+	var dones []event.Done
+	s.on = func(ev event.Event) {
+		if done, ok := ev.(event.Done); ok {
 			dones = append(dones, done)
 		}
 	}
-	s.goOn(nil, loop.Completed, say("1"), sh("echo c > c"), say("2"), say("3"))
+	s.goOn(nil, event.Completed, say("1"), sh("echo c > c"), say("2"), say("3"))
 	s.has(s.requests[0].Last(), "Not run")
 	s.has(s.requests[1].Last(), "second")
 	s.has(s.requests[3].Last(), "third")
@@ -235,7 +237,7 @@ func TestFollowUpsOutlastAnAbort(t *testing.T) {
 		s.done = dones[i]
 		s.changed(want...)
 	}
-	s.goOn(nil, loop.Failed)
+	s.goOn(nil, event.Failed)
 	s.has(s.done.Reason, "no unfinished task")
 }
 
@@ -243,7 +245,7 @@ func TestABusyAgentRefuses(t *testing.T) {
 	s := newSitting(t, shop)
 	var refusals []string
 	idle := false
-	s.on = once[loop.Done](func() { _, err := s.Withdraw(); idle = err == nil })
+	s.on = once[event.Done](func() { _, err := s.Withdraw(); idle = err == nil })
 	s.do("begin", modeltest.Reply{Calls: sh("echo a > a").Calls, Before: func() {
 		_, rewind := s.Rewind(s.ctx, 1, true)
 		_, undo := s.Undo(s.ctx)
@@ -261,7 +263,7 @@ func TestAnotherModelGoesOn(t *testing.T) {
 	s := newSitting(t, shop)
 	s.do("first")
 	s.must(s.SetModel(s.scripted("other", say("2")).ForAgent()))
-	s.ends(s.Send(s.ctx, loop.Task{Text: "second"}), loop.Completed)
+	s.ends(s.Send(s.ctx, loop.Task{Text: "second"}), event.Completed)
 	s.has(string(s.requests[0].Body), "first", "second")
 	if h := s.history(); h.Header().Model != "other" || len(entriesOf(h, session.Switch)) != 1 {
 		t.Errorf("got %+v", h.Header().Choice)
@@ -270,23 +272,23 @@ func TestAnotherModelGoesOn(t *testing.T) {
 
 func TestAModeHoldsFromTheNextAction(t *testing.T) {
 	s := newSitting(t, shop)
-	s.on = once[loop.ToolResult](func() { s.SetMode(loop.Plan) })
+	s.on = once[event.ToolResult](func() { s.SetMode(approve.Plan) })
 	s.do("begin", together(sh("echo a > a"), sh("echo b > b")))
 	s.changed("a")
-	s.has(s.results[1].Refusal(), "plan mode")
+	s.has(s.results[1].Refusal.Reason, "plan mode")
 }
 
 func TestReadOnlyTermsLastAsLongAsTheirTask(t *testing.T) {
 	s := newSitting(t, shop)
-	s.options.Rules.Tests.Skip, s.options.Rules.Safety.Mode = false, loop.Bypass
+	s.options.Rules.Tests.Skip, s.options.Rules.Safety.Mode = false, approve.Bypass
 	s.reopen(use("read", `{"path":".env"}`), modeltest.Reply{Status: 401, Text: "no"})
-	s.ends(s.Send(s.ctx, loop.Task{Text: "look", Terms: session.Terms{ReadOnly: true}}), loop.Failed)
-	s.goOn(nil, loop.Completed, together(setDiscount(5, 10), sh("echo a > a")), say("a"))
-	if s.changed(); s.results[0].Status != tools.Denied || s.results[1].Status != tools.Denied || s.done.Test.Status != loop.TestNotRun {
+	s.ends(s.Send(s.ctx, loop.Task{Text: "look", Terms: session.Terms{ReadOnly: true}}), event.Failed)
+	s.goOn(nil, event.Completed, together(setDiscount(5, 10), sh("echo a > a")), say("a"))
+	if s.changed(); s.results[0].Status != tools.Denied || s.results[1].Status != tools.Denied || s.done.Test.Status != event.TestNotRun {
 		t.Errorf("got %+v, %+v", s.results, s.done.Test)
 	}
 	s.must(s.SetModel(s.scripted("scripted", setDiscount(5, 10), say("a")).ForAgent()))
-	s.ends(s.Send(s.ctx, loop.Task{Text: "do it"}), loop.Completed)
+	s.ends(s.Send(s.ctx, loop.Task{Text: "do it"}), event.Completed)
 	s.changed("price.sh")
 }
 

@@ -127,7 +127,7 @@ func (g *gate) settle(request Approval, readOnly bool) (Decision, Decider) {
 	case g.mode == Bypass && !request.Unsandboxed && !request.Strangers,
 		g.mode == AcceptEdits && request.Effect == tools.Changes:
 		return Decision{Allowed: true}, ByMode
-	case request.Repeatable() && g.always[request.covered()]:
+	case request.Repeatable() && g.always[string(request.Effect)+" "+cmp.Or(request.Grant, request.Subject)]:
 		return Decision{Allowed: true}, ByAlways
 	}
 	return Decision{}, ""
@@ -138,7 +138,7 @@ func (g *gate) note(request Approval, decision Decision) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if decision.Allowed && decision.Always && request.Repeatable() {
-		g.always[request.covered()] = true
+		g.always[string(request.Effect)+" "+cmp.Or(request.Grant, request.Subject)] = true
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
@@ -30,7 +31,7 @@ type marathon struct {
 	inFlight, overlaps atomic.Int32
 	mu                 sync.Mutex
 	sent, summaries    []llm.Request
-	events             []loop.Event
+	events             []event.Event
 }
 
 func newMarathon(test *testing.T, perTask int) *marathon {
@@ -41,7 +42,7 @@ func newMarathon(test *testing.T, perTask int) *marathon {
 	m := &marathon{trial: newTrial(test, files), perTask: perTask}
 	m.options.Rules.MaxTurns, m.options.Rules.Tests.Skip = 1000, true
 	m.options.Model.Model = m
-	m.options.Emit = func(e loop.Event) { m.events = append(m.events, e) }
+	m.options.Emit = func(e event.Event) { m.events = append(m.events, e) }
 	return m
 }
 
@@ -54,7 +55,7 @@ func (m *marathon) open() *marathon {
 	return m
 }
 
-func (m *marathon) do(text string, want loop.Status) loop.Done {
+func (m *marathon) do(text string, want event.Status) event.Done {
 	m.Helper()
 	done := m.Run(m.ctx, loop.Task{Text: text})
 	if done.Status != want {
@@ -119,8 +120,8 @@ func (m *marathon) work(turn int) llm.Reply {
 
 func (m *marathon) stages() map[string]int {
 	stages := map[string]int{}
-	for _, event := range m.events {
-		if e, ok := event.(loop.Summary); ok {
+	for _, ev := range m.events {
+		if e, ok := ev.(event.Summary); ok {
 			stages[e.Stage]++
 		}
 	}
@@ -220,7 +221,7 @@ func TestThreeHundredRequestsStayInTheWindow(t *testing.T) {
 
 			task := func(i int) string { return fmt.Sprintf("Task %d: raise the percent of part %[1]d.", i) }
 			for i := range c.tasks {
-				m.do(task(i), loop.Completed)
+				m.do(task(i), event.Completed)
 			}
 			rewrites, stages := m.audit(c.window), m.stages()
 			m.Logf("%d requests, %d rewrites, summaries %v", len(m.sent), rewrites, stages)

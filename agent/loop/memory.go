@@ -18,14 +18,6 @@ type Memory interface {
 	Learn(ctx context.Context, h session.History, tokens int, ask func(llm.Request) (llm.Reply, error)) (memory.Lesson, error)
 }
 
-// Recalled says which facts from memory the model is given with a task.
-type Recalled struct {
-	Facts []memory.Fact `json:"facts"`
-}
-
-// Type implements [Event].
-func (Recalled) Type() string { return "recalled" }
-
 // recall gives the model the facts that bear on the task, and takes back those
 // that no longer hold. A memory that cannot be read vouches for none.
 func (r *run) recall(ctx context.Context) error {
@@ -67,17 +59,6 @@ func (r *run) withdrawFacts(inForce []string) (held []string, err error) {
 	}
 	return held, r.journal.Append(session.Entry{Kind: session.Snip, Snipped: stale})
 }
-
-// Remembered is what was learned from tasks that went well. It follows their
-// Done, and only if the model was asked or something failed.
-type Remembered struct {
-	memory.Lesson
-	Usage llm.Usage `json:"usage"`
-	Error string    `json:"error,omitempty"` // why nothing was learned
-}
-
-// Type implements [Event].
-func (Remembered) Type() string { return "remembered" }
 
 // Learn has the memory keep what is lasting in the user's words up to the last
 // completed task, and does not wait: the channel is closed when it has ended. It

@@ -89,19 +89,6 @@ func (a *Agent) chat(ctx context.Context, model Model, request llm.Request, stre
 	return reply, err
 }
 
-// Exchange is a request to a model that has ended, whether of the conversation
-// or beside it. As one may end at any time, only a [Witness] gets it.
-type Exchange struct {
-	Step  session.Step
-	Model string
-	Reply llm.Reply
-	Took  time.Duration
-	Err   error
-}
-
-// Type implements [Event].
-func (Exchange) Type() string { return "exchange" }
-
 // exchange is chat, before a witness.
 func (a *Agent) exchange(ctx context.Context, model Model, step session.Step, request llm.Request, stream func(llm.Delta)) (llm.Reply, error) {
 	began := time.Now()

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
@@ -42,8 +44,8 @@ func TestAnEditedRequestRunsOnItsOwnBranch(t *testing.T) {
 	edit.Messages = append(edit.Messages, written(llm.User, "Always use tabs"))
 	s.must(s.Edit(edit))
 
-	s.options.Approver = approverFunc(func(loop.Approval) loop.Decision { return loop.Decision{Allowed: true} })
-	s.goOn(nil, loop.Completed, read, say("Again."))
+	s.options.Approver = approverFunc(func(approve.Request) approve.Decision { return approve.Decision{Allowed: true} })
+	s.goOn(nil, event.Completed, read, say("Again."))
 	if got := fmt.Sprint(s.requests[0].Messages); got != "[{system Be terse. } {user look at the check } {assistant  } {tool the file is empty c0_0} {user Always use tabs }]" {
 		t.Error(got)
 	}
@@ -56,14 +58,14 @@ func TestAnEditedRequestRunsOnItsOwnBranch(t *testing.T) {
 		t.Error("the edit repeats what it did not change")
 	}
 	s.has(string(transcript.Of(s.Journal().History()).HTML()), "(edited)", "the file is empty", "edited the request")
-	s.has(fmt.Sprint(loop.Replay(s.Journal().History())), "the file is empty", "Always use tabs", "was edited")
+	s.has(fmt.Sprint(event.Replay(s.Journal().History())), "the file is empty", "Always use tabs", "was edited")
 	if report, err := stats.Read(os.Getenv("LODE_HOME")+"/sessions", stats.Filter{}); err != nil || report.Total.Requests != 4 || len(report.Runs) != 1 {
 		t.Errorf("%+v, %v", report, err)
 	}
 
 	_, err := s.Rewind(s.ctx, end, false)
 	s.must(err)
-	s.options.Approver = loop.Always{}
+	s.options.Approver = approve.Always{}
 	s.do("and now?", use("read", `{"path":"price.sh"}`))
 	if body := string(s.requests[1].Body); strings.Contains(body, "terse") || strings.Contains(body, "tabs") || !strings.Contains(body, "discount=5") {
 		t.Error(body)
@@ -112,9 +114,9 @@ func TestABadEditIsRefused(t *testing.T) {
 func TestAfterAnEditEverythingAsks(t *testing.T) {
 	s := newSitting(t, shop)
 	var asked []string
-	s.options.Approver = approverFunc(func(a loop.Approval) loop.Decision {
+	s.options.Approver = approverFunc(func(a approve.Request) approve.Decision {
 		asked = append(asked, a.Subject)
-		return loop.Decision{Allowed: true, Always: true}
+		return approve.Decision{Allowed: true, Always: true}
 	})
 	s.options.Rules.Tests.Skip, s.options.Rules.Tests.Command = false, "sh check.sh"
 	s.reopen(sh("mkdir -p .git/x"), say("Done."), sh("mkdir -p .git/x"), use("read", `{"path":"price.sh"}`), setDiscount(5, 10), say("Done."))
@@ -122,14 +124,14 @@ func TestAfterAnEditEverythingAsks(t *testing.T) {
 	edit := unedited(requestsOf(t, s.Journal())[0])
 	edit.Messages = edit.Messages[:1]
 	s.must(s.Edit(edit))
-	s.SetMode(loop.Bypass)
+	s.SetMode(approve.Bypass)
 	asked = nil
-	s.ends(s.GoOn(s.ctx, nil), loop.Completed)
+	s.ends(s.GoOn(s.ctx, nil), event.Completed)
 	if want := []string{"mkdir -p .git/x", "price.sh", "price.sh", "sh check.sh"}; !slices.Equal(asked, want) || s.requests[2].Last() != "raise the discount" {
 		t.Errorf("asked for %q, after %q", asked, s.requests[2].Last())
 	}
 
-	s.options.Rules.Safety.Mode, s.options.Approver = loop.Bypass, loop.Always{Allowed: true}
+	s.options.Rules.Safety.Mode, s.options.Approver = approve.Bypass, approve.Always{Allowed: true}
 	s.do("make a file", sh("touch made"), use("find", "{}"))
 	if s.results[0].Refusal() == "" || s.results[1].Refusal() == "" {
 		t.Errorf("%+v", s.results)
@@ -143,10 +145,10 @@ func TestAfterAnEditSubagentsAskAndAreTraced(t *testing.T) {
 		"right": {use("find", "{}"), say("Four files.")},
 	})
 	var asked []string
-	c.options.Rules.Safety.Mode, c.options.Rules.NoRetrieval = loop.Bypass, true
-	c.options.Approver = approverFunc(func(a loop.Approval) loop.Decision {
+	c.options.Rules.Safety.Mode, c.options.Rules.NoRetrieval = approve.Bypass, true
+	c.options.Approver = approverFunc(func(a approve.Request) approve.Decision {
 		asked = append(asked, a.Subagent)
-		return loop.Decision{Allowed: true}
+		return approve.Decision{Allowed: true}
 	})
 	conversation, err := app.Converse(c.ctx, c.project, c.options)
 	if err != nil {
@@ -180,8 +182,8 @@ func TestAfterAnEditSubagentsAskAndAreTraced(t *testing.T) {
 func TestAnyEditIsSentAsWrittenAndCompacts(t *testing.T) {
 	m, random := newMarathon(t, 25), rand.New(rand.NewPCG(9, 1))
 	m.options.Model.Scarce = true
-	m.options.Approver = judge(func(loop.Approval) (loop.Decision, error) { return loop.Decision{Allowed: true}, nil })
-	m.open().do(m.task, loop.Completed)
+	m.options.Approver = judge(func(approve.Request) (approve.Decision, error) { return approve.Decision{Allowed: true}, nil })
+	m.open().do(m.task, event.Completed)
 	for round := range 12 {
 		journal := journalAt(t, m.Journal())
 		base, _ := journal.Request(m.Journal().History()[:len(m.Journal().History())-5-random.IntN(20)].Last(session.Reply).ID)
@@ -192,7 +194,7 @@ func TestAnyEditIsSentAsWrittenAndCompacts(t *testing.T) {
 			t.Fatal(err)
 		}
 		first := len(m.sent)
-		if done := m.Resume(m.ctx, loop.Resumption{}); done.Status != loop.Completed {
+		if done := m.Resume(m.ctx, loop.Resumption{}); done.Status != event.Completed {
 			t.Fatalf("%+v", done)
 		}
 		var got []string

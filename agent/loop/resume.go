@@ -12,9 +12,6 @@ import (
 	"github.com/lode/lode/tools"
 )
 
-// ErrDeferred is what an [Approver] returns to end the task with [AwaitingApproval]. [Agent.Resume] takes the answer.
-var ErrDeferred = errors.New("the approval is deferred")
-
 // Resumption is what a task needs to go on, beyond its journal.
 type Resumption struct {
 	// Decision answers the approval that was deferred. Without one it is asked for again.

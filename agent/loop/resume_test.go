@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/testkit/modeltest"
@@ -18,18 +20,18 @@ import (
 
 type defersAll struct{}
 
-func (defersAll) Approve(context.Context, loop.Approval) (loop.Decision, error) {
-	return loop.Decision{}, loop.ErrDeferred
+func (defersAll) Approve(context.Context, approve.Request) (approve.Decision, error) {
+	return approve.Decision{}, approve.ErrDeferred
 }
 
-var granted, withheld = &loop.Decision{Allowed: true}, &loop.Decision{Reason: "not that"}
+var granted, withheld = &approve.Decision{Allowed: true}, &approve.Decision{Reason: "not that"}
 
 // awaiting is a session that has stopped at its first approval.
 func awaiting(t *testing.T, script ...modeltest.Reply) *sitting {
 	s := newSitting(t, shop)
 	s.options.Approver = defersAll{}
 	s.reopen(script...)
-	s.ends(s.Send(s.ctx, loop.Task{Text: s.task}), loop.AwaitingApproval)
+	s.ends(s.Send(s.ctx, loop.Task{Text: s.task}), event.AwaitingApproval)
 	s.changed()
 	return s
 }
@@ -43,16 +45,16 @@ func TestADeferredApproval(t *testing.T) {
 	for name, call := range map[string]modeltest.Reply{"edit": setDiscount(5, 10), "write": writePrice, "bash": sh("echo discount=10 >> price.sh")} {
 		t.Run(name+" approved", func(t *testing.T) {
 			s := awaiting(t, readPrice, call)
-			s.goOn(nil, loop.AwaitingApproval)
-			s.goOn(granted, loop.Completed, say("a"))
+			s.goOn(nil, event.AwaitingApproval)
+			s.goOn(granted, event.Completed, say("a"))
 			if s.changed("price.sh"); strings.Count(s.file("price.sh"), "discount=10") != 1 {
 				t.Errorf("got %q", s.file("price.sh"))
 			}
 		})
 		t.Run(name+" denied", func(t *testing.T) {
 			s := awaiting(t, readPrice, call)
-			s.options.Rules.Safety.Mode = loop.Bypass
-			s.goOn(withheld, loop.Completed, say("a"))
+			s.options.Rules.Safety.Mode = approve.Bypass
+			s.goOn(withheld, event.Completed, say("a"))
 			s.has(s.requests[0].Last(), "not that")
 			s.holds("price.sh", shop["price.sh"])
 		})
@@ -70,40 +72,40 @@ func TestAnApprovalHoldsOnlyForWhatWasShown(t *testing.T) {
 	t.Run("edit", func(t *testing.T) {
 		s := awaiting(t, setDiscount(5, 10))
 		s.save("price.sh", mine)
-		s.goOn(granted, loop.AwaitingApproval)
+		s.goOn(granted, event.AwaitingApproval)
 		s.has(s.done.Awaits.Diff, "The user's line")
 		s.holds("price.sh", mine)
-		s.goOn(granted, loop.Completed, say("a"))
+		s.goOn(granted, event.Completed, say("a"))
 		s.holds("price.sh", "# The user's line.\ndiscount=10\n")
 	})
 	t.Run("write", func(t *testing.T) {
 		s := awaiting(t, readPrice, writePrice)
 		s.save("price.sh", mine)
-		s.goOn(granted, loop.AwaitingApproval, readPrice, writePrice)
+		s.goOn(granted, event.AwaitingApproval, readPrice, writePrice)
 		s.has(s.results[0].Text, "changed since you saw it")
 		s.holds("price.sh", mine)
-		s.goOn(granted, loop.Completed, say("a"))
+		s.goOn(granted, event.Completed, say("a"))
 		s.holds("price.sh", "discount=10\n")
 	})
 	t.Run("a new file", func(t *testing.T) {
 		s := awaiting(t, use("write", `{"path":"new","content":"x"}`))
 		s.save("new", mine)
-		s.goOn(granted, loop.Completed, say("a"))
+		s.goOn(granted, event.Completed, say("a"))
 		s.holds("new", mine)
 	})
 	t.Run("a later call with the same id", func(t *testing.T) { // each script numbers its calls from the start
 		s := awaiting(t, setDiscount(5, 10))
 		s.save("price.sh", "discount=6\n")
-		s.goOn(withheld, loop.AwaitingApproval, setDiscount(6, 10))
+		s.goOn(withheld, event.AwaitingApproval, setDiscount(6, 10))
 	})
 }
 
 func TestEachCallOfAReplyIsApprovedByItself(t *testing.T) {
 	s := awaiting(t, together(readPrice, sh("echo a >> log"), sh("echo b >> log"), sh("echo c >> log"), sh("echo c >> log")))
-	s.goOn(granted, loop.AwaitingApproval)
+	s.goOn(granted, event.AwaitingApproval)
 	s.must(s.Steer("be brief"))
-	s.goOn(withheld, loop.AwaitingApproval)
-	s.goOn(&loop.Decision{Allowed: true, Always: true}, loop.Completed, say("a"))
+	s.goOn(withheld, event.AwaitingApproval)
+	s.goOn(&approve.Decision{Allowed: true, Always: true}, event.Completed, say("a"))
 	s.has(s.requests[0].Last(), "be brief")
 	s.holds("log", "a\nc\nc\n")
 }
@@ -111,31 +113,31 @@ func TestEachCallOfAReplyIsApprovedByItself(t *testing.T) {
 func TestDeferredTests(t *testing.T) {
 	begin := func(t *testing.T, terms session.Terms, discount int) *sitting {
 		s := newSitting(t, shop)
-		s.options.Approver, s.options.Rules.Tests.Skip, s.options.Rules.Safety.Mode = defersAll{}, false, loop.AcceptEdits
+		s.options.Approver, s.options.Rules.Tests.Skip, s.options.Rules.Safety.Mode = defersAll{}, false, approve.AcceptEdits
 		s.reopen(setDiscount(5, discount), say("a"))
-		s.ends(s.Send(s.ctx, loop.Task{Text: s.task, Terms: terms}), loop.AwaitingApproval)
+		s.ends(s.Send(s.ctx, loop.Task{Text: s.task, Terms: terms}), event.AwaitingApproval)
 		return s
 	}
 	t.Run("approved once for the task", func(t *testing.T) {
 		s := begin(t, session.Terms{}, 7)
-		s.goOn(granted, loop.AwaitingApproval, sh("echo discount=10 > price.sh"))
+		s.goOn(granted, event.AwaitingApproval, sh("echo discount=10 > price.sh"))
 		s.has(s.requests[0].Last(), "got 7")
-		s.goOn(granted, loop.Completed, say("b"))
-		if s.changed("price.sh"); s.done.Test.Status != loop.TestPassed {
+		s.goOn(granted, event.Completed, say("b"))
+		if s.changed("price.sh"); s.done.Test.Status != event.TestPassed {
 			t.Errorf("got %+v", s.done.Test)
 		}
 	})
 	t.Run("denied", func(t *testing.T) {
 		s := begin(t, session.Terms{}, 7)
-		if s.goOn(withheld, loop.Completed); s.done.Test.Status != loop.TestNotRun || s.done.Answer != "a" {
+		if s.goOn(withheld, event.Completed); s.done.Test.Status != event.TestNotRun || s.done.Answer != "a" {
 			t.Errorf("got %+v", s.done)
 		}
 	})
 	t.Run("after a check", func(t *testing.T) {
 		s := begin(t, session.Terms{Check: "sh check.sh"}, 10)
-		s.goOn(granted, loop.AwaitingApproval)
+		s.goOn(granted, event.AwaitingApproval)
 		s.has(s.done.Awaits.Subject, "make test")
-		s.goOn(granted, loop.Completed)
+		s.goOn(granted, event.Completed)
 	})
 }
 
@@ -157,7 +159,7 @@ func TestWhatWasSeenInAnEarlierProcessGuardsAWrite(t *testing.T) {
 func TestAJournalCutAnywhereResumes(t *testing.T) {
 	s := newSitting(t, shop)
 	s.options.Rules.Tests.Skip = false
-	s.on = once[loop.ToolResult](func() {
+	s.on = once[event.ToolResult](func() {
 		s.must(s.Steer("steering words"))
 		s.must(s.FollowUp("following words"))
 	})
@@ -194,7 +196,7 @@ func (s *sitting) resumeFrom(journal []byte, kept string) {
 		}
 		return
 	}
-	if done := s.GoOn(s.ctx, nil); done.Status != loop.Completed {
+	if done := s.GoOn(s.ctx, nil); done.Status != event.Completed {
 		s.Fatalf("got %+v", done)
 	}
 	s.paired()

@@ -56,6 +56,5 @@ func (r *run) shortfall() error {
 
 // refusedEdit reports whether e is the result of an edit that a rule denied, and no person.
 func refusedEdit(e session.Entry) bool {
-	result := ToolResult{Status: tools.Status(e.Status), Text: e.Text}
-	return e.Kind == session.Result && (e.Tool == "edit" || e.Tool == "write") && result.Refusal() != ""
+	return e.Kind == session.Result && (e.Tool == "edit" || e.Tool == "write") && e.Refused().ByRule()
 }

@@ -11,8 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/report/stats"
@@ -25,9 +27,9 @@ func (f replyFunc) Chat(_ context.Context, req llm.Request, _ func(llm.Delta)) (
 	return f(req)
 }
 
-func (t *trial) runWith(model replyFunc) loop.Done {
+func (t *trial) runWith(model replyFunc) event.Done {
 	t.Helper()
-	t.options.Model.Model, t.options.Emit = model, func(loop.Event) {}
+	t.options.Model.Model, t.options.Emit = model, func(event.Event) {}
 	done, err := app.RunTask(t.ctx, t.project, t.task, t.options)
 	if err != nil {
 		t.Fatal(err)
@@ -44,13 +46,13 @@ func keepLooking(req llm.Request, usage llm.Usage) llm.Reply {
 func TestMaxCost(t *testing.T) {
 	for name, c := range map[string]struct {
 		usage  llm.Usage
-		status loop.Status
+		status event.Status
 		turns  int
 	}{
-		"priced":    {llm.Usage{Input: 2000, Output: 10, Cost: 0.3}, loop.MaxCost, 3},
-		"free":      {llm.Usage{Input: 2000, Output: 10}, loop.MaxTurns, 6},
-		"no price":  {llm.Usage{Input: 2000, Output: 10, Unpriced: true}, loop.CostUnknown, 1},
-		"no counts": {llm.Usage{Cost: 0.3}, loop.MaxCost, 3},
+		"priced":    {llm.Usage{Input: 2000, Output: 10, Cost: 0.3}, event.MaxCost, 3},
+		"free":      {llm.Usage{Input: 2000, Output: 10}, event.MaxTurns, 6},
+		"no price":  {llm.Usage{Input: 2000, Output: 10, Unpriced: true}, event.CostUnknown, 1},
+		"no counts": {llm.Usage{Cost: 0.3}, event.MaxCost, 3},
 	} {
 		t.Run(name, func(test *testing.T) {
 			t := newTrial(test, shop)
@@ -67,7 +69,7 @@ func TestAFailedRequestKeepsItsRetries(test *testing.T) {
 	t := newTrial(test, shop)
 	done := t.runWith(func(llm.Request) (llm.Reply, error) { return llm.Reply{Retries: 3, Fallbacks: 1}, errors.New("down") })
 	report, err := app.Stats(stats.Filter{})
-	if total := report.Total; err != nil || total.Retries != 3 || total.Fallbacks != 1 || total.Usage != (llm.Usage{}) || done.Retries != 3 || done.Status != loop.Failed {
+	if total := report.Total; err != nil || total.Retries != 3 || total.Fallbacks != 1 || total.Usage != (llm.Usage{}) || done.Retries != 3 || done.Status != event.Failed {
 		t.Errorf("got %+v, %+v, %v", done, report, err)
 	}
 }
@@ -90,7 +92,7 @@ func TestEchoedReasoningGivesWayToTheWindow(test *testing.T) {
 		reply.Echo = llm.Echo{"reasoning_content": thoughts}
 		return reply, err
 	})
-	if done.Status != loop.MaxTurns {
+	if done.Status != event.MaxTurns {
 		t.Errorf("got %+v", done)
 	}
 }
@@ -119,11 +121,11 @@ func TestAConversationThatFitsIsNotShortened(test *testing.T) {
 			t := newTrial(test, map[string]string{"a.txt": strings.Repeat("one more line of words\n", 400)})
 			t.options.Remember, t.options.Rules.NoRetrieval = c.remember, true
 			requests, learned := 0, false
-			t.options.Emit = func(event loop.Event) {
-				switch e := event.(type) {
-				case loop.Snipped:
+			t.options.Emit = func(ev event.Event) {
+				switch e := ev.(type) {
+				case event.Snipped:
 					t.Errorf("shortened: %+v", e)
-				case loop.Remembered:
+				case memory.Remembered:
 					learned = true
 				}
 			}
@@ -142,7 +144,7 @@ func TestAConversationThatFitsIsNotShortened(test *testing.T) {
 			}
 			defer conversation.Close()
 			for _, text := range []string{"Always use tabs", "thanks"} {
-				if done := conversation.Send(t.ctx, loop.Task{Text: text}); done.Status != loop.Completed || learned != c.remember {
+				if done := conversation.Send(t.ctx, loop.Task{Text: text}); done.Status != event.Completed || learned != c.remember {
 					t.Fatalf("learned %v: %+v", learned, done)
 				}
 			}

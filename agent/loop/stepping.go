@@ -5,15 +5,6 @@ import (
 	"sync"
 )
 
-// Held says that the task waits before its next request, for [Agent.Step] or
-// [Agent.Release]. It comes again, without Held, when the wait is over.
-type Held struct {
-	Held bool `json:"held"`
-}
-
-// Type implements [Event].
-func (Held) Type() string { return "held" }
-
 // pacer says whether the next request may go.
 type pacer struct {
 	mu       sync.Mutex

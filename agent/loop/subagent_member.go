@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/subagent"
@@ -15,9 +16,9 @@ import (
 
 // Why a subagent was stopped.
 var (
-	errCancelledByUser   = errors.New("the user cancelled it")
-	errCancelledByParent = errors.New("its parent cancelled it")
-	errParentEnded       = errors.New("its parent's task ended")
+	errCancelledByUser   = event.Cancellation("the user cancelled it")
+	errCancelledByParent = event.Cancellation("its parent cancelled it")
+	errParentEnded       = event.Cancellation("its parent's task ended")
 )
 
 // member is a subagent, as its team knows it.

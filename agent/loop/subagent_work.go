@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/session"
 )
 
@@ -33,18 +34,10 @@ func (m *member) serve(ctx context.Context, r *run) {
 	done.Test = nil
 	r.config.Emit(done)
 	// A failure of either journal has been reported, or stops the parent at its next entry.
-	_ = m.parent.journal.Append(session.Entry{Kind: session.Delegated, Subagent: m.id, CallID: m.callID, Role: m.kind.Name, Status: string(done.Status), Text: done.Reason, Detail: keep(keptSubagent{m.update(nil).Calls, done.Answer})})
+	_ = m.parent.journal.Append(session.Entry{Kind: session.Delegated, Subagent: m.id, CallID: m.callID, Role: m.kind.Name, Status: string(done.Status), Text: done.Reason, Detail: event.Detail(event.SubagentDetail{Calls: m.update(nil).Calls, Answer: done.Answer})})
 	stopListening()
 	_ = r.close()
 	m.parent.config.Emit(m.update(func(s *Subagent) { s.State, s.Status, s.Reason = SubagentEnded, done.Status, done.Reason }))
-}
-
-// interruption says why ctx has ended.
-func interruption(ctx context.Context) string {
-	if cause := context.Cause(ctx); errors.Is(cause, errCancelledByUser) || errors.Is(cause, errCancelledByParent) || errors.Is(cause, errParentEnded) {
-		return cause.Error()
-	}
-	return "the task was interrupted"
 }
 
 // close releases what a subagent's run holds.

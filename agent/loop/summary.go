@@ -13,23 +13,6 @@ import (
 // ErrSummaryRejected is matched by the error for a summary that failed a check.
 var ErrSummaryRejected = errors.New("the summary was rejected")
 
-// Summary is a step in the life of a summary. One that is taken in the
-// background is in the journal at once, and is reported before the next request.
-type Summary struct {
-	Stage   string       `json:"stage"` // such as [session.SummaryActive]
-	Form    session.Form `json:"form"`
-	From    int          `json:"from"` // the entries that are new in it
-	Through int          `json:"through"`
-	Text    string       `json:"text,omitempty"`   // from the candidate on
-	Reason  string       `json:"reason,omitempty"` // for a rejection
-	Usage   llm.Usage    `json:"usage,omitzero"`   // with the candidate or the rejection
-
-	*session.Room // once it takes effect
-}
-
-// Type implements [Event].
-func (Summary) Type() string { return "summary" }
-
 // recordSummary journals a step, and returns its event.
 func (a *Agent) recordSummary(e session.Entry) (Summary, error) {
 	e.Kind = session.Summary

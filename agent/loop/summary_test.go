@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
@@ -16,7 +17,7 @@ import (
 	"github.com/lode/lode/internal/report/stats"
 )
 
-func (m *marathon) compact(direction string) loop.Compacted {
+func (m *marathon) compact(direction string) event.Compacted {
 	m.Helper()
 	result, err := m.Compact(m.ctx, direction)
 	if err != nil {
@@ -46,13 +47,13 @@ func (m *marathon) load(reference string) (pages []string) {
 		}
 		return calling("", "read", fmt.Sprintf(`{"path":%q,"start_line":%s}`, reference, start)), nil
 	}
-	m.do("load it", loop.Completed)
+	m.do("load it", event.Completed)
 	return pages
 }
 
 func TestAPayloadComesBackWholeAfterASummaryAndAResume(test *testing.T) {
 	m := newMarathon(test, 30).open()
-	m.do(m.task, loop.Completed)
+	m.do(m.task, event.Completed)
 	pack := m.Journal().History().Last(session.Context)
 	if !slices.ContainsFunc(m.sent, func(req llm.Request) bool {
 		return strings.Contains(flat(req), "Code was retrieved: part") && strings.Contains(flat(req), pack.Pointer())
@@ -79,7 +80,7 @@ func TestAPayloadComesBackWholeAfterASummaryAndAResume(test *testing.T) {
 
 func TestABadSummaryChangesNothing(test *testing.T) {
 	m := newMarathon(test, 8).open()
-	m.do(m.task, loop.Completed)
+	m.do(m.task, event.Completed)
 	before := flat(m.Journal().History().Request())
 	cutOff := words("Found: the")
 	cutOff.CutOff = true
@@ -118,12 +119,12 @@ func TestSummariesThatKeepFailingEndInAStatus(t *testing.T) {
 		m := newMarathon(t, 300)
 		m.options.Model.Scarce = scarce
 		m.summarise = func(context.Context, llm.Request) (llm.Reply, error) { return words(""), nil }
-		m.has(m.open().do(m.task, loop.WindowFull).Reason, "rejected")
+		m.has(m.open().do(m.task, event.WindowFull).Reason, "rejected")
 		if len(m.summaries) != 3 {
 			t.Errorf("%d tries", len(m.summaries))
 		}
 		m.summarise, m.next = nil, func(int, llm.Request) (llm.Reply, error) { return words("Done."), nil }
-		m.do("go on", loop.Completed)
+		m.do("go on", event.Completed)
 		m.audit(8000)
 	}
 }
@@ -136,7 +137,7 @@ func TestNeitherATaskNorCloseWaitsForASummary(test *testing.T) {
 		<-release
 		return words("Too late."), nil
 	}
-	m.open().do(m.task, loop.Completed)
+	m.open().do(m.task, event.Completed)
 	if m.stages()["started"] != 1 {
 		m.Fatal("no summary began")
 	}
@@ -155,18 +156,18 @@ func TestAScarceModelSummarisesBetweenTasks(test *testing.T) {
 		reply.RateLimited = turn == 1
 		return reply, nil
 	}
-	m.open().do(m.task, loop.Completed)
+	m.open().do(m.task, event.Completed)
 	if m.stages()["started"] > 0 {
 		m.Fatal("a summary began in the task")
 	}
 	m.awaitCandidate()
-	if _, last := m.events[len(m.events)-1].(loop.Done); !last {
+	if _, last := m.events[len(m.events)-1].(event.Done); !last {
 		m.Error("an event followed the task's end")
 	}
 	m.options.Journal = m.Journal().Path()
 	m.Close()
 	m.perTask = 40
-	m.open().do("go on", loop.Completed)
+	m.open().do("go on", event.Completed)
 	if m.has(m.last(), "Found (1)"); len(m.summaries) != 1 {
 		m.Errorf("%d summaries, though one was ready", len(m.summaries))
 	}
@@ -179,14 +180,14 @@ func TestASummaryOfAnotherBranchIsNotUsed(test *testing.T) {
 		<-release
 		return words("Found: the other branch."), nil
 	}
-	m.open().do(m.task, loop.Completed)
+	m.open().do(m.task, event.Completed)
 	if err := m.Journal().Branch(1); err != nil {
 		m.Fatal(err)
 	}
 	close(release)
 	m.awaitCandidate()
 	m.perTask = 52
-	m.do(m.task, loop.Completed)
+	m.do(m.task, event.Completed)
 	if m.stages()["rejected"] != 1 || strings.Contains(m.last(), "the other branch") {
 		m.Errorf("%v:\n%s", m.stages(), m.last())
 	}
@@ -203,12 +204,12 @@ func TestThePlanAndSteeringSurviveAndFactsAreNeverRepeated(test *testing.T) {
 		return m.work(turn), err
 	}
 	emit := m.options.Emit
-	m.options.Emit = func(e loop.Event) {
+	m.options.Emit = func(e event.Event) {
 		if emit(e); e.Type() == "retrieved" {
 			_ = m.Journal().Append(session.Entry{Kind: session.Recalled, Text: "The user likes tabs."}) // its absence fails the test
 		}
 	}
-	if done := m.open().Run(m.ctx, loop.Task{Text: m.task, Plan: "1. Raise it.\n2. Log it."}); done.Status != loop.Completed {
+	if done := m.open().Run(m.ctx, loop.Task{Text: m.task, Plan: "1. Raise it.\n2. Log it."}); done.Status != event.Completed {
 		m.Fatal(done)
 	}
 	m.has(m.last(), "My notes", m.task, "1. Raise it.\n2. Log it.", "Leave part 7 alone.", "likes tabs")
@@ -226,10 +227,10 @@ func TestThePlanAndSteeringSurviveAndFactsAreNeverRepeated(test *testing.T) {
 
 func TestALongTaskFollowsALongTask(test *testing.T) {
 	m := newMarathon(test, 8).open()
-	m.do(strings.Repeat("first words ", 1100), loop.Completed)
+	m.do(strings.Repeat("first words ", 1100), event.Completed)
 	m.compact("")
 	second := strings.Repeat("other words ", 1100)
-	m.do(second, loop.Completed)
+	m.do(second, event.Completed)
 	m.has(m.last(), second, "first words")
 	m.audit(8000)
 }
@@ -237,12 +238,12 @@ func TestALongTaskFollowsALongTask(test *testing.T) {
 func TestASmallerWindowTakesSeveralSummaries(test *testing.T) {
 	m := newMarathon(test, 150)
 	m.options.Model.Window = 200_000
-	m.open().do(m.task, loop.Completed)
+	m.open().do(m.task, event.Completed)
 	m.options.Model.Window, m.perTask = 4000, 151
 	if err := m.SetModel(m.options.Model.ForAgent()); err != nil {
 		m.Fatal(err)
 	}
-	m.do("go on", loop.Completed)
+	m.do("go on", event.Completed)
 	for _, req := range append(m.summaries, m.sent[150]) {
 		if size := session.RequestTokens(req); size > 3500 || len(m.summaries) < 3 {
 			m.Fatalf("one of %d summaries and a request has %d tokens", len(m.summaries), size)
@@ -259,7 +260,7 @@ func TestAnOverflowIsSummarisedAway(test *testing.T) {
 		}
 		return m.work(turn), nil
 	}
-	m.open().do(m.task, loop.Completed)
+	m.open().do(m.task, event.Completed)
 	refused := session.RequestTokens(m.sent[39])
 	if m.has(m.last(), "My notes"); session.RequestTokens(m.sent[40]) > refused/3 || m.Context().Window != refused {
 		m.Errorf("after %d tokens: %+v", refused, m.Context())
@@ -274,7 +275,7 @@ func TestSummariesArePaidFor(test *testing.T) {
 		reply.Usage = llm.Usage{Input: 10_000_000, Output: 5}
 		return reply, nil
 	}
-	done := m.open().do(m.task, loop.MaxTokens)
+	done := m.open().do(m.task, event.MaxTokens)
 	report, err := app.Stats(stats.Filter{})
 	if total := report.Total; err != nil || total.Usage != done.Usage || total.ByStep[session.Summarise].Input != 10_000_000 {
 		m.Errorf("got %+v and %+v, %v", done.Usage, total, err)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/text/textsize"
@@ -101,7 +102,7 @@ func (r *run) prepare(ctx context.Context) error {
 		entry.Terms = &task.Terms
 	}
 	if task.Detail != nil {
-		entry.Detail = keep(task.Detail)
+		entry.Detail = event.Detail(task.Detail)
 	}
 	if err := r.admit(ctx, &entry, textsize.EstimateTokens(task.Plan)); err != nil {
 		return r.drop(task.queued, err)
@@ -154,7 +155,7 @@ func (r *run) finish(ctx context.Context, err error) Done {
 		done.Awaits = &deferred.Approval
 	}
 	if r.entry != 0 { // or else it never began
-		entry := session.Entry{Kind: session.Done, Status: string(done.Status), Text: done.Reason, Detail: keep(keptDone{done.Changes, brief(done.Test)})}
+		entry := session.Entry{Kind: session.Done, Status: string(done.Status), Text: done.Reason, Detail: event.Detail(event.DoneDetail{Changes: done.Changes, Test: brief(done.Test)})}
 		for _, change := range done.Changes {
 			entry.Changed = append(entry.Changed, change.Path)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/verify/suite"
@@ -22,41 +23,6 @@ type Tests struct {
 	MaxIterations int // test runs for one task
 }
 
-// Testing announces a test run, before any approval. A TestResult follows.
-type Testing struct {
-	Command   string `json:"command"`
-	Iteration int    `json:"iteration"`
-	Check     bool   `json:"check,omitempty"` // the task's own, not the project's tests
-}
-
-// TestResult is how a test run ended, or why there was none.
-type TestResult struct {
-	Status   TestStatus `json:"status"`
-	Command  string     `json:"command,omitempty"`
-	ExitCode int        `json:"exit_code,omitempty"`
-	Failures string     `json:"failures,omitempty"` // the output, trimmed to what failed
-	Reason   string     `json:"reason,omitempty"`   // for TestNotRun, or a failure with exit 0
-	Check    bool       `json:"check,omitempty"`    // the task's own, not the project's tests
-
-	// Failed names the tests that the task answers for, and AlreadyFailing those
-	// that failed in the same way before it, as far as the output gives names.
-	Failed         []string `json:"failed,omitempty"`
-	AlreadyFailing []string `json:"already_failing,omitempty"`
-	// AsBefore says that nothing failed but what did before the task.
-	AsBefore bool `json:"as_before,omitempty"`
-}
-
-// TestStatus is how a test run ended.
-type TestStatus string
-
-// The test statuses.
-const (
-	TestPassed   TestStatus = "passed"
-	TestFailed   TestStatus = "failed"
-	TestTimedOut TestStatus = "timeout"
-	TestNotRun   TestStatus = "not_run"
-)
-
 type testState struct {
 	runs     int
 	last     TestResult
@@ -66,10 +32,6 @@ type testState struct {
 	before    map[[2]string]earlierRun // by "task" or "plan", and command
 	inherited bool                     // some of the last failures come from earlier tasks of the series
 }
-
-func (t TestResult) failed() bool { return t.Status == TestFailed || t.Status == TestTimedOut }
-
-func notRun(reason string) TestResult { return TestResult{Status: TestNotRun, Reason: reason} }
 
 // outcome never passes off an earlier run as a verdict on later changes.
 func (t testState) outcome(changed bool) TestResult {
@@ -92,11 +54,11 @@ func (r *run) test(ctx context.Context) (failed bool, err error) {
 	}
 	earlier, always := r.tests.last, r.task.Check != "" || r.task.Part != "" && !r.task.ReadOnly
 	switch {
-	case earlier.failed() && !r.tests.stale && earlier.Check:
+	case earlier.Failing() && !r.tests.stale && earlier.Check:
 		return false, stopf(TestsFailed, "the check fails, and the model made no further change")
-	case earlier.failed() && !r.tests.stale:
+	case earlier.Failing() && !r.tests.stale:
 		return false, stopf(TestsFailed, "the tests fail, and the model made no further change")
-	case !earlier.failed() && !always && (!r.tests.stale || len(r.changes()) == 0):
+	case !earlier.Failing() && !always && (!r.tests.stale || len(r.changes()) == 0):
 		return false, nil
 	}
 	result, err := r.runTests(ctx)
@@ -104,10 +66,10 @@ func (r *run) test(ctx context.Context) (failed bool, err error) {
 		return false, err
 	}
 	r.tests.last, r.tests.stale = result, false
-	entry := session.Entry{Kind: session.Test, Status: string(result.Status), Detail: keep(brief(&result))}
-	if result.failed() && result.Check {
+	entry := session.Entry{Kind: session.Test, Status: string(result.Status), Detail: event.Detail(result)}
+	if result.Failing() && result.Check {
 		entry.Text = prompt("check-failed", result)
-	} else if result.failed() && !result.AsBefore {
+	} else if result.Failing() && !result.AsBefore {
 		entry.Text = prompt("failure", result)
 		if r.tests.inherited {
 			entry.Text += "\n" + prompt("inherited", nil)
@@ -121,14 +83,14 @@ func (r *run) test(ctx context.Context) (failed bool, err error) {
 		return false, stopf(AlreadyFailing, "tests fail, but only as they did before the task")
 	case result.Status == TestNotRun && result.Check:
 		return false, stopf(CheckNotRun, "the check did not run: %s", result.Reason)
-	case result.Status == TestNotRun && earlier.failed() && !earlier.Check, r.task.Series.unproven(result):
+	case result.Status == TestNotRun && earlier.Failing() && !earlier.Check, r.task.Series.unproven(result):
 		return false, stopf(TestsFailed, "the tests failed, and could not be run again: %s", result.Reason)
 	case result.Reason == testsNeedApproval && r.task.Part == "": // a plan marks the milestone unverified
 		return false, stopf(Refused, "the changes are made, but the tests were refused")
-	case result.failed() && r.tests.runs >= r.config.Tests.MaxIterations:
+	case result.Failing() && r.tests.runs >= r.config.Tests.MaxIterations:
 		return false, stopf(MaxIterations, "the tests still fail after run %d", r.tests.runs)
 	}
-	return result.failed(), nil
+	return result.Failing(), nil
 }
 
 // runTests runs the task's check, and unless that fails the project's tests.
@@ -201,7 +163,7 @@ func (r *run) runPortion(ctx context.Context, s portion) (TestResult, error) {
 		return TestResult{}, err
 	}
 	result, output := resultOf(s.tests, ran), ran.Output
-	if !result.failed() {
+	if !result.Failing() {
 		return result, nil
 	}
 	if result.Command = s.command; !ran.TimedOut {
@@ -273,9 +235,3 @@ const (
 	needsApproval     = "it needs approval, and nobody could be asked: pass --yes"
 	testsNeedApproval = "they need approval, and nobody could be asked: pass --yes or --test-command"
 )
-
-// Type implements [Event].
-func (Testing) Type() string { return "test_start" }
-
-// Type implements [Event].
-func (TestResult) Type() string { return "test_result" }

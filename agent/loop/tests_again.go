@@ -34,7 +34,7 @@ func (r *run) runAgain(ctx context.Context, tests suite.Suite) (TestResult, erro
 		return TestResult{}, err
 	}
 	result := resultOf(tests, ran)
-	if result.failed() {
+	if result.Failing() {
 		result.Failures = suite.Failures(ran.Output, r.budget.failure())
 	}
 	return result, ctx.Err()

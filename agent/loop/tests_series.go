@@ -45,7 +45,7 @@ func (s *Series) note(result TestResult) error {
 	if s == nil || result.Check || result.Status == TestNotRun {
 		return nil
 	}
-	s.Broken = result.failed() && !result.AsBefore
+	s.Broken = result.Failing() && !result.AsBefore
 	names := result.AlreadyFailing
 	if result.AsBefore && names == nil {
 		names = []string{result.Command}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
@@ -18,7 +19,7 @@ func TestChangesAreNetAndIncludeThoseOfCommands(t *testing.T) {
 	s := newSitting(t, map[string]string{
 		"a": "1\n2\n", "back": "x\n", "gone": "1\n2\n3\n", "same": "s\n", "user": "u\n", ".env": "A=1\n", "old.o": "o\n", ".gitignore": "*.o\nout/\n.env\n",
 	})
-	s.on = once[loop.ToolResult](func() { s.save("user", "changed by the user\n") })
+	s.on = once[event.ToolResult](func() { s.save("user", "changed by the user\n") })
 	s.do("begin", use("edit", `{"path":"a","old_text":"1","new_text":"one"}`, "edit", `{"path":"back","old_text":"x","new_text":"y"}`),
 		sh("echo 3 >> a; echo x > back; rm gone; touch same; mkdir d; echo n > d/new; echo B=2 >> .env"))
 	if got := fmt.Sprint(s.done.Changes); got != "[{.env modified 1 0} {a modified 2 1} {d/new created 1 0} {gone deleted 0 3}]" {
@@ -37,9 +38,9 @@ func TestUndoTakesBackOneTaskAtATime(t *testing.T) {
 	}
 	s.options.Rules.MaxTurns = 1
 	s.reopen(sh("echo 1 > a"))
-	s.ends(s.Send(s.ctx, loop.Task{Text: "first"}), loop.MaxTurns)
+	s.ends(s.Send(s.ctx, loop.Task{Text: "first"}), event.MaxTurns)
 	s.options.Rules.MaxTurns = 9
-	s.goOn(nil, loop.Completed, sh("echo 1 > b"), say("a"))
+	s.goOn(nil, event.Completed, sh("echo 1 > b"), say("a"))
 	s.changed("a", "b")
 	s.do("second", sh("echo 2 > a; echo 2 > c"))
 
@@ -69,7 +70,7 @@ func TestUndoTakesBackOneTaskAtATime(t *testing.T) {
 
 func TestATaskGoesOnAfterItsUndo(t *testing.T) {
 	s := awaiting(t, together(sh("echo a > a"), sh("echo b > b")))
-	s.goOn(granted, loop.AwaitingApproval)
+	s.goOn(granted, event.AwaitingApproval)
 	s.Close()
 	task, release, err := app.FindTask(s.ctx, s.project.Root, "")
 	s.must(err)
@@ -77,7 +78,7 @@ func TestATaskGoesOnAfterItsUndo(t *testing.T) {
 	release()
 	s.must(err)
 
-	s.goOn(granted, loop.Completed, say("a"))
+	s.goOn(granted, event.Completed, say("a"))
 	s.has(s.requests[0].Last(), "undone", ": a.")
 	s.changed("b")
 	_, err = s.Undo(s.ctx)
@@ -102,11 +103,11 @@ func (s *sitting) rewind(entry int, want string) undo.Restoration {
 func TestRewindReachesEveryEntryFromEveryOther(t *testing.T) {
 	s := newSitting(t, map[string]string{"a": "0\n"})
 	was := map[int]string{}
-	s.on = func(event loop.Event) {
-		switch event.(type) {
-		case loop.ToolResult, loop.Done:
+	s.on = func(ev event.Event) {
+		switch ev.(type) {
+		case event.ToolResult, event.Done:
 			was[len(s.Journal().Tree())] = s.state()
-		case loop.Retrieving:
+		case event.Retrieving:
 			was[s.Journal().History().Last(session.Task).ID] = s.state()
 		}
 	}

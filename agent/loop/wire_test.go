@@ -16,6 +16,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
@@ -148,7 +149,7 @@ func TestEveryRequestIsRebuiltByteForByte(t *testing.T) {
 			}
 		}
 		task := loop.Task{Text: "raise the percent \xff\u2028", Images: []llm.Image{{MediaType: "image/png", Data: picture.Bytes()}}}
-		if done := m.Run(m.ctx, task); done.Status != loop.Completed || done.Fallbacks == 0 || done.Retries < 3 {
+		if done := m.Run(m.ctx, task); done.Status != event.Completed || done.Fallbacks == 0 || done.Retries < 3 {
 			t.Fatalf("%+v", done)
 		}
 		m.options.Journal = m.Journal().Path()
@@ -206,7 +207,7 @@ func TestEveryRequestIsRebuiltByteForByte(t *testing.T) {
 func TestAnEditDropsTheSignaturesThatItVoids(t *testing.T) {
 	m, w := newMarathon(t, 12), newWiretap(t)
 	m.options.Model.Model, m.options.Model.Window = &llm.Chain{Links: []llm.Link{{Model: w.anthropic()}}}, 200_000
-	m.open().do(m.task, loop.Completed)
+	m.open().do(m.task, event.Completed)
 	original := requestsOf(t, m.Journal())[3]
 	edit := unedited(original)
 	edit.Messages[5].Text = new("another second result") // after the task, its pack and a round and a half
@@ -224,7 +225,7 @@ func TestTheRequestForASummaryCanBeRebuilt(test *testing.T) {
 	t := newTrial(test, shop)
 	server := modeltest.Serve(t.Cleanup, say(strings.Repeat("Many words. ", 600)), say("The percent was discussed."))
 	base, _ := url.Parse(server.URL)
-	t.options.Model.Model, t.options.Emit = llm.OpenAI{BaseURL: base}, func(loop.Event) {}
+	t.options.Model.Model, t.options.Emit = llm.OpenAI{BaseURL: base}, func(event.Event) {}
 	c, err := app.Converse(t.ctx, t.project, t.options)
 	if err != nil {
 		t.Fatal(err)

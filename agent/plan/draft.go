@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/disk"
@@ -17,13 +19,13 @@ import (
 const maxCorrections = 2
 
 // Draft makes a plan for task.
-func (p Planner) Draft(ctx context.Context, task string) (loop.Done, error) {
+func (p Planner) Draft(ctx context.Context, task string) (event.Done, error) {
 	if task = strings.TrimSpace(task); task == "" {
-		return loop.Done{}, refusef("the task is empty: say what to plan")
+		return event.Done{}, refusef("the task is empty: say what to plan")
 	}
 	h, err := p.Store.create(task)
 	if err != nil {
-		return loop.Done{}, err
+		return event.Done{}, err
 	}
 	return p.do(h, func(j *job) error {
 		err := j.draft(ctx, "", nil)
@@ -37,10 +39,10 @@ func (p Planner) Draft(ctx context.Context, task string) (loop.Done, error) {
 // Revise drafts a new revision as text asks, in place of any answers that are
 // open. Without text it goes on with drafting that was cut short, and decision,
 // which may be nil, answers an approval that was deferred there.
-func (p Planner) Revise(ctx context.Context, id, text string, decision *loop.Decision) (loop.Done, error) {
+func (p Planner) Revise(ctx context.Context, id, text string, decision *approve.Decision) (event.Done, error) {
 	h, err := p.Store.hold(id)
 	if err != nil {
-		return loop.Done{}, err
+		return event.Done{}, err
 	}
 	if err = p.decidable(decision, h.draftPart()); err == nil {
 		_, err = p.Store.report(h.Plan, len(h.Revisions))
@@ -53,7 +55,7 @@ func (p Planner) Revise(ctx context.Context, id, text string, decision *loop.Dec
 	}
 	if err != nil {
 		h.release()
-		return loop.Done{}, err
+		return event.Done{}, err
 	}
 	return p.change(h, func(j *job) error {
 		h.State, h.Questions = Drafting, slices.DeleteFunc(h.Questions, func(q Question) bool { return q.Answer == "" })
@@ -63,10 +65,10 @@ func (p Planner) Revise(ctx context.Context, id, text string, decision *loop.Dec
 
 // Answer answers a plan's open questions in order, and drafts on once none is
 // left. An answer is any text, or the number of an option.
-func (p Planner) Answer(ctx context.Context, id string, answers []string) (loop.Done, error) {
+func (p Planner) Answer(ctx context.Context, id string, answers []string) (event.Done, error) {
 	h, err := p.Store.hold(id)
 	if err != nil {
-		return loop.Done{}, err
+		return event.Done{}, err
 	}
 	switch open := h.Open(); {
 	case h.State != Waiting:
@@ -78,7 +80,7 @@ func (p Planner) Answer(ctx context.Context, id string, answers []string) (loop.
 	}
 	if err != nil {
 		h.release()
-		return loop.Done{}, err
+		return event.Done{}, err
 	}
 	return p.change(h, func(j *job) error {
 		for _, answer := range answers {
@@ -89,7 +91,7 @@ func (p Planner) Answer(ctx context.Context, id string, answers []string) (loop.
 }
 
 // change is do, but takes back words that the agent refused, which would block every later draft.
-func (p Planner) change(h *held, work func(*job) error) (loop.Done, error) {
+func (p Planner) change(h *held, work func(*job) error) (event.Done, error) {
 	before := h.Plan
 	before.Questions = slices.Clone(before.Questions)
 	return p.do(h, func(j *job) error {
@@ -102,11 +104,11 @@ func (p Planner) change(h *held, work func(*job) error) (loop.Done, error) {
 }
 
 func (j *job) unheard() bool {
-	return j.sum.Turns == 0 && (j.sum.Status == loop.TaskTooLong || j.sum.Status == loop.BadAttachment)
+	return j.sum.Turns == 0 && (j.sum.Status == event.TaskTooLong || j.sum.Status == event.BadAttachment)
 }
 
 // draft works towards the next revision, until there is one or the user is needed.
-func (j *job) draft(ctx context.Context, request string, decision *loop.Decision) error {
+func (j *job) draft(ctx context.Context, request string, decision *approve.Decision) error {
 	if request != "" && !slices.Contains(j.Requests, request) {
 		j.Requests = append(j.Requests, request)
 	}
@@ -121,7 +123,7 @@ func (j *job) draft(ctx context.Context, request string, decision *loop.Decision
 		}
 		done := j.carryOut(ctx, task, task.Text == "" && left(j.history(), task.Part), decision)
 		j.sum.Test = nil
-		if done.Status != loop.Completed {
+		if done.Status != event.Completed {
 			return nil
 		}
 		flaws = nil
@@ -137,7 +139,7 @@ func (j *job) draft(ctx context.Context, request string, decision *loop.Decision
 			j.sum.Status, j.sum.Reason = BadPlan, fmt.Sprintf("the model wrote no usable plan (%s); `lode plan edit %s` mends it by hand", what, j.ID)
 			return j.keep(done.Answer)
 		}
-		j.Emit(loop.Notice{Text: "that is not a plan yet (" + what + "); asking again"})
+		j.Emit(event.Notice{Text: "that is not a plan yet (" + what + "); asking again"})
 	}
 }
 
@@ -163,7 +165,7 @@ func (j *job) gatherAnswers(ctx context.Context) error {
 		}
 		switch {
 		case ctx.Err() != nil:
-			j.sum.Status, j.sum.Reason = loop.Interrupted, "the task was interrupted"
+			j.sum.Status, j.sum.Reason = event.Interrupted, "the task was interrupted"
 			return nil
 		case err != nil || strings.TrimSpace(answer) == "":
 			j.sum.Status, j.sum.Reason = AwaitingAnswers, "the model has asked a question"

@@ -83,7 +83,7 @@ type Progress struct {
 	Reason string `json:"reason,omitempty"` // for Stopped and Unverified
 }
 
-// Type implements [loop.Event].
+// Type implements [event.Event].
 func (Progress) Type() string { return "milestone" }
 
 // Report is a plan with one of its revisions, if it has any. It is also the
@@ -94,7 +94,7 @@ type Report struct {
 	Document *Document `json:"document,omitempty"`
 }
 
-// Type implements [loop.Event].
+// Type implements [event.Event].
 func (Report) Type() string { return "plan" }
 
 // Title is that of the latest revision, or else the task's first line.

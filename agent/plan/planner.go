@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/tools/undo"
@@ -12,9 +14,9 @@ import (
 
 // The statuses with which drafting or a run stops short, beside those of any task.
 const (
-	AwaitingAnswers loop.Status = "awaiting_answers"
-	BadPlan         loop.Status = "bad_plan"  // the model's replies were no plan, even after corrections
-	Unchanged       loop.Status = "unchanged" // a milestone without a check changed no file
+	AwaitingAnswers event.Status = "awaiting_answers"
+	BadPlan         event.Status = "bad_plan"  // the model's replies were no plan, even after corrections
+	Unchanged       event.Status = "unchanged" // a milestone without a check changed no file
 )
 
 // Planner works on a store's plans in one conversation.
@@ -24,7 +26,7 @@ const (
 type Planner struct {
 	Store Store
 	Agent Agent
-	Emit  func(loop.Event) // gets each Progress, and at the end a Report
+	Emit  func(event.Event) // gets each Progress, and at the end a Report
 	// Ask puts a question to the user. If it is nil, or gives no answer, the plan waits.
 	Ask func(context.Context, Question) (string, error)
 	// Moved, if not nil, is called as a run begins, if another session last worked on the plan.
@@ -33,26 +35,26 @@ type Planner struct {
 
 // Agent is what a Planner needs of an [loop.Agent].
 type Agent interface {
-	Run(context.Context, loop.Task) loop.Done
-	Resume(context.Context, loop.Resumption) loop.Done
+	Run(context.Context, loop.Task) event.Done
+	Resume(context.Context, loop.Resumption) event.Done
 	Journal() *session.Journal
-	Mode() loop.Mode
+	Mode() approve.Mode
 }
 
 // job is one call of a Planner's.
 type job struct {
 	Planner
 	*held
-	sum loop.Done
+	sum event.Done
 }
 
 // do runs work on a plan, releases it, and reports where that has left it.
-func (p Planner) do(h *held, work func(*job) error) (loop.Done, error) {
+func (p Planner) do(h *held, work func(*job) error) (event.Done, error) {
 	defer h.release()
-	j := &job{p, h, loop.Done{Status: loop.Completed, Session: p.Agent.Journal().ID(), Changes: []undo.Change{}}}
+	j := &job{p, h, event.Done{Status: event.Completed, Session: p.Agent.Journal().ID(), Changes: []undo.Change{}}}
 	h.Session = j.sum.Session
 	if err := work(j); err != nil {
-		j.sum.Status, j.sum.Reason = loop.Failed, err.Error()
+		j.sum.Status, j.sum.Reason = event.Failed, err.Error()
 	}
 	if report, err := p.Store.Show(h.ID, 0); err == nil { // or else the status says why there is none
 		p.Emit(report)
@@ -63,7 +65,7 @@ func (p Planner) do(h *held, work func(*job) error) (loop.Done, error) {
 func (j *job) history() session.History { return j.Agent.Journal().History() }
 
 // carryOut runs task, or with resume goes on with it.
-func (j *job) carryOut(ctx context.Context, task loop.Task, resume bool, decision *loop.Decision) (done loop.Done) {
+func (j *job) carryOut(ctx context.Context, task loop.Task, resume bool, decision *approve.Decision) (done event.Done) {
 	if task.Spent = j.sum.Usage; resume {
 		done = j.Agent.Resume(ctx, loop.Resumption{Decision: decision, Tools: task.Tools, Spent: task.Spent, Series: task.Series})
 	} else {
@@ -112,7 +114,7 @@ func inContext(h session.History) string {
 }
 
 // decidable refuses a decision unless the given part awaits one.
-func (p Planner) decidable(decision *loop.Decision, part string) error {
+func (p Planner) decidable(decision *approve.Decision, part string) error {
 	history := p.Agent.Journal().History()
 	if _, awaits := history.Awaited(); decision != nil && (!awaits || !left(history, part)) {
 		return refusef("nothing here awaits an approval: leave out --approve and --deny")

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/text/textsize"
@@ -15,13 +17,13 @@ import (
 
 // Run carries out a revision (for 0, the one that [Store.Show] gives) from its
 // first unfinished milestone. decision, which may be nil, answers a deferred approval.
-func (p Planner) Run(ctx context.Context, id string, revision int, decision *loop.Decision) (loop.Done, error) {
+func (p Planner) Run(ctx context.Context, id string, revision int, decision *approve.Decision) (event.Done, error) {
 	h, err := p.Store.hold(id)
 	if err != nil {
-		return loop.Done{}, err
+		return event.Done{}, err
 	}
 	d, err := h.begin(revision)
-	if err == nil && p.Agent.Mode() == loop.Plan {
+	if err == nil && p.Agent.Mode() == approve.Plan {
 		err = refusef("a plan cannot run in the permission mode plan, which only reads: choose another")
 	}
 	if err == nil && h.Current() != nil {
@@ -29,7 +31,7 @@ func (p Planner) Run(ctx context.Context, id string, revision int, decision *loo
 	}
 	if err != nil {
 		h.release()
-		return loop.Done{}, err
+		return event.Done{}, err
 	}
 	h.Series.Save = h.save
 	last := h.Session
@@ -42,8 +44,8 @@ func (p Planner) Run(ctx context.Context, id string, revision int, decision *loo
 				return err
 			}
 		}
-		if h.State == Unverified && j.sum.Status == loop.Completed {
-			j.sum.Status, j.sum.Reason = loop.Unverified, h.Run.unchecked()
+		if h.State == Unverified && j.sum.Status == event.Completed {
+			j.sum.Status, j.sum.Reason = event.Unverified, h.Run.unchecked()
 		}
 		return h.save()
 	})
@@ -111,7 +113,7 @@ func (r Run) unchecked() string {
 }
 
 // milestone works on the current milestone, and records how that ended.
-func (j *job) milestone(ctx context.Context, d Document, decision *loop.Decision) error {
+func (j *job) milestone(ctx context.Context, d Document, decision *approve.Decision) error {
 	at, history := j.Current(), j.history()
 	task, begun := j.milestoneTask(d), at.State == Stopped
 	at.State, at.Reason = Running, ""
@@ -120,8 +122,8 @@ func (j *job) milestone(ctx context.Context, d Document, decision *loop.Decision
 	}
 	j.Emit(*at)
 	// A model that has stopped by choice would not be asked again by a resumed task.
-	ended := loop.Status(history.From(session.Task).Last(session.Done).Status)
-	resume := left(history, task.Part) && !slices.Contains([]loop.Status{loop.GaveUp, loop.Refused, loop.Repeating, loop.BadReplies}, ended)
+	ended := event.Status(history.From(session.Task).Last(session.Done).Status)
+	resume := left(history, task.Part) && !slices.Contains([]event.Status{event.GaveUp, event.Refused, event.Repeating, event.BadReplies}, ended)
 	task.Detail = attempt{*at, begun}
 	if unchanged := at.end(j.carryOut(ctx, task, resume, decision), begun); unchanged {
 		j.sum.Status = Unchanged
@@ -138,9 +140,9 @@ func (j *job) milestone(ctx context.Context, d Document, decision *loop.Decision
 }
 
 // end takes in how the milestone's task ended, and reports whether it stops only for having changed nothing.
-func (p *Progress) end(done loop.Done, begun bool) (unchanged bool) {
+func (p *Progress) end(done event.Done, begun bool) (unchanged bool) {
 	switch {
-	case done.Status != loop.Completed && done.Status != loop.AlreadyFailing:
+	case done.Status != event.Completed && done.Status != event.AlreadyFailing:
 		p.State, p.Reason = Stopped, done.Reason
 	case p.Check != "":
 		p.State = Done

@@ -4,9 +4,12 @@ package session
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/text/defuse"
+	"github.com/lode/lode/tools"
 )
 
 // Version is the journal format that this package writes.
@@ -59,28 +62,29 @@ type Entry struct {
 	// Reopened marks the first entry after the journal was taken up again.
 	Reopened bool `json:"reopened,omitempty"`
 
-	Header   *Header      `json:"header,omitempty"`
-	Terms    *Terms       `json:"terms,omitempty"`
-	Request  *llm.Request `json:"request,omitempty"` // for a summary, as it cannot be derived
-	Reply    *llm.Reply   `json:"reply,omitempty"`
-	Digest   *Digest      `json:"digest,omitempty"`
-	Room     *Room        `json:"room,omitempty"`
-	Ref      int          `json:"ref,omitempty"`
-	CallID   string       `json:"call_id,omitempty"`
-	Subagent string       `json:"subagent,omitempty"` // the one that a Delegated entry links, or whose Action or Aside this is
-	Tool     string       `json:"tool,omitempty"`
-	Role     string       `json:"role,omitempty"` // the kind of subagent that a Delegated entry links
-	Step     Step         `json:"step,omitempty"` // what an Aside was for
-	Turn     string       `json:"turn,omitempty"` // when that of a Queued entry comes: Steering or FollowUp
-	Status   string       `json:"status,omitempty"`
-	Text     string       `json:"text,omitempty"`
-	Attached string       `json:"attached,omitempty"` // the files that Text names
-	Images   []llm.Image  `json:"images,omitempty"`
-	Shown    []Lines      `json:"shown,omitempty"`
-	Sighted  []Sighting   `json:"sighted,omitempty"` // the files that it shows some of, or wrote
-	Facts    []string     `json:"facts,omitempty"`   // by id
-	Snipped  []int        `json:"snipped,omitempty"`
-	Changed  []string     `json:"changed,omitempty"` // the paths that the task changed
+	Header   *Header       `json:"header,omitempty"`
+	Terms    *Terms        `json:"terms,omitempty"`
+	Request  *llm.Request  `json:"request,omitempty"` // for a summary, as it cannot be derived
+	Reply    *llm.Reply    `json:"reply,omitempty"`
+	Digest   *Digest       `json:"digest,omitempty"`
+	Room     *Room         `json:"room,omitempty"`
+	Ref      int           `json:"ref,omitempty"`
+	CallID   string        `json:"call_id,omitempty"`
+	Subagent string        `json:"subagent,omitempty"` // the one that a Delegated entry links, or whose Action or Aside this is
+	Tool     string        `json:"tool,omitempty"`
+	Role     string        `json:"role,omitempty"` // the kind of subagent that a Delegated entry links
+	Step     Step          `json:"step,omitempty"` // what an Aside was for
+	Turn     string        `json:"turn,omitempty"` // when that of a Queued entry comes: Steering or FollowUp
+	Status   string        `json:"status,omitempty"`
+	Text     string        `json:"text,omitempty"`
+	Attached string        `json:"attached,omitempty"` // the files that Text names
+	Images   []llm.Image   `json:"images,omitempty"`
+	Shown    []Lines       `json:"shown,omitempty"`
+	Sighted  []Sighting    `json:"sighted,omitempty"` // the files that it shows some of, or wrote
+	Refusal  tools.Refusal `json:"refusal,omitzero"`  // read it with [Entry.Refused]
+	Facts    []string      `json:"facts,omitempty"`   // by id
+	Snipped  []int         `json:"snipped,omitempty"`
+	Changed  []string      `json:"changed,omitempty"` // the paths that the task changed
 	// Notices are what lode has remarked to the user since the entry before.
 	Notices []string `json:"notices,omitempty"`
 	// Detail is for a replay alone: the rest of the event that a Task, a Test, a Done or the end of a Delegated entry was reported by.
@@ -129,4 +133,17 @@ type Choice struct {
 	Window   int    `json:"window,omitempty"`
 	// Settings is what a front end wants back when the conversation is taken up again.
 	Settings map[string]string `json:"settings,omitempty"`
+}
+
+// Refused says why a Result was denied. Lines that were written before Refusal existed have that only in their text.
+func (e Entry) Refused() tools.Refusal {
+	if e.Status != string(tools.Denied) || e.Refusal != (tools.Refusal{}) {
+		return e.Refusal
+	}
+	text := defuse.BeforeNotes(e.Text)
+	if reason, byRule := strings.CutPrefix(text, "Refused, and nothing was done: "); byRule {
+		return tools.Refusal{Reason: strings.TrimSuffix(reason, ".")}
+	}
+	_, words, _ := strings.Cut(text, "Their words: ")
+	return tools.Refusal{ByUser: true, Reason: words}
 }

@@ -4,7 +4,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/ui/console"
 )
@@ -19,7 +19,7 @@ func (c *cli) attend(flags *agentFlags) (err error) {
 }
 
 // approver answers what the mode leaves open.
-func (c *cli) approver(flags agentFlags) (loop.Approver, error) {
+func (c *cli) approver(flags agentFlags) (approve.Approver, error) {
 	safety := flags.Rules.Safety
 	switch {
 	case flags.defersApprovals():
@@ -29,7 +29,7 @@ func (c *cli) approver(flags agentFlags) (loop.Approver, error) {
 	case term.IsTerminal(c.stdin): // a question must not vanish into a redirected stderr
 		return console.NewAsker(c.stdin.(*os.File), c.stdin.(*os.File), false), nil
 	case flags.Rules.ReadOnly || flags.safety.drafts: // these can do their work without any approval
-	case safety.Mode == loop.Default && !flags.safety.isGiven("permission") && slices.ContainsFunc([]string{"edit", "write", "bash"}, safety.Offers):
+	case safety.Mode == approve.Default && !flags.safety.isGiven("permission") && slices.ContainsFunc([]string{"edit", "write", "bash"}, safety.Offers):
 		ways := "pass --yes to allow them all, or choose a --permission"
 		if flags.session.canDefer {
 			ways += ", or --defer-approvals"

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/eval"
@@ -64,31 +64,31 @@ func exitCode(err error) int {
 }
 
 // remedies name the flag that moves each limit.
-var remedies = map[loop.Status]string{
-	loop.MaxTurns:      "; --max-turns allows more",
-	loop.MaxIterations: "; --max-iterations allows more",
-	loop.MaxTokens:     "; --max-tokens allows more",
-	loop.MaxCost:       "; --max-cost allows more",
-	loop.CostUnknown:   "; give it a price in a profile, or use --max-tokens",
-	loop.RateLimited:   "; try again later, or name another model with --fallback",
-	loop.WindowFull:    "; set --window to what the model has, or split the task",
-	loop.TaskTooLong:   "; shorten it, or raise --window",
+var remedies = map[event.Status]string{
+	event.MaxTurns:      "; --max-turns allows more",
+	event.MaxIterations: "; --max-iterations allows more",
+	event.MaxTokens:     "; --max-tokens allows more",
+	event.MaxCost:       "; --max-cost allows more",
+	event.CostUnknown:   "; give it a price in a profile, or use --max-tokens",
+	event.RateLimited:   "; try again later, or name another model with --fallback",
+	event.WindowFull:    "; set --window to what the model has, or split the task",
+	event.TaskTooLong:   "; shorten it, or raise --window",
 }
 
 // outcome turns how a task ended into the error that sets the exit code.
-func outcome(done loop.Done) error {
+func outcome(done event.Done) error {
 	reason := term.Clean(done.Reason)
 	message := fmt.Sprintf("%s: %s%s", done.Status, reason, remedies[done.Status])
 	switch done.Status {
-	case loop.Completed, loop.Unverified:
+	case event.Completed, event.Unverified:
 		return nil
-	case loop.Interrupted:
+	case event.Interrupted:
 		return context.Canceled
-	case loop.AwaitingApproval:
+	case event.AwaitingApproval:
 		return fmt.Errorf("the task %w", errAwaitsApproval)
-	case loop.TaskTooLong, loop.UnknownModel, loop.BadAttachment:
+	case event.TaskTooLong, event.UnknownModel, event.BadAttachment:
 		return usageErrorf("%s", message)
-	case loop.Failed:
+	case event.Failed:
 		return errors.New(reason)
 	}
 	return errors.New(message)

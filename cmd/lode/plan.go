@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
@@ -34,7 +34,7 @@ lode plan run, which holds each milestone to its check.`,
 			if err != nil {
 				return err
 			}
-			return c.workOnPlan(cmd, f, func(conversation *app.Conversation) (loop.Done, error) {
+			return c.workOnPlan(cmd, f, func(conversation *app.Conversation) (event.Done, error) {
 				return conversation.DraftPlan(cmd.Context(), task)
 			})
 		},
@@ -95,7 +95,7 @@ option. A lone - reads one answer a line. On a terminal, the rest are asked.`,
 		if f.decision() != nil {
 			return usageErrorf("--approve and --deny go with `lode plan revise %s` or `lode plan run %[1]s`", p.ID)
 		}
-		return c.inSessionOf(p, cmd, f, func(conversation *app.Conversation) (loop.Done, error) {
+		return c.inSessionOf(p, cmd, f, func(conversation *app.Conversation) (event.Done, error) {
 			return conversation.AnswerPlan(cmd.Context(), p.ID, answers...)
 		})
 	})
@@ -115,7 +115,7 @@ func (c *cli) planRevise() *cobra.Command {
 				return err
 			}
 		}
-		return c.inSessionOf(p, cmd, f, func(conversation *app.Conversation) (loop.Done, error) {
+		return c.inSessionOf(p, cmd, f, func(conversation *app.Conversation) (event.Done, error) {
 			return conversation.RevisePlan(cmd.Context(), p.ID, text, f.decision())
 		})
 	})
@@ -138,13 +138,13 @@ A milestone that has no check and changes no file stops the run the first time.`
 	revisionFlag(cmd, &revision, "the one that stopped, or else the latest")
 	cmd.Flags().BoolVar(&f.session.fresh, "fresh", false, "work in a new session, which has the same settings and knows only the plan")
 	return c.planStep(cmd, &f, 1, func(p plan.Plan, _ []string) error {
-		return c.inSessionOf(p, cmd, f, func(conversation *app.Conversation) (loop.Done, error) {
+		return c.inSessionOf(p, cmd, f, func(conversation *app.Conversation) (event.Done, error) {
 			return conversation.RunPlan(cmd.Context(), p.ID, revision, f.decision())
 		})
 	})
 }
 
-type planWork func(*app.Conversation) (loop.Done, error)
+type planWork func(*app.Conversation) (event.Done, error)
 
 // inSessionOf is workOnPlan in the session that last worked on p, or a new one if that is gone.
 func (c *cli) inSessionOf(p plan.Plan, cmd *cobra.Command, f agentFlags, work planWork) error {
@@ -181,7 +181,7 @@ func (c *cli) workOnPlan(cmd *cobra.Command, f agentFlags, work planWork) error 
 }
 
 // concludePlan is conclude for a conversation whose plan is still open.
-func (c *cli) concludePlan(p plan.Plan, done loop.Done, flags agentFlags) error {
+func (c *cli) concludePlan(p plan.Plan, done event.Done, flags agentFlags) error {
 	step := "revise "
 	if p.State == plan.Stopped {
 		step = "run "

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
 )
 
 type safetyFlags struct {
@@ -52,15 +52,15 @@ func (f *agentFlags) settleSafety() (err error) {
 
 func (f safetyFlags) isGiven(flag string) bool { return f.given != nil && f.given(flag) }
 
-func (f safetyFlags) mode() (loop.Mode, error) {
-	mode, err := loop.ParseMode(cmp.Or(f.permission, string(loop.Default)))
+func (f safetyFlags) mode() (approve.Mode, error) {
+	mode, err := approve.ParseMode(cmp.Or(f.permission, string(approve.Default)))
 	switch {
 	case err != nil:
 		return "", usageError(err)
 	case !f.yes:
 		return mode, nil
-	case mode != loop.Bypass && f.isGiven("permission"):
+	case mode != approve.Bypass && f.isGiven("permission"):
 		return "", usageErrorf("--yes means --permission bypass, and cannot be used with --permission %s", mode)
 	}
-	return loop.Bypass, nil
+	return approve.Bypass, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
@@ -51,14 +52,14 @@ func (f *agentFlags) addApprovalFlags(cmd *cobra.Command) {
 func (f agentFlags) resumes() bool { return f.session.latest || f.safety.isGiven("resume") }
 
 // decision is the answer to a deferred approval, if the flags give one.
-func (f agentFlags) decision() *loop.Decision {
+func (f agentFlags) decision() *approve.Decision {
 	switch {
 	case f.session.approve:
-		return &loop.Decision{Allowed: true}
+		return &approve.Decision{Allowed: true}
 	case f.session.deny == noReason:
-		return &loop.Decision{}
+		return &approve.Decision{}
 	case f.safety.isGiven("deny"):
-		return &loop.Decision{Reason: f.session.deny}
+		return &approve.Decision{Reason: f.session.deny}
 	}
 	return nil
 }

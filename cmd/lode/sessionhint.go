@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
@@ -15,7 +17,7 @@ import (
 )
 
 // conclude is outcome, with the way to go on where the session has one.
-func (c *cli) conclude(conversation *app.Conversation, done loop.Done, flags agentFlags) error {
+func (c *cli) conclude(conversation *app.Conversation, done event.Done, flags agentFlags) error {
 	flags.AgentOptions = conversation.Options()
 	if p, open, _ := conversation.OpenPlan(); open && !flags.Rules.ReadOnly { // the status covers one that cannot be read
 		return c.concludePlan(p, done, flags)
@@ -53,20 +55,20 @@ func worthResuming(h session.History) bool {
 
 // after leaves out --yes where it would allow nothing, which is on the branch of an edited request.
 func (f agentFlags) after(h session.History) agentFlags {
-	if f.Rules.Safety.Mode == loop.Bypass && h.SinceEdit() != nil {
-		f.Rules.Safety.Mode = loop.Default
+	if f.Rules.Safety.Mode == approve.Bypass && h.SinceEdit() != nil {
+		f.Rules.Safety.Mode = approve.Default
 	}
 	return f
 }
 
 // resumeCommand repeats the flags that a session does not keep.
-func (c *cli) resumeCommand(done loop.Done, flags agentFlags) string {
+func (c *cli) resumeCommand(done event.Done, flags agentFlags) string {
 	command := "lode "
 	if flags.safety.isGiven("directory") {
 		command += "-C " + term.Quote(c.dir) + " "
 	}
 	command += commandFor(flags.Rules.ReadOnly) + " --resume " + done.Session
-	bypasses := flags.Rules.Safety.Mode == loop.Bypass
+	bypasses := flags.Rules.Safety.Mode == approve.Bypass
 	if bypasses {
 		command += " --yes"
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/tools/go/packages"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/config"
 )
 
@@ -206,9 +206,9 @@ func (s source) exitCodes() (lines []string) {
 
 func (s source) statuses() (lines []string) {
 	s.constants(`/lode/`, func(c *types.Const) {
-		if strings.HasSuffix(c.Type().String(), "/agent/loop.Status") {
-			status := loop.Status(constant.StringVal(c.Val()))
-			lines = append(lines, fmt.Sprint(status, " ", exitCode(outcome(loop.Done{Status: status}))))
+		if strings.HasSuffix(c.Type().String(), "/agent/event.Status") {
+			status := event.Status(constant.StringVal(c.Val()))
+			lines = append(lines, fmt.Sprint(status, " ", exitCode(outcome(event.Done{Status: status}))))
 		}
 	})
 	return sorted(lines)
@@ -262,9 +262,9 @@ func (s source) events() (lines []string) {
 			return
 		}
 		within(method, func(result *ast.ReturnStmt) {
-			name, event := textOf(info, result.Results[0]), s.encoded(info.TypeOf(method.Recv.List[0].Type))
-			if name != "" && strings.Contains(event.Underlying().String(), "json:") { // one without tags stays in the process
-				lines = append(lines, s.shape(name+": ", event)...)
+			name, ev := textOf(info, result.Results[0]), s.encoded(info.TypeOf(method.Recv.List[0].Type))
+			if name != "" && strings.Contains(ev.Underlying().String(), "json:") { // one without tags stays in the process
+				lines = append(lines, s.shape(name+": ", ev)...)
 			}
 		})
 	})

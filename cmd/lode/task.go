@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/ui/console"
 	"github.com/lode/lode/retrieve"
@@ -87,7 +87,7 @@ func (c *cli) setUp(flags *agentFlags) (app.Setup, error) {
 	return app.Setup{Dir: c.dir, Retrieval: c.retrieval, Model: flags.model, Agent: flags.AgentOptions, Kept: kept}, nil
 }
 
-func (c *cli) renderer() func(loop.Event) {
+func (c *cli) renderer() func(event.Event) {
 	switch {
 	case c.json:
 		return console.JSON(c.stdout)

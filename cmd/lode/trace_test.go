@@ -21,7 +21,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
@@ -114,7 +114,7 @@ func TestARunIsOneTrace(t *testing.T) {
 			done, out, _ := m.run(secondTry())
 			got.mu.Lock()
 			defer got.mu.Unlock()
-			if done.Status != loop.Completed || got.request == nil || strings.Contains(out, "the trace") {
+			if done.Status != event.Completed || got.request == nil || strings.Contains(out, "the trace") {
 				t.Fatal(out)
 			}
 			if r := got.request; r.URL.Path != c.path || r.Header.Get("X-Api-Key") != "a+b==" || r.Header.Get("Langsmith-Project") != "my shop" ||
@@ -131,7 +131,7 @@ func TestARunIsOneTrace(t *testing.T) {
 	}
 }
 
-func checkSpans(t *testing.T, spans []*otlp.Span, done loop.Done) {
+func checkSpans(t *testing.T, spans []*otlp.Span, done event.Done) {
 	root := spans[len(spans)-1]
 	var outline []string
 	input := 0
@@ -173,7 +173,7 @@ func TestNoTraceUnlessAskedFor(t *testing.T) {
 		m := newMetered(t)
 		m.env = append(m.env, "OTEL_EXPORTER_OTLP_ENDPOINT="+got.url, variable)
 		done, out, _ := m.run([]modeltest.Reply{modeltest.Say("Fine.")})
-		if done.Status != loop.Completed || strings.Contains(out, "no trace is sent") != (notice != "") || !strings.Contains(out, notice) || strings.Contains(out, "hunter2") {
+		if done.Status != event.Completed || strings.Contains(out, "no trace is sent") != (notice != "") || !strings.Contains(out, notice) || strings.Contains(out, "hunter2") {
 			t.Errorf("with %s:\n%s", variable, out)
 		}
 	}
@@ -214,7 +214,7 @@ func TestABadCollectorCostsOneNotice(t *testing.T) {
 		m := newMetered(t)
 		m.env = append(m.env, "OTEL_EXPORTER_OTLP_ENDPOINT="+c.endpoint, "OTEL_EXPORTER_OTLP_TIMEOUT="+c.timeout)
 		done, out, _ := m.run([]modeltest.Reply{modeltest.Say("Fine.")})
-		if done.Status != loop.Completed || strings.Count(out, "the trace did not reach") != min(len(c.notice), 1) || !strings.Contains(out, c.notice) || strings.Contains(out, "hunter2") {
+		if done.Status != event.Completed || strings.Count(out, "the trace did not reach") != min(len(c.notice), 1) || !strings.Contains(out, c.notice) || strings.Contains(out, "hunter2") {
 			t.Errorf("want %q in:\n%s", c.notice, out)
 		}
 	}

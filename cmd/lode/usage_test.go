@@ -13,7 +13,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/report/stats"
 	"github.com/lode/lode/internal/testkit/modeltest"
@@ -44,7 +44,7 @@ func (m *metered) command(args ...string) *exec.Cmd {
 }
 
 // run carries out a task, and returns its last event, all its output, and the requests that it made.
-func (m *metered) run(script []modeltest.Reply, flags ...string) (loop.Done, string, []modeltest.Request) {
+func (m *metered) run(script []modeltest.Reply, flags ...string) (event.Done, string, []modeltest.Request) {
 	m.Helper()
 	model := modeltest.Serve(m.Cleanup, script...)
 	cmd := m.command(append([]string{"run", "raise the discount for members", "--yes", "--json",
@@ -52,12 +52,12 @@ func (m *metered) run(script []modeltest.Reply, flags ...string) (loop.Done, str
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, _ := cmd.Output() // the status is in the last event
-	var done loop.Done
+	var done event.Done
 	last := out[bytes.LastIndexByte(bytes.TrimSpace(out), '\n')+1:]
 	if err := json.Unmarshal(last, &done); err != nil || !bytes.HasPrefix(last, []byte(`{"type":"done"`)) {
 		m.Fatalf("%v:\n%s%s", err, out, &stderr)
 	}
-	if (cmd.ProcessState.ExitCode() == 0) != (done.Status == loop.Completed) {
+	if (cmd.ProcessState.ExitCode() == 0) != (done.Status == event.Completed) {
 		m.Errorf("%s exits with %d", done.Status, cmd.ProcessState.ExitCode())
 	}
 	return done, string(out) + stderr.String(), model.Requests()
@@ -88,7 +88,7 @@ func TestStatsAgreeWithWhatWasSent(t *testing.T) {
 	m := newMetered(t)
 	done, out, requests := m.run(secondTry())
 	report := m.stats()
-	if done.Status != loop.Completed || len(report.Runs) != 1 {
+	if done.Status != event.Completed || len(report.Runs) != 1 {
 		t.Fatalf("%+v\n%s", report, out)
 	}
 	run := report.Runs[0]
@@ -129,7 +129,7 @@ func TestMaxTokensStopsBeforeTheLimit(t *testing.T) {
 	whole, _, _ := newMetered(t).run(secondTry())
 	limit := whole.Usage.Input * 6 / 10
 	done, out, requests := newMetered(t).run(secondTry(), "--max-tokens", fmt.Sprint(limit))
-	if used := done.Usage.Input + done.Usage.Output; done.Status != loop.MaxTokens || used > limit || len(requests) < 2 || !strings.Contains(out, "--max-tokens allows more") {
+	if used := done.Usage.Input + done.Usage.Output; done.Status != event.MaxTokens || used > limit || len(requests) < 2 || !strings.Contains(out, "--max-tokens allows more") {
 		t.Errorf("%d of %d tokens in %d requests:\n%s", used, limit, len(requests), out)
 	}
 }
@@ -154,7 +154,7 @@ func TestALongTaskOnARealTreeFitsInEightThousandTokens(t *testing.T) {
 			modeltest.Use("write", fmt.Sprintf(`{"path":"%s.md","content":%q}`, word, strings.Repeat("What a "+word+" does in a template.\n", 120))))
 	}
 	done, _, requests := m.run(append(script, modeltest.Say("Written.")), "--window", "8000")
-	if done.Status != loop.Completed || len(requests) != len(script)+1 || done.Usage.Input < 10*8000 {
+	if done.Status != event.Completed || len(requests) != len(script)+1 || done.Usage.Input < 10*8000 {
 		t.Fatalf("after %d requests: %+v", len(requests), done)
 	}
 	largest := 0
@@ -177,16 +177,16 @@ func TestAnOverflowIsAnsweredWithOneShorterRequest(t *testing.T) {
 	reads := []modeltest.Reply{modeltest.Use("read", `{"path":"notes.txt"}`), modeltest.Use("bash", `{"command":"seq 100"}`), overflow}
 	m := newMetered(t)
 	done, out, requests := m.run(append(reads, modeltest.Say("Nothing to do.")))
-	if done.Status != loop.Completed {
+	if done.Status != event.Completed {
 		t.Fatal(out)
 	}
 	if before, after := string(requests[2].Body), string(requests[3].Body); !strings.Contains(before, "by air") || strings.Contains(after, "by air") || !strings.Contains(after, `98\n99`) {
 		t.Errorf("want the old result left out and the new one kept:\n%s", after)
 	}
-	if done, out, requests = m.run(append(reads, overflow, overflow)); done.Status != loop.WindowFull || len(requests) != 4 {
+	if done, out, requests = m.run(append(reads, overflow, overflow)); done.Status != event.WindowFull || len(requests) != 4 {
 		t.Errorf("%d requests:\n%s", len(requests), out)
 	}
-	if done, out, requests = m.run([]modeltest.Reply{overflow, overflow}, "--retrieval", "off"); done.Status != loop.WindowFull || len(requests) != 1 {
+	if done, out, requests = m.run([]modeltest.Reply{overflow, overflow}, "--retrieval", "off"); done.Status != event.WindowFull || len(requests) != 1 {
 		t.Errorf("%d requests, with nothing to leave out:\n%s", len(requests), out)
 	}
 }

@@ -7,8 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/eval/tasks"
 	"github.com/lode/lode/index"
@@ -72,12 +73,12 @@ func (t *Trial) Attempt(ctx context.Context, attempt tasks.Attempt) (tasks.Outco
 	options.Settings = nil // the user's skills, servers and web tools would change the result
 	options.NoMemory, options.NoAudit = true, true
 	options.Rules.NoRetrieval = attempt.Retrieval == NoRetrieval
-	options.Rules.Safety.Mode, options.Approver = loop.Bypass, loop.Always{Allowed: true}
-	options.Emit = func(event loop.Event) {
-		if started, ok := event.(loop.Started); ok {
+	options.Rules.Safety.Mode, options.Approver = approve.Bypass, approve.Always{Allowed: true}
+	options.Emit = func(ev event.Event) {
+		if started, ok := ev.(event.Started); ok {
 			journal = started.Journal
 		}
-		t.passOnNotice(event)
+		t.passOnNotice(ev)
 	}
 	done, err := app.RunTask(ctx, proj, attempt.Task.Prompt, options)
 	discardRecords(proj.Root, journal)
@@ -86,13 +87,13 @@ func (t *Trial) Attempt(ctx context.Context, attempt tasks.Attempt) (tasks.Outco
 	}
 	outcome := tasks.Outcome{Status: string(done.Status), Effort: tasks.Effort{Usage: done.Usage, Requests: done.Turns}}
 	switch done.Status {
-	case loop.Interrupted:
+	case event.Interrupted:
 		return outcome, context.Canceled
-	case loop.UnknownModel, loop.CostUnknown:
+	case event.UnknownModel, event.CostUnknown:
 		return outcome, fmt.Errorf("%w: %s", project.ErrBadSetting, done.Reason)
-	case loop.RateLimited:
+	case event.RateLimited:
 		return outcome, fmt.Errorf("%s: %s", done.Status, done.Reason)
-	case loop.Failed:
+	case event.Failed:
 		return outcome, fmt.Errorf("%w: %s", tasks.ErrNotCounted, done.Reason)
 	}
 	return outcome, nil
@@ -145,8 +146,8 @@ func (t *Trial) Shell(ctx context.Context, command shell.Command) (shell.Result,
 }
 
 // passOnNotice tells the user each thing once, not once a task.
-func (t *Trial) passOnNotice(event loop.Event) {
-	if notice, ok := event.(loop.Notice); ok && !t.said[notice.Text] {
+func (t *Trial) passOnNotice(ev event.Event) {
+	if notice, ok := ev.(event.Notice); ok && !t.said[notice.Text] {
 		t.said[notice.Text] = true
 		t.retrieval.Notify(notice.Text)
 	}

@@ -3,6 +3,7 @@ package app
 import (
 	"sync"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/report/audit"
@@ -30,7 +31,7 @@ func (c *Conversation) openAudit() loop.Witness {
 	if c.options.NoSession || c.options.NoAudit {
 		return nil
 	}
-	log := OpenAudit(c.Project.Root, c.options.Settings, func(text string) { c.options.Emit(loop.Notice{Text: text}) })
+	log := OpenAudit(c.Project.Root, c.options.Settings, func(text string) { c.options.Emit(event.Notice{Text: text}) })
 	if log == nil {
 		return nil
 	}
@@ -42,7 +43,7 @@ func (c *Conversation) openAudit() loop.Witness {
 		defer mu.Unlock()
 		closed = true
 	})
-	return func(session string, event loop.Event) {
+	return func(session string, ev event.Event) {
 		mu.RLock()
 		defer mu.RUnlock()
 		if closed {
@@ -52,6 +53,6 @@ func (c *Conversation) openAudit() loop.Witness {
 		if session == parent {
 			parent = ""
 		}
-		log.Record(session, parent, event)
+		log.Record(session, parent, ev)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/app"
@@ -18,15 +20,15 @@ import (
 )
 
 // answering is a user who gives these decisions in turn.
-type answering []loop.Decision
+type answering []approve.Decision
 
-func (a *answering) Approve(context.Context, loop.Approval) (loop.Decision, error) {
+func (a *answering) Approve(context.Context, approve.Request) (approve.Decision, error) {
 	decision := (*a)[0]
 	*a = (*a)[1:]
 	return decision, nil
 }
 
-func audited(t *testing.T, approver loop.Approver, script ...modeltest.Reply) (c *app.Conversation, entries func(kind string) []audit.Entry) {
+func audited(t *testing.T, approver approve.Approver, script ...modeltest.Reply) (c *app.Conversation, entries func(kind string) []audit.Entry) {
 	home := t.TempDir()
 	t.Setenv("LODE_HOME", home)
 	t.Setenv("LODE_AUDIT", "")
@@ -35,7 +37,7 @@ func audited(t *testing.T, approver loop.Approver, script ...modeltest.Reply) (c
 		t.Fatal(err)
 	}
 	c = converse(t, app.AgentOptions{
-		Settings: config.Load(home, nil), Model: model, Approver: approver, Emit: func(loop.Event) {}, Remember: true,
+		Settings: config.Load(home, nil), Model: model, Approver: approver, Emit: func(event.Event) {}, Remember: true,
 		Rules: loop.Rules{MaxTurns: 9, Tests: loop.Tests{Skip: true}}, Sandbox: app.Sandbox{Kind: "none"}, CommandTimeout: 1 << 40,
 	})
 	return c, func(kind string) (entries []audit.Entry) {
@@ -69,7 +71,7 @@ func TestAuditSaysWhoDecided(t *testing.T) {
 }
 
 func TestAuditHasRequestsBesideTheConversation(t *testing.T) {
-	c, entries := audited(t, loop.Always{}, modeltest.Say(strings.Repeat("Many words. ", 600)), modeltest.Say("[]"), modeltest.Reply{Status: 400, Text: "no summaries"})
+	c, entries := audited(t, approve.Always{}, modeltest.Say(strings.Repeat("Many words. ", 600)), modeltest.Say("[]"), modeltest.Reply{Status: 400, Text: "no summaries"})
 	c.Send(t.Context(), loop.Task{Text: "Always use tabs"})
 	if _, err := c.Compact(t.Context(), ""); err == nil {
 		t.Error("the request did not fail")

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/plan"
@@ -26,8 +28,8 @@ type AgentOptions struct {
 	Rules          loop.Rules
 	Sandbox        Sandbox
 	CommandTimeout time.Duration
-	Approver       loop.Approver
-	Emit           func(loop.Event)
+	Approver       approve.Approver
+	Emit           func(event.Event)
 	// Ask puts a plan's question to the user. Without it, the plan waits for [Conversation.AnswerPlan].
 	Ask func(context.Context, plan.Question) (string, error)
 

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/disk"
@@ -40,7 +40,7 @@ type instructionFile struct {
 
 // instructions joins the user's files and the project's, the most general first.
 func instructions(root string, home string, options AgentOptions) string {
-	notify := func(format string, args ...any) { options.Emit(loop.Notice{Text: fmt.Sprintf(format, args...)}) }
+	notify := func(format string, args ...any) { options.Emit(event.Notice{Text: fmt.Sprintf(format, args...)}) }
 	var files []*instructionFile
 	add := func(label, text string, err error) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {

@@ -3,8 +3,9 @@ package app
 import (
 	"context"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/project"
 )
@@ -54,8 +55,8 @@ type Launch struct {
 	// folder, which must be in the project of Dir.
 	Session string
 
-	Approver loop.Approver
-	Emit     func(loop.Event)
+	Approver approve.Approver
+	Emit     func(event.Event)
 	Ask      func(context.Context, plan.Question) (string, error)
 	Notify   func(string) // remarks on settings, models and the index, from any goroutine
 	Progress func(what string, done, total int64)
@@ -119,7 +120,7 @@ func (l Launcher) Setup(launch Launch) (Setup, error) {
 		launch.Notify = func(string) {}
 	}
 	if launch.Emit == nil {
-		launch.Emit = func(loop.Event) {}
+		launch.Emit = func(event.Event) {}
 	}
 	s, err := l(dir, journal, launch.Notify)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/tools"
 	"github.com/lode/lode/tools/mcp"
@@ -66,11 +66,11 @@ func (c *Conversation) openServers(ctx context.Context) []tools.Tool {
 		if s.State == ServerUntrusted {
 			ignored, advice = append(ignored, s.Name), s.Source+": "+s.Error
 		} else if s.State == ServerFailed && ctx.Err() == nil {
-			options.Emit(loop.Notice{Text: fmt.Sprintf("going on without the MCP server %s (%s): %s", s.Name, s.Source, s.Error)})
+			options.Emit(event.Notice{Text: fmt.Sprintf("going on without the MCP server %s (%s): %s", s.Name, s.Source, s.Error)})
 		}
 	}
 	if ignored != nil {
-		options.Emit(loop.Notice{Text: fmt.Sprintf("ignored the MCP servers %s in %s", strings.Join(ignored, ", "), advice)})
+		options.Emit(event.Notice{Text: fmt.Sprintf("ignored the MCP servers %s in %s", strings.Join(ignored, ", "), advice)})
 	}
 	return c.servers.set.Tools(options.Model.Window, options.Rules.ReadOnly)
 }

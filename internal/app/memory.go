@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/memory"
@@ -59,7 +60,7 @@ func (c *Conversation) remember(ctx context.Context) {
 // Close does not wait, so a client that learns in the background calls this first.
 // It asks nothing unless a task has been completed since the conversation was opened.
 func (c *Conversation) FinishLearning(ctx context.Context) {
-	completed := func(e session.Entry) bool { return e.Kind == session.Done && e.Status == string(loop.Completed) }
+	completed := func(e session.Entry) bool { return e.Kind == session.Done && e.Status == string(event.Completed) }
 	if !c.learns() || !slices.ContainsFunc(c.Journal().Tree()[c.inherited:], completed) {
 		return
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
@@ -43,7 +45,7 @@ func learning(t *testing.T) (*slowLearner, app.AgentOptions) {
 	model := &slowLearner{asked: make(chan context.Context, 9), release: make(chan struct{})}
 	return model, app.AgentOptions{
 		Model: provider.Model{Model: model, Name: "scripted", Window: 8000}, Rules: loop.Rules{MaxTurns: 5},
-		Approver: loop.Always{}, Emit: func(loop.Event) {}, Remember: true, Background: true,
+		Approver: approve.Always{}, Emit: func(event.Event) {}, Remember: true, Background: true,
 	}
 }
 
@@ -63,7 +65,7 @@ func TestLearningInTheBackgroundYieldsOnlyOnAScarceModel(t *testing.T) {
 		c := converse(t, options)
 		c.Send(t.Context(), loop.Task{Text: "Always use tabs"})
 		request := <-model.asked
-		if done := c.Send(t.Context(), loop.Task{Text: "tidy up"}); done.Status != loop.Completed || (request.Err() != nil) != scarce {
+		if done := c.Send(t.Context(), loop.Task{Text: "tidy up"}); done.Status != event.Completed || (request.Err() != nil) != scarce {
 			t.Errorf("scarce %v: %s, and the request for facts: %v", scarce, done.Status, request.Err())
 		}
 		close(model.release)
@@ -91,7 +93,7 @@ func TestLearningKeepsToTheLimitOnTokens(t *testing.T) {
 	used := converse(t, options).Send(t.Context(), loop.Task{Text: "Always use tabs"}).Usage
 
 	options.Remember, options.Background, options.Rules.Spending.MaxTokens = true, false, used.Input+used.Output+50
-	if done := converse(t, options).Send(t.Context(), loop.Task{Text: "Always use tabs"}); done.Status != loop.Completed || len(model.asked) > 0 {
+	if done := converse(t, options).Send(t.Context(), loop.Task{Text: "Always use tabs"}); done.Status != event.Completed || len(model.asked) > 0 {
 		t.Errorf("%s, with %d requests for facts", done.Status, len(model.asked))
 	}
 }
@@ -121,7 +123,7 @@ func TestEditedWordsAreNotLearned(t *testing.T) {
 	if err := c.Edit(edit); err != nil {
 		t.Fatal(err)
 	}
-	if done := c.GoOn(t.Context(), nil); done.Status != loop.Completed || len(model.asked) > 0 {
+	if done := c.GoOn(t.Context(), nil); done.Status != event.Completed || len(model.asked) > 0 {
 		t.Errorf("%s, with %d requests for facts", done.Status, len(model.asked))
 	}
 }

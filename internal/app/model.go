@@ -7,6 +7,7 @@ import (
 	"maps"
 	"sync"
 
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/config"
@@ -18,7 +19,7 @@ type chosen struct {
 
 	mu    sync.Mutex
 	model *provider.Model // nil while it is the first
-	mode  loop.Mode       // the last that was kept; empty while it is the first
+	mode  approve.Mode    // the last that was kept; empty while it is the first
 }
 
 // Model is the one that the conversation is held with now.
@@ -76,7 +77,7 @@ func (c *Conversation) keepMode() {
 	c.chosen.mu.Lock()
 	defer c.chosen.mu.Unlock()
 	mode, model := c.Mode(), *cmp.Or(c.chosen.model, &c.options.Model)
-	if mode == cmp.Or(c.chosen.mode, c.options.Rules.Safety.Mode, loop.Default) {
+	if mode == cmp.Or(c.chosen.mode, c.options.Rules.Safety.Mode, approve.Default) {
 		return
 	}
 	settings := map[string]string{}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/config"
@@ -29,32 +31,32 @@ func (c *Conversation) Plans() (plan.Store, error) { return Plans(c.Project.Root
 // Like the other methods that work on a plan, it emits one Started however many
 // tasks that takes, a [plan.Progress] as each milestone starts and ends, and last
 // a [plan.Report] and the Done that it returns. An error means that nothing began.
-func (c *Conversation) DraftPlan(ctx context.Context, task string) (loop.Done, error) {
-	return c.draft(ctx, func(p plan.Planner) (loop.Done, error) { return p.Draft(ctx, task) })
+func (c *Conversation) DraftPlan(ctx context.Context, task string) (event.Done, error) {
+	return c.draft(ctx, func(p plan.Planner) (event.Done, error) { return p.Draft(ctx, task) })
 }
 
 // RevisePlan is [plan.Planner.Revise].
-func (c *Conversation) RevisePlan(ctx context.Context, id, text string, decision *loop.Decision) (loop.Done, error) {
-	return c.draft(ctx, func(p plan.Planner) (loop.Done, error) { return p.Revise(ctx, id, text, decision) })
+func (c *Conversation) RevisePlan(ctx context.Context, id, text string, decision *approve.Decision) (event.Done, error) {
+	return c.draft(ctx, func(p plan.Planner) (event.Done, error) { return p.Revise(ctx, id, text, decision) })
 }
 
 // AnswerPlan is [plan.Planner.Answer].
-func (c *Conversation) AnswerPlan(ctx context.Context, id string, answers ...string) (loop.Done, error) {
-	return c.draft(ctx, func(p plan.Planner) (loop.Done, error) { return p.Answer(ctx, id, answers) })
+func (c *Conversation) AnswerPlan(ctx context.Context, id string, answers ...string) (event.Done, error) {
+	return c.draft(ctx, func(p plan.Planner) (event.Done, error) { return p.Answer(ctx, id, answers) })
 }
 
 // RunPlan is [plan.Planner.Run] in this conversation, and then the follow-ups that
 // wait. For a clean session, call it on a new conversation: that takes over the
 // messages which wait in the last.
-func (c *Conversation) RunPlan(ctx context.Context, id string, revision int, decision *loop.Decision) (loop.Done, error) {
-	done, err := c.withPlanner(func(p plan.Planner) (loop.Done, error) { return p.Run(ctx, id, revision, decision) })
+func (c *Conversation) RunPlan(ctx context.Context, id string, revision int, decision *approve.Decision) (event.Done, error) {
+	done, err := c.withPlanner(func(p plan.Planner) (event.Done, error) { return p.Run(ctx, id, revision, decision) })
 	return c.followUp(ctx, done), err
 }
 
 // draft takes the messages that came meanwhile for requests to revise, so that none starts work.
-func (c *Conversation) draft(ctx context.Context, work func(plan.Planner) (loop.Done, error)) (loop.Done, error) {
+func (c *Conversation) draft(ctx context.Context, work func(plan.Planner) (event.Done, error)) (event.Done, error) {
 	done, err := c.withPlanner(work)
-	if done.Status != loop.Completed {
+	if done.Status != event.Completed {
 		return done, err
 	}
 	texts, err := c.Withdraw()
@@ -64,20 +66,20 @@ func (c *Conversation) draft(ctx context.Context, work func(plan.Planner) (loop.
 	return c.RevisePlan(ctx, plan.Of(c.Journal().History()), strings.Join(texts, "\n\n"), nil)
 }
 
-func (c *Conversation) withPlanner(work func(plan.Planner) (loop.Done, error)) (loop.Done, error) {
+func (c *Conversation) withPlanner(work func(plan.Planner) (event.Done, error)) (event.Done, error) {
 	store, err := c.Plans()
 	switch {
 	case err != nil:
-		return loop.Done{}, err
+		return event.Done{}, err
 	case c.options.Rules.ReadOnly:
-		return loop.Done{}, badState("a conversation that only answers questions cannot work on a plan")
+		return event.Done{}, badState("a conversation that only answers questions cannot work on a plan")
 	case !c.planning.begin():
-		return loop.Done{}, loop.ErrBusy
+		return event.Done{}, loop.ErrBusy
 	}
 	done, err := work(plan.Planner{Store: store, Agent: c, Emit: c.planning.emit, Ask: c.options.Ask, Moved: c.carryOver})
 	if started := c.planning.end(); err == nil {
 		if !started {
-			c.planning.emit(loop.Started{Session: done.Session, Journal: c.Journal().Path(), Model: c.Model().Name, Window: c.Model().Window})
+			c.planning.emit(event.Started{Session: done.Session, Journal: c.Journal().Path(), Model: c.Model().Name, Window: c.Model().Window})
 		}
 		c.planning.emit(done)
 	}
@@ -87,42 +89,42 @@ func (c *Conversation) withPlanner(work func(plan.Planner) (loop.Done, error)) (
 // planning makes the tasks of a plan look like one to a front end.
 type planning struct {
 	mu              sync.Mutex
-	next            func(loop.Event)
+	next            func(event.Event)
 	active, started bool
-	early           []loop.Event // of the plan's, held back until the Started
+	early           []event.Event // of the plan's, held back until the Started
 }
 
-func (p *planning) filter(next func(loop.Event)) func(loop.Event) {
+func (p *planning) filter(next func(event.Event)) func(event.Event) {
 	p.next = next
 	return p.emit
 }
 
-func (p *planning) emit(event loop.Event) {
+func (p *planning) emit(ev event.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch event.(type) {
-	case loop.Started:
+	switch ev.(type) {
+	case event.Started:
 		if p.active && p.started {
 			return
 		}
 		p.started = true
-		p.next(event)
-		for _, event := range p.early {
-			p.next(event)
+		p.next(ev)
+		for _, ev := range p.early {
+			p.next(ev)
 		}
 		p.early = nil
 		return
-	case loop.Done:
+	case event.Done:
 		if p.active {
 			return
 		}
 	case plan.Progress, plan.Report:
 		if !p.started {
-			p.early = append(p.early, event)
+			p.early = append(p.early, ev)
 			return
 		}
 	}
-	p.next(event)
+	p.next(ev)
 }
 
 func (p *planning) begin() bool {

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
@@ -27,7 +29,7 @@ func planConversation(t *testing.T, script ...modeltest.Reply) (*app.Conversatio
 	c, err := app.Converse(t.Context(), projecttest.New(t, map[string]string{"notes.txt": "notes\n"}), app.AgentOptions{
 		Model:    provider.Model{Name: "scripted", Window: 8000, Model: llm.OpenAI{BaseURL: base}},
 		Rules:    loop.Rules{MaxTurns: 9, Tests: loop.Tests{Timeout: time.Hour, MaxIterations: 2}},
-		Approver: loop.Always{Allowed: true}, Emit: func(loop.Event) {},
+		Approver: approve.Always{Allowed: true}, Emit: func(event.Event) {},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -44,8 +46,8 @@ func TestAPlainMessageFollowsThePlansState(t *testing.T) {
 	c, server := planConversation(t, modeltest.Use("ask_user", `{"question":"Name?"}`, "ask_user", `{"question":"Size?"}`),
 		interjected, write, draft, write, draft, write, modeltest.Say("Done."), modeltest.Say("Hello."))
 	var id string
-	expect := func(status loop.Status, state plan.State, requests int) func(loop.Done, error) {
-		return func(done loop.Done, err error) {
+	expect := func(status event.Status, state plan.State, requests int) func(event.Done, error) {
+		return func(done event.Done, err error) {
 			t.Helper()
 			p, _, _ := c.OpenPlan()
 			_, missing := os.Stat(filepath.Join(c.Project.Root, "a"))
@@ -57,12 +59,12 @@ func TestAPlainMessageFollowsThePlansState(t *testing.T) {
 	ctx := t.Context()
 	expect(plan.AwaitingAnswers, plan.Waiting, 1)(c.DraftPlan(ctx, "make a file"))
 	expect(plan.AwaitingAnswers, plan.Waiting, 1)(c.Say(ctx, loop.Task{Text: "a"}))
-	expect(loop.Completed, plan.Ready, 4)(c.Say(ctx, loop.Task{Text: "small"}))
-	expect(loop.Completed, plan.Ready, 6)(c.Say(ctx, loop.Task{Text: "go ahead"}))
-	expect(loop.Failed, plan.Ready, 6)(c.Send(ctx, loop.Task{Text: "go ahead"}), nil)
-	expect(loop.Failed, plan.Ready, 6)(c.GoOn(ctx, &loop.Decision{Allowed: true}), nil)
-	expect(loop.Completed, plan.Done, 8)(c.RunPlan(ctx, id, 0, nil))
-	expect(loop.Completed, plan.Done, 9)(c.Say(ctx, loop.Task{Text: "hello"}))
+	expect(event.Completed, plan.Ready, 4)(c.Say(ctx, loop.Task{Text: "small"}))
+	expect(event.Completed, plan.Ready, 6)(c.Say(ctx, loop.Task{Text: "go ahead"}))
+	expect(event.Failed, plan.Ready, 6)(c.Send(ctx, loop.Task{Text: "go ahead"}), nil)
+	expect(event.Failed, plan.Ready, 6)(c.GoOn(ctx, &approve.Decision{Allowed: true}), nil)
+	expect(event.Completed, plan.Done, 8)(c.RunPlan(ctx, id, 0, nil))
+	expect(event.Completed, plan.Done, 9)(c.Say(ctx, loop.Task{Text: "hello"}))
 }
 
 func TestAPlanLongerThanTheWindowRuns(t *testing.T) {
@@ -81,7 +83,7 @@ func TestAPlanLongerThanTheWindowRuns(t *testing.T) {
 	if _, err := store.Edit(p.ID, 1, []byte(text)); err != nil {
 		t.Fatal(err)
 	}
-	if done, err := c.RunPlan(t.Context(), p.ID, 0, nil); err != nil || done.Status != loop.Completed {
+	if done, err := c.RunPlan(t.Context(), p.ID, 0, nil); err != nil || done.Status != event.Completed {
 		t.Fatalf("%+v, %v", done, err)
 	}
 	requests := server.Requests()
@@ -91,14 +93,14 @@ func TestAPlanLongerThanTheWindowRuns(t *testing.T) {
 }
 
 func TestWhatACheckMustDoToPass(t *testing.T) {
-	for check, want := range map[string]loop.Status{
-		"true":             loop.Completed,
-		"no-such-program":  loop.TestsFailed,
-		"git push --force": loop.CheckNotRun,
-		`printf 'ok  \ta\t0.1s [no tests to run]\n'`:                         loop.TestsFailed,
-		`printf 'ok  \ta\t0.1s [no tests to run]\nok  \tb\t0.1s\n'`:          loop.Completed,
-		`printf 'test result: ok. 0 passed;\n'`:                              loop.TestsFailed,
-		`printf 'test result: ok. 2 passed;\ntest result: ok. 0 passed;\n' `: loop.Completed,
+	for check, want := range map[string]event.Status{
+		"true":             event.Completed,
+		"no-such-program":  event.TestsFailed,
+		"git push --force": event.CheckNotRun,
+		`printf 'ok  \ta\t0.1s [no tests to run]\n'`:                         event.TestsFailed,
+		`printf 'ok  \ta\t0.1s [no tests to run]\nok  \tb\t0.1s\n'`:          event.Completed,
+		`printf 'test result: ok. 0 passed;\n'`:                              event.TestsFailed,
+		`printf 'test result: ok. 2 passed;\ntest result: ok. 0 passed;\n' `: event.Completed,
 	} {
 		c, _ := planConversation(t, modeltest.Say("Done."), modeltest.Say("Still done."))
 		if done := c.Send(t.Context(), loop.Task{Text: "look", Terms: session.Terms{Check: check}}); done.Status != want {

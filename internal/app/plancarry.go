@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/session"
 )
 
@@ -12,10 +12,10 @@ import (
 func (c *Conversation) carryOver(from string) {
 	moved, err := c.takeWaiting(from)
 	if moved > 0 {
-		c.options.Emit(loop.Notice{Text: fmt.Sprintf("the messages that waited in session %s (%d) wait in this one now", from, moved)})
+		c.options.Emit(event.Notice{Text: fmt.Sprintf("the messages that waited in session %s (%d) wait in this one now", from, moved)})
 	}
 	if err != nil && !errors.Is(err, session.ErrNoSession) {
-		c.options.Emit(loop.Notice{Text: fmt.Sprintf("messages may still wait in session %s, which `lode sessions show %[1]s` shows: %v", from, err)})
+		c.options.Emit(event.Notice{Text: fmt.Sprintf("messages may still wait in session %s, which `lode sessions show %[1]s` shows: %v", from, err)})
 	}
 }
 

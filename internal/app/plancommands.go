@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/plan"
 )
 
@@ -12,27 +12,27 @@ import (
 var ErrHasPlan = badState("this session has a plan already: say what to change, or close it with /cancel-plan")
 
 // Continue is /continue: it goes on with the open plan, or else with the unfinished task.
-func (c *Conversation) Continue(ctx context.Context) (loop.Done, error) {
+func (c *Conversation) Continue(ctx context.Context) (event.Done, error) {
 	switch p, open, err := c.OpenPlan(); {
 	case err != nil:
-		return loop.Done{}, err
+		return event.Done{}, err
 	case open && p.State == plan.Drafting:
 		return c.RevisePlan(ctx, p.ID, "", nil)
 	case open && p.State == plan.Stopped:
 		return c.RunPlan(ctx, p.ID, 0, nil)
 	case open:
-		return loop.Done{}, badState("%s", PlanAdvice(p))
+		return event.Done{}, badState("%s", PlanAdvice(p))
 	}
 	return c.GoOn(ctx, nil), nil
 }
 
 // RunOpenPlan is /run.
-func (c *Conversation) RunOpenPlan(ctx context.Context) (loop.Done, error) {
+func (c *Conversation) RunOpenPlan(ctx context.Context) (event.Done, error) {
 	switch p, err := c.needPlan(); {
 	case err != nil:
-		return loop.Done{}, err
+		return event.Done{}, err
 	case p.State == plan.Waiting || p.State == plan.Drafting:
-		return loop.Done{}, badState("%s", PlanAdvice(p))
+		return event.Done{}, badState("%s", PlanAdvice(p))
 	default:
 		return c.RunPlan(ctx, p.ID, 0, nil)
 	}

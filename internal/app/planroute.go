@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
@@ -12,14 +14,14 @@ import (
 
 // Say takes a user's plain message. While the conversation has an open plan, it
 // answers the next question or else revises the plan. Otherwise it is a task.
-func (c *Conversation) Say(ctx context.Context, task loop.Task) (loop.Done, error) {
+func (c *Conversation) Say(ctx context.Context, task loop.Task) (event.Done, error) {
 	switch p, open, err := c.OpenPlan(); {
 	case err != nil:
-		return loop.Done{}, err
+		return event.Done{}, err
 	case !open:
 		return c.Send(ctx, task), nil
 	case len(task.Images) > 0:
-		return loop.Done{}, badState("a plan takes no pasted image: save it, and name it as @FILE")
+		return event.Done{}, badState("a plan takes no pasted image: save it, and name it as @FILE")
 	case p.State == plan.Waiting:
 		return c.AnswerPlan(ctx, p.ID, task.Text)
 	default:
@@ -66,7 +68,7 @@ func CheckPlan(h session.History, goOn, readOnly bool) error {
 }
 
 // besidePlan carries out task, unless a plan is open. After one, the model is told that it no longer holds.
-func (c *Conversation) besidePlan(ctx context.Context, task loop.Task) loop.Done {
+func (c *Conversation) besidePlan(ctx context.Context, task loop.Task) event.Done {
 	history := c.Journal().History()
 	if err := CheckPlan(history, false, c.options.Rules.ReadOnly); err != nil {
 		return c.neverBegan(err)
@@ -79,7 +81,7 @@ func (c *Conversation) besidePlan(ctx context.Context, task loop.Task) loop.Done
 
 // goOnWithPlan handles [Conversation.GoOn] where a plan is concerned. Only the
 // answer to a deferred approval takes a plan further, as it was running until then.
-func (c *Conversation) goOnWithPlan(ctx context.Context, decision *loop.Decision) (done loop.Done, handled bool) {
+func (c *Conversation) goOnWithPlan(ctx context.Context, decision *approve.Decision) (done event.Done, handled bool) {
 	p, open, err := c.OpenPlan()
 	switch {
 	case err != nil:
@@ -98,8 +100,8 @@ func (c *Conversation) goOnWithPlan(ctx context.Context, decision *loop.Decision
 	return done, true
 }
 
-func (c *Conversation) neverBegan(err error) loop.Done {
-	done := loop.Done{Status: loop.Failed, Reason: err.Error(), Session: c.Journal().ID()}
+func (c *Conversation) neverBegan(err error) event.Done {
+	done := event.Done{Status: event.Failed, Reason: err.Error(), Session: c.Journal().ID()}
 	c.planning.emit(done)
 	return done
 }

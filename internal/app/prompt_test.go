@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
@@ -33,7 +35,7 @@ func TestTheFixedPromptWithAllThatIsBuiltIn(t *testing.T) {
 	if _, err := app.RunTask(t.Context(), project, "Nothing.", app.AgentOptions{
 		Settings: config.Load(project.Root, map[string]string{"searxng-url": "https://search.test"}),
 		Model:    provider.Model{Model: model, Name: "scripted", Window: 8000}, Rules: loop.Rules{MaxTurns: 1},
-		Approver: loop.Always{}, Emit: func(loop.Event) {},
+		Approver: approve.Always{}, Emit: func(event.Event) {},
 	}); err != nil {
 		t.Fatal(err)
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/github"
 	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/tools/sandbox"
@@ -66,7 +66,7 @@ func OpenRunner(ctx context.Context, root string, home string, options AgentOpti
 	policy.Writable = sandbox.Scratch(ctx)
 	runner, lacks := sandbox.Kernel(ctx, root, policy)
 	if lacks != "" && ctx.Err() == nil {
-		options.Emit(loop.Notice{Text: lacks})
+		options.Emit(event.Notice{Text: lacks})
 	}
 	return runner, nil
 }
@@ -81,6 +81,6 @@ func (c *Conversation) warnOfKeys() {
 		return
 	}
 	if keys := options.Settings.DotenvKeys(options.Model.KeyVariables...); keys != nil {
-		options.Emit(loop.Notice{Text: "commands can read " + strings.Join(keys, ", ") + ", also in the sandbox; `lode login` keeps a key where they cannot"})
+		options.Emit(event.Notice{Text: "commands can read " + strings.Join(keys, ", ") + ", also in the sandbox; `lode login` keeps a key where they cannot"})
 	}
 }

@@ -3,13 +3,15 @@ package app
 import (
 	"context"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/project"
 )
 
 // Run is [loop.Agent.Run], with the task open to messages from other processes.
-func (c *Conversation) Run(ctx context.Context, task loop.Task) loop.Done {
+func (c *Conversation) Run(ctx context.Context, task loop.Task) event.Done {
 	c.keepMode()
 	ctx, stop := c.listen(ctx)
 	defer stop()
@@ -17,7 +19,7 @@ func (c *Conversation) Run(ctx context.Context, task loop.Task) loop.Done {
 }
 
 // Resume is [loop.Agent.Resume], with the task open to messages from other processes.
-func (c *Conversation) Resume(ctx context.Context, with loop.Resumption) loop.Done {
+func (c *Conversation) Resume(ctx context.Context, with loop.Resumption) event.Done {
 	ctx, stop := c.listen(ctx)
 	defer stop()
 	return c.Agent.Resume(ctx, with)
@@ -38,19 +40,19 @@ func (c *Conversation) listen(ctx context.Context) (context.Context, func()) {
 		}
 	})
 	if err != nil {
-		c.options.Emit(loop.Notice{Text: "other processes cannot steer or abort this task: " + err.Error()})
+		c.options.Emit(event.Notice{Text: "other processes cannot steer or abort this task: " + err.Error()})
 		return ctx, func() {}
 	}
 	return ctx, stop
 }
 
 // Send carries out task, and then each follow-up while all goes well. It returns how the last one ended.
-func (c *Conversation) Send(ctx context.Context, task loop.Task) loop.Done {
+func (c *Conversation) Send(ctx context.Context, task loop.Task) event.Done {
 	return c.followUp(ctx, c.besidePlan(ctx, task))
 }
 
 // GoOn is Send for the session's unfinished task, or else for the follow-ups that it left waiting.
-func (c *Conversation) GoOn(ctx context.Context, decision *loop.Decision) loop.Done {
+func (c *Conversation) GoOn(ctx context.Context, decision *approve.Decision) event.Done {
 	if done, handled := c.goOnWithPlan(ctx, decision); handled {
 		return done
 	}
@@ -60,7 +62,7 @@ func (c *Conversation) GoOn(ctx context.Context, decision *loop.Decision) loop.D
 	return c.followUp(ctx, c.Resume(ctx, loop.Resumption{Decision: decision}))
 }
 
-func (c *Conversation) followUp(ctx context.Context, done loop.Done) loop.Done {
+func (c *Conversation) followUp(ctx context.Context, done event.Done) event.Done {
 	for done.Status.Finished() {
 		c.remember(ctx)
 		task, waits := c.Next()
@@ -74,10 +76,10 @@ func (c *Conversation) followUp(ctx context.Context, done loop.Done) loop.Done {
 
 // RunTask carries out task in a conversation of its own. An error means that it
 // could not begin; how it ended is in the Done.
-func RunTask(ctx context.Context, p *project.Project, task string, options AgentOptions) (loop.Done, error) {
+func RunTask(ctx context.Context, p *project.Project, task string, options AgentOptions) (event.Done, error) {
 	c, err := Converse(ctx, p, options)
 	if err != nil {
-		return loop.Done{}, err
+		return event.Done{}, err
 	}
 	defer c.Close()
 	return c.Send(ctx, loop.Task{Text: task}), nil

@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/llm/provider"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 )
 
@@ -71,7 +71,7 @@ func (c Choices) Settings() map[string]string {
 func withoutLicence(settings map[string]string) map[string]string {
 	settings = maps.Clone(settings)
 	maps.DeleteFunc(settings, func(name, value string) bool {
-		return name == "permission" && value == string(loop.Bypass) || name == "sandbox" && value == "none"
+		return name == "permission" && value == string(approve.Bypass) || name == "sandbox" && value == "none"
 	})
 	return settings
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/tools"
@@ -62,7 +63,7 @@ func BranchSession(ctx context.Context, saved session.Saved, entry int, files bo
 		return 0, restored, err
 	}
 	defer workspace.Close()
-	a, err := loop.Open(loop.Config{Model: loop.Model{Choice: header.Choice}, Workspace: workspace, Checkpoints: records, Emit: func(loop.Event) {}}, saved.Path)
+	a, err := loop.Open(loop.Config{Model: loop.Model{Choice: header.Choice}, Workspace: workspace, Checkpoints: records, Emit: func(event.Event) {}}, saved.Path)
 	if err != nil {
 		return 0, restored, advise(saved, err)
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/skill"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/tools"
@@ -78,7 +78,7 @@ func (c *Conversation) openSkills() []tools.Tool {
 		notices = append(notices[:maxSkipped], fmt.Sprintf("%d more files are skipped: `lode skills` names them", more))
 	}
 	for _, notice := range notices {
-		c.options.Emit(loop.Notice{Text: notice})
+		c.options.Emit(event.Notice{Text: notice})
 	}
 	return []tools.Tool{library.Tool(c.options.Model.Window)}
 }

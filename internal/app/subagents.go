@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/subagent"
 	"github.com/lode/lode/internal/config"
 )
@@ -42,7 +42,7 @@ func (c *Conversation) openSubagents() []subagent.Kind {
 	}
 	kinds, notices := SubagentKinds(c.options.Settings)
 	for _, notice := range notices {
-		c.options.Emit(loop.Notice{Text: notice})
+		c.options.Emit(event.Notice{Text: notice})
 	}
 	return kinds
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/tools"
 	"github.com/lode/lode/tools/web"
@@ -15,7 +15,7 @@ import (
 func (c *Conversation) openWeb() []tools.Tool {
 	all, faults := WebTools(c.options.Settings)
 	for _, fault := range faults {
-		c.options.Emit(loop.Notice{Text: fault.Error()})
+		c.options.Emit(event.Notice{Text: fault.Error()})
 	}
 	return all
 }

@@ -8,7 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app"
 )
 
@@ -20,8 +21,8 @@ type Options struct {
 	Aside    bool   // it only reads, and so may run beside another chat's work
 	// Emit gets the agent's events and this package's, one at a time and in
 	// order, on a goroutine of the chat's. It may block, and may call the chat.
-	// The user's messages come as [loop.Said], also those of now.
-	Emit func(loop.Event)
+	// The user's messages come as [event.Said], also those of now.
+	Emit func(event.Event)
 	// Panicked, if not nil, is called on any goroutine of the chat's that panics, Emit's too. The chat is then good only for Close.
 	Panicked func(cause any)
 }
@@ -81,7 +82,7 @@ func Open(options Options) *Chat {
 		c.launcher = onlyReading(c.launcher)
 	}
 	c.life, c.end = context.WithCancel(context.Background())
-	c.state = State{Dir: absolute(options.Dir), Mode: loop.Default}
+	c.state = State{Dir: absolute(options.Dir), Mode: approve.Default}
 	c.out.put(c.state)
 	c.update(func() {
 		c.push(&c.main, &job{opening: true, run: func(ctx context.Context) error { return c.open(ctx, options.Session) }})

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/app"
@@ -21,8 +23,8 @@ func TestApprovals(t *testing.T) {
 	w := newWorld(t, edit("hello", "yo"), edit("hello", "hi"), edit("hi", "hey"), edit("hey", "ho"), touch, touch, modeltest.Say("Done."))
 	c := w.open("")
 	c.enter("change the greeting")
-	next[loop.Said](c, "change the greeting")
-	next[loop.Retrieved](c, "greet.go")
+	next[event.Said](c, "change the greeting")
+	next[event.Retrieved](c, "greet.go")
 	q := c.answer("Change greet.go?", chat.Answer{Text: "too casual"})
 	contains(t, q.Approval.Diff, `+func Greet() string { return "yo" }`)
 	if next[chat.Settled](c).ID != q.ID || c.Answer(q.ID, chat.Answer{Value: chat.Once}) == nil {
@@ -34,8 +36,8 @@ func TestApprovals(t *testing.T) {
 	}
 	c.answer("Change", chat.Answer{Value: chat.Always})
 	c.answer("Run this command?", chat.Answer{Value: chat.Always})
-	next[loop.Done](c, `"completed"`)
-	if state := c.idle(); state.Mode != loop.AcceptEdits || state.Sandbox != "none" || state.Used == 0 || state.Window != 16000 {
+	next[event.Done](c, `"completed"`)
+	if state := c.idle(); state.Mode != approve.AcceptEdits || state.Sandbox != "none" || state.Used == 0 || state.Window != 16000 {
 		t.Errorf("state: %+v", state)
 	}
 	contains(t, w.model.Requests()[1].Last(), "too casual")
@@ -62,12 +64,12 @@ func TestSteeringAndFollowUps(t *testing.T) {
 	if err := c.Answer(q.ID, chat.Answer{Value: chat.Once}); err != nil {
 		t.Fatal(err)
 	}
-	next[loop.Steered](c, "be brief")
-	next[loop.Done](c, "One.")
-	next[loop.Said](c, "second")
-	next[loop.Done](c, "Two.")
-	next[loop.Said](c, "/tidy greet.go")
-	next[loop.Done](c, "Three.")
+	next[event.Steered](c, "be brief")
+	next[event.Done](c, "One.")
+	next[event.Said](c, "second")
+	next[event.Done](c, "Two.")
+	next[event.Said](c, "/tidy greet.go")
+	next[event.Done](c, "Three.")
 	if state := c.idle(); state.Waiting != nil || strings.Count(c.log(), "\nuser ") != 3 {
 		t.Errorf("%s", c.log())
 	}
@@ -87,7 +89,7 @@ func TestStopGivesMessagesBackAndTheTaskCanGoOnAfterAResume(t *testing.T) {
 	if next[chat.Settled](c).ID != q.ID {
 		t.Error("another question was settled")
 	}
-	next[loop.Done](c, `"interrupted"`)
+	next[event.Done](c, `"interrupted"`)
 	if draft := next[chat.Request](c); draft.Action != chat.Draft || draft.Text != "steer\n\nlook" || len(draft.Images) != 1 {
 		t.Errorf("draft: %+v", draft)
 	}
@@ -99,7 +101,7 @@ func TestStopGivesMessagesBackAndTheTaskCanGoOnAfterAResume(t *testing.T) {
 
 	c = w.open(before.Session[:5])
 	next[chat.Began](c, before.Session)
-	next[loop.Said](c, "first")
+	next[event.Said](c, "first")
 	next[chat.Output](c, "unfinished", "/continue")
 	if state := c.State(); state.Usage != before.Usage || state.Usage.Cost == 0 || state.Waiting != nil {
 		t.Errorf("state: %+v, and before %+v", state, before)
@@ -116,16 +118,16 @@ func TestAMessageRightAfterStopIsANewTask(t *testing.T) {
 	next[chat.Question](c)
 	c.Stop()
 	c.enter("instead")
-	next[loop.Done](c, `"interrupted"`)
-	next[loop.Said](c, "instead")
-	next[loop.Done](c, "Fine.")
+	next[event.Done](c, `"interrupted"`)
+	next[event.Said](c, "instead")
+	next[event.Done](c, "Fine.")
 	lacks(t, c.log(), `"draft"`)
 }
 
 type deferring struct{}
 
-func (deferring) Approve(context.Context, loop.Approval) (loop.Decision, error) {
-	return loop.Decision{}, loop.ErrDeferred
+func (deferring) Approve(context.Context, approve.Request) (approve.Decision, error) {
+	return approve.Decision{}, approve.ErrDeferred
 }
 
 func TestADeferredApprovalIsAskedAfterAResume(t *testing.T) {
@@ -140,7 +142,7 @@ func TestADeferredApprovalIsAskedAfterAResume(t *testing.T) {
 	next[chat.Output](c, "waits for an approval")
 	c.enter("/continue")
 	c.answer("Change greet.go?", chat.Answer{Value: chat.Once})
-	next[loop.Done](c, `"completed"`)
+	next[event.Done](c, `"completed"`)
 	contains(t, w.read("greet.go"), `"hi"`)
 }
 
@@ -202,7 +204,7 @@ func TestOpeningAndQuittingLeavesNoSession(t *testing.T) {
 	c.command("/model test:b", "Using test:b")
 	c.enter("/new")
 	next[chat.Began](c)
-	if state := c.idle(); state.Model != "test:b" || state.Mode != loop.AcceptEdits {
+	if state := c.idle(); state.Model != "test:b" || state.Mode != approve.AcceptEdits {
 		t.Errorf("after /new: %+v", state)
 	}
 	c.close()
@@ -219,20 +221,20 @@ func TestAClientMayBlockAndCallBack(t *testing.T) {
 	opened, closed := make(chan *chat.Chat, 1), make(chan string)
 	var c *chat.Chat
 	var text string
-	opened <- chat.Open(chat.Options{Launcher: launch, Dir: w.root, Emit: func(event loop.Event) {
-		switch e := event.(type) {
+	opened <- chat.Open(chat.Options{Launcher: launch, Dir: w.root, Emit: func(ev event.Event) {
+		switch e := ev.(type) {
 		case chat.State:
 			if c == nil {
 				c = <-opened
 				_ = c.Submit(chat.Input{Text: "change it"})
 				<-reached // the agent has gone on without the client
 			}
-		case loop.Text:
+		case event.Text:
 			text += e.Text
 			c.State()
 		case chat.Question:
 			_ = c.Answer(e.ID, chat.Answer{Value: chat.Once})
-		case loop.Done:
+		case event.Done:
 			c.Close(context.Background())
 			closed <- text
 		}
@@ -253,7 +255,7 @@ func TestAMessageThatIsRefusedComesBack(t *testing.T) {
 	c.refused(strings.Repeat("x", chat.MaxInput+1), "4 MiB")
 	long := strings.Repeat("word ", 20000) + "end"
 	c.enter(long)
-	next[loop.Done](c, "task_too_long")
+	next[event.Done](c, "task_too_long")
 	if next[chat.Request](c).Text != long {
 		t.Error("the draft differs")
 	}
@@ -264,7 +266,7 @@ func TestALackOfTrustIsMentionedOnce(t *testing.T) {
 	testenv.Write(t, w.root, map[string]string{".claude/commands/x.md": "x", ".claude/agents/y.md": "y", ".mcp.json": `{"mcpServers": {"z": {"command": "false"}}}`})
 	c := w.open("")
 	c.enter("/new")
-	next[loop.Notice](c, ".claude/commands", ".claude/agents", ".mcp.json")
+	next[event.Notice](c, ".claude/commands", ".claude/agents", ".mcp.json")
 	next[chat.Began](c)
 	c.idle()
 	if strings.Count(c.log(), "lode trust") != 1 {

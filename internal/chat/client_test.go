@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
@@ -84,7 +86,7 @@ func launch(dir, journal string, _ func(string)) (app.Setup, error) {
 		Dir: dir, Retrieval: project.Retrieval{Embedder: project.NoEmbedder},
 		Model: provider.Options{Name: settings.Text("model"), Settings: settings},
 		Agent: app.AgentOptions{Settings: settings, Sandbox: app.Sandbox{Kind: "none"}, CommandTimeout: patience, Rules: loop.Rules{
-			MaxTurns: 9, Tests: loop.Tests{Timeout: patience, MaxIterations: 2}, Safety: loop.Safety{Mode: loop.Mode(settings.Text("permission"))},
+			MaxTurns: 9, Tests: loop.Tests{Timeout: patience, MaxIterations: 2}, Safety: loop.Safety{Mode: approve.Mode(settings.Text("permission"))},
 		}},
 	}
 	if journal == "" {
@@ -126,17 +128,17 @@ type client struct {
 	t *testing.T
 
 	mu      sync.Mutex
-	events  []loop.Event
+	events  []event.Event
 	taken   int
 	arrived chan struct{}
 }
 
 func (w *world) open(session string) *client {
 	c := &client{t: w.t, arrived: make(chan struct{}, 1)}
-	c.Chat = chat.Open(chat.Options{Launcher: launch, Dir: w.root, Session: session, Emit: func(event loop.Event) {
+	c.Chat = chat.Open(chat.Options{Launcher: launch, Dir: w.root, Session: session, Emit: func(ev event.Event) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.events = append(c.events, event)
+		c.events = append(c.events, ev)
 		select {
 		case c.arrived <- struct{}{}:
 		default:
@@ -153,8 +155,8 @@ func (c *client) log() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var text strings.Builder
-	for _, event := range c.events {
-		fmt.Fprintln(&text, event.Type(), shown(event))
+	for _, ev := range c.events {
+		fmt.Fprintln(&text, ev.Type(), shown(ev))
 	}
 	return text.String()
 }
@@ -170,15 +172,15 @@ func shown(value any) string {
 }
 
 // next passes over events until one of type E whose JSON has all of words.
-func next[E loop.Event](c *client, words ...string) E {
+func next[E event.Event](c *client, words ...string) E {
 	c.t.Helper()
 	for deadline := time.After(patience); ; {
 		c.mu.Lock()
 		fresh := c.events[c.taken:]
 		c.mu.Unlock()
-		for _, event := range fresh {
+		for _, ev := range fresh {
 			c.taken++
-			if e, ok := event.(E); ok && lacking(shown(e), words) == "" {
+			if e, ok := ev.(E); ok && lacking(shown(e), words) == "" {
 				return e
 			}
 		}
@@ -237,10 +239,10 @@ func (c *client) idle() chat.State {
 }
 
 // task sends a message, and waits for the end of its task.
-func (c *client) task(text string) loop.Done {
+func (c *client) task(text string) event.Done {
 	c.t.Helper()
 	c.enter(text)
-	done := next[loop.Done](c)
+	done := next[event.Done](c)
 	c.idle()
 	return done
 }

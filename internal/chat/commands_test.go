@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/testenv"
@@ -53,14 +53,14 @@ func TestDiffUndoAndTree(t *testing.T) {
 	c.pick("second change")
 	c.pick("Restore")
 	next[chat.Began](c)
-	next[loop.Done](c, "One.")
+	next[event.Done](c, "One.")
 	next[chat.Request](c, `"draft"`, "second change")
 	contains(t, w.read("greet.go"), `"hi"`)
 
 	c.enter("/tree")
 	c.pick("After: second change")
 	c.pick("Restore")
-	next[loop.Done](c, "Two.")
+	next[event.Done](c, "Two.")
 	c.idle()
 	contains(t, w.read("greet.go"), `"hey"`)
 
@@ -181,7 +181,7 @@ func TestPlans(t *testing.T) {
 	}
 	next[chat.Output](c, "# Greet by hand")
 	c.idle()
-	if done := c.task("/plans run " + id); done.Status != loop.Completed || c.State().Plan != "" {
+	if done := c.task("/plans run " + id); done.Status != event.Completed || c.State().Plan != "" {
 		t.Errorf("%+v", done)
 	}
 	contains(t, w.read("greet.go"), `"hi"`)

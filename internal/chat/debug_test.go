@@ -3,6 +3,7 @@ package chat_test
 import (
 	"testing"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/testkit/modeltest"
@@ -20,7 +21,7 @@ func (c *client) can(err error) {
 // heldAfter waits for a round's result, and for the hold that follows so many requests in all.
 func (c *client) heldAfter(w *world, requests int) {
 	c.t.Helper()
-	next[loop.ToolResult](c)
+	next[event.ToolResult](c)
 	if next[chat.State](c, `"held":true`); len(w.model.Requests()) != requests {
 		c.t.Fatalf("held after %d requests, want %d", len(w.model.Requests()), requests)
 	}
@@ -37,14 +38,14 @@ func TestStepping(t *testing.T) {
 	contains(t, w.model.Requests()[1].Last(), "mind the tests")
 
 	c.Stop()
-	next[loop.Done](c, "interrupted")
+	next[event.Done](c, "interrupted")
 	if state := c.idle(); state.Held || state.Stepping {
 		t.Errorf("%+v", state)
 	}
 	c.can(c.Step(chat.Input{}))
 	c.heldAfter(w, 3)
 	c.can(c.Run())
-	next[loop.Done](c, "completed")
+	next[event.Done](c, "completed")
 	c.idle()
 	if c.Step(chat.Input{}) == nil || c.Run() == nil {
 		t.Error("a finished task went on")
@@ -74,20 +75,20 @@ func TestARunningTaskIsPausedAndEdited(t *testing.T) {
 	}
 
 	c.can(c.RunEdited(edit, true))
-	next[loop.Said](c, "Always use tabs")
+	next[event.Said](c, "Always use tabs")
 	if q := c.answer("look at", chat.Answer{Value: chat.Once}); len(q.Choices) != 2 {
 		t.Errorf("%+v", q.Choices)
 	}
 	c.heldAfter(w, 2)
 	c.can(c.Run())
-	next[loop.Done](c, "completed")
+	next[event.Done](c, "completed")
 	c.idle()
 
 	c.can(c.GoTo(5))
-	next[loop.Said](c, "look around")
+	next[event.Said](c, "look around")
 	c.idle()
 	c.can(c.Run())
-	next[loop.Done](c, "As before.")
+	next[event.Done](c, "As before.")
 	c.close()
 	for _, request := range w.model.Requests()[3:] {
 		lacks(t, string(request.Body), "use tabs", "use spaces")

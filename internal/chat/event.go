@@ -1,22 +1,22 @@
 package chat
 
 import (
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/retrieve"
 )
 
 // State is what a client shows beside the conversation. It is an event whenever it changes.
 type State struct {
-	Dir      string    `json:"dir"`
-	Session  string    `json:"session,omitempty"`
-	Model    string    `json:"model,omitempty"` // empty until one is open
-	Thinking string    `json:"thinking,omitempty"`
-	Mode     loop.Mode `json:"mode"`
-	Sandbox  string    `json:"sandbox,omitempty"` // what confines commands in fact
-	Window   int       `json:"window"`
-	Used     int       `json:"used"`  // tokens of the window
-	Usage    llm.Usage `json:"usage"` // of the whole session
+	Dir      string       `json:"dir"`
+	Session  string       `json:"session,omitempty"`
+	Model    string       `json:"model,omitempty"` // empty until one is open
+	Thinking string       `json:"thinking,omitempty"`
+	Mode     approve.Mode `json:"mode"`
+	Sandbox  string       `json:"sandbox,omitempty"` // what confines commands in fact
+	Window   int          `json:"window"`
+	Used     int          `json:"used"`  // tokens of the window
+	Usage    llm.Usage    `json:"usage"` // of the whole session
 
 	Busy     bool     `json:"busy"`               // there is work that Stop would end
 	Stepping bool     `json:"stepping,omitempty"` // the task will hold before its next request
@@ -29,17 +29,17 @@ type State struct {
 // Began says that the chat has moved to another session or branch. Its past follows, as events.
 type Began struct {
 	Session  string `json:"session"`
-	Messages int    `json:"messages"` // the [loop.Said] events of that past
+	Messages int    `json:"messages"` // the [event.Said] events of that past
 	Events   int    `json:"events"`   // all the events of that past
 }
 
 // Question waits for [Chat.Answer]. There is one at a time, and a Settled follows it.
 type Question struct {
-	ID       int            `json:"id"`
-	Form     Form           `json:"form"`
-	Title    string         `json:"title"`
-	Approval *loop.Approval `json:"approval,omitempty"` // what to show, for Approve
-	Choices  []Choice       `json:"choices,omitempty"`
+	ID       int              `json:"id"`
+	Form     Form             `json:"form"`
+	Title    string           `json:"title"`
+	Approval *approve.Request `json:"approval,omitempty"` // what to show, for Approve
+	Choices  []Choice         `json:"choices,omitempty"`
 	// Other, unless empty, says what words of the user's own would mean in place of a choice.
 	Other string `json:"other,omitempty"`
 	Text  string `json:"text,omitempty"` // to start from
@@ -125,26 +125,26 @@ const (
 	Quit    Action = "quit"
 )
 
-// Type implements [loop.Event].
+// Type implements [event.Event].
 func (State) Type() string { return "state" }
 
-// Type implements [loop.Event].
+// Type implements [event.Event].
 func (Began) Type() string { return "began" }
 
-// Type implements [loop.Event].
+// Type implements [event.Event].
 func (Question) Type() string { return "question" }
 
-// Type implements [loop.Event].
+// Type implements [event.Event].
 func (Settled) Type() string { return "settled" }
 
-// Type implements [loop.Event].
+// Type implements [event.Event].
 func (Entered) Type() string { return "entered" }
 
-// Type implements [loop.Event].
+// Type implements [event.Event].
 func (Output) Type() string { return "output" }
 
-// Type implements [loop.Event].
+// Type implements [event.Event].
 func (Shell) Type() string { return "shell" }
 
-// Type implements [loop.Event].
+// Type implements [event.Event].
 func (Request) Type() string { return "client_request" }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 )
 
 // help has an Output for each group. One of lode's commands that no group names goes with the last.
@@ -39,7 +39,7 @@ func (c *Chat) help(context.Context, string) error {
 		[]string{"@FILE", "Attach a file to a message"},
 		[]string{"!COMMAND", "Run a command; the model gets its output"},
 		[]string{"!!COMMAND", "Run a command for your eyes only"})
-	var events []loop.Event
+	var events []event.Event
 	for _, output := range append(outputs, own) {
 		if output.Rows != nil {
 			events = append(events, output)

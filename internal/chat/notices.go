@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 )
@@ -15,7 +15,7 @@ import (
 type remarks struct {
 	said    map[string]bool
 	holding bool // a conversation is opening, and they belong after its past
-	held    []loop.Event
+	held    []event.Event
 }
 
 func (c *Chat) remark(text string) {
@@ -39,7 +39,7 @@ func (c *Chat) sayOnce(text string) {
 		r.said = map[string]bool{}
 	}
 	r.said[text] = true
-	if notice := (loop.Notice{Text: inChat(text)}); r.holding {
+	if notice := (event.Notice{Text: inChat(text)}); r.holding {
 		r.held = append(r.held, notice)
 	} else {
 		c.out.put(notice)

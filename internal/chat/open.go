@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/plan"
@@ -41,8 +43,8 @@ func (c *Chat) open(ctx context.Context, session string) error {
 		return err
 	}
 	c.update(func() {
-		if c.mayBypass = setup.Agent.Rules.Safety.Mode == loop.Bypass; !c.modeChosen {
-			c.state.Mode = cmp.Or(setup.Agent.Rules.Safety.Mode, loop.Default)
+		if c.mayBypass = setup.Agent.Rules.Safety.Mode == approve.Bypass; !c.modeChosen {
+			c.state.Mode = cmp.Or(setup.Agent.Rules.Safety.Mode, approve.Default)
 		}
 	})
 	err = c.enterWith(ctx, setup, destination{session: c.wanted})
@@ -154,14 +156,14 @@ func (c *Chat) moveTo(f *folder) {
 // replay needs the lock.
 func (c *Chat) replay() {
 	journal := c.conversation.Journal()
-	began, events := Began{Session: journal.ID()}, []loop.Event{}
+	began, events := Began{Session: journal.ID()}, []event.Event{}
 	for _, past := range plan.Replay(journal.History()) {
-		if events = append(events, past.Event); past.Event.Type() == (loop.Said{}).Type() {
+		if events = append(events, past.Event); past.Event.Type() == (event.Said{}).Type() {
 			began.Messages++
 		}
 	}
 	began.Events = len(events)
-	c.out.put(append([]loop.Event{began}, events...)...)
+	c.out.put(append([]event.Event{began}, events...)...)
 }
 
 // sayWhatIsLeft tells how to go on with a conversation that was taken up.

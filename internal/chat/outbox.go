@@ -3,7 +3,7 @@ package chat
 import (
 	"sync"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 )
 
 // maxJoined is the size in bytes up to which pieces of text that wait are joined.
@@ -11,32 +11,32 @@ const maxJoined = 8 << 10
 
 // outbox hands events to the client in order, and never makes their source wait for it.
 type outbox struct {
-	emit  func(loop.Event)
+	emit  func(event.Event)
 	spawn func(func())
 
 	mu              sync.Mutex
-	waiting         []loop.Event
+	waiting         []event.Event
 	sending, closed bool
 }
 
-func newOutbox(emit func(loop.Event), spawn func(func())) *outbox {
+func newOutbox(emit func(event.Event), spawn func(func())) *outbox {
 	return &outbox{emit: emit, spawn: spawn, closed: emit == nil}
 }
 
-func (o *outbox) put(events ...loop.Event) {
+func (o *outbox) put(events ...event.Event) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.closed {
 		return
 	}
-	for _, event := range events {
+	for _, ev := range events {
 		if last := len(o.waiting) - 1; last >= 0 {
-			if both, ok := joined(o.waiting[last], event); ok {
+			if both, ok := joined(o.waiting[last], ev); ok {
 				o.waiting[last] = both
 				continue
 			}
 		}
-		o.waiting = append(o.waiting, event)
+		o.waiting = append(o.waiting, ev)
 	}
 	if !o.sending {
 		o.sending = true
@@ -45,34 +45,34 @@ func (o *outbox) put(events ...loop.Event) {
 }
 
 // joined lets a client that has fallen behind a stream catch up in fewer steps.
-func joined(first, second loop.Event) (loop.Event, bool) {
+func joined(first, second event.Event) (event.Event, bool) {
 	switch a := first.(type) {
-	case loop.Text:
-		if b, ok := second.(loop.Text); ok && len(a.Text) < maxJoined {
-			return loop.Text{Text: a.Text + b.Text}, true
+	case event.Text:
+		if b, ok := second.(event.Text); ok && len(a.Text) < maxJoined {
+			return event.Text{Text: a.Text + b.Text}, true
 		}
-	case loop.Reasoning:
-		if b, ok := second.(loop.Reasoning); ok && len(a.Text) < maxJoined {
-			return loop.Reasoning{Text: a.Text + b.Text}, true
+	case event.Reasoning:
+		if b, ok := second.(event.Reasoning); ok && len(a.Text) < maxJoined {
+			return event.Reasoning{Text: a.Text + b.Text}, true
 		}
 	}
 	return nil, false
 }
 
 func (o *outbox) send() {
-	for event := o.next(); event != nil; event = o.next() {
-		o.emit(event)
+	for ev := o.next(); ev != nil; ev = o.next() {
+		o.emit(ev)
 	}
 }
 
-func (o *outbox) next() (event loop.Event) {
+func (o *outbox) next() (ev event.Event) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.sending = len(o.waiting) > 0; o.sending {
-		event, o.waiting[0] = o.waiting[0], nil
+		ev, o.waiting[0] = o.waiting[0], nil
 		o.waiting = o.waiting[1:]
 	}
-	return event
+	return ev
 }
 
 func (o *outbox) close() {

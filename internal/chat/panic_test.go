@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app"
 )
 
@@ -14,7 +14,7 @@ func TestAPanicOutsideAJobIsReported(t *testing.T) {
 	c := Open(Options{
 		Dir:      t.TempDir(),
 		Launcher: func(string, string, func(string)) (app.Setup, error) { return app.Setup{}, errors.New("no model") },
-		Emit:     func(loop.Event) { panic("broken") },
+		Emit:     func(event.Event) { panic("broken") },
 		Panicked: func(cause any) { causes <- cause },
 	})
 	defer c.Close(t.Context())

@@ -3,7 +3,7 @@ package chat_test
 import (
 	"testing"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/testkit/modeltest"
@@ -23,7 +23,7 @@ func TestUndoingAPlanGoesByMilestones(t *testing.T) {
 	run := func() {
 		c.enter("/run")
 		c.answer("milestone's check", chat.Answer{Value: chat.Once})
-		next[loop.Done](c, `"completed"`)
+		next[event.Done](c, `"completed"`)
 		c.idle()
 		contains(t, w.read("greet.go"), `"hey"`)
 	}
@@ -42,7 +42,7 @@ func TestAResumedSessionLooksAsItDid(t *testing.T) {
 	w.configure(`permission = "accept-edits"`)
 	c := w.open("")
 	c.enter("have Greet say hi")
-	retrieved, subagent, done := next[loop.Retrieved](c, `"symbol"`), next[loop.Subagent](c, "ended"), next[loop.Done](c, `"added":1`, "not_run")
+	retrieved, subagent, done := next[event.Retrieved](c, `"symbol"`), next[event.Subagent](c, "ended"), next[event.Done](c, `"added":1`, "not_run")
 	c.idle()
 	c.command("/undo", "greet.go")
 	c.close()
@@ -50,10 +50,10 @@ func TestAResumedSessionLooksAsItDid(t *testing.T) {
 	c = w.open(done.Session)
 	subagent.Journal, subagent.Activity, subagent.MaxTurns = "", "", 0
 	live := shown([]any{retrieved.Places, subagent, done})
-	if again := shown([]any{next[loop.Retrieved](c).Places, next[loop.Subagent](c, "ended"), next[loop.Done](c)}); again != live {
+	if again := shown([]any{next[event.Retrieved](c).Places, next[event.Subagent](c, "ended"), next[event.Done](c)}); again != live {
 		t.Errorf("live:\n%s\nreplayed:\n%s", live, again)
 	}
-	next[loop.Notice](c, "undid", "greet.go")
+	next[event.Notice](c, "undid", "greet.go")
 }
 
 func TestLeavingAnOldSessionAsksTheModelNothing(t *testing.T) {
@@ -63,8 +63,8 @@ func TestLeavingAnOldSessionAsksTheModelNothing(t *testing.T) {
 	c.close()
 
 	opened := make(chan struct{})
-	learner := chat.Open(chat.Options{Dir: w.root, Session: id, Emit: func(event loop.Event) {
-		if _, done := event.(loop.Done); done {
+	learner := chat.Open(chat.Options{Dir: w.root, Session: id, Emit: func(ev event.Event) {
+		if _, done := ev.(event.Done); done {
 			close(opened)
 		}
 	}, Launcher: func(dir, journal string, notify func(string)) (app.Setup, error) {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/internal/app"
 )
 
@@ -19,7 +19,7 @@ func (c *Chat) modeChoices(context.Context) (choices []Choice) {
 func (c *Chat) permissions(ctx context.Context, given string) error {
 	choices, state := c.modeChoices(ctx), c.State()
 	name, err := c.pick(ctx, given, "What needs your approval?", choices)
-	if err == nil && name == string(loop.Bypass) && state.Mode != loop.Bypass {
+	if err == nil && name == string(approve.Bypass) && state.Mode != approve.Bypass {
 		title := "The model will edit files and run commands in the sandbox without asking."
 		if state.Sandbox == "none" {
 			title = "The model will edit files and run commands without asking, and there is NO sandbox."
@@ -29,6 +29,6 @@ func (c *Chat) permissions(ctx context.Context, given string) error {
 	if err != nil {
 		return err
 	}
-	c.update(func() { c.setMode(loop.Mode(name)) })
+	c.update(func() { c.setMode(approve.Mode(name)) })
 	return c.tell("Mode %s. %s.", name, choices[slices.IndexFunc(choices, func(choice Choice) bool { return choice.Value == name })].Detail)
 }

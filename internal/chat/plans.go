@@ -8,7 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app"
 )
@@ -36,7 +37,7 @@ func (c *Chat) draftPlan(ctx context.Context, task string) error {
 		}
 		task = c.redactor().Replace(task)
 	}
-	return c.work(ctx, conversation, func() (loop.Done, error) { return conversation.DraftPlan(ctx, task) })
+	return c.work(ctx, conversation, func() (event.Done, error) { return conversation.DraftPlan(ctx, task) })
 }
 
 func (c *Chat) runPlan(ctx context.Context, id string) error {
@@ -52,13 +53,13 @@ func (c *Chat) runPlan(ctx context.Context, id string) error {
 	case !open && id == "" && choices != nil:
 		id, err = c.choose(ctx, "Run which plan?", choices...)
 	}
-	if err == nil && conversation.Mode() == loop.Plan {
+	if err == nil && conversation.Mode() == approve.Plan {
 		err = errors.New("the permission mode is plan, which only reads: /permissions chooses another")
 	}
 	if err != nil {
 		return err
 	}
-	return c.work(ctx, conversation, func() (loop.Done, error) {
+	return c.work(ctx, conversation, func() (event.Done, error) {
 		if open || id == "" {
 			return conversation.RunOpenPlan(ctx)
 		}

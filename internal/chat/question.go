@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/tools"
@@ -122,8 +122,8 @@ func (c *Chat) line(ctx context.Context, form Form, title string) (string, error
 // approver keeps Approve out of the chat's own methods.
 type approver struct{ *Chat }
 
-// Approve implements [loop.Approver]. Whatever is not a yes is a no.
-func (c approver) Approve(ctx context.Context, request loop.Approval) (loop.Decision, error) {
+// Approve implements [approve.Approver]. Whatever is not a yes is a no.
+func (c approver) Approve(ctx context.Context, request approve.Request) (approve.Decision, error) {
 	once, always := app.ApprovalChoices(request)
 	choices := []Choice{{Value: Once, Label: once}}
 	if always != "" {
@@ -135,21 +135,21 @@ func (c approver) Approve(ctx context.Context, request loop.Approval) (loop.Deci
 	})
 	switch {
 	case errors.Is(err, errDismissed):
-		return loop.Decision{}, nil
+		return approve.Decision{}, nil
 	case err != nil:
-		return loop.Decision{}, err
+		return approve.Decision{}, err
 	case answer.Value == "" || answer.Value == No:
-		return loop.Decision{Reason: c.redactor().Replace(strings.TrimSpace(answer.Text))}, nil
+		return approve.Decision{Reason: c.redactor().Replace(strings.TrimSpace(answer.Text))}, nil
 	}
 	c.update(func() {
-		if answer.Value == Always && request.Effect == tools.Changes && c.state.Mode == loop.Default {
-			c.setMode(loop.AcceptEdits)
+		if answer.Value == Always && request.Effect == tools.Changes && c.state.Mode == approve.Default {
+			c.setMode(approve.AcceptEdits)
 		}
 	})
-	return loop.Decision{Allowed: true, Always: answer.Value == Always}, nil
+	return approve.Decision{Allowed: true, Always: answer.Value == Always}, nil
 }
 
-func approvalTitle(request loop.Approval) string {
+func approvalTitle(request approve.Request) string {
 	title := "Allow " + request.Subject + "?"
 	switch {
 	case request.Unsandboxed:

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
@@ -83,7 +84,7 @@ func (c *Chat) goOn(ctx context.Context, _ string) error {
 	if follows && len(history.Waiting()) == 0 {
 		return c.tell("There is nothing to go on with.")
 	}
-	return c.work(ctx, conversation, func() (loop.Done, error) {
+	return c.work(ctx, conversation, func() (event.Done, error) {
 		if follows {
 			c.update(c.noteFollowUps)
 		}

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
@@ -78,7 +78,7 @@ func TestAKeyIsNeverShownOrKept(t *testing.T) {
 	c.shell(`!cat "$LODE_HOME/credentials.json"; printf ` + key[:9] + `; sleep 0.05; echo ` + key[9:])
 	c.command("/model "+key, `"failed":true`)
 	c.enter("is " + key + " right?")
-	next[loop.Done](c)
+	next[event.Done](c)
 	c.idle()
 	c.command("/logout test", "forgotten")
 	request := w.model.Requests()[0]

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/session"
 )
 
@@ -72,16 +72,16 @@ func (c *Chat) findPlan() {
 // CycleMode goes to the next permission mode. Bypass is among them only if the chat began in it.
 func (c *Chat) CycleMode() {
 	c.update(func() {
-		modes := []loop.Mode{loop.Default, loop.AcceptEdits, loop.Plan}
+		modes := []approve.Mode{approve.Default, approve.AcceptEdits, approve.Plan}
 		if c.mayBypass {
-			modes = append(modes, loop.Bypass)
+			modes = append(modes, approve.Bypass)
 		}
 		c.setMode(modes[(slices.Index(modes, c.state.Mode)+1)%len(modes)])
 	})
 }
 
 // setMode needs the lock.
-func (c *Chat) setMode(mode loop.Mode) {
+func (c *Chat) setMode(mode approve.Mode) {
 	if c.state.Mode, c.modeChosen = mode, true; c.conversation != nil {
 		c.conversation.SetMode(mode)
 	}

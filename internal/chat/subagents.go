@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/text/amount"
@@ -60,7 +60,7 @@ func (c *Chat) showSubagent(id string, s session.SubagentOverview) error {
 
 func (c *Chat) stopSubagent(ctx context.Context, conversation *app.Conversation, id string) error {
 	var choices []Choice
-	for _, s := range slices.DeleteFunc(conversation.Subagents(), func(s loop.Subagent) bool { return s.State == loop.SubagentEnded }) {
+	for _, s := range slices.DeleteFunc(conversation.Subagents(), func(s event.Subagent) bool { return s.State == event.SubagentEnded }) {
 		choices = append(choices, Choice{Value: s.ID, Label: s.Task, Detail: s.Kind + " " + s.ID})
 	}
 	if choices == nil {

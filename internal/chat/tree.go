@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/ui/console"
@@ -59,7 +59,7 @@ func places(tree session.Tree) (choices []Choice) {
 				continue
 			}
 			facts := []string{ago(turn.Time)}
-			if turn.Status != "" && turn.Status != string(loop.Completed) {
+			if turn.Status != "" && turn.Status != string(event.Completed) {
 				facts = append(facts, spaced(turn.Status))
 			}
 			if !turn.Held {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
@@ -25,41 +26,41 @@ func (t *turn) close() {
 }
 
 // relay passes on an event of the agent's.
-func (c *Chat) relay(event loop.Event) {
-	if streams(event) {
-		c.out.put(event)
+func (c *Chat) relay(ev event.Event) {
+	if streams(ev) {
+		c.out.put(ev)
 		return
 	}
 	c.update(func() {
-		switch e := event.(type) {
-		case loop.Notice:
+		switch e := ev.(type) {
+		case event.Notice:
 			if c.remarks.holding {
 				c.addRemark(e.Text)
 				return
 			}
-			event = loop.Notice{Text: inChat(e.Text)}
-		case loop.Held: // the state tells of it
+			ev = event.Notice{Text: inChat(e.Text)}
+		case event.Held: // the state tells of it
 			return
-		case loop.Started:
+		case event.Started:
 			c.announceFollowUp()
-		case loop.Done:
+		case event.Done:
 			e.Reason = inChat(e.Reason)
-			event = e
+			ev = e
 			c.noteFollowUps()
 		case plan.Progress:
 			c.state.Plan = e.Plan
 		}
-		c.out.put(event)
+		c.out.put(ev)
 		c.takeMeasure()
 	})
 }
 
 // streams reports whether event is a piece of a reply, which changes no state.
-func streams(event loop.Event) bool {
-	switch e := event.(type) {
-	case loop.Text, loop.Reasoning:
+func streams(ev event.Event) bool {
+	switch e := ev.(type) {
+	case event.Text, event.Reasoning:
 		return true
-	case loop.Nested:
+	case event.Nested:
 		return streams(e.Event)
 	}
 	return false
@@ -85,12 +86,12 @@ func (c *Chat) announceFollowUp() {
 		text = task.Text
 	}
 	if text != "" {
-		c.out.put(loop.Said{Text: text})
+		c.out.put(event.Said{Text: text})
 	}
 }
 
 // work runs the agent. Messages that it did not come to go next if all went well, and else back to the user.
-func (c *Chat) work(ctx context.Context, conversation *app.Conversation, run func() (loop.Done, error)) error {
+func (c *Chat) work(ctx context.Context, conversation *app.Conversation, run func() (event.Done, error)) error {
 	c.update(func() {
 		c.turn = &turn{closed: ctx.Err() != nil}
 		if c.main.now.input.step {
@@ -136,7 +137,7 @@ func (c *Chat) steerEarlyMessages() {
 }
 
 // advise says what takes the work further.
-func (c *Chat) advise(conversation *app.Conversation, done loop.Done) {
+func (c *Chat) advise(conversation *app.Conversation, done event.Done) {
 	history := conversation.Journal().History()
 	if p, open, _ := conversation.OpenPlan(); open {
 		c.out.put(Output{Text: app.PlanAdvice(p)})
@@ -145,11 +146,11 @@ func (c *Chat) advise(conversation *app.Conversation, done loop.Done) {
 		return
 	}
 	switch done.Status {
-	case loop.MaxTurns, loop.MaxIterations, loop.MaxTokens, loop.MaxCost, loop.Failed:
+	case event.MaxTurns, event.MaxIterations, event.MaxTokens, event.MaxCost, event.Failed:
 		c.out.put(Output{Text: "/continue goes on with the task."})
-	case loop.RateLimited, loop.UnknownModel, loop.BadReplies, loop.CostUnknown:
+	case event.RateLimited, event.UnknownModel, event.BadReplies, event.CostUnknown:
 		c.out.put(Output{Text: "/model chooses another model, and /continue goes on with the task."})
-	case loop.WindowFull:
+	case event.WindowFull:
 		c.out.put(Output{Text: "/model chooses a model with a larger window, and /new starts afresh."})
 	}
 }
@@ -170,9 +171,9 @@ func (c *Chat) message(input Input, task loop.Task) *job {
 		} else if !planning {
 			task.Brief = strings.TrimSpace(task.Brief + "\n\n" + briefOf(c.ran, conversation.Model().Window))
 		}
-		c.out.put(loop.Said{Text: task.Text, Images: task.Images})
+		c.out.put(event.Said{Text: task.Text, Images: task.Images})
 		before := conversation.Journal().History().Last(session.Task).ID
-		err = c.work(ctx, conversation, func() (loop.Done, error) { return conversation.Say(ctx, task) })
+		err = c.work(ctx, conversation, func() (event.Done, error) { return conversation.Say(ctx, task) })
 		switch began := conversation.Journal().History().Last(session.Task).ID != before; {
 		case !began && (!planning || err != nil): // a plan keeps the words that it was given
 			c.abandon(ctx, input)

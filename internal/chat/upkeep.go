@@ -3,21 +3,22 @@ package chat
 import (
 	"fmt"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/text/amount"
 )
 
 // Remarks are what every client says of a notice, or of the upkeep of memory and the window. Other events have none.
-func Remarks(event loop.Event) (texts []string) {
-	switch e := event.(type) {
-	case loop.Notice:
+func Remarks(ev event.Event) (texts []string) {
+	switch e := ev.(type) {
+	case event.Notice:
 		return []string{e.Text}
-	case loop.Recalled:
+	case memory.Recalled:
 		for _, fact := range e.Facts {
 			texts = append(texts, fmt.Sprintf("recalled %s: %s", fact.ID, fact.Text))
 		}
-	case loop.Remembered:
+	case memory.Remembered:
 		for _, fact := range e.Facts {
 			texts = append(texts, fmt.Sprintf("remembered %s: %s", fact.ID, fact.Text))
 		}
@@ -27,11 +28,11 @@ func Remarks(event loop.Event) (texts []string) {
 		if e.Error != "" {
 			texts = append(texts, "nothing was remembered: "+e.Error)
 		}
-	case loop.Snipped:
+	case event.Snipped:
 		return freed("shortened old results", e.Room)
-	case loop.Compacted:
+	case event.Compacted:
 		return freed("summarised the conversation", e.Room)
-	case loop.Summary:
+	case event.Summary:
 		switch {
 		case e.Stage == session.SummaryRejected:
 			return []string{"a summary is not used: " + e.Reason}

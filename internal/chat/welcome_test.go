@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/testenv"
@@ -33,8 +33,8 @@ func TestSettingUpAnAddressKeepsTheFirstMessage(t *testing.T) {
 	c.answer("Which model", chat.Answer{})
 	c.answer("Which model of this server?", chat.Answer{Text: "tiny"})
 	c.pick("Yes")
-	next[loop.Said](c, "my first message")
-	next[loop.Done](c, "Hello.")
+	next[event.Said](c, "my first message")
+	next[event.Done](c, "Hello.")
 	want := fmt.Sprintf("model = \"local:tiny\"\n%s\n[profiles.local]\nbase_url = %q\n", mine, w.model.URL)
 	if got := w.read(w.home + "/config.toml"); got != want || w.model.Requests()[0].Authorization != "Bearer "+key {
 		t.Errorf("settings:\n%s", got)

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/disk"
@@ -64,8 +64,8 @@ type state struct {
 	Litter []string `json:"litter,omitempty"` // the tracked files that only tests changed
 
 	// Test is the verdict on Tree, which is empty until the task is completed.
-	Test loop.TestResult `json:"test"`
-	Tree string          `json:"tree,omitempty"`
+	Test event.TestResult `json:"test"`
+	Tree string           `json:"tree,omitempty"`
 
 	Commits []string `json:"commits,omitempty"` // each that may have been pushed
 	// Committed is the branch and the tree of the last of them.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/github"
 )
 
@@ -47,7 +47,7 @@ func (f *Fix) checked(ctx context.Context) (github.Snapshot, error) {
 		err = errors.New("nothing was changed")
 	case now.Tree != f.state.Tree:
 		err = errors.New("the files are not as they were tested")
-	case status == loop.TestFailed || status == loop.TestTimedOut:
+	case status == event.TestFailed || status == event.TestTimedOut:
 		err = errors.New("the tests do not pass")
 	}
 	return now, err
@@ -60,7 +60,7 @@ func (f *Fix) Propose(ctx context.Context) (Proposal, error) {
 	if err != nil {
 		return Proposal{}, err
 	}
-	if test := f.state.Test; test.Status != loop.TestPassed {
+	if test := f.state.Test; test.Status != event.TestPassed {
 		return Proposal{}, fmt.Errorf("no tests ran (%s), and a pull request needs a check that passes: --test-command names one", test.Reason)
 	}
 	author := github.Author(ctx, f.checkout, f.route.User)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
@@ -46,7 +47,7 @@ func (f *Fix) snapshot(ctx context.Context) (github.Snapshot, error) {
 
 // Ready reports whether an earlier run left a change that has passed these tests just as it is now.
 func (f *Fix) Ready(ctx context.Context, tests loop.Tests) (bool, error) {
-	if f.state.Tree == "" || f.state.Test.Status != loop.TestPassed || tests.Command != "" && tests.Command != f.state.Test.Command {
+	if f.state.Tree == "" || f.state.Test.Status != event.TestPassed || tests.Command != "" && tests.Command != f.state.Test.Command {
 		return false, nil
 	}
 	now, err := f.snapshot(ctx)
@@ -55,7 +56,7 @@ func (f *Fix) Ready(ctx context.Context, tests loop.Tests) (bool, error) {
 
 // Work has the conversation, which is in the clone, begin the fix or go on with it.
 // A fix that was completed before, and may have been edited since, is only tested.
-func (f *Fix) Work(ctx context.Context, c *app.Conversation) (done loop.Done, err error) {
+func (f *Fix) Work(ctx context.Context, c *app.Conversation) (done event.Done, err error) {
 	history := c.Journal().History()
 	before, err := f.snapshot(ctx)
 	if err != nil {
@@ -70,7 +71,7 @@ func (f *Fix) Work(ctx context.Context, c *app.Conversation) (done loop.Done, er
 	case loop.Unfinished(history):
 		done = c.GoOn(ctx, nil)
 	case begun && len(before.Files) > 0:
-		done = loop.Done{Status: loop.Completed, Session: f.state.Session}
+		done = event.Done{Status: event.Completed, Session: f.state.Session}
 		if reply := history.Last(session.Reply).Reply; reply != nil {
 			done.Answer = reply.Text
 		}
@@ -79,7 +80,7 @@ func (f *Fix) Work(ctx context.Context, c *app.Conversation) (done loop.Done, er
 		done = c.Send(ctx, loop.Task{Terms: session.Terms{Brief: brief, Strangers: true, Query: f.Issue.Query()}})
 	}
 	f.noteMade(c.Journal().History())
-	if done.Status == loop.Completed && len(before.Files) > 0 && (done.Test == nil || done.Test.Status == loop.TestNotRun && done.Test.Command == "") {
+	if done.Status == event.Completed && len(before.Files) > 0 && (done.Test == nil || done.Test.Status == event.TestNotRun && done.Test.Command == "") {
 		// The loop tests only what the model has changed.
 		result, err := c.Retest(ctx)
 		if done.Test = &result; err != nil {
@@ -100,7 +101,7 @@ func (f *Fix) noteMade(history session.History) {
 }
 
 // settle records what the tests left behind, and which tree they judged.
-func (f *Fix) settle(ctx context.Context, before github.Snapshot, done loop.Done) error {
+func (f *Fix) settle(ctx context.Context, before github.Snapshot, done event.Done) error {
 	after, err := f.snapshot(ctx)
 	if err != nil {
 		return err
@@ -113,7 +114,7 @@ func (f *Fix) settle(ctx context.Context, before github.Snapshot, done loop.Done
 			return err
 		}
 	}
-	if done.Status == loop.Completed && done.Test != nil {
+	if done.Status == event.Completed && done.Test != nil {
 		f.state.Tree, f.state.Test, f.state.Answer = after.Tree, *done.Test, done.Answer
 	}
 	return f.save()

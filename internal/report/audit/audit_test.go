@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/secret"
 )
 
@@ -31,16 +31,16 @@ func read(t *testing.T, path string) string {
 func TestSecretsAndFileContentStayOut(t *testing.T) {
 	const known, aws = "plainwords", "AKIA" + "ABCDEFGHIJKLMNOP"
 	for name, c := range map[string]struct {
-		call         loop.ToolCall
+		call         event.ToolCall
 		hidden, kept string
 	}{
-		"a known key":        {loop.ToolCall{Subject: "curl -d " + known}, known, "curl -d [redacted]"},
-		"behind an escape":   {loop.ToolCall{Arguments: `{"q": "one\n` + aws + `"}`}, aws, `"q":"one\n[redacted]"`},
-		"by its name":        {loop.ToolCall{Arguments: `{"db": {"password": ["open sesame"], "port": 5432}}`}, "sesame", `"db.port":"5432"`},
-		"as a name":          {loop.ToolCall{Arguments: `{"` + known + `": 1}`}, known, `"[redacted]"`},
-		"across the cut":     {loop.ToolCall{Subject: strings.Repeat(" ", maxSubject-5) + known + " more"}, "plain", "[redacted]… [4106 bytes]"},
-		"a file's content":   {loop.ToolCall{Arguments: `{"path": "a", "content": "private"}`}, "private", `"content":"[7 bytes]"`},
-		"a call that is cut": {loop.ToolCall{Arguments: `{"content": "private`}, "private", `"malformed":"[20 bytes]"`},
+		"a known key":        {event.ToolCall{Subject: "curl -d " + known}, known, "curl -d [redacted]"},
+		"behind an escape":   {event.ToolCall{Arguments: `{"q": "one\n` + aws + `"}`}, aws, `"q":"one\n[redacted]"`},
+		"by its name":        {event.ToolCall{Arguments: `{"db": {"password": ["open sesame"], "port": 5432}}`}, "sesame", `"db.port":"5432"`},
+		"as a name":          {event.ToolCall{Arguments: `{"` + known + `": 1}`}, known, `"[redacted]"`},
+		"across the cut":     {event.ToolCall{Subject: strings.Repeat(" ", maxSubject-5) + known + " more"}, "plain", "[redacted]… [4106 bytes]"},
+		"a file's content":   {event.ToolCall{Arguments: `{"path": "a", "content": "private"}`}, "private", `"content":"[7 bytes]"`},
+		"a call that is cut": {event.ToolCall{Arguments: `{"content": "private`}, "private", `"malformed":"[20 bytes]"`},
 	} {
 		log := open(t, t.TempDir(), known)
 		log.Record("s", "", c.call)
@@ -57,7 +57,7 @@ func TestALineIsBounded(t *testing.T) {
 	}
 	encoded, _ := json.Marshal(arguments)
 	log := open(t, t.TempDir())
-	log.Record("s", "", loop.ToolCall{ID: huge, Name: huge, Subject: huge, Arguments: string(encoded)})
+	log.Record("s", "", event.ToolCall{ID: huge, Name: huge, Subject: huge, Arguments: string(encoded)})
 	if got := read(t, log.path); len(got) > 48<<10 || !json.Valid([]byte(got)) || !strings.Contains(got, "more were left out") {
 		t.Errorf("%d bytes: %.200s", len(got), got)
 	}
@@ -157,6 +157,6 @@ func TestSeveralProcessesLoseNoLine(t *testing.T) {
 func BenchmarkRecord(b *testing.B) {
 	log := Open(b.TempDir(), "/project", secret.NewFinder(), func(text string) { b.Fatal(text) })
 	for b.Loop() {
-		log.Record("s", "", loop.ToolCall{ID: "c1", Name: "read", Subject: "a/b.go", Arguments: `{"path":"a/b.go","start_line":10}`})
+		log.Record("s", "", event.ToolCall{ID: "c1", Name: "read", Subject: "a/b.go", Arguments: `{"path":"a/b.go","start_line":10}`})
 	}
 }

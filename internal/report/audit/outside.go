@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/tools"
 )
 
@@ -17,7 +17,7 @@ func (l *Log) Serve(tool, arguments string, run func(begin func(tools.Action)) t
 	var once sync.Once
 	begin := func(action tools.Action) {
 		once.Do(func() {
-			entry := entryFor(loop.ToolCall{ID: id, Name: tool, Arguments: arguments, Effect: action.Effect, Subject: action.Subject})
+			entry := entryFor(event.ToolCall{ID: id, Name: tool, Arguments: arguments, Effect: action.Effect, Subject: action.Subject})
 			entry.By = "mcp"
 			l.Write(entry)
 		})

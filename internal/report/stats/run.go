@@ -3,7 +3,7 @@ package stats
 import (
 	"cmp"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/session"
 )
 
@@ -55,7 +55,7 @@ func (r *Run) enter(e session.Entry) {
 	case session.Action, session.Result:
 		r.Status = Unfinished
 	case session.Test:
-		if e.Status != string(loop.TestNotRun) {
+		if e.Status != string(event.TestNotRun) {
 			r.Iterations++
 		}
 	case session.Done:

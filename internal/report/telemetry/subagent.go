@@ -1,9 +1,9 @@
 package telemetry
 
-import "github.com/lode/lode/agent/loop"
+import "github.com/lode/lode/agent/event"
 
 // subagent gives one that is new a tracer, whose run hangs under the call that started it.
-func (t *tracer) subagent(e loop.Subagent) {
+func (t *tracer) subagent(e event.Subagent) {
 	if t.subagents[e.ID] != nil {
 		return
 	}
@@ -14,7 +14,7 @@ func (t *tracer) subagent(e loop.Subagent) {
 	t.subagents[e.ID] = child
 }
 
-func (t *tracer) nested(e loop.Nested) {
+func (t *tracer) nested(e event.Nested) {
 	if child := t.subagents[e.Subagent]; child != nil {
 		child.record(e.Event)
 	}

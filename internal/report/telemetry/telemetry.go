@@ -10,17 +10,17 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 )
 
 // Trace returns a function that hands the events of a conversation on to emit, and
 // gives each task a trace if the environment names a collector. A trace is sent
 // before its Done is handed on, so that a notice of failure can come first. Call
 // stop afterwards, in case a task never ended.
-func Trace(ctx context.Context, emit func(loop.Event)) (traced func(loop.Event), stop func()) {
+func Trace(ctx context.Context, emit func(event.Event)) (traced func(event.Event), stop func()) {
 	s, err := readSettings()
 	if err != nil {
-		emit(loop.Notice{Text: "no trace is sent: " + err.Error()})
+		emit(event.Notice{Text: "no trace is sent: " + err.Error()})
 	}
 	if err != nil || s == nil {
 		return emit, func() {}
@@ -32,24 +32,24 @@ func Trace(ctx context.Context, emit func(loop.Event)) (traced func(loop.Event),
 			return
 		}
 		if err := t.exporter.close(ctx); err != nil {
-			emit(loop.Notice{Text: fmt.Sprintf("the trace did not reach %s in full: %v", s.endpoint.Host, err)})
+			emit(event.Notice{Text: fmt.Sprintf("the trace did not reach %s in full: %v", s.endpoint.Host, err)})
 		}
 		t = nil
 	}
-	traced = func(event loop.Event) {
+	traced = func(ev event.Event) {
 		mu.Lock()
 		defer mu.Unlock()
-		if _, starts := event.(loop.Started); starts {
+		if _, starts := ev.(event.Started); starts {
 			send()
 			t = newTracer(startExporter(s), newID(16), "lode")
 		}
 		if t != nil {
-			t.record(event)
+			t.record(ev)
 		}
-		if _, done := event.(loop.Done); done {
+		if _, done := ev.(event.Done); done {
 			send()
 		}
-		emit(event)
+		emit(ev)
 	}
 	return traced, func() {
 		mu.Lock()

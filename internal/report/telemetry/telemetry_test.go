@@ -6,7 +6,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/report/telemetry"
 )
 
@@ -30,13 +30,13 @@ func TestEachTaskHasItsOwnTrace(t *testing.T) {
 	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", collector.URL)
 	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "http/json")
 
-	emit, stop := telemetry.Trace(t.Context(), func(loop.Event) {})
-	for _, event := range []loop.Event{
-		loop.Started{}, loop.ToolCall{ID: "1"}, loop.Done{Status: loop.AwaitingApproval},
-		loop.Notice{},
-		loop.Started{}, loop.ToolCall{ID: "1"}, loop.ToolResult{ID: "1"}, loop.Done{Status: loop.Completed},
+	emit, stop := telemetry.Trace(t.Context(), func(event.Event) {})
+	for _, ev := range []event.Event{
+		event.Started{}, event.ToolCall{ID: "1"}, event.Done{Status: event.AwaitingApproval},
+		event.Notice{},
+		event.Started{}, event.ToolCall{ID: "1"}, event.ToolResult{ID: "1"}, event.Done{Status: event.Completed},
 	} {
-		emit(event)
+		emit(ev)
 	}
 	stop()
 	close(traces)

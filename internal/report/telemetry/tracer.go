@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/tools"
 )
@@ -29,46 +29,46 @@ func newTracer(exporter *exporter, trace id, name string) *tracer {
 	return &tracer{exporter: exporter, trace: trace, name: name, calls: map[string]*span{}, subagents: map[string]*tracer{}}
 }
 
-func (t *tracer) record(event loop.Event) {
-	switch e := event.(type) {
-	case loop.Started:
+func (t *tracer) record(ev event.Event) {
+	switch e := ev.(type) {
+	case event.Started:
 		t.session, t.model = e.Session, e.Model
 		t.run = t.begin("invoke_agent", t.name, "chain")
 		t.run.set(append(modelAttributes(e.Model), attribute("gen_ai.agent.name", t.name), attribute("lode.window", e.Window))...)
-	case loop.Retrieving:
+	case event.Retrieving:
 		t.beginStep("retrieval", "code", "retriever").set(attribute("gen_ai.data_source.id", "code"), attribute("lode.step", string(e.Step)))
 		t.content(t.step, "gen_ai.retrieval.query.text", clip(e.Query))
-	case loop.Retrieved:
+	case event.Retrieved:
 		t.endStep(func(s *span) {
 			s.set(attribute("lode.retrieval.places", len(e.Places)), attribute("lode.retrieval.tokens", e.Tokens))
 			t.content(s, "lode.retrieval.spans", toJSON(e.Places))
 		})
-	case loop.Requesting:
+	case event.Requesting:
 		t.requesting(e)
-	case loop.Replied:
+	case event.Replied:
 		t.endStep(func(s *span) { t.replied(s, e) })
-	case loop.ToolCall:
+	case event.ToolCall:
 		s := t.begin("execute_tool", e.Name, "tool")
 		s.set(attribute("gen_ai.tool.name", e.Name), attribute("gen_ai.tool.call.id", e.ID), attribute("gen_ai.tool.type", "function"))
 		t.content(s, "gen_ai.tool.call.arguments", clip(e.Arguments))
 		t.calls[e.ID] = s
-	case loop.ToolResult:
+	case event.ToolResult:
 		t.toolResult(e)
-	case loop.Testing:
+	case event.Testing:
 		t.beginStep("execute_tool", "tests", "tool").set(attribute("gen_ai.tool.name", "tests"), attribute("lode.iteration", e.Iteration))
 		t.content(t.step, "gen_ai.tool.call.arguments", toJSON(object{"command": e.Command}))
-	case loop.TestResult:
+	case event.TestResult:
 		t.endStep(func(s *span) {
-			s.conclude(string(e.Status), e.Status != loop.TestFailed && e.Status != loop.TestTimedOut)
+			s.conclude(string(e.Status), e.Status != event.TestFailed && e.Status != event.TestTimedOut)
 			t.content(s, "gen_ai.tool.call.result", clip(e.Failures))
 		})
-	case loop.Summary:
+	case event.Summary:
 		t.summary(e)
-	case loop.Subagent:
+	case event.Subagent:
 		t.subagent(e)
-	case loop.Nested:
+	case event.Nested:
 		t.nested(e)
-	case loop.Done:
+	case event.Done:
 		t.done(e)
 	}
 }
@@ -112,7 +112,7 @@ func (s *span) conclude(status string, ok bool) {
 	}
 }
 
-func (t *tracer) requesting(e loop.Requesting) {
+func (t *tracer) requesting(e event.Requesting) {
 	s := t.beginStep("chat", "", "llm")
 	s.kind = kindClient
 	s.set(attribute("lode.turn", e.Turn), attribute("lode.step", string(e.Step)))
@@ -124,7 +124,7 @@ func (t *tracer) requesting(e loop.Requesting) {
 	}
 }
 
-func (t *tracer) replied(s *span, e loop.Replied) {
+func (t *tracer) replied(s *span, e event.Replied) {
 	t.model = cmp.Or(e.Model, t.model)
 	_, name := splitModel(t.model)
 	s.name += name
@@ -140,7 +140,7 @@ func (t *tracer) replied(s *span, e loop.Replied) {
 
 // summary gives the request for a summary a span. It has no length, as the
 // request is made in the background and reported afterwards.
-func (t *tracer) summary(e loop.Summary) {
+func (t *tracer) summary(e event.Summary) {
 	if e.Usage == (llm.Usage{}) {
 		return
 	}
@@ -154,7 +154,7 @@ func (t *tracer) summary(e loop.Summary) {
 	t.end(s)
 }
 
-func (t *tracer) toolResult(e loop.ToolResult) {
+func (t *tracer) toolResult(e event.ToolResult) {
 	if s := t.calls[e.ID]; s != nil {
 		delete(t.calls, e.ID)
 		s.conclude(string(e.Status), e.Status == tools.OK)
@@ -163,13 +163,13 @@ func (t *tracer) toolResult(e loop.ToolResult) {
 	}
 }
 
-func (t *tracer) done(e loop.Done) {
+func (t *tracer) done(e event.Done) {
 	t.endStep(func(s *span) { s.failure = string(e.Status) })
 	for _, call := range t.calls { // its approval is deferred
 		call.conclude(string(e.Status), true)
 		t.end(call)
 	}
-	t.run.conclude(string(e.Status), e.Status.Finished() || e.Status == loop.AwaitingApproval)
+	t.run.conclude(string(e.Status), e.Status.Finished() || e.Status == event.AwaitingApproval)
 	t.run.set(usageAttributes("lode.usage.", e.Usage)...) // under gen_ai, a backend that adds up spans would count them twice
 	t.run.set(attribute("lode.turns", e.Turns), attribute("lode.retries", e.Retries), attribute("lode.fallbacks", e.Fallbacks))
 	t.content(t.run, "gen_ai.output.messages", conventional(llm.Message{Role: llm.Assistant, Text: e.Answer}))

@@ -7,13 +7,13 @@ import (
 	"net/http/httptest"
 	"testing"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/report/telemetry"
 )
 
 // parents traces the events that send emits, and gives the name of the span above each span.
-func parents(t *testing.T, send func(emit func(loop.Event))) map[string]string {
+func parents(t *testing.T, send func(emit func(event.Event))) map[string]string {
 	type span struct{ TraceID, SpanID, ParentSpanID, Name string }
 	received := make(chan span, 100)
 	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -32,7 +32,7 @@ func parents(t *testing.T, send func(emit func(loop.Event))) map[string]string {
 	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", collector.URL)
 	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "http/json")
 
-	emit, stop := telemetry.Trace(t.Context(), func(loop.Event) {})
+	emit, stop := telemetry.Trace(t.Context(), func(event.Event) {})
 	send(emit)
 	stop()
 	close(received)
@@ -47,15 +47,15 @@ func parents(t *testing.T, send func(emit func(loop.Event))) map[string]string {
 }
 
 func TestASubagentHangsUnderItsCall(t *testing.T) {
-	above := parents(t, func(emit func(loop.Event)) {
-		emit(loop.Started{})
-		emit(loop.ToolCall{ID: "c", Name: "task"})
-		emit(loop.Subagent{ID: "1", CallID: "c", Kind: "explore"})
-		for _, event := range []loop.Event{loop.Started{Model: "p:m"}, loop.Requesting{}, loop.Replied{}, loop.ToolCall{ID: "c", Name: "read"}, loop.ToolResult{ID: "c"}, loop.Done{}} {
-			emit(loop.Nested{Subagent: "1", Event: event})
+	above := parents(t, func(emit func(event.Event)) {
+		emit(event.Started{})
+		emit(event.ToolCall{ID: "c", Name: "task"})
+		emit(event.Subagent{ID: "1", CallID: "c", Kind: "explore"})
+		for _, ev := range []event.Event{event.Started{Model: "p:m"}, event.Requesting{}, event.Replied{}, event.ToolCall{ID: "c", Name: "read"}, event.ToolResult{ID: "c"}, event.Done{}} {
+			emit(event.Nested{Subagent: "1", Event: ev})
 		}
-		emit(loop.ToolResult{ID: "c"})
-		emit(loop.Done{})
+		emit(event.ToolResult{ID: "c"})
+		emit(event.Done{})
 	})
 	if !maps.Equal(above, map[string]string{
 		"invoke_agent lode": "", "execute_tool task": "invoke_agent lode", "invoke_agent explore": "execute_tool task",
@@ -67,10 +67,10 @@ func TestASubagentHangsUnderItsCall(t *testing.T) {
 
 func TestTheRequestForASummaryHasASpan(t *testing.T) {
 	for usage, want := range map[llm.Usage]string{{}: "", {Input: 900, Output: 50}: "invoke_agent lode"} {
-		above := parents(t, func(emit func(loop.Event)) {
-			emit(loop.Started{Model: "p:m"})
-			emit(loop.Summary{Usage: usage})
-			emit(loop.Done{})
+		above := parents(t, func(emit func(event.Event)) {
+			emit(event.Started{Model: "p:m"})
+			emit(event.Summary{Usage: usage})
+			emit(event.Done{})
 		})
 		if above["chat m"] != want {
 			t.Errorf("with %+v: got %q", usage, above)

@@ -35,3 +35,12 @@ func Short(n int) string {
 	}
 	return strings.Replace(fmt.Sprintf("%.1fM", float64(n)/1e6), ".0", "", 1)
 }
+
+// List joins the first twenty items, and counts the rest.
+func List(items []string) string {
+	const most = 20
+	if len(items) <= most {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+}

@@ -40,3 +40,21 @@ func tagName(rest string) string {
 	}
 	return string(name)
 }
+
+// BeforeNotes is text without the notes of lode's that end it.
+func BeforeNotes(text string) string {
+	for strings.HasSuffix(text, "</lode>") {
+		at := strings.LastIndex(text, "\n<lode>")
+		if at < 0 {
+			break
+		}
+		text = text[:at]
+	}
+	return text
+}
+
+// AfterNote is what follows the note of lode's that opens text. It is empty if there is no such note, or nothing else.
+func AfterNote(text string) string {
+	_, rest, _ := strings.Cut(text, "</lode>\n")
+	return rest
+}

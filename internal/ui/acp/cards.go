@@ -7,7 +7,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/internal/ui/markup"
@@ -53,7 +54,7 @@ func (v *view) finish(key cardKey, succeeded bool, changes ...sdk.ToolCallUpdate
 }
 
 // asking is the call that request is about, whole, as a host may show nothing else.
-func (v *view) asking(request loop.Approval) sdk.ToolCallUpdate {
+func (v *view) asking(request approve.Request) sdk.ToolCallUpdate {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	key := cardKey{request.Subagent, "call", request.CallID}
@@ -61,7 +62,7 @@ func (v *view) asking(request loop.Approval) sdk.ToolCallUpdate {
 		key.of = "test"
 	}
 	if v.cards[key] == nil {
-		v.begin(key, v.cardFor(loop.ToolCall{Name: string(request.Effect), Subject: request.Subject, Effect: request.Effect, Diff: request.Diff}))
+		v.begin(key, v.cardFor(event.ToolCall{Name: string(request.Effect), Subject: request.Subject, Effect: request.Effect, Diff: request.Diff}))
 	}
 	c := v.cards[key]
 	call := sdk.ToolCallUpdate{ToolCallId: c.ToolCallId, Title: sdk.PatchSet(c.Title), Kind: sdk.PatchSet(c.Kind), Status: sdk.PatchSet(sdk.ToolCallStatusPending)}

@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/skill"
 	"github.com/lode/lode/internal/app"
@@ -23,7 +24,7 @@ import (
 type command struct {
 	name, about string
 	hint        string // empty if it takes nothing
-	run         func(context.Context, message) (loop.Done, error)
+	run         func(context.Context, message) (event.Done, error)
 }
 
 func (t *thread) commands() []command {
@@ -58,15 +59,15 @@ func (t *thread) offerCommands() {
 }
 
 // respond runs the command that m begins with, or else gives m to the agent.
-func (t *thread) respond(ctx context.Context, m message) (loop.Done, error) {
+func (t *thread) respond(ctx context.Context, m message) (event.Done, error) {
 	name, rest, isCommand := skill.ParseCommand(m.text)
 	for _, c := range t.commands() {
 		switch {
 		case !isCommand || c.name != name:
 		case c.hint == "" && rest != "":
-			return loop.Done{}, invalid("/%s takes no text: send that as a message of its own", name)
+			return event.Done{}, invalid("/%s takes no text: send that as a message of its own", name)
 		case m.images != nil:
-			return loop.Done{}, invalid("/%s takes no pasted image: save it, and name it as @FILE", name)
+			return event.Done{}, invalid("/%s takes no pasted image: save it, and name it as @FILE", name)
 		default:
 			m.text = rest
 			return c.run(ctx, m)
@@ -74,7 +75,7 @@ func (t *thread) respond(ctx context.Context, m message) (loop.Done, error) {
 	}
 	task, err := app.ExpandCommand(t.settings(), m.text)
 	if err != nil {
-		return loop.Done{}, invalid("%v", err)
+		return event.Done{}, invalid("%v", err)
 	}
 	// The context stays out of the user's words, from which lode takes attachments and learns.
 	task.Images, task.Brief = m.images, paragraphs(task.Brief, m.context)
@@ -89,35 +90,35 @@ func (t *thread) settings() *config.Settings { return config.Load(t.conversation
 
 func paragraphs(a, b string) string { return strings.TrimSpace(a + "\n\n" + b) }
 
-func (t *thread) goOn(ctx context.Context, _ message) (loop.Done, error) {
+func (t *thread) goOn(ctx context.Context, _ message) (event.Done, error) {
 	return t.conversation.Continue(ctx)
 }
 
 // report ends a command that gave the agent no task.
-func (t *thread) report(text string) (loop.Done, error) {
+func (t *thread) report(text string) (event.Done, error) {
 	t.view.say(text)
-	return loop.Done{Status: loop.Completed}, nil
+	return event.Done{Status: event.Completed}, nil
 }
 
-func (t *thread) compact(ctx context.Context, m message) (loop.Done, error) {
+func (t *thread) compact(ctx context.Context, m message) (event.Done, error) {
 	result, err := t.conversation.Compact(ctx, m.text)
 	switch {
 	case errors.Is(err, loop.ErrNothingToCompact):
 		return t.report("The conversation is too short to compact.")
 	case err != nil:
-		return loop.Done{}, err
+		return event.Done{}, err
 	}
 	t.view.say(fmt.Sprintf("Compacted from %d to %d tokens.\n\n%s", result.Before, result.After, result.Summary))
-	return loop.Done{Status: loop.Completed, Usage: result.Usage}, nil
+	return event.Done{Status: event.Completed, Usage: result.Usage}, nil
 }
 
-func (t *thread) undo(ctx context.Context, _ message) (loop.Done, error) {
+func (t *thread) undo(ctx context.Context, _ message) (event.Done, error) {
 	outcome, err := t.conversation.Undo(ctx)
 	switch {
 	case errors.Is(err, undo.ErrNoTask):
 		return t.report("There is nothing to undo.")
 	case err != nil:
-		return loop.Done{}, err
+		return event.Done{}, err
 	}
 	var text strings.Builder
 	console.PrintUndo(&text, &text, outcome)

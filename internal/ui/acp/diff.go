@@ -7,7 +7,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 )
 
 // maxWhole bounds the two texts of a file that is sent whole, as some hosts take no message over 10 MiB.
@@ -15,7 +15,7 @@ const maxWhole = 1 << 20
 
 // diffs gives a change as whole files, or where those are too long or were not
 // kept, hunk by hunk. It also returns the first line that changes.
-func diffs(path string, call loop.ToolCall) (content []sdk.ToolCallContent, line int) {
+func diffs(path string, call event.ToolCall) (content []sdk.ToolCallContent, line int) {
 	parts, line := hunks(call.Diff)
 	if size := len(call.Old) + len(call.New); size > 0 && size <= maxWhole {
 		parts = []hunk{{call.Old, call.New}}

@@ -7,7 +7,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"pgregory.net/rapid"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/testkit/proptest"
 	"github.com/lode/lode/internal/ui/markup"
 )
@@ -31,7 +31,7 @@ func TestHunksLeadFromTheOldTextToTheNew(t *testing.T) {
 
 func TestALongFileIsSentAsHunks(t *testing.T) {
 	middle := strings.Repeat("same\n", maxWhole/5)
-	call := loop.ToolCall{Old: "1\n2\nold\n" + middle + "end", New: "1\n2\nnew\n" + middle + "END"}
+	call := event.ToolCall{Old: "1\n2\nold\n" + middle + "end", New: "1\n2\nnew\n" + middle + "END"}
 	call.Diff = udiff.Unified("a/f", "b/f", call.Old, call.New)
 	content, line := diffs("/f", call)
 	if len(content) != 2 || line != 3 || *content[1].Diff.OldText != "same\nsame\nsame\nend" || content[0].Diff.NewText != "1\n2\nnew\nsame\nsame\nsame\n" {

@@ -7,8 +7,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/llm/provider"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/app"
 )
 
@@ -62,7 +62,7 @@ func (t *thread) listModels(ctx context.Context) {
 }
 
 func (t *thread) setMode(name string) error {
-	mode, err := loop.ParseMode(name)
+	mode, err := approve.ParseMode(name)
 	if err != nil {
 		return invalid("%v", err)
 	}

@@ -7,36 +7,36 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/tools"
 )
 
 const allowOnce, allowAlways, reject = "once", "always", "reject"
 
-// Approve implements [loop.Approver]. Whatever is not a yes that was offered is a no.
-func (t *thread) Approve(ctx context.Context, request loop.Approval) (loop.Decision, error) {
+// Approve implements [approve.Approver]. Whatever is not a yes that was offered is a no.
+func (t *thread) Approve(ctx context.Context, request approve.Request) (approve.Decision, error) {
 	call, options := t.view.asking(request), choicesFor(request)
 	response, err := t.server.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{SessionId: t.id, ToolCall: call, Options: options})
 	selected := response.Outcome.Selected
 	switch {
 	case ctx.Err() != nil:
-		return loop.Decision{}, ctx.Err()
+		return approve.Decision{}, ctx.Err()
 	case err != nil && t.server.gone(), err == nil && selected == nil: // this may come ahead of the session/cancel
 		t.cancel()
-		return loop.Decision{}, context.Canceled
+		return approve.Decision{}, context.Canceled
 	case err != nil:
 		t.view.notice(fmt.Sprintf("the editor could not ask for your approval: %v", err))
-		return loop.Decision{ByRule: true, Reason: "it needs approval, and the user could not be asked"}, nil
+		return approve.Decision{ByRule: true, Reason: "it needs approval, and the user could not be asked"}, nil
 	case selected.OptionId == reject || !slices.ContainsFunc(options, func(o sdk.PermissionOption) bool { return o.OptionId == selected.OptionId }):
-		return loop.Decision{}, nil
+		return approve.Decision{}, nil
 	}
 	t.send(sdk.UpdateToolCall(call.ToolCallId, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress)))
 	always := selected.OptionId == allowAlways
-	if always && request.Effect == tools.Changes && t.conversation.Mode() == loop.Default {
-		err = t.setMode(string(loop.AcceptEdits))
+	if always && request.Effect == tools.Changes && t.conversation.Mode() == approve.Default {
+		err = t.setMode(string(approve.AcceptEdits))
 	}
-	return loop.Decision{Allowed: true, Always: always}, err
+	return approve.Decision{Allowed: true, Always: always}, err
 }
 
 func (s *server) gone() bool {
@@ -48,7 +48,7 @@ func (s *server) gone() bool {
 	}
 }
 
-func choicesFor(request loop.Approval) []sdk.PermissionOption {
+func choicesFor(request approve.Request) []sdk.PermissionOption {
 	once, always := app.ApprovalChoices(request)
 	options := []sdk.PermissionOption{{OptionId: allowOnce, Kind: sdk.PermissionOptionKindAllowOnce, Name: once}}
 	if always != "" {

@@ -6,31 +6,31 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/term"
 )
 
-func (t *thread) draftPlan(ctx context.Context, m message) (loop.Done, error) {
+func (t *thread) draftPlan(ctx context.Context, m message) (event.Done, error) {
 	switch _, open, err := t.conversation.OpenPlan(); {
 	case err != nil:
-		return loop.Done{}, err
+		return event.Done{}, err
 	case open:
-		return loop.Done{}, app.ErrHasPlan
+		return event.Done{}, app.ErrHasPlan
 	case m.text == "":
-		return loop.Done{}, invalid("name the task: /plan TASK")
+		return event.Done{}, invalid("name the task: /plan TASK")
 	}
 	return t.conversation.DraftPlan(ctx, paragraphs(m.text, m.context))
 }
 
-func (t *thread) runPlan(ctx context.Context, _ message) (loop.Done, error) {
+func (t *thread) runPlan(ctx context.Context, _ message) (event.Done, error) {
 	return t.conversation.RunOpenPlan(ctx)
 }
 
-func (t *thread) cancelPlan(context.Context, message) (loop.Done, error) {
+func (t *thread) cancelPlan(context.Context, message) (event.Done, error) {
 	if err := t.conversation.CancelOpenPlan(); err != nil {
-		return loop.Done{}, err
+		return event.Done{}, err
 	}
 	t.send(milestones(plan.Report{}))
 	return t.report("The plan is cancelled.")

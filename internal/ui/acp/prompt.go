@@ -6,7 +6,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -16,7 +16,7 @@ func (s *server) Prompt(ctx context.Context, req sdk.PromptRequest) (response sd
 	if err != nil {
 		return response, err
 	}
-	var done loop.Done
+	var done event.Done
 	cancelled := false
 	err = t.alone(ctx, func(ctx context.Context) error {
 		t.view.release()
@@ -45,38 +45,38 @@ func (s *server) Prompt(ctx context.Context, req sdk.PromptRequest) (response sd
 func (*server) Cancel(context.Context, sdk.CancelNotification) error { return nil }
 
 // stopReason is never a refusal, at which a host drops messages that the model still has.
-func stopReason(done loop.Done) (sdk.StopReason, error) {
+func stopReason(done event.Done) (sdk.StopReason, error) {
 	switch done.Status {
-	case loop.Interrupted:
+	case event.Interrupted:
 		return sdk.StopReasonCancelled, nil
-	case loop.MaxTurns, loop.MaxIterations:
+	case event.MaxTurns, event.MaxIterations:
 		return sdk.StopReasonMaxTurnRequests, nil
-	case loop.MaxTokens, loop.MaxCost, loop.WindowFull:
+	case event.MaxTokens, event.MaxCost, event.WindowFull:
 		return sdk.StopReasonMaxTokens, nil
 	}
 	if code := errorCode(done.Status); code != 0 {
-		return "", sdk.NewRequestError(code, term.Clean(done.Reason), map[string]loop.Status{"status": done.Status})
+		return "", sdk.NewRequestError(code, term.Clean(done.Reason), map[string]event.Status{"status": done.Status})
 	}
 	return sdk.StopReasonEndTurn, nil
 }
 
 // errorCode is 0 for a status with which a turn ends in order.
-func errorCode(status loop.Status) int {
+func errorCode(status event.Status) int {
 	switch status {
-	case loop.TaskTooLong, loop.BadAttachment:
+	case event.TaskTooLong, event.BadAttachment:
 		return codeParams
-	case loop.Failed, loop.RateLimited, loop.UnknownModel, loop.CostUnknown:
+	case event.Failed, event.RateLimited, event.UnknownModel, event.CostUnknown:
 		return codeInternal
 	}
 	return 0
 }
 
 // ending is what the user is told of a task, beyond the model's own words.
-func ending(done loop.Done) string {
+func ending(done event.Done) string {
 	switch done.Status {
-	case loop.Completed, loop.Unverified, loop.Interrupted:
+	case event.Completed, event.Unverified, event.Interrupted:
 		return ""
-	case loop.MaxTurns, loop.MaxIterations, loop.MaxTokens, loop.MaxCost:
+	case event.MaxTurns, event.MaxIterations, event.MaxTokens, event.MaxCost:
 		return fmt.Sprintf("Stopped: %s. /continue goes on.", done.Reason)
 	}
 	return fmt.Sprintf("Stopped: %s.", done.Reason)

@@ -7,12 +7,12 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/tools"
 )
 
 // subagent shows one in place of the call that started it, with its latest step and in the end its answer.
-func (v *view) subagent(e loop.Subagent) {
+func (v *view) subagent(e event.Subagent) {
 	key := cardKey{e.ID, "subagent", ""}
 	if call := (cardKey{"", "call", e.CallID}); v.cards[key] == nil && v.cards[call] != nil {
 		v.cards[key] = v.cards[call]
@@ -22,25 +22,25 @@ func (v *view) subagent(e loop.Subagent) {
 		v.begin(key, card{Title: e.Kind + ": " + e.Task, Kind: sdk.ToolKindThink, Status: sdk.ToolCallStatusPending})
 	}
 	switch e.State {
-	case loop.SubagentRunning:
+	case event.SubagentRunning:
 		step := fmt.Sprintf("request %d of %d\n%s", e.Turns, e.MaxTurns, e.Activity)
 		v.change(key, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress), sdk.WithUpdateContent(verbatim(step)))
-	case loop.SubagentEnded:
-		v.finish(key, e.Status == loop.Completed, sdk.WithUpdateContent(verbatim(cmp.Or(e.Reason, v.answers[e.ID]))))
+	case event.SubagentEnded:
+		v.finish(key, e.Status == event.Completed, sdk.WithUpdateContent(verbatim(cmp.Or(e.Reason, v.answers[e.ID]))))
 		delete(v.answers, e.ID)
 	}
 }
 
 // nested leaves out a subagent's words and what it only looks at.
-func (v *view) nested(e loop.Nested) {
+func (v *view) nested(e event.Nested) {
 	switch inner := e.Event.(type) {
-	case loop.ToolCall:
+	case event.ToolCall:
 		if inner.Effect != tools.Looks && inner.Effect != "" {
 			v.work(e.Subagent, inner)
 		}
-	case loop.ToolResult, loop.Testing, loop.TestResult:
+	case event.ToolResult, event.Testing, event.TestResult:
 		v.work(e.Subagent, inner)
-	case loop.Done:
+	case event.Done:
 		v.answers[e.Subagent] = inner.Answer
 	}
 }

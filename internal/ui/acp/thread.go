@@ -6,8 +6,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
@@ -100,15 +100,15 @@ func (t *thread) close(ctx context.Context) {
 }
 
 // emit shows an event, with what only the conversation can add to it.
-func (t *thread) emit(event loop.Event) {
-	switch e := event.(type) {
-	case loop.Requesting:
+func (t *thread) emit(ev event.Event) {
+	switch e := ev.(type) {
+	case event.Requesting:
 		t.showTitle()
 		t.showUsage()
 	case plan.Progress:
 		t.showPlan(e.Plan)
 	}
-	t.view.show(event)
+	t.view.show(ev)
 }
 
 func (t *thread) showTitle() {

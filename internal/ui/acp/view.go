@@ -9,7 +9,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
@@ -47,9 +48,9 @@ func (v *view) locked(work func()) {
 	work()
 }
 
-func (v *view) show(event loop.Event) { v.locked(func() { v.take(event) }) }
-func (v *view) notice(text string)    { v.locked(func() { v.remark(text) }) }
-func (v *view) say(text string)       { v.locked(func() { v.paragraph(text) }) }
+func (v *view) show(ev event.Event) { v.locked(func() { v.take(ev) }) }
+func (v *view) notice(text string)  { v.locked(func() { v.remark(text) }) }
+func (v *view) say(text string)     { v.locked(func() { v.paragraph(text) }) }
 
 func (v *view) release() {
 	v.locked(func() {
@@ -64,7 +65,7 @@ func (v *view) release() {
 func (v *view) replay(h session.History) {
 	v.locked(func() {
 		v.replaying = true
-		for _, past := range loop.Replay(h) {
+		for _, past := range event.Replay(h) {
 			v.take(past.Event)
 		}
 		v.replaying = false
@@ -82,38 +83,38 @@ func (v *view) settle() {
 	})
 }
 
-func (v *view) take(event loop.Event) {
-	switch e := event.(type) {
-	case loop.Said:
+func (v *view) take(ev event.Event) {
+	switch e := ev.(type) {
+	case event.Said:
 		v.quoteUser(e)
-	case loop.Steered:
-		v.quoteUser(loop.Said{Text: e.Text})
-	case loop.Text:
+	case event.Steered:
+		v.quoteUser(event.Said{Text: e.Text})
+	case event.Text:
 		v.speak(e.Text)
-	case loop.Reasoning:
+	case event.Reasoning:
 		v.post(sdk.UpdateAgentThoughtText(clean(e.Text)))
-	case loop.Replied:
+	case event.Replied:
 		v.gap = true
-	case loop.Notice, loop.Remembered:
+	case event.Notice, memory.Remembered:
 		v.remarkOn(e)
-	case loop.Summary:
+	case event.Summary:
 		if !v.replaying {
 			v.remarkOn(e)
 		}
-	case loop.Subagent:
+	case event.Subagent:
 		v.subagent(e)
-	case loop.Nested:
+	case event.Nested:
 		v.nested(e)
 	case plan.Report:
 		v.post(milestones(e))
 		v.paragraph(app.PlanAdvice(e.Plan))
-	case loop.Done:
+	case event.Done:
 		// An error is the prompt's response, and a plan has asked its question.
 		if text := ending(e); text != "" && e.Status != plan.AwaitingAnswers && (v.replaying || errorCode(e.Status) == 0) {
 			v.paragraph(text)
 		}
 	default:
-		v.work("", event)
+		v.work("", ev)
 	}
 }
 
@@ -123,7 +124,7 @@ func (v *view) post(update sdk.SessionUpdate) {
 	v.send(update)
 }
 
-func (v *view) quoteUser(said loop.Said) {
+func (v *view) quoteUser(said event.Said) {
 	v.post(sdk.UpdateUserMessageText(clean(said.Text)))
 	for _, image := range said.Images {
 		v.post(sdk.UpdateUserMessage(sdk.ImageBlock(base64.StdEncoding.EncodeToString(image.Data), image.MediaType)))
@@ -144,8 +145,8 @@ func (v *view) paragraph(text string) {
 	v.gap = true
 }
 
-func (v *view) remarkOn(event loop.Event) {
-	for _, text := range chat.Remarks(event) {
+func (v *view) remarkOn(ev event.Event) {
+	for _, text := range chat.Remarks(ev) {
 		v.remark(text)
 	}
 }

@@ -12,8 +12,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/ui/console"
 	"github.com/lode/lode/tools"
@@ -22,25 +22,25 @@ import (
 const progressEvery = time.Second / 2
 
 // work shows calls, retrievals and test runs, the agent's own or a subagent's.
-func (v *view) work(subagent string, event loop.Event) {
+func (v *view) work(subagent string, ev event.Event) {
 	test := cardKey{subagent, "test", ""}
-	switch e := event.(type) {
-	case loop.Retrieving:
+	switch e := ev.(type) {
+	case event.Retrieving:
 		v.beginRetrieval()
-	case loop.Retrieved:
+	case event.Retrieved:
 		v.retrieved(e)
-	case loop.ToolCall:
+	case event.ToolCall:
 		v.begin(cardKey{subagent, "call", e.ID}, v.cardFor(e))
-	case loop.ToolResult:
+	case event.ToolResult:
 		v.result(cardKey{subagent, "call", e.ID}, e)
-	case loop.Testing:
+	case event.Testing:
 		v.begin(test, card{Title: e.Command, Kind: sdk.ToolKindExecute})
-	case loop.TestResult:
-		v.finish(test, e.Status == loop.TestPassed, sdk.WithUpdateContent(verbatim(strings.TrimSpace(console.Verdict(e)+"\n"+e.Failures))))
+	case event.TestResult:
+		v.finish(test, e.Status == event.TestPassed, sdk.WithUpdateContent(verbatim(strings.TrimSpace(console.Verdict(e)+"\n"+e.Failures))))
 	}
 }
 
-func (v *view) cardFor(call loop.ToolCall) card {
+func (v *view) cardFor(call event.ToolCall) card {
 	subject := cmp.Or(call.Subject, session.Subject(llm.Call{Arguments: call.Arguments}))
 	c := card{Title: strings.TrimSpace(call.Name + " " + subject), Kind: kindOf(call)}
 	if json.Valid([]byte(call.Arguments)) {
@@ -74,7 +74,7 @@ func (v *view) isElsewhere(name string) bool {
 	return err != nil
 }
 
-func kindOf(call loop.ToolCall) sdk.ToolKind {
+func kindOf(call event.ToolCall) sdk.ToolKind {
 	switch {
 	case call.Name == "read" || call.Name == "skill":
 		return sdk.ToolKindRead
@@ -92,13 +92,13 @@ func kindOf(call loop.ToolCall) sdk.ToolKind {
 	return sdk.ToolKindOther
 }
 
-func (v *view) result(key cardKey, e loop.ToolResult) {
+func (v *view) result(key cardKey, e event.ToolResult) {
 	c, text := v.cards[key], e.Outcome()
 	if c == nil {
 		return
 	}
 	switch {
-	case e.Status == tools.Denied && e.Refusal() == "":
+	case e.Refusal.ByUser:
 		text = "You declined this."
 	case e.Name == "task":
 		text = plainReports(text)
@@ -127,7 +127,7 @@ func (v *view) progress(what string, done, total int64) {
 	})
 }
 
-func (v *view) retrieved(e loop.Retrieved) {
+func (v *view) retrieved(e event.Retrieved) {
 	if v.cards[retrievalKey()] == nil {
 		v.beginRetrieval()
 	}

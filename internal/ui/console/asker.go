@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/tools"
@@ -36,17 +36,17 @@ func NewAsker(in *os.File, out io.Writer, shown bool) *Asker {
 	return &Asker{in, out, shown, &hush{}}
 }
 
-// Approve implements [loop.Approver]. Anything but a yes declines, and words
+// Approve implements [approve.Approver]. Anything but a yes declines, and words
 // other than a no go to the model. What was typed before the question is
 // dropped, and a paste is one answer.
-func (a *Asker) Approve(ctx context.Context, request loop.Approval) (loop.Decision, error) {
+func (a *Asker) Approve(ctx context.Context, request approve.Request) (approve.Decision, error) {
 	defer a.hush.end()
 	return a.approve(ctx, request, a.hush.begin(request.Subagent) && a.shown)
 }
 
-func (a *Asker) approve(ctx context.Context, request loop.Approval, shown bool) (loop.Decision, error) {
+func (a *Asker) approve(ctx context.Context, request approve.Request, shown bool) (approve.Decision, error) {
 	if _, err := takePending(ctx, a.in); err != nil {
-		return loop.Decision{}, err
+		return approve.Decision{}, err
 	}
 	style := term.NewStyle(a.out)
 	if !shown {
@@ -68,7 +68,7 @@ func (a *Asker) approve(ctx context.Context, request loop.Approval, shown bool) 
 
 	answer, err := readAnswer(ctx, a.in)
 	if err != nil {
-		return loop.Decision{}, err
+		return approve.Decision{}, err
 	}
 	if answer == "" {
 		fmt.Fprintln(a.out)
@@ -76,17 +76,17 @@ func (a *Asker) approve(ctx context.Context, request loop.Approval, shown bool) 
 	answer = strings.TrimSpace(answer)
 	switch strings.ToLower(answer) {
 	case "y", "yes":
-		return loop.Decision{Allowed: true}, ctx.Err()
+		return approve.Decision{Allowed: true}, ctx.Err()
 	case "a", "always":
 		if request.Repeatable() {
-			return loop.Decision{Allowed: true, Always: true}, ctx.Err()
+			return approve.Decision{Allowed: true, Always: true}, ctx.Err()
 		}
 		fmt.Fprintln(a.out, "This can be allowed only once.")
 		return a.approve(ctx, request, true)
 	case "n", "no":
 		answer = ""
 	}
-	return loop.Decision{Reason: answer}, ctx.Err()
+	return approve.Decision{Reason: answer}, ctx.Err()
 }
 
 // Ask puts one of the model's questions. An empty answer leaves it for later.

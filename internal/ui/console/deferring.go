@@ -3,20 +3,20 @@ package console
 import (
 	"context"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/tools"
 )
 
 // Deferring leaves every approval to a later run.
 type Deferring struct{}
 
-// Approve implements [loop.Approver].
-func (Deferring) Approve(context.Context, loop.Approval) (loop.Decision, error) {
-	return loop.Decision{}, loop.ErrDeferred
+// Approve implements [approve.Approver].
+func (Deferring) Approve(context.Context, approve.Request) (approve.Decision, error) {
+	return approve.Decision{}, approve.ErrDeferred
 }
 
 // Describe names what needs approval, as the subject of a sentence.
-func Describe(request loop.Approval) string {
+func Describe(request approve.Request) string {
 	switch {
 	case request.Unsandboxed:
 		return "running `" + request.Subject + "` OUTSIDE the sandbox"

@@ -3,7 +3,7 @@ package console
 import (
 	"sync"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 )
 
 // hush holds events back while a question is open, as subagents go on working.
@@ -15,20 +15,20 @@ type hush struct {
 }
 
 // Undisturbed is emit, but for the time that a waits for an answer.
-func (a *Asker) Undisturbed(emit func(loop.Event)) func(loop.Event) {
-	return func(event loop.Event) {
+func (a *Asker) Undisturbed(emit func(event.Event)) func(event.Event) {
+	return func(ev event.Event) {
 		h := a.hush
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		show := func() {
-			if n, ok := event.(loop.Nested); ok {
+			if n, ok := ev.(event.Nested); ok {
 				h.last = n.Subagent
-			} else if s, ok := event.(loop.Subagent); ok {
+			} else if s, ok := ev.(event.Subagent); ok {
 				h.last = s.ID
 			} else {
 				h.last = ""
 			}
-			emit(event)
+			emit(ev)
 		}
 		if h.open {
 			h.held = append(h.held, show)

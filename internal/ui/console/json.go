@@ -7,13 +7,14 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/agent/memory"
 )
 
 // JSON returns a function that writes each event as one line, its type first.
-func JSON(out io.Writer) func(loop.Event) {
-	return func(event loop.Event) {
-		fmt.Fprintln(out, escapeControls(string(loop.EventJSON(event))))
+func JSON(out io.Writer) func(event.Event) {
+	return func(ev event.Event) {
+		fmt.Fprintln(out, escapeControls(string(event.JSON(ev))))
 	}
 }
 
@@ -32,20 +33,20 @@ func escapeControls(text string) string {
 
 // DoneLast has what is learned from a task come before the task's Done, which
 // waits for the next event of another kind, or for flush.
-func DoneLast(emit func(loop.Event)) (reordered func(loop.Event), flush func()) {
+func DoneLast(emit func(event.Event)) (reordered func(event.Event), flush func()) {
 	var mu sync.Mutex
-	var done loop.Event
-	reordered = func(event loop.Event) {
+	var done event.Event
+	reordered = func(ev event.Event) {
 		mu.Lock()
 		defer mu.Unlock()
-		if _, learned := event.(loop.Remembered); !learned && done != nil {
+		if _, learned := ev.(memory.Remembered); !learned && done != nil {
 			emit(done)
 			done = nil
 		}
-		if _, ends := event.(loop.Done); ends {
-			done = event
-		} else if event != nil {
-			emit(event)
+		if _, ends := ev.(event.Done); ends {
+			done = ev
+		} else if ev != nil {
+			emit(ev)
 		}
 	}
 	return reordered, func() { reordered(nil) }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/internal/term"
 )
@@ -18,13 +17,13 @@ func FactLine(fact memory.Fact) string {
 	return term.CleanLine(line)
 }
 
-func (p *Printer) recalled(e loop.Recalled) {
+func (p *Printer) recalled(e memory.Recalled) {
 	for _, fact := range e.Facts {
 		p.remark(fmt.Sprintf("recalled %s: %s", fact.ID, fact.Text))
 	}
 }
 
-func (p *Printer) remembered(e loop.Remembered) {
+func (p *Printer) remembered(e memory.Remembered) {
 	for _, fact := range e.Facts {
 		line := fmt.Sprintf("remembered %s for the %s: %s", fact.ID, fact.Scope, fact.Text)
 		if fact.Replaces != nil {

@@ -10,7 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/text/amount"
@@ -26,7 +27,7 @@ type Printer struct {
 	out, progress io.Writer
 	style         term.Style // of progress
 
-	call     loop.ToolCall
+	call     event.ToolCall
 	spoken   bool   // the current reply has printed text
 	held     string // space that is printed only if more text follows
 	thinking bool
@@ -40,49 +41,49 @@ func NewPrinter(out, progress io.Writer) *Printer {
 }
 
 // Print shows one event.
-func (p *Printer) Print(event loop.Event) {
-	switch e := event.(type) {
-	case loop.Started:
+func (p *Printer) Print(ev event.Event) {
+	switch e := ev.(type) {
+	case event.Started:
 		p.replied, p.refused = false, 0
 		p.remark(fmt.Sprintf("%s, window %s", e.Model, amount.Grouped(e.Window)))
-	case loop.Retrieved:
+	case event.Retrieved:
 		p.remark(p.retrieved(e))
-	case loop.Recalled:
+	case memory.Recalled:
 		p.recalled(e)
-	case loop.Remembered:
+	case memory.Remembered:
 		p.remembered(e)
-	case loop.Reasoning:
+	case event.Reasoning:
 		if !p.thinking && !p.spoken {
 			p.remark("thinking")
 		}
 		p.thinking = true
-	case loop.Text:
+	case event.Text:
 		p.speak(e.Text)
-	case loop.Replied:
+	case event.Replied:
 		p.replied = true
 		p.endSpeech()
-	case loop.ToolCall:
+	case event.ToolCall:
 		p.call = e
 		p.step(e.Name, cmp.Or(e.Subject, pathIn(e.Arguments)))
 		fmt.Fprint(p.progress, colourDiff(p.style, e.Diff))
-	case loop.ToolResult:
+	case event.ToolResult:
 		p.result(e)
-	case loop.Testing:
+	case event.Testing:
 		if e.Check {
 			p.step("check", e.Command)
 		} else {
 			p.step("test", e.Command)
 		}
-	case loop.TestResult:
+	case event.TestResult:
 		p.preview(e.Failures, p.style.Dim)
 		fmt.Fprintln(p.progress, "  "+verdict(p.style, e))
-	case loop.Subagent:
+	case event.Subagent:
 		p.subagent(e)
-	case loop.Nested:
+	case event.Nested:
 		p.nested(e)
-	case loop.Steered:
+	case event.Steered:
 		p.step("steered", e.Text)
-	case loop.Snipped, loop.Summary, loop.Compacted:
+	case event.Snipped, event.Summary, event.Compacted:
 		p.upkeep(e)
 	case plan.Progress:
 		p.milestone(e)
@@ -90,10 +91,10 @@ func (p *Printer) Print(event loop.Event) {
 		p.endSpeech()
 		fmt.Fprintln(p.out)
 		PlanStatus(p.out, e)
-	case loop.Notice:
+	case event.Notice:
 		p.endSpeech() // a retry may cut a reply short
 		p.remark(e.Text)
-	case loop.Done:
+	case event.Done:
 		p.endSpeech()
 		p.summary(e)
 	}
@@ -101,19 +102,19 @@ func (p *Printer) Print(event loop.Event) {
 
 // Quiet returns a function that prints only the answer, and to warnings what
 // is said before a task starts, such as that the sandbox is missing.
-func Quiet(out, warnings io.Writer) func(loop.Event) {
+func Quiet(out, warnings io.Writer) func(event.Event) {
 	started := false
-	return func(event loop.Event) {
-		if _, ok := event.(loop.Started); ok {
+	return func(ev event.Event) {
+		if _, ok := ev.(event.Started); ok {
 			started = true
 		}
-		if notice, ok := event.(loop.Notice); ok && !started {
+		if notice, ok := ev.(event.Notice); ok && !started {
 			fmt.Fprintln(warnings, "lode:", clean(notice.Text))
 		}
-		if report, ok := event.(plan.Report); ok {
+		if report, ok := ev.(plan.Report); ok {
 			PlanStatus(warnings, report)
 		}
-		if done, ok := event.(loop.Done); ok && done.Answer != "" {
+		if done, ok := ev.(event.Done); ok && done.Answer != "" {
 			fmt.Fprintln(out, clean(done.Answer))
 		}
 	}
@@ -154,15 +155,15 @@ func pathIn(arguments string) string {
 	return args.Path
 }
 
-func (p *Printer) result(e loop.ToolResult) {
+func (p *Printer) result(e event.ToolResult) {
 	text := e.Outcome()
 	if e.Status == tools.Denied && p.call.Effect == tools.Changes {
 		p.refused++
 	}
 	switch {
 	case e.Name == "task" && strings.HasPrefix(text, "<lode>"): // a report, whose subagent's end has been shown
-	case e.Refusal() != "":
-		p.preview("refused: "+cause(e.Refusal()), p.style.Yellow)
+	case e.Refusal.ByRule():
+		p.preview("refused: "+cause(e.Refusal.Reason), p.style.Yellow)
 	case e.Status == tools.Denied:
 		p.preview("declined", p.style.Yellow)
 	case p.call.Effect == tools.Executes:
@@ -201,7 +202,7 @@ func twoEnds(text string) []string {
 	return lines
 }
 
-func (p *Printer) retrieved(e loop.Retrieved) string {
+func (p *Printer) retrieved(e event.Retrieved) string {
 	switch {
 	case len(e.Places) == 0 && p.replied:
 		return "retrieved no new code"

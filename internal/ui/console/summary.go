@@ -3,18 +3,18 @@ package console
 import (
 	"fmt"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/text/amount"
 )
 
 // summary is part of a task's result. For a question the answer is the whole
 // result, so the cost goes with the progress.
-func (p *Printer) summary(done loop.Done) {
+func (p *Printer) summary(done event.Done) {
 	tokens := tokensUsed(done.Usage, done.Turns, done.Retries, done.Fallbacks)
 	switch {
-	case done.Usage.Input == 0 && len(done.Changes) == 0 && done.Status != loop.Completed: // no reply came, and the error says why
+	case done.Usage.Input == 0 && len(done.Changes) == 0 && done.Status != event.Completed: // no reply came, and the error says why
 		return
 	case done.Test == nil:
 		p.remark("Tokens: " + tokens)
@@ -53,7 +53,7 @@ func (p *Printer) summary(done loop.Done) {
 	row("Tokens:", tokens)
 	row("Cost:", costOf(done.Usage))
 	status := string(done.Status)
-	if done.Status == loop.Unverified {
+	if done.Status == event.Unverified {
 		status = style.Yellow(status + ": " + done.Reason)
 	}
 	row("Status:", fmt.Sprintf("%s (session %s)", status, done.Session))

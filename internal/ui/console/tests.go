@@ -4,15 +4,15 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/term"
 )
 
-func verdict(style term.Style, test loop.TestResult) string {
+func verdict(style term.Style, test event.TestResult) string {
 	switch test.Status {
-	case loop.TestPassed:
+	case event.TestPassed:
 		return style.Green("passed")
-	case loop.TestFailed:
+	case event.TestFailed:
 		if test.Reason != "" {
 			return style.Red("failed: " + test.Reason)
 		}
@@ -20,7 +20,7 @@ func verdict(style term.Style, test loop.TestResult) string {
 			return style.Yellow("failed as before the task" + listed(": ", test.AlreadyFailing))
 		}
 		return style.Red(fmt.Sprintf("failed with exit %d", test.ExitCode)+listed(": ", test.Failed)) + listed("; failing before the task: ", test.AlreadyFailing)
-	case loop.TestTimedOut:
+	case event.TestTimedOut:
 		return style.Red("timed out")
 	}
 	return style.Yellow("not run: " + term.CleanLine(test.Reason))
@@ -40,4 +40,4 @@ func listed(lead string, names []string) string {
 }
 
 // Verdict says how a test run ended, without colour. Any detail follows a colon.
-func Verdict(test loop.TestResult) string { return verdict(term.Style{}, test) }
+func Verdict(test event.TestResult) string { return verdict(term.Style{}, test) }

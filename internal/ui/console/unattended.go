@@ -5,15 +5,15 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/tools"
 )
 
 // Unattended refuses what would ask when there is no terminal to ask on, and keeps count.
 type Unattended struct{ inside, outside, requests, strangers, edited int }
 
-// Approve implements [loop.Approver].
-func (u *Unattended) Approve(ctx context.Context, request loop.Approval) (loop.Decision, error) {
+// Approve implements [approve.Approver].
+func (u *Unattended) Approve(ctx context.Context, request approve.Request) (approve.Decision, error) {
 	switch {
 	case request.Edited:
 		u.edited++
@@ -26,7 +26,7 @@ func (u *Unattended) Approve(ctx context.Context, request loop.Approval) (loop.D
 	case request.Effect == tools.Reaches:
 		u.requests++
 	}
-	return loop.Always{ByRule: true, Reason: "this needs approval, and there is no terminal to ask on. Do without it"}.Approve(ctx, request)
+	return approve.Always{ByRule: true, Reason: "this needs approval, and there is no terminal to ask on. Do without it"}.Approve(ctx, request)
 }
 
 // Report says what was refused, if anything, and how to allow it.

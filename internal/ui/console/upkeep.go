@@ -3,19 +3,19 @@ package console
 import (
 	"fmt"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/text/amount"
 )
 
 // upkeep shows what is done to stay in the window.
-func (p *Printer) upkeep(event loop.Event) {
-	switch e := event.(type) {
-	case loop.Snipped:
+func (p *Printer) upkeep(ev event.Event) {
+	switch e := ev.(type) {
+	case event.Snipped:
 		p.remark(fmt.Sprintf("context: old results and code shortened: %d (%s)", len(e.Entries), freed(e.Room)))
-	case loop.Compacted:
+	case event.Compacted:
 		fmt.Fprintln(p.out, clean(e.Summary))
-	case loop.Summary:
+	case event.Summary:
 		switch {
 		case e.Stage == session.SummaryStarted:
 			p.remark("context: writing a summary")

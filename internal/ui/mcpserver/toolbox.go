@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/project"
@@ -55,8 +55,8 @@ func newToolbox(p *project.Project, settings *config.Settings, lent []string, no
 		options: app.AgentOptions{
 			Settings: settings, Model: provider.Model{KeyVariables: provider.KeyVariables(settings)}, CommandTimeout: timeout,
 			Sandbox: app.Sandbox{Kind: settings.Text("sandbox"), Image: settings.Text("image")},
-			Emit: func(e loop.Event) {
-				if notice, ok := e.(loop.Notice); ok {
+			Emit: func(e event.Event) {
+				if notice, ok := e.(event.Notice); ok {
 					notify(notice.Text)
 				}
 			},

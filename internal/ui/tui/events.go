@@ -8,14 +8,14 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/ui/tui/input"
 )
 
 func (c *client) receive(message tea.Msg) {
 	switch m := message.(type) {
-	case loop.Event:
+	case event.Event:
 		c.feed.Take(m)
 		c.follow(m)
 	default:
@@ -24,8 +24,8 @@ func (c *client) receive(message tea.Msg) {
 }
 
 // follow does what an event means beyond its lines.
-func (c *client) follow(event loop.Event) {
-	switch e := event.(type) {
+func (c *client) follow(ev event.Event) {
+	switch e := ev.(type) {
 	case chat.State:
 		if e.Busy && !c.state.Busy {
 			c.busySince = time.Now()
@@ -33,9 +33,9 @@ func (c *client) follow(event loop.Event) {
 		c.state = e
 	case chat.Began:
 		c.spoken = false
-	case loop.Started:
+	case event.Started:
 		c.spoken, c.commanded = true, false
-	case loop.Requesting:
+	case event.Requesting:
 		c.commanded = false
 	case chat.Entered:
 		c.commanded = true

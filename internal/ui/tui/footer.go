@@ -8,7 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/internal/ui/markup"
@@ -69,9 +69,9 @@ func footerParts(s chat.State, t *markup.Theme, width int) (parts []part) {
 	if s.Thinking != "" {
 		add(1, t.Dim, "thinking "+s.Thinking)
 	}
-	modes := map[loop.Mode]markup.Style{loop.Default: t.Dim, loop.AcceptEdits: t.Good, loop.Plan: t.Accent, loop.Bypass: t.Bad}
-	mode := cmp.Or(s.Mode, loop.Default)
-	if mode == loop.Default || mode == loop.Plan { // words that say too little alone
+	modes := map[approve.Mode]markup.Style{approve.Default: t.Dim, approve.AcceptEdits: t.Good, approve.Plan: t.Accent, approve.Bypass: t.Bad}
+	mode := cmp.Or(s.Mode, approve.Default)
+	if mode == approve.Default || mode == approve.Plan { // words that say too little alone
 		add(10, modes[mode], string(mode)+" mode")
 	} else {
 		add(10, modes[mode], string(mode))

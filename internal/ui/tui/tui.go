@@ -12,7 +12,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/internal/ui/tui/feed"
@@ -67,7 +67,7 @@ func Run(options Options) (session string, err error) {
 		signal.Stop(c.signals)
 		return "", err
 	}
-	options.Chat.Emit = func(event loop.Event) { c.post(event) }
+	options.Chat.Emit = func(ev event.Event) { c.post(ev) }
 	options.Chat.Panicked = func(cause any) { c.post(panicked(cause)) }
 	c.chat = chat.Open(options.Chat)
 	err = c.hold(options)
@@ -124,8 +124,8 @@ func (c *client) hold(options Options) (err error) {
 func (c *client) awaitColours() {
 	for limit := time.After(colourWait); ; {
 		select {
-		case event, open := <-c.screen.Events():
-			if c.input(event); !open || c.screen.Saw(event) {
+		case ev, open := <-c.screen.Events():
+			if c.input(ev); !open || c.screen.Saw(ev) {
 				return
 			}
 		case <-limit:
@@ -156,14 +156,14 @@ func (c *client) loop() error {
 		case <-resized:
 			earliest = time.Now().Add(resizeGap)
 			c.measure()
-		case event, open := <-c.screen.Events():
-			if err, failed := event.(error); failed {
+		case ev, open := <-c.screen.Events():
+			if err, failed := ev.(error); failed {
 				return panicked(err)
 			} else if !open {
 				return context.Canceled
 			}
-			c.screen.Saw(event)
-			c.input(event)
+			c.screen.Saw(ev)
+			c.input(ev)
 		case message := <-c.inbox:
 			if failure, failed := message.(crash); failed {
 				return failure

@@ -11,8 +11,8 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/testkit/ptytest"
@@ -67,7 +67,7 @@ func TestAQuestionWaitsForTypingToEnd(t *testing.T) {
 
 func TestFooterShedsParts(t *testing.T) {
 	state := chat.State{
-		Model: "anthropic:claude-sonnet-4-5", Mode: loop.AcceptEdits, Sandbox: "bubblewrap", Window: 200_000, Used: 50_000,
+		Model: "anthropic:claude-sonnet-4-5", Mode: approve.AcceptEdits, Sandbox: "bubblewrap", Window: 200_000, Used: 50_000,
 		Usage: llm.Usage{Input: 120_000, Output: 3400, Cached: 90_000, Cost: 1.5},
 	}
 	for width, want := range map[int]string{

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"unicode/utf16"
 
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/llm/provider"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
 )
@@ -101,7 +101,7 @@ func answerQuestion(r *http.Request, c *liveChat) (any, error) {
 // chooseMode goes through the command, which knows when a mode needs confirming.
 func chooseMode(r *http.Request, c *liveChat) (any, error) {
 	var body struct {
-		Mode loop.Mode `json:"mode"`
+		Mode approve.Mode `json:"mode"`
 	}
 	if err := decode(r, &body); err != nil {
 		return nil, err

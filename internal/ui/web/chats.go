@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/chat"
 )
 
@@ -96,7 +96,7 @@ func (cs *chats) open(options chat.Options) (*liveChat, error) {
 // abandon ends a chat that has panicked. It runs on the goroutine that did, for which closing waits.
 func (cs *chats) abandon(c *liveChat, cause any) {
 	c.logPanic(cause)
-	c.feed.take(loop.Notice{Text: fmt.Sprintf("this chat has ended on a fault in lode (%v): open its session again to go on; `lode web` has printed the details", cause)})
+	c.feed.take(event.Notice{Text: fmt.Sprintf("this chat has ended on a fault in lode (%v): open its session again to go on; `lode web` has printed the details", cause)})
 	go cs.close(c)
 }
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
 )
@@ -60,14 +60,14 @@ func TestAKeyThatComesInPiecesIsNeverStreamed(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", key)
 	s, f, page, heard := quietServer(t), newFeed(), speaker{}, ""
 	for _, piece := range "so it is " + key + ", sk-1." {
-		f.take(loop.Text{Text: string(piece)})
+		f.take(event.Text{Text: string(piece)})
 		now, _ := f.look()
 		now.speech.text = s.hideKeysSoFar(now.speech.text)
-		if event := page.next(now.speech); event != nil {
-			if event["first"] != (heard == "") {
-				t.Error(event)
+		if ev := page.next(now.speech); ev != nil {
+			if ev["first"] != (heard == "") {
+				t.Error(ev)
 			}
-			heard += fmt.Sprint(event["text"])
+			heard += fmt.Sprint(ev["text"])
 		}
 	}
 	if want := "so it is " + s.hideKeys(key) + ", sk-1."; heard != want || strings.Contains(heard, "0123") {

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/chat"
 )
 
@@ -17,7 +17,7 @@ const maxWeight = 64 << 20
 // record is an event with its number.
 type record struct {
 	seq    int
-	event  loop.Event
+	event  event.Event
 	time   time.Time // zero for one that comes from the journal
 	round  int       // of the conversation, from 1
 	weight int
@@ -83,12 +83,12 @@ func (f *feed) wake() {
 	f.changed = make(chan struct{})
 }
 
-func (f *feed) take(event loop.Event) {
+func (f *feed) take(ev event.Event) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if began, ok := event.(chat.Began); ok {
+	if began, ok := ev.(chat.Began); ok {
 		f.begin(began)
-	} else if f.sort(event); f.replaying > 0 {
+	} else if f.sort(ev); f.replaying > 0 {
 		f.replaying--
 		f.now.past = f.now.last
 	}
@@ -105,40 +105,40 @@ func (f *feed) begin(began chat.Began) {
 	f.now.past = f.now.last
 }
 
-func (f *feed) sort(event loop.Event) {
-	switch e := event.(type) {
+func (f *feed) sort(ev event.Event) {
+	switch e := ev.(type) {
 	case chat.State:
 		f.now.state, f.replaying = &e, 0 // no past has one, so it ends a past whose pieces were joined
 	case chat.Question:
 		f.now.question = &e
 	case chat.Settled:
 		f.now.question = nil
-	case loop.Text:
+	case event.Text:
 		f.speak(e.Type(), e.Text)
-	case loop.Reasoning:
+	case event.Reasoning:
 		f.speak(e.Type(), e.Text)
-	case loop.Requesting:
+	case event.Requesting:
 		f.endSpeech()
 		f.enterRound()
-		f.add(loop.Requesting{Turn: e.Turn, Step: e.Step})
-	case loop.Replied:
+		f.add(event.Requesting{Turn: e.Turn, Step: e.Step})
+	case event.Replied:
 		f.endSpeech()
 		f.enterRound()
 		f.add(e)
 		f.inRound = false
-	case loop.ToolCall:
+	case event.ToolCall:
 		e.Old, e.New = "", ""
 		f.add(e)
-	case loop.Nested:
+	case event.Nested:
 		switch inner := e.Event.(type) {
-		case loop.ToolCall:
+		case event.ToolCall:
 			inner.Old, inner.New = "", ""
-			f.add(loop.Nested{Subagent: e.Subagent, Event: inner})
-		case loop.ToolResult, loop.Notice, loop.Done:
+			f.add(event.Nested{Subagent: e.Subagent, Event: inner})
+		case event.ToolResult, event.Notice, event.Done:
 			f.add(e)
 		}
 	default:
-		f.add(event)
+		f.add(ev)
 	}
 }
 
@@ -161,18 +161,18 @@ func (f *feed) speak(kind, piece string) {
 func (f *feed) endSpeech() {
 	switch s := f.now.speech; {
 	case strings.TrimSpace(s.text) == "":
-	case s.kind == (loop.Text{}).Type():
-		f.add(loop.Text{Text: s.text})
+	case s.kind == (event.Text{}).Type():
+		f.add(event.Text{Text: s.text})
 	default:
-		f.add(loop.Reasoning{Text: s.text})
+		f.add(event.Reasoning{Text: s.text})
 	}
 	f.now.speech = speech{}
 	f.said.Reset()
 }
 
-func (f *feed) add(event loop.Event) {
+func (f *feed) add(ev event.Event) {
 	f.now.last++
-	r := record{seq: f.now.last, event: event, round: f.rounds, weight: weigh(event)}
+	r := record{seq: f.now.last, event: ev, round: f.rounds, weight: weigh(ev)}
 	if f.replaying == 0 {
 		r.time = time.Now()
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/ui/markup"
 )
@@ -14,17 +14,17 @@ import (
 func follow(f *feed, r *reader) (events []object, types string) {
 	now, _ := f.look()
 	events = r.catchUp(now)
-	for _, event := range events {
-		types += fmt.Sprint(" ", event["type"])
+	for _, ev := range events {
+		types += fmt.Sprint(" ", ev["type"])
 	}
 	return events, strings.TrimSpace(types)
 }
 
 func takeRound(f *feed, n int) {
-	f.take(loop.Text{Text: fmt.Sprint("round ", n)})
-	f.take(loop.Replied{})
-	f.take(loop.ToolCall{ID: "c"})
-	f.take(loop.ToolResult{ID: "c", Text: strings.Repeat("x", 1000)})
+	f.take(event.Text{Text: fmt.Sprint("round ", n)})
+	f.take(event.Replied{})
+	f.take(event.ToolCall{ID: "c"})
+	f.take(event.ToolResult{ID: "c", Text: strings.Repeat("x", 1000)})
 }
 
 func TestAPastComesInWholeRoundsAndPagesCoverIt(t *testing.T) {
@@ -76,9 +76,9 @@ func TestAFeedIsBoundedAndAPageThatFellBehindStartsAnew(t *testing.T) {
 
 func TestAPageThatJoinsInMidReplyGetsAllOfIt(t *testing.T) {
 	f, page := newFeed(), reader{}
-	f.take(loop.Text{Text: "One.\n\nTw"})
+	f.take(event.Text{Text: "One.\n\nTw"})
 	follow(f, &page)
-	f.take(loop.Text{Text: "o."})
+	f.take(event.Text{Text: "o."})
 	late, _ := follow(f, &reader{})
 	if e := late[0]; e["first"] != true || e["html"] != markup.HTML("One.") || e["tail"] != markup.HTML("Two.") {
 		t.Error(e)
@@ -86,7 +86,7 @@ func TestAPageThatJoinsInMidReplyGetsAllOfIt(t *testing.T) {
 	if events, _ := follow(f, &page); events[0]["first"] != false || events[0]["html"] != "" || events[0]["text"] != "o." {
 		t.Error(events)
 	}
-	f.take(loop.Replied{})
+	f.take(event.Replied{})
 	if events, types := follow(f, &page); types != "text reply" || events[0]["html"] != markup.HTML("One.\n\nTwo.") {
 		t.Error(events)
 	}
@@ -100,8 +100,8 @@ func TestStreamingRendersABoundedTailAndLosesNothing(t *testing.T) {
 		var p speaker
 		for end := 0; end < len(text); {
 			end = min(end+97*len(shape[1]), len(text))
-			event := p.next(speech{1, "text", text[:end]})
-			if final, tail = final+event["html"].(string), event["tail"].(string); end-p.final > maxTail {
+			ev := p.next(speech{1, "text", text[:end]})
+			if final, tail = final+ev["html"].(string), ev["tail"].(string); end-p.final > maxTail {
 				t.Fatalf("%s: the tail has %d bytes", name, end-p.final)
 			}
 		}

@@ -3,7 +3,7 @@ package web
 import (
 	"net/http"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/chat"
 )
 
@@ -29,8 +29,8 @@ func (m moment) pageBefore(end int) int {
 // opens reports whether a record is the first of a message, a command or a round.
 func (m moment) opens(at int) bool {
 	switch e := m.records[at].event.(type) {
-	case loop.Said, chat.Entered:
-		return m.records[at-1].round == 0 || m.records[at-1].event.Type() == (loop.Done{}).Type()
+	case event.Said, chat.Entered:
+		return m.records[at-1].round == 0 || m.records[at-1].event.Type() == (event.Done{}).Type()
 	case chat.Shell:
 		return e.Command != "" && m.records[at-1].round == 0
 	}

@@ -3,7 +3,7 @@ package web
 import (
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/ui/markup"
 )
 
@@ -27,8 +27,8 @@ func (p *speaker) next(s speech) object {
 	if len(s.text) <= p.heard { // masking a key can shorten it
 		return nil
 	}
-	event := object{"type": "streaming", "kind": s.kind, "first": p.heard == 0, "text": s.text[p.heard:]}
-	if p.heard = len(s.text); s.kind == (loop.Text{}).Type() {
+	ev := object{"type": "streaming", "kind": s.kind, "first": p.heard == 0, "text": s.text[p.heard:]}
+	if p.heard = len(s.text); s.kind == (event.Text{}).Type() {
 		var html strings.Builder
 		for {
 			length, fence := firstBlock(s.text[p.final:], p.fence)
@@ -38,9 +38,9 @@ func (p *speaker) next(s speech) object {
 			html.WriteString(p.render(s.text[p.final : p.final+length]))
 			p.final, p.fence = p.final+length, fence
 		}
-		event["html"], event["tail"] = html.String(), p.render(s.text[p.final:])
+		ev["html"], ev["tail"] = html.String(), p.render(s.text[p.final:])
 	}
-	return event
+	return ev
 }
 
 func (p *speaker) render(text string) string {

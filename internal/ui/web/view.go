@@ -3,7 +3,7 @@ package web
 import (
 	"encoding/json"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/ui/markup"
@@ -22,24 +22,24 @@ func (r record) view() object {
 }
 
 // viewEvent is an event's own JSON, with its type and with HTML for its Markdown, code and diffs.
-func viewEvent(event loop.Event) object {
-	if nested, ok := event.(loop.Nested); ok {
-		return object{"type": event.Type(), "subagent": nested.Subagent, "event": viewEvent(nested.Event)}
+func viewEvent(ev event.Event) object {
+	if nested, ok := ev.(event.Nested); ok {
+		return object{"type": ev.Type(), "subagent": nested.Subagent, "event": viewEvent(nested.Event)}
 	}
 	var fields map[string]json.RawMessage
-	data, err := encode(event)
+	data, err := encode(ev)
 	if err == nil {
 		err = json.Unmarshal(data, &fields)
 	}
 	if err != nil {
-		return viewEvent(loop.Notice{Text: "an event of type " + event.Type() + " cannot be shown: " + err.Error()})
+		return viewEvent(event.Notice{Text: "an event of type " + ev.Type() + " cannot be shown: " + err.Error()})
 	}
 	view := object{}
 	for name, value := range fields {
 		view[name] = value
 	}
-	view["type"] = event.Type()
-	if remarks := chat.Remarks(event); remarks != nil {
+	view["type"] = ev.Type()
+	if remarks := chat.Remarks(ev); remarks != nil {
 		view["remarks"] = remarks
 	}
 	render := func(name string, as func(string) string, text string) {
@@ -47,12 +47,12 @@ func viewEvent(event loop.Event) object {
 			view[name] = as(text)
 		}
 	}
-	switch e := event.(type) {
-	case loop.Text:
+	switch e := ev.(type) {
+	case event.Text:
 		render("html", markup.HTML, e.Text)
-	case loop.ToolCall:
+	case event.ToolCall:
 		render("diff_html", markup.DiffHTML, e.Diff)
-	case loop.ToolResult:
+	case event.ToolResult:
 		if extent := tools.Extent(e.Name, e.Outcome()); extent != "" && e.Status == tools.OK {
 			view["extent"] = extent
 		}

@@ -3,11 +3,11 @@ package web
 import (
 	"reflect"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 )
 
 // weigh estimates the bytes that an event holds, whatever its type.
-func weigh(event loop.Event) int { return 200 + weighValue(reflect.ValueOf(event)) }
+func weigh(ev event.Event) int { return 200 + weighValue(reflect.ValueOf(ev)) }
 
 func weighValue(v reflect.Value) (weight int) {
 	switch v.Kind() {

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/text/amount"
@@ -31,13 +32,13 @@ type Feed struct {
 	thought  strings.Builder
 	since    time.Time // of the thought
 
-	calls     []loop.ToolCall // without a result yet
-	theirs    map[string]loop.ToolCall
-	subagents []loop.Subagent
+	calls     []event.ToolCall // without a result yet
+	theirs    map[string]event.ToolCall
+	subagents []event.Subagent
 	delegated map[string]bool // calls that a subagent's card stands for
 	milestone *plan.Progress
 	shell     *shellRun
-	testing   *loop.Testing
+	testing   *event.Testing
 	activity  string
 }
 
@@ -52,7 +53,7 @@ const (
 
 // New returns an empty Feed.
 func New(theme *markup.Theme, width int) *Feed {
-	f := &Feed{theirs: map[string]loop.ToolCall{}, delegated: map[string]bool{}}
+	f := &Feed{theirs: map[string]event.ToolCall{}, delegated: map[string]bool{}}
 	f.Restyle(theme, width)
 	return f
 }
@@ -72,21 +73,21 @@ func (f *Feed) Final() []string {
 }
 
 // Take shows an event, if it has anything to show.
-func (f *Feed) Take(event loop.Event) {
-	if _, said := event.(loop.Said); said && f.skips > 0 {
+func (f *Feed) Take(ev event.Event) {
+	if _, said := ev.(event.Said); said && f.skips > 0 {
 		f.skips--
 	}
 	if f.skips > 0 {
 		return
 	}
-	switch e := event.(type) {
-	case loop.Reasoning:
+	switch e := ev.(type) {
+	case event.Reasoning:
 		f.think(e.Text)
-	case loop.Text:
+	case event.Text:
 		f.speak(e.Text)
-	case loop.Subagent:
+	case event.Subagent:
 		f.subagent(e)
-	case loop.Nested:
+	case event.Nested:
 		f.nested(e)
 	case chat.Entered:
 		f.add(apart, f.said(e.Text, ""))
@@ -94,35 +95,35 @@ func (f *Feed) Take(event loop.Event) {
 		f.add(apart, f.output(e))
 	case chat.Shell:
 		f.runShell(e)
-	case loop.Remembered:
+	case memory.Remembered:
 		f.hold(remarks(chat.Remarks(e)))
 	case chat.Question:
 		f.asked = nil
 	case chat.State, chat.Settled, chat.Request:
 	default:
 		f.EndReply()
-		f.takeStep(event)
+		f.takeStep(ev)
 	}
 }
 
 // takeStep is for the events that no reply goes on after.
-func (f *Feed) takeStep(event loop.Event) {
-	switch e := event.(type) {
+func (f *Feed) takeStep(ev event.Event) {
+	switch e := ev.(type) {
 	case chat.Began:
 		f.begin(e)
-	case loop.Said:
+	case event.Said:
 		f.show(message(e.Text, images(len(e.Images))))
-	case loop.Steered:
+	case event.Steered:
 		f.show(message(e.Text, "joins the task"))
-	case loop.Retrieving:
+	case event.Retrieving:
 		f.activity = "Retrieving"
-	case loop.Retrieved:
+	case event.Retrieved:
 		f.activity = ""
 		f.show(retrieval(e))
-	case loop.ToolCall:
+	case event.ToolCall:
 		f.calls = append(f.calls, e)
-	case loop.ToolResult:
-		if at := slices.IndexFunc(f.calls, func(call loop.ToolCall) bool { return call.ID == e.ID }); at >= 0 {
+	case event.ToolResult:
+		if at := slices.IndexFunc(f.calls, func(call event.ToolCall) bool { return call.ID == e.ID }); at >= 0 {
 			if c := toolCard(f.calls[at], e); f.delegated[e.ID] {
 				f.keep(c)
 			} else if e.Name == plan.AskTool && e.Status == tools.OK {
@@ -133,9 +134,9 @@ func (f *Feed) takeStep(event loop.Event) {
 			delete(f.delegated, e.ID)
 			f.calls = slices.Delete(f.calls, at, at+1)
 		}
-	case loop.Testing:
+	case event.Testing:
 		f.testing = &e
-	case loop.TestResult:
+	case event.TestResult:
 		f.testing = nil
 		f.show(testCard(e))
 	case plan.Progress:
@@ -146,14 +147,14 @@ func (f *Feed) takeStep(event loop.Event) {
 	case plan.Report:
 		f.milestone, f.asked = nil, nil
 		f.add(apart, f.planLines(e))
-	case loop.Done:
+	case event.Done:
 		for _, c := range f.asked {
 			f.show(c)
 		}
 		f.calls, f.asked, f.testing, f.activity = nil, nil, nil, ""
 		f.add(apart, f.closing(e))
 	default:
-		f.show(remarks(chat.Remarks(event)))
+		f.show(remarks(chat.Remarks(ev)))
 	}
 }
 
@@ -161,7 +162,7 @@ func (f *Feed) takeStep(event loop.Event) {
 const replayed = 5
 
 func (f *Feed) begin(e chat.Began) {
-	*f = Feed{look: f.look, final: f.final, theirs: map[string]loop.ToolCall{}, delegated: map[string]bool{}}
+	*f = Feed{look: f.look, final: f.final, theirs: map[string]event.ToolCall{}, delegated: map[string]bool{}}
 	f.add(apart, []string{f.Rule(strings.TrimSpace("session " + e.Session))})
 	if earlier := e.Messages - replayed; earlier > 0 {
 		f.Say(amount.Of(earlier, "earlier message") + " left out here; /export has all")

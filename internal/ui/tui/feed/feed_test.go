@@ -9,7 +9,7 @@ import (
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/ui/markup"
@@ -18,29 +18,29 @@ import (
 	"github.com/lode/lode/tools/undo"
 )
 
-func final(events ...loop.Event) string {
+func final(events ...event.Event) string {
 	f := New(&markup.Theme{}, 59)
-	for _, event := range events {
-		f.Take(event)
+	for _, ev := range events {
+		f.Take(ev)
 	}
 	return strings.Join(f.Final(), "\n")
 }
 
 func TestASubagentWaitsForTheReplyAndHasOneCard(t *testing.T) {
-	s := loop.Subagent{ID: "1", CallID: "c", Kind: "explore", Task: "look"}
+	s := event.Subagent{ID: "1", CallID: "c", Kind: "explore", Task: "look"}
 	ended := s
-	ended.State, ended.Status = loop.SubagentEnded, loop.Completed
-	got := final(loop.ToolCall{ID: "c", Name: "task"}, s, loop.ToolResult{ID: "c", Status: tools.OK},
-		loop.Reasoning{Text: "Hm.\nMore."}, loop.Text{Text: "One.\n\nTw"}, ended, loop.Text{Text: "o."}, loop.Replied{})
+	ended.State, ended.Status = event.SubagentEnded, event.Completed
+	got := final(event.ToolCall{ID: "c", Name: "task"}, s, event.ToolResult{ID: "c", Status: tools.OK},
+		event.Reasoning{Text: "Hm.\nMore."}, event.Text{Text: "One.\n\nTw"}, ended, event.Text{Text: "o."}, event.Replied{})
 	if want := "\n∴ Thought: Hm.\n\n◇ One.\n\n  Two.\n\n● explore 1 look  0 calls · 0 tokens"; got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
 }
 
 func TestOnlyTheRecentPastIsShown(t *testing.T) {
-	events := []loop.Event{chat.Began{Session: "s", Messages: 7}}
+	events := []event.Event{chat.Began{Session: "s", Messages: 7}}
 	for i := range 8 { // the last is new
-		events = append(events, loop.Said{Text: fmt.Sprint("ask ", i)}, loop.Text{Text: fmt.Sprint("say ", i)}, loop.Replied{})
+		events = append(events, event.Said{Text: fmt.Sprint("ask ", i)}, event.Text{Text: fmt.Sprint("say ", i)}, event.Replied{})
 	}
 	got := final(events...)
 	if strings.Contains(got, "say 1") || !strings.Contains(got, "2 earlier") || !strings.Contains(got, "ask 2") || !strings.Contains(got, "say 7") {
@@ -52,29 +52,29 @@ func TestEveryLineIsHarmlessAndFits(t *testing.T) {
 	x := strings.Repeat("日本語🎉\x1b[2J\r\a\u009b\tword ", 9) + "\nnext"
 	diff := "--- a/x\n+++ b/x\n@@ -1 +1 @@\n-" + x + "\n"
 	progress := plan.Progress{Number: 1, Of: 2, Title: x, Reason: x, State: plan.Running}
-	events := []loop.Event{
-		chat.Began{Session: x}, loop.Said{Text: x}, loop.Steered{Text: x}, chat.Entered{Text: x}, loop.Notice{Text: x}, progress,
-		loop.Retrieved{Places: []loop.Place{{Path: x, Symbol: x}}, Pack: "## " + x + "\n1\t" + x},
-		loop.Reasoning{Text: x}, loop.Text{Text: x}, loop.Testing{Command: x}, loop.TestResult{Command: x, Reason: x, Failures: x, Status: loop.TestFailed},
-		loop.Subagent{ID: x, Kind: x, Task: x, Activity: x}, loop.Subagent{ID: x, Kind: x, Task: x, Reason: x, State: loop.SubagentEnded},
+	events := []event.Event{
+		chat.Began{Session: x}, event.Said{Text: x}, event.Steered{Text: x}, chat.Entered{Text: x}, event.Notice{Text: x}, progress,
+		event.Retrieved{Places: []event.Place{{Path: x, Symbol: x}}, Pack: "## " + x + "\n1\t" + x},
+		event.Reasoning{Text: x}, event.Text{Text: x}, event.Testing{Command: x}, event.TestResult{Command: x, Reason: x, Failures: x, Status: event.TestFailed},
+		event.Subagent{ID: x, Kind: x, Task: x, Activity: x}, event.Subagent{ID: x, Kind: x, Task: x, Reason: x, State: event.SubagentEnded},
 		chat.Shell{Command: x}, chat.Shell{Output: x}, chat.Shell{Ending: x},
 		chat.Output{Title: x, Text: x, Markdown: x, Rows: [][]string{{x, x}}, Diff: diff, Results: []retrieve.Result{{Path: x, Symbol: x, Text: x}}},
 		plan.Report{Plan: plan.Plan{Run: &plan.Run{Milestones: []plan.Progress{progress}}}},
-		loop.Done{Status: loop.Failed, Reason: x, Changes: []undo.Change{{Path: x}}},
+		event.Done{Status: event.Failed, Reason: x, Changes: []undo.Change{{Path: x}}},
 	}
 	for _, status := range []tools.Status{tools.OK, tools.Failed, tools.Denied} {
-		for _, call := range []loop.ToolCall{{Name: x, Subject: x}, {Name: "bash", Subject: x}, {Name: "edit", Subject: x, Diff: diff}} {
-			events = append(events, call, loop.ToolResult{Status: status, Text: "Their words: " + x})
+		for _, call := range []event.ToolCall{{Name: x, Subject: x}, {Name: "bash", Subject: x}, {Name: "edit", Subject: x, Diff: diff}} {
+			events = append(events, call, event.ToolResult{Status: status, Text: x, Refusal: tools.Refusal{ByUser: true, Reason: x}})
 		}
 	}
 	for _, width := range []int{30, 59, 199} {
 		f := New(&markup.Theme{}, width)
-		for _, event := range events {
-			f.Take(event)
+		for _, ev := range events {
+			f.Take(ev)
 			details, _ := f.Details()
 			for _, line := range slices.Concat(f.Final(), f.Live(50), details) {
 				if strings.ContainsAny(line, "\x1b\r\n\a\t\u009b") || ansi.StringWidth(line) > width {
-					t.Fatalf("%T at %d columns: %q", event, width, line)
+					t.Fatalf("%T at %d columns: %q", ev, width, line)
 				}
 			}
 		}
@@ -82,20 +82,20 @@ func TestEveryLineIsHarmlessAndFits(t *testing.T) {
 }
 
 func TestCards(t *testing.T) {
-	ask, asked := loop.ToolCall{Name: plan.AskTool, Subject: "Which?"}, loop.ToolResult{Name: plan.AskTool, Status: tools.OK}
-	checked := loop.TestResult{Status: loop.TestPassed, Check: true}
+	ask, asked := event.ToolCall{Name: plan.AskTool, Subject: "Which?"}, event.ToolResult{Name: plan.AskTool, Status: tools.OK}
+	checked := event.TestResult{Status: event.TestPassed, Check: true}
 	for got, want := range map[string]string{
 		final(chat.Output{Diff: "--- a/x.go\n+++ b/x.go\n@@ -1 +1 @@\n-a\n+b\n"}): "x.go  +1 -1",
-		final(loop.TestResult{Status: loop.TestNotRun}):                           "⊘ test",
+		final(event.TestResult{Status: event.TestNotRun}):                         "⊘ test",
 		final(plan.Progress{State: plan.Stopped}):                                 "⊘ Milestone",
-		final(loop.Done{Test: &checked}):                                          "check passed",
-		final(ask, asked, loop.Done{}):                                            "Which?",
+		final(event.Done{Test: &checked}):                                         "check passed",
+		final(ask, asked, event.Done{}):                                           "Which?",
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is not in %q", want, got)
 		}
 	}
-	if got := final(ask, asked, chat.Question{}, loop.Done{}); strings.Contains(got, "Which?") {
+	if got := final(ask, asked, chat.Question{}, event.Done{}); strings.Contains(got, "Which?") {
 		t.Errorf("the question is repeated: %s", got)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/internal/ui/markup"
 )
@@ -49,7 +49,7 @@ func (f *Feed) work() (lines []string) {
 	}
 	for _, s := range f.subagents {
 		progress := fmt.Sprintf("turn %d/%d · %s", s.Turns, s.MaxTurns, spent(s))
-		if s.State == loop.SubagentQueued {
+		if s.State == event.SubagentQueued {
 			progress = "queued"
 		} else if s.Activity != "" {
 			progress += " · " + markup.Plain(s.Activity)

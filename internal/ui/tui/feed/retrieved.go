@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/retrieve"
@@ -15,7 +15,7 @@ import (
 
 const shownFiles = 4
 
-func retrieval(e loop.Retrieved) card {
+func retrieval(e event.Retrieved) card {
 	if len(e.Places) == 0 {
 		return remarks([]string{"no new code matched"})
 	}
@@ -31,7 +31,7 @@ func retrieval(e loop.Retrieved) card {
 		about := amount.Of(len(e.Places), "place") + " in " + amount.Of(len(files), "file")
 		heading := []string{l.heading(l.Accent.Render("◆"), "Retrieved", about, l.Dim.Render(amount.Short(e.Tokens)+" tokens"))}
 		if full {
-			return append(heading, Indent("  ", l.listing(e.Pack, loop.ToolCall{}))...)
+			return append(heading, Indent("  ", l.listing(e.Pack, event.ToolCall{}))...)
 		}
 		var rows []string
 		for i, path := range files {
@@ -53,7 +53,7 @@ func pathIn(place string) string {
 }
 
 // listing colours the runs of numbered lines in what the model was given.
-func (l look) listing(text string, call loop.ToolCall) (lines []string) {
+func (l look) listing(text string, call event.ToolCall) (lines []string) {
 	path := pathIn(call.Subject)
 	var run []string
 	first := 0

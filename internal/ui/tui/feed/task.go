@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/internal/ui/console"
@@ -39,11 +39,11 @@ func remarks(texts []string) card {
 	}}
 }
 
-func (l look) testStyle(e loop.TestResult) markup.Style {
+func (l look) testStyle(e event.TestResult) markup.Style {
 	switch {
-	case e.Status == loop.TestPassed:
+	case e.Status == event.TestPassed:
 		return l.Good
-	case e.Status == loop.TestNotRun || e.AsBefore:
+	case e.Status == event.TestNotRun || e.AsBefore:
 		return l.Warning
 	}
 	return l.Bad
@@ -69,16 +69,16 @@ func Traffic(usage llm.Usage) string {
 	return text
 }
 
-func (l look) closing(done loop.Done) []string {
+func (l look) closing(done event.Done) []string {
 	mark, style, status, reason := "✗", l.Bad, strings.ReplaceAll(string(done.Status), "_", " "), done.Reason
 	switch done.Status {
-	case loop.Completed:
+	case event.Completed:
 		mark, style, status = "✓", l.Good, "done"
-	case loop.Unverified:
+	case event.Unverified:
 		mark, style, status = "✓", l.Warning, "done, unverified"
 	case plan.AwaitingAnswers:
 		mark, style, status, reason = "○", l.Warning, "waiting for your answer", ""
-	case loop.Interrupted:
+	case event.Interrupted:
 		mark, style, status, reason = "■", l.Warning, "stopped", ""
 	}
 	parts := []string{style.Render(markup.Plain(status))}
@@ -95,7 +95,7 @@ func (l look) closing(done loop.Done) []string {
 		}
 		parts = append(parts, changed)
 	}
-	if test := done.Test; test != nil && (test.Status != loop.TestNotRun || len(done.Changes) > 0) {
+	if test := done.Test; test != nil && (test.Status != event.TestNotRun || len(done.Changes) > 0) {
 		verdict, _, _ := strings.Cut(console.Verdict(*test), ": ")
 		what := "tests "
 		if test.Check {

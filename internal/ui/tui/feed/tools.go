@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/internal/text/textfile"
@@ -18,11 +18,11 @@ import (
 
 const diffLines = 24
 
-func subject(call loop.ToolCall) string {
+func subject(call event.ToolCall) string {
 	return cmp.Or(call.Subject, session.Subject(llm.Call{Name: call.Name, Arguments: call.Arguments}))
 }
 
-func toolCard(call loop.ToolCall, result loop.ToolResult) card {
+func toolCard(call event.ToolCall, result event.ToolResult) card {
 	call.Old, call.New = "", "" // or every version of every file would be kept
 	text, about := strings.TrimSpace(result.Outcome()), subject(call)
 	return card{step, func(l look, full bool) []string {
@@ -30,9 +30,9 @@ func toolCard(call loop.ToolCall, result loop.ToolResult) card {
 		var body []string
 		switch {
 		case result.Status == tools.Denied:
-			_, reason, _ := strings.Cut(text, "Their words: ")
-			if mark, note = l.Warning.Render("⊘"), l.Warning.Render("declined"); result.Refusal() != "" {
-				note, reason = l.Warning.Render("refused"), result.Refusal()
+			reason := result.Refusal.Reason
+			if mark, note = l.Warning.Render("⊘"), l.Warning.Render("declined"); result.Refusal.ByRule() {
+				note = l.Warning.Render("refused")
 			}
 			body = l.barred(l.words(l.Dim, reason, barWidth))
 		case result.Status == tools.Interrupted:
@@ -71,13 +71,13 @@ func testName(check bool) string {
 	return "test"
 }
 
-func testCard(e loop.TestResult) card {
+func testCard(e event.TestResult) card {
 	return card{step, func(l look, full bool) []string {
 		mark, style := "✗", l.testStyle(e)
 		switch e.Status {
-		case loop.TestPassed:
+		case event.TestPassed:
 			mark = "●"
-		case loop.TestNotRun:
+		case event.TestNotRun:
 			mark = "⊘"
 		}
 		verdict, detail, _ := strings.Cut(console.Verdict(e), ": ")
@@ -86,23 +86,23 @@ func testCard(e loop.TestResult) card {
 	}}
 }
 
-func spent(s loop.Subagent) string {
+func spent(s event.Subagent) string {
 	return fmt.Sprintf("%s · %s tokens", amount.Of(s.Calls, "call"), amount.Short(s.Usage.Input+s.Usage.Output))
 }
 
-func (f *Feed) subagent(s loop.Subagent) {
-	at := slices.IndexFunc(f.subagents, func(other loop.Subagent) bool { return other.ID == s.ID })
+func (f *Feed) subagent(s event.Subagent) {
+	at := slices.IndexFunc(f.subagents, func(other event.Subagent) bool { return other.ID == s.ID })
 	if at < 0 {
 		at, f.subagents = len(f.subagents), append(f.subagents, s)
-		f.delegated[s.CallID] = slices.ContainsFunc(f.calls, func(call loop.ToolCall) bool { return call.ID == s.CallID })
+		f.delegated[s.CallID] = slices.ContainsFunc(f.calls, func(call event.ToolCall) bool { return call.ID == s.CallID })
 	}
-	if f.subagents[at] = s; s.State != loop.SubagentEnded {
+	if f.subagents[at] = s; s.State != event.SubagentEnded {
 		return
 	}
 	f.subagents = slices.Delete(f.subagents, at, at+1)
 	f.hold(card{step, func(l look, _ bool) []string {
 		mark := l.Good.Render("●")
-		if s.Status != loop.Completed {
+		if s.Status != event.Completed {
 			mark = l.Warning.Render("⊘")
 		}
 		return append([]string{l.heading(mark, s.Kind+" "+s.ID, textfile.FirstLine(s.Task), l.Dim.Render(spent(s)))}, l.barred(l.words(l.Dim, s.Reason, barWidth))...)
@@ -110,11 +110,11 @@ func (f *Feed) subagent(s loop.Subagent) {
 }
 
 // nested prints what a subagent alters. What it only looks at is kept for the details.
-func (f *Feed) nested(n loop.Nested) {
+func (f *Feed) nested(n event.Nested) {
 	switch e := n.Event.(type) {
-	case loop.ToolCall:
+	case event.ToolCall:
 		f.theirs[n.Subagent] = e
-	case loop.ToolResult:
+	case event.ToolResult:
 		call := f.theirs[n.Subagent]
 		delete(f.theirs, n.Subagent)
 		call.Subject = subject(call) + " (subagent " + n.Subagent + ")"
@@ -123,7 +123,7 @@ func (f *Feed) nested(n loop.Nested) {
 		} else {
 			f.keep(c)
 		}
-	case loop.Notice:
+	case event.Notice:
 		f.Say("subagent " + n.Subagent + ": " + e.Text)
 	}
 }

@@ -1,10 +1,12 @@
-package loop
+package event
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/llm"
 )
 
@@ -40,7 +42,11 @@ const (
 // Finished reports whether the work came to its end, with no test or check left failing.
 func (s Status) Finished() bool { return s == Completed || s == Unverified }
 
-// stop ends a task early, with a status.
+// Errorf gives an error that ends a task with this status.
+func (s Status) Errorf(format string, args ...any) error {
+	return &stop{s, fmt.Sprintf(format, args...)}
+}
+
 type stop struct {
 	status Status
 	reason string
@@ -48,18 +54,21 @@ type stop struct {
 
 func (s *stop) Error() string { return s.reason }
 
-func stopf(status Status, format string, args ...any) error {
-	return &stop{status, fmt.Sprintf(format, args...)}
-}
+// Cancellation is a cause for cancelling a task's context that the user should be told of.
+type Cancellation string
 
-func statusOf(ctx context.Context, err error) (Status, string) {
+func (c Cancellation) Error() string { return string(c) }
+
+// StatusOf gives the status and the reason of a task that ran in ctx, and ended with err.
+func StatusOf(ctx context.Context, err error) (Status, string) {
 	stopped, isStop := errors.AsType[*stop](err)
 	switch {
 	case err == nil:
 		return Completed, ""
 	case ctx.Err() != nil:
-		return Interrupted, interruption(ctx)
-	case errors.Is(err, ErrDeferred):
+		cause, _ := errors.AsType[Cancellation](context.Cause(ctx))
+		return Interrupted, cmp.Or(string(cause), "the task was interrupted")
+	case errors.Is(err, approve.ErrDeferred):
 		return AwaitingApproval, "the task waits for an approval"
 	case isStop:
 		return stopped.status, stopped.reason
