@@ -1,7 +1,11 @@
 package pinned
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -13,6 +17,13 @@ var scenarios = map[string]func(*scene){
 	"plan":      planWithTwoMilestones,
 	"compact":   smallWindow,
 	"anthropic": anthropicFormat,
+	"deferred":  deferredApprovals,
+	"refusals":  refusals,
+	"steering":  steeringAndAbort,
+	"limits":    limits,
+	"provider":  providerTrouble,
+	"tests":     failingTests,
+	"undo":      attachmentsAndUndo,
 }
 
 func TestCommands(t *testing.T) {
@@ -174,4 +185,162 @@ func anthropicFormat(s *scene) {
 	s.task("run", "--yes", "--continue", "thanks")
 	s.model.will(say("Still here."))
 	s.task("run", "--yes", "--continue", "-m", "lab:coder", "and in the other format?")
+}
+
+func deferredApprovals(s *scene) {
+	// A test command that lode detects needs approval, unlike one from the settings.
+	s.write("home/config.toml", strings.Replace(s.read("home/config.toml"), "test_command", "# test_command", 1))
+	s.write("project/Makefile", "test:\n\t@sh test.sh\n")
+	s.model.will(
+		use("edit", `{"path":"greet.sh","old_text":"Hello","new_text":"Howdy"}`, "bash", `{"command":"touch one"}`),
+		bash("touch two"),
+		say("It says Howdy."),
+	)
+	s.task("run", "--defer-approvals", "greet like a cowboy")
+	s.lode("sessions", "show", "$SESSION1")
+	s.write("project/greet.sh", strings.Replace(s.read("project/greet.sh"), "by name", "warmly", 1))
+	for _, answer := range []string{"--approve", "--approve", "--deny=leave no files about", "--deny", "--approve"} {
+		s.task("run", "--resume", "$SESSION1", answer)
+	}
+	s.task("run", "--resume", "$SESSION1", "--approve")
+
+	s.model.will(write("later", "It waits.\n"))
+	s.task("run", "--defer-approvals", "write a file later")
+}
+
+func refusals(s *scene) {
+	s.write("project/.env", "COLOUR=blue\n")
+	s.model.will(edit("greet.sh", "Hello", "Howdy"), bash("touch made"), bash("ls"), say("I may only read."))
+	s.task("run", "--permission", "plan", "greet like a cowboy")
+	s.model.will(edit("greet.sh", "Hello", "Howdy"), read(".env"), say("Nobody can approve it."))
+	s.task("run", "--continue", "--permission", "default", "try again")
+	s.model.will(
+		bash("git push --force"), write(".git/config", "x"), write("../outside", "x"),
+		use("fly", `{}`, "read", `{"path":`, "read", `{"path":"absent"}`), edit("greet.sh", "absent", "x"),
+		say("None of that worked."),
+	)
+	s.task("run", "--continue", "--yes", "try other things")
+	s.task("run", "--continue", "with no way to approve")
+}
+
+func steeringAndAbort(s *scene) {
+	// Each command returns once the running task has dealt with it.
+	meanwhile := func(r reply, commands ...[]string) reply {
+		r.before = func() {
+			session := strings.TrimSuffix(filepath.Base(s.glob("home/sessions/*.jsonl")[0]), ".jsonl")
+			for _, command := range commands {
+				args := append([]string{"sessions", command[0], session}, command[1:]...)
+				out, err := s.command(binary, args...).CombinedOutput()
+				if err != nil {
+					s.Errorf("lode %v: %v\n%s", args, err, out)
+				}
+			}
+		}
+		return r
+	}
+	s.model.will(
+		meanwhile(read("greet.sh"), []string{"follow-up", "then the shipping"}, []string{"steer", "be brief"}),
+		say("It greets."),
+		meanwhile(say("It ships."), []string{"steer", "too late to steer"}),
+		say("Noted."),
+	)
+	s.task("run", "--yes", "explain the greeting")
+
+	s.model.will(write("half", "done\n"), meanwhile(say("Never seen."), []string{"follow-up", "last"}, []string{"abort"}))
+	s.task("run", "--yes", "--continue", "write a file")
+	s.model.will(say("It is written."), say("That was the last."))
+	s.task("run", "--yes", "--continue")
+}
+
+func limits(s *scene) {
+	s.model.will(read("greet.sh"), write("made", "x\n"), say("Done at last."))
+	s.task("run", "--yes", "--max-turns", "2", "look about")
+	s.task("run", "--yes", "--continue", "--max-turns", "9")
+	s.model.will(bash("echo 1"), bash("echo 2"), bash("echo 3"), bash("echo 4"))
+	s.task("run", "--yes", "--continue", "--max-cost", "0.006", "spend money")
+	s.task("run", "--yes", "--continue", "--max-cost", "1", "--max-tokens", "4000", "spend tokens")
+	s.model.will(bash("ls"), bash("ls"), bash("ls"), bash("ls"))
+	s.task("run", "--yes", "--continue", "--max-tokens", "100000", "repeat yourself")
+	s.task("run", "--yes", "--continue", "--window", "4000", strings.Repeat("1, ", 4000))
+}
+
+func providerTrouble(s *scene) {
+	busy := reply{status: 503, text: "overloaded"}
+	s.model.will(busy, reply{status: 429, text: "slow down"}, read("greet.sh"), reply{status: 401, text: "bad key"})
+	s.task("run", "--yes", "explain the greeting")
+	s.model.will(reply{}, reply{text: "It gre", cutOff: true}, say("It greets."))
+	s.task("run", "--yes", "--continue")
+	s.model.will(reply{}, reply{}, reply{})
+	s.task("run", "--yes", "--continue", "say nothing")
+	s.model.will(busy, busy, busy, bash("ls"), say("The spare answers."))
+	s.task("run", "--yes", "--continue", "--fallback", "lab:spare", "fall back")
+}
+
+func failingTests(s *scene) {
+	s.model.will(
+		edit("shipping.sh", "echo 5", "echo 6"), say("Raised."),
+		edit("shipping.sh", "echo 6", "echo 7"), say("Again."),
+	)
+	s.task("run", "--yes", "--max-iterations", "2", "raise the price")
+	s.model.will(write("NOTES", "x\n"), say("Noted."), say("It failed before."))
+	s.task("run", "--yes", "--continue", "write a note")
+	s.model.will(edit("shipping.sh", "echo 7", "echo 8"), say("Raised."), say("I will leave it."))
+	s.task("run", "--yes", "--continue", "raise it again")
+}
+
+func attachmentsAndUndo(s *scene) {
+	const pixel = "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x00\x01\x00\x00\x00\x01\x08\x06\x00\x00\x00\x1f\x15\xc4\x89" +
+		"\x00\x00\x00\nIDATx\x9cc\x00\x01\x00\x00\x05\x00\x01\r\n-\xb4\x00\x00\x00\x00IEND\xaeB`\x82"
+	s.write("project/shot.png", pixel)
+	s.write("home/commands/again.md", "Once more, with $ARGUMENTS.\n")
+	s.model.will(read("shot.png"), edit("greet.sh", "Hello", "Howdy"), bash("echo x > made"), say("It matches."))
+	s.task("run", "--yes", "make @greet.sh and @shipping.sh:2-3 match @shot.png, unlike @absent/file.sh")
+	s.lode("diff")
+	s.task("undo")
+	s.model.will(edit("greet.sh", "Hello", "Hi"), say("It says Hi."))
+	s.task("run", "--yes", "--continue", "/again feeling")
+	s.task("sessions", "branch", "$SESSION1", "2", "--restore-files")
+	s.model.will(say("A new start."))
+	s.task("run", "--yes", "--continue", "/debugging the greeting")
+}
+
+// TestParallelSubagents leaves out what depends on which of them is faster: the order of their events and requests,
+// and the parent's journal.
+func TestParallelSubagents(t *testing.T) {
+	s := newScene(t)
+	s.model.will(
+		use("task", `{"prompt":"alpha: the shipping"}`, "task", `{"kind":"review","prompt":"beta: the greeting"}`),
+		bash("echo gamma").answering("beta:"),
+		read("AGENTS.md").answering("alpha:"),
+		say("Shipping is fine.").answering("AGENTS.md (1 line"),
+		say("The greeting is fine.").answering("gamma"),
+		use("task", `{"prompt":"delta: the tests","background":true}`, "task", `{"action":"wait"}`).answering("greeting is fine"),
+		say("The tests are fine.").answering("delta:"),
+		say("All is fine.").answering("tests are fine"),
+	)
+	out, err := s.command(binary, "run", "--yes", "--json", "check it all").Output()
+	s.check(err)
+	s.findIDs()
+
+	events := map[string]string{}
+	for line := range strings.Lines(string(out)) {
+		event := decode(line)
+		subagent := field[string](event, "subagent")
+		if field[string](event, "type") == "subagent" {
+			subagent = field[string](event, "id")
+		}
+		events[subagent] += line
+	}
+	for _, subagent := range slices.Sorted(maps.Keys(events)) {
+		s.addJSON("events of "+cmp.Or(subagent, "the parent"), events[subagent])
+	}
+	requests := s.model.takeRequests()
+	task := func(body string) string { return encode(field[[]any](decode(body), "messages")[1]) }
+	slices.SortStableFunc(requests, func(a, b string) int { return strings.Compare(task(a), task(b)) })
+	s.add("requests", s.describeRequests(requests))
+	for _, name := range s.glob("home/sessions/*.subagents/*.jsonl") {
+		s.addStored(name, s.read(name))
+	}
+	s.compare("parallel")
+	s.keepStored("parallel")
 }

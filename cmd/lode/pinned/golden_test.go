@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 	"golang.org/x/tools/txtar"
@@ -28,6 +29,8 @@ type record struct {
 	aliases  [][2]string     // what varies, and its name
 	shown    map[string]bool // the long JSON values that the record already has
 	requests []request
+	// keepTimes is for what is read from stored data, whose times do not vary.
+	keepTimes bool
 }
 
 func (r *record) alias(text, name string) { r.aliases = append(r.aliases, [2]string{text, name}) }
@@ -66,6 +69,9 @@ func (r *record) normalise(text string) string {
 	for _, alias := range r.aliases {
 		text = strings.ReplaceAll(text, alias[0], alias[1])
 	}
+	if r.keepTimes {
+		return text
+	}
 	for _, v := range varying {
 		text = v.pattern.ReplaceAllString(text, v.with)
 	}
@@ -75,7 +81,7 @@ func (r *record) normalise(text string) string {
 // step begins the sections of one action.
 func (r *record) step(title, text string) {
 	r.steps++
-	r.add(strings.ReplaceAll(title, "\n", `\n`), cmp.Or(text, "\n"))
+	r.add(strings.TrimSpace(fmt.Sprintf("%.300s", r.normalise(title))), cmp.Or(text, "\n"))
 }
 
 func (r *record) add(name, text string) {
@@ -151,6 +157,8 @@ func abridge(key string, value any, shown map[string]bool) any {
 func encode(value any) string {
 	var parts []string
 	switch v := value.(type) {
+	case float64:
+		return fmt.Sprintf("%.12g", v) // the last digits of a cost depend on the order of its sum
 	case []any:
 		for _, item := range v {
 			parts = append(parts, encode(item))
@@ -300,8 +308,10 @@ func commonPrefix[T comparable](a, b []T) (n int) {
 func (s *scene) unpack(name string) {
 	archive, err := txtar.ParseFile(filepath.Join(testdata, name))
 	s.check(err)
-	for _, file := range archive.Files {
+	for i, file := range archive.Files {
 		s.write(file.Name, s.expand(string(file.Data)))
+		modified := time.Unix(1e9+int64(i), 0) // which orders the list of sessions
+		s.check(os.Chtimes(s.path(file.Name), modified, modified))
 	}
 }
 
@@ -312,10 +322,13 @@ func (s *scene) keepStored(name string) {
 	if _, err := os.Stat(path); err == nil || !*update {
 		return
 	}
-	portable := strings.NewReplacer(s.work, "$WORK", s.expand("$SERVER"), "$SERVER")
 	var files []txtar.File
 	for _, name := range s.stored() {
-		files = append(files, txtar.File{Name: name, Data: []byte(portable.Replace(s.read(name)))})
+		text := strings.ReplaceAll(s.read(name), s.work, "$WORK")
+		if !strings.Contains(text, `"seal"`) { // which another address would break
+			text = strings.ReplaceAll(text, s.expand("$SERVER"), "$SERVER")
+		}
+		files = append(files, txtar.File{Name: name, Data: []byte(text)})
 	}
 	s.save(path, files)
 }

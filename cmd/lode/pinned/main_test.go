@@ -26,7 +26,7 @@ import (
 const (
 	testdata = "../testdata/pinned"
 	// patience only keeps a broken program from hanging the tests.
-	patience = 3 * time.Minute
+	patience = 90 * time.Second
 )
 
 var (
@@ -146,7 +146,7 @@ func (s *scene) lode(args ...string) {
 	}
 	s.findIDs()
 	s.step("lode "+strings.Join(args, " "), fmt.Sprintln("exit", cmd.ProcessState.ExitCode()))
-	if slices.Contains(args, "--json") || slices.Contains(args, "jsonl") {
+	if slices.Contains(args, "--json") {
 		s.addJSON("stdout", stdout.String())
 	} else {
 		s.add("stdout", stdout.String())
@@ -169,8 +169,7 @@ func (s *scene) until(what string, holds func() bool) {
 	s.Helper()
 	for !holds() {
 		if s.ctx.Err() != nil {
-			s.Errorf("gave up waiting for %s", what)
-			return
+			s.Fatalf("gave up waiting for %s", what)
 		}
 		time.Sleep(5 * time.Millisecond)
 	}
