@@ -67,7 +67,7 @@ func (c *Conversation) Run(ctx context.Context, task string) (result Result, err
 		return result, errors.New("the task is empty")
 	}
 	err = c.work(ctx, func(ctx context.Context) error {
-		done := c.inner.Send(ctx, loop.Task{Text: task})
+		done, _ := c.inner.Do(ctx, app.Task(loop.Task{Text: task})) // the Done has the error too
 		switch result = resultOf(done); done.Status {
 		case event.Completed:
 			return nil

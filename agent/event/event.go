@@ -262,6 +262,14 @@ type Nested struct {
 	Event    Event
 }
 
+// Unnest is the event inside a [Nested] one, or else the event itself.
+func Unnest(event Event) Event {
+	if nested, ok := event.(Nested); ok {
+		return nested.Event
+	}
+	return event
+}
+
 // MarshalJSON gives the inner event its type.
 func (n Nested) MarshalJSON() ([]byte, error) {
 	data, err := json.Marshal(JSON(n.Event))

@@ -87,7 +87,7 @@ func (t *translator) eventOf(e session.Entry) Event {
 	case session.Result:
 		return ToolResult{ID: e.CallID, Name: e.Tool, Status: tools.Status(e.Status), Text: e.Text, Refusal: e.Refused()}
 	case session.Test:
-		if result := testResultOf(e); result.Command != "" { // without a command, no run was announced
+		if result := TestResultOf(e); result.Command != "" { // without a command, no run was announced
 			return result
 		}
 	case session.Snip:
@@ -109,7 +109,8 @@ func retrievedOf(e session.Entry) Retrieved {
 	return event
 }
 
-func testResultOf(e session.Entry) TestResult {
+// TestResultOf is what a Test entry records.
+func TestResultOf(e session.Entry) TestResult {
 	result := detailOf[TestResult](e)
 	result.Status = TestStatus(e.Status)
 	result.Failures = cmp.Or(result.Failures, defuse.AfterNote(e.Text)) // older lines have them only in their text

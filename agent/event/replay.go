@@ -83,7 +83,7 @@ func (r *replayer) replay(e session.Entry) {
 			r.announceCall(e)
 		}
 	case session.Test:
-		r.testRun(testResultOf(e))
+		r.testRun(TestResultOf(e))
 		return
 	case session.Snip:
 		event = Snipped{e.Snipped, *cmp.Or(e.Room, &session.Room{})}
@@ -113,7 +113,7 @@ func (r *replayer) replay(e session.Entry) {
 func (r *replayer) startTurn(e session.Entry) {
 	r.endTest(NotRun("the task stopped"))
 	r.interruptSubagents()
-	r.done, r.runs, r.check = Done{}, 0, cmp.Or(e.Terms, &session.Terms{}).Check
+	r.done, r.runs, r.check = Done{}, 0, e.TaskTerms().Check
 	if e.Text != "" { // or else it is a step of a plan
 		r.emit(Said{e.Text, e.Images})
 	}

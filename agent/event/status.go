@@ -8,6 +8,7 @@ import (
 
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
 )
 
 // Status is how a task ended.
@@ -15,7 +16,7 @@ type Status string
 
 // The statuses.
 const (
-	Completed        Status = "completed"       // the model finished, and the tests, if any ran, passed
+	Completed        Status = session.Completed // the model finished, and the tests, if any ran, passed
 	Unverified       Status = "unverified"      // a plan is finished, and some of it has no check
 	TestsFailed      Status = "tests_failed"    // the model was shown a failure, and left it
 	AlreadyFailing   Status = "already_failing" // only those tests fail that did so, in the same way, before the task

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
 )
@@ -15,39 +16,39 @@ import (
 // maxBadReplies is how many unusable replies in a row end a task.
 const maxBadReplies = 3
 
-// reply asks the model until it gives tool calls or a whole answer.
-func (r *run) reply(ctx context.Context) error {
-	r.answer = ""
+// nextReply asks the model until it gives tool calls or a whole answer.
+func (l *Loop) nextReply(ctx context.Context) error {
+	l.answer = ""
 	for attempt := 1; ; attempt++ {
-		if err := r.hold(ctx); err != nil {
+		if err := runSteps(ctx, l.Before); err != nil {
 			return err
 		}
-		reply, err := r.request(ctx)
-		flaw, correction := "", ""
+		reply, err := l.request(ctx)
+		var flaw, correction string
 		switch {
 		case errors.Is(err, llm.ErrBadCall):
-			flaw, correction = "a malformed tool call", prompt("bad-call", providerWords(err))
+			flaw, correction = "a malformed tool call", fill("bad-call", providerWords(err))
 		case err != nil:
 			return err
 		case len(reply.Calls) > 0:
-			r.answer = ""
+			l.answer = ""
 			return nil
 		case strings.Contains("\n"+reply.Text, "\n<tool_call>"):
-			flaw, correction = "a malformed tool call", prompt("bad-call", nil)
+			flaw, correction = "a malformed tool call", fill("bad-call", nil)
 		case reply.CutOff:
-			r.answer += reply.Text
-			flaw, correction = "cut off at its length limit", prompt("cut-off", nil)
+			l.answer += reply.Text
+			flaw, correction = "cut off at its length limit", fill("cut-off", nil)
 		case strings.TrimSpace(reply.Text) == "":
-			flaw, correction = "empty", prompt("empty", nil)
+			flaw, correction = "empty", fill("empty", nil)
 		default:
-			r.answer = strings.TrimSpace(r.answer + reply.Text)
+			l.answer = strings.TrimSpace(l.answer + reply.Text)
 			return nil
 		}
 		if attempt == maxBadReplies {
-			return stopf(BadReplies, "%d replies in a row were unusable; the last was %s", attempt, flaw)
+			return event.BadReplies.Errorf("%d replies in a row were unusable; the last was %s", attempt, flaw)
 		}
-		r.notify("the reply was " + flaw + "; asking again")
-		if err := r.journal.Append(session.Entry{Kind: session.Note, Text: correction}); err != nil {
+		l.Recorder.Notify("the reply was " + flaw + "; asking again")
+		if err := l.Note(correction); err != nil {
 			return err
 		}
 	}
@@ -60,73 +61,71 @@ func providerWords(err error) string {
 	return err.Error()
 }
 
-// request sends the conversation. If the provider finds it too long, it sends
-// a shorter one, once.
-func (r *run) request(ctx context.Context) (llm.Reply, error) {
-	reply, err := r.send(ctx)
+// request sends the conversation. If the provider finds it too long, it sends a shorter one, once.
+func (l *Loop) request(ctx context.Context) (llm.Reply, error) {
+	reply, err := l.send(ctx)
 	if !errors.Is(err, llm.ErrOverflow) {
 		return reply, err
 	}
-	if freed, snipErr := r.shrink(ctx); snipErr != nil || !freed {
-		return reply, cmp.Or(snipErr, err)
+	if freed, shrinkErr := l.Window.Shrink(ctx); shrinkErr != nil || !freed {
+		return reply, cmp.Or(shrinkErr, err)
 	}
-	r.notify("the provider found the request too long; asking again with a shorter one")
-	return r.send(ctx)
+	l.Recorder.Notify("the provider found the request too long; asking again with a shorter one")
+	return l.send(ctx)
 }
 
 // send sends the conversation as the journal has it, and journals what came of that.
-func (r *run) send(ctx context.Context) (llm.Reply, error) {
-	if r.turns >= r.config.MaxTurns {
-		return llm.Reply{}, stopf(MaxTurns, "the model had not finished by request %d", r.turns)
+func (l *Loop) send(ctx context.Context) (llm.Reply, error) {
+	if l.turns >= l.MaxTurns {
+		return llm.Reply{}, event.MaxTurns.Errorf("the model had not finished by request %d", l.turns)
 	}
-	if err := r.makeRoom(ctx); err != nil {
+	if err := l.Window.Fit(ctx); err != nil {
 		return llm.Reply{}, err
 	}
-	history := r.journal.History()
-	request := history.Request()
+	history := l.Recorder.History()
+	request, step := history.Request(), history.Step()
 	estimate := session.RequestTokens(request)
-	if err := r.afford(estimate); err != nil {
+	if err := l.Meter.Afford(estimate + l.Window.Pending()); err != nil {
 		return llm.Reply{}, err
 	}
-	r.turns++
-	step := history.Step()
-	r.config.Emit(Requesting{Turn: r.turns, Step: step, Request: request})
+
+	l.turns++
+	l.Recorder.Publish(event.Requesting{Turn: l.turns, Step: step, Request: request})
 	began := time.Now()
-	reply, err := r.exchange(ctx, r.config.Model, step, request, r.stream)
+	reply, err := l.Model.Send(ctx, step, request, l.stream)
 	entry := session.Entry{Kind: session.Reply, Reply: &reply, Through: history[len(history)-1].ID, Millis: time.Since(began).Milliseconds()}
 	if err != nil {
 		entry.Status, reply.Calls = session.RequestFailed, nil // they may be incomplete
 	} else if len(reply.Calls) == 0 {
 		reply.Text, reply.Calls = llm.RecoverCalls(reply.Text, request.Tools)
 	}
-	r.nameCalls(reply.Calls)
+	nameCalls(reply.Calls, len(l.Recorder.History()))
 
-	r.charge(&reply, estimate, err != nil)
-	r.config.Emit(Replied{
-		Turn: r.turns, Usage: reply.Usage, Model: reply.Model, Retries: reply.Retries, Fallbacks: reply.Fallbacks,
-		Failed: err != nil, Message: reply.Message,
-	})
-	return reply, cmp.Or(r.journal.Append(entry), err)
+	l.Meter.Charge(reply, estimate)
+	if reply.Usage.Input > 0 {
+		l.Window.Observe(reply.Usage.Input - estimate)
+	}
+	return reply, cmp.Or(l.Recorder.Record(entry), err)
 }
 
-func (r *run) stream(delta llm.Delta) {
+func (l *Loop) stream(delta llm.Delta) {
 	if delta.Notice != "" {
-		r.notify(delta.Notice)
+		l.Recorder.Notify(delta.Notice)
 	}
 	if delta.Reasoning != "" {
-		r.config.Emit(Reasoning{delta.Reasoning})
+		l.Recorder.Publish(event.Reasoning{Text: delta.Reasoning})
 	}
 	if delta.Text != "" {
-		r.config.Emit(Text{delta.Text})
+		l.Recorder.Publish(event.Text{Text: delta.Text})
 	}
 }
 
-// nameCalls gives an id to each call that came without one of its own.
-func (r *run) nameCalls(calls []llm.Call) {
+// nameCalls gives an id to each call that came without one of its own. position makes it unique in the conversation.
+func nameCalls(calls []llm.Call, position int) {
 	taken := map[string]bool{"": true}
 	for i := range calls {
 		if taken[calls[i].ID] {
-			calls[i].ID = fmt.Sprintf("call_%d_%d", len(r.journal.History()), i)
+			calls[i].ID = fmt.Sprintf("call_%d_%d", position, i)
 		}
 		taken[calls[i].ID] = true
 	}

@@ -5,55 +5,60 @@ import (
 	"context"
 	"strings"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/tools"
 )
 
-// retrieve gives the model the code that best matches the task, unless it has begun on it.
-func (r *run) retrieve(ctx context.Context) error {
-	query := r.task.Query
-	if r.task.Part == "" { // what a user says of a plan, such as "the second", is no query
-		query = cmp.Or(query, r.task.Text)
+// Retrieval gives the model code without being asked. Its methods are steps.
+type Retrieval struct {
+	Loop      *Loop
+	Workspace *tools.Workspace
+}
+
+// ForTask gives the code that best matches the task, unless the model has begun on it.
+func (r Retrieval) ForTask(ctx context.Context) error {
+	l := r.Loop
+	history := l.Recorder.History()
+	task := history.Last(session.Task, session.Context, session.Reply)
+	query := task.TaskTerms().Query
+	if task.TaskTerms().Part == "" { // what a user says of a plan, such as "the second", is no query
+		query = cmp.Or(query, task.Text)
 	}
-	if r.config.NoRetrieval || query == "" || r.taskEdited() || r.journal.History().Last(session.Task, session.Context, session.Reply).Kind != session.Task {
+	if task.Kind != session.Task || query == "" || history.TaskEdited() {
 		return nil
 	}
-	tokens, err := r.roomForPack(ctx)
-	if err != nil {
+	// Room is made first, as a pack refers to lines that the model has and does not repeat them.
+	if err := l.Window.Reserve(ctx, l.Window.Budget().Pack(0)); err != nil {
 		return err
 	}
-	r.config.Emit(Retrieving{Step: session.Plan, Query: query})
-	pack, err := r.config.Workspace.Retrieve(ctx, r.scope(tokens), query)
+	l.Recorder.Publish(event.Retrieving{Step: session.Plan, Query: query})
+	pack, err := r.Workspace.Retrieve(ctx, l.Scope(l.Window.Budget().Pack(l.Window.Size())), query)
 	if err != nil {
 		return err
 	}
 	return r.give(pack)
 }
 
-// reflect follows a failure with the code that it points to.
-func (r *run) reflect(ctx context.Context) error {
-	failures := r.tests.last.Failures
-	if r.config.NoRetrieval || strings.TrimSpace(failures) == "" {
+// ForFailure follows failed tests with the code that their output points to.
+func (r Retrieval) ForFailure(ctx context.Context) error {
+	l := r.Loop
+	failures := event.TestResultOf(l.Recorder.History().Last(session.Test)).Failures
+	if strings.TrimSpace(failures) == "" {
 		return nil
 	}
-	r.config.Emit(Retrieving{Step: session.Reflect, Query: failures})
-	pack, err := r.config.Workspace.RetrieveFailure(ctx, r.scope(r.budget.failure()), failures)
+	l.Recorder.Publish(event.Retrieving{Step: session.Reflect, Query: failures})
+	pack, err := r.Workspace.RetrieveFailure(ctx, l.Scope(l.Window.Budget().Failure()), failures)
 	if err != nil {
 		return err
 	}
-	if pack.Text == "" {
-		r.config.Emit(Retrieved{Places: []Place{}})
+	if pack.Text == "" { // the model is told nothing, and the client that the search is over
+		l.Recorder.Publish(event.Retrieved{Places: []event.Place{}})
 		return nil
 	}
 	return r.give(pack)
 }
 
-func (r *run) give(pack tools.Output) error {
-	event := Retrieved{Places: []Place{}, Tokens: textsize.EstimateTokens(pack.Text), Pack: pack.Text}
-	for _, span := range pack.Shown {
-		event.Places = append(event.Places, Place{span.Path, span.StartLine, span.EndLine, span.Symbol})
-	}
-	r.config.Emit(event)
-	return r.journal.Append(showing(session.Entry{Kind: session.Context, Text: prompt("context", pack.Text)}, pack))
+func (r Retrieval) give(pack tools.Output) error {
+	return r.Loop.Recorder.Record(session.Entry{Kind: session.Context, Text: fill("context", pack.Text)}.Showing(pack))
 }

@@ -4,168 +4,204 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"reflect"
 	"strings"
-	"sync"
 
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/attach"
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/agent/verify"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/tools"
-	"github.com/lode/lode/tools/undo"
 )
 
-// Task is one turn of a conversation. It needs Text or a Brief.
+// Task is a piece of work for the model. A new one needs Text or a Brief.
 type Task struct {
 	Text   string // the user's own words
 	Images []llm.Image
 	session.Terms
 	// Plan is one that the user has approved. It stays in the model's context until another replaces it.
 	Plan string
-	// Tools are offered for this task, beside the conversation's.
-	Tools []tools.Tool
-	// Spent is what earlier tasks have used of the same [Spending].
-	Spent llm.Usage
-	// Series, if not nil, holds the task to the tests as they were before the first task that had it.
-	Series *Series
 	// Detail, if not nil, is kept as JSON in the task's entry, for its owner to replay it by.
 	Detail any
+	// Queued is the entry in which it has waited, if it has.
+	Queued int
 
-	queued int // the entry in which it waited
+	// Resume takes up the journal's unfinished task in place of all the above, with its limits counted afresh.
+	Resume bool
+	// Decision answers the approval that the unfinished task deferred. Without one, that is asked for again.
+	Decision *approve.Decision
+
+	// Tools are offered for this task, beside the conversation's.
+	Tools []tools.Tool
+	// Spent is what earlier tasks have used of the same limits.
+	Spent llm.Usage
+	// Verify, if not nil, gives the verifier that takes the place of the project's tests.
+	Verify func(*verify.Tests) Verifier
 }
 
-// run is the state of one task. What the model knows is in the journal, not here.
-type run struct {
-	*Agent
-	task    Task
-	entry   int // the task's, in the journal
-	turns   int
-	usage   llm.Usage
-	spent   spent
-	answer  string
-	repeats repeats
-	tests   testState
-	verdict *verdict
-	granted []string // test commands that were approved for earlier runs of the task
-
-	record     *undo.Recorder // nil until the task has begun
-	recording  sync.Mutex     // guards record, to which subagents add
-	toldUndone bool
-
-	team   *team
-	member *member // nil unless the run is a subagent's
-}
-
-// Run carries out task, until it ends or ctx does. Its last event is the Done
-// that it returns, and by then the agent is idle. If it is busy, there is no event.
-func (a *Agent) Run(ctx context.Context, task Task) Done {
-	r := &run{Agent: a, task: task}
-	return r.work(ctx, r.prepare)
-}
-
-// work holds the agent for one run of the loop. prepare puts the task in the journal, or takes it up from there.
-func (r *run) work(ctx context.Context, prepare func(context.Context) error) (done Done) {
-	r.repeats = newRepeats()
-	if err := r.whileIdle(func() error {
-		r.config.Emit(r.started())
-		r.formTeam(ctx)
-		err := r.loop(ctx, prepare)
-		r.disband()
-		r.rest(ctx)
-		done = r.finish(ctx, err)
-		return nil
-	}); err != nil {
-		return Done{Status: Failed, Reason: err.Error(), Session: r.journal.ID(), Changes: r.changes()}
+// SystemPrompt is that of a conversation's own tasks. testCommand is empty if no tests will run.
+func SystemPrompt(toolset Toolset, retrieval bool, testCommand string) string {
+	name := "run"
+	if toolset.ReadOnly {
+		name = "ask"
 	}
-	r.config.Emit(done)
-	return done
+	return fill(name, map[string]any{"Pack": retrieval, "Search": toolset.Find("search").Name != "", "TestCommand": testCommand})
 }
 
-func (r *run) started() Started {
-	return Started{Session: r.journal.ID(), Journal: r.journal.Path(), Model: r.config.Model.Model, Window: r.config.Model.Window}
-}
-
-// notify tells the user something, now and in a replay.
-func (r *run) notify(text string) {
-	r.journal.Notice(text)
-	r.config.Emit(Notice{text})
-}
-
-// prepare puts a new task in the journal.
-func (r *run) prepare(ctx context.Context) error {
-	task := r.task
-	if r.Mode() == Plan && !task.ReadOnly && !r.config.ReadOnly {
-		task.Brief = strings.TrimSpace(task.Brief + "\n" + prompt("plan-mode", nil))
+// WithInstructions adds the user's and the project's standing instructions to a system prompt.
+func WithInstructions(system, instructions string) string {
+	if instructions == "" {
+		return system
 	}
-	entry := session.Entry{Kind: session.Task, Text: task.Text, Images: task.Images, Ref: task.queued}
+	return system + "\n\n" + fill("instructions", instructions)
+}
+
+// Intake puts the user's words into a loop's journal. Its methods are steps.
+type Intake struct {
+	Loop      *Loop
+	Workspace *tools.Workspace // has the files that the words attach
+	Task      Task
+}
+
+// Open begins the task, or takes it up. No call that may have begun is run again.
+func (in Intake) Open(ctx context.Context) error {
+	if in.Task.Resume {
+		return in.resume()
+	}
+	l, task := in.Loop, in.Task
+	if l.Execute.Policy.Gate.Mode() == approve.Plan && !task.ReadOnly && !l.Tools.ReadOnly {
+		task.Brief = strings.TrimSpace(task.Brief + "\n" + fill("plan-mode", nil))
+	}
+	entry := session.Entry{Kind: session.Task, Text: task.Text, Images: task.Images, Ref: task.Queued}
 	if task.Terms != (session.Terms{}) {
 		entry.Terms = &task.Terms
 	}
 	if task.Detail != nil {
 		entry.Detail = event.Detail(task.Detail)
 	}
-	if err := r.admit(ctx, &entry, textsize.EstimateTokens(task.Plan)); err != nil {
-		return r.drop(task.queued, err)
-	}
-	if err := r.closeCalls(); err != nil {
+	if err := in.admit(ctx, &entry, textsize.EstimateTokens(task.Plan)); err != nil {
+		if task.Queued != 0 { // it is not to come up again
+			err = errors.Join(err, l.Recorder.Record(session.Entry{Kind: session.Withdrawn, Ref: task.Queued}))
+		}
 		return err
 	}
-	if err := r.noteSetup(); err != nil {
+
+	if err := cmp.Or(l.CloseCalls(), in.recordSetup()); err != nil {
 		return err
 	}
-	if task.Plan != "" && task.Plan != r.journal.History().Last(session.Agreed).Text {
-		if err := r.journal.Append(session.Entry{Kind: session.Agreed, Text: task.Plan}); err != nil {
+	if task.Plan != "" && task.Plan != l.Recorder.History().Last(session.Agreed).Text {
+		if err := l.Recorder.Record(session.Entry{Kind: session.Agreed, Text: task.Plan}); err != nil {
 			return err
 		}
 	}
-	if err := r.journal.Append(entry); err != nil {
+	err := l.Recorder.Record(entry)
+	l.begun, l.Execute.Policy.ReadOnly = err == nil, task.ReadOnly
+	return err
+}
+
+func (in Intake) resume() error {
+	l, policy := in.Loop, in.Loop.Execute.Policy
+	history := l.Recorder.History()
+	if !history.Unfinished() {
+		return errors.New("the session has no unfinished task: give it a new one")
+	}
+	task := history.From(session.Task)
+	l.begun, policy.ReadOnly, policy.Granted = true, task[0].TaskTerms().ReadOnly, grantedTests(task)
+	if awaited, awaits := history.Awaited(); !awaits {
+		if err := l.CloseCalls(); err != nil {
+			return err
+		}
+	} else if in.Task.Decision != nil {
+		policy.Answer = &approve.Answer{Decision: *in.Task.Decision, CallID: awaited.CallID, Shown: awaited.Text}
+	}
+	if err := in.recordSetup(); err != nil {
 		return err
 	}
-	r.entry = r.journal.History().Last(session.Task).ID
+
+	history = l.Recorder.History()
+	messages := history.Request().Messages
+	onlyUntested := task.Last(session.Test).ID > task.Last(session.Reply).ID // the model has nothing to try again
+	switch {
+	case history.Answered() && task.Last(session.Done).Status == string(event.Refused) && !onlyUntested:
+		return l.Note(fill("try-again", nil))
+	case history.Answered():
+		l.answer = strings.TrimSpace(history.Last(session.Reply).Reply.Text)
+	case messages[len(messages)-1].Role == llm.Assistant && len(history.OpenCalls()) == 0:
+		return l.Note(fill("go-on", nil))
+	}
+	return nil
+}
+
+// grantedTests lists the test commands whose deferred approval the user gave during task, since any edit of it.
+func grantedTests(task session.History) (commands []string) {
+	if edited := task.SinceEdit(); edited != nil {
+		task = edited
+	}
+	for i, e := range task {
+		if e.Kind != session.Action || e.CallID != "" {
+			continue
+		}
+		if awaited, ok := task[:i].Awaited(); ok && awaited.CallID == "" {
+			commands = append(commands, awaited.Text)
+		}
+	}
+	return commands
+}
+
+// recordSetup journals the model, the system prompt and the tools, where they are not the conversation's so far.
+func (in Intake) recordSetup() error {
+	l := in.Loop
+	if err := l.Model.RecordChoice(); err != nil {
+		return err
+	}
+	history := l.Recorder.History()
+	was, is := history.Header(), session.Header{System: l.System, Tools: l.Tools.Offered()}
+	if history.SinceEdit() != nil { // the user has seen to it
+		is.System = was.System
+	}
+	if was.System == is.System && reflect.DeepEqual(was.Tools, is.Tools) {
+		return nil
+	}
+	return l.Recorder.Record(session.Entry{Kind: session.Setup, Header: &is})
+}
+
+// Steer puts the steering messages that wait before the model.
+// One that cannot be given is dropped with a notice, and the task goes on.
+func (in Intake) Steer(ctx context.Context) error {
+	recorder := in.Loop.Recorder
+	for _, queued := range recorder.History().Waiting() {
+		if queued.Turn != session.Steering {
+			continue
+		}
+		entry := session.Entry{Kind: session.Steer, Text: queued.Text, Ref: queued.ID}
+		err := in.admit(ctx, &entry, 0)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err != nil {
+			recorder.Notify("your message was not given to the model: " + err.Error())
+			entry = session.Entry{Kind: session.Withdrawn, Ref: queued.ID}
+		}
+		if err := recorder.Record(entry); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
 // admit checks that the user's words fit beside so many other tokens, and attaches the files that they name.
-func (r *run) admit(ctx context.Context, entry *session.Entry, beside int) error {
-	size := beside + textsize.EstimateTokens(entry.UserText())
-	switch model := r.config.Model; {
-	case size > r.budget.task():
-		return stopf(TaskTooLong, "the task is about %d tokens, and a window of %d leaves room for %d", size, model.Window, r.budget.task())
+func (in Intake) admit(ctx context.Context, entry *session.Entry, beside int) error {
+	l := in.Loop
+	model, room, size := l.Model.Model, l.Window.Budget().Task(), beside+textsize.EstimateTokens(entry.UserText())
+	switch {
+	case size > room:
+		return event.TaskTooLong.Errorf("the task is about %d tokens, and a window of %d leaves room for %d", size, model.Window, room)
 	case len(entry.Images) > 0 && !model.Vision:
-		return stopf(BadAttachment, "%s cannot see images: choose a model that can, or describe it in words", model.Model)
+		return event.BadAttachment.Errorf("%s cannot see images: choose a model that can, or describe it in words", model.Model)
 	}
-	// A task is never snipped, so what it attaches gets only half of its room.
-	return r.attach(ctx, entry, min(r.budget.task()/2, r.budget.task()-size))
-}
-
-// taskText is what the task asks for.
-func (r *run) taskText() string { return cmp.Or(r.task.Text, r.task.Query) }
-
-func (r *run) finish(ctx context.Context, err error) Done {
-	done := Done{Session: r.journal.ID(), Answer: r.answer, Turns: r.turns, Usage: r.usage, Changes: r.changes()}
-	if r.member == nil {
-		done.Usage = r.used()
-	}
-	done.Retries, done.Fallbacks = r.spent.retries, r.spent.fallbacks
-	done.Status, done.Reason = statusOf(ctx, err)
-	if !r.config.ReadOnly {
-		done.Test = new(r.tests.outcome(len(done.Changes) > 0))
-	}
-	if deferred, ok := errors.AsType[deferral](err); ok {
-		done.Awaits = &deferred.Approval
-	}
-	if r.entry != 0 { // or else it never began
-		entry := session.Entry{Kind: session.Done, Status: string(done.Status), Text: done.Reason, Detail: event.Detail(event.DoneDetail{Changes: done.Changes, Test: brief(done.Test)})}
-		for _, change := range done.Changes {
-			entry.Changed = append(entry.Changed, change.Path)
-		}
-		if err := r.journal.Append(entry); err != nil {
-			done.Status, done.Reason = Failed, err.Error()
-		}
-	}
-	r.journal.DropNotices() // a task that never began has left them
-	if r.record != nil {
-		_ = r.record.Close() // the record is whole, and the next task clears out what this one could not
-	}
-	return done
+	files := attach.Attacher{Workspace: in.Workspace, History: l.Recorder.History(), Model: model.Choice, Vision: model.Vision, Notify: l.Recorder.Notify}
+	return files.Attach(ctx, entry, min(room/2, room-size)) // a task is never snipped, so its files get only half of its room
 }

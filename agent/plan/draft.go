@@ -19,30 +19,30 @@ import (
 const maxCorrections = 2
 
 // Draft makes a plan for task.
-func (p Planner) Draft(ctx context.Context, task string) (event.Done, error) {
+func (p Planner) Draft(task string) (Work, error) {
 	if task = strings.TrimSpace(task); task == "" {
-		return event.Done{}, refusef("the task is empty: say what to plan")
+		return nil, refusef("the task is empty: say what to plan")
 	}
 	h, err := p.Store.create(task)
 	if err != nil {
-		return event.Done{}, err
+		return nil, err
 	}
-	return p.do(h, func(j *job) error {
+	return p.work(h, func(ctx context.Context, j *job) error {
 		err := j.draft(ctx, "", nil)
-		if j.unheard() {
+		if j.refusedWords() {
 			return os.RemoveAll(p.Store.path(h.ID, ""))
 		}
 		return err
-	})
+	}), nil
 }
 
 // Revise drafts a new revision as text asks, in place of any answers that are
 // open. Without text it goes on with drafting that was cut short, and decision,
 // which may be nil, answers an approval that was deferred there.
-func (p Planner) Revise(ctx context.Context, id, text string, decision *approve.Decision) (event.Done, error) {
+func (p Planner) Revise(id, text string, decision *approve.Decision) (Work, error) {
 	h, err := p.Store.hold(id)
 	if err != nil {
-		return event.Done{}, err
+		return nil, err
 	}
 	if err = p.decidable(decision, h.draftPart()); err == nil {
 		_, err = p.Store.report(h.Plan, len(h.Revisions))
@@ -55,20 +55,20 @@ func (p Planner) Revise(ctx context.Context, id, text string, decision *approve.
 	}
 	if err != nil {
 		h.release()
-		return event.Done{}, err
+		return nil, err
 	}
-	return p.change(h, func(j *job) error {
+	return p.change(h, func(ctx context.Context, j *job) error {
 		h.State, h.Questions = Drafting, slices.DeleteFunc(h.Questions, func(q Question) bool { return q.Answer == "" })
 		return j.draft(ctx, text, decision)
-	})
+	}), nil
 }
 
 // Answer answers a plan's open questions in order, and drafts on once none is
 // left. An answer is any text, or the number of an option.
-func (p Planner) Answer(ctx context.Context, id string, answers []string) (event.Done, error) {
+func (p Planner) Answer(id string, answers []string) (Work, error) {
 	h, err := p.Store.hold(id)
 	if err != nil {
-		return event.Done{}, err
+		return nil, err
 	}
 	switch open := h.Open(); {
 	case h.State != Waiting:
@@ -80,22 +80,22 @@ func (p Planner) Answer(ctx context.Context, id string, answers []string) (event
 	}
 	if err != nil {
 		h.release()
-		return event.Done{}, err
+		return nil, err
 	}
-	return p.change(h, func(j *job) error {
+	return p.change(h, func(ctx context.Context, j *job) error {
 		for _, answer := range answers {
 			h.answer(answer)
 		}
 		return j.draft(ctx, "", nil)
-	})
+	}), nil
 }
 
-// change is do, but takes back words that the agent refused, which would block every later draft.
-func (p Planner) change(h *held, work func(*job) error) (event.Done, error) {
+// change is work, but takes back words that the agent refused, which would block every later draft.
+func (p Planner) change(h *held, steps func(context.Context, *job) error) Work {
 	before := h.Plan
 	before.Questions = slices.Clone(before.Questions)
-	return p.do(h, func(j *job) error {
-		if err := work(j); err != nil || !j.unheard() {
+	return p.work(h, func(ctx context.Context, j *job) error {
+		if err := steps(ctx, j); err != nil || !j.refusedWords() {
 			return err
 		}
 		h.Plan = before
@@ -103,7 +103,8 @@ func (p Planner) change(h *held, work func(*job) error) (event.Done, error) {
 	})
 }
 
-func (j *job) unheard() bool {
+// refusedWords reports whether the user's words never reached the model.
+func (j *job) refusedWords() bool {
 	return j.sum.Turns == 0 && (j.sum.Status == event.TaskTooLong || j.sum.Status == event.BadAttachment)
 }
 
@@ -121,7 +122,8 @@ func (j *job) draft(ctx context.Context, request string, decision *approve.Decis
 		if err != nil {
 			return err
 		}
-		done := j.carryOut(ctx, task, task.Text == "" && left(j.history(), task.Part), decision)
+		task.Resume, task.Decision = task.Text == "" && left(j.history(), task.Part), decision
+		done := j.carryOut(ctx, task)
 		j.sum.Test = nil
 		if done.Status != event.Completed {
 			return nil
@@ -194,7 +196,7 @@ func (j *job) draftTask(request string, flaws error) (loop.Task, error) {
 		Plan, Flaws    string
 		Questions      map[int]string
 		Finished       []int
-	}{Form: lacks(prompt("form", nil)), Revising: latest.Document != nil, Questions: map[int]string{}}
+	}{Form: lacks(fill("form", nil)), Revising: latest.Document != nil, Questions: map[int]string{}}
 	var words, query []string
 	if !said(j.Task, j.ID) {
 		words, query = append(words, j.Task), append([]string{j.Task}, j.Requests...)
@@ -222,6 +224,6 @@ func (j *job) draftTask(request string, flaws error) (loop.Task, error) {
 			}
 		}
 	}
-	terms := session.Terms{Brief: prompt("draft", brief), Query: strings.Join(query, "\n"), ReadOnly: true, Part: j.draftPart()}
+	terms := session.Terms{Brief: fill("draft", brief), Query: strings.Join(query, "\n"), ReadOnly: true, Part: j.draftPart()}
 	return loop.Task{Text: strings.Join(words, "\n\n"), Terms: terms, Tools: []tools.Tool{j.askTool()}}, nil
 }

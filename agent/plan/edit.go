@@ -72,7 +72,7 @@ func (s Store) Editable(prefix string) (text string, base int, err error) {
 // text is that of the revision, or without one the form.
 func (r Report) text() string {
 	if r.Document == nil {
-		return prompt("form", nil) + "\n"
+		return fill("form", nil) + "\n"
 	}
 	return r.Document.Text
 }

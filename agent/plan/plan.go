@@ -6,6 +6,8 @@
 //	  ready  -------- an explicit run -> running -> done or unverified
 //
 // A [Store] holds a project's plans, and a [Planner] does what needs a model.
+//
+// Its names may change in any release.
 package plan
 
 import (
@@ -14,7 +16,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/verify"
 	"github.com/lode/lode/internal/text/textfile"
 )
 
@@ -55,7 +57,7 @@ type Plan struct {
 	Revisions []Revision `json:"revisions"` // numbered from 1
 	Run       *Run       `json:"run,omitempty"`
 	// Series outlasts each run and revision.
-	Series loop.Series `json:"series,omitzero"`
+	Series verify.Series `json:"series,omitzero"`
 }
 
 // Revision records one text of a plan.

@@ -2,12 +2,14 @@ package plan
 
 import (
 	"context"
+	"embed"
 	"slices"
 	"strings"
 
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/prompt"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/tools/undo"
 )
@@ -19,65 +21,71 @@ const (
 	Unchanged       event.Status = "unchanged" // a milestone without a check changed no file
 )
 
+//go:embed prompts
+var prompts embed.FS
+
+var fill = prompt.Load(prompts)
+
 // Planner works on a store's plans in one conversation.
-//
-// Its methods give the agent several tasks, and return their sum: the Done of
-// the last, with the usage and changes of all. An error means that no task began.
+// Its methods check a request and lock the plan. Unless they give an error, the caller must run the [Work].
 type Planner struct {
 	Store Store
 	Agent Agent
 	Emit  func(event.Event) // gets each Progress, and at the end a Report
 	// Ask puts a question to the user. If it is nil, or gives no answer, the plan waits.
 	Ask func(context.Context, Question) (string, error)
-	// Moved, if not nil, is called as a run begins, if another session last worked on the plan.
+	// Moved, if not nil, is called before a run, if another session last worked on the plan.
 	Moved func(from string)
 }
 
-// Agent is what a Planner needs of an [loop.Agent].
-type Agent interface {
-	Run(context.Context, loop.Task) event.Done
-	Resume(context.Context, loop.Resumption) event.Done
-	Journal() *session.Journal
-	Mode() approve.Mode
+// Work gives the agent several tasks, and returns their sum: the Done of the last, with the usage and changes of all.
+type Work = func(context.Context) event.Done
+
+// Agent is what a Planner needs of a conversation.
+type Agent struct {
+	Run     func(context.Context, loop.Task) event.Done
+	Journal *session.Journal
+	Mode    func() approve.Mode
 }
 
-// job is one call of a Planner's.
+// job is one piece of a Planner's work.
 type job struct {
 	Planner
 	*held
 	sum event.Done
 }
 
-// do runs work on a plan, releases it, and reports where that has left it.
-func (p Planner) do(h *held, work func(*job) error) (event.Done, error) {
-	defer h.release()
-	j := &job{p, h, event.Done{Status: event.Completed, Session: p.Agent.Journal().ID(), Changes: []undo.Change{}}}
-	h.Session = j.sum.Session
-	if err := work(j); err != nil {
-		j.sum.Status, j.sum.Reason = event.Failed, err.Error()
+// work runs steps on a plan, releases it, and reports where that has left it.
+func (p Planner) work(h *held, steps func(context.Context, *job) error) Work {
+	return func(ctx context.Context) event.Done {
+		defer h.release()
+		j := &job{p, h, event.Done{Status: event.Completed, Session: p.Agent.Journal.ID(), Changes: []undo.Change{}}}
+		h.Session = j.sum.Session
+		if err := steps(ctx, j); err != nil {
+			j.sum.Status, j.sum.Reason = event.Failed, err.Error()
+		}
+		if report, err := p.Store.Show(h.ID, 0); err == nil { // or else the status says why there is none
+			p.Emit(report)
+		}
+		return j.sum
 	}
-	if report, err := p.Store.Show(h.ID, 0); err == nil { // or else the status says why there is none
-		p.Emit(report)
-	}
-	return j.sum, nil
 }
 
-func (j *job) history() session.History { return j.Agent.Journal().History() }
-
-// carryOut runs task, or with resume goes on with it.
-func (j *job) carryOut(ctx context.Context, task loop.Task, resume bool, decision *approve.Decision) (done event.Done) {
-	if task.Spent = j.sum.Usage; resume {
-		done = j.Agent.Resume(ctx, loop.Resumption{Decision: decision, Tools: task.Tools, Spent: task.Spent, Series: task.Series})
-	} else {
-		done = j.Agent.Run(ctx, task)
-	}
+// carryOut runs task, and adds it to the sum.
+func (j *job) carryOut(ctx context.Context, task loop.Task) event.Done {
 	earlier := j.sum
+	task.Spent = earlier.Usage
+	done := j.Agent.Run(ctx, task)
 	j.sum = done
 	j.sum.Usage.Add(earlier.Usage)
-	j.sum.Turns, j.sum.Retries, j.sum.Fallbacks = done.Turns+earlier.Turns, done.Retries+earlier.Retries, done.Fallbacks+earlier.Fallbacks
+	j.sum.Turns += earlier.Turns
+	j.sum.Retries += earlier.Retries
+	j.sum.Fallbacks += earlier.Fallbacks
 	j.sum.Changes = addChanges(earlier.Changes, done.Changes)
 	return done
 }
+
+func (j *job) history() session.History { return j.Agent.Journal.History() }
 
 // addChanges counts a line that two tasks changed twice.
 func addChanges(sum, more []undo.Change) []undo.Change {
@@ -115,7 +123,7 @@ func inContext(h session.History) string {
 
 // decidable refuses a decision unless the given part awaits one.
 func (p Planner) decidable(decision *approve.Decision, part string) error {
-	history := p.Agent.Journal().History()
+	history := p.Agent.Journal.History()
 	if _, awaits := history.Awaited(); decision != nil && (!awaits || !left(history, part)) {
 		return refusef("nothing here awaits an approval: leave out --approve and --deny")
 	}

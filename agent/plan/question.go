@@ -54,7 +54,7 @@ func (h *held) askTool() tools.Tool {
 		Question string   `json:"question"`
 		Options  []string `json:"options,omitempty"`
 	}
-	return tools.Define(AskTool, prompt("ask-tool", nil), true, func(_ tools.Scope, a args) (tools.Action, error) {
+	return tools.Define(AskTool, fill("ask-tool", nil), true, func(_ tools.Scope, a args) (tools.Action, error) {
 		q := Question{Text: strings.TrimSpace(a.Question)}
 		for _, option := range a.Options {
 			if option = strings.TrimSpace(option); option != "" && len(q.Options) < maxOptions {

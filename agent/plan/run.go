@@ -17,10 +17,10 @@ import (
 
 // Run carries out a revision (for 0, the one that [Store.Show] gives) from its
 // first unfinished milestone. decision, which may be nil, answers a deferred approval.
-func (p Planner) Run(ctx context.Context, id string, revision int, decision *approve.Decision) (event.Done, error) {
+func (p Planner) Run(id string, revision int, decision *approve.Decision) (Work, error) {
 	h, err := p.Store.hold(id)
 	if err != nil {
-		return event.Done{}, err
+		return nil, err
 	}
 	d, err := h.begin(revision)
 	if err == nil && p.Agent.Mode() == approve.Plan {
@@ -31,14 +31,13 @@ func (p Planner) Run(ctx context.Context, id string, revision int, decision *app
 	}
 	if err != nil {
 		h.release()
-		return event.Done{}, err
+		return nil, err
 	}
 	h.Series.Save = h.save
-	last := h.Session
-	return p.do(h, func(j *job) error {
-		if p.Moved != nil && last != "" && last != h.Session {
-			p.Moved(last)
-		}
+	if p.Moved != nil && h.Session != "" && h.Session != p.Agent.Journal.ID() {
+		p.Moved(h.Session)
+	}
+	return p.work(h, func(ctx context.Context, j *job) error {
 		for h.settle(); h.State == Running; decision = nil {
 			if err := j.milestone(ctx, d, decision); err != nil {
 				return err
@@ -48,7 +47,7 @@ func (p Planner) Run(ctx context.Context, id string, revision int, decision *app
 			j.sum.Status, j.sum.Reason = event.Unverified, h.Run.unchecked()
 		}
 		return h.save()
-	})
+	}), nil
 }
 
 // begin sets up the run of a revision. The milestones that it opens with stay
@@ -123,13 +122,14 @@ func (j *job) milestone(ctx context.Context, d Document, decision *approve.Decis
 	j.Emit(*at)
 	// A model that has stopped by choice would not be asked again by a resumed task.
 	ended := event.Status(history.From(session.Task).Last(session.Done).Status)
-	resume := left(history, task.Part) && !slices.Contains([]event.Status{event.GaveUp, event.Refused, event.Repeating, event.BadReplies}, ended)
-	task.Detail = attempt{*at, begun}
-	if unchanged := at.end(j.carryOut(ctx, task, resume, decision), begun); unchanged {
+	task.Resume = left(history, task.Part) && !slices.Contains([]event.Status{event.GaveUp, event.Refused, event.Repeating, event.BadReplies}, ended)
+	task.Detail, task.Decision = attempt{*at, begun}, decision
+	if unchanged := at.end(j.carryOut(ctx, task), begun); unchanged {
 		j.sum.Status = Unchanged
 		j.sum.Reason = fmt.Sprintf("milestone %d has no check and changed no file, so it may not be done. If a second run changes none either, it counts as unverified", at.Number)
 	}
-	if j.settle(); at.State == Stopped {
+	j.settle()
+	if at.State == Stopped {
 		j.State = Stopped
 	}
 	if err := j.save(); err != nil {
@@ -167,10 +167,10 @@ func (j *job) milestoneTask(d Document) loop.Task {
 	}{m, at.Number, at.Of, at.State == Stopped}
 	query := strings.Join(slices.Concat([]string{m.Title, m.Work}, m.Criteria), "\n")
 	return loop.Task{
-		Terms:  session.Terms{Brief: prompt("milestone", brief), Query: query, Check: m.Check, Part: j.runPart()},
+		Terms:  session.Terms{Brief: fill("milestone", brief), Query: query, Check: m.Check, Part: j.runPart()},
 		Plan:   d.agreed(j.history()),
-		Tools:  []tools.Tool{loop.GiveUp()},
-		Series: &j.Series,
+		Tools:  []tools.Tool{giveUpTool()},
+		Verify: j.verifier,
 	}
 }
 
@@ -185,7 +185,7 @@ func (d Document) agreed(h session.History) string {
 		}
 		outline = strings.Replace(outline, strings.TrimRight(whole.String(), "\n"), lines[0].raw, 1)
 	}
-	whole, short := prompt("agreed", d.Text), prompt("agreed", outline)
+	whole, short := fill("agreed", d.Text), fill("agreed", outline)
 	was, room := h.Last(session.Agreed).Text, max(h.Header().Window, 8000)/8
 	switch {
 	case textsize.EstimateTokens(short) > room:

@@ -1,5 +1,7 @@
 // Package session keeps the journal: the append-only record of a conversation,
 // from which every request to the model is derived.
+//
+// Its names may change in any release.
 package session
 
 import (

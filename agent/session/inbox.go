@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -115,7 +116,7 @@ func (s Saved) Send(ctx context.Context, m Message) error {
 		}
 		if slices.ContainsFunc(after[min(len(before), len(after)):], m.receipt) {
 			return nil
-		} else if failure != nil && s.Running() {
+		} else if failure != nil && !errors.Is(failure, fs.ErrNotExist) && s.Running() { // an inbox goes with its task
 			return failure
 		}
 	}

@@ -14,6 +14,9 @@ import (
 // StoredPrefix begins a path that names something in the journal, and no file.
 const StoredPrefix = "lode:"
 
+// The references that name no entry: all that the summary covers, and the files that had changed by then.
+const StoredHistory, StoredChanges = StoredPrefix + "history", StoredPrefix + "changed"
+
 // Sizes in bytes: of an argument that a snip keeps, and of a line and of the places in a preview.
 const longArgument, previewLine, previewPlaces = 200, 80, 160
 
@@ -128,4 +131,16 @@ func shortArguments(arguments, reference string) string {
 	}
 	short, _ := json.Marshal(fields) // they were JSON a moment ago
 	return string(short)
+}
+
+// Subject is the argument that says most about a call.
+func Subject(call llm.Call) string {
+	var fields map[string]any
+	_ = json.Unmarshal([]byte(call.Arguments), &fields) // the result says what is wrong with them
+	for _, name := range []string{"command", "query", "pattern", "path", "symbol", "like", "url", "prompt", "action", "question", "name"} {
+		if text, _ := fields[name].(string); text != "" {
+			return text
+		}
+	}
+	return ""
 }

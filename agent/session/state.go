@@ -1,10 +1,12 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/tools"
 )
 
 // Header is the first entry's, with every later change.
@@ -112,3 +114,82 @@ func (h History) Sighting(path string) Sighting {
 	}
 	return Sighting{}
 }
+
+// Completed is the Status of the Done entry of a task that needs no more work.
+const Completed = "completed"
+
+// Completes reports whether e ends a task that needs no more work.
+func (e Entry) Completes() bool { return e.Kind == Done && e.Status == Completed }
+
+// Unfinished reports whether the last task stopped short of being completed.
+func (h History) Unfinished() bool {
+	task := h.From(Task)
+	return task != nil && !task.Last(Done).Completes()
+}
+
+// TaskEdited reports whether the user has edited a request of the last task.
+// Facts and code that they left out are then not brought back.
+func (h History) TaskEdited() bool { return h.From(Task).SinceEdit() != nil }
+
+// TaskTerms are the Terms of a Task entry, which may have none.
+func (e Entry) TaskTerms() Terms { return *cmp.Or(e.Terms, &Terms{}) }
+
+// Asks is what a Task entry asks for: the user's words, or without any, what code is retrieved for.
+func (e Entry) Asks() string { return cmp.Or(e.Text, e.TaskTerms().Query) }
+
+// Scope is what a tool is told of the conversation.
+func (h History) Scope(tokens int, vision bool) tools.Scope {
+	sighted := func(path string) tools.Sighting { return tools.Sighting(h.Sighting(path)) }
+	return tools.Scope{Tokens: tokens, Seen: h.Seen(), Sighted: sighted, Vision: vision}
+}
+
+// Showing adds to e what output shows of files. In the journal that outlasts the process, and follows a rewind.
+func (e Entry) Showing(output tools.Output) Entry {
+	for _, span := range output.Shown {
+		lines := NewLines(span.Path, span.StartLine, span.Text)
+		lines.Symbol = span.Symbol
+		e.Shown = append(e.Shown, lines)
+	}
+	for _, sighting := range output.Sighted {
+		e.Sighted = append(e.Sighted, Sighting(sighting))
+	}
+	for _, image := range output.Images {
+		e.Images = append(e.Images, llm.Image(image))
+	}
+	return e
+}
+
+// Step says what a request is for.
+type Step string
+
+// The steps.
+const (
+	Plan    Step = "plan"    // the first request of a task
+	Reflect Step = "reflect" // the first after a failed test run
+	Act     Step = "act"     // any other of the conversation
+
+	Summarise Step = "summarise" // one for a summary, aside from it
+	Delegate  Step = "subagent"  // a subagent's, of which its parent keeps the cost
+	Remember  Step = "remember"  // one in which facts for the memory are picked out
+)
+
+// Step is that of the next request. A request that failed leaves it as it was.
+func (h History) Step() Step {
+	for _, e := range slices.Backward(h) {
+		switch {
+		case e.Answers():
+			return Act
+		case e.Kind == Test && e.Text != "":
+			return Reflect
+		case e.Kind == Task:
+			return Plan
+		}
+	}
+	return Plan
+}
+
+// RequestFailed is the Status of a Reply whose request ended in an error.
+const RequestFailed = "failed"
+
+// Answers reports whether e is a reply that came whole.
+func (e Entry) Answers() bool { return e.Kind == Reply && e.Status != RequestFailed }

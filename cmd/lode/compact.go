@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/compact"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/term"
@@ -36,9 +36,9 @@ and the list of changed files stay as they are, and the journal keeps everything
 		return c.converse(cmd.Context(), f, func(conversation *app.Conversation) error {
 			result, err := conversation.Compact(cmd.Context(), direction)
 			switch {
-			case errors.Is(err, loop.ErrLongDirection):
+			case errors.Is(err, compact.ErrLongDirection):
 				return usageErrorf("%v", err)
-			case errors.Is(err, loop.ErrSummaryRejected):
+			case errors.Is(err, compact.ErrRejected):
 				return fmt.Errorf("%s; try again, or name another model with -m", term.CleanLine(err.Error()))
 			case err == nil:
 				c.renderer()(result)

@@ -35,7 +35,7 @@ lode plan run, which holds each milestone to its check.`,
 				return err
 			}
 			return c.workOnPlan(cmd, f, func(conversation *app.Conversation) (event.Done, error) {
-				return conversation.DraftPlan(cmd.Context(), task)
+				return conversation.Do(cmd.Context(), app.DraftPlan(task))
 			})
 		},
 	}
@@ -96,7 +96,7 @@ option. A lone - reads one answer a line. On a terminal, the rest are asked.`,
 			return usageErrorf("--approve and --deny go with `lode plan revise %s` or `lode plan run %[1]s`", p.ID)
 		}
 		return c.inSessionOf(p, cmd, f, func(conversation *app.Conversation) (event.Done, error) {
-			return conversation.AnswerPlan(cmd.Context(), p.ID, answers...)
+			return conversation.Do(cmd.Context(), app.AnswerPlan(p.ID, answers...))
 		})
 	})
 }
@@ -116,7 +116,7 @@ func (c *cli) planRevise() *cobra.Command {
 			}
 		}
 		return c.inSessionOf(p, cmd, f, func(conversation *app.Conversation) (event.Done, error) {
-			return conversation.RevisePlan(cmd.Context(), p.ID, text, f.decision())
+			return conversation.Do(cmd.Context(), app.RevisePlan(p.ID, text, f.decision()))
 		})
 	})
 }
@@ -139,7 +139,7 @@ A milestone that has no check and changes no file stops the run the first time.`
 	cmd.Flags().BoolVar(&f.session.fresh, "fresh", false, "work in a new session, which has the same settings and knows only the plan")
 	return c.planStep(cmd, &f, 1, func(p plan.Plan, _ []string) error {
 		return c.inSessionOf(p, cmd, f, func(conversation *app.Conversation) (event.Done, error) {
-			return conversation.RunPlan(cmd.Context(), p.ID, revision, f.decision())
+			return conversation.Do(cmd.Context(), app.RunPlan(p.ID, revision, f.decision()))
 		})
 	})
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lode/lode/agent/approve"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
@@ -142,7 +141,7 @@ func checkGoOn(h session.History, flags agentFlags) error {
 	switch _, awaits := h.Awaited(); {
 	case flags.decision() != nil && !awaits:
 		return usageErrorf("session %s awaits no approval: leave out --approve and --deny", id)
-	case !loop.Unfinished(h) && len(h.Waiting()) == 0:
+	case !h.Unfinished() && len(h.Waiting()) == 0:
 		return usageErrorf("session %s has no unfinished task: give it a new one", id)
 	case app.IsQuestion(h) != flags.Rules.ReadOnly:
 		return usageErrorf("session %s was left by another command: go on with `lode %s --resume %[1]s`, or give a new task", id, commandFor(app.IsQuestion(h)))

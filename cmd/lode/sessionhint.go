@@ -8,7 +8,6 @@ import (
 
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/event"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
@@ -50,7 +49,7 @@ func (c *cli) conclude(conversation *app.Conversation, done event.Done, flags ag
 
 // worthResuming is false where starting again would lose nothing.
 func worthResuming(h session.History) bool {
-	return loop.Unfinished(h) && slices.ContainsFunc(h, session.Entry.Answers)
+	return h.Unfinished() && slices.ContainsFunc(h, session.Entry.Answers)
 }
 
 // after leaves out --yes where it would allow nothing, which is on the branch of an edited request.

@@ -25,10 +25,15 @@ func (c *cli) work(ctx context.Context, task string, flags agentFlags) error {
 		return err
 	}
 	return c.converse(ctx, flags, func(conversation *app.Conversation) error {
+		work := app.Task(expanded)
 		if flags.session.goOn {
-			return c.conclude(conversation, conversation.GoOn(ctx, flags.decision()), flags)
+			work = app.GoOn(flags.decision())
 		}
-		return c.conclude(conversation, conversation.Send(ctx, expanded), flags)
+		done, err := conversation.Do(ctx, work)
+		if err != nil {
+			return err
+		}
+		return c.conclude(conversation, done, flags)
 	})
 }
 

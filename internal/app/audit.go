@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"github.com/lode/lode/agent/event"
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/report/audit"
 )
@@ -26,33 +26,26 @@ func OpenAudit(root string, settings *config.Settings, notify func(string)) *aud
 	return audit.Open(home, root, Secrets(settings), notify)
 }
 
-// openAudit gives the witness of the conversation's agent and of its subagents.
-func (c *Conversation) openAudit() loop.Witness {
-	if c.options.NoSession || c.options.NoAudit {
-		return nil
-	}
-	log := OpenAudit(c.Project.Root, c.options.Settings, func(text string) { c.options.Emit(event.Notice{Text: text}) })
-	if log == nil {
-		return nil
+// openAudit gives the function that logs the events of a session and of its subagents.
+func (c *Conversation) openAudit(id string) func(event.Event) {
+	var log *audit.Log
+	if !c.options.NoSession && !c.options.NoAudit {
+		log = OpenAudit(c.Project.Root, c.options.Settings, c.notify)
 	}
 	// Closing does not wait for a background request, which must then write nothing.
-	var mu sync.RWMutex
-	closed := false
+	var mu sync.Mutex
 	c.onClose(func() {
 		mu.Lock()
 		defer mu.Unlock()
-		closed = true
+		log = nil
 	})
-	return func(session string, ev event.Event) {
-		mu.RLock()
-		defer mu.RUnlock()
-		if closed {
-			return
+	return func(ev event.Event) {
+		mu.Lock()
+		defer mu.Unlock()
+		if nested, ok := ev.(event.Nested); ok {
+			log.Record(session.SubagentID(id, nested.Subagent), id, nested.Event)
+		} else {
+			log.Record(id, "", ev)
 		}
-		parent := c.Journal().ID()
-		if session == parent {
-			parent = ""
-		}
-		log.Record(session, parent, ev)
 	}
 }

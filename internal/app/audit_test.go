@@ -13,6 +13,7 @@ import (
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/verify"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/report/audit"
@@ -38,7 +39,7 @@ func audited(t *testing.T, approver approve.Approver, script ...modeltest.Reply)
 	}
 	c = converse(t, app.AgentOptions{
 		Settings: config.Load(home, nil), Model: model, Approver: approver, Emit: func(event.Event) {}, Remember: true,
-		Rules: loop.Rules{MaxTurns: 9, Tests: loop.Tests{Skip: true}}, Sandbox: app.Sandbox{Kind: "none"}, CommandTimeout: 1 << 40,
+		Rules: app.Rules{MaxTurns: 9, Tests: verify.Config{Skip: true}}, Sandbox: app.Sandbox{Kind: "none"}, CommandTimeout: 1 << 40,
 	})
 	return c, func(kind string) (entries []audit.Entry) {
 		content, err := os.ReadFile(filepath.Join(home, audit.File))
@@ -60,7 +61,7 @@ func audited(t *testing.T, approver approve.Approver, script ...modeltest.Reply)
 func TestAuditSaysWhoDecided(t *testing.T) {
 	c, entries := audited(t, &answering{{Allowed: true, Always: true}, {Reason: "not that one"}},
 		modeltest.Use("bash", `{"command":"touch a"}`, "bash", `{"command":"touch a"}`, "bash", `{"command":"touch b"}`), modeltest.Say("Done."))
-	c.Send(t.Context(), loop.Task{Text: "touch"})
+	ended(c.Do(t.Context(), app.Task(loop.Task{Text: "touch"})))
 	var got []string
 	for _, e := range entries("approval") {
 		got = append(got, strings.TrimSpace(strings.Join([]string{e.Subject, e.Status, e.By, e.Reason}, " ")))
@@ -72,7 +73,7 @@ func TestAuditSaysWhoDecided(t *testing.T) {
 
 func TestAuditHasRequestsBesideTheConversation(t *testing.T) {
 	c, entries := audited(t, approve.Always{}, modeltest.Say(strings.Repeat("Many words. ", 600)), modeltest.Say("[]"), modeltest.Reply{Status: 400, Text: "no summaries"})
-	c.Send(t.Context(), loop.Task{Text: "Always use tabs"})
+	ended(c.Do(t.Context(), app.Task(loop.Task{Text: "Always use tabs"})))
 	if _, err := c.Compact(t.Context(), ""); err == nil {
 		t.Error("the request did not fail")
 	}

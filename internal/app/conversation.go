@@ -4,20 +4,32 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/budget"
+	"github.com/lode/lode/agent/compact"
+	"github.com/lode/lode/agent/debug"
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/agent/subagent"
+	"github.com/lode/lode/agent/verify"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/report/telemetry"
 	"github.com/lode/lode/tools"
 	"github.com/lode/lode/tools/sandbox"
+	"github.com/lode/lode/tools/undo"
 )
 
 // AgentOptions is what a front end brings to a conversation.
@@ -25,43 +37,105 @@ type AgentOptions struct {
 	Settings       *config.Settings // of the project; without them there are no skills, subagents, servers or web tools
 	Servers        []config.Server  // beside those of the settings, and in place of any of the same name
 	Model          provider.Model
-	Rules          loop.Rules
+	Rules          Rules
 	Sandbox        Sandbox
 	CommandTimeout time.Duration
 	Approver       approve.Approver
 	Emit           func(event.Event)
-	// Ask puts a plan's question to the user. Without it, the plan waits for [Conversation.AnswerPlan].
+	// Ask puts a plan's question to the user. Without it, the plan waits for [AnswerPlan].
 	Ask func(context.Context, plan.Question) (string, error)
 
 	Journal   string // of the session to take up; without one a new session begins
 	NoSession bool   // save nothing
 	Remember  bool   // learn lasting facts from tasks that went well
 
-	Background bool // learn without holding up Send; see [Conversation.FinishLearning]
+	Background bool // learn without holding up Do; see [Conversation.FinishLearning]
 	NoMemory   bool // neither recall nor learn
 	NoAudit    bool // leave no line in the audit log
 }
 
-// Conversation is an agent at work in a project.
+// Rules say what a conversation may do, and for how long.
+type Rules struct {
+	ReadOnly bool // it answers a question, and changes nothing
+	MaxTurns int  // model requests for one task
+	Tests    verify.Config
+	Safety   Safety
+	Spending budget.Limits
+
+	// NoRetrieval gives the model no pack and no search tool, to compare with.
+	NoRetrieval bool
+}
+
+// Safety says what may happen without asking, and which tools there are.
+type Safety struct {
+	Mode    approve.Mode
+	Tools   []string // the only ones to offer; all if empty
+	Exclude []string
+	NoTools bool
+}
+
+// Check reports a name that is no tool's.
+func (s Safety) Check() error {
+	known := tools.AllNames()
+	for _, name := range slices.Concat(s.Tools, s.Exclude) {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("there is no tool %q: the tools are %s", name, strings.Join(known, ", "))
+		}
+	}
+	return nil
+}
+
+// Offers reports whether the model gets the tool of that name.
+func (s Safety) Offers(name string) bool {
+	return !s.NoTools && !slices.Contains(s.Exclude, name) && (len(s.Tools) == 0 || slices.Contains(s.Tools, name))
+}
+
+// Conversation is an agent at work in a project. It does one thing at a time: during [Conversation.Do],
+// a method that needs it idle fails with [ErrBusy], and the rest may be called from any goroutine.
 type Conversation struct {
-	*loop.Agent
-	Project *project.Project
+	Project       *project.Project
+	*approve.Gate // the permission mode
+	debug.Pacer
 
 	options AgentOptions
 	home    string
 	closers []func()
+	busy    sync.Mutex
 
-	planning planning
-	chosen   chosen
-	servers  servers
+	// The parts that outlast a task.
+	recorder     *event.Recorder
+	trace        func(event.Event)
+	client       *loop.Client
+	window       *compact.Window
+	workspace    *tools.Workspace
+	moreTools    []tools.Tool // beside the workspace's
+	kinds        []subagent.Kind
+	instructions string
+	checkpoints  *undo.Store
+	learner      *memory.Learner               // nil without memory
+	team         atomic.Pointer[subagent.Team] // of the latest task
 
+	chosen      chosen
+	servers     servers
 	confinement string
 	inherited   int // the entries that the journal had when it was opened
 }
 
+// ErrBusy means that a task is running.
+var ErrBusy = errors.New("a task is running: wait for it, or stop it")
+
 // Converse starts a conversation, or takes one up. The caller must close it.
 func Converse(ctx context.Context, p *project.Project, options AgentOptions) (*Conversation, error) {
-	c := &Conversation{Project: p, options: options}
+	var emitting sync.Mutex
+	emit := options.Emit
+	options.Emit = func(ev event.Event) {
+		emitting.Lock()
+		defer emitting.Unlock()
+		if emit != nil {
+			emit(ev)
+		}
+	}
+	c := &Conversation{Project: p, Gate: approve.NewGate(options.Rules.Safety.Mode), options: options}
 	if err := c.open(ctx); err != nil {
 		c.Close()
 		return nil, err
@@ -73,60 +147,111 @@ func (c *Conversation) open(ctx context.Context) (err error) {
 	if c.home, err = config.Home(); err != nil {
 		return err
 	}
-	var stop func()
-	c.options.Emit, stop = telemetry.Trace(ctx, c.planning.filter(c.options.Emit))
-	c.onClose(stop)
+	var stopTracing func()
+	c.trace, stopTracing = telemetry.Trace(ctx, c.notify)
+	c.onClose(stopTracing)
+	if err := c.openWorkspace(ctx); err != nil {
+		return err
+	}
+	c.instructions = instructions(c.Project.Root, c.home, c.options)
+	c.moreTools = slices.Concat(c.openSkills(), c.openWeb(), c.openServers(ctx))
+	c.kinds = c.openSubagents()
+	if err := c.options.Rules.Safety.Check(); err != nil {
+		return err
+	}
 
-	p, options := c.Project, c.options
-	checkpoints, records, err := c.openCheckpoints()
+	journal, err := c.openJournal()
 	if err != nil {
 		return err
 	}
-	runner, err := OpenRunner(ctx, p.Root, c.home, options, records)
+	c.inherited = len(journal.Tree())
+	c.onClose(func() { journal.Close() })
+	audit := c.openAudit(journal.ID())
+	c.recorder = event.NewRecorder(journal, func(ev event.Event) {
+		audit(ev)
+		if _, auditOnly := event.Unnest(ev).(event.Exchange); auditOnly {
+			return
+		}
+		switch ev.(type) {
+		case event.Started, event.Done: // they frame a turn, and a trace is of one task
+		default:
+			c.trace(ev)
+		}
+		c.options.Emit(ev)
+	})
+	c.client = loop.NewClient(forLoop(c.options.Model), c.recorder)
+	c.window = compact.New(c.recorder, c.client, budget.Window(c.client.Window))
+	c.onClose(c.window.Close)
+	if !c.options.NoMemory {
+		c.learner = &memory.Learner{Store: c.Memory(), Recorder: c.recorder, Limits: c.options.Rules.Spending}
+		c.onClose(c.learner.Stop)
+	}
+	c.onClose(func() { _ = c.whileIdle(c.keepMode) }) // a session that cannot keep it resumes in the mode before
+	return nil
+}
+
+// openWorkspace sets up the sandbox, the undo records that it must not see, and the tools.
+func (c *Conversation) openWorkspace(ctx context.Context) (err error) {
+	records := c.home
+	if c.options.NoSession {
+		var remove func()
+		if records, remove, err = undo.TemporaryHome(); err != nil {
+			return fmt.Errorf("making a temporary folder for undo (TMPDIR says where): %w", err)
+		}
+		c.onClose(remove)
+	}
+	if c.checkpoints, err = undo.Open(records, c.Project.Root); err != nil {
+		return err
+	}
+	runner, err := OpenRunner(ctx, c.Project.Root, c.home, c.options, records)
 	if err != nil {
 		return err
 	}
 	c.confinement = sandbox.NameOf(runner)
 	c.warnOfKeys()
-	setting := ToolsOf(p)
-	setting.Runner, setting.CommandTimeout, setting.Absent = runner, options.CommandTimeout, slices.DeleteFunc(tools.Names(), options.Rules.Safety.Offers)
-	workspace, err := tools.Open(setting)
-	if err != nil {
+	setting := ToolsOf(c.Project)
+	setting.Runner, setting.CommandTimeout = runner, c.options.CommandTimeout
+	setting.Absent = slices.DeleteFunc(tools.Names(), c.options.Rules.Safety.Offers)
+	if c.workspace, err = tools.Open(setting); err != nil {
 		return err
 	}
-	c.onClose(func() { workspace.Close() })
-	return c.openAgent(loop.Config{
-		Model:        options.Model.ForAgent(),
-		Instructions: instructions(p.Root, c.home, options),
-		Checkpoints:  checkpoints,
-		Memory:       c.openMemory(),
-		Workspace:    workspace,
-		MoreTools:    slices.Concat(c.openSkills(), c.openWeb(), c.openServers(ctx)),
-		Subagents:    c.openSubagents(),
-		Approver:     options.Approver,
-		Emit:         options.Emit,
-		Witness:      c.openAudit(),
-		Rules:        options.Rules,
-	})
+	c.onClose(func() { c.workspace.Close() })
+	return nil
 }
 
-func (c *Conversation) openAgent(config loop.Config) (err error) {
-	switch {
-	case c.options.Journal != "":
-		c.Agent, err = loop.Open(config, c.options.Journal)
-	case c.options.NoSession:
-		c.Agent, err = loop.New(config, "")
-	default:
-		if c.Agent, err = loop.New(config, sessionsIn(c.home)); err != nil {
-			err = fmt.Errorf("%w (LODE_HOME says where journals are kept)", err)
+func (c *Conversation) openJournal() (*session.Journal, error) {
+	if c.options.Journal != "" {
+		journal, err := session.Open(c.options.Journal)
+		if err != nil {
+			return nil, fmt.Errorf("taking up the session: %w", err)
 		}
+		return journal, nil
 	}
-	if err == nil {
-		c.inherited = len(c.Journal().Tree())
-		c.onClose(func() { c.Agent.Close() })
-		c.onClose(c.keepMode)
+	toolset := c.toolset(&subagent.Team{Config: subagent.Config{Kinds: c.kinds}}, nil)
+	header := session.Header{Root: c.workspace.Root(), Choice: forLoop(c.options.Model).Choice, System: c.systemPrompt(toolset), Tools: toolset.Offered()}
+	if c.options.NoSession {
+		return session.Create("", header)
 	}
-	return err
+	journal, err := session.Create(sessionsIn(c.home), header)
+	if err != nil {
+		return nil, fmt.Errorf("%w (LODE_HOME says where journals are kept)", err)
+	}
+	return journal, nil
+}
+
+// Journal is the record of the conversation. Only the conversation may add to it.
+func (c *Conversation) Journal() *session.Journal { return c.recorder.Journal }
+
+// notify tells the user something that belongs to no task, and so is not journalled.
+func (c *Conversation) notify(text string) { c.options.Emit(event.Notice{Text: text}) }
+
+// whileIdle runs work unless a task is running.
+func (c *Conversation) whileIdle(work func() error) error {
+	if !c.busy.TryLock() {
+		return ErrBusy
+	}
+	defer c.busy.Unlock()
+	return work()
 }
 
 func (c *Conversation) onClose(release func()) { c.closers = append(c.closers, release) }

@@ -5,9 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/config"
@@ -40,34 +38,46 @@ func (c *Conversation) Memory() *memory.Store {
 	return memory.Open(memoryDir(c.home), c.Project.Root, options)
 }
 
-func (c *Conversation) openMemory() loop.Memory {
-	if c.options.NoMemory {
+// recall is the step that gives a task its facts. A model that takes one request at a time stops learning for it.
+func (c *Conversation) recall(ctx context.Context) error {
+	if c.learner == nil {
 		return nil
 	}
-	return c.Memory()
+	if c.client.Serial() {
+		c.learner.Stop()
+	}
+	return c.learner.Store.Recall(ctx, c.recorder, c.window.Budget().Recall())
 }
 
 // remember learns from the task that has just been completed.
 func (c *Conversation) remember(ctx context.Context) {
-	if !c.options.Background {
+	if c.options.Background {
+		c.learn(context.WithoutCancel(ctx)) // a client may end a turn's context with the turn
+	} else {
 		c.FinishLearning(ctx)
-	} else if c.learns() {
-		c.Learn(context.WithoutCancel(ctx)) // a client may end a turn's context with the turn
 	}
 }
 
 // FinishLearning returns when what is left to learn has been, or ctx has ended.
 // Close does not wait, so a client that learns in the background calls this first.
-// It asks nothing unless a task has been completed since the conversation was opened.
 func (c *Conversation) FinishLearning(ctx context.Context) {
-	completed := func(e session.Entry) bool { return e.Kind == session.Done && e.Status == string(event.Completed) }
-	if !c.learns() || !slices.ContainsFunc(c.Journal().Tree()[c.inherited:], completed) {
-		return
-	}
-	select {
-	case <-c.Learn(ctx):
-	case <-ctx.Done():
+	if learned := c.learn(ctx); learned != nil {
+		select {
+		case <-learned:
+		case <-ctx.Done():
+		}
 	}
 }
 
-func (c *Conversation) learns() bool { return c.options.Remember && !c.options.NoSession }
+// learn is [memory.Learner.Start]. It gives nil, and asks nothing, during a task
+// or unless one has been completed since the conversation was opened.
+func (c *Conversation) learn(ctx context.Context) (learned <-chan struct{}) {
+	completed := slices.ContainsFunc(c.Journal().Tree()[c.inherited:], session.Entry.Completes)
+	if c.learner != nil && c.options.Remember && !c.options.NoSession && completed {
+		_ = c.whileIdle(func() error {
+			learned = c.learner.Start(ctx, c.client.Aside, c.window.Budget().Lesson())
+			return nil
+		})
+	}
+	return learned
+}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/debug"
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/llm/provider"
@@ -44,7 +45,7 @@ func learning(t *testing.T) (*slowLearner, app.AgentOptions) {
 	t.Setenv("LODE_HOME", t.TempDir())
 	model := &slowLearner{asked: make(chan context.Context, 9), release: make(chan struct{})}
 	return model, app.AgentOptions{
-		Model: provider.Model{Model: model, Name: "scripted", Window: 8000}, Rules: loop.Rules{MaxTurns: 5},
+		Model: provider.Model{Model: model, Name: "scripted", Window: 8000}, Rules: app.Rules{MaxTurns: 5},
 		Approver: approve.Always{}, Emit: func(event.Event) {}, Remember: true, Background: true,
 	}
 }
@@ -63,9 +64,9 @@ func TestLearningInTheBackgroundYieldsOnlyOnAScarceModel(t *testing.T) {
 		model, options := learning(t)
 		options.Model.Scarce = scarce
 		c := converse(t, options)
-		c.Send(t.Context(), loop.Task{Text: "Always use tabs"})
+		ended(c.Do(t.Context(), app.Task(loop.Task{Text: "Always use tabs"})))
 		request := <-model.asked
-		if done := c.Send(t.Context(), loop.Task{Text: "tidy up"}); done.Status != event.Completed || (request.Err() != nil) != scarce {
+		if done := ended(c.Do(t.Context(), app.Task(loop.Task{Text: "tidy up"}))); done.Status != event.Completed || (request.Err() != nil) != scarce {
 			t.Errorf("scarce %v: %s, and the request for facts: %v", scarce, done.Status, request.Err())
 		}
 		close(model.release)
@@ -79,7 +80,7 @@ func TestLearningInTheBackgroundYieldsOnlyOnAScarceModel(t *testing.T) {
 func TestCloseEndsLearning(t *testing.T) {
 	model, options := learning(t)
 	c := converse(t, options)
-	c.Send(t.Context(), loop.Task{Text: "Always use tabs"})
+	ended(c.Do(t.Context(), app.Task(loop.Task{Text: "Always use tabs"})))
 	request := <-model.asked
 	if c.Close(); request.Err() == nil {
 		t.Error("the request goes on")
@@ -90,10 +91,10 @@ func TestLearningKeepsToTheLimitOnTokens(t *testing.T) {
 	model, options := learning(t)
 	close(model.release)
 	options.Remember = false
-	used := converse(t, options).Send(t.Context(), loop.Task{Text: "Always use tabs"}).Usage
+	used := ended(converse(t, options).Do(t.Context(), app.Task(loop.Task{Text: "Always use tabs"}))).Usage
 
 	options.Remember, options.Background, options.Rules.Spending.MaxTokens = true, false, used.Input+used.Output+50
-	if done := converse(t, options).Send(t.Context(), loop.Task{Text: "Always use tabs"}); done.Status != event.Completed || len(model.asked) > 0 {
+	if done := ended(converse(t, options).Do(t.Context(), app.Task(loop.Task{Text: "Always use tabs"}))); done.Status != event.Completed || len(model.asked) > 0 {
 		t.Errorf("%s, with %d requests for facts", done.Status, len(model.asked))
 	}
 }
@@ -118,12 +119,12 @@ func TestEditedWordsAreNotLearned(t *testing.T) {
 	close(model.release)
 	options.Background = false
 	c := converse(t, options)
-	c.Send(t.Context(), loop.Task{Text: "tidy up"})
-	edit := loop.EditedRequest{Through: 2, Messages: []loop.EditedMessage{{Index: new(0), Text: new("Always use tabs")}, {Role: "user", Text: new("Never use spaces")}}}
+	ended(c.Do(t.Context(), app.Task(loop.Task{Text: "tidy up"})))
+	edit := debug.EditedRequest{Through: 2, Messages: []debug.EditedMessage{{Index: new(0), Text: new("Always use tabs")}, {Role: "user", Text: new("Never use spaces")}}}
 	if err := c.Edit(edit); err != nil {
 		t.Fatal(err)
 	}
-	if done := c.GoOn(t.Context(), nil); done.Status != event.Completed || len(model.asked) > 0 {
+	if done := ended(c.Do(t.Context(), app.GoOn(nil))); done.Status != event.Completed || len(model.asked) > 0 {
 		t.Errorf("%s, with %d requests for facts", done.Status, len(model.asked))
 	}
 }

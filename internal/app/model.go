@@ -8,8 +8,10 @@ import (
 	"sync"
 
 	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/budget"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/config"
 )
 
@@ -62,31 +64,43 @@ func (c *Conversation) switchTo(ctx context.Context, o provider.Options) error {
 	if err != nil {
 		return err
 	}
-	c.chosen.mu.Lock()
-	defer c.chosen.mu.Unlock()
-	model.Settings = keptIn(o, cmp.Or(c.chosen.model, &c.options.Model).Settings)
-	if err := c.SetModel(model.ForAgent()); err != nil {
-		return err
-	}
-	c.chosen.model = &model
-	return nil
+	model.Settings = keptIn(o, c.Model().Settings)
+	return c.SetModel(model)
+}
+
+// SetModel goes on with a model that is open. It needs the conversation idle.
+func (c *Conversation) SetModel(model provider.Model) error {
+	return c.whileIdle(func() error {
+		c.client = loop.NewClient(forLoop(model), c.recorder)
+		c.window.SetModel(c.client, budget.Window(model.Window))
+		return c.choose(model)
+	})
 }
 
 // keepMode has a resumed session get back a mode that the user has changed to.
-func (c *Conversation) keepMode() {
-	c.chosen.mu.Lock()
-	defer c.chosen.mu.Unlock()
-	mode, model := c.Mode(), *cmp.Or(c.chosen.model, &c.options.Model)
+func (c *Conversation) keepMode() error {
+	mode, model := c.Mode(), c.Model()
 	if mode == cmp.Or(c.chosen.mode, c.options.Rules.Safety.Mode, approve.Default) {
-		return
+		return nil
 	}
 	settings := map[string]string{}
 	maps.Copy(settings, model.Settings)
 	settings["permission"] = string(mode)
-	model.Settings = withoutLicence(settings)
-	if c.KeepSettings(model.Settings) == nil { // or else the task that follows says what is wrong
-		c.chosen.model, c.chosen.mode = &model, mode
-	}
+	model.Settings, c.chosen.mode = withoutLicence(settings), mode
+	c.client.Settings = model.Settings
+	return c.choose(model)
+}
+
+func (c *Conversation) choose(model provider.Model) error {
+	c.chosen.mu.Lock()
+	c.chosen.model = &model
+	c.chosen.mu.Unlock()
+	return c.client.RecordChoice()
+}
+
+func forLoop(m provider.Model) loop.Model {
+	choice := session.Choice{Model: m.Name, Thinking: m.Thinking, Window: m.Window, Settings: m.Settings}
+	return loop.Model{Chat: m.Model, Choice: choice, Vision: m.Vision, Serial: m.Scarce}
 }
 
 // keptIn is settings with o's endpoint and window in place of another model's.
@@ -100,7 +114,7 @@ func keptIn(o provider.Options, settings map[string]string) map[string]string {
 	return own
 }
 
-func openFor(ctx context.Context, o provider.Options, rules loop.Rules, kept map[string]string) (provider.Model, error) {
+func openFor(ctx context.Context, o provider.Options, rules Rules, kept map[string]string) (provider.Model, error) {
 	model, err := provider.Open(ctx, o)
 	if err == nil && rules.Spending.MaxCost > 0 && !model.Priced {
 		err = provider.ChoiceError(fmt.Sprintf("--max-cost cannot be kept, as the price of %s or of a fallback is unknown; give it a price in a profile, or use --max-tokens", model.Name))

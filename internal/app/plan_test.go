@@ -17,6 +17,7 @@ import (
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/agent/verify"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/projecttest"
@@ -28,7 +29,7 @@ func planConversation(t *testing.T, script ...modeltest.Reply) (*app.Conversatio
 	base, _ := url.Parse(server.URL)
 	c, err := app.Converse(t.Context(), projecttest.New(t, map[string]string{"notes.txt": "notes\n"}), app.AgentOptions{
 		Model:    provider.Model{Name: "scripted", Window: 8000, Model: llm.OpenAI{BaseURL: base}},
-		Rules:    loop.Rules{MaxTurns: 9, Tests: loop.Tests{Timeout: time.Hour, MaxIterations: 2}},
+		Rules:    app.Rules{MaxTurns: 9, Tests: verify.Config{Timeout: time.Hour, MaxIterations: 2}},
 		Approver: approve.Always{Allowed: true}, Emit: func(event.Event) {},
 	})
 	if err != nil {
@@ -57,14 +58,14 @@ func TestAPlainMessageFollowsThePlansState(t *testing.T) {
 		}
 	}
 	ctx := t.Context()
-	expect(plan.AwaitingAnswers, plan.Waiting, 1)(c.DraftPlan(ctx, "make a file"))
-	expect(plan.AwaitingAnswers, plan.Waiting, 1)(c.Say(ctx, loop.Task{Text: "a"}))
-	expect(event.Completed, plan.Ready, 4)(c.Say(ctx, loop.Task{Text: "small"}))
-	expect(event.Completed, plan.Ready, 6)(c.Say(ctx, loop.Task{Text: "go ahead"}))
-	expect(event.Failed, plan.Ready, 6)(c.Send(ctx, loop.Task{Text: "go ahead"}), nil)
-	expect(event.Failed, plan.Ready, 6)(c.GoOn(ctx, &approve.Decision{Allowed: true}), nil)
-	expect(event.Completed, plan.Done, 8)(c.RunPlan(ctx, id, 0, nil))
-	expect(event.Completed, plan.Done, 9)(c.Say(ctx, loop.Task{Text: "hello"}))
+	expect(plan.AwaitingAnswers, plan.Waiting, 1)(c.Do(ctx, app.DraftPlan("make a file")))
+	expect(plan.AwaitingAnswers, plan.Waiting, 1)(c.Do(ctx, app.Message(loop.Task{Text: "a"})))
+	expect(event.Completed, plan.Ready, 4)(c.Do(ctx, app.Message(loop.Task{Text: "small"})))
+	expect(event.Completed, plan.Ready, 6)(c.Do(ctx, app.Message(loop.Task{Text: "go ahead"})))
+	expect(event.Failed, plan.Ready, 6)(ended(c.Do(ctx, app.Task(loop.Task{Text: "go ahead"}))), nil)
+	expect(event.Failed, plan.Ready, 6)(ended(c.Do(ctx, app.GoOn(&approve.Decision{Allowed: true}))), nil)
+	expect(event.Completed, plan.Done, 8)(c.Do(ctx, app.RunPlan(id, 0, nil)))
+	expect(event.Completed, plan.Done, 9)(c.Do(ctx, app.Message(loop.Task{Text: "hello"})))
 }
 
 func TestAPlanLongerThanTheWindowRuns(t *testing.T) {
@@ -77,13 +78,13 @@ func TestAPlanLongerThanTheWindowRuns(t *testing.T) {
 		script = append(script, modeltest.Say("Nothing needed a change, as all that this part asks for was there."))
 	}
 	c, server := planConversation(t, script...)
-	_, _ = c.DraftPlan(t.Context(), "long")
+	_, _ = c.Do(t.Context(), app.DraftPlan("long"))
 	p, _, _ := c.OpenPlan()
-	store, _ := c.Plans()
+	store, _ := app.Plans(c.Project.Root)
 	if _, err := store.Edit(p.ID, 1, []byte(text)); err != nil {
 		t.Fatal(err)
 	}
-	if done, err := c.RunPlan(t.Context(), p.ID, 0, nil); err != nil || done.Status != event.Completed {
+	if done, err := c.Do(t.Context(), app.RunPlan(p.ID, 0, nil)); err != nil || done.Status != event.Completed {
 		t.Fatalf("%+v, %v", done, err)
 	}
 	requests := server.Requests()
@@ -103,7 +104,7 @@ func TestWhatACheckMustDoToPass(t *testing.T) {
 		`printf 'test result: ok. 2 passed;\ntest result: ok. 0 passed;\n' `: event.Completed,
 	} {
 		c, _ := planConversation(t, modeltest.Say("Done."), modeltest.Say("Still done."))
-		if done := c.Send(t.Context(), loop.Task{Text: "look", Terms: session.Terms{Check: check}}); done.Status != want {
+		if done := ended(c.Do(t.Context(), app.Task(loop.Task{Text: "look", Terms: session.Terms{Check: check}}))); done.Status != want {
 			t.Errorf("%s: %+v", check, done)
 		}
 	}
@@ -111,7 +112,7 @@ func TestWhatACheckMustDoToPass(t *testing.T) {
 
 func TestWaitingMessagesFollowAPlanToANewSession(t *testing.T) {
 	old, server := planConversation(t, modeltest.Say("# T\n## Milestone 1\n- notes exist\nCheck: `test -f notes.txt`"), modeltest.Say("Done."), modeltest.Say("Hello."))
-	_, err := old.DraftPlan(t.Context(), "look")
+	_, err := old.Do(t.Context(), app.DraftPlan("look"))
 	p, _, _ := old.OpenPlan()
 	if err = errors.Join(err, old.Steer("mind the tabs"), old.FollowUp("then greet me")); err != nil {
 		t.Fatal(err)
@@ -122,10 +123,10 @@ func TestWaitingMessagesFollowAPlanToANewSession(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer c.Close()
-	if _, err := c.RunPlan(t.Context(), p.ID, 9, nil); err == nil || len(c.Journal().History().Waiting()) > 0 {
+	if _, err := c.Do(t.Context(), app.RunPlan(p.ID, 9, nil)); err == nil || len(c.Journal().History().Waiting()) > 0 {
 		t.Fatalf("a run that was refused took the messages: %v", err)
 	}
-	done, err := c.RunPlan(t.Context(), p.ID, 0, nil)
+	done, err := c.Do(t.Context(), app.RunPlan(p.ID, 0, nil))
 	requests := server.Requests()
 	if err != nil || len(requests) != 3 || !strings.Contains(requests[1].Last(), "mind the tabs") || !strings.Contains(requests[2].Last(), "then greet me") {
 		t.Fatalf("%+v, %v, after %d requests", done, err, len(requests))
@@ -140,9 +141,9 @@ func TestRestoringFilesReopensTheMilestonesThatItTakesBack(t *testing.T) {
 	said := modeltest.Say("Done.")
 	c, _ := planConversation(t, modeltest.Say("# T\n## Milestone 1\n- a\nCheck: `test -f a`\n## Milestone 2\n- b\nCheck: `test -f b`"),
 		write("a"), said, write("b"), said, write("b"), said, write("c"), said)
-	_, _ = c.DraftPlan(t.Context(), "two files")
+	_, _ = c.Do(t.Context(), app.DraftPlan("two files"))
 	p, _, _ := c.OpenPlan()
-	store, _ := c.Plans()
+	store, _ := app.Plans(c.Project.Root)
 	backBeforeLastTask := func(want string) {
 		t.Helper()
 		_, err := c.Rewind(t.Context(), c.Journal().History().Last(session.Task).ID, true)
@@ -151,11 +152,11 @@ func TestRestoringFilesReopensTheMilestonesThatItTakesBack(t *testing.T) {
 			t.Fatalf("the plan and its milestones are %s, want %s; %v", got, want, err)
 		}
 	}
-	_, _ = c.RunPlan(t.Context(), p.ID, 0, nil)
+	_, _ = c.Do(t.Context(), app.RunPlan(p.ID, 0, nil))
 	backBeforeLastTask("stopped done pending")
 
 	// The attempt that was set aside does not count against the one that followed it.
-	_, _ = c.RunPlan(t.Context(), p.ID, 0, nil)
-	c.Send(t.Context(), loop.Task{Text: "one more"})
+	_, _ = c.Do(t.Context(), app.RunPlan(p.ID, 0, nil))
+	ended(c.Do(t.Context(), app.Task(loop.Task{Text: "one more"})))
 	backBeforeLastTask("done done done")
 }

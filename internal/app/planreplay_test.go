@@ -6,15 +6,16 @@ import (
 	"testing"
 
 	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
 func TestAReplayHasTheMilestones(t *testing.T) {
 	c, _ := planConversation(t, modeltest.Say("# T\n## Milestone 1: One\n- a\nCheck: `true`\n## Milestone 2: Two\n- b\nCheck: `false`"),
 		modeltest.Say("Done."), modeltest.Say("Done."), modeltest.Say("Still done."))
-	_, _ = c.DraftPlan(t.Context(), "two things")
+	_, _ = c.Do(t.Context(), app.DraftPlan("two things"))
 	p, _, _ := c.OpenPlan()
-	if _, err := c.RunPlan(t.Context(), p.ID, 0, nil); err != nil {
+	if _, err := c.Do(t.Context(), app.RunPlan(p.ID, 0, nil)); err != nil {
 		t.Fatal(err)
 	}
 	var got []string

@@ -10,7 +10,6 @@ import (
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/llm/provider"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/eval/tasks"
 	"github.com/lode/lode/eval/trial"
@@ -34,7 +33,7 @@ func TestTheFixedPromptWithAllThatIsBuiltIn(t *testing.T) {
 	model := &lastRequest{}
 	if _, err := app.RunTask(t.Context(), project, "Nothing.", app.AgentOptions{
 		Settings: config.Load(project.Root, map[string]string{"searxng-url": "https://search.test"}),
-		Model:    provider.Model{Model: model, Name: "scripted", Window: 8000}, Rules: loop.Rules{MaxTurns: 1},
+		Model:    provider.Model{Model: model, Name: "scripted", Window: 8000}, Rules: app.Rules{MaxTurns: 1},
 		Approver: approve.Always{}, Emit: func(event.Event) {},
 	}); err != nil {
 		t.Fatal(err)
@@ -58,7 +57,7 @@ func TestTheFixedPromptWithAllThatIsBuiltIn(t *testing.T) {
 func TestATrialHasNoSkillsOrWebTools(t *testing.T) {
 	t.Setenv("LODE_HOME", t.TempDir())
 	model, settings := &lastRequest{}, config.Load(t.TempDir(), map[string]string{"web-fetch": "true"})
-	options := app.AgentOptions{Settings: settings, Model: provider.Model{Model: model, Name: "scripted", Window: 8000}, Rules: loop.Rules{MaxTurns: 1}}
+	options := app.AgentOptions{Settings: settings, Model: provider.Model{Model: model, Name: "scripted", Window: 8000}, Rules: app.Rules{MaxTurns: 1}}
 	attempt := tasks.Attempt{Dir: t.TempDir(), Scratch: t.TempDir(), Retrieval: "bm25"}
 	attempt.Task.Prompt = "/debugging it"
 	if _, err := trial.New(project.Retrieval{Notify: func(string) {}}, options, settings).Attempt(t.Context(), attempt); err != nil || model.Tools == nil {

@@ -6,10 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/lode/lode/agent/event"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/tools"
 	"github.com/lode/lode/tools/undo"
 )
 
@@ -46,32 +43,26 @@ func DeleteSession(saved session.Saved) error {
 	}))
 }
 
-// BranchSession is [loop.Agent.Rewind] for a session that is not open, in whichever
+// BranchSession is [Conversation.Rewind] for a session that is not open, in whichever
 // project. It also returns the entry from which the session now goes on.
 func BranchSession(ctx context.Context, saved session.Saved, entry int, files bool) (from int, restored undo.Restoration, err error) {
 	history, err := Resumable(saved, "")
 	if err != nil {
 		return 0, restored, err
 	}
-	header := history.Header()
-	records, err := undoRecords(header.Root)
+	records, err := undoRecords(history.Header().Root)
 	if err != nil {
 		return 0, restored, err
 	}
-	workspace, err := tools.Open(tools.Config{Root: header.Root})
-	if err != nil {
-		return 0, restored, err
-	}
-	defer workspace.Close()
-	a, err := loop.Open(loop.Config{Model: loop.Model{Choice: header.Choice}, Workspace: workspace, Checkpoints: records, Emit: func(event.Event) {}}, saved.Path)
+	journal, err := session.Open(saved.Path)
 	if err != nil {
 		return 0, restored, advise(saved, err)
 	}
-	defer a.Close()
-	if restored, err = rewind(ctx, a, entry, files); err != nil {
+	defer journal.Close()
+	if restored, err = rewind(ctx, records, journal, entry, files); err != nil {
 		return 0, restored, err
 	}
-	return a.Journal().History().Last(session.Branch).Parent, restored, nil
+	return journal.History().Last(session.Branch).Parent, restored, nil
 }
 
 // TellSession is [session.Saved.Send], with advice if no task is running.

@@ -8,26 +8,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/checkpoint"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/tools/sandbox"
 	"github.com/lode/lode/tools/undo"
 )
-
-// openCheckpoints gives the records of the project's changes, and the folder that commands must not see for their sake.
-func (c *Conversation) openCheckpoints() (store *undo.Store, home string, err error) {
-	if home = c.home; c.options.NoSession {
-		var remove func()
-		if home, remove, err = undo.TemporaryHome(); err != nil {
-			return nil, "", fmt.Errorf("making a temporary folder for undo (TMPDIR says where): %w", err)
-		}
-		c.onClose(remove)
-	}
-	store, err = undo.Open(home, c.Project.Root)
-	return store, home, err
-}
 
 // FindTask is [undo.Store.Find] for the project in dir.
 func FindTask(ctx context.Context, dir, session string) (task *undo.Task, release func(), err error) {
@@ -58,29 +45,45 @@ func TaskEntry(tree session.Tree, task *undo.Task) session.Entry {
 	return session.Entry{}
 }
 
-// Undo is the agent's, and a milestone that it takes back is no longer done.
-func (c *Conversation) Undo(ctx context.Context) (undo.Outcome, error) {
-	outcome, err := c.Agent.Undo(ctx)
-	if errors.Is(err, loop.ErrConflict) {
-		return outcome, fmt.Errorf("%w; `lode undo %s --skip-conflicts` undoes only the other files", err, outcome.ID)
-	} else if err != nil {
-		return outcome, err
-	}
-	tree := c.Journal().Tree()
-	return outcome, reopen(tree, TaskEntry(tree, outcome.Task))
+// Diff is [checkpoint.Diff].
+func (c *Conversation) Diff(ctx context.Context) (undo.Diff, error) {
+	return checkpoint.Diff(ctx, c.checkpoints, c.Journal())
 }
 
-// Rewind is the agent's, and a milestone whose changes it takes back is no longer done.
-func (c *Conversation) Rewind(ctx context.Context, entry int, files bool) (undo.Restoration, error) {
-	return rewind(ctx, c.Agent, entry, files)
+// Undo is [checkpoint.Undo], and a milestone that it takes back is no longer done. It needs the conversation idle.
+func (c *Conversation) Undo(ctx context.Context) (outcome undo.Outcome, err error) {
+	err = c.whileIdle(func() error {
+		outcome, err = checkpoint.Undo(ctx, c.checkpoints, c.Journal())
+		if errors.Is(err, checkpoint.ErrConflict) {
+			return fmt.Errorf("%w; `lode undo %s --skip-conflicts` undoes only the other files", err, outcome.ID)
+		} else if err != nil {
+			return err
+		}
+		tree := c.Journal().Tree()
+		return reopen(tree, TaskEntry(tree, outcome.Task))
+	})
+	return outcome, err
 }
 
-func rewind(ctx context.Context, a *loop.Agent, entry int, files bool) (undo.Restoration, error) {
-	restored, err := a.Rewind(ctx, entry, files)
+// Rewind is [checkpoint.Rewind], and a milestone whose changes it takes back is no longer done.
+// It needs the conversation idle, and no model.
+func (c *Conversation) Rewind(ctx context.Context, entry int, files bool) (restored undo.Restoration, err error) {
+	err = c.whileIdle(func() error {
+		if c.recorder.History().SinceEdit() != nil {
+			c.window.Discard()
+		}
+		restored, err = rewind(ctx, c.checkpoints, c.Journal(), entry, files)
+		return err
+	})
+	return restored, err
+}
+
+func rewind(ctx context.Context, store *undo.Store, journal *session.Journal, entry int, files bool) (undo.Restoration, error) {
+	restored, err := checkpoint.Rewind(ctx, store, journal, entry, files)
 	if err != nil || len(restored.Files) == 0 {
 		return restored, err
 	}
-	tree := a.Journal().Tree()
+	tree := journal.Tree()
 	return restored, reopen(tree, plan.SetAside(tree)...)
 }
 

@@ -136,7 +136,7 @@ func TestADeferredApprovalIsAskedAfterAResume(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	done := conversation.Send(t.Context(), loop.Task{Text: "change it"})
+	done, _ := conversation.Do(t.Context(), app.Task(loop.Task{Text: "change it"}))
 	conversation.Close()
 	c := w.open(done.Session)
 	next[chat.Output](c, "waits for an approval")

@@ -15,8 +15,8 @@ import (
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/agent/verify"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/config"
@@ -85,8 +85,8 @@ func launch(dir, journal string, _ func(string)) (app.Setup, error) {
 	s := app.Setup{
 		Dir: dir, Retrieval: project.Retrieval{Embedder: project.NoEmbedder},
 		Model: provider.Options{Name: settings.Text("model"), Settings: settings},
-		Agent: app.AgentOptions{Settings: settings, Sandbox: app.Sandbox{Kind: "none"}, CommandTimeout: patience, Rules: loop.Rules{
-			MaxTurns: 9, Tests: loop.Tests{Timeout: patience, MaxIterations: 2}, Safety: loop.Safety{Mode: approve.Mode(settings.Text("permission"))},
+		Agent: app.AgentOptions{Settings: settings, Sandbox: app.Sandbox{Kind: "none"}, CommandTimeout: patience, Rules: app.Rules{
+			MaxTurns: 9, Tests: verify.Config{Timeout: patience, MaxIterations: 2}, Safety: app.Safety{Mode: approve.Mode(settings.Text("permission"))},
 		}},
 	}
 	if journal == "" {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/attach"
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/term"
@@ -80,7 +80,7 @@ func (c *catalog) complete(ctx, lists context.Context, project *project.Project,
 		}
 	}
 	for _, t := range best.items {
-		offer := Completion{Start: start, Text: loop.Mention(t.path, t.symbol) + " ", Label: t.path}
+		offer := Completion{Start: start, Text: attach.Mention(t.path, t.symbol) + " ", Label: t.path}
 		if t.symbol != "" {
 			offer.Label, offer.Detail = t.symbol, t.path
 		} else if strings.HasSuffix(t.path, "/") { // to be gone on with

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/debug"
 	"github.com/lode/lode/internal/app"
 )
 
@@ -60,7 +60,7 @@ func (c *Chat) pace() {
 // pushGoOn needs the lock.
 func (c *Chat) pushGoOn(step bool) error {
 	if c.conversation != nil {
-		if h := c.conversation.Journal().History(); !loop.Unfinished(h) && len(h.Waiting()) == 0 && c.state.Plan == "" {
+		if h := c.conversation.Journal().History(); !h.Unfinished() && len(h.Waiting()) == 0 && c.state.Plan == "" {
 			return notNow("there is no unfinished task: give a message to begin with")
 		}
 	}
@@ -70,7 +70,7 @@ func (c *Chat) pushGoOn(step bool) error {
 
 // RunEdited puts request on a branch of its own, and steps, or else runs to the end.
 // A held task is stopped first. With an error nothing has changed.
-func (c *Chat) RunEdited(request loop.EditedRequest, step bool) error {
+func (c *Chat) RunEdited(request debug.EditedRequest, step bool) error {
 	conversation, err := c.withModel()
 	if err != nil {
 		return err

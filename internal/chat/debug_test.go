@@ -3,8 +3,8 @@ package chat_test
 import (
 	"testing"
 
+	"github.com/lode/lode/agent/debug"
 	"github.com/lode/lode/agent/event"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/testkit/modeltest"
 )
@@ -65,12 +65,12 @@ func TestARunningTaskIsPausedAndEdited(t *testing.T) {
 	c := w.open("")
 	c.enter("look around")
 	<-arrived
-	edit := loop.EditedRequest{Through: 2, Messages: []loop.EditedMessage{{Index: new(0), Text: new("Always use tabs")}, {Role: "user", Text: new("Never use spaces")}}}
+	edit := debug.EditedRequest{Through: 2, Messages: []debug.EditedMessage{{Index: new(0), Text: new("Always use tabs")}, {Role: "user", Text: new("Never use spaces")}}}
 	running := c.RunEdited(edit, true)
 	c.can(c.Step(chat.Input{}))
 	close(paused)
 	c.heldAfter(w, 1)
-	if running == nil || c.RunEdited(loop.EditedRequest{Through: 2}, true) == nil || !c.State().Held {
+	if running == nil || c.RunEdited(debug.EditedRequest{Through: 2}, true) == nil || !c.State().Held {
 		t.Fatal("an edit was taken that should not be")
 	}
 

@@ -10,7 +10,6 @@ import (
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app"
 )
@@ -178,7 +177,7 @@ func (c *Chat) sayWhatIsLeft(conversation *app.Conversation) {
 		return
 	case awaits:
 		text = "The last task waits for an approval: /continue shows it, and a message starts a new task."
-	case loop.Unfinished(history):
+	case history.Unfinished():
 		text = "The last task is unfinished: /continue goes on with it, and a message starts a new one."
 	case len(history.Waiting()) > 0:
 		text = "Messages still wait in this session: /continue sends them."

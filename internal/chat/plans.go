@@ -37,7 +37,7 @@ func (c *Chat) draftPlan(ctx context.Context, task string) error {
 		}
 		task = c.redactor().Replace(task)
 	}
-	return c.work(ctx, conversation, func() (event.Done, error) { return conversation.DraftPlan(ctx, task) })
+	return c.work(ctx, conversation, func() (event.Done, error) { return conversation.Do(ctx, app.DraftPlan(task)) })
 }
 
 func (c *Chat) runPlan(ctx context.Context, id string) error {
@@ -61,9 +61,9 @@ func (c *Chat) runPlan(ctx context.Context, id string) error {
 	}
 	return c.work(ctx, conversation, func() (event.Done, error) {
 		if open || id == "" {
-			return conversation.RunOpenPlan(ctx)
+			return conversation.Do(ctx, app.RunOpenPlan())
 		}
-		return conversation.RunPlan(ctx, id, 0, nil)
+		return conversation.Do(ctx, app.RunPlan(id, 0, nil))
 	})
 }
 

@@ -12,7 +12,6 @@ import (
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
@@ -80,7 +79,7 @@ func (c *Chat) goOn(ctx context.Context, _ string) error {
 	}
 	history := conversation.Journal().History()
 	_, planning, _ := conversation.OpenPlan()
-	follows := !planning && !loop.Unfinished(history)
+	follows := !planning && !history.Unfinished()
 	if follows && len(history.Waiting()) == 0 {
 		return c.tell("There is nothing to go on with.")
 	}
@@ -88,7 +87,7 @@ func (c *Chat) goOn(ctx context.Context, _ string) error {
 		if follows {
 			c.update(c.noteFollowUps)
 		}
-		return conversation.Continue(ctx)
+		return conversation.Do(ctx, app.Continue())
 	})
 }
 

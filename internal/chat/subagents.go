@@ -60,7 +60,7 @@ func (c *Chat) showSubagent(id string, s session.SubagentOverview) error {
 
 func (c *Chat) stopSubagent(ctx context.Context, conversation *app.Conversation, id string) error {
 	var choices []Choice
-	for _, s := range slices.DeleteFunc(conversation.Subagents(), func(s event.Subagent) bool { return s.State == event.SubagentEnded }) {
+	for _, s := range slices.DeleteFunc(conversation.Team().List(), func(s event.Subagent) bool { return s.State == event.SubagentEnded }) {
 		choices = append(choices, Choice{Value: s.ID, Label: s.Task, Detail: s.Kind + " " + s.ID})
 	}
 	if choices == nil {
@@ -68,7 +68,7 @@ func (c *Chat) stopSubagent(ctx context.Context, conversation *app.Conversation,
 	}
 	id, err := c.pick(ctx, id, "Stop which subagent?", choices)
 	if err == nil {
-		err = conversation.CancelSubagent(id)
+		err = conversation.Team().Cancel(id)
 	}
 	if err != nil {
 		return err

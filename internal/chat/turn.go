@@ -142,7 +142,7 @@ func (c *Chat) advise(conversation *app.Conversation, done event.Done) {
 	if p, open, _ := conversation.OpenPlan(); open {
 		c.out.put(Output{Text: app.PlanAdvice(p)})
 		return
-	} else if plan.IsPart(history.Last(session.Task)) || !loop.Unfinished(history) {
+	} else if plan.IsPart(history.Last(session.Task)) || !history.Unfinished() {
 		return
 	}
 	switch done.Status {
@@ -173,7 +173,7 @@ func (c *Chat) message(input Input, task loop.Task) *job {
 		}
 		c.out.put(event.Said{Text: task.Text, Images: task.Images})
 		before := conversation.Journal().History().Last(session.Task).ID
-		err = c.work(ctx, conversation, func() (event.Done, error) { return conversation.Say(ctx, task) })
+		err = c.work(ctx, conversation, func() (event.Done, error) { return conversation.Do(ctx, app.Message(task)) })
 		switch began := conversation.Journal().History().Last(session.Task).ID != before; {
 		case !began && (!planning || err != nil): // a plan keeps the words that it was given
 			c.abandon(ctx, input)

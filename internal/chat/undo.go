@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/checkpoint"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/ui/console"
@@ -46,7 +46,7 @@ func (c *Chat) undoIfLatest(ctx context.Context, task string) (undo.Outcome, err
 		return undo.Outcome{}, fmt.Errorf("the task to undo next is %s, and not %q: look at its changes first", latest.ID, task)
 	}
 	outcome, err := conversation.Undo(ctx)
-	if errors.Is(err, loop.ErrConflict) {
+	if errors.Is(err, checkpoint.ErrConflict) {
 		return outcome, nil
 	} else if err != nil {
 		return outcome, err

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/compact"
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/retrieve"
 )
@@ -18,9 +18,9 @@ func (c *Chat) compact(ctx context.Context, direction string) error {
 	}
 	result, err := conversation.Compact(ctx, direction)
 	switch {
-	case errors.Is(err, loop.ErrNothingToCompact):
+	case errors.Is(err, compact.ErrNothingToCompact):
 		return c.tell("The conversation is too short to compact.")
-	case errors.Is(err, loop.ErrSummaryRejected):
+	case errors.Is(err, compact.ErrRejected):
 		return fmt.Errorf("%w; try again, or choose another model with /model", err)
 	case err != nil:
 		return err

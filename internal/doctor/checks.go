@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/lode/lode/agent/llm/provider"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 )
@@ -90,7 +89,7 @@ func (x examination) checkSettings(context.Context) (findings []Finding) {
 	for _, problem := range x.settings.Problems {
 		findings = append(findings, fail(problem.Error(), "correct or remove it at "+problem.Source+"; `lode config` lists the settings"))
 	}
-	if err := (loop.Safety{Tools: x.list("tools"), Exclude: x.list("exclude_tools")}).Check(); err != nil {
+	if err := (app.Safety{Tools: x.list("tools"), Exclude: x.list("exclude_tools")}).Check(); err != nil {
 		findings = append(findings, fail(err.Error(), "correct tools or exclude_tools; `lode config` shows where they are set"))
 	}
 	if _, err := x.retrieval().Searcher(); err != nil {

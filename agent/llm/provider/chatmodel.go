@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/loop"
-	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/httpurl"
 	"github.com/lode/lode/internal/project"
@@ -54,12 +52,6 @@ type Model struct {
 	Settings     map[string]string // what a resumed session is to get back
 	Priced       bool              // its price is known, and so is every fallback's
 	KeyVariables []string          // all that may hold a provider's key; commands do not get them
-}
-
-// ForAgent is what an agent needs of m.
-func (m Model) ForAgent() loop.Model {
-	choice := session.Choice{Model: m.Name, Thinking: m.Thinking, Window: m.Window, Settings: m.Settings}
-	return loop.Model{Chat: m.Model, Choice: choice, Vision: m.Vision, Scarce: m.Scarce}
 }
 
 // ChoiceError means that the options name no usable model, as opposed to

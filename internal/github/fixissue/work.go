@@ -7,6 +7,7 @@ import (
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/agent/verify"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/github"
@@ -46,7 +47,7 @@ func (f *Fix) snapshot(ctx context.Context) (github.Snapshot, error) {
 }
 
 // Ready reports whether an earlier run left a change that has passed these tests just as it is now.
-func (f *Fix) Ready(ctx context.Context, tests loop.Tests) (bool, error) {
+func (f *Fix) Ready(ctx context.Context, tests verify.Config) (bool, error) {
 	if f.state.Tree == "" || f.state.Test.Status != event.TestPassed || tests.Command != "" && tests.Command != f.state.Test.Command {
 		return false, nil
 	}
@@ -68,8 +69,8 @@ func (f *Fix) Work(ctx context.Context, c *app.Conversation) (done event.Done, e
 	}
 	begun := history.Last(session.Task).ID != 0
 	switch {
-	case loop.Unfinished(history):
-		done = c.GoOn(ctx, nil)
+	case history.Unfinished():
+		done, err = c.Do(ctx, app.GoOn(nil))
 	case begun && len(before.Files) > 0:
 		done = event.Done{Status: event.Completed, Session: f.state.Session}
 		if reply := history.Last(session.Reply).Reply; reply != nil {
@@ -77,7 +78,10 @@ func (f *Fix) Work(ctx context.Context, c *app.Conversation) (done event.Done, e
 		}
 	default:
 		brief := issueBrief + f.Issue.Text(min(c.Model().Window/4, maxIssueTokens))
-		done = c.Send(ctx, loop.Task{Terms: session.Terms{Brief: brief, Strangers: true, Query: f.Issue.Query()}})
+		done, err = c.Do(ctx, app.Task(loop.Task{Terms: session.Terms{Brief: brief, Strangers: true, Query: f.Issue.Query()}}))
+	}
+	if err != nil {
+		return done, err
 	}
 	f.noteMade(c.Journal().History())
 	if done.Status == event.Completed && len(before.Files) > 0 && (done.Test == nil || done.Test.Status == event.TestNotRun && done.Test.Command == "") {

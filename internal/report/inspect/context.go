@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode/lode/agent/budget"
 	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/text/textsize"
 )
@@ -28,7 +28,7 @@ func (j Journal) Context(at int) (Context, error) {
 			break
 		}
 	}
-	return Context{At: at, Window: window, Limit: loop.RequestLimit(window), Used: fill.Total(), Parts: fill, Stored: stored(h), Summaries: summaries(h)}, nil
+	return Context{At: at, Window: window, Limit: budget.Window(window).Request(), Used: fill.Total(), Parts: fill, Stored: stored(h), Summaries: summaries(h)}, nil
 }
 
 // stored lists what snips have shortened, and what the summary covers.

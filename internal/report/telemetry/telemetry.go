@@ -13,17 +13,15 @@ import (
 	"github.com/lode/lode/agent/event"
 )
 
-// Trace returns a function that hands the events of a conversation on to emit, and
-// gives each task a trace if the environment names a collector. A trace is sent
-// before its Done is handed on, so that a notice of failure can come first. Call
-// stop afterwards, in case a task never ended.
-func Trace(ctx context.Context, emit func(event.Event)) (traced func(event.Event), stop func()) {
+// Trace returns a function that takes the events of tasks, and gives each task a trace if the environment names a
+// collector. The trace has been sent when its Done returns. Call stop afterwards, in case a task never ended.
+func Trace(ctx context.Context, notify func(string)) (traced func(event.Event), stop func()) {
 	s, err := readSettings()
 	if err != nil {
-		emit(event.Notice{Text: "no trace is sent: " + err.Error()})
+		notify("no trace is sent: " + err.Error())
 	}
 	if err != nil || s == nil {
-		return emit, func() {}
+		return func(event.Event) {}, func() {}
 	}
 	var mu sync.Mutex
 	var t *tracer // nil between tasks
@@ -32,7 +30,7 @@ func Trace(ctx context.Context, emit func(event.Event)) (traced func(event.Event
 			return
 		}
 		if err := t.exporter.close(ctx); err != nil {
-			emit(event.Notice{Text: fmt.Sprintf("the trace did not reach %s in full: %v", s.endpoint.Host, err)})
+			notify(fmt.Sprintf("the trace did not reach %s in full: %v", s.endpoint.Host, err))
 		}
 		t = nil
 	}
@@ -49,7 +47,6 @@ func Trace(ctx context.Context, emit func(event.Event)) (traced func(event.Event
 		if _, done := ev.(event.Done); done {
 			send()
 		}
-		emit(ev)
 	}
 	return traced, func() {
 		mu.Lock()

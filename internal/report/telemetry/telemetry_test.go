@@ -30,7 +30,7 @@ func TestEachTaskHasItsOwnTrace(t *testing.T) {
 	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", collector.URL)
 	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "http/json")
 
-	emit, stop := telemetry.Trace(t.Context(), func(event.Event) {})
+	emit, stop := telemetry.Trace(t.Context(), func(string) {})
 	for _, ev := range []event.Event{
 		event.Started{}, event.ToolCall{ID: "1"}, event.Done{Status: event.AwaitingApproval},
 		event.Notice{},

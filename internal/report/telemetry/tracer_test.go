@@ -32,7 +32,7 @@ func parents(t *testing.T, send func(emit func(event.Event))) map[string]string 
 	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", collector.URL)
 	t.Setenv("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL", "http/json")
 
-	emit, stop := telemetry.Trace(t.Context(), func(event.Event) {})
+	emit, stop := telemetry.Trace(t.Context(), func(string) {})
 	send(emit)
 	stop()
 	close(received)

@@ -10,8 +10,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/lode/lode/agent/compact"
 	"github.com/lode/lode/agent/event"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/skill"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
@@ -82,7 +82,7 @@ func (t *thread) respond(ctx context.Context, m message) (event.Done, error) {
 	if _, open, _ := t.conversation.OpenPlan(); open { // a plan takes only words; Say reports one that cannot be read
 		task.Text = paragraphs(task.Text, task.Brief)
 	}
-	return t.conversation.Say(ctx, task)
+	return t.conversation.Do(ctx, app.Message(task))
 }
 
 // settings are read afresh, as trust may have been given or have lapsed.
@@ -91,7 +91,7 @@ func (t *thread) settings() *config.Settings { return config.Load(t.conversation
 func paragraphs(a, b string) string { return strings.TrimSpace(a + "\n\n" + b) }
 
 func (t *thread) goOn(ctx context.Context, _ message) (event.Done, error) {
-	return t.conversation.Continue(ctx)
+	return t.conversation.Do(ctx, app.Continue())
 }
 
 // report ends a command that gave the agent no task.
@@ -103,7 +103,7 @@ func (t *thread) report(text string) (event.Done, error) {
 func (t *thread) compact(ctx context.Context, m message) (event.Done, error) {
 	result, err := t.conversation.Compact(ctx, m.text)
 	switch {
-	case errors.Is(err, loop.ErrNothingToCompact):
+	case errors.Is(err, compact.ErrNothingToCompact):
 		return t.report("The conversation is too short to compact.")
 	case err != nil:
 		return event.Done{}, err

@@ -21,11 +21,11 @@ func (t *thread) draftPlan(ctx context.Context, m message) (event.Done, error) {
 	case m.text == "":
 		return event.Done{}, invalid("name the task: /plan TASK")
 	}
-	return t.conversation.DraftPlan(ctx, paragraphs(m.text, m.context))
+	return t.conversation.Do(ctx, app.DraftPlan(paragraphs(m.text, m.context)))
 }
 
 func (t *thread) runPlan(ctx context.Context, _ message) (event.Done, error) {
-	return t.conversation.RunOpenPlan(ctx)
+	return t.conversation.Do(ctx, app.RunOpenPlan())
 }
 
 func (t *thread) cancelPlan(context.Context, message) (event.Done, error) {
@@ -46,7 +46,7 @@ func (t *thread) showOpenPlan() {
 
 // showPlan sends all the milestones, as each update replaces the last.
 func (t *thread) showPlan(id string) {
-	if store, err := t.conversation.Plans(); err == nil { // the task's status covers a plan that cannot be read
+	if store, err := app.Plans(t.conversation.Project.Root); err == nil { // the task's status covers a plan that cannot be read
 		if report, err := store.Show(id, 0); err == nil {
 			t.send(milestones(report))
 		}

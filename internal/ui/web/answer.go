@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/debug"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/index"
@@ -61,7 +61,7 @@ func statusOf(err error) int {
 		return http.StatusNotFound
 	case is(session.ErrInUse, app.ErrSessionState, plan.ErrRefused, chat.ErrNotNow):
 		return http.StatusConflict
-	case is(loop.ErrBadEdit, project.ErrBadSetting, app.ErrBadCommand, retrieve.ErrBadRequest, index.ErrBadRoot):
+	case is(debug.ErrBadEdit, project.ErrBadSetting, app.ErrBadCommand, retrieve.ErrBadRequest, index.ErrBadRoot):
 		return http.StatusBadRequest
 	}
 	return http.StatusInternalServerError

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/attach"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/tools"
@@ -43,7 +43,7 @@ func (s *Server) showFile(r *http.Request, c *liveChat) (any, error) {
 	}
 	defer workspace.Close()
 	file, err := workspace.View(name)
-	view := preview{Path: file.Path, Mention: loop.Mention(file.Path, ""), Encoding: file.Encoding, Binary: errors.Is(err, tools.ErrBinary)}
+	view := preview{Path: file.Path, Mention: attach.Mention(file.Path, ""), Encoding: file.Encoding, Binary: errors.Is(err, tools.ErrBinary)}
 	switch {
 	case errors.Is(err, tools.ErrSecret), errors.Is(err, fs.ErrPermission):
 		return nil, orStatus(http.StatusForbidden, err)

@@ -3,7 +3,7 @@ package web
 import (
 	"net/http"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/debug"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/report/inspect"
 )
@@ -60,7 +60,7 @@ func runChat(r *http.Request, c *liveChat) (any, error) {
 
 func editRequest(r *http.Request, c *liveChat) (any, error) {
 	var body struct {
-		loop.EditedRequest
+		debug.EditedRequest
 		Run bool `json:"run"`
 	}
 	if err := decode(r, &body); err != nil {

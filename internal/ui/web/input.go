@@ -35,15 +35,15 @@ func submitInput(r *http.Request, c *liveChat) (any, error) {
 	}
 	input := chat.Input{Text: strings.TrimSpace(body.Text), FollowUp: body.FollowUp}
 	for _, file := range body.Files {
-		if err := attach(&input, file); err != nil {
+		if err := addAttachment(&input, file); err != nil {
 			return nil, badRequest("%s cannot be sent: %v", file.Name, err)
 		}
 	}
 	return nil, orStatus(http.StatusBadRequest, c.Submit(input))
 }
 
-// attach quotes a text file in the message. In a command, its text would be run.
-func attach(input *chat.Input, file upload) (err error) {
+// addAttachment quotes a text file in the message. In a command, its text would be run.
+func addAttachment(input *chat.Input, file upload) (err error) {
 	if input.Images, err = app.AddImage(input.Images, file.Data); !errors.Is(err, app.ErrNoImage) {
 		return err
 	}

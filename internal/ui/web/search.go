@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/attach"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/rerank"
 	"github.com/lode/lode/retrieve"
@@ -74,7 +74,7 @@ func viewResult(result retrieve.Result, matcher *retrieve.Matcher) resultView {
 	glimpse, main := matcher.Preview(result, glimpseLines)
 	view := resultView{
 		Result: result, Line: result.StartLine + main, Glimpse: []int{}, Arms: result.Explanation.Arms, Features: []shareView{},
-		Mention: loop.Mention(fmt.Sprintf("%s:%d-%d", result.Path, result.StartLine, result.EndLine), ""),
+		Mention: attach.Mention(fmt.Sprintf("%s:%d-%d", result.Path, result.StartLine, result.EndLine), ""),
 		HTML:    markup.Excerpt{Text: result.Text, Language: cmp.Or(result.Language, result.Path), First: result.StartLine, Mark: matcher.Spans}.HTML(),
 	}
 	for _, offset := range glimpse {

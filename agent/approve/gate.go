@@ -1,0 +1,148 @@
+package approve
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/lode/lode/tools"
+)
+
+// Gate holds what the user has allowed in a conversation: the mode, and each "always". Subagents share their
+// parent's, so that a change of mode holds for all. It is safe for concurrent use.
+type Gate struct {
+	asking *semaphore.Weighted // the user gets one question at a time
+
+	mu     sync.Mutex
+	mode   Mode
+	always map[string]bool
+}
+
+// NewGate starts in a mode, with nothing else allowed.
+func NewGate(mode Mode) *Gate {
+	return &Gate{asking: semaphore.NewWeighted(1), mode: mode, always: map[string]bool{}}
+}
+
+// Mode is the permission mode.
+func (g *Gate) Mode() Mode {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return cmp.Or(g.mode, Default)
+}
+
+// SetMode holds from the next action on, also in a task that is running.
+func (g *Gate) SetMode(mode Mode) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.mode = mode
+}
+
+// settle decides what needs no question. It names no decider for the rest.
+func (g *Gate) settle(request Request, readOnly bool) (Decision, Decider) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	readOnly = readOnly || g.mode == Plan
+	switch {
+	case readOnly && request.Effect == tools.Executes:
+		return refuse("this is plan mode, and the command may write, or read a secret or outside the project. " +
+			"To search, use the grep tool, which skips secrets. Otherwise answer with your plan"), ByMode
+	case readOnly && request.Effect.Alters():
+		return refuse("this is plan mode, which allows only reading. Answer with your plan"), ByMode
+	case request.Edited:
+		return Decision{}, ""
+	case g.mode == Bypass && !request.Unsandboxed && !request.Strangers,
+		g.mode == AcceptEdits && request.Effect == tools.Changes:
+		return Decision{Allowed: true}, ByMode
+	case request.Repeatable() && g.always[alwaysKey(request)]:
+		return Decision{Allowed: true}, ByAlways
+	}
+	return Decision{}, ""
+}
+
+// remember keeps an "always".
+func (g *Gate) remember(request Request, decision Decision) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if decision.Allowed && decision.Always && request.Repeatable() {
+		g.always[alwaysKey(request)] = true
+	}
+}
+
+func alwaysKey(request Request) string {
+	return string(request.Effect) + " " + cmp.Or(request.Grant, request.Subject)
+}
+
+// Policy decides the requests of one run of a task.
+type Policy struct {
+	Gate     *Gate
+	Approver Approver // gets what nothing else settles
+	ReadOnly bool     // the task may change nothing, whatever the mode
+	Notify   func(string)
+
+	// Answer, if not nil, is the user's answer to the request that an earlier run deferred. It is used once at most.
+	Answer *Answer
+	// Granted are the test commands that the user allowed in earlier runs of the task.
+	Granted []string
+}
+
+// Answer is a decision that was given ahead.
+type Answer struct {
+	Decision
+	CallID string // empty for a test run
+	Shown  string // what the user saw
+}
+
+// Decide settles a request, in this order: a refusal by the mode, the user's earlier answers,
+// permission by the mode or an "always", and last the Approver.
+func (p *Policy) Decide(ctx context.Context, request Request) (Decision, Decider, error) {
+	settled, by := p.Gate.settle(request, p.ReadOnly)
+	switch {
+	case by != "" && !settled.Allowed:
+		return settled, by, nil
+	case request.CallID == "" && slices.Contains(p.Granted, request.Subject):
+		return Decision{Allowed: true}, ByEarlier, nil
+	}
+
+	answer := p.Answer
+	p.Answer = nil
+	answered := answer != nil && answer.CallID == request.CallID
+	switch {
+	case answered && (answer.Shown == request.Shown() || !answer.Allowed):
+		return p.accept(request, answer.Decision)
+	case by != "":
+		return settled, by, nil
+	case answered:
+		p.Notify("what was approved is no longer what would happen, so it needs approval again")
+	}
+
+	if err := p.Gate.asking.Acquire(ctx, 1); err != nil {
+		return Decision{}, "", err
+	}
+	defer p.Gate.asking.Release(1)
+	decision, err := p.Approver.Approve(ctx, request)
+	switch {
+	case errors.Is(err, ErrDeferred):
+		return decision, ByDeferral, Deferral{request}
+	case err != nil:
+		return Decision{}, "", err
+	}
+	return p.accept(request, decision)
+}
+
+func (p *Policy) accept(request Request, decision Decision) (Decision, Decider, error) {
+	p.Gate.remember(request, decision)
+	if _, nobody := p.Approver.(Always); nobody || decision.ByRule {
+		return decision, ByRule, nil
+	}
+	return decision, ByUser, nil
+}
+
+// Deferral is [ErrDeferred], with the request that awaits an answer.
+type Deferral struct{ Request Request }
+
+func (Deferral) Error() string { return ErrDeferred.Error() }
+func (Deferral) Unwrap() error { return ErrDeferred }

@@ -1,0 +1,166 @@
+// Package checkpoint ties the undo records to a conversation: it saves the files ahead of each action of a task,
+// and takes a conversation back to an earlier state of them.
+//
+// Its names may change in any release.
+package checkpoint
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/text/amount"
+	"github.com/lode/lode/tools"
+	"github.com/lode/lode/tools/undo"
+)
+
+// Task records what one task changes, with its subagents. It is safe for concurrent use.
+type Task struct {
+	Store    *undo.Store
+	Recorder *event.Recorder
+	// Observe, if not nil, is called before and after each action. An error before one keeps it from running.
+	Observe func() error
+
+	actions atomic.Int32
+	told    bool // of what was undone
+
+	mu     sync.Mutex
+	record *undo.Recorder // nil until Open
+}
+
+// Open starts the record of the journal's latest task, or takes it up.
+func (t *Task) Open(ctx context.Context) error {
+	task := t.Recorder.History().Last(session.Task)
+	title := fmt.Sprintf("%.100s", strings.SplitN(task.Asks(), "\n", 2)[0])
+	record, err := t.Store.Record(ctx, t.Recorder.Journal.ID(), task.ID, strings.TrimSpace(title))
+	if err != nil {
+		return fmt.Errorf("opening the record of the task's changes: %w", err)
+	}
+	t.record = record
+	return nil
+}
+
+// Close ends the record, if there is one.
+func (t *Task) Close() {
+	if t.record != nil {
+		_ = t.record.Close() // the record is whole, and the next task clears out what this one could not
+	}
+}
+
+// Record is the undo record. It is nil until Open.
+func (t *Task) Record() *undo.Recorder { return t.record }
+
+// Changes lists what the task has changed so far, in this run and earlier ones.
+func (t *Task) Changes() []undo.Change {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.record == nil {
+		return []undo.Change{}
+	}
+	return t.record.Changes()
+}
+
+// Paths are those of Changes.
+func (t *Task) Paths() []string {
+	paths := []string{}
+	for _, change := range t.Changes() {
+		paths = append(paths, change.Path)
+	}
+	return paths
+}
+
+// Actions counts the edits and commands of this run, whether or not they changed anything. Test runs do not count.
+func (t *Task) Actions() int { return int(t.actions.Load()) }
+
+// Save is a [Saver] for the journal's latest action.
+func (t *Task) Save(ctx context.Context, action undo.Action) (end func(), err error) {
+	if !action.Tests {
+		t.actions.Add(1)
+	}
+	action.Entry = t.Recorder.History().Last(session.Action).ID
+	if err := t.observe(); err != nil {
+		return nil, err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	finish, err := t.record.Begin(ctx, action)
+	if err != nil {
+		return nil, NotSaved(err)
+	}
+	return func() {
+		t.mu.Lock()
+		err := finish()
+		t.mu.Unlock()
+		if err := cmp.Or(err, t.observe()); err != nil {
+			t.Recorder.Notify("undo and the list of changes may miss the last action, which could not be recorded: " + err.Error())
+		}
+	}, nil
+}
+
+func (t *Task) observe() error {
+	if t.Observe == nil {
+		return nil
+	}
+	return t.Observe()
+}
+
+// Saver saves the file at action.Path, or without one the project. end notes what has changed since.
+type Saver func(ctx context.Context, action undo.Action) (end func(), err error)
+
+// Run carries out an action that has been allowed. What could not be undone is not done.
+func (save Saver) Run(ctx context.Context, action tools.Action) (tools.Output, error) {
+	if action.Effect.Alters() {
+		var step undo.Action
+		if action.Effect == tools.Changes {
+			step.Path = action.Subject
+		}
+		end, err := save(ctx, step)
+		if err != nil {
+			return tools.Output{}, err
+		}
+		defer end()
+	}
+	return action.Run(ctx)
+}
+
+// NotSaved words the failure of a [Saver] for the model.
+func NotSaved(err error) error {
+	return fmt.Errorf("nothing was done, as the files could not be saved for undo: %w", err)
+}
+
+const (
+	undoneStatus = "undone" // of a note that tells the model of an undo
+	undoneNote   = "<lode>The user has undone changes that you made earlier in this conversation. They are gone from: %s. " +
+		"Do not rely on them, and do not make them again unless you are asked to.</lode>"
+)
+
+// TellUndone tells the model, at most once a run, which of its changes have been
+// taken back since it was last told. No call may be open.
+func (t *Task) TellUndone(context.Context) error {
+	if t.told {
+		return nil
+	}
+	t.told = true
+	actions, lastTold := map[int]bool{}, time.Time{}
+	for _, e := range t.Recorder.History() {
+		if e.Kind == session.Action {
+			actions[e.ID] = true
+		} else if e.Kind == session.Note && e.Status == undoneStatus {
+			lastTold = e.Time
+		}
+	}
+	if len(actions) == 0 {
+		return nil
+	}
+	paths, err := t.Store.TakenBack(t.Recorder.Journal.ID(), actions, lastTold)
+	if err != nil || len(paths) == 0 {
+		return err
+	}
+	return t.Recorder.Record(session.Entry{Kind: session.Note, Status: undoneStatus, Text: fmt.Sprintf(undoneNote, amount.List(paths))})
+}
