@@ -1,6 +1,7 @@
 package index
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -9,46 +10,49 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/parallel"
+	"github.com/lode/lode/internal/text/textfile"
 )
 
 const (
-	maxSegmentBytes = 4 << 20   // of source; it bounds a worker's memory
-	minBatchBytes   = 256 << 10 // less is not worth another core
-	crumbBytes      = 32 << 10  // a smaller segment always joins the next
-	maxDeadShare    = 0.1
+	maxSegmentBytes  = 4 << 20   // of source; it bounds a worker's memory
+	minBatchBytes    = 256 << 10 // less is not worth another core
+	tinySegmentBytes = 32 << 10  // a smaller segment always joins the next
+	maxDeadShare     = 0.1
 )
 
 // advance writes the segments that take the index from old to entries, and
 // returns the manifest that names them, with the number of files that changed.
-func (ix *Index) advance(ctx context.Context, old *manifest, entries []entry) (*manifest, int, error) {
+func (ix *Index) advance(ctx context.Context, old *manifest, entries []files.Entry) (*manifest, int, error) {
 	next := &manifest{records: make([]record, 0, len(entries))}
 	var doubted []int
 	for r, e := range old.pairs(entries) {
 		switch {
 		case e == nil:
-		case r == nil || e.skip != indexable || r.skip != indexable || r.size != e.size || r.refused == unreadable && !r.isCurrent(*e):
-			next.records = append(next.records, record{entry: *e})
+		case r == nil || e.Skip != files.Indexable || r.Skip != files.Indexable || r.Size != e.Size || r.refused == files.Unreadable && !r.isCurrent(*e):
+			next.records = append(next.records, record{Entry: *e})
 		default:
 			if !r.isCurrent(*e) {
 				doubted = append(doubted, len(next.records))
 			}
 			next.records = append(next.records, *r)
-			next.records[len(next.records)-1].entry = *e
+			next.records[len(next.records)-1].Entry = *e
 		}
 	}
 	parallel.Ranges(len(doubted), 16, func(start, end int) {
 		for _, i := range doubted[start:end] {
 			r := &next.records[i]
-			if raw, err := ix.tree.read(r.path); err != nil || xxhash.Sum64(raw) != r.hash {
-				*r = record{entry: r.entry}
+			if raw, err := ix.tree.Read(r.Path); err != nil || xxhash.Sum64(raw) != r.hash {
+				*r = record{Entry: r.Entry}
 			}
 		}
 	})
 
 	var changed []*record
 	for i := range next.records {
-		if r := &next.records[i]; r.skip == indexable && r.hash == 0 && r.refused == indexable {
+		if r := &next.records[i]; r.Skip == files.Indexable && r.hash == 0 && r.refused == files.Indexable {
 			changed = append(changed, r)
 		}
 	}
@@ -68,13 +72,13 @@ func compact(segments []segmentInfo, records []record, incoming int64) (kept []s
 	var allLive, allDead int64
 	for i := range records {
 		if r := &records[i]; r.isIndexed() {
-			live[r.segment] += r.size
-			allLive += r.size
+			live[r.segment] += r.Size
+			allLive += r.Size
 		}
 	}
 	kept = slices.DeleteFunc(slices.Clone(segments), func(s segmentInfo) bool { return live[s.id] == 0 })
 	slices.SortStableFunc(kept, func(a, b segmentInfo) int { return cmp.Compare(live[a.id], live[b.id]) })
-	for incoming > 0 && len(kept) > 0 && live[kept[0].id] <= max(incoming, crumbBytes) && incoming+live[kept[0].id] <= maxSegmentBytes {
+	for incoming > 0 && len(kept) > 0 && live[kept[0].id] <= max(incoming, tinySegmentBytes) && incoming+live[kept[0].id] <= maxSegmentBytes {
 		incoming += live[kept[0].id]
 		kept = kept[1:]
 	}
@@ -102,7 +106,7 @@ func compact(segments []segmentInfo, records []record, incoming int64) (kept []s
 
 func totalSize(records []*record) (size int64) {
 	for _, r := range records {
-		size += r.size
+		size += r.Size
 	}
 	return size
 }
@@ -110,12 +114,12 @@ func totalSize(records []*record) (size int64) {
 // batches cuts records into even parts of about size bytes. Neighbours stay
 // together, as they share most of their terms.
 func batches(records []*record, size int64) (parts [][]*record) {
-	slices.SortFunc(records, func(a, b *record) int { return strings.Compare(a.path, b.path) })
+	slices.SortFunc(records, func(a, b *record) int { return strings.Compare(a.Path, b.Path) })
 	total := totalSize(records)
 	count := max((total+size/2)/size, 1)
 	start, sum := 0, int64(0)
 	for i, r := range records {
-		if sum += r.size; i == len(records)-1 || sum*count > total*int64(len(parts)+1) {
+		if sum += r.Size; i == len(records)-1 || sum*count > total*int64(len(parts)+1) {
 			parts, start = append(parts, records[start:i+1]), i+1
 		}
 	}
@@ -133,7 +137,7 @@ func (ix *Index) build(ctx context.Context, batches [][]*record) ([]segmentInfo,
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			listedSize := r.size
+			listedSize := r.Size
 			w.add(r, ix.load(r))
 			ix.opts.Progress("indexing", done.Add(listedSize), total)
 		}
@@ -145,14 +149,65 @@ func (ix *Index) build(ctx context.Context, batches [][]*record) ([]segmentInfo,
 
 // load reads a file's text, and notes in r what it learns of the file.
 func (ix *Index) load(r *record) (text []byte) {
-	*r = record{entry: r.entry, refused: unreadable}
-	if raw, err := ix.tree.read(r.path); err == nil {
-		if r.hash = xxhash.Sum64(raw); int64(len(raw)) != r.size {
+	*r = record{Entry: r.Entry, refused: files.Unreadable}
+	if raw, err := ix.tree.Read(r.Path); err == nil {
+		if r.hash = xxhash.Sum64(raw); int64(len(raw)) != r.Size {
 			// It changed since it was listed. Listed as empty, it would make its segment look unused.
-			r.size, r.stamp = int64(len(raw)), 0
+			r.Size, r.Stamp = int64(len(raw)), 0
 		}
-		text, r.refused = textOf(r.path, raw)
-		r.demoted = demotion(r.path, text)
+		text, r.refused = textOf(r.Path, raw)
+		r.demoted = demotion(r.Path, text)
 	}
 	return text
+}
+
+// MaxDataBytes is the size of the largest file that is indexed though it is neither code nor prose.
+const MaxDataBytes = 1 << 20
+
+// textOf returns what is indexed of a file, or why nothing is.
+func textOf(file string, raw []byte) ([]byte, files.Reason) {
+	if len(raw) > files.MaxFileBytes {
+		return nil, files.TooLarge
+	}
+	text, _, ok := textfile.Decode(raw)
+	switch {
+	case !ok:
+		return nil, files.BinaryFile
+	case len(text) > MaxDataBytes && !isCodeOrProse(file, text):
+		return nil, files.LargeData
+	case !files.HoldsPrivateKey(text):
+		return text, files.Indexable
+	case isCodeOrProse(file, text) && !strings.HasSuffix(file, ".txt"):
+		return files.HideKeys(text), files.Indexable
+	}
+	return nil, files.Secret
+}
+
+func isCodeOrProse(file string, text []byte) bool {
+	class := chunker.ClassOf(chunker.LanguageOf(file, text))
+	return class == chunker.Code || class == chunker.Prose
+}
+
+// demotion tells whether a file was written by a program.
+func demotion(file string, text []byte) files.Reason {
+	const longLine, headerBytes = 500, 1024
+	if len(text) > 4*longLine && len(text)/(bytes.Count(text, []byte{'\n'})+1) > longLine && chunker.ClassOf(chunker.LanguageOf(file, text)) != chunker.Prose {
+		return files.Minified
+	}
+	for line := range bytes.Lines(bytes.ToLower(text[:min(len(text), headerBytes)])) {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 || !bytes.ContainsAny(line[:1], "/#*-<;") || !bytes.Contains(line, []byte("generated")) {
+			continue
+		}
+		words := bytes.TrimLeft(line, "/#*-<!; ")
+		for _, opening := range []string{"@generated", "auto-generated", "autogenerated", "automatically generated", "code generated", "generated by", "generated from"} {
+			if bytes.HasPrefix(words, []byte(opening)) {
+				return files.Generated
+			}
+		}
+		if bytes.Contains(line, []byte("do not edit")) || bytes.HasPrefix(words, []byte("this file ")) && bytes.Contains(words[:min(len(words), 45)], []byte("generated")) {
+			return files.Generated
+		}
+	}
+	return files.Indexable
 }

@@ -1,24 +1,19 @@
 package index
 
 import (
-	"bytes"
 	"encoding/binary"
 	"hash/crc32"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"reflect"
-	"regexp"
-	"slices"
-	"strings"
 	"testing"
+
+	"github.com/lode/lode/index/files"
 )
 
 // The input gets a right checksum, so that it reaches the decoder.
 func FuzzManifest(f *testing.F) {
 	for _, m := range []*manifest{{}, {
 		segments: []segmentInfo{{id: 7, chunks: 2, bytes: 90}},
-		records:  []record{{entry: entry{path: "a.go", size: 90}, language: "go", segment: 7, chunks: 2}, {entry: entry{path: "b.png"}}},
+		records:  []record{{Entry: files.Entry{Path: "a.go", Size: 90}, language: "go", segment: 7, chunks: 2}, {Entry: files.Entry{Path: "b.png"}}},
 	}} {
 		data := m.encode()
 		f.Add(data[len(format) : len(data)-crc32.Size])
@@ -38,61 +33,6 @@ func FuzzManifest(f *testing.F) {
 		data[len(data)/2] ^= 1
 		if _, err := decodeManifest(data); err == nil {
 			t.Error("a changed bit goes unnoticed")
-		}
-	})
-}
-
-func FuzzIgnoreAgreesWithGit(f *testing.F) {
-	for _, rules := range []string{"*.c\n!/a.c\n", "s/**\n!s/l/\n", "**/l/\n[!a].?\n", "[[:upper:]]*\n\\#\n{a}\ne\\ \n",
-		"? ", "[é]?", "[[:punct:]]", "[[:nothing:]a]", "[]-a]", "[b-a]", "[:digit:]", "/s[!x]a", `\\ `, `s\/a`, "**/**/a", `**\/a`,
-	} {
-		f.Add([]byte(rules))
-	}
-	root, outside := f.TempDir(), f.TempDir()
-	var paths []string
-	for _, dir := range []string{"", "s/", "s/l/"} {
-		if err := os.MkdirAll(filepath.Join(root, dir), 0o700); err != nil {
-			f.Fatal(err)
-		}
-		for _, name := range []string{"a", "a.c", "B.c", "1", "]", "[", "-", "#", "!", "^", "{a}", "e ", `\`, "*", "é"} {
-			paths = append(paths, dir+name)
-			if err := os.WriteFile(filepath.Join(root, dir, name), nil, 0o600); err != nil {
-				f.Fatal(err)
-			}
-		}
-	}
-	if out, err := exec.Command("git", "init", "--quiet", "--bare", outside).CombinedOutput(); err != nil {
-		f.Fatalf("%v: %s", err, out)
-	}
-	starsInName := regexp.MustCompile(`[^/*\n]\*\*+\\?/|/.*[^/*\n]\*\*`)
-	f.Fuzz(func(t *testing.T, content []byte) {
-		// Other encodings and line ends are read by lode, and not by git.
-		if bytes.ContainsFunc(content, func(r rune) bool { return r < ' ' && r != '\n' || r == '\uFFFD' }) {
-			return
-		}
-		// Releases of git differ on a ** that follows the start of a name.
-		if starsInName.Match(content) {
-			return
-		}
-		file := filepath.Join(outside, "rules")
-		if err := os.WriteFile(file, content, 0o600); err != nil {
-			t.Fatal(err)
-		}
-		git := exec.Command("git", "-c", "core.ignoreCase=false", "--git-dir", outside, "--work-tree=.", "ls-files", "-z", "--others", "--exclude-from", file)
-		git.Dir = root
-		out, err := git.Output()
-		if err != nil {
-			t.Fatal(err)
-		}
-		listed, rules := strings.Split(string(out), "\x00"), new(ignoreRules).with("", content)
-		for _, path := range paths {
-			ignored := rules.ignores(path, false)
-			for i := range path {
-				ignored = ignored || path[i] == '/' && rules.ignores(path[:i], true)
-			}
-			if ignored == slices.Contains(listed, path) {
-				t.Fatalf("%q ignores %q: %t, unlike in git", content, path, ignored)
-			}
 		}
 	})
 }

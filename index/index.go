@@ -10,9 +10,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/lode/lode/index/embed"
+	"github.com/lode/lode/index/files"
+	"github.com/lode/lode/internal/git"
 )
 
 // Options adjust an Index. The zero value gives BM25 only, in silence.
@@ -33,7 +36,7 @@ type Options struct {
 // Index is safe for concurrent use, by several processes too. Unless it is
 // watched, it holds no file open between calls.
 type Index struct {
-	tree  tree
+	tree  files.Tree
 	store store
 	opts  Options
 
@@ -44,7 +47,7 @@ type Index struct {
 }
 
 // ErrBadRoot is wrapped by the error for a folder that cannot or should not be indexed.
-var ErrBadRoot = errors.New("cannot index")
+var ErrBadRoot = files.ErrBadRoot
 
 // ErrWholeHome is wrapped, beside ErrBadRoot, by the error for a folder that only Options.Force would let be indexed.
 var ErrWholeHome = errors.New("that is a whole home folder or more, not a project")
@@ -66,7 +69,40 @@ func Open(root string, opts Options) (*Index, error) {
 	if !opts.Force && holdsHome(resolved) {
 		return nil, fmt.Errorf("%w %s: %w; go into a project, or insist with --force", ErrBadRoot, resolved, ErrWholeHome)
 	}
-	return newIndex(folder(resolved), resolved, "", opts)
+	return newIndex(files.Folder(resolved), resolved, "", opts)
+}
+
+// Commit names a folder of a commit.
+type Commit struct {
+	Repository string // a clone or a bare repository
+	Revision   string
+	Folder     string // "" for the whole tree
+}
+
+// OpenCommit returns an index of a commit, read without a work tree; the
+// caller must close it. The commits of a repository share their place on disk,
+// so going from one to the next indexes only the difference.
+func OpenCommit(ctx context.Context, c Commit, opts Options) (*Index, error) {
+	repository, err := filepath.Abs(c.Repository)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := git.ListTree(ctx, repository, c.Revision, c.Folder)
+	if err != nil {
+		return nil, fmt.Errorf("%w %s: %w", ErrBadRoot, c.Repository, err)
+	}
+	t, err := files.NewCommit(repository, listed)
+	if err != nil {
+		return nil, err
+	}
+	return newIndex(t, repository, "commits:"+strings.Trim(c.Folder, "/"), opts)
+}
+
+// Close releases what an index of a commit reads with. For a folder it does nothing.
+func (ix *Index) Close() {
+	if t, ok := ix.tree.(*files.Commit); ok {
+		t.Close()
+	}
 }
 
 func holdsHome(root string) bool {
@@ -75,7 +111,7 @@ func holdsHome(root string) bool {
 	return root == "/" || root == home || root == "/home" || root == "/Users"
 }
 
-func newIndex(t tree, root, variant string, opts Options) (*Index, error) {
+func newIndex(t files.Tree, root, variant string, opts Options) (*Index, error) {
 	s, err := newStore(opts.Dir, root, variant)
 	if err != nil {
 		return nil, err
@@ -110,14 +146,15 @@ func (ix *Index) Use(ctx context.Context, use func(context.Context, *Snapshot) e
 }
 
 func (ix *Index) update(ctx context.Context, meanwhile func(context.Context, *Snapshot)) (s *Snapshot, unchanged bool, err error) {
-	hopeful, cancel := context.WithCancel(ctx)
+	speculative, cancel := context.WithCancel(ctx)
 	defer cancel()
 	opened := make(chan *Snapshot, 1)
 	var working sync.WaitGroup
 	working.Go(func() {
 		stored, _ := ix.openStored() // a failure is looked into under the lock
-		if opened <- stored; stored != nil {
-			meanwhile(hopeful, stored)
+		opened <- stored
+		if stored != nil {
+			meanwhile(speculative, stored)
 		}
 	})
 	entries, err := ix.list(ctx)
@@ -128,7 +165,8 @@ func (ix *Index) update(ctx context.Context, meanwhile func(context.Context, *Sn
 	}
 	cancel()
 	working.Wait()
-	if stored.Close(); err != nil {
+	stored.Close()
+	if err != nil {
 		return nil, false, err
 	}
 	s, err = ix.write(ctx, entries, false)
@@ -146,7 +184,7 @@ func (ix *Index) Rebuild(ctx context.Context) (*Snapshot, error) {
 
 // write adds segments, commits by replacing the manifest, and only then
 // deletes what is no longer named. Stopped anywhere, it leaves the old state or the new.
-func (ix *Index) write(ctx context.Context, entries []entry, afresh bool) (*Snapshot, error) {
+func (ix *Index) write(ctx context.Context, entries []files.Entry, afresh bool) (*Snapshot, error) {
 	unlock, waited, err := ix.store.lock(ctx)
 	if err != nil {
 		return nil, err
@@ -204,7 +242,7 @@ func (ix *Index) readStored() (*Snapshot, error) {
 }
 
 // Paths lists the files that the index would read, in order, without building
-// it. Whether one is binary or holds a key shows only when it is read; see IsSecret.
+// it. Whether one is binary or holds a key shows only when it is read; see [files.IsSecret].
 func (ix *Index) Paths(ctx context.Context) ([]string, error) {
 	entries, err := ix.list(ctx)
 	if err != nil {
@@ -212,8 +250,8 @@ func (ix *Index) Paths(ctx context.Context) ([]string, error) {
 	}
 	paths := make([]string, 0, len(entries))
 	for _, e := range entries {
-		if e.skip == indexable || e.skip == lockFile || e.skip == bundle || e.skip == tooLarge {
-			paths = append(paths, e.path)
+		if e.Skip == files.Indexable || e.Skip == files.LockFile || e.Skip == files.Bundle || e.Skip == files.TooLarge {
+			paths = append(paths, e.Path)
 		}
 	}
 	return paths, nil

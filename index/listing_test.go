@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/lode/lode/index"
+	listing "github.com/lode/lode/index/files"
 )
 
 // walruses gives each file the same word.
@@ -150,7 +151,7 @@ func TestBadRoots(t *testing.T) {
 func TestUnignoredTakesOnlyTrackedFilesOfDependencies(t *testing.T) {
 	p := newRepository(t, files{".gitignore": "*.log\n", ".env": "A=1", "node_modules/patched.js": "", "env/kept.py": ""})
 	p.write(files{"new.go": "", "a.log": "", "node_modules/installed.js": "", "env/pyvenv.cfg": "", "env/lib/a.py": ""})
-	paths, err := index.Unignored(t.Context(), p.root)
+	paths, err := listing.Unignored(t.Context(), p.root)
 	p.must(err)
 	slices.Sort(paths)
 	p.equal("paths", strings.Join(paths, " "), ".env .gitignore env/kept.py new.go node_modules/patched.js")

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"iter"
+
+	"github.com/lode/lode/index/files"
 )
 
 // format changes with anything that would index the same file differently:
@@ -31,10 +33,10 @@ func (s segmentInfo) name() string { return fmt.Sprintf("%016x", s.id) }
 
 // record is a listed file, and what became of it.
 type record struct {
-	entry
-	hash     uint64 // of the raw content
-	refused  reason // why reading it led nowhere
-	demoted  reason
+	files.Entry
+	hash     uint64       // of the raw content
+	refused  files.Reason // why reading it led nowhere
+	demoted  files.Reason
 	language string
 
 	segment            uint64
@@ -45,21 +47,21 @@ type record struct {
 
 func (r *record) isIndexed() bool { return r.chunks > 0 }
 
-func (r *record) isCurrent(e entry) bool {
-	return r.entry == e && (e.stamp != 0 || e.skip != indexable)
+func (r *record) isCurrent(e files.Entry) bool {
+	return r.Entry == e && (e.Stamp != 0 || e.Skip != files.Indexable)
 }
 
 // pairs goes through a manifest and a listing together. One side is nil for a
 // path that only the other has.
-func (m *manifest) pairs(entries []entry) iter.Seq2[*record, *entry] {
-	return func(yield func(*record, *entry) bool) {
+func (m *manifest) pairs(entries []files.Entry) iter.Seq2[*record, *files.Entry] {
+	return func(yield func(*record, *files.Entry) bool) {
 		for records := m.records; len(records)+len(entries) > 0; {
 			var r *record
-			var e *entry
-			if len(entries) == 0 || len(records) > 0 && records[0].path <= entries[0].path {
+			var e *files.Entry
+			if len(entries) == 0 || len(records) > 0 && records[0].Path <= entries[0].Path {
 				r, records = &records[0], records[1:]
 			}
-			if len(entries) > 0 && (r == nil || r.path == entries[0].path) {
+			if len(entries) > 0 && (r == nil || r.Path == entries[0].Path) {
 				e, entries = &entries[0], entries[1:]
 			}
 			if !yield(r, e) {
@@ -70,7 +72,7 @@ func (m *manifest) pairs(entries []entry) iter.Seq2[*record, *entry] {
 }
 
 // stale counts the files that are new, gone, or may have changed.
-func (m *manifest) stale(entries []entry) (count int) {
+func (m *manifest) stale(entries []files.Entry) (count int) {
 	for r, e := range m.pairs(entries) {
 		if r == nil || e == nil || !r.isCurrent(*e) {
 			count++
@@ -92,12 +94,12 @@ func (m *manifest) encode() []byte {
 	w.number(len(m.records))
 	for i := range m.records {
 		r := &m.records[i]
-		w.text(r.path)
+		w.text(r.Path)
 		w.text(r.language)
-		w.fixed(r.stamp)
+		w.fixed(r.Stamp)
 		w.fixed(r.hash)
 		w.fixed(r.segment)
-		for _, n := range [...]int{int(r.size), int(r.skip), int(r.refused), int(r.demoted), r.firstChunk, r.chunks, r.outline, r.outlineTo} {
+		for _, n := range [...]int{int(r.Size), int(r.Skip), int(r.refused), int(r.demoted), r.firstChunk, r.chunks, r.outline, r.outlineTo} {
 			w.number(n)
 		}
 		for _, n := range r.lengths {
@@ -126,9 +128,9 @@ func decodeManifest(data []byte) (*manifest, error) {
 	m.records = make([]record, in.count())
 	for i := range m.records {
 		r := &m.records[i]
-		r.path, r.language = in.text(), in.text()
-		r.stamp, r.hash, r.segment = in.fixed(), in.fixed(), in.fixed()
-		r.size, r.skip, r.refused, r.demoted = int64(in.number()), reason(in.number()), reason(in.number()), reason(in.number())
+		r.Path, r.language = in.text(), in.text()
+		r.Stamp, r.hash, r.segment = in.fixed(), in.fixed(), in.fixed()
+		r.Size, r.Skip, r.refused, r.demoted = int64(in.number()), files.Reason(in.number()), files.Reason(in.number()), files.Reason(in.number())
 		r.firstChunk, r.chunks, r.outline, r.outlineTo = in.number(), in.number(), in.number(), in.number()
 		for field := range r.lengths {
 			r.lengths[field] = in.number()

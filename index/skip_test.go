@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/lode/lode/index"
+	listing "github.com/lode/lode/index/files"
 )
 
 func TestDependenciesAndGeneratedFiles(t *testing.T) {
@@ -32,7 +33,7 @@ func TestSizeLimits(t *testing.T) {
 	padded := func(size int) string { return "walrus" + strings.Repeat("\n", size-len("walrus")) }
 	p := newFolder(t, files{
 		"fits.csv": padded(index.MaxDataBytes), "large.csv": padded(index.MaxDataBytes + 1),
-		"fits.py": padded(2 * index.MaxDataBytes), "large.py": padded(index.MaxFileBytes + 1),
+		"fits.py": padded(2 * index.MaxDataBytes), "large.py": padded(listing.MaxFileBytes + 1),
 	})
 	p.finds("walrus", "fits.csv", "fits.py")
 	p.equal("skipped", reasons(p.update().Skipped), files{"large.csv": "data larger than 1 MiB", "large.py": "larger than 8 MiB"})

@@ -11,6 +11,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/disk/mapped"
 )
 
@@ -26,8 +27,8 @@ type Snapshot struct {
 	fileOf   []int32 // by chunk; -1 in a gap
 	lengths  []uint16
 	indexed  int
-	spare    *spare // that may keep it open
-	from     marks  // of its files, for that
+	spare    *spare      // that may keep it open
+	from     files.Marks // of its files, for that
 }
 
 // File is an indexed file.
@@ -77,7 +78,7 @@ func (ix *Index) open(m *manifest) (*Snapshot, error) {
 			continue
 		}
 		seg, number := byID[r.segment], int32(len(s.Files))
-		f := File{r.path, r.language, int(r.size), r.demoted != indexable, seg.firstChunk + r.firstChunk, r.chunks, r, seg}
+		f := File{r.Path, r.language, int(r.Size), r.demoted != files.Indexable, seg.firstChunk + r.firstChunk, r.chunks, r, seg}
 		for chunk := range f.Chunks {
 			s.fileOf[f.FirstChunk+chunk] = number
 		}
@@ -216,7 +217,7 @@ var ErrChanged = errors.New("the file changed during the search")
 
 // Text returns what a file's chunks point into: its content as UTF-8 with LF line ends.
 func (s *Snapshot) Text(f *File) (string, error) {
-	raw, err := s.index.tree.read(f.Path)
+	raw, err := s.index.tree.Read(f.Path)
 	if err != nil || xxhash.Sum64(raw) != f.record.hash {
 		s.index.doubtListing()
 		return "", fmt.Errorf("%s: %w", f.Path, ErrChanged)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/lode/lode/index/files"
 )
 
 // Status describes an index.
@@ -45,10 +47,10 @@ func (s *Snapshot) Status() Status {
 		st.Languages[f.Language]++
 	}
 	for _, r := range s.manifest.records {
-		if why := cmp.Or(r.skip, r.refused); why != indexable {
-			st.Skipped = append(st.Skipped, Exception{r.path, why.String()})
-		} else if r.demoted != indexable {
-			st.Demoted = append(st.Demoted, Exception{r.path, r.demoted.String()})
+		if why := cmp.Or(r.Skip, r.refused); why != files.Indexable {
+			st.Skipped = append(st.Skipped, Exception{r.Path, why.String()})
+		} else if r.demoted != files.Indexable {
+			st.Demoted = append(st.Demoted, Exception{r.Path, r.demoted.String()})
 		}
 	}
 	s.index.mu.Lock()
@@ -63,13 +65,13 @@ func (s *Snapshot) Status() Status {
 // WhyAbsent says, for a message, why Find has nothing at path.
 func (s *Snapshot) WhyAbsent(path string) string {
 	for _, r := range s.manifest.records {
-		switch why := cmp.Or(r.skip, r.refused); {
-		case r.path == path && why == indexable:
+		switch why := cmp.Or(r.Skip, r.refused); {
+		case r.Path == path && why == files.Indexable:
 			return "it is empty"
-		case r.path == path:
+		case r.Path == path:
 			return fmt.Sprintf("it is skipped (%s)", why)
-		case strings.HasSuffix(r.path, "/") && strings.HasPrefix(path+"/", r.path):
-			return fmt.Sprintf("%s is skipped (%s)", r.path, why)
+		case strings.HasSuffix(r.Path, "/") && strings.HasPrefix(path+"/", r.Path):
+			return fmt.Sprintf("%s is skipped (%s)", r.Path, why)
 		}
 	}
 	for i := range s.Files {
@@ -82,7 +84,7 @@ func (s *Snapshot) WhyAbsent(path string) string {
 
 // Status describes the index as it is stored, and changes nothing in it.
 func (ix *Index) Status(ctx context.Context) (Status, error) {
-	entries, err := ix.tree.list(ctx)
+	entries, err := ix.tree.List(ctx)
 	if err != nil {
 		return Status{}, err
 	}

@@ -2,10 +2,11 @@ package index
 
 import (
 	"context"
-	"errors"
-	"slices"
+	"os"
 	"sync"
 	"sync/atomic"
+
+	"github.com/lode/lode/index/files"
 )
 
 // Watch lets the kernel tell which queries need no look at the files, until
@@ -14,28 +15,35 @@ import (
 // Between queries nothing runs, and no lock is held. Where the kernel cannot
 // tell, every query looks as before.
 func (ix *Index) Watch() (stop func()) {
-	root, ok := ix.tree.(folder)
+	root, ok := ix.tree.(files.Folder)
 	if !ok {
 		return func() {}
 	}
 	ix.watching.Lock()
 	defer ix.watching.Unlock()
-	if ix.watching.users++; ix.watching.users == 1 {
-		ix.watching.current.Store(&watch{root: root, notify: ix.notify, turn: make(chan struct{}, 1)})
+	ix.watching.users++
+	if ix.watching.users == 1 {
+		ix.watching.current.Store(&watch{Watch: root.Watch(ix.notify)})
 	}
 	return sync.OnceFunc(func() {
 		ix.watching.Lock()
 		defer ix.watching.Unlock()
-		if ix.watching.users--; ix.watching.users == 0 {
+		ix.watching.users--
+		if ix.watching.users == 0 {
 			w := ix.watching.current.Swap(nil)
-			w.turn <- struct{}{}
-			w.end()
-			<-w.turn
+			w.Close()
 			w.spare.end()
 		}
 	})
 }
 
+// watch is what an index keeps between queries while it is watched.
+type watch struct {
+	*files.Watch
+	spare spare
+}
+
+// watching shares one watch among all who have asked for it.
 type watching struct {
 	sync.Mutex
 	users   int
@@ -43,123 +51,67 @@ type watching struct {
 }
 
 // list is the tree's, or the last one if nothing has changed. The caller must not alter it.
-func (ix *Index) list(ctx context.Context) ([]entry, error) {
+func (ix *Index) list(ctx context.Context) ([]files.Entry, error) {
 	if w := ix.watching.current.Load(); w != nil {
-		return w.list(ctx)
+		return w.List(ctx)
 	}
-	return ix.tree.list(ctx)
+	return ix.tree.List(ctx)
 }
 
 // doubtListing makes the next query look at the files, whatever the kernel says.
 func (ix *Index) doubtListing() {
 	if w := ix.watching.current.Load(); w != nil {
-		w.doubted.Store(true)
+		w.Doubt()
 	}
 }
 
-// change is how much of a listing may no longer hold.
-type change int
-
-const (
-	noChange    change = iota
-	fileChange         // the same folders still count
-	shapeChange        // other folders may count
-)
-
-// watch keeps a folder's listing for as long as it holds.
-type watch struct {
-	root    folder
-	notify  func(string)
-	doubted atomic.Bool
-	spare   spare
-
-	turn    chan struct{} // guards the rest
-	ended   bool
-	events  *events
-	pending change
-	entries []entry
-	linked  []entry // can be written through a name in a folder that is not watched
-	sources marks
+// spare is a snapshot that a watch keeps open for the next query, which saves
+// mapping the index again. It holds no lock, and serves only while the index's
+// files are the ones that it was opened from.
+type spare struct {
+	mu       sync.Mutex
+	snapshot *Snapshot
+	ended    bool
 }
 
-func (w *watch) list(ctx context.Context) ([]entry, error) {
-	select {
-	case w.turn <- struct{}{}:
-		defer func() { <-w.turn }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+func (p *spare) open(ix *Index) (*Snapshot, error) {
+	p.mu.Lock()
+	s := p.snapshot
+	p.snapshot = nil
+	p.mu.Unlock()
+	if s != nil && s.from.Hold() {
+		s.spare = p
+		return s, nil
 	}
-	if w.events == nil && !w.ended {
-		var err error
-		if w.events, err = openEvents(); err != nil {
-			w.giveUp(err)
-		}
-		w.pending = shapeChange
+	s.Close()
+
+	from := files.Marks{}
+	from.Add(ix.store.path(manifestFile))
+	stored, _ := os.ReadDir(ix.store.dir)
+	for _, f := range stored {
+		from.Add(ix.store.path(f.Name()))
 	}
-	if w.ended {
-		return w.root.list(ctx)
+	s, err := ix.readStored()
+	if err == nil {
+		s.spare, s.from = p, from
 	}
-	w.pending = max(w.pending, w.events.drain())
-	if w.doubted.Swap(false) || !w.sources.hold() || !w.linksHold() {
-		w.pending = shapeChange
-	}
-	if w.pending == noChange {
-		return w.entries, ctx.Err()
-	}
-	return w.refresh(ctx)
+	return s, err
 }
 
-// refresh keeps a listing only if all that it rests on was watched before it
-// began. One that finds more to watch is therefore made again.
-func (w *watch) refresh(ctx context.Context) (entries []entry, err error) {
-	for attempt := 0; attempt == 0 || attempt == 1 && w.pending == shapeChange && !w.ended; attempt++ {
-		l := &lister{root: string(w.root), trail: &trail{}}
-		if entries, err = w.root.listWith(ctx, l); err != nil {
-			return nil, err
-		}
-		if w.pending == shapeChange {
-			switch covered, err := w.cover(ctx, l.trail, entries); {
-			case ctx.Err() != nil:
-				return nil, ctx.Err()
-			case err != nil:
-				w.giveUp(err)
-			case covered:
-				w.pending = fileChange
-			}
-		}
-	}
-	// A stamp that is too young to trust has to be taken again.
-	if w.pending == fileChange && !slices.ContainsFunc(entries, func(e entry) bool { return e.skip == indexable && e.stamp == 0 }) {
-		w.pending, w.entries, w.linked = noChange, entries, nil
-		for _, e := range entries {
-			if e.stamp&linkedBit != 0 {
-				w.linked = append(w.linked, e)
-			}
-		}
-	}
-	return entries, nil
-}
-
-func (w *watch) linksHold() bool {
-	if len(w.linked) == 0 {
-		return true
-	}
-	now := make([]entry, len(w.linked))
-	for i, e := range w.linked {
-		now[i] = entry{path: e.path, size: unknownSize}
-	}
-	return w.root.stat(now) == nil && slices.Equal(now, w.linked)
-}
-
-func (w *watch) giveUp(why error) {
-	if w.end(); !errors.Is(why, errors.ErrUnsupported) {
-		w.notify("every query will check all files, as " + string(w.root) + " cannot be watched: " + why.Error())
+// adopt takes over what s has open, if there is room.
+func (p *spare) adopt(s *Snapshot) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s.spare = nil
+	if p.snapshot == nil && !p.ended {
+		kept := *s
+		p.snapshot, s.segments = &kept, nil
 	}
 }
 
-func (w *watch) end() {
-	if w.events != nil {
-		w.events.close()
-	}
-	w.ended, w.events, w.entries, w.linked = true, nil, nil, nil
+func (p *spare) end() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.snapshot.Close()
+	p.snapshot, p.ended = nil, true
 }

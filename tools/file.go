@@ -9,7 +9,7 @@ import (
 	"path"
 	"syscall"
 
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/text/textfile"
 )
 
@@ -63,7 +63,7 @@ func (w *Workspace) load(path string) (file, error) {
 }
 
 // secret counts git's own files in, as a remote's address can hold a token.
-func (f file) secret() bool { return inGit(f.path) || index.IsSecret(f.path, f.raw) }
+func (f file) secret() bool { return inGit(f.path) || files.IsSecret(f.path, f.raw) }
 
 // store replaces f's content in one step, so a full disk or a crash leaves the old.
 func (w *Workspace) store(f file, raw []byte) error {

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/tools"
@@ -103,10 +103,10 @@ func (e Entry) file(name string) (string, error) {
 	text, _, ok := textfile.Decode(raw)
 	if !ok {
 		return "", errors.New("it is not text")
-	} else if index.IsSecret(name, text) || strings.Contains("/"+strings.ToLower(name), "/.git/") {
+	} else if files.IsSecret(name, text) || strings.Contains("/"+strings.ToLower(name), "/.git/") {
 		return "", errors.New("it may hold secrets, so it is not shown")
 	}
-	return string(index.HideKeys(text)), nil
+	return string(files.HideKeys(text)), nil
 }
 
 // locate resolves links, so that a file is judged by its real name, which it gives relative to dir.

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/disk"
 	"github.com/lode/lode/internal/text/frontmatter"
 )
@@ -156,7 +156,7 @@ func checkLinks(within, path string) error {
 }
 
 func (l *Library) add(e Entry, doc frontmatter.Document) error {
-	e.body, e.Hint = string(index.HideKeys([]byte(doc.Body))), brief(doc.Text("argument-hint"), 100)
+	e.body, e.Hint = string(files.HideKeys([]byte(doc.Body))), brief(doc.Text("argument-hint"), 100)
 	e.Description = brief(doc.Text("description"), maxDescription)
 	if e.Kind == Skill {
 		e.Manual = doc.Bool("disable-model-invocation")

@@ -15,7 +15,7 @@ import (
 	"syscall"
 
 	"github.com/lode/lode/agent/event"
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/disk"
 	"github.com/lode/lode/internal/text/textfile"
@@ -91,7 +91,7 @@ func readProjectInstructions(top, path string) (string, error) {
 	if !inside {
 		return "", errors.New("it is a link that leaves the project")
 	}
-	if index.IsSecret(relative, nil) || slices.Contains(strings.Split(strings.ToLower(relative), "/"), ".git") {
+	if files.IsSecret(relative, nil) || slices.Contains(strings.Split(strings.ToLower(relative), "/"), ".git") {
 		return "", errors.New("it is a link to a file that may hold secrets")
 	}
 	return readInstructions(resolved)
@@ -117,7 +117,7 @@ func readInstructions(path string) (string, error) {
 	if !ok {
 		return "", errors.New("it is not text")
 	}
-	return string(bytes.TrimRight(index.HideKeys(text), " \t\n")), nil
+	return string(bytes.TrimRight(files.HideKeys(text), " \t\n")), nil
 }
 
 // onlyPoints reports whether text is empty, or just names the file beside it, which is read anyway.

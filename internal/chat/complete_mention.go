@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/lode/lode/agent/attach"
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/term"
 )
@@ -107,7 +107,7 @@ func neighbours(root, query string) (targets []target) {
 	for _, entry := range entries {
 		name := entry.Name()
 		hidden := name == ".git" || name[0] == '.' && begun == ""
-		if hidden || !strings.HasPrefix(strings.ToLower(name), strings.ToLower(begun)) || index.IsSecret(filepath.Join(dir, name), nil) {
+		if hidden || !strings.HasPrefix(strings.ToLower(name), strings.ToLower(begun)) || files.IsSecret(filepath.Join(dir, name), nil) {
 			continue
 		}
 		if entry.IsDir() {

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/git"
 )
 
@@ -20,7 +20,7 @@ const maxScanned = 100 << 20
 func (c *Client) isSecret(dir, name string) bool {
 	path := filepath.Join(dir, name)
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
-		return index.IsSecret(name, nil)
+		return files.IsSecret(name, nil)
 	}
 	f, err := os.Open(path)
 	if err != nil {
@@ -28,7 +28,7 @@ func (c *Client) isSecret(dir, name string) bool {
 	}
 	defer f.Close()
 	content, err := io.ReadAll(io.LimitReader(f, maxScanned))
-	return err != nil || index.IsSecret(name, content) || c.holdsToken(content)
+	return err != nil || files.IsSecret(name, content) || c.holdsToken(content)
 }
 
 // checkCommits refuses a branch with nothing new, or with a secret in any commit that no remote has yet.
@@ -45,12 +45,12 @@ func (c *Client) checkCommits(ctx context.Context, dir, commit, base string) err
 		return err
 	}
 	for name := range strings.SplitSeq(string(names), "\x00") {
-		if name != "" && index.IsSecret(name, nil) {
+		if name != "" && files.IsSecret(name, nil) {
 			return fmt.Errorf("nothing was pushed: %s may hold secrets, so take it out of the branch's commits", name)
 		}
 	}
 	patch, err := log("--format=%B", "--patch", "--unified=0", "--text")
-	if err == nil && (c.holdsToken(patch) || !bytes.Equal(index.HideKeys(bytes.Clone(patch)), patch)) {
+	if err == nil && (c.holdsToken(patch) || !bytes.Equal(files.HideKeys(bytes.Clone(patch)), patch)) {
 		return errors.New("nothing was pushed: the branch's commits hold a token or a private key, so take that out of them")
 	}
 	return err

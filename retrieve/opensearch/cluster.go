@@ -5,7 +5,7 @@
 // documents that never change, and NAME-catalog holds each repository's
 // manifest, which says which of them count.
 //
-// A repository has at most [index.MaxFiles] files. A publication holds the name
+// A repository has at most [files.MaxFiles] files. A publication holds the name
 // of each in memory, and one that replaces many lists them in the manifest until
 // they are deleted, which slows the searches that meet the repository meanwhile.
 package opensearch

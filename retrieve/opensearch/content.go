@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/lode/lode/chunker"
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/ml/simd"
 )
 
@@ -26,7 +26,7 @@ type content struct {
 }
 
 // maxContentBytes is beyond the largest file that is indexed, with the widest vectors.
-const maxContentBytes = 32 * index.MaxFileBytes
+const maxContentBytes = 32 * files.MaxFileBytes
 
 var compressors = sync.Pool{New: func() any {
 	w, _ := flate.NewWriter(nil, flate.DefaultCompression) // the level is valid

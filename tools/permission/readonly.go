@@ -9,7 +9,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/disk"
 )
 
@@ -157,7 +157,7 @@ func (j *judge) path(name string, shows reach) bool {
 			return false
 		case shows == names:
 			return true
-		case index.IsSecret(name, nil) || slices.Contains(strings.Split(strings.ToLower(relative), "/"), ".git"):
+		case files.IsSecret(name, nil) || slices.Contains(strings.Split(strings.ToLower(relative), "/"), ".git"):
 			return false
 		case shows == tree:
 			return j.harmlessTree(target)
@@ -201,11 +201,11 @@ func (j *judge) harmless(path string) bool {
 		return false
 	}
 	if err != nil || info.IsDir() {
-		return path == j.root || err == nil || !index.IsSecret(relative, nil)
+		return path == j.root || err == nil || !files.IsSecret(relative, nil)
 	}
 	if j.bytes += info.Size(); j.bytes > maxBytes || !info.Mode().IsRegular() {
 		return false
 	}
 	content, err := os.ReadFile(path)
-	return err == nil && !index.IsSecret(relative, content)
+	return err == nil && !files.IsSecret(relative, content)
 }

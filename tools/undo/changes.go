@@ -3,7 +3,7 @@ package undo
 import (
 	"slices"
 
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/files"
 )
 
 // Change is the net change to one file.
@@ -23,7 +23,7 @@ func (r *Recorder) Changes() []Change {
 	history := historyOf(only(r.task.applied(), isAction))
 	for _, name := range sortedKeys(history) {
 		changes := slices.DeleteFunc(history[name], func(c change) bool { return c.Before.Gap == unclaimed })
-		if len(changes) == 0 || incidental(changes) && !index.IsSecret(name, nil) {
+		if len(changes) == 0 || incidental(changes) && !files.IsSecret(name, nil) {
 			continue
 		}
 		net := change{quoted(name), changes[0].Before.asFile(), changes[len(changes)-1].After.asFile()}

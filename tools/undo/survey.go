@@ -16,7 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/disk/placeholder"
 	"github.com/lode/lode/internal/parallel"
 )
@@ -28,7 +28,7 @@ const glance = 500
 // survey saves the files that are not ignored, the small ignored ones beside
 // them, and those in also, and notes what else is there. It reads only what differs from last.
 func (s *Store) survey(ctx context.Context, last tree, also map[string]bool) (tree, error) {
-	listed, err := index.Unignored(ctx, s.root)
+	listed, err := files.Unignored(ctx, s.root)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func (w *walk) visit(dir string, budget *int) gap {
 	}
 	if !w.holders[dir] {
 		budget = cmp.Or(budget, new(glance))
-		if index.IsDependencies(path.Base(dir), children) {
+		if files.IsDependencies(path.Base(dir), children) {
 			return derived
 		}
 		if *budget -= len(children); *budget < 0 {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/files"
 )
 
 // maxTargets is the most packages or files that are worth a run of their own.
@@ -47,7 +47,7 @@ func (s Suite) Narrow(ctx context.Context, dir string, changed []string) string 
 		if opening == "" {
 			continue
 		}
-		files, _ := index.Unignored(ctx, dir) // without a list the whole suite runs
+		files, _ := files.Unignored(ctx, dir) // without a list the whole suite runs
 		all, near := map[string]bool{}, []string{}
 		for _, file := range files {
 			target := n.target(project(dir), file)

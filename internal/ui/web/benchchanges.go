@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/tools/undo"
@@ -41,7 +41,7 @@ func (s *Server) showChanges(r *http.Request, c *liveChat) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, room := []changeView{}, maxPatches
+	views, room := []changeView{}, maxPatches
 	for _, f := range diff.Files {
 		view := changeView{Change: undo.Change{Path: f.Path, Kind: f.Kind, Added: f.Added, Removed: f.Removed}}
 		switch {
@@ -49,14 +49,14 @@ func (s *Server) showChanges(r *http.Request, c *liveChat) (any, error) {
 			view.Note = "This is a binary file."
 		case len(f.Patch) > min(maxPatch, room):
 			view.Note = fmt.Sprintf("There is too much to show here: lode diff %s has it all.", task.ID)
-		case index.IsSecret(f.Path, []byte(unsigned(f.Patch))):
+		case files.IsSecret(f.Path, []byte(unsigned(f.Patch))):
 			view.Note = "This file may hold secrets, and is not shown."
 		default:
 			view.HTML, room = markup.DiffHTML(s.hideKeys(f.Patch)), room-len(f.Patch)
 		}
-		files = append(files, view)
+		views = append(views, view)
 	}
-	return object{"id": task.ID, "title": task.Title, "undone": task.Undone, "files": files, "left": listed(diff.Left)}, nil
+	return object{"id": task.ID, "title": task.Title, "undone": task.Undone, "files": views, "left": listed(diff.Left)}, nil
 }
 
 // unsigned gives a patch's lines as the file has them.

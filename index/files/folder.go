@@ -1,4 +1,4 @@
-package index
+package files
 
 import (
 	"context"
@@ -17,14 +17,15 @@ import (
 	"github.com/lode/lode/internal/parallel"
 )
 
-// folder is a tree on disk, named by its absolute path.
-type folder string
+// Folder is a [Tree] on disk, named by its absolute path.
+type Folder string
 
-func (f folder) list(ctx context.Context) ([]entry, error) {
+// List implements [Tree].
+func (f Folder) List(ctx context.Context) ([]Entry, error) {
 	return f.listWith(ctx, &lister{root: string(f)})
 }
 
-func (f folder) listWith(ctx context.Context, l *lister) ([]entry, error) {
+func (f Folder) listWith(ctx context.Context, l *lister) ([]Entry, error) {
 	if err := l.run(ctx); err != nil {
 		return nil, err
 	}
@@ -34,25 +35,25 @@ func (f folder) listWith(ctx context.Context, l *lister) ([]entry, error) {
 	}
 	// git still lists what was in a folder that a link has replaced.
 	var links []string
-	return slices.DeleteFunc(entries, func(e entry) bool {
-		for len(links) > 0 && !strings.HasPrefix(e.path, links[len(links)-1]) {
+	return slices.DeleteFunc(entries, func(e Entry) bool {
+		for len(links) > 0 && !strings.HasPrefix(e.Path, links[len(links)-1]) {
 			links = links[:len(links)-1]
 		}
-		if slices.ContainsFunc(links, func(link string) bool { return strings.HasPrefix(e.path, link+"/") }) {
+		if slices.ContainsFunc(links, func(link string) bool { return strings.HasPrefix(e.Path, link+"/") }) {
 			return true
 		}
-		if e.skip == symlink {
-			links = append(links, e.path)
+		if e.Skip == Symlink {
+			links = append(links, e.Path)
 		}
-		return e.skip == gone
+		return e.Skip == gone
 	}), nil
 }
 
 // rulesAbove reads the .lodeignore files between the repository's top and the folder.
-func (f folder) rulesAbove() (rules *ignoreRules) {
+func (f Folder) rulesAbove() (rules *ignoreRules) {
 	for dir := git.Top(string(f)); dir != "" && dir != string(f); {
 		below := strings.TrimPrefix(string(f)[len(dir):], "/")
-		content, _ := folder(dir).read(lodeIgnore)
+		content, _ := Folder(dir).Read(lodeIgnore)
 		if added := rules.with("", content); added != rules {
 			added.outside, rules = below+"/", added
 		}
@@ -65,7 +66,7 @@ func (f folder) rulesAbove() (rules *ignoreRules) {
 // unknownSize marks an entry that stat has not seen yet.
 const unknownSize = -1
 
-func (f folder) stat(entries []entry) error {
+func (f Folder) stat(entries []Entry) error {
 	root, err := os.Open(string(f))
 	if err != nil {
 		return err
@@ -74,31 +75,31 @@ func (f folder) stat(entries []entry) error {
 	fd, now := int(root.Fd()), time.Now()
 	parallel.Ranges(len(entries), 256, func(start, end int) {
 		for i := start; i < end; i++ {
-			if e := &entries[i]; e.size == unknownSize {
-				e.stat(fd, e.path, now)
+			if e := &entries[i]; e.Size == unknownSize {
+				e.stat(fd, e.Path, now)
 			}
 		}
 	})
 	return nil
 }
 
-func (e *entry) stat(dir int, name string, now time.Time) {
+func (e *Entry) stat(dir int, name string, now time.Time) {
 	var st unix.Stat_t
-	e.size = 0
+	e.Size = 0
 	switch err := unix.Fstatat(dir, name, &st, unix.AT_SYMLINK_NOFOLLOW); {
 	case errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || err == nil && st.Mode&unix.S_IFMT == unix.S_IFDIR:
-		e.skip = gone
+		e.Skip = gone
 	case err != nil:
-		e.skip = unreadable
+		e.Skip = Unreadable
 	case st.Mode&unix.S_IFMT == unix.S_IFLNK:
-		e.skip = symlink
+		e.Skip = Symlink
 	case st.Mode&unix.S_IFMT != unix.S_IFREG:
-		e.skip = special
-	case e.skip != indexable:
+		e.Skip = Special
+	case e.Skip != Indexable:
 	case st.Size > MaxFileBytes:
-		e.skip = tooLarge
+		e.Skip = TooLarge
 	default:
-		e.size, e.stamp = st.Size, stampOf(&st, now)
+		e.Size, e.Stamp = st.Size, stampOf(&st, now)
 	}
 }
 
@@ -125,8 +126,8 @@ func stampOf(st *unix.Stat_t, now time.Time) uint64 {
 // linkedBit is set in the stamp of a file that has several names.
 const linkedBit = 1
 
-// read never leaves the folder, and never waits on a pipe.
-func (f folder) read(path string) ([]byte, error) {
+// Read implements [Tree]. It never leaves the folder, and never waits on a pipe.
+func (f Folder) Read(path string) ([]byte, error) {
 	root, err := os.OpenRoot(string(f))
 	if err != nil {
 		return nil, err

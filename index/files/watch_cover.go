@@ -1,4 +1,4 @@
-package index
+package files
 
 import (
 	"context"
@@ -30,10 +30,10 @@ func (t *trail) noteAsked(dir string) {
 	}
 }
 
-// marks are the states of a few files outside the watched folders, by absolute
+// Marks are the states of a few files outside the watched folders, by absolute
 // path. Looking at them at each query is simpler than watching for files that
 // may not exist yet.
-type marks map[string]uint64
+type Marks map[string]uint64
 
 // markOf is 0 if a further change might not show.
 func markOf(path string) uint64 {
@@ -47,12 +47,14 @@ func markOf(path string) uint64 {
 	return stampOf(&st, time.Now())
 }
 
-func (m marks) add(elements ...string) {
+// Add notes the present state of the file whose path has these elements.
+func (m Marks) Add(elements ...string) {
 	path := filepath.Join(elements...)
 	m[path] = markOf(path)
 }
 
-func (m marks) hold() bool {
+// Hold reports that none of the files has changed since it was added.
+func (m Marks) Hold() bool {
 	for path, mark := range m {
 		if mark == 0 || markOf(path) != mark {
 			return false
@@ -70,25 +72,25 @@ func isRuleFile(name string) bool {
 type coverage struct {
 	root    string
 	folders map[string]bool
-	sources marks
+	sources Marks
 	unsure  bool
 }
 
 // cover watches whatever could change entries, and reports whether all of that was watched already.
-func (w *watch) cover(ctx context.Context, t *trail, entries []entry) (bool, error) {
-	c := coverage{root: string(w.root), folders: map[string]bool{}, sources: marks{}}
+func (w *Watch) cover(ctx context.Context, t *trail, entries []Entry) (bool, error) {
+	c := coverage{root: string(w.root), folders: map[string]bool{}, sources: Marks{}}
 	for dir := c.root; dir != "/"; {
-		c.sources.add(dir)
+		c.sources.Add(dir)
 		dir = filepath.Dir(dir)
 		for _, name := range []string{".git", ".gitignore", lodeIgnore} {
-			c.sources.add(dir, name)
+			c.sources.Add(dir, name)
 		}
 	}
 	for _, e := range entries {
-		if strings.HasSuffix(e.path, "/") { // left out, for as long as what marks it stays
-			c.folders[e.path] = true
-		} else if e.skip == symlink && isRuleFile(path.Base(e.path)) {
-			c.sources.add(c.root, e.path)
+		if strings.HasSuffix(e.Path, "/") { // left out, for as long as what marks it stays
+			c.folders[e.Path] = true
+		} else if e.Skip == Symlink && isRuleFile(path.Base(e.Path)) {
+			c.sources.Add(c.root, e.Path)
 		}
 	}
 	for dir := range t.read.Range {
@@ -104,7 +106,7 @@ func (w *watch) cover(ctx context.Context, t *trail, entries []entry) (bool, err
 		c.addRepository(ctx, dir)
 	}
 	for _, e := range entries {
-		dir, _ := path.Split(e.path)
+		dir, _ := path.Split(e.Path)
 		c.unsure = c.unsure || !c.folders[dir]
 	}
 	added, err := w.events.watchOnly(c.root, c.folders)
@@ -118,7 +120,7 @@ func (c *coverage) addGitSources(ctx context.Context, dir string) {
 	c.unsure = c.unsure || err != nil // what would make git work again is not known
 	for _, source := range sources {
 		if _, ok := c.sources[source]; !ok {
-			c.sources.add(source)
+			c.sources.Add(source)
 		}
 	}
 }
@@ -136,14 +138,14 @@ func (c *coverage) addRepository(ctx context.Context, top string) {
 		c.folders[dir] = true
 		children, _ := os.ReadDir(filepath.Join(c.root, dir))
 		if hasChild(children, func(name string) bool { return name == lodeIgnore }) {
-			content, _ := folder(c.root).read(dir + lodeIgnore)
+			content, _ := Folder(c.root).Read(dir + lodeIgnore)
 			rules = rules.with(dir, content)
 		}
 		for _, child := range children {
 			switch name, below := child.Name(), dir+child.Name()+"/"; {
 			case name == ".git" && dir != top: // it may be about to become a repository
-				c.sources.add(c.root, below, "HEAD")
-				c.sources.add(c.root, below, "objects")
+				c.sources.Add(c.root, below, "HEAD")
+				c.sources.Add(c.root, below, "objects")
 			case name == ".git" || !child.IsDir() || ctx.Err() != nil:
 			case !c.folders[below] && !ignored[below] && !holdsDependencies(name) && !rules.ignores(dir+name, true):
 				walk(below, rules)
@@ -151,7 +153,7 @@ func (c *coverage) addRepository(ctx context.Context, top string) {
 		}
 	}
 	if top == "" {
-		walk(top, folder(c.root).rulesAbove())
+		walk(top, Folder(c.root).rulesAbove())
 	} else {
 		walk(top, nil)
 	}

@@ -1,4 +1,4 @@
-package index
+package files
 
 import (
 	"bytes"

@@ -1,9 +1,10 @@
-package index
+package files
 
 import (
 	"context"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,8 +26,8 @@ type lister struct {
 	trail   *trail // may be nil
 
 	mu        sync.Mutex
-	found     [][]entry
-	untracked [][]entry // as git names them: not yet looked at, and from dependency folders too
+	found     [][]Entry
+	untracked [][]Entry // as git names them: not yet looked at, and from dependency folders too
 	count     int
 }
 
@@ -43,16 +44,16 @@ func (l *lister) run(ctx context.Context) error {
 }
 
 // add reports whether there is room for more.
-func (l *lister) add(entries []entry) bool { return l.addTo(&l.found, entries) }
+func (l *lister) add(entries []Entry) bool { return l.addTo(&l.found, entries) }
 
-func (l *lister) addTo(list *[][]entry, entries []entry) bool {
+func (l *lister) addTo(list *[][]Entry, entries []Entry) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	*list, l.count = append(*list, entries), l.count+len(entries)
 	return l.count <= MaxFiles
 }
 
-func (l *lister) all() []entry { return slices.Concat(slices.Concat(l.found, l.untracked)...) }
+func (l *lister) all() []Entry { return slices.Concat(slices.Concat(l.found, l.untracked)...) }
 
 // fork runs work on another goroutine if one is free.
 func (l *lister) fork(work func()) {
@@ -81,7 +82,7 @@ func (l *lister) askGit(ctx context.Context, dir string) bool {
 	tracked, err := git.Output(ctx, absolute, "ls-files", "-z", "--stage")
 	found, repositories := parseListing(dir, string(tracked), true)
 	if err == nil {
-		err = folder(l.root).stat(found)
+		err = Folder(l.root).stat(found)
 	}
 	if searching.Wait(); err != nil || untrackedErr != nil {
 		return false
@@ -100,8 +101,8 @@ func (l *lister) askGit(ctx context.Context, dir string) bool {
 }
 
 // parseListing reads the output of ls-files. A staged line is "mode hash stage\tpath".
-func parseListing(dir, listing string, staged bool) (files []entry, repositories []string) {
-	files = make([]entry, 0, strings.Count(listing, "\x00"))
+func parseListing(dir, listing string, staged bool) (files []Entry, repositories []string) {
+	files = make([]Entry, 0, strings.Count(listing, "\x00"))
 	for line := range strings.SplitSeq(listing, "\x00") {
 		name := line
 		if staged {
@@ -114,7 +115,7 @@ func parseListing(dir, listing string, staged bool) (files []entry, repositories
 		case strings.HasSuffix(name, "/"):
 			repositories = append(repositories, dir+name)
 		default:
-			files = append(files, entry{path: dir + name, size: unknownSize})
+			files = append(files, Entry{Path: dir + name, Size: unknownSize})
 		}
 	}
 	return files, repositories
@@ -127,7 +128,7 @@ func (l *lister) enter(ctx context.Context, dir string, rules *ignoreRules) {
 	}
 	switch dotGit := filepath.Join(l.root, dir, ".git"); {
 	case l.isOwnWorktree(dotGit):
-		l.add([]entry{{path: dir, skip: worktree}})
+		l.add([]Entry{{Path: dir, Skip: Worktree}})
 	case git.Top(filepath.Dir(dotGit)) != filepath.Dir(dotGit) || !l.askGit(ctx, dir):
 		l.visit(ctx, dir, rules, false)
 	}
@@ -148,9 +149,9 @@ func (l *lister) visit(ctx context.Context, dir string, rules *ignoreRules, came
 	}
 	switch {
 	case err != nil && dir != "":
-		l.add([]entry{{path: dir, skip: unreadable}})
+		l.add([]Entry{{Path: dir, Skip: Unreadable}})
 	case cameUpon && hasChild(children, marksDependencies):
-		l.add([]entry{{path: dir, skip: dependencies}})
+		l.add([]Entry{{Path: dir, Skip: Dependencies}})
 	case cameUpon && hasChild(children, func(child string) bool { return child == ".git" }):
 		l.enter(ctx, dir, rules)
 	default:
@@ -163,20 +164,20 @@ func (l *lister) take(ctx context.Context, dir string, fd int, children []fs.Dir
 	l.trail.noteRead(dir)
 	for _, name := range []string{".gitignore", lodeIgnore} {
 		if hasChild(children, func(child string) bool { return child == name }) {
-			content, _ := folder(l.root).read(dir + name)
+			content, _ := Folder(l.root).Read(dir + name)
 			rules = rules.with(dir, content)
 		}
 	}
-	found, now := make([]entry, 0, len(children)), time.Now()
+	found, now := make([]Entry, 0, len(children)), time.Now()
 	var folders []string
 	for _, child := range children {
 		switch path := dir + child.Name(); {
 		case child.Name() == ".git" || child.Name() != lodeIgnore && rules.ignores(path, child.IsDir()):
 		case !child.IsDir():
-			found = append(found, entry{path: path})
+			found = append(found, Entry{Path: path})
 			found[len(found)-1].stat(fd, child.Name(), now)
 		case holdsDependencies(child.Name()):
-			found = append(found, entry{path: path + "/", skip: dependencies})
+			found = append(found, Entry{Path: path + "/", Skip: Dependencies})
 		default:
 			folders = append(folders, path+"/")
 		}
@@ -190,4 +191,75 @@ func (l *lister) take(ctx context.Context, dir string, fd int, children []fs.Dir
 
 func hasChild(children []fs.DirEntry, named func(string) bool) bool {
 	return slices.ContainsFunc(children, func(child fs.DirEntry) bool { return named(child.Name()) })
+}
+
+// isOwnWorktree reports a second checkout of a repository that is being listed already.
+func (l *lister) isOwnWorktree(dotGit string) bool {
+	common := commonDir(dotGit)
+	if common == dotGit || common == "" {
+		return false
+	}
+	top := git.Top(l.root)
+	return top != "" && common == commonDir(filepath.Join(top, ".git")) ||
+		filepath.Base(common) == ".git" && strings.HasPrefix(common, l.root+"/")
+}
+
+// commonDir follows a .git file to the folder that all of a repository's worktrees share.
+func commonDir(dotGit string) string {
+	info, err := os.Stat(dotGit)
+	if err != nil {
+		return ""
+	}
+	if info.IsDir() {
+		return dotGit
+	}
+	pointer, _ := Folder(filepath.Dir(dotGit)).Read(".git")
+	target := strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:"))
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(filepath.Dir(dotGit), target)
+	}
+	if filepath.Base(filepath.Dir(target)) == "worktrees" {
+		target = filepath.Dir(filepath.Dir(target))
+	}
+	target, _ = filepath.EvalSymlinks(target)
+	return target
+}
+
+// Unignored lists the files in the absolute folder root that git does not
+// ignore, whether or not an index would take them: secrets, links and binary
+// files too. Of dependency and cache folders it gives only tracked files. The
+// paths are in no order, and some may be gone.
+func Unignored(ctx context.Context, root string) ([]string, error) {
+	l := lister{root: root}
+	if err := l.run(ctx); err != nil {
+		return nil, err
+	}
+	marked := map[string]bool{}
+	for _, e := range l.all() {
+		if marksDependencies(path.Base(e.Path)) {
+			marked[path.Dir(e.Path)] = true
+		}
+	}
+	inDependencies := func(file string) bool {
+		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+			if marked[dir] || holdsDependencies(path.Base(dir)) {
+				return true
+			}
+		}
+		return false
+	}
+	untracked := slices.DeleteFunc(slices.Concat(l.untracked...), func(e Entry) bool { return inDependencies(e.Path) })
+	var paths []string
+	for _, e := range append(slices.Concat(l.found...), untracked...) {
+		if !strings.HasSuffix(e.Path, "/") {
+			paths = append(paths, e.Path)
+		}
+	}
+	return paths, nil
+}
+
+// IsDependencies reports whether a folder with this name and these children
+// holds installed packages or a cache.
+func IsDependencies(name string, children []string) bool {
+	return holdsDependencies(name) || slices.ContainsFunc(children, marksDependencies)
 }
