@@ -8,9 +8,5 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, path, text string) {
 		parseChecked(t, path, text)
-		src := []byte(text)
-		if parts := Highlight(path, src); len(parts) != len(src) || string(src) != text {
-			t.Errorf("%d bytes get %d colours, or were changed", len(src), len(parts))
-		}
 	})
 }

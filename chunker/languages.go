@@ -204,3 +204,21 @@ func interpreter(src []byte) string {
 	}
 	return ""
 }
+
+// fenceNames are names that people give a language, and that no file ends in.
+const fenceNames = " console:sh shell-session:sh shellscript:sh terminal:sh python3:py node:js csharp:cs objective-c:m " +
+	"postgres:sql postgresql:sql mysql:sql sqlite:sql jsonl:json ndjson:json svg:xml dotenv:env pwsh:ps1 "
+
+func languageFor(name string, src []byte) *language {
+	name = strings.ToLower(name)
+	if _, rest, ok := strings.Cut(fenceNames, " "+name+":"); ok {
+		name, _, _ = strings.Cut(rest, " ")
+	}
+	if lang := byFile()["."+name]; lang != nil && name != "h" {
+		return lang
+	}
+	if known, ok := LanguageNamed(name); ok && path.Ext(name) == "" {
+		return languages[slices.IndexFunc(languages, func(l *language) bool { return l.name == known })]
+	}
+	return detect(name, src)
+}

@@ -56,30 +56,30 @@ func encloses(outer, inner Symbol) bool {
 // attachComments extends each symbol over the comments and annotations
 // directly above it.
 func attachComments(text *lines, symbols []Symbol) {
-	var floors [maxDepth + 1]int // for each depth, the last line that is taken
+	var taken [maxDepth + 1]int // for each depth, the last line that is taken
 	for i := range symbols {
 		s := &symbols[i]
-		s.StartLine = commentStart(text, s.StartLine, floors[s.Depth])
-		floors[s.Depth], floors[s.Depth+1] = s.EndLine, s.Line
+		s.StartLine = commentStart(text, s.StartLine, taken[s.Depth])
+		taken[s.Depth], taken[s.Depth+1] = s.EndLine, s.Line
 	}
 }
 
-func commentStart(text *lines, start, floor int) int {
-	if start-2 > floor && text.blank(start-1) && bytes.HasSuffix(text.trimmed(start-2), []byte("*/")) {
+func commentStart(text *lines, start, lastTaken int) int {
+	if start-2 > lastTaken && text.blank(start-1) && bytes.HasSuffix(text.trimmed(start-2), []byte("*/")) {
 		// Some styles leave a line below a doc comment. One at the top of the file is a licence.
-		if opening := commentStart(text, start-1, floor); opening > 1 && hasAnyPrefix(text.trimmed(opening), "/**") {
+		if opening := commentStart(text, start-1, lastTaken); opening > 1 && hasAnyPrefix(text.trimmed(opening), "/**") {
 			return opening
 		}
 	}
-	for start-1 > floor {
+	for start-1 > lastTaken {
 		above := text.trimmed(start - 1)
 		switch {
 		case bytes.HasSuffix(above, []byte("*/")):
 			opening := start - 1
-			for opening > floor && !bytes.Contains(text.line(opening), []byte("/*")) {
+			for opening > lastTaken && !bytes.Contains(text.line(opening), []byte("/*")) {
 				opening--
 			}
-			if opening == floor || !isComment(text.trimmed(opening)) {
+			if opening == lastTaken || !isComment(text.trimmed(opening)) {
 				return start
 			}
 			start = opening

@@ -1,7 +1,9 @@
 package chunker
 
 import (
+	"bytes"
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -46,11 +48,12 @@ type role struct {
 
 func (s *syntax) load() {
 	grammar := s.grammar()
+	within, leads, wraps := strings.Fields(s.within+" "+s.wraps), strings.Fields(s.leads), strings.Fields(s.wraps)
 	s.roles = make([]role, grammar.SymbolCount())
 	for i := range s.roles {
 		if symbol := sitter.Symbol(i); grammar.SymbolType(symbol) == sitter.SymbolTypeRegular {
 			name := grammar.SymbolName(symbol)
-			s.roles[i] = role{s.defs[name], listed(s.within, name) || listed(s.wraps, name), listed(s.leads, name), listed(s.wraps, name)}
+			s.roles[i] = role{s.defs[name], slices.Contains(within, name), slices.Contains(leads, name), slices.Contains(wraps, name)}
 		}
 	}
 	s.parsers.New = func() any {
@@ -65,7 +68,7 @@ func (s *syntax) parse(src []byte) *sitter.Tree { return s.parseWithin(parseMicr
 
 func (s *syntax) parseWithin(micros int, src []byte) *sitter.Tree {
 	s.once.Do(s.load)
-	if len(src) > maxParsedBytes || isTangled(src) || s.hazard != nil && s.hazard(src) {
+	if len(src) > maxParsedBytes || isTooCostly(src) || s.hazard != nil && s.hazard(src) {
 		return nil
 	}
 	parser := s.parsers.Get().(*sitter.Parser)
@@ -78,6 +81,22 @@ func (s *syntax) parseWithin(micros int, src []byte) *sitter.Tree {
 		return nil
 	}
 	return tree
+}
+
+// ParseFragment parses code that is about to be shown, and may be incomplete. languageOrPath is a name such as a
+// Markdown fence has, or a path. It returns one of Languages, and a tree whose offsets are those of src, for the
+// caller to close. The tree is nil if there is no grammar, or if parsing would keep a reader waiting.
+func ParseFragment(languageOrPath string, src []byte) (string, *sitter.Tree) {
+	const maxBytes, micros = 128 << 10, 100_000
+	lang := languageFor(languageOrPath, src)
+	if lang.syntax == nil || len(src) > maxBytes {
+		return lang.name, nil
+	}
+	prepared := lang.syntax.prepared(src)
+	if len(prepared) != len(src) || lang.name == "php" && !bytes.Contains(src, []byte("<?")) {
+		return lang.name, nil
+	}
+	return lang.name, lang.syntax.parseWithin(micros, prepared)
 }
 
 func (s *syntax) prepared(src []byte) []byte {

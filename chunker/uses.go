@@ -51,9 +51,14 @@ func wholeWords(text []byte, name string) (offsets []int) {
 			break
 		}
 		start := at + i
-		if at = start + len(name); (start == 0 || !isWordByte(text[start-1])) && (at == len(text) || !isWordByte(text[at])) {
+		if at = start + len(name); (start == 0 || !IsWordByte(text[start-1])) && (at == len(text) || !IsWordByte(text[at])) {
 			offsets = append(offsets, start)
 		}
 	}
 	return offsets
+}
+
+// IsWordByte reports whether b can be part of an identifier. Every byte beyond ASCII can.
+func IsWordByte(b byte) bool {
+	return b == '_' || b >= 0x80 || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z'
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/lode/lode/internal/ml/safetensors"
 	"github.com/lode/lode/internal/ml/tokenizer"
 	"github.com/lode/lode/internal/parallel"
+	"github.com/lode/lode/rerank/internal/bert"
 )
 
 // CrossEncoder is the Model cross-encoder/ms-marco-MiniLM-L6-v2, run in the
@@ -23,7 +24,7 @@ type CrossEncoder struct {
 
 	mu         sync.Mutex
 	vocabulary *tokenizer.Vocabulary
-	network    *bert
+	network    *bert.Network
 }
 
 const (
@@ -44,7 +45,7 @@ func (c *CrossEncoder) Score(ctx context.Context, query string, passages []strin
 	err := parallel.Each(ctx, len(passages), func(_ context.Context, i int) error {
 		ids := c.vocabulary.Text(slices.Clone(asked), passages[i])
 		ids = append(ids[:min(len(ids), maxPairTokens-1)], separatorID)
-		scores[i] = float64(c.network.score(ids, len(asked)))
+		scores[i] = float64(c.network.Score(ids, len(asked)))
 		return nil
 	})
 	return scores, err
@@ -78,7 +79,7 @@ func (c *CrossEncoder) read(dir string) error {
 	}
 	weights, err := safetensors.Parse(data)
 	if err == nil {
-		c.network, err = newBERT(weights)
+		c.network, err = bert.New(weights)
 	}
 	if err != nil {
 		data.Close()

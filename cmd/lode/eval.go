@@ -132,7 +132,7 @@ func checkWritable(file string) error {
 
 func (c *cli) evalOptions(modes []string) (eval.Options, error) {
 	c.retrieval.Insist = true
-	searcher, err := c.retrieval.EvalSearcher()
+	searcher, err := eval.SearcherFor(c.retrieval)
 	if err != nil {
 		return eval.Options{}, err
 	}

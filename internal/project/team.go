@@ -24,8 +24,8 @@ func (r Retrieval) Cluster() (*opensearch.Cluster, error) {
 	return opensearch.Open(r.Remote)
 }
 
-// remoteSearcher searches what is published on the cluster, and no folder.
-func (r Retrieval) remoteSearcher() (*retrieve.Searcher, *opensearch.Cluster, error) {
+// RemoteSearcher searches what is published on the cluster, and no folder.
+func (r Retrieval) RemoteSearcher() (*retrieve.Searcher, *opensearch.Cluster, error) {
 	source, err := r.remoteSource(keeping(r.IndexOptions().Embedder))
 	if err != nil {
 		return nil, nil, err
@@ -36,7 +36,7 @@ func (r Retrieval) remoteSearcher() (*retrieve.Searcher, *opensearch.Cluster, er
 
 // SearchRemote is [Project.SearchAll] where there is no project.
 func (r Retrieval) SearchRemote(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
-	searcher, _, err := r.remoteSearcher()
+	searcher, _, err := r.RemoteSearcher()
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +89,15 @@ func (r Retrieval) teamOf(p *Project) (*Team, error) {
 		joined.Folder = strings.TrimLeft(strings.TrimPrefix(root, top)+"/", "/")
 	}
 	return &Team{joined, p.Searcher}, err
+}
+
+// PublishedName is the name that the repository which holds dir is published under.
+func (r Retrieval) PublishedName(ctx context.Context, dir string) (string, error) {
+	top, _, err := topOf(ctx, dir)
+	if err != nil {
+		return "", err
+	}
+	return r.nameOf(ctx, top), nil
 }
 
 func (r Retrieval) nameOf(ctx context.Context, top string) string {

@@ -81,15 +81,15 @@ func definesQuery(p *piece) (best float64) {
 	if q := p.file.pool; q.isName && p.defines.code > 0 {
 		for _, s := range p.file.Symbols {
 			if s.Line >= p.StartLine && s.Line <= p.EndLine && s.Is(q.Title) {
-				best = max(best, authority(s))
+				best = max(best, definitionWeight(s))
 			}
 		}
 	}
 	return best
 }
 
-// authority is how much a symbol is the definition of its name.
-func authority(s chunker.Symbol) float64 {
+// definitionWeight is how much a symbol is the definition of its name.
+func definitionWeight(s chunker.Symbol) float64 {
 	switch s.Kind {
 	case chunker.Type, chunker.Module:
 		return 1
@@ -110,7 +110,7 @@ func definesExactly(p *piece) float64 {
 	if t := q.defined(owner.Base()); t == nil || !t.CodeLike || !strings.Contains(q.Query.Query, owner.Base()) {
 		return 0
 	}
-	return authority(owner) + is(parentNamed(p) > 0)
+	return definitionWeight(owner) + is(parentNamed(p) > 0)
 }
 
 // parentNamed is the rarity of the enclosing type's name, if the query has that name.

@@ -94,7 +94,7 @@ func gather(q *retrieve.Query, candidates []*retrieve.Candidate) *pool {
 	}
 	p.matchNames()
 	p.matchTexts()
-	p.findEchoes()
+	p.creditTested()
 	return p
 }
 

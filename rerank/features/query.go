@@ -1,6 +1,7 @@
 package features
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/lode/lode/internal/text/words"
@@ -16,7 +17,7 @@ type query struct {
 	titleIDF, titleNameIDF float64 // sums over titleWords
 	isName                 bool    // one word, and no more
 	isLiteral              bool    // short, but too long or too odd to stand in a text by chance
-	cues                   []heardCue
+	cues                   []foundCue
 
 	analyzer words.Analyzer
 	words    []string
@@ -93,4 +94,77 @@ func resembles(name, asked string) bool {
 		asked = asked[i+1:]
 	}
 	return true
+}
+
+// cue tells that a query is after something other than the implementation. A
+// hint may as well be about code, and only makes up for the role's handicap; a
+// request puts the role first. ^ and $ stand for the query's ends.
+type cue struct {
+	role            retrieve.Role
+	paths           string // if set, only files with one of these in their path
+	requests, hints string
+}
+
+var cues = []cue{
+	{
+		role: retrieve.Test,
+		requests: "^ tests,tests $,^ test for,^ test that,^ test of,tests for,tests of,tests that,tests cover,test covers,test checks,which test," +
+			"unit test,unit tests,integration test,integration tests,regression test,test case for,test cases for,tested $,specs for,^ spec for",
+		hints: "^ test,test $,tests,tested,test case,test cases,test suite,test fixture,test fixtures,specs $",
+	},
+	{
+		role: retrieve.Documentation,
+		requests: "^ docs,docs $,the docs,docs for,docs on,docs about,^ documentation,documentation $,the documentation,documentation for," +
+			"documentation on,documentation about,documented,readme,tutorial,guide,faq,quickstart,getting started,contributing,contribute," +
+			"instructions for,instructions $,how to install,i install,code of conduct,user manual",
+		hints: "docs,documentation,manual,how do i,how can i,how to,installation,license,licence,security policy,instructions",
+	},
+	{role: retrieve.Changelog, requests: "changelog,change log,release notes,what changed,what is new,what s new"},
+	{
+		role: retrieve.Configuration,
+		requests: "config file $,configuration file $,config file for,configuration file for,build configuration,build config,build settings," +
+			"linter config,linter configuration,linter settings,lint config,project dependencies,package metadata",
+		hints: "configuration $,config $,settings $,^ configuration,^ config for,^ settings,configured,linter,linters,dependencies,yaml,toml,manifest",
+	},
+	{retrieve.Configuration, "workflows/,ci.,ci/,travis,appveyor,pipeline", "ci,github actions,github workflow,continuous integration", "workflow"},
+	{retrieve.Configuration, "docker,compose,container", "dockerfile,docker image,docker compose", "docker"},
+	{retrieve.Configuration, "makefile", "makefile,make target", ""},
+	{role: retrieve.Example, requests: "^ example,^ examples,example $,examples $,example of,an example,examples of,sample code,benchmark for,benchmarks for", hints: "example,demo,benchmark,benchmarks"},
+	{role: retrieve.Asset, requests: "stylesheet,css for,css $", hints: "css,styles,html template"},
+	{role: retrieve.Vendored, requests: "vendored", hints: "vendor,third party"},
+}
+
+// foundCue is a cue that a query gives: with strength 1 for a request, and less for a hint.
+type foundCue struct {
+	cue
+	strength float64
+}
+
+func cuesIn(query string) (found []foundCue) {
+	const hint = 0.35
+	spaced := " ^ " + strings.Join(strings.FieldsFunc(strings.ToLower(query), func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) }), " ") + " $ "
+	says := func(phrases string) bool {
+		return slices.ContainsFunc(strings.Split(phrases, ","), func(phrase string) bool { return strings.Contains(spaced, " "+phrase+" ") })
+	}
+	for _, c := range cues {
+		if strength := max(is(says(c.requests)), hint*is(says(c.hints))); strength > 0 {
+			found = append(found, foundCue{c, strength})
+		}
+	}
+	return found
+}
+
+// askedFor also takes the query's word for it when it names the file, or is a
+// name that no implementation defines.
+func askedFor(f *file) float64 {
+	if f.Role == retrieve.Implementation {
+		return f.mention.strength / 3
+	}
+	strength := max(f.mention.strength, is(!f.pool.implemented && f.best(definesQuery) > 0))
+	for _, c := range f.pool.cues {
+		if c.role == f.Role && slices.ContainsFunc(strings.Split(c.paths, ","), func(part string) bool { return strings.Contains(strings.ToLower(f.Path), part) }) {
+			strength = max(strength, c.strength)
+		}
+	}
+	return strength
 }

@@ -28,9 +28,10 @@ var layers = []struct{ name, folders string }{
 	{"chunker", `chunker`},
 	{"index", `index`},
 	{"retrieve", `retrieve`},
-	{"ranking and measuring", `rerank retrieve/opensearch eval`},
+	{"ranking and teams", `rerank retrieve/opensearch`},
 	{"project", `internal/project internal/ui/render`},
 	{"search API", `search`},
+	{"measuring", `eval`},
 	{"tools", `tools`},
 	{"agent", `agent/`},
 	{"around the agent", `eval/tasks internal/github internal/report/audit internal/report/stats internal/report/telemetry`},
@@ -126,7 +127,7 @@ func TestEachBreachOfTheLayersIsNamed(t *testing.T) {
 	packages := sources(t)
 	for _, c := range []struct{ dir, imports, want string }{
 		{"index", "retrieve", "index (index) imports retrieve"},
-		{"retrieve/opensearch", "tools", "retrieve/opensearch (ranking and measuring) imports tools"},
+		{"retrieve/opensearch", "tools", "retrieve/opensearch (ranking and teams) imports tools"},
 		{"search", "tools", "search (search API) imports tools"},
 		{"agent/loop", "agent", "agent/loop (agent) imports agent,"},
 		{"agent/loop", "internal/ui/console", "agent/loop (agent) imports internal/ui/console"},

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/chunker/highlight"
 	"github.com/lode/lode/internal/text/textfile"
 )
 
@@ -36,29 +36,29 @@ func beside(gutter, code line, width int) []line {
 	return lines
 }
 
-// Parts of a fence that holds a diff, numbered past those of chunker.
+// Parts of a fence that holds a diff, numbered past those of highlight.
 const (
-	addedText chunker.Syntax = 100 + iota
+	addedText highlight.Syntax = 100 + iota
 	removedText
 )
 
 // codeLine is a clean line, with the part that each byte is of.
 type codeLine struct {
 	text    string
-	parts   []chunker.Syntax
+	parts   []highlight.Syntax
 	changed []bool // nil, or for each byte whether a diff singles it out
 	inside  bool   // it begins within a comment or a string
 }
 
 func colour(texts []string, languageOrPath string) []codeLine {
-	parts := chunker.Highlight(languageOrPath, []byte(strings.Join(texts, "\n")+"\n"))
+	parts := highlight.Code(languageOrPath, []byte(strings.Join(texts, "\n")+"\n"))
 	lines, at := make([]codeLine, len(texts)), 0
 	for i, text := range texts {
-		lines[i] = codeLine{text: text, parts: parts[at : at+len(text)], inside: at > 0 && parts[at-1] != chunker.Plain}
+		lines[i] = codeLine{text: text, parts: parts[at : at+len(text)], inside: at > 0 && parts[at-1] != highlight.Plain}
 		at += len(text) + 1
 		if sign := strings.IndexByte("+-@", (text + " ")[0]); sign >= 0 && (languageOrPath == "diff" || languageOrPath == "patch") {
 			for j := range len(text) {
-				lines[i].parts[j] = []chunker.Syntax{addedText, removedText, chunker.Comment}[sign]
+				lines[i].parts[j] = []highlight.Syntax{addedText, removedText, highlight.Comment}[sign]
 			}
 		}
 	}
@@ -82,7 +82,7 @@ func contextStart(lines []codeLine) int {
 }
 
 // runs calls each for the stretches that look alike. None ends within a character.
-func (c codeLine) runs(each func(text string, part chunker.Syntax, changed bool)) {
+func (c codeLine) runs(each func(text string, part highlight.Syntax, changed bool)) {
 	changed := func(i int) bool { return c.changed != nil && c.changed[i] }
 	start, at := 0, 0
 	for character := range characters(c.text) {
@@ -99,7 +99,7 @@ func (c codeLine) runs(each func(text string, part chunker.Syntax, changed bool)
 
 // codeLine styles c. Where base has a colour, the code has no other.
 func (t *Theme) codeLine(c codeLine, base, changedWord Style) (l line) {
-	c.runs(func(text string, part chunker.Syntax, changed bool) {
+	c.runs(func(text string, part highlight.Syntax, changed bool) {
 		style, _ := t.look(part)
 		if base.fore != "" || changed {
 			style = Style{}
@@ -113,19 +113,19 @@ func (t *Theme) codeLine(c codeLine, base, changedWord Style) (l line) {
 }
 
 // look gives a part's style in a terminal, and its class in a page.
-func (t *Theme) look(part chunker.Syntax) (style Style, class string) {
+func (t *Theme) look(part highlight.Syntax) (style Style, class string) {
 	switch part {
-	case chunker.Keyword:
+	case highlight.Keyword:
 		return t.keyword, "keyword"
-	case chunker.Comment:
+	case highlight.Comment:
 		return t.Dim, "comment"
-	case chunker.String:
+	case highlight.String:
 		return t.text, "string"
-	case chunker.Constant:
+	case highlight.Constant:
 		return t.number, "constant"
-	case chunker.FunctionName, chunker.Key:
+	case highlight.FunctionName, highlight.Key:
 		return t.Accent, "name"
-	case chunker.TypeName:
+	case highlight.TypeName:
 		return t.Literal, "type"
 	case addedText:
 		return t.Good, "plus"

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/chunker/highlight"
 	"github.com/lode/lode/internal/text/textfile"
 )
 
@@ -68,7 +68,7 @@ func (p *page) code(texts []string, languageOrPath string, firstLine int) {
 
 func (p *page) codeLine(c codeLine) {
 	var plain Theme
-	c.runs(func(text string, part chunker.Syntax, changed bool) {
+	c.runs(func(text string, part highlight.Syntax, changed bool) {
 		text = html.EscapeString(text)
 		if _, class := plain.look(part); changed {
 			text = "<mark>" + text + "</mark>"

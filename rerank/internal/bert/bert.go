@@ -1,4 +1,5 @@
-package rerank
+// Package bert runs a cross-encoder of the shape of MiniLM-L6 on the processor.
+package bert
 
 import (
 	"errors"
@@ -17,12 +18,12 @@ const (
 	depth     = 6
 )
 
-// bert is a BERT encoder with a head that gives one score. Matrices hold a row for each token.
-type bert struct {
-	words, positions, halves []float32
-	norm                     affine
-	layers                   [depth]layer
-	pooler, classifier       affine
+// Network is a BERT encoder with a head that gives one score. Matrices hold a row for each token.
+type Network struct {
+	words, positions, tokenTypes []float32
+	norm                         affine
+	layers                       [depth]layer
+	pooler, classifier           affine
 }
 
 type layer struct {
@@ -33,7 +34,8 @@ type layer struct {
 // affine is the weights of a linear layer, or of a normalisation.
 type affine struct{ weight, bias []float32 }
 
-func newBERT(file *safetensors.File) (*bert, error) {
+// New takes the weights from file, and may point into it.
+func New(file *safetensors.File) (*Network, error) {
 	var failure error
 	tensor := func(name string) []float32 {
 		values, _, err := file.Floats(name)
@@ -41,9 +43,9 @@ func newBERT(file *safetensors.File) (*bert, error) {
 		return values
 	}
 	pair := func(name string) affine { return affine{tensor(name + ".weight"), tensor(name + ".bias")} }
-	b := &bert{
+	b := &Network{
 		words: tensor("bert.embeddings.word_embeddings.weight"), positions: tensor("bert.embeddings.position_embeddings.weight"),
-		halves: tensor("bert.embeddings.token_type_embeddings.weight"), norm: pair("bert.embeddings.LayerNorm"),
+		tokenTypes: tensor("bert.embeddings.token_type_embeddings.weight"), norm: pair("bert.embeddings.LayerNorm"),
 		pooler: pair("bert.pooler.dense"), classifier: pair("classifier"),
 	}
 	for i := range b.layers {
@@ -59,13 +61,13 @@ func newBERT(file *safetensors.File) (*bert, error) {
 	return b, nil
 }
 
-// score runs a pair whose second half begins at the token numbered split.
-func (b *bert) score(ids []int32, split int) float32 {
+// Score runs a pair whose second half begins at the token numbered split.
+func (b *Network) Score(ids []int32, split int) float32 {
 	x := make([]float32, len(ids)*hidden)
 	for i, id := range ids {
 		half := min(i/split, 1)
 		for j := range hidden {
-			x[i*hidden+j] = b.words[int(id)*hidden+j] + b.positions[i*hidden+j] + b.halves[half*hidden+j]
+			x[i*hidden+j] = b.words[int(id)*hidden+j] + b.positions[i*hidden+j] + b.tokenTypes[half*hidden+j]
 		}
 	}
 	b.norm.normalize(x, nil)

@@ -1,12 +1,12 @@
-package chunker
+// Package highlight tells which bytes of some code are keywords, strings, comments and so on, for showing it in colour.
+package highlight
 
 import (
-	"bytes"
-	"path"
-	"slices"
 	"strings"
 
 	sitter "github.com/smacker/go-tree-sitter"
+
+	"github.com/lode/lode/chunker"
 )
 
 // Syntax is what a byte of code is part of, as far as colour tells.
@@ -24,54 +24,25 @@ const (
 	Key // of a setting, attribute or shell variable
 )
 
-const (
-	// Someone is waiting for colours, so the grammar gets little to do and little time.
-	maxHighlightedBytes = 128 << 10
-	highlightMicros     = 100_000
-	maxHighlightDepth   = 200
-)
+// maxDepth bounds the walk of a syntax tree.
+const maxDepth = 200
 
-// Highlight tells the Syntax of each byte of src, which may be a fragment or
+// Code tells the Syntax of each byte of src, which may be a fragment or
 // broken. languageOrPath is a name such as a Markdown fence has, or a path.
 // Rules for words and quotes go first, and a grammar, if there is one, corrects them.
-func Highlight(languageOrPath string, src []byte) []Syntax {
-	lang := languageFor(languageOrPath, src)
+func Code(languageOrPath string, src []byte) []Syntax {
+	language, tree := chunker.ParseFragment(languageOrPath, src)
 	parts := make([]Syntax, len(src))
-	if rules := lexiconOf(lang); rules != nil {
+	if rules := lexiconOf(language); rules != nil {
 		rules.scan(src, parts)
 	}
-	if lang.syntax == nil || len(src) > maxHighlightedBytes {
-		return parts
-	}
-	prepared := lang.syntax.prepared(src)
-	if len(prepared) != len(src) || lang.name == "php" && !bytes.Contains(src, []byte("<?")) {
-		return parts
-	}
-	if tree := lang.syntax.parseWithin(highlightMicros, prepared); tree != nil {
+	if tree != nil {
 		defer tree.Close()
 		h := highlighter{sitter.NewTreeCursor(tree.RootNode()), parts, tree.RootNode().HasError()}
 		defer h.cursor.Close()
 		h.children("", 0)
 	}
 	return parts
-}
-
-// fenceNames are names that people give a language, and that no file ends in.
-const fenceNames = " console:sh shell-session:sh shellscript:sh terminal:sh python3:py node:js csharp:cs objective-c:m " +
-	"postgres:sql postgresql:sql mysql:sql sqlite:sql jsonl:json ndjson:json svg:xml dotenv:env pwsh:ps1 "
-
-func languageFor(name string, src []byte) *language {
-	name = strings.ToLower(name)
-	if _, rest, ok := strings.Cut(fenceNames, " "+name+":"); ok {
-		name, _, _ = strings.Cut(rest, " ")
-	}
-	if lang := byFile()["."+name]; lang != nil && name != "h" {
-		return lang
-	}
-	if known, ok := LanguageNamed(name); ok && path.Ext(name) == "" {
-		return languages[slices.IndexFunc(languages, func(l *language) bool { return l.name == known })]
-	}
-	return detect(name, src)
 }
 
 type highlighter struct {
@@ -83,7 +54,7 @@ type highlighter struct {
 }
 
 func (h *highlighter) children(parent string, depth int) {
-	if depth == maxHighlightDepth || !h.cursor.GoToFirstChild() {
+	if depth == maxDepth || !h.cursor.GoToFirstChild() {
 		return
 	}
 	for more := true; more; more = h.cursor.GoToNextSibling() {
@@ -100,7 +71,7 @@ func (h *highlighter) children(parent string, depth int) {
 			h.insertions(depth + 1)
 		case n.ChildCount() > 0:
 			h.children(kind, depth+1)
-		case !n.IsNamed() && len(kind) > 1 && isWordByte(kind[1]):
+		case !n.IsNamed() && len(kind) > 1 && chunker.IsWordByte(kind[1]):
 			if parts[0] != Constant && parts[0] != TypeName {
 				h.mark(parts, Keyword)
 			}
@@ -113,7 +84,7 @@ func (h *highlighter) children(parent string, depth int) {
 
 // insertions colours the code that a string holds.
 func (h *highlighter) insertions(depth int) {
-	if h.broken || depth >= maxHighlightDepth || !h.cursor.GoToFirstChild() {
+	if h.broken || depth >= maxDepth || !h.cursor.GoToFirstChild() {
 		return
 	}
 	for more := true; more; more = h.cursor.GoToNextSibling() {

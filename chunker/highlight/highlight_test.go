@@ -1,8 +1,12 @@
-package chunker
+package highlight
 
 import (
 	"strings"
 	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/lode/lode/chunker"
 )
 
 func TestHighlight(t *testing.T) {
@@ -40,7 +44,7 @@ func TestHighlight(t *testing.T) {
 			`......`},
 	} {
 		var got []byte
-		for _, part := range Highlight(c.language, []byte(c.src+"\n"))[:len(c.src)] {
+		for _, part := range Code(c.language, []byte(c.src+"\n"))[:len(c.src)] {
 			got = append(got, letters[part])
 		}
 		if string(got) != c.want {
@@ -50,12 +54,30 @@ func TestHighlight(t *testing.T) {
 }
 
 func TestHighlightSurvivesWhatTroublesScanners(t *testing.T) {
-	for _, l := range languages {
+	for _, name := range chunker.Languages() {
 		for _, unit := range []string{`"${`, "<<A ", "a<", "(", "\"\\", "--[[\x00", "検'"} {
 			src := []byte(strings.Repeat(unit, 1100))
-			if got := Highlight(l.name, src); len(got) != len(src) {
-				t.Errorf("%s, %q: %d parts for %d bytes", l.name, unit, len(got), len(src))
+			if got := Code(name, src); len(got) != len(src) {
+				t.Errorf("%s, %q: %d parts for %d bytes", name, unit, len(got), len(src))
 			}
 		}
 	}
+}
+
+func FuzzCode(f *testing.F) {
+	for _, name := range []string{"grammars", "patterns", "headings"} {
+		samples, err := txtar.ParseFile("../testdata/" + name + ".txtar")
+		if err != nil {
+			f.Fatal(err)
+		}
+		for _, sample := range samples.Files {
+			f.Add(sample.Name, string(sample.Data))
+		}
+	}
+	f.Fuzz(func(t *testing.T, path, text string) {
+		src := []byte(text)
+		if parts := Code(path, src); len(parts) != len(src) || string(src) != text {
+			t.Errorf("%d bytes get %d colours, or were changed", len(src), len(parts))
+		}
+	})
 }

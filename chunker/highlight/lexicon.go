@@ -1,8 +1,11 @@
-package chunker
+package highlight
 
 import (
 	"bytes"
+	"slices"
 	"strings"
+
+	"github.com/lode/lode/chunker"
 )
 
 // lexicon is enough of a language to colour it without a grammar. Its lists are space-separated.
@@ -59,20 +62,16 @@ var lexicons = []lexicon{
 		keywords: cWords + "import package namespace using template typedef extends implements interface final override func fun def val var let this message service rpc"},
 }
 
-func lexiconOf(lang *language) *lexicon {
+func lexiconOf(language string) *lexicon {
 	for i := range lexicons {
-		if listed(lexicons[i].languages, lang.name) {
+		if listed(lexicons[i].languages, language) {
 			return &lexicons[i]
 		}
 	}
-	if lang.class == Code {
+	if chunker.ClassOf(language) == chunker.Code {
 		return &lexicons[len(lexicons)-1]
 	}
 	return nil
-}
-
-func isWordByte(b byte) bool {
-	return b == '_' || b >= 0x80 || b >= '0' && b <= '9' || b|0x20 >= 'a' && b|0x20 <= 'z'
 }
 
 func (l *lexicon) scan(src []byte, parts []Syntax) {
@@ -96,26 +95,27 @@ func (s *lexer) token(at int) (end int, part Syntax) {
 	if at > 0 {
 		before = src[at-1]
 	}
-	if isWordByte(src[at]) {
+	if chunker.IsWordByte(src[at]) {
 		return s.word(at, before)
 	}
+	opens := func(mark string) bool { return bytes.HasPrefix(src[at:], []byte(mark)) }
 	for i := 0; i < len(s.blocks); i += 2 {
-		if hasAnyPrefix(src[at:], s.blocks[i]) {
+		if opens(s.blocks[i]) {
 			return s.past(at+len(s.blocks[i]), s.blocks[i+1]), Comment
 		}
 	}
 	for _, quote := range s.long {
-		if hasAnyPrefix(src[at:], quote) {
+		if opens(quote) {
 			return s.past(at+len(quote), quote), String
 		}
 	}
-	if hasAnyPrefix(src[at:], s.comments...) && (before <= ' ' || src[at] != '#' && before != ':') { // not $# or http://
+	if slices.ContainsFunc(s.comments, opens) && (before <= ' ' || src[at] != '#' && before != ':') { // not $# or http://
 		if n := bytes.IndexByte(src[at:], '\n'); n >= 0 {
 			return at + n, Comment
 		}
 		return len(src), Comment
 	}
-	if quote := src[at]; strings.IndexByte(s.quotes, quote) >= 0 && (quote == '"' || s.calls || !isWordByte(before)) { // not don't
+	if quote := src[at]; strings.IndexByte(s.quotes, quote) >= 0 && (quote == '"' || s.calls || !chunker.IsWordByte(before)) { // not don't
 		for end = at + 1; end < len(src) && src[end] != '\n' && src[end] != quote; end++ {
 			if src[end] == '\\' {
 				end++
@@ -143,12 +143,12 @@ func (s *lexer) past(from int, closer string) int {
 func (s *lexer) isKey(end int) bool {
 	rest := bytes.TrimLeft(s.src[end:], " ")
 	return len(rest) > 0 && strings.IndexByte(s.keys, rest[0]) >= 0 &&
-		(rest[0] != ':' || len(rest) == 1 || rest[1] <= ' ' || !isWordByte(s.src[end-1]))
+		(rest[0] != ':' || len(rest) == 1 || rest[1] <= ' ' || !chunker.IsWordByte(s.src[end-1]))
 }
 
 func (s *lexer) word(at int, before byte) (end int, part Syntax) {
 	src, number := s.src, s.src[at] <= '9'
-	for end = at; end < len(src) && (isWordByte(src[end]) || src[end] == '-' && s.keys != "" ||
+	for end = at; end < len(src) && (chunker.IsWordByte(src[end]) || src[end] == '-' && s.keys != "" ||
 		src[end] == '.' && (s.keys != "" || number && end+1 < len(src) && src[end+1] >= '0' && src[end+1] <= '9')); {
 		end++
 	}

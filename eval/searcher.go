@@ -1,4 +1,4 @@
-package project
+package eval
 
 import (
 	"context"
@@ -6,40 +6,40 @@ import (
 	"path"
 	"strings"
 
-	"github.com/lode/lode/eval"
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/internal/git"
+	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/retrieve/opensearch"
 )
 
-// EvalSearcher gives what a measurement searches with: each corpus's own index
+// SearcherFor gives the Options.Searcher for r: each corpus's own index
 // or, with a remote, its published copy and nothing else.
-func (r Retrieval) EvalSearcher() (func(context.Context, *eval.Corpus, *index.Index) (eval.Searcher, error), error) {
+func SearcherFor(r project.Retrieval) (func(context.Context, *Corpus, *index.Index) (Searcher, error), error) {
 	if !r.HasRemote() {
 		searcher, err := r.Searcher()
-		return func(_ context.Context, _ *eval.Corpus, ix *index.Index) (eval.Searcher, error) {
+		return func(_ context.Context, _ *Corpus, ix *index.Index) (Searcher, error) {
 			return searcher(ix), nil
 		}, err
 	}
-	searcher, cluster, err := r.remoteSearcher()
-	return func(ctx context.Context, corpus *eval.Corpus, _ *index.Index) (eval.Searcher, error) {
-		name, folder, err := r.publishedCopy(ctx, cluster, corpus)
+	searcher, cluster, err := r.RemoteSearcher()
+	return func(ctx context.Context, corpus *Corpus, _ *index.Index) (Searcher, error) {
+		name, folder, err := publishedCopy(ctx, r, cluster, corpus)
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w; --remote off measures the local index", eval.ErrBadSet, err)
+			return nil, fmt.Errorf("%w: %w; --remote off measures the local index", ErrBadSet, err)
 		}
 		return publishedFolder{searcher, name, folder}, nil
 	}, err
 }
 
 // publishedCopy checks that the remote has a corpus at its commit. folder ends in a slash, if it is not the top.
-func (r Retrieval) publishedCopy(ctx context.Context, cluster *opensearch.Cluster, corpus *eval.Corpus) (name, folder string, err error) {
-	top, _, err := topOf(ctx, corpus.Repository)
+func publishedCopy(ctx context.Context, r project.Retrieval, cluster *opensearch.Cluster, corpus *Corpus) (name, folder string, err error) {
+	name, err = r.PublishedName(ctx, corpus.Repository)
 	if err != nil {
 		return "", "", err
 	}
-	if name = corpus.Cases[0].Repo; name == "" || corpus.Revision == "" {
-		name = r.nameOf(ctx, top)
+	if given := corpus.Cases[0].Repo; given != "" && corpus.Revision != "" {
+		name = given
 	}
 	published, err := cluster.Find(ctx, name)
 	if err != nil {
