@@ -14,6 +14,29 @@ import (
 	"github.com/lode/lode/internal/text/textsize"
 )
 
+// Define makes a tool whose parameters are the fields of the struct A.
+func Define[A any](name, description string, readOnly bool, prepare func(Scope, A) (Action, error)) Tool {
+	return Tool{
+		Name:        name,
+		Description: description,
+		Parameters:  parametersOf[A]().schema(),
+		ReadOnly:    readOnly,
+		Prepare: func(scope Scope, arguments string) (Action, error) {
+			args, err := Decode[A](name, arguments)
+			if err != nil {
+				return Action{}, err
+			}
+			return prepare(scope, args)
+		},
+	}
+}
+
+// Decode reads a call's arguments as the tool that [Define] makes of A does.
+func Decode[A any](tool, arguments string) (args A, err error) {
+	err = parametersOf[A]().decode(tool, arguments, &args)
+	return args, err
+}
+
 // parameters describes a struct of strings, ints, bools and lists of strings. A field tagged omitempty
 // is optional.
 type parameters []parameter

@@ -12,6 +12,14 @@ import (
 	"github.com/lode/lode/tools/shell"
 )
 
+// commands is the bash tool.
+type commands struct {
+	toolset
+	runner    shell.Runner
+	root, dir string // as the user named it, and with symbolic links resolved
+	timeout   time.Duration
+}
+
 type bashArgs struct {
 	Command string `json:"command"`
 }
@@ -27,19 +35,19 @@ type confined interface{ Outside() shell.Runner }
 // maxCommand is in bytes, below the 128 KiB that Linux allows an argument.
 const maxCommand = 120 << 10
 
-// bashTool spends no tokens on a sandbox unless there is one.
-func (w *Workspace) bashTool() Tool {
-	sandbox, ok := w.config.Runner.(confined)
+// tool spends no tokens on a sandbox unless there is one.
+func (c commands) tool() Tool {
+	sandbox, ok := c.runner.(confined)
 	if !ok {
-		return define("bash", false, func(scope Scope, args bashArgs) (Action, error) {
-			return w.bash(scope, w.config.Runner, args.Command)
+		return acting("bash", func(scope Scope, args bashArgs) (Action, error) {
+			return c.bash(scope, c.runner, args.Command)
 		})
 	}
-	tool := define("bash", false, func(scope Scope, args sandboxedArgs) (Action, error) {
+	tool := acting("bash", func(scope Scope, args sandboxedArgs) (Action, error) {
 		if !args.Unsandboxed {
-			return w.bash(scope, w.config.Runner, args.Command)
+			return c.bash(scope, c.runner, args.Command)
 		}
-		action, err := w.bash(scope, sandbox.Outside(), args.Command)
+		action, err := c.bash(scope, sandbox.Outside(), args.Command)
 		if err == nil {
 			action.Effect, action.Unsandboxed = Executes, true
 		}
@@ -49,25 +57,25 @@ func (w *Workspace) bashTool() Tool {
 	return tool
 }
 
-func (w *Workspace) bash(scope Scope, runner shell.Runner, line string) (Action, error) {
+func (c commands) bash(scope Scope, runner shell.Runner, line string) (Action, error) {
 	switch {
 	case strings.TrimSpace(line) == "":
 		return Action{}, errors.New("command is empty")
 	case strings.ContainsRune(line, 0):
 		return Action{}, errors.New("a command cannot hold a NUL character")
 	case len(line) > maxCommand:
-		return Action{}, fmt.Errorf("the command is longer than %d KB. Put long text in a file%s", maxCommand>>10, w.hint("write", " with write"))
+		return Action{}, fmt.Errorf("the command is longer than %d KB. Put long text in a file%s", maxCommand>>10, c.hint("write", " with write"))
 	}
-	action := Action{Effect: Executes, Subject: line, Forbidden: permission.Destructive(w.dir, line)}
-	if permission.ReadOnly(w.dir, line) {
+	action := Action{Effect: Executes, Subject: line, Forbidden: permission.Destructive(c.dir, line)}
+	if permission.ReadOnly(c.dir, line) {
 		action.Effect = Looks
 	}
 	action.Run = func(ctx context.Context) (Output, error) {
-		result, err := runner.Run(ctx, shell.Command{Line: line, Dir: w.config.Root, Timeout: w.config.CommandTimeout})
+		result, err := runner.Run(ctx, shell.Command{Line: line, Dir: c.root, Timeout: c.timeout})
 		if err != nil {
 			return Output{}, err
 		}
-		status, ending := w.ending(result)
+		status, ending := c.ending(result)
 		if _, ok := runner.(confined); ok && status == Failed && looksConfined(result.Output) {
 			ending += "\n[The sandbox may be the cause: see unsandboxed.]"
 		}
@@ -86,21 +94,10 @@ func looksConfined(output string) bool {
 	}, func(sign string) bool { return strings.Contains(output, sign) })
 }
 
-// Shell runs a command line in the project's root.
-func (w *Workspace) Shell(ctx context.Context, line string, timeout time.Duration) (shell.Result, error) {
-	return w.RunIn(ctx, w.config.Root, line, timeout)
-}
-
-// RunIn is Shell in another folder, such as a copy of the project. In a
-// sandbox, that folder is writable in the project's stead.
-func (w *Workspace) RunIn(ctx context.Context, dir, line string, timeout time.Duration) (shell.Result, error) {
-	return w.config.Runner.Run(ctx, shell.Command{Line: line, Dir: dir, Timeout: timeout})
-}
-
-func (w *Workspace) ending(result shell.Result) (Status, string) {
+func (c commands) ending(result shell.Result) (Status, string) {
 	switch {
 	case result.TimedOut:
-		return TimedOut, fmt.Sprintf("[Timed out after %s (--command-timeout) and stopped. Run a smaller part, and nothing that waits or serves.]", w.config.CommandTimeout)
+		return TimedOut, fmt.Sprintf("[Timed out after %s (--command-timeout) and stopped. Run a smaller part, and nothing that waits or serves.]", c.timeout)
 	case result.Flooded:
 		return Failed, fmt.Sprintf("[Stopped after printing %d MB.]", shell.MaxOutput>>20)
 	case result.ExitCode != 0:

@@ -3,8 +3,12 @@ package tools
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/lode/lode/internal/text/textfile"
+	"github.com/lode/lode/internal/text/textsize"
 )
 
 // maxPlaces is how many places of an ambiguous text are counted and named.
@@ -22,12 +26,12 @@ type match struct {
 	replacement string
 }
 
-func (w *Workspace) edit(scope Scope, args editArgs) (Action, error) {
+func (e editor) edit(scope Scope, args editArgs) (Action, error) {
 	before, after := toLF(args.OldText), toLF(args.NewText)
 	if before == "" {
-		return Action{}, errors.New("old_text is empty. To insert, give a neighbouring line as old_text and repeat it in new_text" + w.hint("write", ". To create a file, use write"))
+		return Action{}, errors.New("old_text is empty. To insert, give a neighbouring line as old_text and repeat it in new_text" + e.hint("write", ". To create a file, use write"))
 	}
-	f, err := w.openToChange(args.Path)
+	f, err := e.openToChange(args.Path)
 	if err != nil {
 		return Action{}, err
 	}
@@ -44,7 +48,7 @@ func (w *Workspace) edit(scope Scope, args editArgs) (Action, error) {
 	}
 	switch {
 	case matches == nil:
-		return Action{}, w.notFound(f, before, after, scope.Tokens/2)
+		return Action{}, e.notFound(f, before, after, scope.Tokens/2)
 	case len(matches) > 1:
 		return Action{}, ambiguous(doc, matches)
 	}
@@ -55,7 +59,7 @@ func (w *Workspace) edit(scope Scope, args editArgs) (Action, error) {
 	}
 	first := lineAt(doc.text, m.start)
 	place := lineRange{first, first + strings.Count(strings.TrimSuffix(m.replacement, "\n"), "\n")}
-	return w.change(scope, f, raw, fmt.Sprintf("Edited %s, %s.%s", f.path, place, note))
+	return e.change(scope, f, raw, fmt.Sprintf("Edited %s, %s.%s", f.path, place, note))
 }
 
 func exactMatches(text, before, after string) []match {
@@ -83,4 +87,72 @@ func ambiguous(doc document, matches []match) error {
 	}
 	return fmt.Errorf("old_text matches more than once in %s: at lines %s. Nothing was written. Add neighbouring lines to make it unique",
 		doc.file.path, strings.Join(places, ", "))
+}
+
+// comparedLines is how many lines of old_text decide which place is nearest.
+const comparedLines = 20
+
+// notFound shows the model what the file has in place of the text it sent.
+func (e editor) notFound(f file, before, after string, tokens int) error {
+	text := fmt.Sprintf("old_text is not in %s. Nothing was written.", f.path)
+	wanted, lines := textfile.Lines(strings.Trim(before, "\n")), textfile.Lines(f.text)
+	if f.secret() { // its lines are shown only with approval
+		return errors.New(text + " Read the file, and copy the text from it")
+	}
+	if at := strings.Index(f.text, after); len(strings.TrimSpace(after)) > 10 && at >= 0 && !strings.Contains(before, after) {
+		text += fmt.Sprintf(" new_text is already at line %d.", lineAt(f.text, at))
+	}
+	if len(wanted) > 0 && !slices.ContainsFunc(wanted, lacksNumber) {
+		text += " Leave the line numbers out."
+	}
+	first, found := nearest(lines, wanted)
+	if !found {
+		return errors.New(text + " Nothing there is like it. Read the file" + e.hint("grep", ", or grep for the text"))
+	}
+	rows := textfile.Lines(numbered(first+1, lines[first:min(first+len(wanted), len(lines))]...))
+	for i, row := range rows {
+		rows[i] = textsize.Clip(row, tokens)
+	}
+	return fmt.Errorf("%s The nearest match, to copy from:\n%s", text, list(rows, tokens, e.hint("read", "Use read.")))
+}
+
+func lacksNumber(line string) bool {
+	line = strings.TrimLeft(line, " ")
+	return line == "" || line[0] < '0' || line[0] > '9'
+}
+
+// nearest finds where lines have most in common with wanted.
+func nearest(lines, wanted []string) (first int, found bool) {
+	wanted = wanted[:min(len(wanted), comparedLines)]
+	best, size := 0, 0
+	for _, line := range wanted {
+		size += len(strings.TrimSpace(line))
+	}
+	for start := range lines {
+		score := 0
+		for i, line := range wanted[:min(len(wanted), len(lines)-start)] {
+			a, b := strings.TrimSpace(line), strings.TrimSpace(lines[start+i])
+			score += sharedEnds(a, b)
+			if a == b { // a whole line is the better evidence
+				score += len(a)
+			}
+		}
+		if score > best {
+			first, best = start, score
+		}
+	}
+	return first, best > size/3
+}
+
+// sharedEnds counts the bytes that a and b share at their two ends.
+func sharedEnds(a, b string) int {
+	size := min(len(a), len(b))
+	head, tail := 0, 0
+	for head < size && a[head] == b[head] {
+		head++
+	}
+	for head+tail < size && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	return head + tail
 }

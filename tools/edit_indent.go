@@ -111,7 +111,8 @@ func indentStep(lines []string) int {
 		}
 		columns := width(indentOf(line))
 		if rise := columns - last; last >= 0 && rise > 1 {
-			if rises[rise]++; rises[rise] > rises[step] || rises[rise] == rises[step] && rise < step {
+			rises[rise]++
+			if rises[rise] > rises[step] || rises[rise] == rises[step] && rise < step {
 				step = rise
 			}
 		}

@@ -30,34 +30,33 @@ var buildFailure = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\[(build|setup) failed\]|could not compile|COMPILATION ERROR|\b(Syntax|Indentation)Error\b|error TS\d+`)
 })
 
-// RetrieveFailure packs the code for a failed build or test: the lines that
-// its output names, then the best matches for its words.
-func (w *Workspace) RetrieveFailure(ctx context.Context, scope Scope, output string) (Output, error) {
-	paths, err := w.config.Index.Paths(ctx)
+// forFailure implements [Workspace.RetrieveFailure].
+func (rt retriever) forFailure(ctx context.Context, scope Scope, output string) (Output, error) {
+	paths, err := rt.index.Paths(ctx)
 	if err != nil {
 		return Output{}, err
 	}
-	places := w.placesIn(output, paths)
+	places := rt.placesIn(output, paths)
 	if len(places) > 0 && buildFailure().MatchString(output) { // the places are all there is to it
-		return w.pack(scope, places), nil
+		return rt.pack(scope, places), nil
 	}
-	results, err := w.rank(ctx, output, maxFailureResults)
+	results, err := rt.rank(ctx, output, maxFailureResults)
 	if err != nil {
 		return Output{}, err
 	}
 	results = slices.DeleteFunc(results, func(r retrieve.Result) bool { return covers(places, r.Path, r.StartLine, r.EndLine) })
-	return w.pack(scope, append(places, results...)), nil
+	return rt.pack(scope, append(places, results...)), nil
 }
 
-func (w *Workspace) placesIn(output string, paths []string) []retrieve.Result {
+func (rt retriever) placesIn(output string, paths []string) []retrieve.Result {
 	var places []retrieve.Result
 	for _, found := range placePattern().FindAllStringSubmatch(output, -1) {
 		line, _ := strconv.Atoi(found[2]) // one too large is past the end of the file
-		path := w.meant(found[1], paths)
+		path := rt.projectPath(found[1], paths)
 		if path == "" || len(places) == maxFailurePlaces || covers(places, path, line, line) {
 			continue
 		}
-		f, err := w.load(path)
+		f, err := rt.load(path)
 		if lines := textfile.Lines(f.text); err == nil && !f.secret() && line >= 1 && line <= len(lines) {
 			first, last := max(1, line-linesAbovePlace), min(len(lines), line+linesBelowPlace)
 			places = append(places, retrieve.Result{Path: path, StartLine: first, EndLine: last, Text: strings.Join(lines[first-1:last], "\n")})
@@ -70,10 +69,10 @@ func covers(places []retrieve.Result, path string, first, last int) bool {
 	return slices.ContainsFunc(places, func(p retrieve.Result) bool { return p.Path == path && p.StartLine <= first && last <= p.EndLine })
 }
 
-// meant finds the one project file that name stands for, or "". Many runners
+// projectPath finds the one project file that name stands for, or "". Many runners
 // give only the end of a path.
-func (w *Workspace) meant(name string, paths []string) string {
-	if path, err := w.locate(name); err == nil && slices.Contains(paths, path) {
+func (rt retriever) projectPath(name string, paths []string) string {
+	if path, err := rt.locate(name); err == nil && slices.Contains(paths, path) {
 		return path
 	}
 	ending, meant := "/"+filepath.ToSlash(filepath.Clean(name)), ""

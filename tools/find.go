@@ -7,30 +7,38 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/lode/lode/index"
 )
+
+// finder goes through the project's files one by one: by name for the find tool, and by text for grep.
+type finder struct {
+	tree
+	index *index.Index
+}
 
 type findArgs struct {
 	Pattern string `json:"pattern,omitempty"`
 	Path    string `json:"path,omitempty"`
 }
 
-func (w *Workspace) find(scope Scope, args findArgs) (Action, error) {
-	folder, err := w.locate(args.Path)
+func (fd finder) find(scope Scope, args findArgs) (Action, error) {
+	folder, err := fd.locate(args.Path)
 	if err != nil {
 		return Action{}, err
 	}
-	info, err := w.root.Stat(folder)
+	info, err := fd.root.Stat(folder)
 	if err != nil {
-		return Action{}, w.pathError(folder, err)
+		return Action{}, fd.pathError(folder, err)
 	}
 	if !info.IsDir() {
-		return Action{}, fmt.Errorf("%s is a file, not a folder%s", folder, w.hint("read", ". Use read to see it"))
+		return Action{}, fmt.Errorf("%s is a file, not a folder%s", folder, fd.hint("read", ". Use read to see it"))
 	}
 	return Action{Effect: Looks, Subject: path.Join(folder, args.Pattern), Run: func(ctx context.Context) (Output, error) {
 		if args.Pattern == "" {
-			return w.listFolder(folder, scope.Tokens)
+			return fd.listFolder(folder, scope.Tokens)
 		}
-		paths, err := w.glob(ctx, folder, args.Pattern)
+		paths, err := fd.glob(ctx, folder, args.Pattern)
 		if err == nil && paths == nil {
 			return success("No file matches; ignored files are left out. Try part of the name, or leave pattern out to list a folder."), nil
 		}
@@ -42,12 +50,12 @@ func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[{") }
 
 // glob lists the project's files under folder that match pattern at any depth,
 // or that have it in their path.
-func (w *Workspace) glob(ctx context.Context, folder, pattern string) ([]string, error) {
+func (fd finder) glob(ctx context.Context, folder, pattern string) ([]string, error) {
 	pattern = strings.TrimPrefix(pattern, "./")
 	if !doublestar.ValidatePattern(pattern) {
 		return nil, fmt.Errorf("%q is not a valid glob. Close its brackets, or give part of a name", pattern)
 	}
-	paths, err := w.config.Index.Paths(ctx)
+	paths, err := fd.index.Paths(ctx)
 	var found []string
 	for _, p := range paths {
 		if within(folder, p) && (doublestar.MatchUnvalidated("**/"+pattern, p) || strings.Contains(strings.ToLower(p), strings.ToLower(pattern))) {

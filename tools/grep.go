@@ -6,12 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"runtime"
+	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/internal/parallel"
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/internal/text/textsize"
@@ -35,23 +34,23 @@ type fileMatches struct {
 	total int
 }
 
-func (w *Workspace) grep(scope Scope, args grepArgs) (Action, error) {
+func (fd finder) grep(scope Scope, args grepArgs) (Action, error) {
 	if args.Pattern == "" || strings.Contains(args.Pattern, "\n") {
 		return Action{}, errors.New("pattern must be one line, and not empty")
 	}
 	return Action{Effect: Looks, Subject: strings.TrimSpace(args.Pattern + " " + args.Path), Run: func(ctx context.Context) (Output, error) {
-		paths, err := w.grepPaths(ctx, args.Path)
+		paths, err := fd.grepPaths(ctx, args.Path)
 		if err != nil {
 			return Output{}, err
 		}
-		for _, reading := range readings(args.Pattern) {
-			found, err := w.scan(ctx, paths, reading.expression)
+		for _, meant := range interpretations(args.Pattern) {
+			found, err := fd.scan(ctx, paths, meant.expression)
 			if err != nil {
 				return Output{}, err
 			}
-			if found != nil {
-				w.nameSymbols(found)
-				return success(reading.note + listMatches(found, scope.Tokens)), nil
+			if len(found) > 0 {
+				fd.nameSymbols(found)
+				return success(meant.note + listMatches(found, scope.Tokens)), nil
 			}
 		}
 		text := fmt.Sprintf("No match in %s. Try a shorter pattern, or search.", amount.Of(len(paths), "file"))
@@ -62,15 +61,15 @@ func (w *Workspace) grep(scope Scope, args grepArgs) (Action, error) {
 	}}, nil
 }
 
-type reading struct {
+type interpretation struct {
 	expression *regexp.Regexp
 	note       string
 }
 
-// readings lists what pattern may have meant, likeliest first. Trying the next
+// interpretations lists what pattern may have meant, likeliest first. Trying the next
 // here is cheaper than having the model ask again.
-func readings(pattern string) []reading {
-	var all []reading
+func interpretations(pattern string) []interpretation {
+	var all []interpretation
 	tried := map[string]bool{}
 	for _, r := range [][2]string{
 		{pattern, ""},
@@ -79,69 +78,58 @@ func readings(pattern string) []reading {
 		{"(?i)" + pattern, "Matched only by ignoring case.\n"},
 	} {
 		if expression, err := regexp.Compile(r[0]); err == nil && !tried[r[0]] {
-			all, tried[r[0]] = append(all, reading{expression, r[1]}), true
+			all, tried[r[0]] = append(all, interpretation{expression, r[1]}), true
 		}
 	}
 	return all
 }
 
 // grepPaths takes in a file that is named outright even if git ignores it.
-func (w *Workspace) grepPaths(ctx context.Context, name string) ([]string, error) {
-	path, err := w.locate(name)
+func (fd finder) grepPaths(ctx context.Context, name string) ([]string, error) {
+	path, err := fd.locate(name)
 	if err != nil {
 		return nil, err
 	}
-	info, err := w.root.Stat(path)
+	info, err := fd.root.Stat(path)
 	switch {
 	case err != nil && isGlob(name):
-		return w.glob(ctx, ".", path)
+		return fd.glob(ctx, ".", path)
 	case err != nil:
-		return nil, w.pathError(path, err)
+		return nil, fd.pathError(path, err)
 	case info.IsDir():
-		return w.glob(ctx, path, "**")
+		return fd.glob(ctx, path, "**")
 	}
-	f, err := w.load(path)
+	f, err := fd.load(path)
 	if err == nil && f.secret() {
-		err = fmt.Errorf("%s may hold secrets, so grep skips it%s", path, w.hint("read", ". If the task needs it, use read, which asks the user"))
+		err = fmt.Errorf("%s may hold secrets, so grep skips it%s", path, fd.hint("read", ". If the task needs it, use read, which asks the user"))
 	}
 	return []string{path}, err
 }
 
-func (w *Workspace) scan(ctx context.Context, paths []string, expression *regexp.Regexp) ([]fileMatches, error) {
+func (fd finder) scan(ctx context.Context, paths []string, expression *regexp.Regexp) ([]fileMatches, error) {
 	all := make([]fileMatches, len(paths))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, path := range paths {
-		group.Go(func() error {
-			if ctx.Err() == nil {
-				all[i] = w.scanFile(path, expression)
-			}
-			return ctx.Err()
-		})
-	}
-	err := group.Wait()
-	var found []fileMatches
-	for _, matches := range all {
-		if matches.total > 0 {
-			found = append(found, matches)
+	parallel.Ranges(len(paths), 1, func(i, _ int) {
+		if ctx.Err() == nil {
+			all[i] = fd.scanFile(paths[i], expression)
 		}
-	}
-	return found, err
+	})
+	return slices.DeleteFunc(all, func(matches fileMatches) bool { return matches.total == 0 }), ctx.Err()
 }
 
 // scanFile finds nothing in a file that is secret, a link, or not readable as text.
-func (w *Workspace) scanFile(path string, expression *regexp.Regexp) fileMatches {
+func (fd finder) scanFile(path string, expression *regexp.Regexp) fileMatches {
 	matches := fileMatches{path: path}
-	if info, err := w.root.Lstat(path); err != nil || !info.Mode().IsRegular() {
+	if info, err := fd.root.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return matches
 	}
-	f, err := w.load(path)
+	f, err := fd.load(path)
 	if prefix, _ := expression.LiteralPrefix(); err != nil || !strings.Contains(f.text, prefix) || f.secret() {
 		return matches
 	}
 	for i, line := range textfile.Lines(f.text) {
 		if at := expression.FindStringIndex(line); at != nil {
-			if matches.total++; matches.total <= maxFileMatches {
+			matches.total++
+			if matches.total <= maxFileMatches {
 				matches.lines = append(matches.lines, i+1)
 				matches.rows = append(matches.rows, numbered(i+1, around(line, at[0])))
 			}
@@ -152,13 +140,13 @@ func (w *Workspace) scanFile(path string, expression *regexp.Regexp) fileMatches
 
 // nameSymbols heads matches with the symbol around them, which tells the model
 // what to read next. Matches in many files are a survey, and not worth the parsing.
-func (w *Workspace) nameSymbols(found []fileMatches) {
+func (fd finder) nameSymbols(found []fileMatches) {
 	const maxFiles = 10
 	if len(found) > maxFiles {
 		return
 	}
 	for _, matches := range found {
-		f, err := w.load(matches.path)
+		f, err := fd.load(matches.path)
 		if err != nil || len(f.text) > 1<<20 {
 			continue
 		}

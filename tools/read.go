@@ -2,23 +2,17 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/chunker"
-	"github.com/lode/lode/internal/text/amount"
+	"github.com/lode/lode/index"
 	"github.com/lode/lode/internal/text/textfile"
-	"github.com/lode/lode/internal/text/textsize"
-	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/retrieve/navigate"
 )
-
-// minReferred is the shortest run of known lines that is worth breaking a listing for.
-const minReferred = 6
-
-// topLines is enough of a long file for its opening comment and imports.
-const topLines = 30
 
 type readArgs struct {
 	Path      string `json:"path"`
@@ -39,27 +33,23 @@ func (args readArgs) subject(path string) string {
 	return path
 }
 
-// lineRange is 1-based and inclusive.
-type lineRange struct{ first, last int }
-
-func (r lineRange) String() string {
-	if r.first == r.last {
-		return fmt.Sprintf("line %d", r.first)
-	}
-	return fmt.Sprintf("lines %d-%d", r.first, r.last)
+// reader is the read tool: it shows a file, a part of one, a folder or an image.
+type reader struct {
+	tree
+	index *index.Index
 }
 
-func (w *Workspace) read(scope Scope, args readArgs) (Action, error) {
-	if w.isPublished(args.Path) {
-		return w.readPublished(scope, args), nil
+func (r reader) read(scope Scope, args readArgs) (Action, error) {
+	if r.isPublished(args.Path) {
+		return r.readPublished(scope, args), nil
 	}
-	if folder, ok := w.folder(args.Path); ok {
-		return w.readFolder(scope, folder, args)
+	if folder, ok := r.folder(args.Path); ok {
+		return r.readFolder(scope, folder, args)
 	}
 	if isImageName(args.Path) {
-		return w.readImage(scope, args.Path)
+		return r.readImage(scope, args.Path)
 	}
-	f, err := w.open(args.Path)
+	f, err := r.open(args.Path)
 	if err != nil {
 		return Action{}, err
 	}
@@ -68,7 +58,7 @@ func (w *Workspace) read(scope Scope, args readArgs) (Action, error) {
 		action.Effect = Reveals
 	}
 	action.Run = func(context.Context) (Output, error) {
-		l := listing{hint: w.hint, file: f, lines: textfile.Lines(f.text), scope: scope}
+		l := listing{hint: r.hint, file: f, lines: textfile.Lines(f.text), scope: scope}
 		output, err := l.show(args)
 		if err == nil {
 			output.Sighted = []Sighting{scope.sight(f)}
@@ -78,151 +68,81 @@ func (w *Workspace) read(scope Scope, args readArgs) (Action, error) {
 	return action, nil
 }
 
-// listing shows parts of a file within a budget.
-type listing struct {
-	hint  func(tool, text string) string
-	file  file
-	lines []string
-	scope Scope
-
-	left  int // tokens
-	next  int // the line after the last one listed
-	rows  []string
-	shown []retrieve.Span
-}
-
-func (l *listing) show(args readArgs) (Output, error) {
-	if len(l.lines) == 0 {
-		return success(l.file.path + " is empty."), nil
-	}
-	ranges, err := l.ranges(args)
-	if err != nil {
-		return Output{}, err
-	}
-	output, complete := l.list(ranges, l.scope.Tokens)
-	if complete || args != (readArgs{Path: args.Path}) {
-		return output, nil
-	}
-	// Whoever asks for all of a long file is better served by its outline than by more of its top.
-	top, _ := l.list([]lineRange{{1, min(topLines, len(l.lines))}}, l.scope.Tokens/4)
-	top.Text, _, _ = strings.Cut(top.Text, "\n[No room for ") // the outline says how to go on
-	if outline := l.outline(l.next, l.scope.Tokens-textsize.EstimateTokens(top.Text)); outline != "" {
-		top.Text += "\n" + outline
-		return top, nil
-	}
-	return output, nil
-}
-
-// list shows ranges in about so many tokens, and reports whether all of them fit.
-func (l *listing) list(ranges []lineRange, tokens int) (output Output, complete bool) {
-	l.left, l.shown, complete = tokens-2*hintTokens, nil, true
-	l.rows = []string{fmt.Sprintf("%s (%s)", l.file.path, amount.Of(len(l.lines), "line"))}
-	for _, r := range ranges {
-		if l.next = l.add(r); l.next <= r.last {
-			l.rows = append(l.rows, fmt.Sprintf("[No room for %s. To go on, read with start_line %d.]", lineRange{l.next, r.last}, l.next))
-			complete = false
-			break
+func (r reader) readPublished(scope Scope, args readArgs) Action {
+	return Action{Effect: Looks, Subject: args.subject(args.Path), Run: func(ctx context.Context) (Output, error) {
+		name, text, err := r.team.Read(ctx, args.Path)
+		if err != nil {
+			return Output{}, err
 		}
-	}
-	return Output{Status: OK, Text: strings.Join(l.rows, "\n"), Shown: l.shown}, complete
+		noHint := func(_, _ string) string { return "" } // grep does not reach it
+		l := listing{hint: noHint, file: file{path: name.Place(name.Path), text: text}, lines: textfile.Lines(text), scope: scope}
+		return l.show(args)
+	}}
 }
 
-func (l *listing) ranges(args readArgs) ([]lineRange, error) {
+// readFolder gives a folder's map, or its entries if the index has nothing there.
+func (r reader) readFolder(scope Scope, folder string, args readArgs) (Action, error) {
 	if args.Symbol != "" {
-		return l.symbolRanges(args)
+		return Action{}, fmt.Errorf("%s is a folder%s", folder, r.hint("search", ". Use search with symbol to find a definition"))
 	}
-	r := lineRange{max(args.StartLine, 1), min(args.EndLine, len(l.lines))}
-	if r.last <= 0 {
-		r.last = len(l.lines)
+	return Action{Effect: Looks, Subject: folder, Run: func(ctx context.Context) (Output, error) {
+		tokens := min(scope.Tokens, maxSearchTokens)
+		outline, err := navigate.OutlineOf(ctx, r.index, folder, tokens-hintTokens)
+		switch {
+		case err != nil && !errors.Is(err, navigate.ErrBadPlace):
+			return Output{}, err
+		case outline.Text == "":
+			return r.listFolder(folder, tokens)
+		}
+		return success(outline.Text + "[Main symbols only. For more, read a file or a subfolder" + r.hint("find", "; find lists every file") + ".]"), nil
+	}}, nil
+}
+
+// MaxImage is in bytes. In base64 it is the 5 MB that the strictest provider takes.
+const MaxImage = 3_750_000
+
+// ImageType is the media type of an image that providers take, or else "". They
+// refuse one whose type is not the one declared, so no name can settle it.
+func ImageType(data []byte) string {
+	if kind := http.DetectContentType(data); slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
+		return kind
 	}
+	return ""
+}
+
+func isImageName(name string) bool {
+	return slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(path.Ext(name)))
+}
+
+func (r reader) readImage(scope Scope, name string) (Action, error) {
+	name, err := r.locate(name)
+	if err != nil {
+		return Action{}, err
+	}
+	info, err := r.root.Stat(name)
 	switch {
-	case args.StartLine < 0:
-		return nil, fmt.Errorf("start_line counts from 1, and %s has %s", l.file.path, amount.Of(len(l.lines), "line"))
-	case r.first > len(l.lines):
-		return nil, fmt.Errorf("%s has only %s", l.file.path, amount.Of(len(l.lines), "line"))
-	case r.first > r.last:
-		return nil, fmt.Errorf("end_line %d is before start_line %d. Both are line numbers", r.last, r.first)
+	case err != nil:
+		return Action{}, r.pathError(name, err)
+	case !info.Mode().IsRegular():
+		return Action{}, fmt.Errorf("%s is not a regular file", name)
+	case !scope.Vision:
+		return Action{}, fmt.Errorf("%s is an image, and this model cannot see images. Go on without it, or ask the user what it shows", name)
+	case info.Size() > MaxImage:
+		return Action{}, fmt.Errorf("%s is larger than %g MB, the limit for an image. Read a smaller copy", name, MaxImage/1e6)
 	}
-	return []lineRange{r}, nil
-}
-
-// symbolRanges honours start_line within a symbol, which is how a long one is continued.
-func (l *listing) symbolRanges(args readArgs) ([]lineRange, error) {
-	parsed := chunker.Parse(l.file.path, []byte(l.file.text))
-	var ranges []lineRange
-	for _, symbol := range parsed.Find(args.Symbol) {
-		r := lineRange{symbol.StartLine, min(symbol.EndLine, len(l.lines))}
-		if r.first <= args.StartLine && args.StartLine <= r.last {
-			return []lineRange{{args.StartLine, r.last}}, nil
-		}
-		if len(ranges) == 0 || r.first > ranges[len(ranges)-1].last {
-			ranges = append(ranges, r)
-		}
+	data, err := r.root.ReadFile(name)
+	if err != nil {
+		return Action{}, r.pathError(name, err)
 	}
-	if ranges == nil {
-		return nil, fmt.Errorf("%s does not define %q. Use search to find it.\n%s", l.file.path, args.Symbol, l.outline(1, l.scope.Tokens/2))
+	mediaType := ImageType(data)
+	if mediaType == "" {
+		return Action{}, fmt.Errorf("%s is not a PNG, JPEG, GIF or WebP image, whatever its name says", name)
 	}
-	return ranges, nil
-}
-
-// outline gives what is defined from a line on, and is empty if nothing is.
-func (l *listing) outline(from, tokens int) string {
-	parsed := chunker.Parse(l.file.path, []byte(l.file.text))
-	parsed.Symbols = slices.DeleteFunc(parsed.Symbols, func(s chunker.Symbol) bool { return s.EndLine < from })
-	text := navigate.FileOutline(l.file.path, parsed, l.file.text, min(tokens, maxSearchTokens)-hintTokens).Text
-	if text == "" {
-		return ""
+	action := Action{Effect: Looks, Subject: name, Run: func(context.Context) (Output, error) {
+		return Output{Status: OK, Text: "The image " + name + " is attached.", Images: []Image{{mediaType, data}}}, nil
+	}}
+	if (file{path: name}).secret() {
+		action.Effect = Reveals
 	}
-	return "Outline. Read a part by symbol or by its lines" + l.hint("grep", "; grep finds what is not listed") + ":\n" + strings.TrimSuffix(text, "\n")
-}
-
-// add lists r until the budget ends, and returns the first line that it left out.
-func (l *listing) add(r lineRange) int {
-	n := r.first
-	for n <= r.last {
-		known := l.known(n, r.last)
-		if known >= minReferred || known > r.last-r.first {
-			row := fmt.Sprintf("[%s: shown earlier, unchanged]", lineRange{n, n + known - 1})
-			l.rows = append(l.rows, row)
-			l.left -= textsize.EstimateTokens(row)
-			n += known
-			continue
-		}
-		if !l.addLine(n) {
-			break
-		}
-		n++
-	}
-	return n
-}
-
-// known counts the lines from first on that the model has.
-func (l *listing) known(first, last int) int {
-	n := first
-	for n <= last && l.scope.Seen(l.file.path, n, l.lines[n-1]) {
-		n++
-	}
-	return n - first
-}
-
-func (l *listing) addLine(n int) bool {
-	line := l.lines[n-1]
-	clipped := textsize.Clip(line, l.scope.Tokens) // as bytes, so about a quarter of the budget
-	row := numbered(n, clipped)
-	if clipped != line {
-		row += fmt.Sprintf(" [cut from %d bytes%s]", len(line), l.hint("grep", "; grep shows the part that matches"))
-	}
-	if l.left -= textsize.EstimateTokens(row + "\n"); l.left < 0 && len(l.rows) > 1 {
-		return false
-	}
-	l.rows = append(l.rows, row)
-	switch last := len(l.shown) - 1; {
-	case clipped != line:
-	case last >= 0 && l.shown[last].EndLine == n-1:
-		l.shown[last].EndLine = n
-		l.shown[last].Text += line + "\n"
-	default:
-		l.shown = append(l.shown, retrieve.Span{Path: l.file.path, StartLine: n, EndLine: n, Text: line + "\n"})
-	}
-	return true
+	return action, nil
 }

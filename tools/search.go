@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/lode/lode/index"
 	"github.com/lode/lode/retrieve"
 )
 
@@ -19,8 +20,15 @@ const maxSearchTokens = 2000
 // maxLikeResults is low because likeness falls off fast.
 const maxLikeResults = 8
 
-func (w *Workspace) nothingFound() string {
-	return "Nothing found. Try other words" + w.hint("grep", ", grep for exact text") + w.hint("find", ", or find for file names") + "."
+// retriever ranks the project's code and packs it into a budget, for the search tool and for the agent's own retrieval.
+type retriever struct {
+	tree
+	index    *index.Index
+	searcher Searcher
+}
+
+func (rt retriever) nothingFound() string {
+	return "Nothing found. Try other words" + rt.hint("grep", ", grep for exact text") + rt.hint("find", ", or find for file names") + "."
 }
 
 type searchArgs struct {
@@ -29,46 +37,61 @@ type searchArgs struct {
 	Like   string `json:"like,omitempty"`
 }
 
-func (w *Workspace) searchTool() Tool {
-	if w.config.Team != nil {
-		return w.teamSearchTool()
-	}
-	return define("search", true, func(scope Scope, args searchArgs) (Action, error) {
-		return w.search(scope, args, w.config.Searcher)
-	})
+type teamSearchArgs struct {
+	Query  string `json:"query,omitempty"`
+	Symbol string `json:"symbol,omitempty"`
+	Like   string `json:"like,omitempty"`
+	Repo   string `json:"repo,omitempty"`
 }
 
-func (w *Workspace) search(scope Scope, args searchArgs, searcher Searcher) (Action, error) {
+// tool is the search tool. It takes a repository, and says so, only if there is a team.
+func (rt retriever) tool() Tool {
+	if rt.team == nil {
+		return looking("search", func(scope Scope, args searchArgs) (Action, error) { return rt.search(scope, args, rt.searcher) })
+	}
+	tool := looking("search", func(scope Scope, args teamSearchArgs) (Action, error) {
+		repo := strings.TrimSpace(args.Repo)
+		if repo != "" && repo != "." && args.Query == "" { // only the project's symbols are at hand, and a query finds a name too
+			args.Query, args.Symbol = args.Symbol, ""
+		}
+		return rt.search(scope, searchArgs{args.Query, args.Symbol, args.Like}, narrowed{rt.team, repo})
+	})
+	tool.Description += " " + describe("team")
+	return tool
+}
+
+func (rt retriever) search(scope Scope, args searchArgs, searcher Searcher) (Action, error) {
 	scope.Tokens = min(scope.Tokens, maxSearchTokens)
 	query, symbol, like := strings.TrimSpace(args.Query), strings.TrimSpace(args.Symbol), strings.TrimSpace(args.Like)
 	switch query + symbol + like {
 	case "":
 		return Action{}, errors.New("query is empty. Say what the code does, or give symbol or like")
 	case query:
-		return w.searchFor(scope, query, searcher, wordsRequest(query, retrieve.PackDepth)), nil
+		return rt.searchFor(scope, query, searcher, wordsRequest(query, retrieve.PackDepth)), nil
 	case symbol:
-		return w.searchSymbol(scope, symbol), nil
+		return rt.searchSymbol(scope, symbol), nil
 	case like:
-		return w.searchLike(scope, like, searcher)
+		return rt.searchLike(scope, like, searcher)
 	}
 	return Action{}, errors.New("give only one of query, symbol and like. For several, make several calls")
 }
 
-func (w *Workspace) searchFor(scope Scope, subject string, searcher Searcher, req retrieve.Request) Action {
+func (rt retriever) searchFor(scope Scope, subject string, searcher Searcher, req retrieve.Request) Action {
 	return Action{Effect: Looks, Subject: subject, Run: func(ctx context.Context) (Output, error) {
 		results, err := searcher.Search(ctx, req)
 		if err != nil {
 			return Output{}, err
 		}
-		output := w.pack(scope, results)
-		if output.Text = cmp.Or(output.Text, w.nothingFound()); w.config.Team != nil && w.config.Team.IsDown() {
+		output := rt.pack(scope, results)
+		output.Text = cmp.Or(output.Text, rt.nothingFound())
+		if rt.team != nil && rt.team.IsDown() {
 			output.Text += "\n" + TeamIsDown
 		}
 		return output, nil
 	}}
 }
 
-func (w *Workspace) searchLike(scope Scope, place string, searcher Searcher) (Action, error) {
+func (rt retriever) searchLike(scope Scope, place string, searcher Searcher) (Action, error) {
 	colon := strings.LastIndexByte(place, ':')
 	first, _, _ := strings.Cut(place[colon+1:], "-") // results name their places as ranges
 	line, err := strconv.Atoi(first)
@@ -76,27 +99,17 @@ func (w *Workspace) searchLike(scope Scope, place string, searcher Searcher) (Ac
 		return Action{}, errors.New("like must be path:line, such as src/app.py:42. For words, give query")
 	}
 	f := file{path: place[:colon]}
-	if !w.isPublished(f.path) {
-		if f, err = w.open(f.path); err != nil {
+	if !rt.isPublished(f.path) {
+		if f, err = rt.open(f.path); err != nil {
 			return Action{}, err
 		}
 	}
 	req := retrieve.Request{Like: &retrieve.Location{Path: f.path, Line: line}, Limit: maxLikeResults}
-	return w.searchFor(scope, fmt.Sprintf("like %s:%d", f.path, line), searcher, req), nil
+	return rt.searchFor(scope, fmt.Sprintf("like %s:%d", f.path, line), searcher, req), nil
 }
 
-// Retrieve packs the project's code that best matches query, for the model to see. The
-// text is empty if nothing matches.
-func (w *Workspace) Retrieve(ctx context.Context, scope Scope, query string) (Output, error) {
-	results, err := w.rank(ctx, query, retrieve.PackDepth)
-	if err != nil {
-		return Output{}, err
-	}
-	return w.pack(scope, results), nil
-}
-
-func (w *Workspace) rank(ctx context.Context, query string, limit int) ([]retrieve.Result, error) {
-	return w.config.Searcher.Search(ctx, wordsRequest(query, limit))
+func (rt retriever) rank(ctx context.Context, query string, limit int) ([]retrieve.Result, error) {
+	return rt.searcher.Search(ctx, wordsRequest(query, limit))
 }
 
 func wordsRequest(query string, limit int) retrieve.Request {
@@ -106,7 +119,7 @@ func wordsRequest(query string, limit int) retrieve.Request {
 	return retrieve.Request{Query: query, Limit: limit, Deep: true}
 }
 
-func (w *Workspace) pack(scope Scope, results []retrieve.Result) Output {
+func (rt retriever) pack(scope Scope, results []retrieve.Result) Output {
 	pack := retrieve.NewPack(results, retrieve.PackOptions{Tokens: scope.Tokens, Seen: scope.Seen})
 	output := Output{Status: OK, Text: strings.TrimRight(pack.Text, "\n"), Shown: pack.Spans}
 	for i, span := range pack.Spans {
@@ -117,9 +130,40 @@ func (w *Workspace) pack(scope Scope, results []retrieve.Result) Output {
 		if slices.ContainsFunc(output.Sighted, func(s Sighting) bool { return s.Path == span.Path }) {
 			continue
 		}
-		if f, err := w.load(span.Path); err == nil {
+		if f, err := rt.load(span.Path); err == nil {
 			output.Sighted = append(output.Sighted, scope.sight(f))
 		}
 	}
 	return output
+}
+
+// Team is the project together with the other repositories that search and read can look at.
+type Team interface {
+	Searcher
+	// Names reports whether text has the form of another repository's file.
+	Names(text string) bool
+	// Read returns such a file as it is published now.
+	Read(ctx context.Context, place string) (name retrieve.FileRef, text string, err error)
+	// IsDown reports that searches are finding the project's code only.
+	IsDown() bool
+}
+
+// TeamIsDown follows the results of a search while [Team.IsDown].
+const TeamIsDown = "[The team's other repositories cannot be reached now, and were not searched.]"
+
+// narrowed searches the repositories that match a glob, or without one all.
+type narrowed struct {
+	team Team
+	glob string
+}
+
+func (n narrowed) Search(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
+	if n.glob != "" {
+		req.Repos = []string{n.glob}
+	}
+	results, err := n.team.Search(ctx, req)
+	if err != nil && n.glob != "." && !errors.Is(err, retrieve.ErrBadRequest) {
+		err = fmt.Errorf(`%w. With repo "." only this project is searched`, err)
+	}
+	return results, err
 }

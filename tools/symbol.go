@@ -22,52 +22,53 @@ const (
 )
 
 // searchSymbol gives a name's definitions, in up to half the budget, and then its uses.
-func (w *Workspace) searchSymbol(scope Scope, name string) Action {
+func (rt retriever) searchSymbol(scope Scope, name string) Action {
 	return Action{Effect: Looks, Subject: "symbol " + name, Run: func(ctx context.Context) (Output, error) {
-		definitions, err := navigate.Definitions(ctx, w.config.Index, name)
+		definitions, err := navigate.Definitions(ctx, rt.index, name)
 		if err != nil {
 			return Output{}, err
 		}
-		uses, err := navigate.References(ctx, w.config.Index, name, maxUses)
+		uses, err := navigate.References(ctx, rt.index, name, maxUses)
 		if err != nil {
 			return Output{}, err
 		}
-		if len(definitions)+len(uses) == 0 && w.config.Team != nil {
+		if len(definitions)+len(uses) == 0 && rt.team != nil {
 			return success("No code of this project defines or uses that name. Give it as query to search the other repositories too."), nil
 		} else if len(definitions)+len(uses) == 0 {
 			return success("No code defines or uses that name. Give it as query to find near misses."), nil
 		}
 		share := scope
-		if share.Tokens /= 2; !w.offers("read") { // the code can be had in no other way
-			share.Tokens = scope.Tokens - textsize.EstimateTokens(w.listUses(uses, scope.Tokens/4))
+		share.Tokens /= 2
+		if !rt.offers("read") { // the code can be had in no other way
+			share.Tokens = scope.Tokens - textsize.EstimateTokens(rt.listUses(uses, scope.Tokens/4))
 		}
-		output := w.showDefinitions(share, definitions)
-		output.Text += "\n" + w.listUses(uses, scope.Tokens-textsize.EstimateTokens(output.Text))
+		output := rt.showDefinitions(share, definitions)
+		output.Text += "\n" + rt.listUses(uses, scope.Tokens-textsize.EstimateTokens(output.Text))
 		return output, nil
 	}}
 }
 
 // showDefinitions gives their code if all of it fits, and otherwise their
 // signatures, or for a model that cannot read, the start of each.
-func (w *Workspace) showDefinitions(scope Scope, definitions []navigate.Definition) Output {
+func (rt retriever) showDefinitions(scope Scope, definitions []navigate.Definition) Output {
 	if len(definitions) == 0 {
 		return success("No definition found in the project.")
 	}
-	if bodies := w.bodies(definitions, scope.Tokens*3/4); bodies != nil { // a pack needs room for headings
-		return w.pack(scope, bodies)
+	if bodies := rt.bodies(definitions, scope.Tokens*3/4); bodies != nil { // a pack needs room for headings
+		return rt.pack(scope, bodies)
 	}
-	if bodies := w.bodies(definitions, math.MaxInt); bodies != nil && !w.offers("read") {
-		return success(starts(bodies, scope.Tokens))
+	if bodies := rt.bodies(definitions, math.MaxInt); bodies != nil && !rt.offers("read") {
+		return success(bodyStarts(bodies, scope.Tokens))
 	}
-	rows := []string{"Definitions" + w.hint("read", "; read one by its path and symbol") + ":"}
+	rows := []string{"Definitions" + rt.hint("read", "; read one by its path and symbol") + ":"}
 	for _, d := range definitions {
 		rows = append(rows, fmt.Sprintf("%s:%d-%d %s\t%s", d.Path, d.StartLine, d.EndLine, d.Symbol, d.Signature))
 	}
 	return success(list(rows, scope.Tokens, "Qualify the name, as in Type.method."))
 }
 
-// starts shares tokens among bodies. What one leaves goes to the next.
-func starts(bodies []retrieve.Result, tokens int) string {
+// bodyStarts shares tokens among bodies. What one leaves goes to the next.
+func bodyStarts(bodies []retrieve.Result, tokens int) string {
 	parts := make([]string, len(bodies))
 	for i, b := range bodies {
 		heading := fmt.Sprintf("## %s:%d-%d %s\n", b.Path, b.StartLine, b.EndLine, b.Symbol)
@@ -82,13 +83,13 @@ func starts(bodies []retrieve.Result, tokens int) string {
 }
 
 // bodies is nil if the definitions are too many or too long to show.
-func (w *Workspace) bodies(definitions []navigate.Definition, tokens int) []retrieve.Result {
+func (rt retriever) bodies(definitions []navigate.Definition, tokens int) []retrieve.Result {
 	if len(definitions) > maxBodies {
 		return nil
 	}
 	var bodies []retrieve.Result
 	for _, d := range definitions {
-		f, err := w.load(d.Path)
+		f, err := rt.load(d.Path)
 		lines := textfile.Lines(f.text)
 		if err != nil || f.secret() || d.EndLine > len(lines) { // it has changed since it was indexed
 			return nil
@@ -104,7 +105,7 @@ func (w *Workspace) bodies(definitions []navigate.Definition, tokens int) []retr
 }
 
 // listUses heads each run of uses with the file and symbol that it is in.
-func (w *Workspace) listUses(uses []navigate.Reference, tokens int) string {
+func (rt retriever) listUses(uses []navigate.Reference, tokens int) string {
 	if len(uses) == 0 {
 		return "No uses."
 	}
@@ -114,9 +115,10 @@ func (w *Workspace) listUses(uses []navigate.Reference, tokens int) string {
 	}
 	rows := make([]string, len(uses))
 	for i, use := range uses {
-		if rows[i] = numbered(use.Line, use.Text); i == 0 || use.Path != uses[i-1].Path || use.Symbol != uses[i-1].Symbol {
+		rows[i] = numbered(use.Line, use.Text)
+		if i == 0 || use.Path != uses[i-1].Path || use.Symbol != uses[i-1].Symbol {
 			rows[i] = strings.TrimSpace(use.Path+" "+use.Symbol) + "\n" + rows[i]
 		}
 	}
-	return heading + list(rows, tokens-textsize.EstimateTokens(heading), w.hint("grep", "Use grep with a path."))
+	return heading + list(rows, tokens-textsize.EstimateTokens(heading), rt.hint("grep", "Use grep with a path."))
 }

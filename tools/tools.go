@@ -9,15 +9,10 @@ package tools
 
 import (
 	"context"
-	"embed"
 	"encoding/json"
-	"strings"
 
 	"github.com/lode/lode/retrieve"
 )
-
-//go:embed descriptions
-var descriptions embed.FS
 
 // Tool is one function that a model may call.
 type Tool struct {
@@ -64,7 +59,7 @@ const (
 	Changes  Effect = "change"
 	Executes Effect = "command"
 	Reaches  Effect = "reach"    // it sends its arguments elsewhere, and changes nothing here
-	Invokes  Effect = "external" // it has another program do what that will
+	Invokes  Effect = "external" // it calls another program, which may do anything
 )
 
 // Alters reports whether the project's files may be different afterwards.
@@ -128,59 +123,3 @@ type Image struct {
 }
 
 func success(text string) Output { return Output{Status: OK, Text: text} }
-
-// Tools returns the seven tools, bound to w.
-func (w *Workspace) Tools() []Tool {
-	looking := []Tool{w.searchTool(), define("read", true, w.read), define("grep", true, w.grep), define("find", true, w.find)}
-	for i := range looking {
-		looking[i].Concurrent = true
-	}
-	return append(looking, define("edit", false, w.edit), define("write", false, w.write), w.bashTool())
-}
-
-// Names lists the tools.
-func Names() []string {
-	var names []string
-	for _, tool := range new(Workspace).Tools() {
-		names = append(names, tool.Name)
-	}
-	return names
-}
-
-// AllNames adds to Names those of the tools and families that other packages bring.
-func AllNames() []string { return append(Names(), "task", "skill", "web_search", "web_fetch", "mcp") }
-
-func describe(name string) string {
-	description, err := descriptions.ReadFile("descriptions/" + name + ".txt")
-	if err != nil {
-		panic(err)
-	}
-	return strings.TrimSpace(string(description))
-}
-
-func define[A any](name string, readOnly bool, prepare func(Scope, A) (Action, error)) Tool {
-	return Define(name, describe(name), readOnly, prepare)
-}
-
-// Define makes a tool whose parameters are the fields of the struct A.
-func Define[A any](name, description string, readOnly bool, prepare func(Scope, A) (Action, error)) Tool {
-	return Tool{
-		Name:        name,
-		Description: description,
-		Parameters:  parametersOf[A]().schema(),
-		ReadOnly:    readOnly,
-		Prepare: func(scope Scope, arguments string) (Action, error) {
-			args, err := Decode[A](name, arguments)
-			if err != nil {
-				return Action{}, err
-			}
-			return prepare(scope, args)
-		},
-	}
-}
-
-// Decode reads a call's arguments as the tool that [Define] makes of A does.
-func Decode[A any](tool, arguments string) (args A, err error) {
-	err = parametersOf[A]().decode(tool, arguments, &args)
-	return args, err
-}

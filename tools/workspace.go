@@ -2,9 +2,13 @@ package tools
 
 import (
 	"context"
+	"embed"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lode/lode/index"
@@ -33,8 +37,69 @@ type Config struct {
 // concurrent use.
 type Workspace struct {
 	config Config
-	dir    string // the root, with symbolic links resolved
-	root   *os.Root
+	tree   tree
+}
+
+// Tools returns the tools, bound to w. This is their one list: to add a tool, write a struct of its arguments, a
+// function that prepares it, descriptions/NAME.txt, and a row here.
+func (w *Workspace) Tools() []Tool {
+	return []Tool{
+		w.retriever().tool(),
+		looking("read", reader{w.tree, w.config.Index}.read),
+		looking("grep", finder{w.tree, w.config.Index}.grep),
+		looking("find", finder{w.tree, w.config.Index}.find),
+		acting("edit", editor{w.tree}.edit),
+		acting("write", editor{w.tree}.write),
+		commands{w.tree.toolset, w.config.Runner, w.Root(), w.RealRoot(), w.config.CommandTimeout}.tool(),
+	}
+}
+
+// looking makes a tool that only reads, and whose calls may run side by side.
+func looking[A any](name string, prepare func(Scope, A) (Action, error)) Tool {
+	tool := Define(name, describe(name), true, prepare)
+	tool.Concurrent = true
+	return tool
+}
+
+// acting makes a tool that may change the project.
+func acting[A any](name string, prepare func(Scope, A) (Action, error)) Tool {
+	return Define(name, describe(name), false, prepare)
+}
+
+//go:embed descriptions
+var descriptions embed.FS
+
+func describe(name string) string {
+	description, err := descriptions.ReadFile("descriptions/" + name + ".txt")
+	if err != nil {
+		panic(err) // the files are part of the program
+	}
+	return strings.TrimSpace(string(description))
+}
+
+// Names lists the tools of a Workspace.
+func Names() []string {
+	var names []string
+	for _, tool := range new(Workspace).Tools() {
+		names = append(names, tool.Name)
+	}
+	return names
+}
+
+// AllNames adds to Names those of the tools and families that other packages bring.
+func AllNames() []string { return append(Names(), "task", "skill", "web_search", "web_fetch", "mcp") }
+
+// toolset knows which tools the model lacks, so that no result sends it to one of those.
+type toolset struct{ absent []string }
+
+func (s toolset) offers(tool string) bool { return !slices.Contains(s.absent, tool) }
+
+// hint is text, which sends the model to tool, or nothing if it lacks that.
+func (s toolset) hint(tool, text string) string {
+	if !s.offers(tool) {
+		return ""
+	}
+	return text
 }
 
 // Open returns a workspace, which the caller must close.
@@ -51,34 +116,82 @@ func Open(config Config) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Workspace{config: config, dir: dir, root: root}, nil
+	return &Workspace{config, tree{toolset{config.Absent}, dir, root, config.Team}}, nil
 }
 
 // Another is a workspace on the same project, for another goroutine. The two
 // share the Runner, so only one of them may run a command at a time.
 func (w *Workspace) Another() (*Workspace, error) {
-	root, err := w.root.OpenRoot(".")
+	root, err := w.tree.root.OpenRoot(".")
 	if err != nil {
 		return nil, err
 	}
-	return &Workspace{config: w.config, dir: w.dir, root: root}, nil
+	other := *w
+	other.tree.root = root
+	return &other, nil
 }
 
 // Root is the project's folder.
 func (w *Workspace) Root() string { return w.config.Root }
 
 // RealRoot is Root with symbolic links resolved.
-func (w *Workspace) RealRoot() string { return w.dir }
+func (w *Workspace) RealRoot() string { return w.tree.dir }
 
 // Close releases the project's folder.
-func (w *Workspace) Close() error { return w.root.Close() }
+func (w *Workspace) Close() error { return w.tree.root.Close() }
 
-func (w *Workspace) offers(tool string) bool { return !slices.Contains(w.config.Absent, tool) }
+func (w *Workspace) retriever() retriever {
+	return retriever{w.tree, w.config.Index, w.config.Searcher}
+}
 
-// hint is text, which sends the model to tool, or nothing if it lacks that.
-func (w *Workspace) hint(tool, text string) string {
-	if !w.offers(tool) {
-		return ""
+// Retrieve packs the project's code that best matches query, for the model to see. The
+// text is empty if nothing matches.
+func (w *Workspace) Retrieve(ctx context.Context, scope Scope, query string) (Output, error) {
+	results, err := w.retriever().rank(ctx, query, retrieve.PackDepth)
+	if err != nil {
+		return Output{}, err
 	}
-	return text
+	return w.retriever().pack(scope, results), nil
+}
+
+// RetrieveFailure packs the code for a failed build or test: the lines that
+// its output names, then the best matches for its words.
+func (w *Workspace) RetrieveFailure(ctx context.Context, scope Scope, output string) (Output, error) {
+	return w.retriever().forFailure(ctx, scope, output)
+}
+
+// Shell runs a command line in the project's root.
+func (w *Workspace) Shell(ctx context.Context, line string, timeout time.Duration) (shell.Result, error) {
+	return w.RunIn(ctx, w.config.Root, line, timeout)
+}
+
+// RunIn is Shell in another folder, such as a copy of the project. In a
+// sandbox, that folder is writable instead of the project.
+func (w *Workspace) RunIn(ctx context.Context, dir, line string, timeout time.Duration) (shell.Result, error) {
+	return w.config.Runner.Run(ctx, shell.Command{Line: line, Dir: dir, Timeout: timeout})
+}
+
+// Errors of [Workspace.View], beside [io/fs.ErrNotExist].
+var (
+	ErrBinary = errors.New("a binary file, not text")
+	ErrSecret = errors.New("may hold secrets")
+)
+
+// View is a text file for a person to look at.
+type View struct {
+	Path     string // from the root, with links resolved
+	Text     string // UTF-8, with LF line ends
+	Encoding string // as it is stored
+}
+
+// View opens what the read tool would open without asking. With an error the View may still have its Path.
+func (w *Workspace) View(name string) (View, error) {
+	f, err := w.tree.open(name)
+	if f.path != "" && f.secret() {
+		err = fmt.Errorf("%s %w, and is not shown", f.path, ErrSecret)
+	}
+	if err != nil {
+		return View{Path: f.path}, err
+	}
+	return View{Path: f.path, Text: f.text, Encoding: f.encoding.String()}, nil
 }

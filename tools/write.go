@@ -15,19 +15,19 @@ type writeArgs struct {
 	Content string `json:"content"`
 }
 
-func (w *Workspace) write(scope Scope, args writeArgs) (Action, error) {
+func (e editor) write(scope Scope, args writeArgs) (Action, error) {
 	if strings.HasSuffix(args.Path, "/") {
 		return Action{}, fmt.Errorf("%s names a folder. Write a file in it, and the folder is made", args.Path)
 	}
-	f, err := w.openToChange(args.Path)
+	f, err := e.openToChange(args.Path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Action{}, err
 	}
 	lines := amount.Of(len(textfile.Lines(args.Content)), "line")
 	if f.info == nil {
-		return w.change(scope, f, []byte(args.Content), fmt.Sprintf("Created %s (%s).", f.path, lines))
+		return e.change(scope, f, []byte(args.Content), fmt.Sprintf("Created %s (%s).", f.path, lines))
 	}
-	if err := scope.mayReplace(f, w.hint("edit", ", or use edit")); err != nil {
+	if err := scope.mayReplace(f, e.hint("edit", ", or use edit")); err != nil {
 		return Action{}, err
 	}
 	doc, err := newDocument(f)
@@ -38,5 +38,5 @@ func (w *Workspace) write(scope Scope, args writeArgs) (Action, error) {
 	if err != nil {
 		return Action{}, err
 	}
-	return w.change(scope, f, raw, fmt.Sprintf("Replaced %s (%s).", f.path, lines))
+	return e.change(scope, f, raw, fmt.Sprintf("Replaced %s (%s).", f.path, lines))
 }
