@@ -8,9 +8,9 @@ import (
 
 // Choice is a piece in its final place.
 type Choice struct {
-	File  *Candidate
-	Piece *Piece
-	worth float64
+	File    *Candidate
+	Piece   *Piece
+	logOdds float64
 }
 
 const (
@@ -30,20 +30,20 @@ func Arrange(q *Query, candidates []*Candidate) []Choice {
 	slices.SortStableFunc(files, func(a, b *Candidate) int { return cmp.Compare(b.Score, a.Score) })
 	total := logSumExp(len(files), func(i int) float64 { return files[i].Score })
 
-	byFile, floor := make([][]Choice, len(files)), math.Inf(-1)
+	byFile, bestBelow := make([][]Choice, len(files)), math.Inf(-1)
 	for i, c := range slices.Backward(files) {
 		if byFile[i] = bestPieces(q, c, c.Score-total); len(byFile[i]) > 0 {
-			floor = max(floor, byFile[i][0].worth)
-			byFile[i][0].worth = floor
+			bestBelow = max(bestBelow, byFile[i][0].logOdds)
+			byFile[i][0].logOdds = bestBelow
 		}
 	}
 	choices := slices.Concat(byFile...)
-	slices.SortStableFunc(choices, func(a, b Choice) int { return cmp.Compare(b.worth, a.worth) })
+	slices.SortStableFunc(choices, func(a, b Choice) int { return cmp.Compare(b.logOdds, a.logOdds) })
 	return choices
 }
 
-// bestPieces orders a file's pieces, and shares the file's worth among them.
-func bestPieces(q *Query, c *Candidate, fileWorth float64) []Choice {
+// bestPieces orders a file's pieces, and shares the file's odds among them.
+func bestPieces(q *Query, c *Candidate, fileLogOdds float64) []Choice {
 	forReading := q.Long || q.Deep
 	total := logSumExp(len(c.Pieces), func(i int) float64 { return c.Pieces[i].Score })
 	var choices []Choice
@@ -52,15 +52,15 @@ func bestPieces(q *Query, c *Candidate, fileWorth float64) []Choice {
 		if math.IsInf(p.Score, -1) {
 			continue
 		}
-		worth := fileWorth + p.Score - total
+		logOdds := fileLogOdds + p.Score - total
 		if q.Like != nil {
-			worth = fileWorth + p.Score - c.Score
+			logOdds = fileLogOdds + p.Score - c.Score
 		} else if forReading {
-			worth -= sizePenalty * math.Log(float64(max(p.End-p.Start, usualBytes/2))/usualBytes)
+			logOdds -= sizePenalty * math.Log(float64(max(p.End-p.Start, usualBytes/2))/usualBytes)
 		}
-		choices = append(choices, Choice{c, p, worth})
+		choices = append(choices, Choice{c, p, logOdds})
 	}
-	slices.SortStableFunc(choices, func(a, b Choice) int { return cmp.Compare(b.worth, a.worth) })
+	slices.SortStableFunc(choices, func(a, b Choice) int { return cmp.Compare(b.logOdds, a.logOdds) })
 	if q.OnePerFile {
 		choices = choices[:min(len(choices), 1)]
 	}
@@ -68,17 +68,17 @@ func bestPieces(q *Query, c *Candidate, fileWorth float64) []Choice {
 	if len(choices) == 0 || forReading || q.Like != nil {
 		return choices
 	}
-	return favourFirst(q, choices, fileWorth)
+	return favourFirst(q, choices, fileLogOdds)
 }
 
-// favourFirst gives a file's best piece all of the file's worth. The others are
+// favourFirst gives a file's best piece all of the file's odds. The others are
 // measured against that piece, so that a file with many good ones is not held back.
-func favourFirst(q *Query, choices []Choice, fileWorth float64) []Choice {
+func favourFirst(q *Query, choices []Choice, fileLogOdds float64) []Choice {
 	best := choices[0]
-	kept := []Choice{{best.File, best.Piece, fileWorth}}
+	kept := []Choice{{best.File, best.Piece, fileLogOdds}}
 	for _, c := range choices[1:] {
 		if c.Piece.BM25 > 0 || q.Mode == Dense { // a piece with none of the query's words is no second answer
-			c.worth = fileWorth - (best.Piece.Score - c.Piece.Score) - repeatPenalty
+			c.logOdds = fileLogOdds - (best.Piece.Score - c.Piece.Score) - repeatPenalty
 			kept = append(kept, c)
 		}
 	}

@@ -2,9 +2,14 @@ package retrieve
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/embed"
 )
 
 const (
@@ -58,7 +63,7 @@ func fuse(q *Query, arms []Arm) []*Candidate {
 // scoreByFusion scores files by their fused rank, and a file's pieces by their
 // BM25 and similarity against the best of all.
 func scoreByFusion(q *Query, candidates []*Candidate) {
-	const sharpness = 8
+	const scale = 8
 	bestBM25, bestSimilarity := 1e-9, 1e-9
 	for _, c := range candidates {
 		for i, p := range c.Pieces {
@@ -70,13 +75,95 @@ func scoreByFusion(q *Query, candidates []*Candidate) {
 		}
 	}
 	for _, c := range candidates {
-		c.Score = sharpness * math.Log(c.Fused)
+		c.Score = scale * math.Log(c.Fused)
 		for i := range c.Pieces {
 			p := &c.Pieces[i]
-			p.Score += sharpness * (p.BM25/bestBM25 + p.Similarity/bestSimilarity/2)
+			p.Score += scale * (p.BM25/bestBM25 + p.Similarity/bestSimilarity/2)
 		}
 		if q.Like != nil { // similar code is a matter of pieces alone
 			c.Score = slices.MaxFunc(c.Pieces, func(a, b Piece) int { return cmp.Compare(a.Score, b.Score) }).Score
 		}
 	}
+}
+
+// Arm is one way of ranking files, with its best ones in order.
+type Arm struct {
+	Name   string
+	Weight float64
+	Files  []FileRef
+}
+
+// The arms.
+const (
+	ChunkArm  = "chunks"  // BM25 of a file's best chunk
+	FileArm   = "files"   // BM25 of the whole file
+	NameArm   = "names"   // BM25 of the names that it defines
+	PathArm   = "paths"   // BM25 of its path
+	VectorArm = "vectors" // the cosine of its best chunk
+)
+
+// Some vector is always nearest, so a hit needs a least similarity: a higher one when no file has any of the query's words.
+const (
+	minSimilarity      = 0.15
+	minSimilarityAlone = 0.4
+)
+
+// Arms chooses and weighs the query's arms, for a View. best lists the files
+// that score above threshold in an arm, and none for an arm that has not run.
+func (q *Query) Arms(best func(arm string, threshold float32) []FileRef) (arms []Arm) {
+	add := func(name string, weight float64, threshold float32) {
+		if files := best(name, threshold); len(files) > 0 {
+			arms = append(arms, Arm{name, weight, files})
+		}
+	}
+	add(ChunkArm, 1, 0)
+	if q.Like == nil {
+		add(FileArm, 1, 0)
+		add(NameArm, 0.7, 0)
+		add(PathArm, 0.5, 0)
+	}
+	if len(arms) > 0 || q.Mode == Dense {
+		add(VectorArm, 1.5, minSimilarity)
+	} else if !q.unknownWords {
+		add(VectorArm, 1.5, minSimilarityAlone)
+	}
+	return arms
+}
+
+// Embed gives the query's vector and sets its Similarity, for a View. If the
+// embedder fails, the error wraps [index.ErrNoVectors].
+func (q *Query) Embed(ctx context.Context, e embed.Embedder) ([]float32, error) {
+	text := q.Query
+	if q.Long && q.Like == nil && !e.Costly() {
+		text = strings.Repeat(q.Title+"\n", 8) + text
+	}
+	vector, err := e.Query(ctx, text)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil {
+		return nil, fmt.Errorf("%w: %w", index.ErrNoVectors, err)
+	}
+	if e, ok := e.(interface{ Knows(string) bool }); ok {
+		q.unknownWords = !e.Knows(q.Title)
+	}
+	if !e.Costly() {
+		q.Similarity = func(texts []string) []float32 { return compare(ctx, e, q.Title, texts) }
+	}
+	return vector, nil
+}
+
+func compare(ctx context.Context, e embed.Embedder, title string, texts []string) []float32 {
+	docs := []embed.Document{{Text: title}}
+	for _, text := range texts {
+		docs = append(docs, embed.Document{Text: text})
+	}
+	cosines := make([]float32, len(texts))
+	if vectors, err := e.Documents(ctx, docs); err == nil { // it fails only once the search is cancelled
+		for i, vector := range vectors[1:] {
+			for j, x := range vector {
+				cosines[i] += x * vectors[0][j]
+			}
+		}
+	}
+	return cosines
 }

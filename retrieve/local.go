@@ -73,8 +73,8 @@ func (v *localView) Rank(ctx context.Context, q *Query) (_ []Arm, err error) {
 	for i, f := range v.snapshot.Files {
 		admitted[i] = q.Admits(f.Path, f.Language)
 	}
-	return q.Arms(func(arm string, floor float32) []FileRef {
-		return v.best(v.scores(arm), floor, admitted, max(armDepth, q.Limit))
+	return q.Arms(func(arm string, threshold float32) []FileRef {
+		return v.best(v.scores(arm), threshold, admitted, max(armDepth, q.Limit))
 	}), nil
 }
 
@@ -122,18 +122,19 @@ func (v *localView) bestChunks(byChunk []float32) []float32 {
 	return byFile
 }
 
-// best lists the n admitted files that score highest above floor. Ties go by path.
-func (v *localView) best(scores []float32, floor float32, admitted []bool, n int) []FileRef {
+// best lists the n admitted files that score highest above threshold. Ties go by path.
+func (v *localView) best(scores []float32, threshold float32, admitted []bool, n int) []FileRef {
 	var top []int
 	trim := func() {
 		slices.SortFunc(top, func(a, b int) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), a-b) })
 		top = top[:min(len(top), n)]
 	}
 	for i, score := range scores {
-		if score > floor && admitted[i] {
-			if top = append(top, i); len(top) == 2*n {
+		if score > threshold && admitted[i] {
+			top = append(top, i)
+			if len(top) == 2*n {
 				trim()
-				floor = scores[top[n-1]]
+				threshold = scores[top[n-1]]
 			}
 		}
 	}

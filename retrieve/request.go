@@ -19,7 +19,7 @@ const (
 	MaxLimit      = 1000
 )
 
-// ErrBadRequest is matched, with errors.Is, by errors that are the asker's to mend.
+// ErrBadRequest is matched, with errors.Is, by errors in what the caller asked for.
 var ErrBadRequest = errors.New("bad request")
 
 func badRequestf(format string, args ...any) error {
@@ -36,7 +36,8 @@ func ParseMode(name string) (Mode, error) {
 
 // check also fills in the defaults.
 func (r *Request) check() (err error) {
-	switch r.Limit = cmp.Or(r.Limit, 10); {
+	r.Limit = cmp.Or(r.Limit, 10)
+	switch {
 	case r.Like == nil && strings.TrimSpace(r.Query) == "":
 		return badRequestf("the query is empty")
 	case len(r.Query) > MaxQueryBytes:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/text/textfile"
 )
 
@@ -21,7 +22,7 @@ type editor struct{ tree }
 func (e editor) openToChange(name string) (file, error) {
 	f, err := e.open(name)
 	switch {
-	case inGit(f.path):
+	case files.InGit(f.path):
 		return file{}, fmt.Errorf("%s belongs to git, and cannot be changed", f.path)
 	case isSetting(f.path):
 		return file{}, fmt.Errorf("%s can make lode start programs, so only the user may change it", f.path)

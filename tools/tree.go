@@ -77,7 +77,7 @@ func (t tree) load(path string) (file, error) {
 }
 
 // secret counts git's own files in, as a remote's address can hold a token.
-func (f file) secret() bool { return inGit(f.path) || files.IsSecret(f.path, f.raw) }
+func (f file) secret() bool { return files.InGit(f.path) || files.IsSecret(f.path, f.raw) }
 
 // store replaces f's content in one step, so a full disk or a crash leaves the old.
 func (t tree) store(f file, raw []byte) error {
@@ -147,11 +147,6 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// inGit ignores case, as some file systems do.
-func inGit(path string) bool {
-	return slices.ContainsFunc(strings.Split(path, "/"), func(part string) bool { return strings.EqualFold(part, ".git") })
-}
-
 // isSetting reports whether path is among the project's settings for lode.
 func isSetting(path string) bool {
 	return slices.ContainsFunc(strings.Split(strings.ToLower(path), "/"), func(part string) bool { return part == ".lode" || part == ".mcp.json" })
@@ -217,18 +212,18 @@ func (t tree) listFolder(folder string, tokens int) (Output, error) {
 	if err != nil {
 		return Output{}, t.pathError(folder, err)
 	}
-	var folders, files []string
+	var folders, others []string
 	for _, entry := range entries {
 		switch {
-		case inGit(entry.Name()):
+		case files.InGit(entry.Name()):
 		case entry.IsDir():
 			folders = append(folders, entry.Name()+"/")
 		default:
-			files = append(files, entry.Name())
+			others = append(others, entry.Name())
 		}
 	}
-	if folders == nil && files == nil {
+	if folders == nil && others == nil {
 		return success("The folder is empty."), nil
 	}
-	return success(list(append(folders, files...), tokens, t.hint("find", "Use find with a pattern."))), nil
+	return success(list(append(folders, others...), tokens, t.hint("find", "Use find with a pattern."))), nil
 }

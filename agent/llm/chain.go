@@ -4,9 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"math/rand/v2"
+	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
+	"time"
 
 	"github.com/lode/lode/internal/parallel"
 )
@@ -21,19 +27,19 @@ type Link struct {
 	KeySource string // where its key came from, for when that is refused
 }
 
-// Chain is a model with its fallbacks. It retries what may pass, then moves on
+// Chain is a model with its fallbacks. It retries a transient failure, then moves on
 // to the next link and stays there. After the last has failed it starts over.
 type Chain struct {
 	Links []Link // at least one
 
 	current  atomic.Int32
-	answered sync.Map // the names of the links that have
+	answered sync.Map // the names of the links that have ever answered
 }
 
 // Chat implements [Model]. Waits and changes of model are streamed as notices.
 // The reply's tokens are those of the last try, and its cost is that of all.
 func (c *Chain) Chat(ctx context.Context, req Request, stream func(Delta)) (Reply, error) {
-	var tally Reply
+	var total Reply
 	earlier := ""
 	for at := int(c.current.Load()); ; at++ {
 		link, last := c.Links[at], at == len(c.Links)-1
@@ -41,10 +47,10 @@ func (c *Chain) Chat(ctx context.Context, req Request, stream func(Delta)) (Repl
 		if last {
 			p = lastResort
 		}
-		reply, err := c.try(ctx, link, p, req, stream, &tally)
-		reply.Model, reply.Retries, reply.Fallbacks = link.Name, tally.Retries, tally.Fallbacks
-		reply.RateLimited = tally.RateLimited
-		reply.Usage.Cost, reply.Usage.Unpriced = tally.Usage.Cost, tally.Usage.Unpriced
+		reply, err := c.try(ctx, link, p, req, stream, &total)
+		reply.Model, reply.Retries, reply.Fallbacks = link.Name, total.Retries, total.Fallbacks
+		reply.RateLimited = total.RateLimited
+		reply.Usage.Cost, reply.Usage.Unpriced = total.Usage.Cost, total.Usage.Unpriced
 		switch {
 		case err == nil || ctx.Err() != nil || errors.Is(err, ErrBadCall): // the model can mend its call
 			c.current.Store(int32(at))
@@ -55,12 +61,12 @@ func (c *Chain) Chat(ctx context.Context, req Request, stream func(Delta)) (Repl
 		}
 		stream(Delta{Notice: fmt.Sprintf("%s failed: %v; going on with %s", link.Name, err, c.Links[at+1].Name)})
 		earlier += fmt.Sprintf("; before that, %s failed: %v", link.Name, err)
-		tally.Fallbacks++
+		total.Fallbacks++
 	}
 }
 
-// try keeps at one link, and counts retries and costs in tally.
-func (c *Chain) try(ctx context.Context, link Link, p patience, req Request, stream func(Delta), tally *Reply) (Reply, error) {
+// try asks one link, with retries, and adds those and the costs to total.
+func (c *Chain) try(ctx context.Context, link Link, p retryPolicy, req Request, stream func(Delta), total *Reply) (Reply, error) {
 	if !link.Vision {
 		req = withoutImages(req)
 	}
@@ -70,8 +76,8 @@ func (c *Chain) try(ctx context.Context, link Link, p patience, req Request, str
 			reply.Wire.Blind = true
 		}
 		link.Price.price(req, &reply)
-		tally.Usage.Add(reply.Usage)
-		tally.RateLimited = tally.RateLimited || errors.Is(err, ErrRateLimited)
+		total.Usage.Add(reply.Usage)
+		total.RateLimited = total.RateLimited || errors.Is(err, ErrRateLimited)
 		if err == nil {
 			c.answered.Store(link.Name, true)
 			return reply, nil
@@ -84,11 +90,11 @@ func (c *Chain) try(ctx context.Context, link Link, p patience, req Request, str
 		if !again {
 			return reply, link.advise(err)
 		}
-		stream(Delta{Notice: fmt.Sprintf("%v; trying again in %s (%d of %d)", err, spoken(wait), retries+1, p.retries)})
+		stream(Delta{Notice: fmt.Sprintf("%v; trying again in %s (%d of %d)", err, roundWait(wait), retries+1, p.retries)})
 		if err := parallel.Sleep(ctx, wait); err != nil {
 			return reply, err
 		}
-		tally.Retries++
+		total.Retries++
 	}
 }
 
@@ -97,8 +103,106 @@ func (l Link) advise(err error) error {
 	switch {
 	case ok && failure.Status == http.StatusUnauthorized && l.KeySource != "":
 		return fmt.Errorf("%w (the key came from %s)", err, l.KeySource)
-	case ok && failure.RetryAfter > withFallback.longest && failure.passing():
-		return fmt.Errorf("%w (it asks for a wait of %s)", err, spoken(failure.RetryAfter))
+	case ok && failure.RetryAfter > withFallback.longest && failure.isTransient():
+		return fmt.Errorf("%w (it asks for a wait of %s)", err, roundWait(failure.RetryAfter))
 	}
 	return err
+}
+
+// retryPolicy says how often and how long to retry one model.
+type retryPolicy struct {
+	retries int
+	longest time.Duration // of one wait; a provider that asks for more is given up on
+}
+
+var (
+	lastResort   = retryPolicy{retries: 6, longest: 2 * time.Minute} // its backoff outlasts a limit per minute
+	withFallback = retryPolicy{retries: 2, longest: 20 * time.Second}
+)
+
+// wait says how long to wait before another try, if one can succeed. A server
+// that has never answered, and refuses or has no address, is taken to be absent.
+func (p retryPolicy) wait(err error, retries int, hasAnswered bool) (time.Duration, bool) {
+	backoff := time.Second << retries
+	backoff += rand.N(backoff / 4)
+	failure, reported := errors.AsType[*Error](err)
+	switch {
+	case retries >= p.retries:
+		return 0, false
+	case reported && failure.RetryAfter > 0:
+		return failure.RetryAfter, failure.isTransient() && failure.RetryAfter <= p.longest
+	case reported:
+		return backoff, failure.isTransient()
+	case errors.Is(err, errStalled):
+		return backoff, retries == 0 // each has already cost a long wait
+	case errors.Is(err, errUnreachable):
+		return backoff, hasAnswered || dropped(err)
+	}
+	return backoff, errors.Is(err, errIncomplete)
+}
+
+func dropped(err error) bool {
+	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+		return lookup.IsTimeout
+	}
+	network, ok := errors.AsType[net.Error](err)
+	return ok && network.Timeout() || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) ||
+		strings.Contains(err.Error(), "http2: ") // its errors are not exported
+}
+
+// roundWait rounds a wait for people.
+func roundWait(wait time.Duration) time.Duration {
+	if wait < time.Second {
+		return wait.Round(time.Millisecond)
+	}
+	return wait.Round(time.Second)
+}
+
+// Price is what a model costs, in US dollars for a million tokens.
+type Price struct {
+	Input      float64 `json:"input"`
+	Output     float64 `json:"output"`
+	CacheRead  float64 `json:"cache_read"`
+	CacheWrite float64 `json:"cache_write"`
+}
+
+// billing is what bears on a reply's cost besides its Usage.
+type billing struct {
+	written  int      // tokens of the prompt that went into a cache
+	unlisted int      // thinking that the output count leaves out, as Gemini's does
+	charged  *float64 // the provider's own figure, as OpenRouter gives
+}
+
+// price fills in the cost of reply. A nil p is an unknown price.
+func (p *Price) price(req Request, reply *Reply) {
+	u, b := &reply.Usage, reply.billing
+	switch {
+	case b.charged != nil:
+		u.Cost = *b.charged
+	case *u == Usage{} && reply.Text+reply.Reasoning == "" && reply.Calls == nil: // nothing arrived
+	case p == nil:
+		u.Unpriced = true
+	case *p != Price{}:
+		if u.Input == 0 {
+			u.Input, u.Output, u.Estimated = roughTokens(req), roughTokens(Request{Messages: []Message{reply.Message}}), true
+		}
+		fresh := max(0, u.Input-u.Cached-b.written)
+		u.Cost = (float64(fresh)*p.Input + float64(u.Cached)*p.CacheRead + float64(b.written)*p.CacheWrite + float64(u.Output+b.unlisted)*p.Output) / 1e6
+	}
+}
+
+// roughTokens lets a reply that came without counts still weigh against a limit on cost.
+func roughTokens(req Request) int {
+	size := len(req.System)
+	for _, tool := range req.Tools {
+		size += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
+	}
+	for _, m := range req.Messages {
+		size += len(m.Text) + len(m.Reasoning)
+		for _, call := range m.Calls {
+			size += len(call.Name) + len(call.Arguments)
+		}
+	}
+	return size*2/7 + 1
 }

@@ -97,8 +97,8 @@ func (e *Error) status() int {
 	return e.Status
 }
 
-// passing reports whether the same request may succeed later.
-func (e *Error) passing() bool {
+// isTransient reports whether the same request may succeed later.
+func (e *Error) isTransient() bool {
 	const zaiNoBalance = "1113"
 	switch {
 	case e.Is(ErrOverflow), e.Is(ErrBadCall), e.Is(ErrUnknownModel), e.Code == zaiNoBalance,
@@ -139,9 +139,9 @@ func (e *wireError) from(endpoint string, status int) *Error {
 	}
 }
 
-// shown is an address for messages, which end up in journals and logs: without
+// displayAddress is an address for messages, which end up in journals and logs: without
 // its password and query, and without the key if its path has that.
-func shown(address *url.URL, key string) string {
+func displayAddress(address *url.URL, key string) string {
 	bare := *address
 	bare.RawQuery = ""
 	if len(key) < minKey {

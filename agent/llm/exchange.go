@@ -40,7 +40,7 @@ type exchange struct {
 func (x *exchange) client() *http.Client {
 	return &http.Client{Transport: x, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if next.URL.Scheme != x.base.Scheme || next.URL.Host != x.base.Host || len(via) > 5 {
-			return fmt.Errorf("it redirects to %s; if that is right, make it the base URL", shown(next.URL, x.key))
+			return fmt.Errorf("it redirects to %s; if that is right, make it the base URL", displayAddress(next.URL, x.key))
 		}
 		return nil
 	}}
@@ -51,16 +51,20 @@ func (x *exchange) post(ctx context.Context, address *url.URL, header http.Heade
 	if err != nil {
 		return nil, fmt.Errorf("encoding the request: %w", err)
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(encoded))
+	header.Set("Content-Type", "application/json")
+	return x.send(ctx, http.MethodPost, address, header, bytes.NewReader(encoded))
+}
+
+func (x *exchange) send(ctx context.Context, method string, address *url.URL, header http.Header, body io.Reader) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address.String(), body)
 	if err != nil {
 		return nil, err
 	}
 	request.Header = header
-	header.Set("Content-Type", "application/json")
 	header.Set("User-Agent", "lode")
 	response, err := x.client().Do(request)
 	if err != nil {
-		return nil, x.explain(unreachable(shown(x.base, x.key), err))
+		return nil, x.explain(unreachable(displayAddress(x.base, x.key), err))
 	}
 	return response, nil
 }
@@ -119,7 +123,7 @@ func (b watchedBody) Close() error {
 // explain adds to err what only the transport knows.
 func (x *exchange) explain(err error) error {
 	if err != nil && x.stalled.Load() {
-		return fmt.Errorf("%s %w for %s (--stall-timeout allows more)", shown(x.base, x.key), errStalled, x.stall)
+		return fmt.Errorf("%s %w for %s (--stall-timeout allows more)", displayAddress(x.base, x.key), errStalled, x.stall)
 	}
 	if failure, ok := errors.AsType[*Error](err); ok {
 		failure.RetryAfter, failure.shouldRetry = retryHint(x.header, failure.Message), x.header.Get("X-Should-Retry")

@@ -55,8 +55,8 @@ func bytewise(body string) io.Reader { return iotest.OneByteReader(strings.NewRe
 func gather[R io.Reader](t *testing.T, open func(string) R, body string) string {
 	shown := ""
 	show := func(d Delta) { shown += d.Text }
-	c, g := completion{status: http.StatusOK, stream: show}, gathering{status: http.StatusOK, stream: show}
-	errOpenAI := c.read(open(body))
+	c, g := completion{status: http.StatusOK, stream: show}, anthropicStream{status: http.StatusOK, stream: show}
+	errOpenAI := readEvents("", open(body), c.add, func() bool { return c.finish != "" })
 	if shown != c.reply().Text {
 		t.Errorf("%q is shown of %q", shown, c.reply().Text)
 	}

@@ -56,7 +56,7 @@ func (m Ollama) Chat(ctx context.Context, req Request, stream func(Delta)) (Repl
 	case err != nil:
 		err = m.failure(err)
 	case !done: // the client takes a dropped connection for the end
-		err = fmt.Errorf("%s: %w", shown(m.BaseURL, m.Key), errIncomplete)
+		err = fmt.Errorf("%s: %w", displayAddress(m.BaseURL, m.Key), errIncomplete)
 	}
 	return reply, wire.explain(err)
 }
@@ -112,7 +112,7 @@ func (m Ollama) request(req Request) (*api.ChatRequest, error) {
 }
 
 func (m Ollama) failure(err error) error {
-	endpoint := shown(m.BaseURL, m.Key)
+	endpoint := displayAddress(m.BaseURL, m.Key)
 	if _, ok := errors.AsType[*url.Error](err); ok {
 		return unreachable("Ollama at "+endpoint, err)
 	}

@@ -100,11 +100,11 @@ func (v *view) holds(fact Fact) (Fact, bool) {
 	return Fact{}, false
 }
 
-// admit gives fact its id, and has it supersede those that it restates or plainly turns round.
+// admit gives fact its id, and has it supersede those that it restates or negates.
 func (v *view) admit(fact *Fact) error {
 	live, gist := v.live(""), gistOf(fact.Text)
 	for _, old := range live {
-		if plain(old.Text) == plain(fact.Text) || gist.sameMatter(gistOf(old.Text)) {
+		if plain(old.Text) == plain(fact.Text) || gist.sameTerms(gistOf(old.Text)) {
 			fact.Replaces = append(fact.Replaces, old.ID)
 		}
 	}

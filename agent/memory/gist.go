@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"context"
 	"maps"
 	"regexp"
 	"slices"
@@ -86,8 +87,8 @@ func (g gist) overlap(other gist) float64 {
 	return float64(shared) / float64(max(len(g.terms)+len(other.terms)-shared, 1))
 }
 
-// sameMatter holds for texts that differ only in order, fillers and negation.
-func (g gist) sameMatter(other gist) bool {
+// sameTerms holds for texts that differ only in order, fillers and negation.
+func (g gist) sameTerms(other gist) bool {
 	return len(g.terms) > 0 && maps.Equal(g.terms, other.terms)
 }
 
@@ -100,3 +101,50 @@ func contentWords(text string) (all []string) {
 
 // gistText is what is embedded of text. Fillers would make all preferences look alike.
 func gistText(text string) string { return strings.Join(contentWords(text), " ") }
+
+// Conflict is two facts that disagree, or seem to.
+type Conflict struct {
+	// Superseded means that only Newer holds. Otherwise both are in force, and lode only suspects them.
+	Superseded bool `json:"superseded"`
+	Older      Fact `json:"older"`
+	Newer      Fact `json:"newer"`
+}
+
+// Two facts are suspect from this overlap of their terms, or this cosine.
+const conflictWords, conflictMeaning = 0.33, 0.6
+
+// Conflicts lists what has been superseded, and then the facts in force that are so alike that they may contradict each other.
+func (s *Store) Conflicts(ctx context.Context) ([]Conflict, error) {
+	v, err := s.load()
+	if err != nil {
+		return nil, err
+	}
+	conflicts := []Conflict{}
+	for _, older := range v.facts {
+		if newer, ok := v.successor[older.ID]; ok && !v.forgotten[newer.ID] && !v.forgotten[older.ID] {
+			conflicts = append(conflicts, Conflict{true, older, newer})
+		}
+	}
+	m := s.newMatcher(ctx, v.live(""))
+	for i, newer := range m.facts {
+		for j, older := range m.compare(ctx, newer.Text)[:i] {
+			if m.gists[i].mayContradict(m.gists[j]) || older.meaning >= conflictMeaning {
+				conflicts = append(conflicts, Conflict{false, older.Fact, newer})
+			}
+		}
+	}
+	return conflicts, ctx.Err()
+}
+
+// Rivals lists the facts in force that fact may contradict, going by their words alone.
+func (s *Store) Rivals(fact Fact) []Fact {
+	facts, _ := s.InForce() // it is only a hint
+	gist := gistOf(fact.Text)
+	return slices.DeleteFunc(facts, func(other Fact) bool { return other.ID == fact.ID || !gist.mayContradict(gistOf(other.Text)) })
+}
+
+// mayContradict holds if the two share much, or if just one is negated and one names all that the other is about.
+func (g gist) mayContradict(other gist) bool {
+	shared := g.shared(other)
+	return g.overlap(other) >= conflictWords || g.negated != other.negated && shared > 0 && shared == min(len(g.terms), len(other.terms))
+}

@@ -24,7 +24,7 @@ const (
 )
 
 // A new fact is a forgotten one from this overlap of their terms, or this cosine.
-const revivalWords, revivalMeaning = 0.6, 0.75
+const forgottenWords, forgottenMeaning = 0.6, 0.75
 
 // Lesson is what came of reading the user's words.
 type Lesson struct {
@@ -163,7 +163,7 @@ func (s *Store) keep(ctx context.Context, proposals []proposal, sources []source
 			if _, held := v.holds(p.Fact); held || v.outdates(p) {
 				continue
 			}
-			if !p.source.time.After(v.horizon) || forgotten.resembles(ctx, p) {
+			if !p.source.time.After(v.learnAfter) || forgotten.resembles(ctx, p) {
 				lesson.Refused = append(lesson.Refused, "it may be one that you had lode forget; `lode memory add` keeps it all the same")
 			} else if err := v.admit(&p.Fact); err != nil {
 				return nil, err
@@ -187,15 +187,16 @@ func (s *Store) keep(ctx context.Context, proposals []proposal, sources []source
 func (v *view) outdates(p proposal) bool {
 	gist := gistOf(p.Text)
 	return slices.ContainsFunc(v.facts, func(f Fact) bool {
-		return f.Time.After(p.source.time) && (slices.Contains(p.Replaces, f.ID) || gist.sameMatter(gistOf(f.Text)))
+		return f.Time.After(p.source.time) && (slices.Contains(p.Replaces, f.ID) || gist.sameTerms(gistOf(f.Text)))
 	})
 }
 
-// resembles takes less likeness from a plan, whose author may have been told the fact.
+// resembles reports whether p is close to one of m's facts. For a plan less closeness is enough, as the model that
+// wrote it may have been told the fact.
 func (m *matcher) resembles(ctx context.Context, p proposal) bool {
-	gist, words, meaning := gistOf(p.Text), revivalWords, revivalMeaning
+	gist, words, meaning := gistOf(p.Text), forgottenWords, forgottenMeaning
 	if p.source.plan {
-		words, meaning = rivalWords, rivalMeaning
+		words, meaning = conflictWords, conflictMeaning
 	}
 	for i, match := range m.compare(ctx, p.Text) {
 		if gist.overlap(m.gists[i]) >= words || match.meaning >= meaning {

@@ -50,7 +50,7 @@ func TestRelevance(t *testing.T) {
 	for _, least := range []float64{0.05, 0.15, 0.2} {
 		score(words, least)
 	}
-	for m, least := range map[*matcher]float64{vectors: leastScore, words: leastWords} {
+	for m, least := range map[*matcher]float64{vectors: minScore, words: minWordScore} {
 		if recall, precision := score(m, least); recall < 0.7 || precision < 0.8 {
 			t.Errorf("recall %.2f, precision %.2f", recall, precision)
 		}

@@ -13,9 +13,9 @@ type view struct {
 	successor map[string]Fact   // by the id of the fact that it superseded
 	read      map[string][]Fact // by the digest of words that have been read, what came of that
 	off       map[Scope]bool
-	// horizon is when a fact was last forgotten, or memory last turned on. Nothing
+	// learnAfter is when a fact was last forgotten, or memory last turned on. Nothing
 	// is learned from older words, so no wording of them brings a fact back.
-	horizon time.Time
+	learnAfter time.Time
 }
 
 func newView(records []record, project string) *view {
@@ -30,7 +30,7 @@ func newView(records []record, project string) *view {
 		}
 		for _, id := range r.IDs {
 			if known[id] {
-				v.forgotten[id], v.horizon = true, r.Time
+				v.forgotten[id], v.learnAfter = true, r.Time
 			}
 		}
 		if r.Project != "" && r.Project != project {
@@ -44,7 +44,7 @@ func newView(records []record, project string) *view {
 			scope = User
 		}
 		if r.Op == opOn || r.Op == opOff {
-			v.off[scope], v.horizon = r.Op == opOff, r.Time
+			v.off[scope], v.learnAfter = r.Op == opOff, r.Time
 		}
 	}
 	return v

@@ -73,16 +73,17 @@ func (t Task) check(ctx context.Context, c check, dir string, run Shell) (failur
 	return strings.TrimSpace(failure + "\n" + tail), nil
 }
 
-// rehearse applies all of the task's steps and runs nothing, so that a step
+// dryRun applies all of the task's steps and runs nothing, so that a step
 // which no longer fits the code costs no tokens and is held against no agent.
-func (t Task) rehearse(ctx context.Context) error {
+func (t Task) dryRun(ctx context.Context) error {
 	for _, c := range t.Checks {
 		dir, remove, err := scratch()
 		if err != nil {
 			return err
 		}
 		err = cmp.Or(t.apply(ctx, dir, t.Start), t.apply(ctx, dir, t.Reference), t.apply(ctx, dir, c.Steps))
-		if remove(); err != nil {
+		remove()
+		if err != nil {
 			return cmp.Or(ctx.Err(), badInputf("task %s: %w", t.ID, err))
 		}
 	}

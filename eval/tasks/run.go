@@ -32,8 +32,8 @@ type Agent func(ctx context.Context, attempt Attempt) (Outcome, error)
 // ErrNotCounted marks an attempt that something other than the agent spoiled.
 var ErrNotCounted = errors.New("not counted")
 
-// maxSpoiled is how many such attempts in a row end a run.
-const maxSpoiled = 3
+// maxNotCounted is how many such attempts in a row end a run.
+const maxNotCounted = 3
 
 // Noop is the agent that does nothing. It must fail every task.
 func Noop(context.Context, Attempt) (Outcome, error) { return Outcome{}, nil }
@@ -71,21 +71,22 @@ func Run(ctx context.Context, suite *Suite, opts Options) (*Report, error) {
 		return report, err
 	}
 	for _, next := range slices.CompactFunc(slices.Clone(todo), func(a, b pending) bool { return a.task.ID == b.task.ID }) {
-		if err := next.task.rehearse(ctx); err != nil {
+		if err := next.task.dryRun(ctx); err != nil {
 			return report, err
 		}
 	}
 	return report, opts.attemptAll(ctx, todo, report)
 }
 
-func (o Options) attemptAll(ctx context.Context, todo []pending, report *Report) (spoiled error) {
+func (o Options) attemptAll(ctx context.Context, todo []pending, report *Report) (notCounted error) {
 	inARow := 0
 	for i, next := range todo {
 		label := fmt.Sprintf("[%d/%d] %s (%s)", i+1, len(todo), next.task.ID, next.key.retrieval)
 		result, err := o.attempt(ctx, next.task, next.key.retrieval)
-		if inARow++; errors.Is(err, ErrNotCounted) && inARow < maxSpoiled {
+		inARow++
+		if errors.Is(err, ErrNotCounted) && inARow < maxNotCounted {
 			o.Notify(label + ": " + err.Error())
-			spoiled = err
+			notCounted = err
 			continue
 		} else if err != nil {
 			return err
@@ -98,7 +99,7 @@ func (o Options) attemptAll(ctx context.Context, todo []pending, report *Report)
 		}
 		o.Notify(label + ": " + result.verdict())
 	}
-	return spoiled
+	return notCounted
 }
 
 type pending struct {

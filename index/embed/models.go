@@ -7,12 +7,14 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/lode/lode/internal/disk/mapped"
 	"github.com/lode/lode/internal/ml/hub"
 	"github.com/lode/lode/internal/ml/safetensors"
+	"github.com/lode/lode/internal/ml/simd"
 	"github.com/lode/lode/internal/ml/tokenizer"
 )
 
@@ -186,4 +188,52 @@ func convert(from, to string, rows converter) error {
 	}
 	source := crc32.Update(crc32.ChecksumIEEE(append(description, tableFile...)), crc32.IEEETable, data)
 	return writeTable(to, source, vocabulary, width, row)
+}
+
+// narrow projects rows of the given width onto the kept directions in which
+// the rows from first on vary most. Their mean must be zero.
+func narrow(rows []float32, width, first, kept int) []float32 {
+	const rounds, block = 60, 1024
+	covariance, part := make([]float32, width*width), make([]float32, width*width)
+	columns := make([]float32, width*block)
+	for some := range slices.Chunk(rows[first*width:], block*width) {
+		clear(columns)
+		for i, v := range some {
+			columns[i%width*block+i/width] = v
+		}
+		simd.Products(part, columns, columns, block)
+		for i, v := range part {
+			covariance[i] += v
+		}
+	}
+
+	// Multiplying by the covariance again and again turns any basis towards those directions.
+	basis, next := slices.Clone(covariance[:kept*width]), make([]float32, kept*width)
+	for range rounds {
+		orthonormalize(basis, width)
+		simd.Products(next, basis, covariance, width)
+		basis, next = next, basis
+	}
+	orthonormalize(basis, width)
+	narrowed := make([]float32, len(rows)/width*kept)
+	for done := 0; done < len(rows)/width; done += block {
+		simd.Products(narrowed[done*kept:], rows[done*width:min((done+block)*width, len(rows))], basis, width)
+	}
+	return narrowed
+}
+
+func orthonormalize(rows []float32, width int) {
+	for i := 0; i < len(rows); i += width {
+		row := rows[i:][:width]
+		for earlier := range slices.Chunk(rows[:i], width) {
+			var shared float32
+			for j, v := range earlier {
+				shared += v * row[j]
+			}
+			for j, v := range earlier {
+				row[j] -= shared * v
+			}
+		}
+		normalize(row)
+	}
 }

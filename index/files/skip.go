@@ -136,3 +136,6 @@ func HideKeys(text []byte) []byte {
 	}
 	return text
 }
+
+// InGit reports whether a slash path is or leads through a .git folder. It ignores case, as some file systems do.
+func InGit(path string) bool { return strings.Contains("/"+strings.ToLower(path)+"/", "/.git/") }

@@ -14,7 +14,7 @@ var isPublished = object{"exists": object{"field": "commit"}}
 func (c *Cluster) List(ctx context.Context) ([]Repository, error) {
 	hits, err := scan[stored](ctx, c, c.catalog(), "repo", object{"query": isPublished})
 	if len(hits) == 0 {
-		if err = c.explain(ctx, err); err != nil {
+		if err = c.diagnose(ctx, err); err != nil {
 			return nil, err
 		}
 	}
@@ -40,7 +40,7 @@ func (c *Cluster) Find(ctx context.Context, name string) (Repository, error) {
 func (c *Cluster) published(ctx context.Context, name string) (*stored, error) {
 	all, err := c.manifests(ctx, keyOf(name))
 	if hasType(err, missingIndex) || err == nil && all[keyOf(name)].Manifest.Commit == "" {
-		return nil, cmp.Or(c.explain(ctx, err), c.notPublished(name))
+		return nil, cmp.Or(c.diagnose(ctx, err), c.notPublished(name))
 	} else if err != nil {
 		return nil, err
 	}
@@ -60,23 +60,23 @@ func (c *Cluster) Remove(ctx context.Context, name string) error {
 		}
 		// The numbers stay, as a publisher that is still at work must not see its own given out again.
 		last := m.Claimed + 1
-		*m = manifest{stamp: m.stamp, Key: m.Key, Claimed: last, Generation: last, Floor: last}
+		*m = manifest{stamp: m.stamp, Key: m.Key, Claimed: last, Generation: last, AbandonedUpTo: last}
 		return nil
 	})
 	if hasType(err, missingIndex) {
-		return cmp.Or(c.explain(ctx, err), c.notPublished(name))
+		return cmp.Or(c.diagnose(ctx, err), c.notPublished(name))
 	} else if err != nil {
 		return err
 	}
 	if err := c.refresh(ctx); err != nil {
 		return err
 	}
-	return c.collect(ctx, m)
+	return c.collectGarbage(ctx, m)
 }
 
-// collect deletes the documents that can never count again. A search that was
+// collectGarbage deletes the documents that can never count again. A search that was
 // about to read one starts over.
-func (c *Cluster) collect(ctx context.Context, m *manifest) error {
+func (c *Cluster) collectGarbage(ctx context.Context, m *manifest) error {
 	if err := c.delete(ctx, m); err != nil || len(m.Retired) == 0 {
 		return err
 	}
@@ -99,7 +99,7 @@ func (c *Cluster) delete(ctx context.Context, m *manifest) error {
 			TimedOut bool       `json:"timed_out"`
 			Failures []struct{} `json:"failures"`
 		}
-		if err := c.insist(ctx, http.MethodPost, both+"/_delete_by_query?conflicts=proceed", object{"query": m.dead()}, &reply); err != nil {
+		if err := c.doWithRetries(ctx, http.MethodPost, both+"/_delete_by_query?conflicts=proceed", object{"query": m.dead()}, &reply); err != nil {
 			return err
 		}
 		// The request's own refresh would leave out an index where another publisher had been quicker.
@@ -107,7 +107,7 @@ func (c *Cluster) delete(ctx context.Context, m *manifest) error {
 			return err
 		}
 		// A shard with no copy at hand is passed over in silence. Counting again tells.
-		left, err := insistOnAll[struct{}](ctx, c, both+"/_search?"+wholly, object{"query": terms("file", m.Retired), "size": 1, "stored_fields": "_none_"})
+		left, err := searchAllShards[struct{}](ctx, c, both+"/_search?"+noPartialResults, object{"query": terms("file", m.Retired), "size": 1, "stored_fields": "_none_"})
 		if err != nil || len(left) == 0 && !reply.TimedOut && len(reply.Failures) == 0 {
 			return err
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/lode/lode/internal/text/textsize"
 )
 
-// errUnavailable is wrapped by errors that may pass: the cluster cannot be reached, is too busy, or lacks a shard.
+// errUnavailable is wrapped by errors that a later try may not meet: the cluster cannot be reached, is too busy, or lacks a shard.
 var errUnavailable = errors.New("is unavailable")
 
 // failure is OpenSearch's refusal of a request, or of one item of it.
@@ -40,7 +40,9 @@ func (f *failure) Error() string {
 	return fmt.Sprintf("%s (%s)", textsize.Head(f.Reason, 300), cmp.Or(f.Type, fmt.Sprint("status ", f.status)))
 }
 
-func (f *failure) mayPass() bool { return f.status == http.StatusTooManyRequests || f.status >= 500 }
+func (f *failure) isTransient() bool {
+	return f.status == http.StatusTooManyRequests || f.status >= 500
+}
 
 func hasStatus(err error, status int) bool {
 	f, ok := errors.AsType[*failure](err)
@@ -56,18 +58,19 @@ func (c *Cluster) refusal(status int, f *failure) error {
 	if f == nil {
 		f = &failure{Reason: http.StatusText(status)}
 	}
-	switch f.status = status; {
-	case f.mayPass():
+	f.status = status
+	switch {
+	case f.isTransient():
 		return c.unavailable(f)
 	case status == http.StatusUnauthorized:
 		return fmt.Errorf("%s wants other credentials; set LODE_REMOTE_USER and LODE_REMOTE_PASSWORD, or LODE_REMOTE_TOKEN: %w", c.address, f)
 	case f.Type == "" && (status == http.StatusNotFound || status < http.StatusBadRequest):
-		return fmt.Errorf("%w: %w", c.stranger(), f)
+		return fmt.Errorf("%w: %w", c.notOpenSearch(), f)
 	}
 	return fmt.Errorf("%s refused the request: %w", c.address, f)
 }
 
-func (c *Cluster) stranger() error {
+func (c *Cluster) notOpenSearch() error {
 	return fmt.Errorf("%s does not answer as OpenSearch does", c.address)
 }
 

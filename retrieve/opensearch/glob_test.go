@@ -37,7 +37,7 @@ func admitted(paths, globs []string) []string {
 // filtered lists what the cluster lets through.
 func (s site) filtered(ctx context.Context, globs ...string) (paths []string, whole bool, err error) {
 	filters, whole := globFilters("path", globs)
-	hits, err := scan[hit](ctx, s.Cluster, s.files(), "file", naming(object{"query": allOf(filters...)}))
+	hits, err := scan[hit](ctx, s.Cluster, s.files(), "file", refsOnly(object{"query": allOf(filters...)}))
 	for _, h := range hits {
 		paths = append(paths, h.ref().path)
 	}

@@ -40,7 +40,7 @@ func (j *Joined) Use(ctx context.Context, use func(context.Context, retrieve.Vie
 	var answered bool
 	err := j.Local.Use(ctx, func(ctx context.Context, local retrieve.View) error {
 		v := &joinedView{Joined: j, local: local}
-		err := steadily(ctx, func() error { return use(ctx, v) })
+		err := restartIfMoved(ctx, func() error { return use(ctx, v) })
 		down, answered = nil, err == nil && v.asked
 		if !errors.Is(err, errUnavailable) || !v.mayFallBack || !j.HasFiles(ctx) {
 			return err
@@ -144,7 +144,8 @@ func (v *joinedView) Rank(ctx context.Context, q *retrieve.Query) (arms []retrie
 	if local {
 		arms, err = v.local.Rank(ctx, q)
 	}
-	if asking.Wait(); err != nil || remoteErr != nil {
+	asking.Wait()
+	if err != nil || remoteErr != nil {
 		return nil, errors.Join(err, remoteErr)
 	}
 	for _, arm := range arms {
@@ -179,7 +180,7 @@ func pool(q, other *retrieve.Query) {
 	}
 }
 
-// holding is the inverse of [retrieve.IDF].
+// holding gives the number of documents that have a term, from its [retrieve.IDF].
 func holding(idf float64, all int) int {
 	return min(max(int(math.Round(float64(all+1)/math.Exp(idf)-0.5)), 0), all)
 }

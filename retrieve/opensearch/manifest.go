@@ -38,12 +38,12 @@ type Repository struct {
 type manifest struct {
 	Repository // without a Commit until it is published, and once it is removed
 	stamp
-	Key        string   `json:"repo"`
-	Claimed    int64    `json:"claimed"`
-	Generation int64    `json:"generation"`
-	Floor      int64    `json:"floor"` // every number up to this is abandoned
-	Abandoned  []int64  `json:"abandoned"`
-	Retired    []fileID `json:"retired"` // in order; replaced, and perhaps not yet deleted
+	Key           string   `json:"repo"`
+	Claimed       int64    `json:"claimed"`
+	Generation    int64    `json:"generation"`
+	AbandonedUpTo int64    `json:"floor"` // every number up to this is abandoned
+	Abandoned     []int64  `json:"abandoned"`
+	Retired       []fileID `json:"retired"` // in order; replaced, and perhaps not yet deleted
 }
 
 // keyOf gives the form of a repository's name that documents bear.
@@ -68,12 +68,12 @@ func (id fileID) split() (digest string, born int64) {
 func (m *manifest) counts(id fileID) bool {
 	_, born := id.split()
 	_, retired := slices.BinarySearch(m.Retired, id)
-	return m.honours(born) && !retired
+	return m.isCommitted(born) && !retired
 }
 
-// honours reports whether a claim's publication was completed, and not removed since.
-func (m *manifest) honours(claim int64) bool {
-	return claim > m.Floor && claim <= m.Generation && !slices.Contains(m.Abandoned, claim)
+// isCommitted reports whether a claim's publication was completed, and not removed since.
+func (m *manifest) isCommitted(claim int64) bool {
+	return claim > m.AbandonedUpTo && claim <= m.Generation && !slices.Contains(m.Abandoned, claim)
 }
 
 // advance makes the claim count, and abandons the others.
@@ -89,7 +89,7 @@ func (m *manifest) advance(claim int64, retired []fileID) {
 // dead matches the documents of abandoned claims and of retired files.
 func (m *manifest) dead(others ...object) object {
 	return allOf(term("repo", m.Key), anyOf(append(others,
-		object{"range": object{"born": object{"lte": m.Floor}}}, terms("born", m.Abandoned), terms("file", m.Retired))...))
+		object{"range": object{"born": object{"lte": m.AbandonedUpTo}}}, terms("born", m.Abandoned), terms("file", m.Retired))...))
 }
 
 // hidden matches the documents that do not count: the dead and those of open claims.
@@ -132,7 +132,7 @@ func (s stored) failed() *failure { return s.Error }
 func (c *Cluster) amend(ctx context.Context, key string, change func(*manifest) error) (*manifest, error) {
 	for attempt := 0; ; attempt++ {
 		var all map[string]*stored
-		if err := insisting(ctx, func() (err error) {
+		if err := retryWhileBusy(ctx, func() (err error) {
 			all, err = c.manifests(ctx, key)
 			return err
 		}); err != nil {
@@ -148,11 +148,11 @@ func (c *Cluster) amend(ctx context.Context, key string, change func(*manifest) 
 		if err := change(&s.Manifest); err != nil {
 			return &s.Manifest, err
 		}
-		err := c.insist(ctx, http.MethodPut, fmt.Sprintf("/%s/_doc/%s?refresh=true&%s", c.catalog(), digest(key), condition), s.Manifest, nil)
+		err := c.doWithRetries(ctx, http.MethodPut, fmt.Sprintf("/%s/_doc/%s?refresh=true&%s", c.catalog(), digest(key), condition), s.Manifest, nil)
 		if !hasStatus(err, http.StatusConflict) || attempt == 10*retries {
 			return &s.Manifest, err
 		}
-		if err := pause(ctx, rand.IntN(2)); err != nil {
+		if err := backOff(ctx, rand.IntN(2)); err != nil {
 			return nil, err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -95,7 +96,7 @@ func (c *Cluster) Publish(ctx context.Context, p Publication) (Receipt, error) {
 		if err != nil && !errors.Is(err, errOvertaken) {
 			return Receipt{}, err
 		}
-		if err := c.collect(ctx, m); err != nil {
+		if err := c.collectGarbage(ctx, m); err != nil {
 			p.Notify("files that no search sees were left for the next publication to delete: " + err.Error())
 		}
 		if err == nil {
@@ -123,7 +124,7 @@ func (c *Cluster) attempt(ctx context.Context, p *Publication, base *manifest) (
 	}
 	receipt.Published = time.Now().UTC().Truncate(time.Second)
 	m, err := c.amend(ctx, base.Key, func(m *manifest) error {
-		if m.honours(base.Claimed) {
+		if m.isCommitted(base.Claimed) {
 			return errDone
 		} else if m.Generation != base.Generation {
 			return errOvertaken
@@ -140,7 +141,7 @@ func (c *Cluster) attempt(ctx context.Context, p *Publication, base *manifest) (
 
 // held lists the files that count, by digest.
 func (c *Cluster) held(ctx context.Context, m *manifest) (map[string]ref, error) {
-	hits, err := scan[hit](ctx, c, c.files(), "file", naming(object{"query": term("repo", m.Key)}))
+	hits, err := scan[hit](ctx, c, c.files(), "file", refsOnly(object{"query": term("repo", m.Key)}))
 	held := map[string]ref{}
 	for _, h := range hits {
 		if r := h.ref(); m.counts(r.id) {
@@ -251,6 +252,85 @@ func (s *sender) contentOf(ctx context.Context, f *index.File) (*content, error)
 
 // refresh makes all that was sent searchable on every copy.
 func (c *Cluster) refresh(ctx context.Context) error {
-	_, err := insistOnAll[struct{}](ctx, c, "/"+c.files()+","+c.chunks()+"/_refresh", nil)
+	_, err := searchAllShards[struct{}](ctx, c, "/"+c.files()+","+c.chunks()+"/_refresh", nil)
 	return err
+}
+
+// Limits on one bulk request. A single file may be larger, and then goes alone.
+const (
+	maxBulkBytes = 4 << 20
+	maxBulkItems = 2000
+)
+
+// firstVersion is that of every document. Deleting one raises it, which the cluster
+// remembers for as long as a request may take, so a request that was held up on
+// its way, and sent again meanwhile, cannot bring a deleted document back.
+const firstVersion = 1
+
+// bulk gathers documents into requests. It is not safe for concurrent use.
+type bulk struct {
+	cluster *Cluster
+	items   []lines
+	bytes   int
+}
+
+func (b *bulk) add(ctx context.Context, index, id string, doc document) error {
+	item := lines(nil).with(object{"index": object{"_index": index, "_id": id, "version": firstVersion, "version_type": "external_gte"}}, doc)
+	if b.bytes+len(item) > maxBulkBytes || len(b.items) == maxBulkItems {
+		if err := b.flush(ctx); err != nil {
+			return err
+		}
+	}
+	b.items, b.bytes = append(b.items, item), b.bytes+len(item)
+	return nil
+}
+
+// flush sends what has been gathered, and again the items that were throttled.
+// It gives up only after several attempts in a row have placed none.
+func (b *bulk) flush(ctx context.Context) error {
+	items := b.items
+	b.items, b.bytes = nil, 0
+	for attempt := 0; len(items) > 0; attempt++ {
+		throttled, why, err := b.send(ctx, items)
+		if len(throttled) < len(items) {
+			attempt = 0
+		}
+		items = throttled
+		if err != nil || len(items) == 0 {
+			return err
+		}
+		if attempt == retries-1 {
+			return why
+		}
+		if err := backOff(ctx, attempt); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *bulk) send(ctx context.Context, items []lines) (throttled []lines, why, err error) {
+	var reply struct {
+		Items []struct {
+			Index struct {
+				Status int      `json:"status"`
+				Error  *failure `json:"error"`
+			} `json:"index"`
+		} `json:"items"`
+	}
+	if err := b.cluster.doWithRetries(ctx, http.MethodPost, "/_bulk?filter_path=items.*.status,items.*.error", slices.Concat(items...), &reply); err != nil {
+		return nil, nil, err
+	} else if len(reply.Items) != len(items) {
+		return nil, nil, fmt.Errorf("%s answered for %d of %d documents", b.cluster.address, len(reply.Items), len(items))
+	}
+	for i, item := range reply.Items {
+		// A conflict means that the claim was abandoned and the document deleted, as the manifest will tell.
+		if f := item.Index.Error; f != nil && item.Index.Status != http.StatusConflict {
+			if why = b.cluster.refusal(item.Index.Status, f); !f.isTransient() {
+				return nil, nil, why
+			}
+			throttled = append(throttled, items[i])
+		}
+	}
+	return throttled, why, nil
 }

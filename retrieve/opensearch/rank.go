@@ -19,8 +19,8 @@ const (
 	chunkDepth = 300
 	// nearestSought is how many vectors each shard looks for, of which the best are kept.
 	nearestSought = 1000
-	// siftingDepth is for patterns that the cluster cannot apply, and the most that it gives.
-	siftingDepth = 10_000
+	// unfilteredDepth is for patterns that the cluster cannot apply, and the most that it gives.
+	unfilteredDepth = 10_000
 )
 
 // maxClauses keeps a long query well under the 1,024 clauses that a cluster allows.
@@ -37,8 +37,8 @@ type hit struct {
 
 func (h hit) ref() ref { return parseRef(strings.Join(h.Fields.Ref, "")) }
 
-// naming makes a search return each hit's ref, and read no document.
-func naming(search object) object {
+// refsOnly makes a search return each hit's ref, and read no document.
+func refsOnly(search object) object {
 	search["stored_fields"], search["docvalue_fields"], search["track_total_hits"] = "_none_", []string{"ref"}, false
 	return search
 }
@@ -46,7 +46,8 @@ func naming(search object) object {
 func (v *view) Rank(ctx context.Context, q *retrieve.Query) ([]retrieve.Arm, error) {
 	arms, err := v.ask(ctx, q)
 	// Only the cluster knows which regular expressions are too much work for it.
-	if v.refused = hasStatus(err, http.StatusBadRequest) && len(q.Globs)+len(q.Repos) > 0; v.refused {
+	v.refused = hasStatus(err, http.StatusBadRequest) && len(q.Globs)+len(q.Repos) > 0
+	if v.refused {
 		return v.ask(ctx, q)
 	}
 	return arms, err
@@ -55,8 +56,8 @@ func (v *view) Rank(ctx context.Context, q *retrieve.Query) ([]retrieve.Arm, err
 func (v *view) ask(ctx context.Context, q *retrieve.Query) (arms []retrieve.Arm, err error) {
 	var made stamp
 	var some bool
-	err = v.Cluster.bounded(ctx, func(ctx context.Context) (err error) {
-		made, some, err = v.survey(ctx, q)
+	err = v.Cluster.withSearchTimeout(ctx, func(ctx context.Context) (err error) {
+		made, some, err = v.readCatalog(ctx, q)
 		return err
 	})
 	if err != nil || !some {
@@ -65,7 +66,7 @@ func (v *view) ask(ctx context.Context, q *retrieve.Query) (arms []retrieve.Arm,
 	if err := v.embed(ctx, q, made); err != nil { // which may download a model, and take its time
 		return nil, err
 	}
-	err = v.Cluster.bounded(ctx, func(ctx context.Context) (err error) {
+	err = v.Cluster.withSearchTimeout(ctx, func(ctx context.Context) (err error) {
 		if q.Mode != retrieve.Dense {
 			if err := v.measure(ctx, q); err != nil {
 				return err
@@ -91,7 +92,7 @@ func (v *view) rank(ctx context.Context, q *retrieve.Query) ([]retrieve.Arm, err
 		if err != nil {
 			return nil, err
 		}
-		manifests, crowding, err := v.judge(ctx, hits)
+		manifests, crowding, err := v.checkHits(ctx, hits)
 		if err != nil {
 			return nil, err
 		}
@@ -102,7 +103,9 @@ func (v *view) rank(ctx context.Context, q *retrieve.Query) ([]retrieve.Arm, err
 			continue
 		}
 		v.refs = map[retrieve.FileRef]ref{}
-		return q.Arms(func(arm string, floor float32) []retrieve.FileRef { return v.best(q, hits[arm], manifests, floor) }), nil
+		return q.Arms(func(arm string, threshold float32) []retrieve.FileRef {
+			return v.best(q, hits[arm], manifests, threshold)
+		}), nil
 	}
 }
 
@@ -126,9 +129,9 @@ func (v *view) search(ctx context.Context, q *retrieve.Query) (map[string][]hit,
 		if err := reply.Responses[i].check(v.Cluster); err != nil {
 			return nil, err
 		}
-		if hits[name] = reply.Responses[i].Hits.Hits; len(hits[name]) == siftingDepth && v.Notify != nil {
+		if hits[name] = reply.Responses[i].Hits.Hits; len(hits[name]) == unfilteredDepth && v.Notify != nil {
 			v.warned.Do(func() {
-				v.Notify(fmt.Sprintf("%s cannot apply a pattern, so only its best %d hits were looked through; a simpler one may find more", v.Cluster.address, siftingDepth))
+				v.Notify(fmt.Sprintf("%s cannot apply a pattern, so only its best %d hits were looked through; a simpler one may find more", v.Cluster.address, unfilteredDepth))
 			})
 		}
 	}
@@ -159,13 +162,13 @@ func (v *view) searches(q *retrieve.Query) (names []string, body lines) {
 	filters, whole := v.filters(q)
 	files, chunks := max(fileDepth, q.Limit), max(chunkDepth, 3*q.Limit)
 	if !whole {
-		files, chunks = siftingDepth, siftingDepth
+		files, chunks = unfilteredDepth, unfilteredDepth
 	}
 	add := func(name, index string, size int, query object) {
 		// The same copies answer the same query, as scores differ a little between them.
 		header := object{"index": index, "preference": digest(q.Query), "allow_partial_search_results": false}
 		// Where the last places tie, every copy must keep the same hits.
-		search := naming(object{"size": size, "query": query, "sort": []string{"_score", "ref"}})
+		search := refsOnly(object{"size": size, "query": query, "sort": []string{"_score", "ref"}})
 		names, body = append(names, name), body.with(header, search)
 	}
 	matching := func(name, index string, size int, field index.Field) {
@@ -175,7 +178,7 @@ func (v *view) searches(q *retrieve.Query) (names []string, body lines) {
 	}
 	if row := quantize(v.vector); hasDirection(row) {
 		// Each copy builds a graph of its own. Looking further than need be makes them agree more.
-		nearest := object{"vector": row, "k": min(max(chunks, nearestSought), siftingDepth)}
+		nearest := object{"vector": row, "k": min(max(chunks, nearestSought), unfilteredDepth)}
 		if len(filters) > 0 {
 			nearest["filter"] = allOf(filters...)
 		}
@@ -190,7 +193,7 @@ func (v *view) searches(q *retrieve.Query) (names []string, body lines) {
 
 // clausesOf keeps the weightiest terms of a query that has too many.
 func clausesOf(q *retrieve.Query, field index.Field) (clauses []object) {
-	asked := slices.DeleteFunc(slices.Clone(q.Terms), func(t retrieve.Term) bool { return !standsIn(t, field) })
+	asked := slices.DeleteFunc(slices.Clone(q.Terms), func(t retrieve.Term) bool { return !appliesTo(t, field) })
 	slices.SortStableFunc(asked, func(a, b retrieve.Term) int { return cmp.Compare(b.Weight()*b.FileIDF, a.Weight()*a.FileIDF) })
 	for _, t := range asked[:min(len(asked), maxClauses)] {
 		clauses = append(clauses, term(fieldNames[field], object{"value": token(t.Text), "boost": t.Weight()}))
@@ -198,14 +201,14 @@ func clausesOf(q *retrieve.Query, field index.Field) (clauses []object) {
 	return clauses
 }
 
-func standsIn(t retrieve.Term, field index.Field) bool {
+func appliesTo(t retrieve.Term, field index.Field) bool {
 	return t.Kind != retrieve.Definition || field == index.Names
 }
 
-// judge reads the manifest of each repository that is pinned or among the hits,
-// and names the further ones that crowd them. A manifest that is newer than the
-// survey may name files that the arms could not yet see, or were told to pass over.
-func (v *view) judge(ctx context.Context, hits map[string][]hit) (manifests map[string]*stored, crowding []string, err error) {
+// checkHits reads the manifest of each repository that is pinned or among the hits,
+// and names the further ones that crowd them. A manifest that is newer than
+// v.sequence may name files that the arms could not yet see, or were told to pass over.
+func (v *view) checkHits(ctx context.Context, hits map[string][]hit) (manifests map[string]*stored, crowding []string, err error) {
 	ids := map[string][]fileID{}
 	for _, h := range slices.Concat(slices.Collect(maps.Values(hits))...) {
 		r := h.ref()
@@ -219,7 +222,7 @@ func (v *view) judge(ctx context.Context, hits map[string][]hit) (manifests map[
 		return nil, nil, err
 	}
 	for _, key := range keys {
-		if s := manifests[key]; s.Sequence > v.mark {
+		if s := manifests[key]; s.Sequence > v.sequence {
 			return nil, nil, errMoved
 		} else if slices.ContainsFunc(ids[key], func(id fileID) bool { return !s.Manifest.counts(id) }) {
 			crowding = append(crowding, key)
@@ -229,7 +232,7 @@ func (v *view) judge(ctx context.Context, hits map[string][]hit) (manifests map[
 }
 
 // best lists the files of an arm's hits that count. Ties go by repository and path.
-func (v *view) best(q *retrieve.Query, hits []hit, manifests map[string]*stored, floor float32) (files []retrieve.FileRef) {
+func (v *view) best(q *retrieve.Query, hits []hit, manifests map[string]*stored, threshold float32) (files []retrieve.FileRef) {
 	slices.SortStableFunc(hits, func(a, b hit) int {
 		if a.Score != b.Score {
 			return cmp.Compare(b.Score, a.Score)
@@ -239,7 +242,7 @@ func (v *view) best(q *retrieve.Query, hits []hit, manifests map[string]*stored,
 	listed := map[fileID]bool{}
 	for _, h := range hits {
 		r := h.ref()
-		if m := &manifests[r.repo].Manifest; h.Score > floor && !listed[r.id] && m.counts(r.id) && q.Admits(r.path, r.language) && q.AdmitsRepo(r.repo) {
+		if m := &manifests[r.repo].Manifest; h.Score > threshold && !listed[r.id] && m.counts(r.id) && q.Admits(r.path, r.language) && q.AdmitsRepo(r.repo) {
 			files, listed[r.id], v.refs[r.in(m)] = append(files, r.in(m)), true, r
 		}
 	}

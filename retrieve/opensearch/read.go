@@ -36,7 +36,7 @@ type file struct {
 
 // Read returns the file at a place, from the commit that is published now.
 func (c *Cluster) Read(ctx context.Context, place string) (name retrieve.FileRef, text string, err error) {
-	err = steadily(ctx, func() error {
+	err = restartIfMoved(ctx, func() error {
 		f, err := c.open(ctx, place)
 		if err == nil {
 			name, text = f.FileRef, f.Text
@@ -51,7 +51,7 @@ func (c *Cluster) open(ctx context.Context, text string) (f file, err error) {
 	if !ok {
 		return f, fmt.Errorf("%w: %q names no published file, as REPO:PATH would", retrieve.ErrBadRequest, text)
 	}
-	err = c.bounded(ctx, func(ctx context.Context) error {
+	err = c.withSearchTimeout(ctx, func(ctx context.Context) error {
 		r, m, err := c.locate(ctx, p)
 		if err != nil {
 			return err
@@ -73,7 +73,7 @@ func (c *Cluster) locate(ctx context.Context, p place) (ref, *manifest, error) {
 	m := &before.Manifest
 	var reply found[hit]
 	query := allOf(term("repo", m.Key), term("path", p.path), noneOf(m.hidden()))
-	if err := c.do(ctx, http.MethodPost, "/"+c.files()+"/_search?"+wholly, naming(object{"query": query, "size": fileDepth}), &reply); err != nil {
+	if err := c.do(ctx, http.MethodPost, "/"+c.files()+"/_search?"+noPartialResults, refsOnly(object{"query": query, "size": fileDepth}), &reply); err != nil {
 		return ref{}, nil, err
 	} else if err := reply.check(c); err != nil {
 		return ref{}, nil, err

@@ -35,17 +35,17 @@ func (c *Cluster) catalog() string { return c.name + "-catalog" }
 func (c *Cluster) files() string   { return c.name + "-files" }
 func (c *Cluster) chunks() string  { return c.name + "-chunks" }
 
-const elsewhere = "or publish under another name, as in https://HOST:9200/NAME"
+const otherNameHint = "or publish under another name, as in https://HOST:9200/NAME"
 
 func (c *Cluster) checkFormat(theirs stamp) error {
 	switch theirs.Format {
 	case format:
 		return nil
 	case 0:
-		return fmt.Errorf("%s has indexes named %s-* that lode did not make; remove them, %s", c.address, c.name, elsewhere)
+		return fmt.Errorf("%s has indexes named %s-* that lode did not make; remove them, %s", c.address, c.name, otherNameHint)
 	}
 	return fmt.Errorf("the indexes %s-* at %s have format %d, and this lode has format %d; use the lode that made them, %s",
-		c.name, c.address, theirs.Format, format, elsewhere)
+		c.name, c.address, theirs.Format, format, otherNameHint)
 }
 
 func (c *Cluster) checkStamp(theirs, ours stamp) error {
@@ -53,7 +53,7 @@ func (c *Cluster) checkStamp(theirs, ours stamp) error {
 		return err
 	}
 	return fmt.Errorf("the indexes %s-* at %s were made with the embedder %s, not %s; choose that one with --embedder, %s",
-		c.name, c.address, theirs.Embedder, ours.Embedder, elsewhere)
+		c.name, c.address, theirs.Embedder, ours.Embedder, otherNameHint)
 }
 
 // stampOn reads an index's stamp.
@@ -63,13 +63,13 @@ func (c *Cluster) stampOn(ctx context.Context, index string) (stamp, error) {
 			Meta stamp `json:"_meta"`
 		} `json:"mappings"`
 	}
-	if err := c.insist(ctx, http.MethodGet, "/"+index+"/_mapping", nil, &made); err != nil {
+	if err := c.doWithRetries(ctx, http.MethodGet, "/"+index+"/_mapping", nil, &made); err != nil {
 		return stamp{}, err
 	}
 	for _, m := range made { // by its own name, if index is an alias
 		return m.Mappings.Meta, nil
 	}
-	return stamp{}, c.stranger()
+	return stamp{}, c.notOpenSearch()
 }
 
 // prepare makes the indexes that are missing, unless one was made otherwise.
@@ -95,7 +95,7 @@ func (c *Cluster) prepare(ctx context.Context, e embed.Embedder) error {
 		return err
 	}
 	for _, index := range slices.Backward(missing) {
-		err := c.insist(ctx, http.MethodPut, "/"+index, c.definition(index, e), nil)
+		err := c.doWithRetries(ctx, http.MethodPut, "/"+index, c.definition(index, e), nil)
 		if hasType(err, "resource_already_exists_exception") {
 			err = check(index)
 		} else if err != nil && (strings.Contains(err.Error(), "unknown setting [index.knn") || !errors.Is(err, errUnavailable) && c.lacksPlugin(ctx)) {
@@ -110,7 +110,7 @@ func (c *Cluster) prepare(ctx context.Context, e embed.Embedder) error {
 
 // checkUnused refuses documents that have outlived their catalog, whose numbers a new one would give out again.
 func (c *Cluster) checkUnused(ctx context.Context) error {
-	left, err := insistOnAll[struct{}](ctx, c, "/"+c.files()+","+c.chunks()+"/_search?ignore_unavailable=true", object{"size": 1, "stored_fields": "_none_"})
+	left, err := searchAllShards[struct{}](ctx, c, "/"+c.files()+","+c.chunks()+"/_search?ignore_unavailable=true", object{"size": 1, "stored_fields": "_none_"})
 	if len(left) == 0 {
 		return err
 	}
@@ -121,13 +121,13 @@ func (c *Cluster) checkUnused(ctx context.Context) error {
 }
 
 func (c *Cluster) lost(index string) error {
-	return fmt.Errorf("%s has lost the index %s; delete the rest of %s-* and publish every repository again, %s", c.address, index, c.name, elsewhere)
+	return fmt.Errorf("%s has lost the index %s; delete the rest of %s-* and publish every repository again, %s", c.address, index, c.name, otherNameHint)
 }
 
-// explain looks for the cause when the catalog has given nothing, or err. It
+// diagnose looks for the cause when the catalog has given nothing, or err. It
 // gives nil if the cluster is fit for use and merely empty. A reader may lack the
 // right to ask these things, and then learns no more.
-func (c *Cluster) explain(ctx context.Context, err error) error {
+func (c *Cluster) diagnose(ctx context.Context, err error) error {
 	switch {
 	case hasType(err, missingIndex) && c.lacksPlugin(ctx):
 		return c.noPlugin()

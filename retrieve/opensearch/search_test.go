@@ -164,7 +164,7 @@ func TestAsManyResultsAsMayBeAskedFor(t *testing.T) {
 
 func TestMoreFilesThanOneReplyHolds(t *testing.T) {
 	t.Parallel()
-	s, c := newSite(t), history(t, nil, numbered(siftingDepth+1, "walrus"))[0]
+	s, c := newSite(t), history(t, nil, numbered(unfilteredDepth+1, "walrus"))[0]
 	publish(t, s.Cluster, c)
 	if again := publish(t, s.Cluster, c); again.Sent != 0 || again.Files != len(c.files) {
 		t.Errorf("publishing again gave %+v", again)

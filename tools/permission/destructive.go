@@ -13,28 +13,28 @@ import (
 const maxNesting = 4
 
 // Destructive says what harm line would do if run in root, or returns "". It
-// catches a slip, not a disguise: that is the sandbox's job.
+// catches mistakes. A command that hides what it does is for the sandbox to contain.
 func Destructive(root, line string) string {
 	home, _ := os.UserHomeDir() // without one, ~ is just unknown
-	h := &harm{root: root, home: home, folder: root}
+	h := &harmFinder{root: root, home: home, folder: root}
 	h.script(line, 0)
 	return h.found
 }
 
-type harm struct {
+type harmFinder struct {
 	root, home string
 	folder     string // after the last cd; empty if that is not known
 	found      string
 }
 
-func (h *harm) script(line string, depth int) {
+func (h *harmFinder) script(line string, depth int) {
 	statements, _ := parse(line) // the shell, too, runs those before a syntax error
 	for _, statement := range statements {
 		h.walk(statement, depth)
 	}
 }
 
-func (h *harm) walk(top syntax.Node, depth int) {
+func (h *harmFinder) walk(top syntax.Node, depth int) {
 	syntax.Walk(top, func(node syntax.Node) bool {
 		switch n := node.(type) {
 		case *syntax.Subshell:
@@ -55,14 +55,14 @@ func (h *harm) walk(top syntax.Node, depth int) {
 	})
 }
 
-func (h *harm) note(harmful bool, what string) {
+func (h *harmFinder) note(harmful bool, what string) {
 	if harmful && h.found == "" {
 		h.found = what
 	}
 }
 
 // words leaves empty those that are not known.
-func (h *harm) words(source []*syntax.Word) []string {
+func (h *harmFinder) words(source []*syntax.Word) []string {
 	var texts []string
 	for _, w := range source {
 		known, _ := literal(w, map[string]string{"HOME": h.home, "PWD": h.folder})
@@ -71,7 +71,7 @@ func (h *harm) words(source []*syntax.Word) []string {
 	return texts
 }
 
-func (h *harm) call(words []string, depth int) {
+func (h *harmFinder) call(words []string, depth int) {
 	if len(words) == 0 || depth > maxNesting {
 		return
 	}
@@ -95,10 +95,10 @@ func (h *harm) call(words []string, depth int) {
 		}
 		h.folder = h.place(target)
 	case "rm":
-		h.note(hasOption(args, "rR", "--recursive") && slices.ContainsFunc(args, func(arg string) bool { return h.vital(arg) || h.wholeProject(arg) }),
+		h.note(hasOption(args, "rR", "--recursive") && slices.ContainsFunc(args, func(arg string) bool { return h.isSystemOrHome(arg) || h.wholeProject(arg) }),
 			"it would delete the system, the home folder, the whole project or its history")
 	case "chmod", "chown", "chgrp":
-		h.note(hasOption(args, "R", "--recursive") && slices.ContainsFunc(args, h.vital), "it would change the rights to all of the system or the home folder")
+		h.note(hasOption(args, "R", "--recursive") && slices.ContainsFunc(args, h.isSystemOrHome), "it would change the rights to all of the system or the home folder")
 	case "mkfs", "mke2fs", "mkswap", "wipefs", "blkdiscard", "shred":
 		h.note(slices.ContainsFunc(args, isDisk), "it would overwrite a disk")
 	case "dd":
@@ -134,7 +134,7 @@ func hasOption(args []string, letters string, long ...string) bool {
 }
 
 // place is the absolute path that arg names or empties, or "" if that is not known.
-func (h *harm) place(arg string) string {
+func (h *harmFinder) place(arg string) string {
 	if arg == "" || strings.HasPrefix(arg, "-") || h.folder == "" && !filepath.IsAbs(arg) {
 		return ""
 	}
@@ -143,12 +143,12 @@ func (h *harm) place(arg string) string {
 
 const systemFolders = "/ /bin /boot /dev /etc /home /lib /lib64 /opt /root /sbin /srv /usr /var /Applications /Library /System /Users"
 
-func (h *harm) vital(arg string) bool {
+func (h *harmFinder) isSystemOrHome(arg string) bool {
 	path := h.place(arg)
 	return path != "" && (path == filepath.Clean(h.home) || slices.Contains(strings.Fields(systemFolders), path))
 }
 
-func (h *harm) wholeProject(arg string) bool {
+func (h *harmFinder) wholeProject(arg string) bool {
 	path := h.place(arg)
 	return path != "" && (strings.HasPrefix(h.root+"/", path+"/") || path == filepath.Join(h.root, ".git"))
 }

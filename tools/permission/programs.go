@@ -2,6 +2,7 @@ package permission
 
 import (
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -54,17 +55,17 @@ func lookUp(name string) (program, bool) {
 	return program{}, false
 }
 
-func (j *judge) call(name string, args []string) bool {
+func (ck *checker) call(name string, args []string) bool {
 	switch name {
 	case "cd":
-		return len(args) == 1 && j.enter(args[0])
+		return len(args) == 1 && ck.enter(args[0])
 	case "git":
-		return j.git(args)
+		return ck.git(args)
 	case "find":
-		return j.find(args)
+		return ck.find(args)
 	case "sed": // only as in sed -n 10,20p FILE
 		return len(args) >= 2 && args[0] == "-n" && strings.Trim(args[1], "0123456789,$p; ") == "" &&
-			all(args[2:], func(arg string) bool { return !strings.HasPrefix(arg, "-") && j.path(arg, contents) })
+			all(args[2:], func(arg string) bool { return !strings.HasPrefix(arg, "-") && ck.path(arg, contents) })
 	}
 	p, known := lookUp(name)
 	if !known || p.shows == nothing {
@@ -74,12 +75,12 @@ func (j *judge) call(name string, args []string) bool {
 	switch {
 	case !ok, name == "uniq" && (len(operands) > 1 || slices.Contains(args, "--")): // a second one is its output
 		return false
-	case name == "diff" && slices.ContainsFunc(operands, j.isFolder):
+	case name == "diff" && slices.ContainsFunc(operands, ck.isFolder):
 		return false
 	case p.shows == tree:
-		return j.search(name, args, operands)
+		return ck.search(name, args, operands)
 	}
-	return all(operands, func(operand string) bool { return j.path(operand, p.shows) })
+	return all(operands, func(operand string) bool { return ck.path(operand, p.shows) })
 }
 
 // operands include the values of options, since to take them for paths errs on the safe side.
@@ -104,24 +105,24 @@ func (p program) operands(args []string) (operands []string, ok bool) {
 	return operands, true
 }
 
-func (j *judge) isFolder(name string) bool {
-	return slices.ContainsFunc(j.folders, func(folder string) bool {
+func (ck *checker) isFolder(name string) bool {
+	return slices.ContainsFunc(ck.folders, func(folder string) bool {
 		info, err := os.Stat(join(folder, name))
 		return err == nil && info.IsDir()
 	})
 }
 
-func (j *judge) exists(name string) bool {
-	return slices.ContainsFunc(j.folders, func(folder string) bool {
+func (ck *checker) exists(name string) bool {
+	return slices.ContainsFunc(ck.folders, func(folder string) bool {
 		_, err := os.Lstat(join(folder, name))
 		return err == nil
 	})
 }
 
 // search judges grep and its like, which may read the whole folder if they are given no path.
-func (j *judge) search(name string, args, operands []string) bool {
+func (ck *checker) search(name string, args, operands []string) bool {
 	// A first operand that names nothing is the pattern.
-	if len(operands) > 0 && !j.exists(operands[0]) {
+	if len(operands) > 0 && !ck.exists(operands[0]) {
 		operands = operands[1:]
 	} else if len(operands) == 1 {
 		operands = append(operands, "")
@@ -130,16 +131,16 @@ func (j *judge) search(name string, args, operands []string) bool {
 		return arg == "--recursive" || strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "r")
 	})
 	if !recursive {
-		return all(operands, func(operand string) bool { return j.path(operand, contents) })
+		return all(operands, func(operand string) bool { return ck.path(operand, contents) })
 	}
 	// The last argument is surely a path if it follows the pattern or another path.
 	n := len(args)
-	named := n >= 2 && j.exists(args[n-1]) && !strings.HasPrefix(args[n-1], "-") && !strings.HasPrefix(args[n-2], "-") &&
+	named := n >= 2 && ck.exists(args[n-1]) && !strings.HasPrefix(args[n-1], "-") && !strings.HasPrefix(args[n-2], "-") &&
 		(n == 2 || !takesValue(args[n-3]))
 	if !named {
 		operands = append(operands, ".")
 	}
-	return all(operands, func(operand string) bool { return j.path(operand, tree) })
+	return all(operands, func(operand string) bool { return ck.path(operand, tree) })
 }
 
 func takesValue(arg string) bool {
@@ -151,11 +152,65 @@ func takesValue(arg string) bool {
 
 const findTests = "-a -and -o -or -not -name -iname -path -ipath -regex -iregex -type -size -empty -maxdepth -mindepth -mtime -mmin -newer -perm -prune -print -print0 -ls"
 
-func (j *judge) find(args []string) bool {
+func (ck *checker) find(args []string) bool {
 	return all(args, func(arg string) bool {
 		if strings.HasPrefix(arg, "-") {
 			return slices.Contains(strings.Fields(findTests), arg) || strings.Trim(arg, "-0123456789ckMG") == ""
 		}
-		return j.path(arg, names)
+		return ck.path(arg, names)
 	})
+}
+
+// gitHazards write, start a program, or read a file that git does not track.
+// git has too many harmless options to list those.
+const gitHazards = "--output --ext-diff --textconv --no-index --contents --ignore-revs-file --show-signature --help --exclude-from --exclude-per-directory --alternate-refs"
+
+func (ck *checker) git(args []string) bool {
+	for len(args) > 1 && (args[0] == "--no-pager" || args[0] == "-C" && ck.enter(args[1])) {
+		if args[0] == "-C" {
+			args = args[1:]
+		}
+		args = args[1:]
+	}
+	if len(args) == 0 || !all(ck.folders, ck.notBare) {
+		return false
+	}
+	switch args[0] {
+	case "status", "diff", "log", "show", "blame", "ls-files", "ls-tree", "rev-parse", "rev-list", "merge-base", "shortlog":
+		return all(args[1:], ck.gitArgument)
+	case "branch":
+		return all(args[1:], func(arg string) bool {
+			return slices.Contains(strings.Fields("-a -r -v -vv --all --list --show-current"), arg)
+		})
+	case "stash":
+		return slices.Equal(args[1:], []string{"list"})
+	}
+	return false
+}
+
+// notBare reports that no folder from this one up to the root has a HEAD file.
+// git would take a folder with a HEAD for a repository, and obey the config beside it.
+func (ck *checker) notBare(folder string) bool {
+	for ; ; folder = filepath.Dir(folder) {
+		if _, err := os.Lstat(filepath.Join(folder, "HEAD")); err == nil {
+			return false
+		}
+		if len(folder) <= len(ck.root) {
+			return true
+		}
+	}
+}
+
+func (ck *checker) gitArgument(arg string) bool {
+	option, _, _ := strings.Cut(arg, "=")
+	switch {
+	case arg == "--":
+		return true
+	case strings.HasPrefix(arg, "--"): // which may be cut short
+		return !strings.Contains(arg, "%G") &&
+			!slices.ContainsFunc(strings.Fields(gitHazards), func(hazard string) bool { return strings.HasPrefix(hazard, option) })
+	case strings.HasPrefix(arg, "-"):
+		return !strings.ContainsAny(arg, "OX/.") && all(strings.Split(arg, ":")[1:], func(part string) bool { return ck.path(part, contents) })
+	}
+	return all(append(strings.Split(arg, ":"), arg), func(part string) bool { return ck.path(part, contents) }) // as in HEAD:.env
 }

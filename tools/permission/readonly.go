@@ -28,11 +28,12 @@ func ReadOnly(root, line string) bool {
 	if !ok || strings.ContainsAny(line, "\r\x00") {
 		return false
 	}
-	j := &judge{root: root, folders: []string{root}}
-	return all(statements, j.statement)
+	ck := &checker{root: root, folders: []string{root}}
+	return all(statements, ck.statement)
 }
 
-type judge struct {
+// checker looks through one command line for anything but reading.
+type checker struct {
 	root         string
 	folders      []string // all that the shell may be in, as a cd can fail or be skipped
 	files, bytes int64    // looked at so far
@@ -42,25 +43,25 @@ func all[T any](items []T, ok func(T) bool) bool {
 	return !slices.ContainsFunc(items, func(item T) bool { return !ok(item) })
 }
 
-func (j *judge) statement(s *syntax.Stmt) bool {
-	if s.Background || s.Coprocess || !all(s.Redirs, j.redirect) {
+func (ck *checker) statement(s *syntax.Stmt) bool {
+	if s.Background || s.Coprocess || !all(s.Redirs, ck.redirect) {
 		return false
 	}
 	switch c := s.Cmd.(type) {
 	case *syntax.BinaryCmd:
-		return j.statement(c.X) && j.statement(c.Y)
+		return ck.statement(c.X) && ck.statement(c.Y)
 	case *syntax.Subshell:
-		return all(c.Stmts, j.statement)
+		return all(c.Stmts, ck.statement)
 	case *syntax.Block:
-		return all(c.Stmts, j.statement)
+		return all(c.Stmts, ck.statement)
 	case *syntax.CallExpr:
-		args, ok := j.expand(c.Args)
-		return ok && len(c.Assigns) == 0 && len(args) > 0 && j.call(args[0], args[1:])
+		args, ok := ck.expand(c.Args)
+		return ok && len(c.Assigns) == 0 && len(args) > 0 && ck.call(args[0], args[1:])
 	}
 	return false
 }
 
-func (j *judge) redirect(r *syntax.Redirect) bool {
+func (ck *checker) redirect(r *syntax.Redirect) bool {
 	target, ok := literal(r.Word, nil)
 	if !ok || target.pattern != "" || r.N != nil && strings.HasPrefix(r.N.Value, "{") {
 		return false
@@ -71,13 +72,13 @@ func (j *judge) redirect(r *syntax.Redirect) bool {
 	case syntax.DplOut:
 		return target.text == "1" || target.text == "2"
 	case syntax.RdrIn:
-		return j.path(target.text, contents)
+		return ck.path(target.text, contents)
 	}
 	return false
 }
 
 // expand gives the arguments as the program would get them.
-func (j *judge) expand(words []*syntax.Word) ([]string, bool) {
+func (ck *checker) expand(words []*syntax.Word) ([]string, bool) {
 	var args []string
 	for _, w := range words {
 		arg, ok := literal(w, nil)
@@ -92,8 +93,8 @@ func (j *judge) expand(words []*syntax.Word) ([]string, bool) {
 		if !fs.ValidPath(strings.TrimSuffix(strings.TrimPrefix(arg.text, "./"), "/")) || strings.Contains("/"+arg.text, "/.*") || strings.Contains("/"+arg.text, "/.?") {
 			return nil, false
 		}
-		matches, err := fs.Glob(os.DirFS(j.root), filepath.Clean(arg.pattern))
-		if err != nil || len(matches) > maxFiles || len(j.folders) > 1 {
+		matches, err := fs.Glob(os.DirFS(ck.root), filepath.Clean(arg.pattern))
+		if err != nil || len(matches) > maxFiles || len(ck.folders) > 1 {
 			return nil, false
 		}
 		if matches = slices.DeleteFunc(matches, func(match string) bool { return skipsHidden(filepath.Clean(arg.text), match) }); len(matches) == 0 {
@@ -104,7 +105,7 @@ func (j *judge) expand(words []*syntax.Word) ([]string, bool) {
 	return args, true
 }
 
-// skipsHidden: to the shell, only a dot matches the dot that begins a name.
+// skipsHidden reports a match that the shell leaves out: to it, only a dot matches the dot that begins a name.
 func skipsHidden(pattern, match string) bool {
 	patterns := strings.Split(pattern, "/")
 	for i, name := range strings.Split(match, "/") {
@@ -115,16 +116,16 @@ func skipsHidden(pattern, match string) bool {
 	return false
 }
 
-func (j *judge) enter(name string) bool {
-	if strings.HasPrefix(name, "-") || strings.Contains(name, "..") || os.Getenv("CDPATH") != "" || !j.path(name, names) {
+func (ck *checker) enter(name string) bool {
+	if strings.HasPrefix(name, "-") || strings.Contains(name, "..") || os.Getenv("CDPATH") != "" || !ck.path(name, names) {
 		return false
 	}
-	for _, folder := range j.folders {
-		if target, err := filepath.EvalSymlinks(join(folder, name)); err == nil && !slices.Contains(j.folders, target) {
-			j.folders = append(j.folders, target)
+	for _, folder := range ck.folders {
+		if target, err := filepath.EvalSymlinks(join(folder, name)); err == nil && !slices.Contains(ck.folders, target) {
+			ck.folders = append(ck.folders, target)
 		}
 	}
-	return len(j.folders) <= maxFolders
+	return len(ck.folders) <= maxFolders
 }
 
 // join does not clean, as link/.. is not where it seems.
@@ -145,28 +146,28 @@ const (
 	tree // the contents of all under it
 )
 
-func (j *judge) path(name string, shows reach) bool {
-	return shows == nothing || name == os.DevNull || all(j.folders, func(folder string) bool {
+func (ck *checker) path(name string, shows reach) bool {
+	return shows == nothing || name == os.DevNull || all(ck.folders, func(folder string) bool {
 		target, err := filepath.EvalSymlinks(join(folder, name))
 		if err != nil { // missing, though git may remember it
 			target = filepath.Clean(join(folder, name))
 		}
-		relative, inside := disk.Below(j.root, target)
+		relative, inside := disk.Below(ck.root, target)
 		switch {
 		case !inside:
 			return false
 		case shows == names:
 			return true
-		case files.IsSecret(name, nil) || slices.Contains(strings.Split(strings.ToLower(relative), "/"), ".git"):
+		case files.IsSecret(name, nil) || files.InGit(relative):
 			return false
 		case shows == tree:
-			return j.harmlessTree(target)
+			return ck.harmlessTree(target)
 		}
-		return j.harmless(target)
+		return ck.harmless(target)
 	})
 }
 
-func (j *judge) harmlessTree(top string) bool {
+func (ck *checker) harmlessTree(top string) bool {
 	harmless := true
 	_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error { // what cannot be walked cannot be read
 		switch {
@@ -177,7 +178,7 @@ func (j *judge) harmlessTree(top string) bool {
 			}
 		case err == nil && entry.Type()&fs.ModeSymlink != 0: // which no allowed option follows
 		default:
-			harmless = j.harmless(path)
+			harmless = ck.harmless(path)
 		}
 		if !harmless {
 			return fs.SkipAll
@@ -194,16 +195,16 @@ func holdsLogin(config string) bool {
 	})
 }
 
-func (j *judge) harmless(path string) bool {
-	relative := strings.TrimPrefix(path, j.root+"/")
+func (ck *checker) harmless(path string) bool {
+	relative := strings.TrimPrefix(path, ck.root+"/")
 	info, err := os.Stat(path)
-	if j.files++; j.files > maxFiles {
+	if ck.files++; ck.files > maxFiles {
 		return false
 	}
 	if err != nil || info.IsDir() {
-		return path == j.root || err == nil || !files.IsSecret(relative, nil)
+		return path == ck.root || err == nil || !files.IsSecret(relative, nil)
 	}
-	if j.bytes += info.Size(); j.bytes > maxBytes || !info.Mode().IsRegular() {
+	if ck.bytes += info.Size(); ck.bytes > maxBytes || !info.Mode().IsRegular() {
 		return false
 	}
 	content, err := os.ReadFile(path)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
+	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -70,9 +72,9 @@ func (g *guard) protectNested(git string) {
 	})
 }
 
-func (g *guard) protect(path string, standIn bool) {
-	if standIn {
-		g.standIn(path)
+func (g *guard) protect(path string, withPlaceholder bool) {
+	if withPlaceholder {
+		g.holdPlaceholder(path)
 	}
 	if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink != 0 {
 		g.watched[path], _ = os.Readlink(path) // empty if it is missing
@@ -85,11 +87,11 @@ func (g *guard) protect(path string, standIn bool) {
 func (g *guard) release(project string) (remarks string) {
 	_ = os.RemoveAll(g.scratch) // at worst, a temporary folder stays
 	for _, dir := range g.placeholders {
-		leave(dir)
+		releasePlaceholder(dir)
 	}
 	for _, path := range slices.Sorted(maps.Keys(g.watched)) {
 		name := strings.TrimPrefix(path, project+"/")
-		if done, err := takeBack(path, g.watched[path]); err != nil {
+		if done, err := revert(path, g.watched[path]); err != nil {
 			remarks += fmt.Sprintf("\n[%s is protected, but the change to it could not be taken back: %v]", name, err)
 		} else if done != "" {
 			remarks += fmt.Sprintf("\n[%s is protected: %s]", name, done)
@@ -98,9 +100,9 @@ func (g *guard) release(project string) (remarks string) {
 	return remarks
 }
 
-// takeBack undoes a change to a path that led to link, or was missing if that
+// revert undoes a change to a path that led to link, or was missing if that
 // is empty. It says what it did, if anything.
-func takeBack(path, link string) (done string, err error) {
+func revert(path, link string) (done string, err error) {
 	if _, err := os.Lstat(path); err != nil {
 		if link == "" {
 			return "", nil
@@ -129,4 +131,52 @@ func setAside(path string) error {
 			return os.Rename(path, aside)
 		}
 	}
+}
+
+// harmlessKeys are those that git init writes, and the author. None names a program or a file.
+const harmlessKeys = "[core]repositoryformatversion [core]filemode [core]bare [core]logallrefupdates [core]ignorecase " +
+	"[core]precomposeunicode [core]symlinks [user]name [user]email [extensions]objectformat [extensions]refstorage"
+
+// harmlessPart judges what a command made at a protected path. It reports
+// whether all of it may stay, and gives the lines of a git config that may.
+func harmlessPart(path string) (config string, whole bool) {
+	switch filepath.Base(path) {
+	case "hooks":
+		if info, err := os.Lstat(path); err != nil || !info.IsDir() || !isDirect(path) {
+			return "", false
+		}
+		entries, err := os.ReadDir(path)
+		return "", err == nil && !slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+			return !entry.Type().IsRegular() || !strings.HasSuffix(entry.Name(), ".sample")
+		})
+	case "config":
+		if text, ok := readPlain(path); ok {
+			config = harmlessLines(text)
+			var stat syscall.Stat_t // under a second name, the file would stay writable
+			return config, config == text && syscall.Lstat(path, &stat) == nil && stat.Nlink == 1
+		}
+	}
+	return "", false
+}
+
+// harmlessLines knows only the layout that git itself writes, and drops any other.
+func harmlessLines(config string) string {
+	var kept strings.Builder
+	keys, section := strings.Fields(harmlessKeys), ""
+	for line := range strings.Lines(config) {
+		text := strings.Trim(line, " \t\n")
+		key, _, _ := strings.Cut(text, " = ")
+		keep := false
+		if strings.HasPrefix(text, "[") {
+			section = text
+			keep = slices.Contains([]string{"[core]", "[user]", "[extensions]"}, section)
+		} else {
+			keep = strings.HasSuffix(section, "]") && slices.Contains(keys, section+strings.ToLower(key)) &&
+				!strings.HasSuffix(text, `\`) && !strings.ContainsFunc(text, unicode.IsControl)
+		}
+		if keep {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
 }

@@ -4,14 +4,15 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/lode/lode/internal/disk/placeholder"
 )
 
-// standIn makes a placeholder or shares another process's. The lock keeps one
+// holdPlaceholder makes a placeholder or shares another process's. The lock keeps one
 // from removing it, and with it the mount, under the other's command.
-func (g *guard) standIn(path string) {
+func (g *guard) holdPlaceholder(path string) {
 	for range 3 {
 		_ = os.Mkdir(path, placeholder.Mode) // fails if the real thing is there
 		if !placeholder.At(path) {
@@ -36,8 +37,8 @@ func inPlace(dir *os.File) bool {
 	return err == nil && os.SameFile(held, now)
 }
 
-// leave closes a placeholder, and removes it unless a command still needs it.
-func leave(dir *os.File) {
+// releasePlaceholder closes a placeholder, and removes it unless a command still needs it.
+func releasePlaceholder(dir *os.File) {
 	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) && inPlace(dir) {
 		_ = syscall.Rmdir(dir.Name()) // fails if the user has put something in it
 	}
@@ -49,7 +50,7 @@ func Sweep(project string) {
 	for _, name := range append([]string{".git/hooks"}, settings...) {
 		if path := filepath.Join(project, name); placeholder.At(path) {
 			if dir, err := os.Open(path); err == nil {
-				leave(dir)
+				releasePlaceholder(dir)
 			}
 		}
 	}
@@ -67,3 +68,49 @@ func (g *guard) leftovers() []string {
 	}
 	return paths
 }
+
+// cover is a file or folder that a command sees, read-only, in another's place.
+type cover struct{ source, target string }
+
+// hideFromGit makes git in the sandbox ignore the protected names of a project.
+// It cannot remove them, so stash -u and clean -d would otherwise stop halfway.
+// The covers lie outside the project. If they cannot be made, the protection still holds.
+func (g *guard) hideFromGit(project string) {
+	var err error
+	if g.scratch, err = os.MkdirTemp("", "lode-cover-"); err != nil {
+		return
+	}
+	if g.scratch, err = filepath.Abs(g.scratch); err != nil {
+		return
+	}
+	ignored, patterns := filepath.Join(g.scratch, "ignored"), ""
+	if os.Mkdir(ignored, 0o755) != nil || os.WriteFile(filepath.Join(ignored, ".gitignore"), []byte("*\n"), 0o644) != nil {
+		return
+	}
+	for _, name := range settings {
+		if path := filepath.Join(project, name); placeholder.At(path) {
+			g.covers = append(g.covers, cover{ignored, path})
+		} else {
+			patterns += "\n/" + name + "\n"
+		}
+	}
+	exclude, extended := filepath.Join(project, ".git", "info", "exclude"), filepath.Join(g.scratch, "exclude")
+	if patterns == "" {
+		return
+	}
+	if own, ok := readPlain(exclude); ok && os.WriteFile(extended, []byte(own+patterns), 0o644) == nil {
+		g.covers = append(g.covers, cover{extended, exclude})
+	}
+}
+
+// readPlain reads a regular file of up to 1 MB, unless a symbolic link leads to it.
+func readPlain(path string) (string, bool) {
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 || !isDirect(path) {
+		return "", false
+	}
+	content, err := os.ReadFile(path)
+	return string(content), err == nil
+}
+
+func isDirect(path string) bool { return slices.Contains(resolved([]string{path}), path) }

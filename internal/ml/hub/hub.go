@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -116,7 +118,7 @@ func endpoint() string {
 	return strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/")
 }
 
-func (m Model) patience() time.Duration {
+func (m Model) stallTimeout() time.Duration {
 	if seconds, err := strconv.Atoi(os.Getenv("HF_HUB_DOWNLOAD_TIMEOUT")); err == nil && seconds > 0 && m.Insist {
 		return time.Duration(min(seconds, 3600)) * time.Second
 	}
@@ -126,7 +128,7 @@ func (m Model) patience() time.Duration {
 func (m Model) download(ctx context.Context, f File, dir string) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(m.patience(), func() { cancel(errStalled) })
+	watchdog := time.AfterFunc(m.stallTimeout(), func() { cancel(errStalled) })
 	defer watchdog.Stop()
 
 	response, checksum, err := get(ctx, endpoint()+"/"+m.Name+"/resolve/main/"+f.Name)
@@ -143,7 +145,7 @@ func (m Model) download(ctx context.Context, f File, dir string) error {
 
 	hash, done := sha256.New(), int64(0)
 	observer := writerFunc(func(p []byte) {
-		watchdog.Reset(m.patience())
+		watchdog.Reset(m.stallTimeout())
 		if done += int64(len(p)); m.Progress != nil && max(done, response.ContentLength) > 1<<20 {
 			m.Progress("downloading "+m.Name, done, response.ContentLength)
 		}
@@ -170,7 +172,7 @@ func get(ctx context.Context, address string) (response *http.Response, checksum
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	if response, err = http.DefaultClient.Do(request); err != nil {
-		return nil, "", plainly(err)
+		return nil, "", withoutRequestDetails(err)
 	}
 	switch response.StatusCode {
 	case http.StatusOK:
@@ -191,8 +193,8 @@ func get(ctx context.Context, address string) (response *http.Response, checksum
 	return response, checksum, nil
 }
 
-// plainly leaves out what Go says of the request and the name server, since every search without a network repeats it.
-func plainly(err error) error {
+// withoutRequestDetails leaves out what Go says of the request and the name server, since every search without a network repeats it.
+func withoutRequestDetails(err error) error {
 	if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 		causes := strings.Split(lookup.Err, ": ")
 		return fmt.Errorf("cannot look up %s: %s", lookup.Name, causes[len(causes)-1])
@@ -209,3 +211,37 @@ func (f writerFunc) Write(p []byte) (int, error) {
 	f(p)
 	return len(p), nil
 }
+
+// failure keeps later commands from waiting on a download that just failed.
+type failure struct {
+	Endpoint string
+	Reason   string
+	NotFound bool
+	RetryAt  time.Time
+}
+
+// noteFailure pauses downloads for a hundred times as long as this one wasted,
+// from a minute to an hour. A refused connection costs nothing to try again.
+func noteFailure(dir string, err error, wasted time.Duration) {
+	if errors.Is(err, syscall.ECONNREFUSED) && wasted < 100*time.Millisecond {
+		return
+	}
+	pause := min(max(100*wasted, time.Minute), time.Hour)
+	data, _ := json.Marshal(failure{endpoint(), err.Error(), errors.Is(err, ErrNotFound), time.Now().Add(pause)})
+	_ = os.WriteFile(filepath.Join(dir, "failure.json"), data, 0o644) // without it, the next command just tries again
+}
+
+func recentFailure(dir string) error {
+	var f failure
+	data, err := os.ReadFile(filepath.Join(dir, "failure.json"))
+	if err != nil || json.Unmarshal(data, &f) != nil || f.Endpoint != endpoint() || time.Now().After(f.RetryAt) {
+		return nil
+	}
+	return f
+}
+
+func (f failure) Error() string {
+	return fmt.Sprintf("%s; `lode index` tries again at once", f.Reason)
+}
+
+func (f failure) Is(target error) bool { return f.NotFound && target == ErrNotFound }

@@ -155,7 +155,7 @@ func TestOfflineAsksNobody(t *testing.T) {
 
 func TestAMissingNetworkIsToldPlainly(t *testing.T) {
 	lookup := &net.DNSError{Name: "hub.example", Server: "192.0.2.1:53", Err: "dial udp 192.0.2.1:53: connect: network is unreachable"}
-	err := plainly(&url.Error{Op: "Get", URL: "https://hub.example/weights", Err: &net.OpError{Op: "dial", Net: "tcp", Err: lookup}})
+	err := withoutRequestDetails(&url.Error{Op: "Get", URL: "https://hub.example/weights", Err: &net.OpError{Op: "dial", Net: "tcp", Err: lookup}})
 	if want := "cannot look up hub.example: network is unreachable"; err.Error() != want {
 		t.Errorf("got %q, want %q", err, want)
 	}

@@ -2,7 +2,9 @@
 // function has an AVX2 version, and a plain one for other processors.
 package simd
 
-import "math"
+import (
+	"math"
+)
 
 // Lanes is the multiple that every vector's length must be padded to.
 const Lanes = 32
@@ -63,4 +65,35 @@ func Quantize(dst []int8, v []float32) (step float32) {
 		dst[i] = int8(int32(float32(x*inverse)+127.5) - 127)
 	}
 	return step
+}
+
+// The assembly works out a tile of this many rows of a by this many of b.
+const tileA, tileB = 3, 4
+
+// Products sets out to a times the transpose of b: the dot product of each row
+// of a with each row of b. Rows have the given width.
+func Products(out, a, b []float32, width int) {
+	rowsA, rowsB := len(a)/width, len(b)/width
+	out = out[:rowsA*rowsB]
+	tiledA, tiledB := rowsA/tileA*tileA, rowsB/tileB*tileB
+	if !accelerated || width%Lanes != 0 || tiledA == 0 {
+		tiledA, tiledB = 0, 0
+	}
+	for j := 0; j < tiledB; j += tileB { // four rows of b stay in the nearest cache
+		for i := 0; i < tiledA; i += tileA {
+			tileAVX2(&out[i*rowsB+j], &a[i*width], &b[j*width], width, rowsB)
+		}
+		if last := rowsA - tileA; tiledA < rowsA { // the rows left over, with some done again
+			tileAVX2(&out[last*rowsB+j], &a[last*width], &b[j*width], width, rowsB)
+		}
+	}
+	for i := range rowsA {
+		for j := tiledB; j < rowsB; j++ {
+			var sum float32
+			for k, v := range b[j*width:][:width] {
+				sum += a[i*width+k] * v
+			}
+			out[i*rowsB+j] = sum
+		}
+	}
 }

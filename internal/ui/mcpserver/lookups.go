@@ -14,6 +14,7 @@ import (
 	"github.com/lode/lode/internal/ui/render"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/retrieve/navigate"
+	"github.com/lode/lode/retrieve/opensearch"
 	"github.com/lode/lode/tools"
 )
 
@@ -28,24 +29,20 @@ func lookups() []offer {
 	return []offer{lookup("search", search), lookup("context", pack), lookup("symbol", symbol), lookup("outline", outline)}
 }
 
+// lookup makes an offer whose Prepare only checks and names a call, since find needs a root.
 func lookup[A interface{ subject() string }](name string, find func(ctx context.Context, r *root, args A, among []*root) (string, error)) offer {
-	// Arguments are read as lode's own tools read theirs.
-	reading := func(args *A) tools.Tool {
-		return tools.Define(name, describe(name), true, func(_ tools.Scope, given A) (tools.Action, error) {
-			if args != nil {
-				*args = given
-			}
-			return tools.Action{Effect: tools.Looks, Subject: given.subject()}, nil
-		})
-	}
-	return offer{Tool: reading(nil), usesIndex: true, everyRoot: true, run: func(ctx context.Context, r *root, arguments string, among []*root, _ func(tools.Action)) (tools.Output, error) {
-		var args A
-		if _, err := reading(&args).Prepare(tools.Scope{}, arguments); err != nil {
+	tool := tools.Define(name, describe(name), true, func(_ tools.Scope, args A) (tools.Action, error) {
+		return tools.Action{Effect: tools.Looks, Subject: args.subject()}, nil
+	})
+	run := func(ctx context.Context, r *root, arguments string, among []*root, _ func(tools.Action)) (tools.Output, error) {
+		args, err := tools.Decode[A](name, arguments)
+		if err != nil {
 			return tools.Output{}, err
 		}
 		text, err := find(ctx, r, args, among)
 		return tools.Output{Status: tools.OK, Text: text}, err
-	}}
+	}
+	return offer{Tool: tool, usesIndex: true, everyRoot: true, run: run}
 }
 
 // within checks an optional number.
@@ -169,4 +166,40 @@ func outline(ctx context.Context, r *root, args outlineArgs, among []*root) (str
 	}
 	found, err := navigate.OutlineOf(ctx, r.project.Index, place, tokens/len(among))
 	return cmp.Or(found.Text, place+" has no symbols, or none that fit."), err
+}
+
+// reposAmong gives the repositories that r searches for a call to several roots,
+// which may ask for one repo. Of the roots that share a remote only the first
+// searches it, and leaves out the repositories that the others have on this machine.
+func (r *root) reposAmong(roots []*root, repo string) (repos []string, takesPart bool) {
+	if repo != "" {
+		repos = []string{repo}
+	}
+	team := r.project.Team
+	if team == nil {
+		return repos, true
+	}
+	peers := slices.DeleteFunc(slices.Clone(roots), func(peer *root) bool {
+		return peer.project.Team == nil || peer.settings.Text("remote") != r.settings.Text("remote")
+	})
+	if peers[0] != r {
+		return []string{opensearch.Here}, repoMatches(repo, team.Name)
+	}
+	for _, peer := range peers[1:] {
+		if other := peer.project.Team; other.Name != "" && other.Folder == "" && !strings.EqualFold(other.Name, team.Name) {
+			repos = append(repos, "!"+other.Name)
+		}
+	}
+	return repos, true
+}
+
+// repoMatches reports whether a call's repo takes in a root whose repository has that name.
+func repoMatches(repo, name string) bool {
+	if origin, _, ok := retrieve.CutOrigin(repo); ok {
+		repo = origin.Repo
+	}
+	if repo == "" || repo == opensearch.Here {
+		return true
+	}
+	return repo != "!"+opensearch.Here && (&retrieve.Request{Repos: []string{repo}}).AdmitsRepo(name)
 }

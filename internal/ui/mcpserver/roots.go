@@ -98,7 +98,8 @@ func (s *server) folders(ctx context.Context, req *mcp.CallToolRequest) (dirs []
 	if len(roots) == 0 {
 		dirs = []string{s.Dir}
 	}
-	if s.keepOnly(dirs); dirs == nil {
+	s.keepOnly(dirs)
+	if dirs == nil {
 		return nil, errors.New("none of the client's roots is a file: URI of this machine. The user can start the server as `lode mcp -C DIR`")
 	}
 	return dirs, nil
