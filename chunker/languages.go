@@ -198,7 +198,8 @@ func interpreter(src []byte) string {
 	}
 	line, _, _ := bytes.Cut(src[2:min(len(src), 200)], []byte("\n"))
 	for _, word := range strings.Fields(strings.ToLower(string(line))) {
-		if word = path.Base(word); word != "env" && word[0] != '-' {
+		word = path.Base(word)
+		if word != "env" && word[0] != '-' {
 			return "#!" + strings.TrimRight(word, "0123456789.")
 		}
 	}

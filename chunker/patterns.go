@@ -102,7 +102,8 @@ func blockEnd(text *lines, start int, name string) int {
 		case text.indent(n) > indent || hasAnyPrefix(line, "{", name+" ", name+"("):
 			end = n
 		case text.indent(n) == indent && closesBlock(line):
-			if end = n; line[len(line)-1] != '{' {
+			end = n
+			if line[len(line)-1] != '{' {
 				return end
 			}
 		default:

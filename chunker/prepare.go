@@ -33,7 +33,8 @@ func dropGoBodies(src []byte) []byte {
 		token := src[i : i+goTokenLength(src[i:])]
 		i += len(token)
 		if token[0] == '}' {
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return src
 			}
 			kept = min(kept, depth)
@@ -213,7 +214,8 @@ func isTooCostly(src []byte) bool {
 			}
 			lineStart = i
 		case '<':
-			if angles++; angles > maxAngles {
+			angles++
+			if angles > maxAngles {
 				return true
 			}
 		case ';', '{', '}', '(', ')':

@@ -28,7 +28,8 @@ func nest(symbols []Symbol, separator string) []Symbol {
 		if len(open) == maxDepth {
 			continue
 		}
-		if s.Depth = len(open); s.Depth > 0 {
+		s.Depth = len(open)
+		if s.Depth > 0 {
 			parent := open[s.Depth-1]
 			s.Name = parent.Name + separator + s.Name
 			s.EndLine = min(s.EndLine, parent.EndLine)

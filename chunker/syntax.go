@@ -100,7 +100,8 @@ func ParseFragment(languageOrPath string, src []byte) (string, *sitter.Tree) {
 }
 
 func (s *syntax) prepared(src []byte) []byte {
-	if src = hideMergeMarkers(src); s.prepare != nil {
+	src = hideMergeMarkers(src)
+	if s.prepare != nil {
 		return s.prepare(src)
 	}
 	return src
@@ -159,12 +160,14 @@ func (w *walker) children(at place) {
 			lead, _ = w.lineRange(n)
 		case r.leads:
 		case r.define != nil || r.within:
-			if at.lead = lead; inherited != 0 {
+			at.lead = lead
+			if inherited != 0 {
 				at.lead = inherited
 			}
 			found := len(w.symbols)
 			w.visit(n, r, at)
-			if lead = 0; len(w.symbols) > found {
+			lead = 0
+			if len(w.symbols) > found {
 				inherited = 0
 			}
 		default:
@@ -180,7 +183,8 @@ func (w *walker) visit(n node, r role, at place) {
 	if at.lead != 0 {
 		start = at.lead
 	}
-	if at.lead = 0; r.wraps {
+	at.lead = 0
+	if r.wraps {
 		at.lead = start
 	}
 	var name node

@@ -51,7 +51,8 @@ func wholeWords(text []byte, name string) (offsets []int) {
 			break
 		}
 		start := at + i
-		if at = start + len(name); (start == 0 || !IsWordByte(text[start-1])) && (at == len(text) || !IsWordByte(text[at])) {
+		at = start + len(name)
+		if (start == 0 || !IsWordByte(text[start-1])) && (at == len(text) || !IsWordByte(text[at])) {
 			offsets = append(offsets, start)
 		}
 	}

@@ -55,7 +55,8 @@ func locate(ctx context.Context, c Case, dir, repos string) (*Corpus, error) {
 		if repos == "" {
 			return nil, fmt.Errorf("it is about %s; give --repos, a folder that holds a clone of it", c.Repo)
 		}
-		if corpus.Repository = findClone(repos, c.Repo); corpus.Repository == "" {
+		corpus.Repository = findClone(repos, c.Repo)
+		if corpus.Repository == "" {
 			return nil, fmt.Errorf("no clone of %s in %s; put one at %s", c.Repo, repos, filepath.Join(repos, c.Repo))
 		}
 	}

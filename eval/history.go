@@ -43,7 +43,8 @@ func FromGit(ctx context.Context, dir string, count int) ([]Case, error) {
 	for entry := range strings.SplitSeq(strings.TrimSuffix(string(log), "\x00"), "\x00") {
 		ids, message, _ := strings.Cut(entry, "\n")
 		commit, parent, _ := strings.Cut(ids, " ")
-		if message = withoutTrailers(message); len(strings.Fields(message)) < minMessageWords {
+		message = withoutTrailers(message)
+		if len(strings.Fields(message)) < minMessageWords {
 			continue
 		}
 		changed, err := changedLines(ctx, dir, parent, commit)

@@ -123,7 +123,8 @@ func (c *Case) filesFound(results []retrieve.Result, k int) float64 {
 	}
 	for _, r := range results {
 		if file := path.Join(c.Root, r.Path); len(seen) < k && !seen[file] {
-			if seen[file] = true; wanted[file] {
+			seen[file] = true
+			if wanted[file] {
 				found++
 			}
 		}
@@ -139,7 +140,8 @@ func (c *Case) linesRead(results []retrieve.Result) float64 {
 	left := readingBytes
 	for _, r := range results {
 		for i, line := range strings.Split(r.Text, "\n") {
-			if left -= len(line) + 1; left < 0 {
+			left -= len(line) + 1
+			if left < 0 {
 				return 0
 			}
 			if slices.ContainsFunc(c.Relevant, func(t Target) bool { return c.wantsRead(t, r.Path, r.StartLine+i) }) {

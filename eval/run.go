@@ -119,7 +119,8 @@ func (r *runner) measure(ctx context.Context, corpus *Corpus) error {
 			}
 			mode.Outcomes = append(mode.Outcomes, outcome)
 		}
-		if r.report.Queries++; r.Progress != nil {
+		r.report.Queries++
+		if r.Progress != nil {
 			r.Progress("searching", int64(r.report.Queries), int64(r.total))
 		}
 	}
@@ -159,7 +160,8 @@ func (m *ModeReport) summarize() {
 	for _, o := range m.Outcomes {
 		all, millis = append(all, o.Metrics), append(millis, float64(o.Took.Microseconds())/1000)
 	}
-	if slices.Sort(millis); len(millis) > 0 {
+	slices.Sort(millis)
+	if len(millis) > 0 {
 		m.Metrics, m.MedianMillis, m.P95Millis = Mean(all), millis[len(millis)/2], millis[len(millis)*95/100]
 	}
 }

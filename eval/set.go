@@ -88,7 +88,8 @@ func (c *Case) parse(line []byte) error {
 		}
 		return fmt.Errorf("not a JSON object on one line: %w", err)
 	}
-	switch c.Root = strings.Trim(cleanPath(c.Root), "/"); {
+	c.Root = strings.Trim(cleanPath(c.Root), "/")
+	switch {
 	case strings.TrimSpace(c.Query) == "":
 		return errors.New(`"query" is missing or empty`)
 	case len(c.Query) > retrieve.MaxQueryBytes:
@@ -103,7 +104,8 @@ func (c *Case) parse(line []byte) error {
 	for _, targets := range [][]Target{c.Relevant, c.Secondary} {
 		for i := range targets {
 			t := &targets[i]
-			if t.Path = cleanPath(t.Path); t.EndLine == 0 {
+			t.Path = cleanPath(t.Path)
+			if t.EndLine == 0 {
 				t.EndLine = t.StartLine
 			}
 			if t.Path == "" {
@@ -118,7 +120,8 @@ func (c *Case) parse(line []byte) error {
 }
 
 func cleanPath(p string) string {
-	if p = path.Clean(strings.ReplaceAll(p, `\`, "/")); p == "." {
+	p = path.Clean(strings.ReplaceAll(p, `\`, "/"))
+	if p == "." {
 		return ""
 	}
 	return p

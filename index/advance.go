@@ -119,7 +119,8 @@ func batches(records []*record, size int64) (parts [][]*record) {
 	count := max((total+size/2)/size, 1)
 	start, sum := 0, int64(0)
 	for i, r := range records {
-		if sum += r.Size; i == len(records)-1 || sum*count > total*int64(len(parts)+1) {
+		sum += r.Size
+		if i == len(records)-1 || sum*count > total*int64(len(parts)+1) {
 			parts, start = append(parts, records[start:i+1]), i+1
 		}
 	}
@@ -151,7 +152,8 @@ func (ix *Index) build(ctx context.Context, batches [][]*record) ([]segmentInfo,
 func (ix *Index) load(r *record) (text []byte) {
 	*r = record{Entry: r.Entry, refused: files.Unreadable}
 	if raw, err := ix.tree.Read(r.Path); err == nil {
-		if r.hash = xxhash.Sum64(raw); int64(len(raw)) != r.Size {
+		r.hash = xxhash.Sum64(raw)
+		if int64(len(raw)) != r.Size {
 			// It changed since it was listed. Listed as empty, it would make its segment look unused.
 			r.Size, r.Stamp = int64(len(raw)), 0
 		}

@@ -37,7 +37,8 @@ func (r *reader) number() int {
 	for shift := 0; r.data != ""; shift += 7 {
 		b := r.data[0]
 		r.data = r.data[1:]
-		if n |= uint64(b&0x7f) << shift; b < 0x80 {
+		n |= uint64(b&0x7f) << shift
+		if b < 0x80 {
 			return int(n>>1) ^ -int(n&1)
 		}
 	}

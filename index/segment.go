@@ -44,14 +44,16 @@ func (w *segmentWriter) add(r *record, src []byte) {
 	w.counter.countFields(r.Path, text, file, func(chunk int, field Field) {
 		frequencies, length := w.counter.take()
 		w.chunks[r.firstChunk+chunk][field] = postingsField{fieldNames[field], frequencies}
-		if r.lengths[field] += length; field == Body {
+		r.lengths[field] += length
+		if field == Body {
 			w.lengths = append(w.lengths, uint16(min(length, math.MaxUint16)))
 		}
 	})
 }
 
 func (w *segmentWriter) finish(s store) (segmentInfo, error) {
-	if w.info.chunks = len(w.chunks); len(w.chunks) == 0 {
+	w.info.chunks = len(w.chunks)
+	if len(w.chunks) == 0 {
 		return w.info, nil
 	}
 	w.counter = termCounter{} // zap needs the room

@@ -191,7 +191,8 @@ func (s *Snapshot) FilesWith(term string, limit int) (files int) {
 		iterator = list.Iterator(false, false, false, iterator)
 		for p, _ := iterator.Next(); p != nil; p, _ = iterator.Next() {
 			if file := s.fileOf[seg.firstChunk+int(p.Number())]; file >= 0 && file != last {
-				if files, last = files+1, file; files == limit {
+				files, last = files+1, file
+				if files == limit {
 					return limit
 				}
 			}

@@ -165,7 +165,8 @@ func (s *Snapshot) fillSegment(ctx context.Context, seg *openSegment, e embed.Em
 		batch = s.appendJobs(batch, &s.Files[number], draft)
 		if len(batch) >= batchChunks || i == len(files)-1 {
 			err = source.fill(ctx, batch, progress)
-			if batch = batch[:0]; err != nil {
+			batch = batch[:0]
+			if err != nil {
 				break
 			}
 		}
@@ -174,7 +175,8 @@ func (s *Snapshot) fillSegment(ctx context.Context, seg *openSegment, e embed.Em
 		return s.index.store.cannotWrite(err)
 	}
 	seg.vectors.close()
-	if seg.vectors = openVectors(path, seg.chunks, e.Dimensions()); seg.vectors == nil {
+	seg.vectors = openVectors(path, seg.chunks, e.Dimensions())
+	if seg.vectors == nil {
 		seg.vectors = draft
 	}
 	return err

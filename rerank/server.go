@@ -28,7 +28,8 @@ func NewServer(address, model, key string) (*Server, error) {
 	if !ok {
 		return nil, fmt.Errorf("%q is not an http or https address", address)
 	}
-	switch u.Path = strings.TrimRight(u.Path, "/"); {
+	u.Path = strings.TrimRight(u.Path, "/")
+	switch {
 	case u.Path == "":
 		u.Path = "/v1/rerank"
 	case !strings.HasSuffix(u.Path, "/rerank"):

@@ -32,7 +32,8 @@ func Arrange(q *Query, candidates []*Candidate) []Choice {
 
 	byFile, bestBelow := make([][]Choice, len(files)), math.Inf(-1)
 	for i, c := range slices.Backward(files) {
-		if byFile[i] = bestPieces(q, c, c.Score-total); len(byFile[i]) > 0 {
+		byFile[i] = bestPieces(q, c, c.Score-total)
+		if len(byFile[i]) > 0 {
 			bestBelow = max(bestBelow, byFile[i][0].logOdds)
 			byFile[i][0].logOdds = bestBelow
 		}

@@ -52,7 +52,8 @@ func scoreTerms(s *index.Snapshot, q *Query) (*lexical, error) {
 func (l *lexical) scoreChunks(s *index.Snapshot, q *Query, chunks int) {
 	for i := range q.Terms {
 		t := &q.Terms[i]
-		if t.ChunkIDF = IDF(len(l.postings[index.Body][i]), chunks); t.Kind == Definition {
+		t.ChunkIDF = IDF(len(l.postings[index.Body][i]), chunks)
+		if t.Kind == Definition {
 			t.ChunkIDF = IDF(len(l.postings[index.Names][i]), chunks)
 		}
 		weight, perTerm := t.Weight()*t.ChunkIDF, 1/q.Corpus.ChunkBody
@@ -82,7 +83,8 @@ func (l *lexical) scoreFiles(s *index.Snapshot, q *Query, means [len(fields)]flo
 				l.files[field][p.File] += float32(weight * Saturate(p.Count, lengths[field][p.File]))
 			}
 		}
-		if t.FileIDF, t.NameIDF, t.PathIDF = idf[index.Body], idf[index.Names], idf[index.Path]; t.Kind == Definition {
+		t.FileIDF, t.NameIDF, t.PathIDF = idf[index.Body], idf[index.Names], idf[index.Path]
+		if t.Kind == Definition {
 			t.FileIDF = t.NameIDF
 		}
 	}

@@ -64,13 +64,15 @@ func NewPack(results []Result, opts PackOptions) Pack {
 			rest = append(rest, span)
 		case span.isSeen(opts.Seen):
 			// It counts as room taken, or a repeated search would dig up ever worse code.
-			if codeBudget -= textsize.EstimateTokens(span.Text); len(seen) < maxMentions {
+			codeBudget -= textsize.EstimateTokens(span.Text)
+			if len(seen) < maxMentions {
 				seen = append(seen, span)
 			}
 		case fits(span):
 			shown = append(shown, span)
 		default:
-			if misses++; len(shown)+len(seen) == 0 { // a part of the best is better than all of the next
+			misses++
+			if len(shown)+len(seen) == 0 { // a part of the best is better than all of the next
 				if head, ok := span.cutToFit(fits); ok && !head.isSeen(opts.Seen) {
 					shown = append(shown, head)
 					continue
@@ -104,7 +106,8 @@ func (s Span) isSeen(seen func(string, int, string) bool) bool {
 func (s Span) cutToFit(fits func(Span) bool) (Span, bool) {
 	for lines := strings.Split(s.Text, "\n"); len(lines) > shortestCut; {
 		lines, s.blanksAfter = lines[:len(lines)-1], 0
-		if s.Text, s.EndLine = strings.Join(lines, "\n"), s.StartLine+len(lines)-1; fits(s) {
+		s.Text, s.EndLine = strings.Join(lines, "\n"), s.StartLine+len(lines)-1
+		if fits(s) {
 			return s, true
 		}
 	}

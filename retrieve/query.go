@@ -63,7 +63,8 @@ func parseQuery(req Request) *Query {
 		q.Title, _, _ = strings.Cut(textsize.Head(q.Query, maxTitleBytes), "\n")
 		q.Query = withoutBoilerplate(q.Query)
 	}
-	if q.Terms = termsOf(q, true); len(q.Terms) == 0 {
+	q.Terms = termsOf(q, true)
+	if len(q.Terms) == 0 {
 		q.Terms = termsOf(q, false)
 	}
 	return q
@@ -71,7 +72,8 @@ func parseQuery(req Request) *Query {
 
 func countWords(text string) (n int) {
 	for range strings.FieldsSeq(text) {
-		if n++; n > longQueryWords {
+		n++
+		if n > longQueryWords {
 			break
 		}
 	}

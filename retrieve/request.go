@@ -95,7 +95,8 @@ func admits(globs []string, path string) bool {
 
 // matchesGlob matches the file, or a folder that it is in.
 func matchesGlob(glob, path string) bool {
-	if glob = strings.TrimSuffix(glob, "/"); !strings.Contains(glob, "/") {
+	glob = strings.TrimSuffix(glob, "/")
+	if !strings.Contains(glob, "/") {
 		glob = "**/" + glob
 	}
 	glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")

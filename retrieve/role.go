@@ -29,7 +29,8 @@ func RoleOf(file, language string) Role {
 	stem := strings.TrimSuffix(name, path.Ext(name))
 	class, role := chunker.ClassOf(language), Implementation
 	for folder := range strings.SplitSeq(strings.ToLower(dir), "/") {
-		if role = folderRole(folder); role != Implementation {
+		role = folderRole(folder)
+		if role != Implementation {
 			break
 		}
 		if folder == "java" || folder == "kotlin" || folder == "scala" { // package names follow, such as com/example

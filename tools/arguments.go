@@ -116,7 +116,8 @@ func (p parameter) set(field reflect.Value, value json.RawMessage) error {
 		// Small models quote their lists, or write them as lines.
 		var text string
 		if json.Unmarshal(value, &text) == nil {
-			if value = []byte(text); !strings.HasPrefix(text, "[") {
+			value = []byte(text)
+			if !strings.HasPrefix(text, "[") {
 				field.Set(reflect.ValueOf(strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == '|' })))
 				return nil
 			}
@@ -146,7 +147,8 @@ func (p parameter) set(field reflect.Value, value json.RawMessage) error {
 func (params parameters) String() string {
 	names := make([]string, len(params))
 	for i, p := range params {
-		if names[i] = p.name; p.optional {
+		names[i] = p.name
+		if p.optional {
 			names[i] += "?"
 		}
 	}

@@ -18,7 +18,8 @@ const hintTokens = 40
 // fit returns how many of lines, from the first, fit in tokens.
 func fit(lines []string, tokens int) int {
 	for i, line := range lines {
-		if tokens -= textsize.EstimateTokens(line + "\n"); tokens < 0 {
+		tokens -= textsize.EstimateTokens(line + "\n")
+		if tokens < 0 {
 			return i
 		}
 	}

@@ -68,7 +68,8 @@ func (l *listing) list(ranges []lineRange, tokens int) (output Output, complete 
 	l.left, l.shown, complete = tokens-2*hintTokens, nil, true
 	l.rows = []string{fmt.Sprintf("%s (%s)", l.file.path, amount.Of(len(l.lines), "line"))}
 	for _, r := range ranges {
-		if l.next = l.add(r); l.next <= r.last {
+		l.next = l.add(r)
+		if l.next <= r.last {
 			l.rows = append(l.rows, fmt.Sprintf("[No room for %s. To go on, read with start_line %d.]", lineRange{l.next, r.last}, l.next))
 			complete = false
 			break
@@ -162,7 +163,8 @@ func (l *listing) addLine(n int) bool {
 	if clipped != line {
 		row += fmt.Sprintf(" [cut from %d bytes%s]", len(line), l.hint("grep", "; grep shows the part that matches"))
 	}
-	if l.left -= textsize.EstimateTokens(row + "\n"); l.left < 0 && len(l.rows) > 1 {
+	l.left -= textsize.EstimateTokens(row + "\n")
+	if l.left < 0 && len(l.rows) > 1 {
 		return false
 	}
 	l.rows = append(l.rows, row)

@@ -20,7 +20,8 @@ func syntaxWarning(f file, text string) string {
 	if strings.TrimSpace(f.text) != "" {
 		var checked bool
 		// An old error can surface elsewhere after an edit, so only more of them count.
-		if before, checked = chunker.SyntaxErrors(f.path, []byte(f.text)); !checked || len(after) <= len(before) {
+		before, checked = chunker.SyntaxErrors(f.path, []byte(f.text))
+		if !checked || len(after) <= len(before) {
 			return ""
 		}
 	}

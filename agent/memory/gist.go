@@ -65,7 +65,8 @@ func gistOf(text string) gist {
 	}
 	// Signs tell C from C++ and C#.
 	for field := range strings.FieldsSeq(strings.ToLower(text)) {
-		if field = strings.TrimRight(field, ".,;"); strings.ContainsAny(field, "+#=") && !unicode.IsPunct(rune(field[0])) {
+		field = strings.TrimRight(field, ".,;")
+		if strings.ContainsAny(field, "+#=") && !unicode.IsPunct(rune(field[0])) {
 			g.terms[field] = true
 		}
 	}

@@ -76,7 +76,8 @@ func (s *Store) Learn(ctx context.Context, h session.History, tokens int, ask fu
 	var refused []string
 	for _, c := range candidates[:min(len(candidates), maxLearned)] {
 		p, why := s.check(c, sources, known)
-		if p.Session = h.Header().Session; why == "" {
+		p.Session = h.Header().Session
+		if why == "" {
 			proposals = append(proposals, p)
 		} else {
 			refused = append(refused, why)
@@ -102,7 +103,8 @@ func (s *Store) request(ctx context.Context, v *view, sources []source, tokens i
 	var known []Fact
 	for _, fact := range s.newMatcher(ctx, v.live("")).nearest(ctx, strings.Join(texts, "\n"), -1, maxKnown) {
 		line := fmt.Sprintf("<known id=%q>%s</known>\n", fact.ID, fact.Text)
-		if tokens -= textsize.EstimateTokens(line); tokens >= 0 {
+		tokens -= textsize.EstimateTokens(line)
+		if tokens >= 0 {
 			shown.WriteString(line)
 			known = append(known, fact)
 		}
@@ -143,7 +145,8 @@ func (s *Store) check(c candidate, sources []source, known []Fact) (p proposal, 
 		if err != nil || len(gistOf(text).terms) == 0 {
 			return p, "it is too long, or says nothing"
 		}
-		if fact.Time = source.time; slices.Contains(IDs(known), c.Replaces) {
+		fact.Time = source.time
+		if slices.Contains(IDs(known), c.Replaces) {
 			fact.Replaces = []string{c.Replaces}
 		}
 		return proposal{fact, source}, ""

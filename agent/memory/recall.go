@@ -142,7 +142,8 @@ func (m *matcher) compare(ctx context.Context, text string) []match {
 		var shared, all float64
 		for term := range m.gists[i].terms {
 			weight := 1 / math.Sqrt(float64(m.having[term]))
-			if all += weight; asked.terms[term] {
+			all += weight
+			if asked.terms[term] {
 				shared += weight
 			}
 		}

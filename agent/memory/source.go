@@ -37,7 +37,8 @@ func (s *Store) sources(v *view, h session.History, tokens int) (picked []source
 		if _, tried := s.tried.Load(digest); tried || v.hasRead(digest, e.Time) || slices.ContainsFunc(picked, func(p source) bool { return p.digest == digest }) {
 			continue
 		}
-		if text = likely(text, tokens); text != "" {
+		text = likely(text, tokens)
+		if text != "" {
 			picked, tokens = append(picked, source{text, digest, e.Time, e.Kind == session.Agreed}), tokens-textsize.EstimateTokens(text)
 		}
 	}

@@ -23,7 +23,8 @@ const (
 // open gives a page of the skill's instructions, or of a file or a folder of its own.
 func (e Entry) open(file string, offset, tokens int) (string, error) {
 	head, text := fmt.Sprintf("<lode>Follow the skill %s where it serves the user's task.%s</lode>\n", e.Name, e.filesNote()), e.body
-	if file = filepath.Clean(file); !isInstructions(file) {
+	file = filepath.Clean(file)
+	if !isInstructions(file) {
 		var err error
 		if text, err = e.file(file); err != nil {
 			return "", fmt.Errorf("%s of the skill %s: %w", brief(file, 200), e.Name, cmp.Or(errors.Unwrap(err), err))
@@ -112,7 +113,8 @@ func (e Entry) file(name string) (string, error) {
 // locate resolves links, so that a file is judged by its real name, which it gives relative to dir.
 func locate(dir, name string) (string, error) {
 	outside := errors.New("it is outside the skill's folder. For a file of the project, use read")
-	if name = strings.TrimPrefix(name, dir+string(filepath.Separator)); !filepath.IsLocal(name) {
+	name = strings.TrimPrefix(name, dir+string(filepath.Separator))
+	if !filepath.IsLocal(name) {
 		return "", outside
 	}
 	top, err := filepath.EvalSymlinks(dir)

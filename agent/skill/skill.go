@@ -247,7 +247,8 @@ func (l *Library) Commands() []Entry {
 // Expand is the text with its arguments filled in. A skill takes only
 // $ARGUMENTS, as $1 in a skill is most often part of a shell script.
 func (e Entry) Expand(arguments string) (text string, err error) {
-	if text = e.body; e.Kind == Skill {
+	text = e.body
+	if e.Kind == Skill {
 		if text, err = e.open("", 0, commandTokens); err != nil {
 			return "", err
 		}

@@ -124,7 +124,8 @@ func (s *lexer) token(at int) (end int, part Syntax) {
 		if end < len(src) && src[end] == quote {
 			end++
 		}
-		if end = min(end, len(src)); s.isKey(end) {
+		end = min(end, len(src))
+		if s.isKey(end) {
 			return end, Key
 		}
 		return end, String

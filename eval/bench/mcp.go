@@ -29,7 +29,8 @@ func (b *bench) throughMCP() error {
 	call := func(into *[]timing, tool, argument, text string) error {
 		began := time.Now()
 		result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: map[string]string{argument: text}})
-		if *into = append(*into, timing{took: time.Since(began)}); err != nil {
+		*into = append(*into, timing{took: time.Since(began)})
+		if err != nil {
 			return err
 		} else if answer := result.Content[0].(*mcp.TextContent).Text; result.IsError || !strings.Contains(answer, ".go") {
 			return fmt.Errorf("%s %q: %s", tool, text, answer)

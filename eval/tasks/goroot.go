@@ -126,7 +126,8 @@ func moveImports(code string, inModule func(string) bool) (moved, private string
 		inBlock = strings.HasPrefix(line, "import (") || inBlock && !strings.HasPrefix(line, ")")
 		if parts := strings.Split(line, `"`); len(parts) > 2 && (inBlock || strings.HasPrefix(line, "import ")) {
 			if name := parts[1]; inModule(name) {
-				if line = strings.Replace(line, `"`, `"`+module+"/", 1); inBlock {
+				line = strings.Replace(line, `"`, `"`+module+"/", 1)
+				if inBlock {
 					own.WriteString(line)
 					continue
 				}

@@ -180,8 +180,10 @@ const openAIAddress = "https://api.openai.com/v1"
 func openOpenAI(ctx context.Context, model, address string) (Embedder, error) {
 	// OpenAI's key goes to OpenAI alone.
 	key := os.Getenv("LODE_EMBEDDER_KEY")
-	if address = cmp.Or(address, openAIAddress); address == openAIAddress {
-		if key = cmp.Or(key, os.Getenv("OPENAI_API_KEY")); key == "" {
+	address = cmp.Or(address, openAIAddress)
+	if address == openAIAddress {
+		key = cmp.Or(key, os.Getenv("OPENAI_API_KEY"))
+		if key == "" {
 			return nil, fmt.Errorf("%w: openai:%s needs OPENAI_API_KEY, or --embedder-url for another server", ErrUnknown, model)
 		}
 	}

@@ -98,7 +98,8 @@ func (g *folderRules) folder(dir string) folderState {
 		return v
 	}
 	parent, name := path.Split(dir[:len(dir)-1])
-	switch v = g.folder(parent); {
+	v = g.folder(parent)
+	switch {
 	case v.ignored || v.skipped != "":
 	case v.rules.ignores(dir[:len(dir)-1], true):
 		v.ignored = true

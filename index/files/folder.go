@@ -117,7 +117,8 @@ func stampOf(st *unix.Stat_t, now time.Time) uint64 {
 	for _, n := range []int64{st.Size, st.Mtim.Nano(), st.Ctim.Nano()} {
 		stamp = (stamp<<31 | stamp>>33 ^ uint64(n)) * 0x9e3779b97f4a7c15
 	}
-	if stamp = max(stamp&^linkedBit, 2); st.Nlink > 1 {
+	stamp = max(stamp&^linkedBit, 2)
+	if st.Nlink > 1 {
 		stamp |= linkedBit
 	}
 	return stamp

@@ -92,7 +92,8 @@ func bytewise(text string) string {
 func asGlob(pattern string) (glob string, ok bool) {
 	for rest := pattern; rest != ""; {
 		part := rest[:1]
-		switch rest = rest[1:]; part {
+		rest = rest[1:]
+		switch part {
 		case "*":
 			after := strings.TrimLeft(rest, "*")
 			switch whole := after != rest && (glob == "" || strings.HasSuffix(glob, "/")); {
@@ -112,7 +113,8 @@ func asGlob(pattern string) (glob string, ok bool) {
 			if rest == "" {
 				return "", false
 			}
-			if part, rest = rest[:1], rest[1:]; part != "/" {
+			part, rest = rest[:1], rest[1:]
+			if part != "/" {
 				part = `\` + part
 			}
 		case "{", "}":
@@ -155,7 +157,8 @@ func classGlob(text string) (class, rest string, ok bool) {
 // classRanges gives a class in the form of namedClasses.
 func classRanges(text string) (ranges, rest string, ok bool) {
 	member := func() (b string) {
-		if text = strings.TrimPrefix(text, `\`); text != "" {
+		text = strings.TrimPrefix(text, `\`)
+		if text != "" {
 			b, text = text[:1], text[1:]
 		}
 		return b

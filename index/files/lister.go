@@ -84,7 +84,8 @@ func (l *lister) askGit(ctx context.Context, dir string) bool {
 	if err == nil {
 		err = Folder(l.root).stat(found)
 	}
-	if searching.Wait(); err != nil || untrackedErr != nil {
+	searching.Wait()
+	if err != nil || untrackedErr != nil {
 		return false
 	}
 	if len(tracked)+len(untracked) == 0 {
@@ -106,7 +107,8 @@ func parseListing(dir, listing string, staged bool) (files []Entry, repositories
 	for line := range strings.SplitSeq(listing, "\x00") {
 		name := line
 		if staged {
-			if _, name, _ = strings.Cut(line, "\t"); strings.HasPrefix(line, "160000") {
+			_, name, _ = strings.Cut(line, "\t")
+			if strings.HasPrefix(line, "160000") {
 				name += "/" // a submodule
 			}
 		}

@@ -98,7 +98,8 @@ func (w *Watch) cover(ctx context.Context, t *trail, entries []Entry) (bool, err
 	}
 	var repositories []string
 	for dir := range t.asked.Range {
-		if c.addGitSources(ctx, dir.(string)); !c.folders[dir.(string)] {
+		c.addGitSources(ctx, dir.(string))
+		if !c.folders[dir.(string)] {
 			c.folders[dir.(string)], repositories = true, append(repositories, dir.(string))
 		}
 	}

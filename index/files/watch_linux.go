@@ -70,8 +70,10 @@ func (e *events) watchOnly(root string, folders map[string]bool) (added bool, er
 		case err != nil:
 			return false, fmt.Errorf("%s: %w", path, err)
 		}
-		if watches[id] = true; !e.watches[id] {
-			if added = true; !tellsAllChanges(path) {
+		watches[id] = true
+		if !e.watches[id] {
+			added = true
+			if !tellsAllChanges(path) {
 				return false, fmt.Errorf("%s is on a file system that others may change unseen, such as a network's", path)
 			}
 		}
@@ -115,7 +117,8 @@ func (e *events) drain() (largest change) {
 		for rest := e.buffer[:n]; len(rest) > 0; {
 			mask, end := binary.NativeEndian.Uint32(rest[4:]), unix.SizeofInotifyEvent+binary.NativeEndian.Uint32(rest[12:])
 			name := bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00")
-			switch rest = rest[end:]; {
+			rest = rest[end:]
+			switch {
 			case mask&unix.IN_IGNORED != 0:
 			case len(name) == 0 || mask&unix.IN_ISDIR != 0 || isRuleFile(string(name)): // an overflow has no name
 				largest = shapeChange

@@ -39,7 +39,8 @@ func newQuery(source *retrieve.Query) *query {
 	for i := range q.terms {
 		t := &q.terms[i]
 		*t = term{Term: &source.Terms[i], weight: source.Terms[i].Weight()}
-		if q.byText[t.Text], t.root = t, t.Text; len(t.Text) > 3 { // the stem of copy is copi, and of making, make
+		q.byText[t.Text], t.root = t, t.Text
+		if len(t.Text) > 3 { // the stem of copy is copi, and of making, make
 			t.root = strings.TrimSuffix(strings.TrimSuffix(t.Text, "i"), "e")
 		}
 		if t.InTitle && t.Kind == retrieve.Word {

@@ -68,7 +68,8 @@ func eachRun(text string, visit func(uint64)) {
 	for _, identifier := range words.Identifiers(text) {
 		copy(window[:], window[1:])
 		window[quoteWords-1] = maphash.String(seed, identifier)
-		if count++; count >= quoteWords {
+		count++
+		if count >= quoteWords {
 			visit(maphash.Comparable(seed, window))
 		}
 	}

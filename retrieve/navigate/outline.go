@@ -75,7 +75,8 @@ func FileOutline(path string, parsed chunker.File, text string, tokens int) Outl
 		return o
 	}
 	for i, d := range shown {
-		if shown[i].Signature = d.Symbol; d.Depth > 0 {
+		shown[i].Signature = d.Symbol
+		if d.Depth > 0 {
 			shown[i].Signature = chunker.Symbol{Name: d.Symbol, Kind: d.Kind}.Base()
 		}
 	}
@@ -97,7 +98,8 @@ func FileOutline(path string, parsed chunker.File, text string, tokens int) Outl
 func listSymbols(shown []Definition, all int) string {
 	var b strings.Builder
 	for _, d := range shown {
-		if fmt.Fprint(&b, d.Line); d.EndLine > d.Line {
+		fmt.Fprint(&b, d.Line)
+		if d.EndLine > d.Line {
 			fmt.Fprint(&b, "-", d.EndLine)
 		}
 		fmt.Fprintf(&b, "\t%s%s\n", strings.Repeat("  ", d.Depth), term.CleanLine(d.Signature))

@@ -77,7 +77,8 @@ func isWithModule(s chunker.Symbol, file, name string) bool {
 		if end < 0 || !slices.Contains(parts, name[:end]) {
 			return false
 		}
-		if name = strings.TrimLeft(name[end:], joiners); s.Is(name) {
+		name = strings.TrimLeft(name[end:], joiners)
+		if s.Is(name) {
 			return true
 		}
 	}

@@ -127,7 +127,8 @@ func transport() (*http.Transport, error) {
 		if err != nil {
 			return nil, fmt.Errorf("LODE_REMOTE_CA: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("LODE_REMOTE_CA: %s holds no certificate in PEM form", file)
 		}
 	}

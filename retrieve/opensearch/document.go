@@ -72,7 +72,8 @@ func documentsOf(counter *counter, r ref, c *content) (file document, chunks []d
 	bodies := make([][]byte, len(c.Outline.Chunks))
 	totals := [len(fieldNames)]map[string]int{{}, {}, {}}
 	counter.Count(r.path, c.Text, c.Outline, func(chunk int, field index.Field, term string, count int) {
-		if totals[field][term] += count; field == index.Body {
+		totals[field][term] += count
+		if field == index.Body {
 			bodies[chunk] = appendTerm(bodies[chunk], term, count)
 		}
 	})
@@ -99,7 +100,8 @@ func documentsOf(counter *counter, r ref, c *content) (file document, chunks []d
 }
 
 func appendTerm(text []byte, term string, count int) []byte {
-	if text = append(text, token(term)...); count > 1 {
+	text = append(text, token(term)...)
+	if count > 1 {
 		text = strconv.AppendInt(append(text, '|'), int64(count), 10)
 	}
 	return append(text, ' ')
@@ -130,7 +132,8 @@ type counter struct {
 
 func (c *counter) Count(file, text string, outline chunker.File, visit func(chunk int, field index.Field, term string, count int)) {
 	c.terms.Count(file, text, outline, visit)
-	if c.read += len(file) + len(text); c.read > maxRemembered {
+	c.read += len(file) + len(text)
+	if c.read > maxRemembered {
 		*c = counter{}
 	}
 }

@@ -30,7 +30,8 @@ func (f *failure) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, &e) != nil {
 		return json.Unmarshal(data, &f.Reason)
 	}
-	if f.Type, f.Reason = e.Type, e.Reason; len(e.RootCause) > 0 {
+	f.Type, f.Reason = e.Type, e.Reason
+	if len(e.RootCause) > 0 {
 		f.Type, f.Reason = e.RootCause[0].Type, e.RootCause[0].Reason
 	}
 	return nil

@@ -78,7 +78,8 @@ const maxRegexpBytes = 1000
 // is no slash. In the few corners where the two differ, it matches more than the
 // glob if generous and otherwise less. It fails for a glob that is too odd or too long.
 func regexpOf(glob string, generous bool) (_ string, ok bool) {
-	if glob = strings.TrimSuffix(glob, "/"); !strings.Contains(glob, "/") {
+	glob = strings.TrimSuffix(glob, "/")
+	if !strings.Contains(glob, "/") {
 		glob = "**/" + glob
 	}
 	var choices []string
@@ -100,11 +101,13 @@ func expand(glob string, visit func(string) bool) bool {
 			i++
 		case c == '[':
 			_, length := classRegexp(glob[i:], false)
-			if i += length - 1; length == 0 {
+			i += length - 1
+			if length == 0 {
 				return false
 			}
 		case c == '{':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				cuts = append(cuts, i)
 			}
 		case c == ',' && depth == 1:
@@ -127,7 +130,8 @@ func expand(glob string, visit func(string) bool) bool {
 func pathRegexp(glob string, generous bool) (_ string, ok bool) {
 	names, below := slices.CompactFunc(strings.Split(glob, "/"), func(a, b string) bool { return a == "**" && b == "**" }), "(/.*)?"
 	if last := len(names) - 1; names[last] == "**" {
-		if names = names[:last]; last == 0 {
+		names = names[:last]
+		if last == 0 {
 			return ".*", true
 		} else if !generous {
 			below = "/.*"
@@ -162,7 +166,8 @@ func nameRegexp(name string, generous bool) (_ string, ok bool) {
 			b.WriteString(class)
 			rest = rest[length-1:]
 		case '\\':
-			if rest = rest[1:]; len(rest) == 0 {
+			rest = rest[1:]
+			if len(rest) == 0 {
 				return "", false
 			}
 			fallthrough
@@ -179,7 +184,8 @@ func classRegexp(text string, generous bool) (class string, length int) {
 	inside, _, closed := strings.Cut(text[1:], "]")
 	members, class := inside, "["
 	if strings.HasPrefix(inside, "!") || strings.HasPrefix(inside, "^") {
-		if members, class = inside[1:], "[^"; !generous { // a glob's matches a slash too, but not everywhere
+		members, class = inside[1:], "[^"
+		if !generous { // a glob's matches a slash too, but not everywhere
 			class += "/"
 		}
 	}

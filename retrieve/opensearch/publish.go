@@ -170,7 +170,8 @@ func (p *Publication) compare(held map[string]ref) (r Receipt, missing []*index.
 		delete(held, p.digest(f))
 	}
 	for old := range maps.Values(held) {
-		if retired = append(retired, old.id); !replaced[old.path] {
+		retired = append(retired, old.id)
+		if !replaced[old.path] {
 			r.Removed++
 		}
 	}
@@ -326,7 +327,8 @@ func (b *bulk) send(ctx context.Context, items []lines) (throttled []lines, why,
 	for i, item := range reply.Items {
 		// A conflict means that the claim was abandoned and the document deleted, as the manifest will tell.
 		if f := item.Index.Error; f != nil && item.Index.Status != http.StatusConflict {
-			if why = b.cluster.refusal(item.Index.Status, f); !f.isTransient() {
+			why = b.cluster.refusal(item.Index.Status, f)
+			if !f.isTransient() {
 				return nil, nil, why
 			}
 			throttled = append(throttled, items[i])

@@ -96,7 +96,8 @@ func (v *view) rank(ctx context.Context, q *retrieve.Query) ([]retrieve.Arm, err
 		if err != nil {
 			return nil, err
 		}
-		if crowding = crowding[:min(len(crowding), maxPinned-len(v.pinned))]; len(crowding) > 0 && pass < maxPasses {
+		crowding = crowding[:min(len(crowding), maxPinned-len(v.pinned))]
+		if len(crowding) > 0 && pass < maxPasses {
 			for _, key := range crowding {
 				v.hidden, v.pinned = append(v.hidden, manifests[key].Manifest.hidden()), append(v.pinned, key)
 			}
@@ -129,7 +130,8 @@ func (v *view) search(ctx context.Context, q *retrieve.Query) (map[string][]hit,
 		if err := reply.Responses[i].check(v.Cluster); err != nil {
 			return nil, err
 		}
-		if hits[name] = reply.Responses[i].Hits.Hits; len(hits[name]) == unfilteredDepth && v.Notify != nil {
+		hits[name] = reply.Responses[i].Hits.Hits
+		if len(hits[name]) == unfilteredDepth && v.Notify != nil {
 			v.warned.Do(func() {
 				v.Notify(fmt.Sprintf("%s cannot apply a pattern, so only its best %d hits were looked through; a simpler one may find more", v.Cluster.address, unfilteredDepth))
 			})

@@ -164,7 +164,8 @@ func scan[H interface{ after() []string }](ctx context.Context, c *Cluster, inde
 		if err != nil {
 			return nil, err
 		}
-		if hits = append(hits, some...); len(some) < page {
+		hits = append(hits, some...)
+		if len(some) < page {
 			return hits, nil
 		}
 		body["search_after"] = hits[len(hits)-1].after()

@@ -189,7 +189,8 @@ func (v *view) measure(ctx context.Context, q *retrieve.Query) error {
 			return retrieve.IDF(min(s.Terms[tokens[i]].Documents, all), all)
 		}
 		t.ChunkIDF, t.FileIDF = idf(inChunks, chunks), idf(inFiles(index.Body), files)
-		if t.NameIDF, t.PathIDF = idf(inFiles(index.Names), files), idf(inFiles(index.Path), files); t.Kind == retrieve.Definition {
+		t.NameIDF, t.PathIDF = idf(inFiles(index.Names), files), idf(inFiles(index.Path), files)
+		if t.Kind == retrieve.Definition {
 			t.ChunkIDF, t.FileIDF = idf(inFiles(index.Names), chunks), t.NameIDF
 		}
 	}
@@ -243,7 +244,8 @@ func count(c *retrieve.Candidate, f *content, q *retrieve.Query, positions map[s
 	defer counters.Put(counter)
 	lengths := [...]*int{index.Body: &c.BodyLength, index.Names: &c.NamesLength, index.Path: &c.PathLength}
 	counter.Count(c.Path, f.Text, f.Outline, func(chunk int, field index.Field, term string, count int) {
-		if *lengths[field] += count; field == index.Body {
+		*lengths[field] += count
+		if field == index.Body {
 			c.Pieces[chunk].Length += count
 		}
 		if i, asked := positions[term]; asked && q.Mode != retrieve.Dense && appliesTo(q.Terms[i], field) {

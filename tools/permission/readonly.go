@@ -173,7 +173,8 @@ func (ck *checker) harmlessTree(top string) bool {
 		switch {
 		case err == nil && entry.IsDir() && entry.Name() == ".git":
 			config, _ := os.ReadFile(filepath.Join(path, "config"))
-			if harmless = !holdsLogin(string(config)); harmless {
+			harmless = !holdsLogin(string(config))
+			if harmless {
 				return fs.SkipDir
 			}
 		case err == nil && entry.Type()&fs.ModeSymlink != 0: // which no allowed option follows
@@ -198,13 +199,15 @@ func holdsLogin(config string) bool {
 func (ck *checker) harmless(path string) bool {
 	relative := strings.TrimPrefix(path, ck.root+"/")
 	info, err := os.Stat(path)
-	if ck.files++; ck.files > maxFiles {
+	ck.files++
+	if ck.files > maxFiles {
 		return false
 	}
 	if err != nil || info.IsDir() {
 		return path == ck.root || err == nil || !files.IsSecret(relative, nil)
 	}
-	if ck.bytes += info.Size(); ck.bytes > maxBytes || !info.Mode().IsRegular() {
+	ck.bytes += info.Size()
+	if ck.bytes > maxBytes || !info.Mode().IsRegular() {
 		return false
 	}
 	content, err := os.ReadFile(path)

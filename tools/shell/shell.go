@@ -148,7 +148,8 @@ func (c *capture) Write(p []byte) (int, error) {
 	if len(c.tail) > 2*kept {
 		c.tail = append(c.tail[:0], c.tail[len(c.tail)-kept:]...)
 	}
-	if c.total += len(p); c.total > MaxOutput {
+	c.total += len(p)
+	if c.total > MaxOutput {
 		c.onFlood()
 	}
 	return len(p), nil

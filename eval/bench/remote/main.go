@@ -47,7 +47,8 @@ func main() {
 }
 
 func (b *bench) run() (err error) {
-	if b.remote = os.Getenv("LODE_TEST_OPENSEARCH"); !strings.Contains(b.remote, ",") {
+	b.remote = os.Getenv("LODE_TEST_OPENSEARCH")
+	if !strings.Contains(b.remote, ",") {
 		return errors.New("run this under NODES=2 .ci/opensearch")
 	}
 	set, err := os.ReadFile(b.set)

@@ -146,7 +146,8 @@ func (m Model) download(ctx context.Context, f File, dir string) error {
 	hash, done := sha256.New(), int64(0)
 	observer := writerFunc(func(p []byte) {
 		watchdog.Reset(m.stallTimeout())
-		if done += int64(len(p)); m.Progress != nil && max(done, response.ContentLength) > 1<<20 {
+		done += int64(len(p))
+		if m.Progress != nil && max(done, response.ContentLength) > 1<<20 {
 			m.Progress("downloading "+m.Name, done, response.ContentLength)
 		}
 	})

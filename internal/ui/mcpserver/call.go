@@ -50,7 +50,8 @@ func (s *server) call(ctx context.Context, req *mcp.CallToolRequest, o offer) *m
 	var among []*root
 	opened, faults := map[string]*root{}, map[string]error{}
 	for _, dir := range dirs {
-		if opened[dir], faults[dir] = s.root(dir); faults[dir] == nil {
+		opened[dir], faults[dir] = s.root(dir)
+		if faults[dir] == nil {
 			among = append(among, opened[dir])
 		}
 	}
@@ -83,7 +84,8 @@ func (s *server) call(ctx context.Context, req *mcp.CallToolRequest, o offer) *m
 	all := tools.Output{Status: tools.Failed}
 	for _, dir := range dirs {
 		output := in(dir)
-		if all.Text += "# In " + dir + "\n" + output.Text + "\n\n"; output.Status == tools.OK {
+		all.Text += "# In " + dir + "\n" + output.Text + "\n\n"
+		if output.Status == tools.OK {
 			all.Status = tools.OK
 		}
 	}

@@ -59,7 +59,8 @@ func ranked(ctx context.Context, r *root, among []*root, req retrieve.Request, g
 		req.Globs = []string{glob}
 	}
 	var takesPart bool
-	if req.Repos, takesPart = r.reposAmong(among, repo); !takesPart {
+	req.Repos, takesPart = r.reposAmong(among, repo)
+	if !takesPart {
 		return nil, "This root is not that repository.", nil
 	}
 	if results, err = r.project.SearchAll(ctx, req); err != nil || len(results) > 0 {
