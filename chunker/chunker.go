@@ -1,6 +1,8 @@
 // Package chunker cuts a file into the pieces that search ranks, and finds the
 // definitions in it. It uses tree-sitter where it has a grammar, headings for
 // prose, and a table of patterns for any other text.
+//
+// Its names may change in any release.
 package chunker
 
 import (

@@ -1,4 +1,6 @@
 // Package eval measures retrieval against queries whose answers are known.
+//
+// Its names may change in any release.
 package eval
 
 import (

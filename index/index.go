@@ -1,6 +1,8 @@
 // Package index keeps a searchable copy of a folder or a commit up to date:
 // which files there are, their chunks, the postings of their terms, and their
 // vectors. It holds no source text, and all of it can be rebuilt.
+//
+// Its names may change in any release.
 package index
 
 import (

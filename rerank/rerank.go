@@ -1,5 +1,7 @@
 // Package rerank puts a search's candidates in their final order: by structural
 // features and, if wanted, by a model's judgement blended in.
+//
+// Its names may change in any release.
 package rerank
 
 import (

@@ -1,5 +1,7 @@
 // Package retrieve answers a query with ranked pieces of code, and packs them
 // into a budget of tokens.
+//
+// Its names may change in any release.
 package retrieve
 
 import (

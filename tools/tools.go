@@ -5,6 +5,8 @@
 // do, with no effect. The caller can then show the [Action], ask for approval
 // and record it before running it. Errors are written for the model: each says
 // what to try next.
+//
+// Its names may change in any release.
 package tools
 
 import (

@@ -1,7 +1,7 @@
 // Package event says what happens in a conversation. A [Recorder] writes an entry to the journal and publishes the
 // event that reports it, and [Replay] gives the same events again from a stored journal.
 //
-// Its names may change in any release. The JSON of the events is documented, and does not.
+// The JSON of the events is documented, and stays. Its names may change in any release.
 package event
 
 import (

@@ -1,6 +1,8 @@
 // Package llm talks to chat models. It has one form for conversations, and an
 // adapter for each wire format: [Ollama], [OpenAI] and [Anthropic]. A [Chain]
 // adds retries, fallbacks and prices.
+//
+// Its names may change in any release.
 package llm
 
 import (

@@ -3,6 +3,8 @@
 //
 // An append-only log is the only truth, and a Markdown snapshot is written
 // beside it for people to read. Any number of processes may share them.
+//
+// Its names may change in any release.
 package memory
 
 import (

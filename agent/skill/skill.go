@@ -1,6 +1,8 @@
 // Package skill reads skills and prompt templates. A skill is a folder with a
 // SKILL.md, which the model loads through a tool when a task calls for it. A
 // template is a Markdown file. The user runs either one as a /command.
+//
+// Its names may change in any release.
 package skill
 
 import (

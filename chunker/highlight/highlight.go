@@ -1,4 +1,6 @@
 // Package highlight tells which bytes of some code are keywords, strings, comments and so on, for showing it in colour.
+//
+// Its names may change in any release.
 package highlight
 
 import (

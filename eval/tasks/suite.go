@@ -2,6 +2,8 @@
 // gets a throwaway tree, and is judged on copies of what it leaves there.
 //
 // The package knows no model and no sandbox: an [Agent] and a [Shell] bring those.
+//
+// Its names may change in any release.
 package tasks
 
 import (

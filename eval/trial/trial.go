@@ -1,4 +1,6 @@
 // Package trial sets the agent to work on the tasks of a suite, for `lode eval tasks`.
+//
+// Its names may change in any release.
 package trial
 
 import (

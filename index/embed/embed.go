@@ -1,5 +1,7 @@
 // Package embed turns text into vectors: in the process with a table of token
 // vectors, or through a model server.
+//
+// Its names may change in any release.
 package embed
 
 import (

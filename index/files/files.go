@@ -1,5 +1,7 @@
 // Package files says which files a project has. It lists a folder or a commit, applies the ignore rules, tells
 // which files are skipped or hold secrets, and watches a folder so that an unchanged one is not listed again.
+//
+// Its names may change in any release.
 package files
 
 import (

@@ -1,5 +1,7 @@
 // Package features measures how well each candidate file, and each piece of
 // it, answers a query. A score is a weighted sum of these measures.
+//
+// Its names may change in any release.
 package features
 
 import (

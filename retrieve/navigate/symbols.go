@@ -1,5 +1,7 @@
 // Package navigate looks code up by its structure: where a name is defined and
 // used, and what a file or a folder holds.
+//
+// Its names may change in any release.
 package navigate
 
 import (

@@ -8,6 +8,8 @@
 // A repository has at most [files.MaxFiles] files. A publication holds the name
 // of each in memory, and one that replaces many lists them in the manifest until
 // they are deleted, which slows the searches that meet the repository meanwhile.
+//
+// Its names may change in any release.
 package opensearch
 
 import (

@@ -1,6 +1,8 @@
 // Package mcp offers the tools of Model Context Protocol servers to an agent,
 // over stdio and streamable HTTP. A server may hang, crash or flood: that costs
 // a call its result, in bounded time and memory, and nothing more.
+//
+// Its names may change in any release.
 package mcp
 
 import (

@@ -1,6 +1,8 @@
 // Package sandbox runs commands where they can do little harm: under
 // bubblewrap, under Landlock, or in a throwaway container. The folder that a
 // command starts in is its project, and it may write there.
+//
+// Its names may change in any release.
 package sandbox
 
 import (

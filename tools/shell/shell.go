@@ -1,5 +1,7 @@
 // Package shell runs commands so that they always come back: without a
 // terminal, within a time limit, and with bounded output.
+//
+// Its names may change in any release.
 package shell
 
 import (

@@ -9,6 +9,8 @@
 //	tasks/ID/log    a line for the task, one before and after each action, and one for each undo
 //	tasks/ID/before the survey that preceded the latest action
 //	tasks/ID/alive  locked while the task runs; its time says when it stopped
+//
+// Its names may change in any release.
 package undo
 
 import (

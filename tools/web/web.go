@@ -1,5 +1,7 @@
 // Package web lets a model search the web and read pages. Every request needs
 // approval, and what comes back is bounded and marked as data.
+//
+// Its names may change in any release.
 package web
 
 import (

@@ -1,5 +1,7 @@
 // Package provider turns the user's choice of a chat model into one that is ready to use:
 // it knows the providers, where their keys are, and what their models can do.
+//
+// Its names may change in any release.
 package provider
 
 import (

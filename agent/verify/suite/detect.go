@@ -1,5 +1,7 @@
 // Package suite knows about a project's tests: which command runs them,
 // what their output says has failed, and whether it failed before a change.
+//
+// Its names may change in any release.
 package suite
 
 import (

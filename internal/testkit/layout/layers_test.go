@@ -29,9 +29,9 @@ var layers = []struct{ name, folders string }{
 	{"index", `index`},
 	{"retrieve", `retrieve`},
 	{"ranking and teams", `rerank retrieve/opensearch`},
-	{"project", `internal/project internal/ui/render`},
+	{"project", `internal/project`},
 	{"search API", `search`},
-	{"measuring", `eval`},
+	{"measuring", `eval internal/ui/render`},
 	{"tools", `tools`},
 	{"agent", `agent/`},
 	{"around the agent", `eval/tasks internal/github internal/report/audit internal/report/stats internal/report/telemetry`},
@@ -60,7 +60,7 @@ func sources(t *testing.T) map[string][]*ast.File {
 		case entry.IsDir() || path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go"):
 			return nil
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), root+name, nil, parser.SkipObjectResolution)
+		file, err := parser.ParseFile(token.NewFileSet(), root+name, nil, parser.SkipObjectResolution|parser.ParseComments)
 		packages[path.Dir(name)] = append(packages[path.Dir(name)], file)
 		return err
 	})
@@ -120,6 +120,19 @@ func faults(packages map[string][]*ast.File) (found []string) {
 func TestImportsRunOneWay(t *testing.T) {
 	for _, fault := range faults(sources(t)) {
 		t.Error(fault)
+	}
+}
+
+func TestUndocumentedPackagesPromiseNothing(t *testing.T) {
+	const caveat = "Its names may change in any release."
+	hasCaveat := func(file *ast.File) bool {
+		return strings.HasSuffix(strings.Join(strings.Fields(file.Doc.Text()), " "), caveat)
+	}
+	for dir, files := range sources(t) {
+		importable := files[0].Name.Name != "main" && !slices.Contains(strings.Split(dir, "/"), "internal")
+		if importable && !slices.Contains(public, dir) && !slices.ContainsFunc(files, hasCaveat) {
+			t.Errorf("the package comment of %s must end with %q", dir, caveat)
+		}
 	}
 }
 
