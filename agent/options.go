@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
-	"strconv"
 	"strings"
 
 	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/config"
 )
 
 // Options adjust [Open]. The zero value works with the user's model, and refuses
@@ -57,17 +57,23 @@ func (o Options) check() error {
 	return nil
 }
 
-// flags are the options that are set, as the command would be given them.
-func (o Options) flags() map[string]string {
-	flags := map[string]string{"model": o.Model, "base-url": o.BaseURL, "permission": string(o.Permission), "test-command": o.TestCommand}
-	if o.NoTest || o.TestCommand != "" {
-		flags["no-test"] = strconv.FormatBool(o.NoTest)
+// setup is an [app.Launcher]. The options lie over the settings of a resumed session, and those over the folder's.
+func (o Options) setup(dir, journal string, notify func(string)) (app.Setup, error) {
+	given := config.Values{
+		Model: o.Model, BaseURL: o.BaseURL, Permission: string(o.Permission), TestCommand: o.TestCommand, NoTest: o.NoTest,
+		MaxTurns: o.MaxTurns, MaxTokens: o.MaxTokens, MaxCost: o.MaxCost,
+	}.Overrides()
+	settings := config.Load(dir, given)
+	settings.Notify = notify
+	if err := settings.Vet(func(string) bool { return true }, true); err != nil {
+		return app.Setup{}, err
 	}
-	for name, limit := range map[string]float64{"max-turns": float64(o.MaxTurns), "max-tokens": float64(o.MaxTokens), "max-cost": o.MaxCost} {
-		if limit > 0 {
-			flags[name] = strconv.FormatFloat(limit, 'f', -1, 64)
-		}
+	values, err := app.ResumedValues(settings.Values, journal, given)
+	if err != nil {
+		return app.Setup{}, err
 	}
-	maps.DeleteFunc(flags, func(_, value string) bool { return value == "" })
-	return flags
+	if o.Permission == "" && values.Permission != string(ReadOnly) {
+		values.Permission = string(Ask) // only the program may loosen it
+	}
+	return app.NewSetup(dir, values, settings)
 }

@@ -1,7 +1,7 @@
 package search
 
 import (
-	"maps"
+	"slices"
 
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/project"
@@ -34,17 +34,13 @@ func (o Options) retrieval(dir string) (project.Retrieval, error) {
 	if o.Notify == nil {
 		o.Notify = func(string) {}
 	}
-	flags := map[string]string{
-		"embedder": o.Embedder, "embedder-url": o.EmbedderURL, "remote": o.Remote, "repo-name": "",
-		"rerank": o.Rerank, "rerank-url": o.RerankURL, "rerank-model": o.RerankModel,
+	given := config.Values{
+		Embedder: o.Embedder, EmbedderURL: o.EmbedderURL, Remote: o.Remote,
+		Rerank: o.Rerank, RerankURL: o.RerankURL, RerankModel: o.RerankModel,
 	}
-	given := maps.Clone(flags)
-	maps.DeleteFunc(given, func(_, value string) bool { return value == "" })
-	settings := config.LoadForSearch(dir, given)
+	settings := config.LoadForSearch(dir, given.Overrides())
 	settings.Notify = o.Notify
-	err := settings.Vet(func(key string) bool {
-		_, used := flags[config.FlagName(key)]
-		return used
-	}, false)
-	return project.RetrievalFrom(settings, project.Retrieval{Notify: o.Notify, Progress: o.Progress}), err
+	r := project.NewRetrieval(settings.Values)
+	r.Notify, r.Progress = o.Notify, o.Progress
+	return r, settings.Vet(func(key string) bool { return slices.Contains(config.SearchKeys(), key) }, false)
 }

@@ -21,14 +21,15 @@ that folder's settings, with these flags on top.`,
 		Example: "  lode acp\n  lode acp -m ollama:qwen3:8b --permission accept-edits",
 		Args:    takes(0, 0),
 	}
-	launcher := c.launcher(cmd)
+	f := &agentFlags{cli: c}
+	f.LauncherFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if term.IsTerminal(c.stdin) {
 			c.notice("waiting for JSON-RPC: an editor starts this command, and Ctrl-D ends it")
 		}
 		// Or else a host that dies would kill lode before it has stopped its commands.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-		return acp.Serve(cmd.Context(), launcher, cmd.Root().Version, acp.Host{In: c.stdin, Out: c.stdout, Log: c.stderr})
+		return acp.Serve(cmd.Context(), f.Launch, cmd.Root().Version, acp.Host{In: c.stdin, Out: c.stdout, Log: c.stderr})
 	}
 	return cmd
 }

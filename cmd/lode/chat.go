@@ -37,31 +37,26 @@ func (c *cli) chatByDefault(root *cobra.Command) {
 }
 
 func (c *cli) makeChat(cmd *cobra.Command) {
-	var f agentFlags
-	launcher := c.launcher(cmd)
-	f.addResumeFlags(cmd)
+	f := &agentFlags{cli: c}
+	f.LauncherFlags(cmd)
+	f.ResumeFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		f.safety.given = cmd.Flags().Changed
-		if err := f.checkSessionFlags(); err != nil {
+		if err := f.Check(); err != nil {
 			return err
 		}
 		if !term.IsTerminal(c.stdin) || !term.IsTerminal(c.stdout) || os.Getenv("TERM") == "dumb" {
 			return usageErrorf("the chat needs a terminal. In a script or a pipe, use `lode run TASK`; `lode --help` lists the other commands")
 		}
 		options := tui.Options{Message: strings.TrimSpace(strings.Join(args, " ")), In: os.Stdin, Out: os.Stdout}
-		options.Chat = chat.Options{Dir: c.dir, Launcher: func(dir, journal string, notify func(string)) (app.Setup, error) {
-			setup, err := launcher(dir, journal, notify)
-			setup.Agent.NoSession = f.NoSession
-			return setup, err
-		}}
+		options.Chat = chat.Options{Dir: c.dir, Launcher: f.Launch}
 		return c.chat(options, f)
 	}
 }
 
 // chat refuses bad flags and settings before it takes the terminal.
-func (c *cli) chat(options tui.Options, f agentFlags) error {
-	if f.resumes() {
-		saved, err := c.chosenSession(f)
+func (c *cli) chat(options tui.Options, f *agentFlags) error {
+	if f.Resumes() {
+		saved, err := f.Session()
 		if err != nil {
 			return err
 		}
@@ -77,11 +72,7 @@ func (c *cli) chat(options tui.Options, f agentFlags) error {
 	easeCollector()
 	session, err := tui.Run(options)
 	if session != "" && !f.NoSession {
-		command := "lode "
-		if f.safety.isGiven("directory") {
-			command += "-C " + term.Quote(c.dir) + " "
-		}
-		fmt.Fprintln(c.stderr, term.CleanLine("To go on: "+command+"--resume "+session))
+		fmt.Fprintln(c.stderr, term.CleanLine("To go on: "+f.CommandLine("--resume "+session)))
 	}
 	return err
 }

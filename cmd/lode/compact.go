@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/lode/lode/internal/config"
+
 	"github.com/spf13/cobra"
 
 	"github.com/lode/lode/agent/compact"
@@ -13,7 +15,7 @@ import (
 )
 
 func (c *cli) compactCommand() *cobra.Command {
-	f := agentFlags{retrieval: "hybrid"}
+	f := &agentFlags{cli: c, ReadOnly: true}
 	cmd := &cobra.Command{
 		Use:   "compact ID [DIRECTION]",
 		Short: "Replace a session's messages with a summary, to free its window",
@@ -23,7 +25,7 @@ and the list of changed files stay as they are, and the journal keeps everything
 		Example: `  lode sessions compact k3f
   lode sessions compact k3f "implement the design we chose"`,
 	}
-	f.addModelFlags(cmd)
+	c.SettingFlags(cmd, config.Keys(config.ModelGroup)...)
 	c.jsonFlag(cmd)
 	return onSession(cmd, 1, many, func(saved session.Saved, args []string) (err error) {
 		direction := ""
@@ -32,8 +34,8 @@ and the list of changed files stay as they are, and the journal keeps everything
 				return err
 			}
 		}
-		f.Journal, f.Rules.ReadOnly, f.safety.given = saved.Path, true, cmd.Flags().Changed
-		return c.converse(cmd.Context(), f, func(conversation *app.Conversation) error {
+		f.Journal, c.values.Retrieval = saved.Path, "hybrid" // unless the session kept another
+		return f.Converse(cmd.Context(), func(conversation *app.Conversation) error {
 			result, err := conversation.Compact(cmd.Context(), direction)
 			switch {
 			case errors.Is(err, compact.ErrLongDirection):
@@ -41,7 +43,7 @@ and the list of changed files stay as they are, and the journal keeps everything
 			case errors.Is(err, compact.ErrRejected):
 				return fmt.Errorf("%s; try again, or name another model with -m", term.CleanLine(err.Error()))
 			case err == nil:
-				c.renderer()(result)
+				f.Renderer()(result)
 			}
 			return err
 		})

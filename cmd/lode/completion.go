@@ -82,7 +82,7 @@ func (c *cli) flagCompletion(flag *pflag.Flag) cobra.CompletionFunc {
 	case "agent":
 		return offerWords("model", "noop", "reference")
 	}
-	return offerWords(config.Choices(flag.Name)...)
+	return offerWords(new(config.Values).Lookup(strings.ReplaceAll(flag.Name, "-", "_")).Choices...)
 }
 
 // argumentCompletion goes by the first word after the name in cmd's usage.

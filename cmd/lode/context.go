@@ -33,8 +33,7 @@ func (c *cli) contextCommand() *cobra.Command {
 		},
 	}
 	requestFlags(cmd, &req)
-	c.projectFlags(cmd)
-	c.remoteFlags(cmd)
+	c.searchFlags(cmd)
 	tokensFlag(cmd, &tokens)
 	c.jsonFlag(cmd)
 	return cmd

@@ -20,12 +20,12 @@ model. It exits with 1 on a failure, and with 0 if there are only warnings.`,
 		Example: "  lode doctor\n  lode doctor -m ollama:qwen3:8b --request\n  lode doctor --json",
 		Args:    takes(0, 0),
 		// A faulty setting is a finding here, and no reason to stop.
-		Annotations: map[string]string{settledLater: "true"},
+		Annotations: map[string]string{loadsOwnSettings: "true"},
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if err := c.checkDir(); err != nil {
 				return err
 			}
-			options.Flags = givenFlags(cmd.Flags())
+			options.Flags = c.overrides
 			report := doctor.Examine(cmd.Context(), c.dir, options)
 			switch {
 			case cmd.Context().Err() != nil:
@@ -42,7 +42,7 @@ model. It exits with 1 on a failure, and with 0 if there are only warnings.`,
 		},
 	}
 	flags := cmd.Flags()
-	modelFlags(cmd, new(string), new(string)) // options.Flags carries them
+	c.SettingFlags(cmd, "model", "base_url")
 	flags.BoolVar(&options.Request, "request", false, "send each model and a hosted embedder one small request, which may cost money")
 	flags.Var(newTimeout(&options.Timeout, 0), "check-timeout", "give each check this `TIME` (default: from 15s to 3m)")
 	c.jsonFlag(cmd)

@@ -55,10 +55,10 @@ and the files that it changed are the answer.`,
 			switch fromGit := cmd.Flags().Changed("from-git"); {
 			case fromGit && len(args) > 0:
 				err = usageErrorf("--from-git takes the place of a set: give one or the other")
-			case fromGit && cmd.Flags().Changed("remote") && c.retrieval.HasRemote():
+			case fromGit && cmd.Flags().Changed("remote") && c.Retrieval().HasRemote():
 				err = usageErrorf("--from-git searches past commits, which no remote has: leave out --remote")
 			case fromGit:
-				c.retrieval.Remote = ""
+				c.values.Remote = ""
 				cases, err = eval.FromGit(cmd.Context(), c.dir, f.commits)
 			default:
 				cases, err = c.readSet(args)
@@ -69,8 +69,7 @@ and the files that it changed are the answer.`,
 			return c.measure(cmd.Context(), cases, f)
 		},
 	}
-	c.projectFlags(cmd)
-	c.remoteFlags(cmd)
+	c.searchFlags(cmd)
 	cmd.Flags().IntVar(&f.commits, "from-git", 0, "make queries of the latest `N` commits")
 	cmd.Flags().StringVar(&f.repos, "repos", "", "find the set's repositories in `DIR`, as clones or bare")
 	cmd.Flags().StringSliceVar(&f.modes, "mode", nil, modeUsage+severalAreCompared+" (default: all three)")
@@ -131,13 +130,14 @@ func checkWritable(file string) error {
 }
 
 func (c *cli) evalOptions(modes []string) (eval.Options, error) {
-	c.retrieval.Insist = true
-	searcher, err := eval.SearcherFor(c.retrieval)
+	retrieval := c.Retrieval()
+	retrieval.Insist = true
+	searcher, err := eval.SearcherFor(retrieval)
 	if err != nil {
 		return eval.Options{}, err
 	}
-	opts := eval.Options{Index: c.retrieval.IndexOptions(), Searcher: searcher, Progress: c.status.Progress}
-	if len(modes) == 0 && c.retrieval.EmbedderName() == project.NoEmbedder {
+	opts := eval.Options{Index: retrieval.IndexOptions(), Searcher: searcher, Progress: c.status.Progress}
+	if len(modes) == 0 && retrieval.EmbedderName() == project.NoEmbedder {
 		modes = []string{"bm25"}
 	} else if len(modes) == 0 {
 		modes = []string{"hybrid", "bm25", "dense"}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/lode/lode/internal/config"
+
 	"github.com/spf13/cobra"
 
 	"github.com/lode/lode/agent/llm/provider"
@@ -27,7 +29,7 @@ type suiteFlags struct {
 }
 
 func (c *cli) evalTasksCommand() *cobra.Command {
-	var f suiteFlags
+	f := &suiteFlags{agentFlags: agentFlags{cli: c}}
 	cmd := &cobra.Command{
 		Use:   "tasks SUITE",
 		Short: "Measure pass@1, tokens, requests and time on tasks with hidden tests",
@@ -47,9 +49,8 @@ goes on where it stopped.`,
 			return err
 		},
 	}
-	c.projectFlags(cmd)
-	f.addWorkFlags(cmd)
-	c.outputFlags(cmd)
+	unused := append(config.Keys(config.WebGroup), "remote", "repo_name", "test_command", "no_test")
+	f.AddFlags(cmd, config.Without(config.Keys(), unused...)...)
 	flags := cmd.Flags()
 	flags.StringVar(&f.agent, "agent", "model", "`WHO` works: model, noop (must fail every task) or reference (must pass every one)")
 	flags.StringSliceVar(&f.only, "task", nil, "run only the tasks with these `IDS`")
@@ -58,7 +59,6 @@ goes on where it stopped.`,
 	flags.BoolVar(&f.list, "list", false, "list the tasks, and run none")
 	flags.StringVar(&f.lay, "lay", "", "only write one task's starting tree to `DIR`, and print its prompt")
 	flags.StringVar(&f.judge, "judge", "", "only run one task's hidden tests on a copy of `DIR`")
-	f.addTestLimits(cmd)
 	flags.Lookup("retrieval").Usage += severalAreCompared
 	for _, unused := range []string{"yes", "permission", "force"} {
 		flags.Lookup(unused).Hidden = true
@@ -66,7 +66,7 @@ goes on where it stopped.`,
 	return cmd
 }
 
-func (c *cli) evalTasks(cmd *cobra.Command, name string, f suiteFlags) error {
+func (c *cli) evalTasks(cmd *cobra.Command, name string, f *suiteFlags) error {
 	ctx := cmd.Context()
 	suite, err := tasks.Open(name)
 	if err != nil {
@@ -87,20 +87,18 @@ func (c *cli) evalTasks(cmd *cobra.Command, name string, f suiteFlags) error {
 	case f.lay != "":
 		return c.layTask(ctx, suite.Tasks[0], f)
 	}
-	f.safety.yes = true
+	values := c.values
+	values.Yes, values.Retrieval = true, trial.NoRetrieval // each attempt names its own mode
+	setup, err := f.NewSetup(c.dir, values, c.settings)
+	if err != nil {
+		return err
+	}
 	if f.agent == "model" && f.judge == "" {
-		f.model.Settings, f.model.Notify = c.settings, c.notice
-		if f.Model, err = provider.Open(ctx, f.model); err != nil {
+		if setup.Agent.Model, err = provider.Open(ctx, setup.Model); err != nil {
 			return err
 		}
 	}
-	if err := f.settleSafety(); err != nil {
-		return err
-	}
-	if err := c.attend(&f.agentFlags); err != nil {
-		return err
-	}
-	runner := trial.New(c.retrieval, f.AgentOptions, c.settings)
+	runner := trial.New(setup.Retrieval, setup.Agent, c.settings)
 	opts := tasks.Options{Shell: runner.Shell, Setup: f.agent, Retrieval: []string{trial.NoRetrieval}, Fresh: f.rerun, Notify: c.notice}
 	if c.quiet {
 		opts.Notify = func(string) {}
@@ -109,26 +107,32 @@ func (c *cli) evalTasks(cmd *cobra.Command, name string, f suiteFlags) error {
 	case f.judge != "":
 		return c.judgeTask(ctx, suite, runner, f)
 	case f.agent == "model":
-		opts.Setup = describeSetup(cmd, f.Model)
+		opts.Setup = describeSetup(c.values, setup.Agent.Model)
 		return c.measureModel(ctx, suite, runner, opts, f)
 	}
 	return c.checkSuite(ctx, suite, opts, f)
 }
 
 // describeSetup names what bears on a result, so that a run resumes only its like.
-func describeSetup(cmd *cobra.Command, model provider.Model) string {
-	setup := fmt.Sprintf("%s --window %d", model.Name, model.Window)
-	for _, name := range strings.Fields("thinking fallback max-turns max-iterations max-tokens max-cost tools exclude-tools no-tools embedder rerank rerank-model") {
-		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Value.String() != flag.DefValue {
-			setup += fmt.Sprintf(" --%s %s", name, flag.Value)
+func describeSetup(v config.Values, model provider.Model) string {
+	const keys = "thinking fallback max_turns max_iterations max_tokens max_cost tools exclude_tools no_tools embedder rerank rerank_model"
+	setup, defaults := fmt.Sprintf("%s --window %d", model.Name, model.Window), config.Resolve()
+	for key := range strings.FieldsSeq(keys) {
+		text := v.Lookup(key).Text()
+		if text == defaults.Lookup(key).Text() {
+			continue
 		}
+		if _, isList := v.Lookup(key).Get().([]string); isList {
+			text = "[" + strings.ReplaceAll(text, " ", "") + "]"
+		}
+		setup += fmt.Sprintf(" --%s %s", config.FlagName(key), text)
 	}
 	return setup
 }
 
-func (c *cli) measureModel(ctx context.Context, suite *tasks.Suite, runner *trial.Trial, opts tasks.Options, f suiteFlags) (err error) {
+func (c *cli) measureModel(ctx context.Context, suite *tasks.Suite, runner *trial.Trial, opts tasks.Options, f *suiteFlags) (err error) {
 	opts.Agent, opts.Retrieval = runner.Attempt, nil
-	for name := range strings.SplitSeq(f.retrieval, ",") {
+	for name := range strings.SplitSeq(c.values.Retrieval, ",") {
 		name = strings.TrimSpace(name)
 		if mode, _ := retrieve.ParseMode(name); name == "" || name != trial.NoRetrieval && name != string(mode) {
 			return usageErrorf("unknown --retrieval %q: use off, bm25, dense or hybrid, with commas between", name)
@@ -156,7 +160,7 @@ func (c *cli) measureModel(ctx context.Context, suite *tasks.Suite, runner *tria
 }
 
 // checkSuite runs an agent whose results are known beforehand. They are never saved, so the check is always made.
-func (c *cli) checkSuite(ctx context.Context, suite *tasks.Suite, opts tasks.Options, f suiteFlags) error {
+func (c *cli) checkSuite(ctx context.Context, suite *tasks.Suite, opts tasks.Options, f *suiteFlags) error {
 	opts.Agent = map[string]tasks.Agent{"noop": tasks.Noop, "reference": tasks.Reference}[f.agent]
 	if opts.Agent == nil {
 		return usageErrorf("unknown --agent %q: use model, noop or reference", f.agent)
@@ -209,7 +213,7 @@ func (c *cli) listTasks(suite *tasks.Suite) error {
 	return table.Flush()
 }
 
-func (c *cli) layTask(ctx context.Context, task tasks.Task, f suiteFlags) error {
+func (c *cli) layTask(ctx context.Context, task tasks.Task, f *suiteFlags) error {
 	if err := task.Lay(ctx, f.lay); err != nil {
 		return err
 	}
@@ -220,7 +224,7 @@ func (c *cli) layTask(ctx context.Context, task tasks.Task, f suiteFlags) error 
 	return err
 }
 
-func (c *cli) judgeTask(ctx context.Context, suite *tasks.Suite, runner *trial.Trial, f suiteFlags) error {
+func (c *cli) judgeTask(ctx context.Context, suite *tasks.Suite, runner *trial.Trial, f *suiteFlags) error {
 	if info, err := os.Stat(f.judge); err != nil || !info.IsDir() {
 		return usageErrorf("cannot judge %s: no such folder", f.judge)
 	}

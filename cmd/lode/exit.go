@@ -13,8 +13,8 @@ import (
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/index/embed"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/errkind"
-	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/retrieve/navigate"
@@ -45,7 +45,7 @@ func usageErrorf(format string, args ...any) error {
 // badInput are the errors that the user can mend by asking otherwise.
 var badInput = []error{
 	errUsage, plan.ErrRefused, session.ErrNoSession, session.ErrNoEntry, app.ErrSessionState,
-	retrieve.ErrBadRequest, index.ErrBadRoot, embed.ErrUnknown, eval.ErrBadSet, project.ErrBadSetting,
+	retrieve.ErrBadRequest, index.ErrBadRoot, embed.ErrUnknown, eval.ErrBadSet, config.ErrBadSetting,
 	app.ErrBadCommand, navigate.ErrBadPlace, opensearch.ErrBadAddress, opensearch.ErrBadName,
 }
 

@@ -8,6 +8,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/lode/lode/internal/config"
+
 	"github.com/spf13/cobra"
 
 	"github.com/lode/lode/internal/app"
@@ -18,7 +20,7 @@ import (
 )
 
 func (c *cli) fixIssueCommand() *cobra.Command {
-	var f agentFlags
+	f := &agentFlags{cli: c}
 	var options fixissue.Options
 	cmd := &cobra.Command{
 		Use:   "fix-issue URL|owner/repo#N|N",
@@ -37,13 +39,10 @@ Enterprise server.`,
   lode fix-issue https://github.com/OWNER/REPO/issues/42 --pr --yes`,
 		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if err := f.checkTestFlags(cmd); err != nil {
+			if err := f.Check(); err != nil {
 				return err
 			}
-			switch {
-			case c.json && c.quiet:
-				return usageErrorf("--json and --quiet cannot be used together")
-			case options.Publish && f.Rules.Tests.Skip:
+			if options.Publish && c.values.NoTest {
 				return usageErrorf("--pr needs tests that pass, and they are turned off: --test-command names a check")
 			}
 			if options.Issue, err = c.text(args, "issue"); err != nil {
@@ -53,11 +52,7 @@ Enterprise server.`,
 			return c.fixIssue(cmd.Context(), options, f)
 		},
 	}
-	c.projectFlags(cmd)
-	f.addWorkFlags(cmd)
-	c.outputFlags(cmd)
-	f.addTestFlags(cmd)
-	addWebFlags(cmd)
+	f.AddFlags(cmd, config.Without(config.Keys(), "remote", "repo_name")...)
 	flags := cmd.Flags()
 	flags.BoolVar(&options.Publish, "pr", false, "commit, push and open a pull request, if the tests pass")
 	flags.StringVar(&options.Branch, "branch", "", "the `NAME` of the branch (default: lode/issue-N)")
@@ -77,7 +72,7 @@ type fixReport struct {
 
 func (fixReport) Type() string { return "issue" }
 
-func (c *cli) fixIssue(ctx context.Context, options fixissue.Options, flags agentFlags) error {
+func (c *cli) fixIssue(ctx context.Context, options fixissue.Options, flags *agentFlags) error {
 	fix, err := fixissue.Open(ctx, options)
 	if errors.Is(err, github.ErrBadInput) {
 		return usageError(err)
@@ -90,7 +85,7 @@ func (c *cli) fixIssue(ctx context.Context, options fixissue.Options, flags agen
 	case fix.Pull == nil:
 		report.Status, report.Clone = "failed", fix.Clone
 		if err = c.workOnFix(ctx, fix, flags); err == nil && options.Publish {
-			err = c.publishFix(ctx, fix, flags, &report)
+			err = c.publishFix(ctx, fix, &report)
 		} else if err == nil {
 			report.Status = "fixed"
 		}
@@ -109,16 +104,20 @@ func (c *cli) fixIssue(ctx context.Context, options fixissue.Options, flags agen
 	return err
 }
 
-func (c *cli) workOnFix(ctx context.Context, fix *fixissue.Fix, flags agentFlags) error {
+func (c *cli) workOnFix(ctx context.Context, fix *fixissue.Fix, flags *agentFlags) error {
 	c.dir = fix.Clone
-	fix.Confine(c.settings, &flags.AgentOptions)
-	if ready, err := fix.Ready(ctx, flags.Rules.Tests); err != nil {
+	flags.Journal = fix.Confine(c.settings, &c.values)
+	setup, err := flags.NewSetup(c.dir, c.values, c.settings)
+	if err != nil {
+		return err
+	}
+	if ready, err := fix.Ready(ctx, setup.Agent.Rules.Tests); err != nil {
 		return err
 	} else if ready {
 		c.notice("an earlier run made the fix, and its tests passed")
 		return nil
 	}
-	return c.converse(ctx, flags, func(conversation *app.Conversation) error {
+	return flags.Converse(ctx, func(conversation *app.Conversation) error {
 		done, err := fix.Work(ctx, conversation)
 		if err != nil {
 			return err
@@ -130,7 +129,7 @@ func (c *cli) workOnFix(ctx context.Context, fix *fixissue.Fix, flags agentFlags
 	})
 }
 
-func (c *cli) publishFix(ctx context.Context, fix *fixissue.Fix, flags agentFlags, report *fixReport) error {
+func (c *cli) publishFix(ctx context.Context, fix *fixissue.Fix, report *fixReport) error {
 	p, err := fix.Propose(ctx)
 	if err != nil {
 		return err
@@ -142,7 +141,7 @@ func (c *cli) publishFix(ctx context.Context, fix *fixissue.Fix, flags agentFlag
 	if len(p.Stray) > 0 {
 		c.notice("left out, as the task did not make them: " + fewNames(p.Stray))
 	}
-	if !flags.safety.yes { // a permission mode is about the clone, and does not reach this far
+	if !c.values.Yes { // a permission mode is about the clone, and does not reach this far
 		if err := c.confirmFix(ctx, p); err != nil {
 			report.Status = "unpublished"
 			return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/index/embed"
+	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/ui/render"
 )
 
@@ -31,10 +32,12 @@ func (c *cli) indexCommand() *cobra.Command {
 			case !cmd.Flags().Changed("publish") && (cmd.Flags().Changed("commit") || cmd.Flags().Changed("repo-name")):
 				return usageErrorf("--commit and --repo-name go with --publish")
 			}
-			if c.retrieval.Insist = !status; cmd.Flags().Changed("publish") {
+			if cmd.Flags().Changed("publish") {
 				return c.publish(cmd.Context(), publish, commit)
 			}
-			project, err := c.openProject()
+			retrieval := c.Retrieval()
+			retrieval.Insist = !status
+			project, err := project.Open(c.dir, retrieval)
 			if err != nil {
 				return err
 			}
@@ -61,12 +64,12 @@ func (c *cli) indexCommand() *cobra.Command {
 			return nil
 		},
 	}
-	c.embedderFlags(cmd)
+	c.SettingFlags(cmd, "embedder", "embedder_url", "repo_name")
+	c.forceFlag(cmd)
 	cmd.Flags().BoolVar(&status, "status", false, "describe the index without updating it")
 	cmd.Flags().BoolVar(&rebuild, "rebuild", false, "index every file again")
 	cmd.Flags().StringVar(&publish, "publish", "", "send the current commit to the OpenSearch cluster at `URL`, for the team to search")
 	cmd.Flags().StringVar(&commit, "commit", "HEAD", "publish this `REVISION`")
-	c.repoNameFlag(cmd)
 	c.jsonFlag(cmd)
 	return cmd
 }
@@ -84,7 +87,7 @@ func (c *cli) buildIndex(ctx context.Context, ix *index.Index, rebuild bool) (in
 	defer snapshot.Close()
 	switch err := snapshot.Embed(ctx); {
 	case err == nil || errors.Is(err, index.ErrNoEmbedder):
-	case errors.Is(err, index.ErrNoVectors) && c.retrieval.EmbedderName() == embed.Default:
+	case errors.Is(err, index.ErrNoVectors) && c.Retrieval().EmbedderName() == embed.Default:
 		c.notice("indexed for BM25 only; " + err.Error())
 	default:
 		return index.Status{}, err

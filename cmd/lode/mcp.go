@@ -1,8 +1,8 @@
 package main
 
 import (
+	"maps"
 	"path/filepath"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,8 +13,6 @@ import (
 )
 
 func (c *cli) mcpCommand() *cobra.Command {
-	var names []string
-	var sandbox app.Sandbox
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve search, context, symbol and outline to another agent",
@@ -28,13 +26,13 @@ else the client's roots, or else the current folder.`,
 			if err != nil {
 				return err
 			}
-			if err := sandbox.Check(); err != nil {
+			if err := (app.Sandbox{Kind: c.values.Sandbox, Image: c.values.Image}).Check(); err != nil {
 				return usageError(err)
 			}
-			given := givenFlags(cmd.Flags())
+			given := maps.Clone(c.overrides)
 			delete(given, "tools")
 			options := mcpserver.Options{
-				Dir: dir, Fixed: cmd.Flags().Changed("directory"), Force: c.retrieval.Force, Version: cmd.Root().Version, Notify: c.notice,
+				Dir: dir, Fixed: cmd.Flags().Changed("directory"), Force: c.force, Version: cmd.Root().Version, Notify: c.notice,
 				Settings: func(dir string) *config.Settings {
 					settings := config.Load(dir, given)
 					settings.Notify = c.notice
@@ -43,7 +41,7 @@ else the client's roots, or else the current folder.`,
 			}
 			// The setting of this name narrows the tools of lode's own agent, so any project may give it. It must add none here.
 			if cmd.Flags().Changed("tools") {
-				options.Tools = names
+				options.Tools = c.values.Tools
 			}
 			if options.Fixed {
 				if _, err := c.openProject(); err != nil {
@@ -57,9 +55,8 @@ else the client's roots, or else the current folder.`,
 			return mcpserver.Serve(cmd.Context(), c.stdin, c.stdout, options)
 		},
 	}
-	c.projectFlags(cmd)
-	c.remoteFlags(cmd)
-	toolsFlag(cmd, &names, "beside the four, any of read, grep, find, edit, write, bash, issue_read, pr_create")
-	sandboxFlags(cmd, &sandbox, new(time.Duration)) // the settings carry the time
+	c.searchFlags(cmd)
+	c.SettingFlags(cmd, append(config.Keys(config.SandboxGroup), "tools")...)
+	cmd.Flags().Lookup("tools").Usage = "offer the tools of these `NAMES`; beside the four, any of read, grep, find, edit, write, bash, issue_read, pr_create"
 	return cmd
 }

@@ -35,7 +35,7 @@ lode run --remember learns them from your own words.`,
 	conflicts := c.onMemory(memoryCall.conflicts, "", &cobra.Command{
 		Use: "conflicts", Short: "Show superseded facts, and those that may contradict each other", Example: "  lode memory conflicts",
 	})
-	c.embedderFlag(conflicts)
+	c.SettingFlags(conflicts, "embedder")
 	root.AddCommand(
 		c.onMemory(memoryCall.list, "both", &cobra.Command{Use: "list", Short: "List the facts in force", Example: "  lode memory list --scope user"}),
 		c.memoryAddCommand(),
@@ -65,7 +65,7 @@ func (c *cli) onMemory(work func(memoryCall, context.Context) error, defaultScop
 		cmd.Args = takes(0, 0)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if call.store, err = app.OpenMemory(c.dir, c.retrieval, c.settings); err != nil {
+		if call.store, err = app.OpenMemory(c.dir, c.Retrieval(), c.settings); err != nil {
 			return err
 		}
 		call.args = args
@@ -102,10 +102,9 @@ func (c *cli) memoryAddCommand() *cobra.Command {
 
 func (c *cli) memoryClearCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "clear", Short: "Forget all your facts and all of this project's", Example: "  lode memory clear --scope project --yes"}
-	var yes bool
-	yesFlag(cmd, &yes)
+	c.SettingFlags(cmd, "yes")
 	return c.onMemory(func(m memoryCall, ctx context.Context) error {
-		if !yes {
+		if !c.values.Yes {
 			if err := m.confirmClear(ctx); err != nil {
 				return err
 			}

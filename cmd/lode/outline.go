@@ -36,7 +36,7 @@ func (c *cli) outlineCommand() *cobra.Command {
 			return err
 		},
 	}
-	c.folderFlags(cmd)
+	c.forceFlag(cmd)
 	tokensFlag(cmd, &tokens)
 	c.jsonFlag(cmd)
 	return cmd

@@ -7,14 +7,6 @@ import (
 	"github.com/lode/lode/internal/term"
 )
 
-func (c *cli) notice(message string) {
-	if c.notify != nil {
-		c.notify(message)
-	} else {
-		c.status.Say("lode: " + term.CleanLine(message))
-	}
-}
-
 func (c *cli) printJSON(value any) error {
 	c.status.Clear()
 	encoder := json.NewEncoder(c.stdout)
@@ -35,3 +27,5 @@ func (c *cli) print(value any, lines ...string) error {
 	}
 	return nil
 }
+
+func (c *cli) notice(message string) { c.status.Say("lode: " + term.CleanLine(message)) }

@@ -1,11 +1,11 @@
 package main
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/lode/lode/internal/config"
 
 	"github.com/spf13/cobra"
 
@@ -14,11 +14,10 @@ import (
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/term"
-	"github.com/lode/lode/internal/ui/console"
 )
 
 func (c *cli) planCommand() *cobra.Command {
-	var f agentFlags
+	f := &agentFlags{cli: c}
 	cmd := &cobra.Command{
 		Use:   "plan TASK",
 		Short: "Draft a plan in milestones, revise it, and run it when it is right",
@@ -39,21 +38,13 @@ lode plan run, which holds each milestone to its check.`,
 			})
 		},
 	}
-	f.safety.drafts = true
-	c.planFlags(cmd, &f)
-	f.addSessionFlags(cmd)
+	f.Drafts = true
+	f.AddFlags(cmd, config.Keys()...)
+	f.RememberFlag(cmd, false)
+	f.ResumeFlags(cmd)
+	f.ApprovalFlags(cmd)
 	cmd.AddCommand(c.planList(), c.planShow(), c.planAnswer(), c.planEdit(), c.planRevise(), c.planRun(), c.planCancel())
 	return cmd
-}
-
-func (c *cli) planFlags(cmd *cobra.Command, f *agentFlags) {
-	c.projectFlags(cmd)
-	c.remoteFlags(cmd)
-	f.addWorkFlags(cmd)
-	c.outputFlags(cmd)
-	addWebFlags(cmd)
-	f.addTestFlags(cmd)
-	f.addRememberFlag(cmd, false)
 }
 
 // planStep completes a command that takes a saved plan further, with at most so many arguments.
@@ -68,13 +59,14 @@ func (c *cli) planStep(cmd *cobra.Command, f *agentFlags, most int, run func(p p
 		}
 		return run(p, args[1:])
 	}
-	c.planFlags(cmd, f)
-	f.addApprovalFlags(cmd)
+	f.AddFlags(cmd, config.Keys()...)
+	f.RememberFlag(cmd, false)
+	f.ApprovalFlags(cmd)
 	return cmd
 }
 
 func (c *cli) planAnswer() *cobra.Command {
-	f := agentFlags{safety: safetyFlags{drafts: true}}
+	f := &agentFlags{cli: c, Drafts: true}
 	cmd := &cobra.Command{
 		Use:   "answer ID [ANSWER...]",
 		Short: "Answer a plan's questions, and draft on",
@@ -82,7 +74,7 @@ func (c *cli) planAnswer() *cobra.Command {
 option. A lone - reads one answer a line. On a terminal, the rest are asked.`,
 		Example: `  lode plan answer 3f9a 2 "only the admin pages"`,
 	}
-	return c.planStep(cmd, &f, -1, func(p plan.Plan, answers []string) error {
+	return c.planStep(cmd, f, -1, func(p plan.Plan, answers []string) error {
 		if one := len(p.Open()) == 1; len(answers) > 0 && one || slices.Equal(answers, []string{"-"}) {
 			text, err := c.text(answers, "answer")
 			if err != nil {
@@ -92,38 +84,39 @@ option. A lone - reads one answer a line. On a terminal, the rest are asked.`,
 				answers = strings.Split(text, "\n")
 			}
 		}
-		if f.decision() != nil {
+		if f.Decision() != nil {
 			return usageErrorf("--approve and --deny go with `lode plan revise %s` or `lode plan run %[1]s`", p.ID)
 		}
-		return c.inSessionOf(p, cmd, f, func(conversation *app.Conversation) (event.Done, error) {
+		return c.inSessionOf(p, false, cmd, f, func(conversation *app.Conversation) (event.Done, error) {
 			return conversation.Do(cmd.Context(), app.AnswerPlan(p.ID, answers...))
 		})
 	})
 }
 
 func (c *cli) planRevise() *cobra.Command {
-	f := agentFlags{safety: safetyFlags{drafts: true}}
+	f := &agentFlags{cli: c, Drafts: true}
 	cmd := &cobra.Command{
 		Use:     "revise ID [TEXT]",
 		Short:   "Have the model draft a new revision, or go on with a draft that was cut short",
 		Example: `  lode plan revise 3f9a "do the migration last"`,
 	}
-	return c.planStep(cmd, &f, -1, func(p plan.Plan, words []string) (err error) {
+	return c.planStep(cmd, f, -1, func(p plan.Plan, words []string) (err error) {
 		var text string
 		if len(words) > 0 {
 			if text, err = c.text(words, "request"); err != nil {
 				return err
 			}
 		}
-		return c.inSessionOf(p, cmd, f, func(conversation *app.Conversation) (event.Done, error) {
-			return conversation.Do(cmd.Context(), app.RevisePlan(p.ID, text, f.decision()))
+		return c.inSessionOf(p, false, cmd, f, func(conversation *app.Conversation) (event.Done, error) {
+			return conversation.Do(cmd.Context(), app.RevisePlan(p.ID, text, f.Decision()))
 		})
 	})
 }
 
 func (c *cli) planRun() *cobra.Command {
-	var f agentFlags
+	f := &agentFlags{cli: c}
 	var revision int
+	var fresh bool
 	cmd := &cobra.Command{
 		Use:   "run ID",
 		Short: "Carry out a plan, or go on at the milestone where it stopped",
@@ -136,10 +129,10 @@ A milestone that has no check and changes no file stops the run the first time.`
   lode plan run 3f9a --revision 2 --fresh --yes`,
 	}
 	revisionFlag(cmd, &revision, "the one that stopped, or else the latest")
-	cmd.Flags().BoolVar(&f.session.fresh, "fresh", false, "work in a new session, which has the same settings and knows only the plan")
-	return c.planStep(cmd, &f, 1, func(p plan.Plan, _ []string) error {
-		return c.inSessionOf(p, cmd, f, func(conversation *app.Conversation) (event.Done, error) {
-			return conversation.Do(cmd.Context(), app.RunPlan(p.ID, revision, f.decision()))
+	cmd.Flags().BoolVar(&fresh, "fresh", false, "work in a new session, which has the same settings and knows only the plan")
+	return c.planStep(cmd, f, 1, func(p plan.Plan, _ []string) error {
+		return c.inSessionOf(p, fresh, cmd, f, func(conversation *app.Conversation) (event.Done, error) {
+			return conversation.Do(cmd.Context(), app.RunPlan(p.ID, revision, f.Decision()))
 		})
 	})
 }
@@ -147,63 +140,34 @@ A milestone that has no check and changes no file stops the run the first time.`
 type planWork func(*app.Conversation) (event.Done, error)
 
 // inSessionOf is workOnPlan in the session that last worked on p, or a new one if that is gone.
-func (c *cli) inSessionOf(p plan.Plan, cmd *cobra.Command, f agentFlags, work planWork) error {
-	f.session.goOn = f.decision() != nil
+func (c *cli) inSessionOf(p plan.Plan, fresh bool, cmd *cobra.Command, f *agentFlags, work planWork) error {
+	f.GoOn = f.Decision() != nil
 	if p.Session != "" {
 		switch saved, err := app.FindSession(p.Session); {
 		case errors.Is(err, session.ErrNoSession):
 			c.notice("the plan's session was not kept, so this is a new one")
 		case err != nil:
 			return err
-		case f.session.fresh:
-			f.session.like = saved.Path
+		case fresh:
+			f.SettingsFrom = saved.Path
 		default:
 			f.Journal = saved.Path
 		}
 	}
-	if f.session.goOn && f.Journal == "" {
+	if f.GoOn && f.Journal == "" {
 		return usageErrorf("a new session awaits no approval: leave out --approve and --deny")
 	}
 	return c.workOnPlan(cmd, f, work)
 }
 
-func (c *cli) workOnPlan(cmd *cobra.Command, f agentFlags, work planWork) error {
-	if err := f.checkTestFlags(cmd); err != nil {
-		return err
-	}
-	return c.converse(cmd.Context(), f, func(conversation *app.Conversation) error {
+func (c *cli) workOnPlan(cmd *cobra.Command, f *agentFlags, work planWork) error {
+	return f.Converse(cmd.Context(), func(conversation *app.Conversation) error {
 		done, err := work(conversation)
 		if err != nil {
 			return err
 		}
-		return c.conclude(conversation, done, f)
+		return f.Conclude(conversation, done)
 	})
-}
-
-// concludePlan is conclude for a conversation whose plan is still open.
-func (c *cli) concludePlan(p plan.Plan, done event.Done, flags agentFlags) error {
-	step := "revise "
-	if p.State == plan.Stopped {
-		step = "run "
-	}
-	command := strings.Replace(c.resumeCommand(done, flags), "run --resume "+done.Session, "plan "+step+p.ID, 1)
-	hint := "to go on: " + command
-	if p.State != plan.Stopped && p.State != plan.Drafting {
-		hint = p.Advice()
-	}
-	switch err := outcome(done); {
-	case done.Awaits != nil:
-		return fmt.Errorf("%s %w\n  allow it:  %s --approve\n  refuse it: %[3]s --deny[=REASON]", console.Describe(*done.Awaits), errAwaitsApproval, command)
-	case done.Status == plan.AwaitingAnswers:
-		return errors.New(hint)
-	case errors.Is(err, context.Canceled):
-		c.notice("interrupted; " + hint)
-		return err
-	case err != nil:
-		return fmt.Errorf("%w\n  %s", err, hint)
-	}
-	c.notice(hint)
-	return nil
 }
 
 // findPlan returns the plan that the first of at most so many arguments names; -1 allows any number.

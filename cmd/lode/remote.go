@@ -32,7 +32,7 @@ func (c *cli) remoteListCommand() *cobra.Command {
 		Example: "  lode remote list --remote https://search.example.com:9200",
 		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cluster, err := c.retrieval.Cluster()
+			cluster, err := c.Retrieval().Cluster()
 			if err != nil {
 				return err
 			}
@@ -54,7 +54,7 @@ func (c *cli) remoteListCommand() *cobra.Command {
 			return table.Flush()
 		},
 	}
-	c.remoteFlag(cmd)
+	c.SettingFlags(cmd, "remote")
 	c.jsonFlag(cmd)
 	return cmd
 }
@@ -66,7 +66,7 @@ func (c *cli) remoteRemoveCommand() *cobra.Command {
 		Example: "  lode remote remove shop/legacy",
 		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			cluster, err := c.retrieval.Cluster()
+			cluster, err := c.Retrieval().Cluster()
 			if err != nil {
 				return err
 			}
@@ -76,17 +76,19 @@ func (c *cli) remoteRemoveCommand() *cobra.Command {
 			return c.print(map[string]any{"removed": args[0]}, "Removed "+term.CleanLine(args[0]))
 		},
 	}
-	c.remoteFlag(cmd)
+	c.SettingFlags(cmd, "remote")
 	c.jsonFlag(cmd)
 	return cmd
 }
 
 func (c *cli) publish(ctx context.Context, address, revision string) error {
-	if c.retrieval.Remote = address; !c.retrieval.HasRemote() {
+	retrieval := c.Retrieval()
+	retrieval.Remote, retrieval.Insist = address, true
+	if !retrieval.HasRemote() {
 		return usageErrorf("--publish wants the address of a cluster, as in https://HOST:9200")
 	}
 	began := time.Now()
-	receipt, err := project.Publish(ctx, c.dir, revision, c.retrieval)
+	receipt, err := project.Publish(ctx, c.dir, revision, retrieval)
 	took := time.Since(began).Round(time.Millisecond)
 	switch c.status.Clear(); {
 	case err != nil:

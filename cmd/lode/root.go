@@ -23,10 +23,13 @@ type cli struct {
 	stdout, stderr io.Writer
 	dir            string
 	json, quiet    bool
-	retrieval      project.Retrieval
+	force          bool
 	status         *term.Status
 	settings       *config.Settings // loaded before any command runs
-	notify         func(string)     // takes the notices, if status does not
+	values         config.Values    // those of settings that the command takes
+	overrides      config.Overrides // what its flags set
+	parsed         config.Values    // where those flags are parsed into
+	cmd            *cobra.Command
 }
 
 func (c *cli) bareRoot() *cobra.Command {
@@ -88,13 +91,12 @@ func (c *cli) rootFor(args []string) *cobra.Command {
 // execute runs a command line, and returns the exit code.
 func (c *cli) execute(ctx context.Context, args []string) int {
 	c.status = term.NewStatus(c.stderr)
-	c.retrieval.Notify, c.retrieval.Progress = c.notice, c.status.Progress
 
 	cobra.EnableCommandSorting = false
 	root, started := c.rootFor(args), false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		started = true
-		return c.applySettings(cmd)
+		return c.Prepare(cmd)
 	}
 	root.SetArgs(args)
 	root.SetIn(c.stdin)
@@ -116,7 +118,7 @@ func (c *cli) execute(ctx context.Context, args []string) int {
 	return code
 }
 
-func (c *cli) openProject() (*project.Project, error) { return project.Open(c.dir, c.retrieval) }
+func (c *cli) openProject() (*project.Project, error) { return project.Open(c.dir, c.Retrieval()) }
 
 // version is set by the linker where git cannot tell it.
 var version string

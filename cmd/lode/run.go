@@ -1,13 +1,13 @@
 package main
 
 import (
-	"cmp"
+	"github.com/lode/lode/internal/config"
 
 	"github.com/spf13/cobra"
 )
 
 func (c *cli) runCommand() *cobra.Command {
-	var f agentFlags
+	f := &agentFlags{cli: c}
 	cmd := &cobra.Command{
 		Use:   "run [TASK]",
 		Short: "Carry out a task: retrieve code, edit it, and run the tests",
@@ -23,21 +23,11 @@ the session's unfinished one goes on.`,
 		Example: `  lode run "accept days in ParseDuration"
   lode run --continue "now weeks too"
   lode run --yes -m openai:NAME --base-url http://localhost:8080/v1 - < task.md`,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			task, err := c.taskIn(args, "task", f)
-			if err := cmp.Or(err, f.checkTestFlags(cmd)); err != nil {
-				return err
-			}
-			return c.work(cmd.Context(), task, f)
-		},
+		RunE: func(cmd *cobra.Command, args []string) error { return f.Work(cmd.Context(), args, "task") },
 	}
-	c.projectFlags(cmd)
-	c.remoteFlags(cmd)
-	f.addWorkFlags(cmd)
-	c.outputFlags(cmd)
-	addWebFlags(cmd)
-	f.addSessionFlags(cmd)
-	f.addTestFlags(cmd)
-	f.addRememberFlag(cmd, false)
+	f.AddFlags(cmd, config.Keys()...)
+	f.ResumeFlags(cmd)
+	f.ApprovalFlags(cmd)
+	f.RememberFlag(cmd, false)
 	return cmd
 }

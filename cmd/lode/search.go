@@ -57,8 +57,7 @@ func (c *cli) searchCommand() *cobra.Command {
 		},
 	}
 	requestFlags(cmd, &req)
-	c.projectFlags(cmd)
-	c.remoteFlags(cmd)
+	c.searchFlags(cmd)
 	limitFlag(cmd, &req.Limit, 10)
 	cmd.Flags().BoolVarP(&req.OnePerFile, "files", "l", false, "show only the files' paths")
 	cmd.Flags().StringVar(&like, "like", "", "find code similar to that at `FILE:LINE`, in place of a query")
@@ -84,13 +83,13 @@ func (c *cli) noticeFolder(args []string) {
 // find searches, and says so if nothing is found for want of files to search.
 func (c *cli) find(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
 	project, err := c.openProject()
-	if errors.Is(err, index.ErrWholeHome) && c.retrieval.HasRemote() && !slices.Contains(req.Repos, opensearch.Here) {
-		return c.retrieval.SearchRemote(ctx, req)
+	if errors.Is(err, index.ErrWholeHome) && c.Retrieval().HasRemote() && !slices.Contains(req.Repos, opensearch.Here) {
+		return c.Retrieval().SearchRemote(ctx, req)
 	} else if err != nil {
 		return nil, err
 	}
 	results, err := project.SearchAll(ctx, req)
-	if err == nil && len(results) == 0 && !c.retrieval.HasRemote() {
+	if err == nil && len(results) == 0 && !c.Retrieval().HasRemote() {
 		if why := project.Unmatched(ctx, req.Globs); why != "" {
 			c.notice(why)
 		}
@@ -141,7 +140,7 @@ const liveResults = 50
 
 func (c *cli) searchInteractively(cmd *cobra.Command, req retrieve.Request, args []string) error {
 	for _, flag := range []string{"json", "like", "explain", "remote", "repo"} {
-		if cmd.Flags().Changed(flag) && (flag != "remote" || c.retrieval.HasRemote()) {
+		if cmd.Flags().Changed(flag) && (flag != "remote" || c.Retrieval().HasRemote()) {
 			return usageErrorf("-i cannot be used with --%s", flag)
 		}
 	}
@@ -153,5 +152,5 @@ func (c *cli) searchInteractively(cmd *cobra.Command, req retrieve.Request, args
 	}
 	easeCollector()
 	req.Query, req.Deep = strings.Join(args, " "), true
-	return finder.Run(cmd.Context(), c.stdin.(*os.File), c.stdout.(*os.File), c.dir, c.retrieval, req)
+	return finder.Run(cmd.Context(), c.stdin.(*os.File), c.stdout.(*os.File), c.dir, c.Retrieval(), req)
 }

@@ -8,10 +8,8 @@ import (
 )
 
 func TestTheHintOffersYesOnlyWhereItHelps(t *testing.T) {
-	var flags agentFlags
-	flags.Rules.Safety.Mode = approve.Bypass
 	for edit, want := range map[*session.Edit]bool{nil: true, {}: false} {
-		if got := flags.after(session.History{{Edit: edit}}).Rules.Safety.Mode; (got == approve.Bypass) != want {
+		if got := yesHelps(approve.Bypass, session.History{{Edit: edit}}); got != want {
 			t.Errorf("after the edit %v: %v", edit, got)
 		}
 	}

@@ -15,7 +15,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -25,34 +24,11 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	xterm "golang.org/x/term"
 
-	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 func TestSettingsScripts(t *testing.T) {
 	testscript.Run(t, agentScripts(t, "testdata/settings"))
-}
-
-func TestSettingsMatchTheirFlags(t *testing.T) {
-	flags := (&cli{}).runCommand().Flags()
-	// These flags leave their default to the code that reads them.
-	implied := map[string]string{"embedder": "default", "rerank": "features", "permission": "default"}
-	for _, v := range (&config.Settings{}).Values() {
-		flag := flags.Lookup(config.FlagName(v.Key))
-		if v.Key == "audit" { // it holds for every command, and has no flag
-			continue
-		} else if flag == nil {
-			t.Errorf("run has no flag for %s", v.Key)
-			continue
-		}
-		want := flag.DefValue
-		if slices.Contains([]string{"", "0", "0s", "[]"}, want) {
-			want = implied[v.Key]
-		}
-		if v.Text != want {
-			t.Errorf("config gives the default of %s as %q, and its flag as %q", v.Key, v.Text, want)
-		}
-	}
 }
 
 // lodeAt runs the binary in dir/project, with none of the user's variables.

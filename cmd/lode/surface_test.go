@@ -79,9 +79,9 @@ func commandSurface() (lines []string) {
 }
 
 func settingSurface() (lines []string) {
-	for _, v := range new(config.Settings).Values() {
+	for _, v := range config.Resolve().List() {
 		line := v.Key + " LODE_" + strings.ToUpper(v.Key)
-		if choices := config.Choices(v.Key); choices != nil {
+		if choices := new(config.Values).Lookup(v.Key).Choices; choices != nil {
 			line += " " + strings.Join(choices, "|")
 		}
 		if v.Text != "" {

@@ -37,7 +37,7 @@ func (c *cli) symbolCommand() *cobra.Command {
 			return c.printSymbol(name, definitions, refs, limit)
 		},
 	}
-	c.folderFlags(cmd)
+	c.forceFlag(cmd)
 	cmd.Flags().BoolVar(&withRefs, "refs", false, "show the uses too, each with the symbol around it")
 	limitFlag(cmd, &limit, 200)
 	c.jsonFlag(cmd)

@@ -2,102 +2,170 @@ package main
 
 import (
 	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/ui/console"
-	"github.com/lode/lode/retrieve"
 )
 
-// taskIn is text, except that a session which is taken up needs no new task.
-func (c *cli) taskIn(args []string, what string, flags agentFlags) (string, error) {
-	if len(args) == 0 && (flags.resumes() || flags.decision() != nil) {
-		return "", nil
+// Work gives the agent the task or question in args. A session that is taken up needs none, and goes on.
+func (f *agentFlags) Work(ctx context.Context, args []string, what string) (err error) {
+	var text string
+	f.GoOn = len(args) == 0 && (f.Resumes() || f.Decision() != nil)
+	if !f.GoOn {
+		if text, err = f.text(args, what); err != nil {
+			return err
+		}
 	}
-	return c.text(args, what)
-}
-
-// work gives a task or a question to the agent, or without one has it go on.
-func (c *cli) work(ctx context.Context, task string, flags agentFlags) error {
-	flags.session.goOn = task == ""
-	expanded, err := app.ExpandCommand(c.settings, task)
+	task, err := app.ExpandCommand(f.settings, text)
 	if err != nil {
 		return err
 	}
-	return c.converse(ctx, flags, func(conversation *app.Conversation) error {
-		work := app.Task(expanded)
-		if flags.session.goOn {
-			work = app.GoOn(flags.decision())
+	return f.Converse(ctx, func(conversation *app.Conversation) error {
+		work := app.Task(task)
+		if f.GoOn {
+			work = app.GoOn(f.Decision())
 		}
 		done, err := conversation.Do(ctx, work)
 		if err != nil {
 			return err
 		}
-		return c.conclude(conversation, done, flags)
+		return f.Conclude(conversation, done)
 	})
 }
 
-// converse opens the conversation that the flags ask for, with its events on the console, for the length of use.
-func (c *cli) converse(ctx context.Context, flags agentFlags, use func(*app.Conversation) error) (err error) {
-	if c.json && c.quiet {
-		return usageErrorf("--json and --quiet cannot be used together")
-	}
-	setup, err := c.setUp(&flags)
+// Converse opens the conversation that the flags ask for, with its events on the console, for the length of use.
+func (f *agentFlags) Converse(ctx context.Context, use func(*app.Conversation) error) error {
+	setup, err := f.setUp()
 	if err != nil {
 		return err
 	}
 	if err := setup.OpenModel(ctx); err != nil {
 		return err
 	}
-	flags.AgentOptions = setup.Agent
-	if err := c.attend(&flags); err != nil {
+	agent := &setup.Agent
+	agent.Emit = f.Renderer()
+	if agent.Approver, err = f.approver(agent.Rules.Safety); err != nil {
 		return err
 	}
-	flags.Emit = c.renderer()
-	if asker, ok := flags.Approver.(*console.Asker); ok {
-		flags.Emit = asker.Undisturbed(flags.Emit)
+	if asker, ok := agent.Approver.(*console.Asker); ok {
+		agent.Ask, agent.Emit = asker.Ask, asker.Undisturbed(agent.Emit)
 	}
-	if flags.Remember && c.json {
+	if f.Remember && f.json {
 		var flush func()
-		flags.Emit, flush = console.DoneLast(flags.Emit)
+		agent.Emit, flush = console.DoneLast(agent.Emit)
 		defer flush()
 	}
-	setup.Agent = flags.AgentOptions
 	conversation, err := setup.Converse(ctx)
 	if err != nil {
 		return err
 	}
 	defer conversation.Close()
-	if unattended, ok := flags.Approver.(*console.Unattended); ok {
-		defer unattended.Report(c.stderr)
+	if unattended, ok := agent.Approver.(*console.Unattended); ok {
+		defer unattended.Report(f.stderr)
 	}
 	return use(conversation)
 }
 
-// setUp settles the flags, with the choices of the session that they name.
-func (c *cli) setUp(flags *agentFlags) (app.Setup, error) {
-	kept, err := c.applySession(flags)
+// Renderer prints events in the form that the flags ask for.
+func (f *agentFlags) Renderer() func(event.Event) {
+	switch {
+	case f.json:
+		return console.JSON(f.stdout)
+	case f.quiet:
+		return console.Quiet(f.stdout, f.stderr)
+	}
+	return console.NewPrinter(f.stdout, f.stderr).Print
+}
+
+// approver answers what the permission mode leaves open.
+func (f *agentFlags) approver(safety app.Safety) (approve.Approver, error) {
+	switch {
+	case f.defersApprovals():
+		return console.Deferring{}, nil
+	case term.IsTerminal(f.stdin) && term.IsTerminal(f.stderr):
+		return console.NewAsker(f.stdin.(*os.File), f.stderr, !f.json && !f.quiet), nil
+	case term.IsTerminal(f.stdin): // a question must not vanish into a redirected stderr
+		return console.NewAsker(f.stdin.(*os.File), f.stdin.(*os.File), false), nil
+	case f.ReadOnly || f.Drafts: // these can do their work without any approval
+	case safety.Mode == approve.Default && !f.Given("permission") && slices.ContainsFunc([]string{"edit", "write", "bash"}, safety.Offers):
+		ways := "pass --yes to allow them all, or choose a --permission"
+		if f.HasFlag("defer-approvals") {
+			ways += ", or --defer-approvals"
+		}
+		return nil, usageErrorf("edits and commands need approval, and stdin is no terminal to ask on: %s", ways)
+	}
+	return &console.Unattended{}, nil
+}
+
+// setUp moves to the folder of the session that is named, if any, and takes its settings.
+func (f *agentFlags) setUp() (app.Setup, error) {
+	if err := f.Check(); err != nil {
+		return app.Setup{}, err
+	}
+	values, err := app.ResumedValues(f.values, f.SettingsFrom, f.overrides)
+	if err != nil {
+		f.notice("going on without the last session's settings: " + err.Error())
+	}
+	if !f.Resumes() && f.Journal == "" {
+		return f.NewSetup(f.dir, values, f.settings)
+	}
+	saved, err := f.Session()
 	if err != nil {
 		return app.Setup{}, err
 	}
-	if flags.Rules.NoRetrieval = flags.retrieval == "off"; !flags.Rules.NoRetrieval {
-		if c.retrieval.Mode, err = retrieve.ParseMode(flags.retrieval); err != nil {
-			return app.Setup{}, usageErrorf("unknown --retrieval %q: use hybrid, bm25, dense or off", flags.retrieval)
-		}
+	history, err := app.Resumable(saved, f.dir)
+	if err == nil {
+		err = f.checkResume(history)
 	}
-	if err := flags.settleSafety(); err != nil {
+	if err != nil {
 		return app.Setup{}, err
 	}
-	flags.Settings, flags.model.Settings, flags.model.Notify = c.settings, c.settings, c.notice
-	return app.Setup{Dir: c.dir, Retrieval: c.retrieval, Model: flags.model, Agent: flags.AgentOptions, Kept: kept}, nil
+	if root, folders := history.Header().Root, config.Folders(f.dir); folders[len(folders)-1] != root {
+		f.notice("working in the session's own folder, " + root)
+		f.dir, f.settings = root, config.Load(root, nil) // for its profiles and keys
+		f.settings.Notify = f.notice
+	}
+	setup, err := f.NewSetup(f.dir, values.Resume(app.SettingsOf(history), f.overrides), f.settings)
+	setup.Agent.Journal = saved.Path
+	return setup, err
 }
 
-func (c *cli) renderer() func(event.Event) {
+// Session finds the one that is named.
+func (f *agentFlags) Session() (session.Saved, error) {
 	switch {
-	case c.json:
-		return console.JSON(c.stdout)
-	case c.quiet:
-		return console.Quiet(c.stdout, c.stderr)
+	case f.Journal != "":
+		return app.FindSession(strings.TrimSuffix(filepath.Base(f.Journal), ".jsonl"))
+	case f.latest:
+		return app.LatestSession(f.dir)
 	}
-	return console.NewPrinter(c.stdout, c.stderr).Print
+	return app.FindSession(f.id)
+}
+
+// checkResume refuses a step that the session's state does not allow.
+func (f *agentFlags) checkResume(h session.History) error {
+	if f.Resumes() && f.Decision() == nil {
+		if err := app.CheckPlan(h, f.GoOn, f.ReadOnly); err != nil {
+			return err
+		}
+	}
+	id := h.Header().Session
+	switch _, awaits := h.Awaited(); {
+	case !f.GoOn:
+	case f.Decision() != nil && !awaits:
+		return usageErrorf("session %s awaits no approval: leave out --approve and --deny", id)
+	case !h.Unfinished() && len(h.Waiting()) == 0:
+		return usageErrorf("session %s has no unfinished task: give it a new one", id)
+	case app.IsQuestion(h) != f.ReadOnly:
+		return usageErrorf("session %s was left by another command: go on with `lode %s --resume %[1]s`, or give a new task", id, commandFor(app.IsQuestion(h)))
+	}
+	return nil
 }

@@ -23,7 +23,9 @@ that address can run commands as you, so keep it to yourself. Ctrl-C ends it.`,
   lode web --app`,
 		Args: takes(0, 0),
 	}
-	options := web.Options{Launcher: c.launcher(cmd)}
+	f := &agentFlags{cli: c}
+	f.LauncherFlags(cmd)
+	options := web.Options{Launcher: f.Launch}
 	cmd.Flags().IntVar(&options.Port, "port", 0, "listen on `PORT`, and not on any free one")
 	window := cmd.Flags().Bool("app", false, "open a window of its own through an installed Chromium, Chrome, Brave or Edge, and end when that closes")
 	c.jsonFlag(cmd)

@@ -54,7 +54,7 @@ func (t *Trial) CheckModes(ctx context.Context, modes []string) error {
 	}
 	open := t.retrieval.IndexOptions().Embedder
 	if open == nil {
-		return fmt.Errorf("%w: dense and hybrid need an embedder: name one, or use --retrieval off,bm25", project.ErrBadSetting)
+		return fmt.Errorf("%w: dense and hybrid need an embedder: name one, or use --retrieval off,bm25", config.ErrBadSetting)
 	}
 	if _, err := open(ctx); err != nil {
 		return fmt.Errorf("dense and hybrid need an embedder (--retrieval off,bm25 do not): %w", err)
@@ -92,7 +92,7 @@ func (t *Trial) Attempt(ctx context.Context, attempt tasks.Attempt) (tasks.Outco
 	case event.Interrupted:
 		return outcome, context.Canceled
 	case event.UnknownModel, event.CostUnknown:
-		return outcome, fmt.Errorf("%w: %s", project.ErrBadSetting, done.Reason)
+		return outcome, fmt.Errorf("%w: %s", config.ErrBadSetting, done.Reason)
 	case event.RateLimited:
 		return outcome, fmt.Errorf("%s: %s", done.Status, done.Reason)
 	case event.Failed:

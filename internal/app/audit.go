@@ -15,7 +15,7 @@ func OpenAudit(root string, settings *config.Settings, notify func(string)) *aud
 	if settings == nil {
 		settings = config.Load(root, nil)
 	}
-	if settings.Text("audit") == "false" {
+	if !settings.Audit {
 		return nil
 	}
 	home, err := config.Home()

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/lode/lode/internal/project"
+	"github.com/lode/lode/internal/config"
 )
 
 // IsFolder follows links.
@@ -16,7 +16,7 @@ func IsFolder(path string) bool {
 // NeedFolder refuses a path that is none, as a bad setting.
 func NeedFolder(path string) error {
 	if !IsFolder(path) {
-		return fmt.Errorf("%w: %s is not a folder", project.ErrBadSetting, path)
+		return fmt.Errorf("%w: %s is not a folder", config.ErrBadSetting, path)
 	}
 	return nil
 }

@@ -10,16 +10,6 @@ import (
 	"github.com/lode/lode/internal/project"
 )
 
-// Setup is all that the settings and the flags say about work in one folder.
-type Setup struct {
-	Dir       string
-	Retrieval project.Retrieval
-	Model     provider.Options
-	Agent     AgentOptions
-	Kept      map[string]string // the [Choices.Settings] that the session is to keep
-	Project   *project.Project  // that of Dir, if the front end has it open already
-}
-
 // OpenModel fills in the agent's model.
 func (s *Setup) OpenModel(ctx context.Context) (err error) {
 	s.Agent.Model, err = openFor(ctx, s.Model, s.Agent.Rules, s.Kept)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
@@ -37,7 +36,7 @@ func TestALauncherOpensAProjectWithoutAModel(t *testing.T) {
 	if models, err := launcher.Models(t.Context(), launch); err != nil || len(models) == 0 || !strings.HasPrefix(models[0].Name, "anthropic:") {
 		t.Errorf("with a key the models are %v, %v", models, err)
 	}
-	if _, err := launcher.Project(Launch{Dir: launch.Dir + "/none"}); !errors.Is(err, project.ErrBadSetting) {
+	if _, err := launcher.Project(Launch{Dir: launch.Dir + "/none"}); !errors.Is(err, config.ErrBadSetting) {
 		t.Errorf("a missing folder gave %v", err)
 	}
 }

@@ -85,8 +85,9 @@ func (c *Conversation) keepMode() error {
 	}
 	settings := map[string]string{}
 	maps.Copy(settings, model.Settings)
-	settings["permission"] = string(mode)
-	model.Settings, c.chosen.mode = withoutLicence(settings), mode
+	delete(settings, "permission")
+	maps.Copy(settings, config.Values{Permission: string(mode)}.Kept())
+	model.Settings, c.chosen.mode = settings, mode
 	c.client.Settings = model.Settings
 	return c.choose(model)
 }
@@ -105,7 +106,7 @@ func forLoop(m provider.Model) loop.Model {
 
 // keptIn is settings with o's endpoint and window in place of another model's.
 func keptIn(o provider.Options, settings map[string]string) map[string]string {
-	own := Choices{Model: &o, Agent: &AgentOptions{}, Permission: new(""), Retrieval: new("")}.Settings()
+	own := config.Values{BaseURL: o.BaseURL, Window: o.Window, Fallback: o.Fallbacks, StallTimeout: o.StallTimeout}.Kept()
 	for name, value := range settings {
 		if name != "base-url" && name != "window" {
 			own[name] = value
@@ -136,10 +137,10 @@ func (s *Setup) ChooseAs(c *Conversation) {
 }
 
 // ModelFlags are the flags with which the doctor checks the conversation's present model.
-func (c *Conversation) ModelFlags() map[string]string {
+func (c *Conversation) ModelFlags() config.Overrides {
 	o := c.modelOptions(c.Model().Name, "")
-	if o.BaseURL == "" && o.Settings.Text("base_url") == "" {
-		return map[string]string{"model": o.Name}
+	if o.BaseURL == "" && o.Settings.BaseURL == "" {
+		return config.Overrides{"model": o.Name}
 	}
-	return map[string]string{"model": o.Name, "base-url": o.BaseURL}
+	return config.Overrides{"model": o.Name, "base_url": o.BaseURL}
 }

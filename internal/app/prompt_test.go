@@ -32,7 +32,7 @@ func TestTheFixedPromptWithAllThatIsBuiltIn(t *testing.T) {
 	project := projecttest.New(t, map[string]string{"go.mod": "module a\n"})
 	model := &lastRequest{}
 	if _, err := app.RunTask(t.Context(), project, "Nothing.", app.AgentOptions{
-		Settings: config.Load(project.Root, map[string]string{"searxng-url": "https://search.test"}),
+		Settings: config.Load(project.Root, config.Overrides{"searxng_url": "https://search.test"}),
 		Model:    provider.Model{Model: model, Name: "scripted", Window: 8000}, Rules: app.Rules{MaxTurns: 1},
 		Approver: approve.Always{}, Emit: func(event.Event) {},
 	}); err != nil {
@@ -56,7 +56,7 @@ func TestTheFixedPromptWithAllThatIsBuiltIn(t *testing.T) {
 
 func TestATrialHasNoSkillsOrWebTools(t *testing.T) {
 	t.Setenv("LODE_HOME", t.TempDir())
-	model, settings := &lastRequest{}, config.Load(t.TempDir(), map[string]string{"web-fetch": "true"})
+	model, settings := &lastRequest{}, config.Load(t.TempDir(), config.Overrides{"web_fetch": true})
 	options := app.AgentOptions{Settings: settings, Model: provider.Model{Model: model, Name: "scripted", Window: 8000}, Rules: app.Rules{MaxTurns: 1}}
 	attempt := tasks.Attempt{Dir: t.TempDir(), Scratch: t.TempDir(), Retrieval: "bm25"}
 	attempt.Task.Prompt = "/debugging it"

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/github"
-	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/tools/sandbox"
 	"github.com/lode/lode/tools/shell"
 )
@@ -41,7 +41,7 @@ const ownSecrets = "LODE_*_KEY OTEL_EXPORTER_OTLP_*HEADERS HF_TOKEN " + github.T
 func OpenRunner(ctx context.Context, root string, home string, options AgentOptions, private ...string) (runner shell.Runner, err error) {
 	choice := options.Sandbox
 	if err := choice.Check(); err != nil {
-		return nil, fmt.Errorf("%w: %w", project.ErrBadSetting, err)
+		return nil, fmt.Errorf("%w: %w", config.ErrBadSetting, err)
 	}
 	sandbox.Sweep(root)
 	policy := sandbox.Policy{Private: slices.Compact(append([]string{home}, private...)), Variables: slices.Concat(options.Model.KeyVariables, strings.Fields(ownSecrets))}
@@ -59,7 +59,7 @@ func OpenRunner(ctx context.Context, root string, home string, options AgentOpti
 		return shell.Local{Hidden: policy.Variables}, nil
 	case choice.Image != "":
 		if runner, err = sandbox.Container(ctx, choice.Kind, choice.Image, policy); err != nil {
-			return nil, fmt.Errorf("%w: %w", project.ErrBadSetting, err)
+			return nil, fmt.Errorf("%w: %w", config.ErrBadSetting, err)
 		}
 		return runner, nil
 	}

@@ -3,7 +3,6 @@ package app
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
@@ -32,13 +31,13 @@ func WebTools(settings *config.Settings) (all []tools.Tool, faults []error) {
 			all = append(all, tool)
 		}
 	}
-	service := web.Service{Name: settings.WebSearch(), Address: settings.Text("searxng_url")}
+	service := web.Service{Name: settings.WebSearch, Address: settings.SearxngURL}
 	if service.Name != "" {
 		tool, fault := searchTool(settings, service)
 		add("web_search", tool, fault)
 	}
-	if settings.WebFetch() {
-		tool, fault := web.Fetch(strings.FieldsFunc(settings.Text("web_allow"), func(r rune) bool { return r == ',' || r == ' ' }))
+	if settings.WebFetch {
+		tool, fault := web.Fetch(settings.WebAllow)
 		if fault != nil {
 			fault = fmt.Errorf("in web_allow, %w", fault)
 		}

@@ -84,9 +84,9 @@ func launch(dir, journal string, _ func(string)) (app.Setup, error) {
 	settings := config.Load(dir, nil)
 	s := app.Setup{
 		Dir: dir, Retrieval: project.Retrieval{Embedder: project.NoEmbedder},
-		Model: provider.Options{Name: settings.Text("model"), Settings: settings},
+		Model: provider.Options{Name: settings.Model, Settings: settings},
 		Agent: app.AgentOptions{Settings: settings, Sandbox: app.Sandbox{Kind: "none"}, CommandTimeout: patience, Rules: app.Rules{
-			MaxTurns: 9, Tests: verify.Config{Timeout: patience, MaxIterations: 2}, Safety: app.Safety{Mode: approve.Mode(settings.Text("permission"))},
+			MaxTurns: 9, Tests: verify.Config{Timeout: patience, MaxIterations: 2}, Safety: app.Safety{Mode: approve.Mode(settings.Permission)},
 		}},
 	}
 	if journal == "" {

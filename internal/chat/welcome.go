@@ -157,12 +157,12 @@ func (c *Chat) setUpAddress(ctx context.Context) (string, error) {
 // offerAsDefault never fails the choice, which holds for this session in any case.
 func (c *Chat) offerAsDefault(ctx context.Context) error {
 	name := c.State().Model
-	if name == c.settings().Text("model") {
+	if name == c.settings().Model {
 		return nil
 	}
 	yes, no := Choice{Value: "yes", Label: "Yes, save it in my settings"}, Choice{Value: No, Label: "No, only here"}
 	choices := []Choice{yes, no}
-	if c.settings().Text("model") != "" { // a hasty Enter is not to replace a default
+	if c.settings().Model != "" { // a hasty Enter is not to replace a default
 		choices = []Choice{no, yes}
 	}
 	if value, _ := c.choose(ctx, "Use "+name+" by default?", choices...); value != yes.Value {
@@ -173,8 +173,8 @@ func (c *Chat) offerAsDefault(ctx context.Context) error {
 		c.fail(err)
 		return nil
 	}
-	if v := c.settings(); v.Text("model") != name {
-		return c.tell("Saved in %s, but %s goes first here: /settings says where that comes from.", file, v.Text("model"))
+	if v := c.settings(); v.Model != name {
+		return c.tell("Saved in %s, but %s goes first here: /settings says where that comes from.", file, v.Model)
 	}
 	return c.tell("Saved in %s.", file)
 }

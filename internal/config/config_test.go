@@ -21,8 +21,8 @@ const userFile, projectFile = "home/config.toml", "project/.lode/config.toml"
 // setUp returns the project's folder.
 func setUp(t *testing.T, files map[string]string) string {
 	dir := t.TempDir()
-	for _, k := range keys {
-		t.Setenv("LODE_"+strings.ToUpper(k.name), "")
+	for _, k := range new(Values).Table() {
+		t.Setenv("LODE_"+strings.ToUpper(k.Key), "")
 	}
 	t.Setenv("LODE_HOME", filepath.Join(dir, "home"))
 	testenv.Write(t, dir, map[string]string{"project/.git/HEAD": ""})
@@ -32,7 +32,7 @@ func setUp(t *testing.T, files map[string]string) string {
 
 func given(s *Settings) string {
 	var all []string
-	for _, v := range s.Values() {
+	for _, v := range s.List() {
 		if v.Layer != Default {
 			all = append(all, v.Key+"="+v.Text)
 		}
@@ -118,7 +118,10 @@ func TestTheHigherLayerWinsAConflict(t *testing.T) {
 		{endpoint, "model=a:y", "model=a:y base_url=http://localhost:1"},
 	} {
 		name, value, _ := strings.Cut(c.flag, "=")
-		if got := given(Load(setUp(t, map[string]string{userFile: c.user}), map[string]string{name: value})); got != c.want {
+		key := strings.ReplaceAll(name, "-", "_")
+		typed, err := new(Values).Lookup(key).parse(value)
+		must(t, err)
+		if got := given(Load(setUp(t, map[string]string{userFile: c.user}), Overrides{key: typed})); got != c.want {
 			t.Errorf("--%s over %s gave %q", c.flag, c.user, got)
 		}
 	}

@@ -53,21 +53,23 @@ func readFile(path string, layer Layer) file {
 	}
 	delete(table, "version")
 	for _, name := range f.inOrder(table) {
-		k, known := keyNamed(name)
+		setting := new(Values).Lookup(name)
 		if name == "profiles" {
 			f.readProfiles(table[name])
 		} else if name == "mcp" {
 			f.readServers(table[name])
-		} else if !known {
+		} else if !setting.inFiles() {
 			f.unknown(name)
-		} else if text, err := k.kind(table[name]); err != nil {
+		} else if typed, err := setting.parse(table[name]); err != nil {
 			f.problems = append(f.problems, Problem{name, f.source(name), fmt.Sprintf("%s must be %s", name, err)})
 		} else {
-			f.values = append(f.values, Value{name, text, layer, f.source(name)})
+			f.values = append(f.values, newValue(name, typed, layer, f.source(name)))
 		}
 	}
 	return f
 }
+
+func (s Setting) inFiles() bool { return s.Key != "" && !s.flagOnly }
 
 // fileVersion is the format of settings, and that of a file which names none.
 const fileVersion = 1
@@ -103,7 +105,7 @@ func (f *file) fault(path []string, format string, args ...any) {
 
 func (f *file) unknown(path ...string) {
 	name, hint := strings.ToLower(strings.ReplaceAll(path[len(path)-1], "-", "_")), ""
-	switch _, isKey := keyNamed(name); {
+	switch isKey := new(Values).Lookup(name).inFiles(); {
 	case isKey && len(path) == 1:
 		hint = "; write " + name
 	case isKey && name != "window":
@@ -162,10 +164,11 @@ func (f *file) eachKey(path []string, value any, visit func(path []string, name 
 	}
 }
 
-func (f *file) check(path []string, k kind, value any) string {
-	s, err := k(value)
+// parseAt records a fault if the value at path does not parse.
+func parseAt[T any](f *file, path []string, parse func(any) (T, error), value any) T {
+	typed, err := parse(value)
 	if err != nil {
 		f.fault(path, "%s must be %s", strings.Join(path, "."), err)
 	}
-	return s
+	return typed
 }

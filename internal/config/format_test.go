@@ -27,11 +27,11 @@ func version1(t *testing.T) (home, project string) {
 func TestSettingsTrustAndKeysOfVersion1StillOpen(t *testing.T) {
 	_, project := version1(t)
 	s := Load(project, nil)
-	if s.Problems != nil || s.Text("max_cost") != "0.5" || s.Profiles["office"].Models["coder"].Window != 32000 || len(s.Servers()) != 2 {
+	if s.Problems != nil || s.MaxCost != 0.5 || s.Profiles["office"].Models["coder"].Window != 32000 || len(s.Servers()) != 2 {
 		t.Errorf("problems %v, profiles %v, servers %v", s.Problems, s.Profiles, s.Servers())
 	}
-	if s.Project.Trust() != Trusted || s.Text("test_command") != "make check" {
-		t.Errorf("the project is %s, with the test command %q", s.Project.Trust(), s.Text("test_command"))
+	if s.Project.Trust() != Trusted || s.TestCommand != "make check" {
+		t.Errorf("the project is %s, with the test command %q", s.Project.Trust(), s.TestCommand)
 	}
 	if key, _ := s.Key("office"); key != "a-made-up-key" {
 		t.Errorf("the key is %q", key)
@@ -43,8 +43,8 @@ func TestNewerFilesAreRefusedByNameAndKept(t *testing.T) {
 	files := map[string]string{"config.toml": "version = 2\nmax_turns = 7\n", trustFile: `{"version": 2, "entries": []}`}
 	testenv.Write(t, home, files)
 	s := Load(project, nil)
-	if len(s.Problems) != 1 || s.Text("max_turns") == "7" || s.Project.Trust() != Untrusted {
-		t.Fatalf("problems %v, max_turns %s, %s", s.Problems, s.Text("max_turns"), s.Project.Trust())
+	if len(s.Problems) != 1 || s.MaxTurns == 7 || s.Project.Trust() != Untrusted {
+		t.Fatalf("problems %v, max_turns %d, %s", s.Problems, s.MaxTurns, s.Project.Trust())
 	}
 	_, saving := SaveModel("office:other")
 	for _, err := range []error{s.Problems[0], saving, s.Project.Grant()} {

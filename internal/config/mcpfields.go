@@ -6,13 +6,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/lode/lode/internal/term"
 )
 
 func (s *Server) set(key string, value any) (known bool, err error) {
-	var word string
 	switch key {
 	case "command":
 		s.Command, err = text(value)
@@ -31,14 +29,11 @@ func (s *Server) set(key string, value any) (known bool, err error) {
 			err = errors.New(`"stdio" or "http"; for an "sse" server, use its streamable HTTP address, often /mcp`)
 		}
 	case "disabled":
-		word, err = boolean(value)
-		s.Disabled = word == "true"
+		s.Disabled, err = boolean(value)
 	case "timeout":
-		word, err = duration(value)
-		s.Timeout, _ = time.ParseDuration(word)
+		s.Timeout, err = ParseDuration(value)
 	case "start_timeout":
-		word, err = duration(value)
-		s.StartTimeout, _ = time.ParseDuration(word)
+		s.StartTimeout, err = ParseDuration(value)
 	default:
 		return false, nil
 	}
@@ -125,7 +120,7 @@ func (s *Server) shown() Value {
 	} else if s.Problem != "" {
 		words = append(words, "("+s.Problem+")")
 	}
-	return Value{"mcp." + s.Name, strings.Join(words, " "), ProjectFile, s.Source}
+	return newValue("mcp."+s.Name, strings.Join(words, " "), ProjectFile, s.Source)
 }
 
 func showServers(servers []Server) (values []Value) {

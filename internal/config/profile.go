@@ -2,7 +2,6 @@ package config
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -55,11 +54,11 @@ func (f *file) readProfile(path []string, value any) Profile {
 	f.eachKey(path, value, func(path []string, name string, value any) {
 		switch name {
 		case "base_url":
-			p.BaseURL = f.check(path, address, value)
+			p.BaseURL = parseAt(f, path, address, value)
 		case "format":
-			p.Format = f.check(path, oneOf("openai", "anthropic", "ollama"), value)
+			p.Format = parseAt(f, path, oneOf("openai", "anthropic", "ollama"), value)
 		case "key_variable":
-			p.KeyVariable = f.check(path, variableName, value)
+			p.KeyVariable = parseAt(f, path, variableName, value)
 		case "models":
 			f.eachKey(path, value, func(path []string, name string, value any) { p.Models[name] = f.readModel(path, value) })
 		default:
@@ -77,12 +76,11 @@ func (f *file) readModel(path []string, value any) (m ProfileModel) {
 		_, isTable := value.(map[string]any)
 		switch {
 		case counts[name] != nil:
-			*counts[name], _ = strconv.Atoi(f.check(path, count, value))
+			*counts[name] = parseAt(f, path, ParseCount, value)
 		case prices[name] != nil:
-			dollars, _ := strconv.ParseFloat(f.check(path, price, value), 64)
-			*prices[name] = &dollars
+			*prices[name] = new(parseAt(f, path, price, value))
 		case abilities[name] != nil:
-			*abilities[name] = f.check(path, boolean, value) == "true"
+			*abilities[name] = parseAt(f, path, boolean, value)
 		case isTable:
 			f.fault(path, "unknown key %q; a model's name that has a dot goes in quotes", strings.Join(path, "."))
 		default:

@@ -27,10 +27,13 @@ type ProjectReport struct {
 
 // Report hides what may be a secret in a value.
 func (s *Settings) Report() Report {
-	r := Report{UserFile: s.UserFile, Project: ProjectReport{s.Project, s.Project.Trust(), s.Project.Holdings()}, Values: redactAll(s.Values()), Profiles: map[string]Profile{}, Problems: []string{}}
-	r.Unused, r.Project.Guarded = redactAll(s.unused), redactAll(slices.Concat(s.Project.Guarded, showServers(s.Project.sharedServers())))
+	r := Report{
+		UserFile: s.UserFile, Project: ProjectReport{s.Project, s.Project.Trust(), s.Project.Holdings()},
+		Values: redactAll(s.List()), Unused: redactAll(s.unused), Profiles: map[string]Profile{}, Problems: []string{},
+	}
+	r.Project.Guarded = redactAll(slices.Concat(s.Project.Guarded, showServers(s.Project.sharedServers())))
 	for _, server := range s.servers { // arguments may hold secrets in any form
-		r.Servers = append(r.Servers, Value{server.Name, redactWords(server.Command) + redactAddress(server.URL), UserFile, server.Source})
+		r.Servers = append(r.Servers, newValue(server.Name, redactWords(server.Command)+redactAddress(server.URL), UserFile, server.Source))
 	}
 	for name, p := range s.Profiles {
 		p.BaseURL = redactAddress(p.BaseURL)
@@ -53,6 +56,7 @@ func redactAll(values []Value) []Value {
 		} else {
 			values[i].Text = redactWords(v.Text)
 		}
+		values[i].typed = nil
 	}
 	return values
 }

@@ -23,7 +23,7 @@ func (s *Settings) Secrets(variables ...string) []string {
 			secrets = append(secrets, found[variable])
 		}
 	}
-	addresses := []string{s.Text("base_url"), s.Text("embedder_url"), s.Text("rerank_url"), s.Text("searxng_url"), s.Text("remote")}
+	addresses := []string{s.BaseURL, s.EmbedderURL, s.RerankURL, s.SearxngURL, s.Remote}
 	for _, profile := range s.Profiles {
 		addresses = append(addresses, profile.BaseURL)
 	}

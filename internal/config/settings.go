@@ -1,176 +1,236 @@
-// Package config gathers lode's settings from their layers: the user's file,
-// the project's file, LODE_* variables and flags, each above the one before.
-// It also keeps which projects are trusted, and finds providers' keys.
 package config
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
-
-	"github.com/lode/lode/internal/git"
+	"time"
 )
 
-// Settings are the layers, merged. The zero value has no files.
-type Settings struct {
-	Profiles map[string]Profile
-	UserFile string // empty if there is no home folder
-	Project  Project
-	// Problems are what was left out as malformed.
-	Problems []Problem
-	// Notify is told when a file of keys cannot be used. It may be nil.
-	Notify func(string)
+// Values holds each setting in its own type. A field is zero if nothing sets it and it has no default.
+// To add a setting, add its field here and its row to [Values.Table].
+type Values struct {
+	Model, BaseURL, Thinking string
+	Window                   int
+	Fallback                 []string
+	StallTimeout             time.Duration
 
-	home    string
-	folders []string // from the repository's top down to the working folder
-	servers []Server // the user's
-	values  map[string]Value
-	unused  []Value  // set, but in conflict with one of values
-	said    sync.Map // what Notify has been told
+	Permission          string
+	Tools, ExcludeTools []string
+	Yes, NoTools        bool
+
+	Sandbox, Image string
+	CommandTimeout time.Duration
+
+	TestCommand   string
+	NoTest        bool
+	TestTimeout   time.Duration
+	MaxIterations int
+
+	MaxTurns, MaxTokens int
+	MaxCost             float64
+
+	Retrieval                      string
+	Embedder, EmbedderURL          string
+	Rerank, RerankURL, RerankModel string
+	Remote, RepoName               string
+
+	WebSearch  string // empty if searching is off
+	SearxngURL string
+	WebFetch   bool
+	WebAllow   []string
+
+	Audit bool
 }
 
-// Value is a setting, written as its flag takes it.
-type Value struct {
-	Key    string `json:"key"`
-	Text   string `json:"value"`
-	Layer  Layer  `json:"layer"`
-	Source string `json:"source"` // file:line, a variable, a flag, or "default"
+// Setting is a row of [Values.Table].
+type Setting struct {
+	Key     string // in a file; the names of its flag and its variable follow from it
+	Field   any    // points into the Values; its type decides how a value is parsed
+	Default any    // nil for the zero value
+	Choices []string
+	Group   Group  // empty if it has no flag
+	Short   string // its flag's letter
+	Help    string // of its flag
+
+	implied  string          // shown as the default where the code that reads the field supplies one
+	check    func(any) error // of a file's or a variable's value, beyond its type
+	flagOnly bool            // no file or variable sets it
+
+	// safe reports whether an untrusted project may put proposed in the place of the
+	// user's value. If it is nil, every value needs trust.
+	safe func(proposed, current any) bool
+
+	kept     bool   // a session stores it, and gets it back when it is resumed
+	keptWith string // the key that it is restored together with, even if it was unset
+	yieldsTo string // another key whose flag stops it from being restored
+	notKept  string // a value that the user must grant anew each time
 }
 
-// Layer is where a value came from. A greater one wins.
-type Layer int
+// Group is a set of related flags, named by its title in the help.
+type Group string
 
-// The layers.
+// The groups.
 const (
-	Default Layer = iota
-	UserFile
-	ProjectFile
-	Environment
-	Flag
+	ModelGroup     Group = "Model"
+	ApprovalGroup  Group = "Approvals and tools"
+	SandboxGroup   Group = "Sandbox"
+	TestGroup      Group = "Tests"
+	LimitGroup     Group = "Limits"
+	RetrievalGroup Group = "Retrieval"
+	WebGroup       Group = "Web"
 )
 
-// MarshalText names the layer.
-func (l Layer) MarshalText() ([]byte, error) {
-	return []byte([...]string{"default", "user", "project", "environment", "flag"}[l]), nil
+// permissions go from the strictest to the loosest.
+var permissions = []string{"plan", "default", "accept-edits", "bypass"}
+
+// ThinkingLevels are those that the user may ask for, least first.
+var ThinkingLevels = []string{"off", "minimal", "low", "medium", "high", "xhigh", "max"}
+
+// Table declares every setting, with its Field in v, in the order that `lode config` shows.
+func (v *Values) Table() []Setting {
+	return []Setting{
+		{Key: "model", Field: &v.Model, Group: ModelGroup, Short: "m",
+			Help: "the model, as `PROVIDER:NAME` (default: the first that is set up)"},
+		{Key: "base_url", Field: &v.BaseURL, Group: ModelGroup, check: isAddress,
+			Help: "another `URL` for that model's provider"},
+		{Key: "window", Field: &v.Window, Group: ModelGroup, safe: always,
+			Help: "the model's context window in `TOKENS` (default: its own, or 16384 on Ollama and if unknown)"},
+		{Key: "thinking", Field: &v.Thinking, Group: ModelGroup, safe: always, Choices: ThinkingLevels,
+			Help: "think at `LEVEL`: off, minimal, low, medium, high, xhigh or max (default: the provider's)"},
+		{Key: "fallback", Field: &v.Fallback, Group: ModelGroup, kept: true,
+			Help: "`MODELS` to go on with when one fails, separated by commas"},
+		{Key: "stall_timeout", Field: &v.StallTimeout, Group: ModelGroup, safe: always, kept: true,
+			Help: "give up on a request after this `TIME` of silence (default: 5m, and 20m for a local server)"},
+
+		{Key: "yes", Field: &v.Yes, Group: ApprovalGroup, Short: "y", flagOnly: true,
+			Help: "approve without asking"},
+		{Key: "permission", Field: &v.Permission, Group: ApprovalGroup, implied: "default", Choices: permissions,
+			safe: noLooser, kept: true, yieldsTo: "yes", notKept: "bypass",
+			Help: "the `MODE` of approvals: default, accept-edits, plan (only read) or bypass (as --yes)"},
+		{Key: "tools", Field: &v.Tools, Group: ApprovalGroup, check: isFilled,
+			safe: noMoreTools, kept: true, keptWith: "no_tools", yieldsTo: "no_tools",
+			Help: "offer the tools of these `NAMES`; only these"},
+		{Key: "exclude_tools", Field: &v.ExcludeTools, Group: ApprovalGroup,
+			safe: noFewerExclusions, kept: true, yieldsTo: "tools",
+			Help: "keep the tools of these `NAMES` from the model"},
+		{Key: "no_tools", Field: &v.NoTools, Group: ApprovalGroup, flagOnly: true,
+			kept: true, keptWith: "tools", yieldsTo: "tools",
+			Help: "give the model no tools"},
+
+		{Key: "sandbox", Field: &v.Sandbox, Group: SandboxGroup, Default: "kernel",
+			Choices: []string{"kernel", "docker", "podman", "none"}, kept: true, keptWith: "image", notKept: "none",
+			Help: "run commands in a sandbox of this `KIND`: kernel, docker, podman or none"},
+		{Key: "image", Field: &v.Image, Group: SandboxGroup, kept: true, keptWith: "sandbox", yieldsTo: "sandbox",
+			Help: "the `IMAGE` for --sandbox docker or podman"},
+		{Key: "command_timeout", Field: &v.CommandTimeout, Group: SandboxGroup, Default: 2 * time.Minute,
+			safe: always, kept: true,
+			Help: "stop each command after this `TIME`"},
+
+		{Key: "test_command", Field: &v.TestCommand, Group: TestGroup, kept: true, keptWith: "no_test", yieldsTo: "no_test",
+			Help: "the `COMMAND` that runs the tests (default: detected)"},
+		{Key: "no_test", Field: &v.NoTest, Group: TestGroup,
+			safe: only(true), kept: true, keptWith: "test_command", yieldsTo: "test_command",
+			Help: "run no tests"},
+		{Key: "test_timeout", Field: &v.TestTimeout, Group: TestGroup, Default: 10 * time.Minute, safe: always, kept: true,
+			Help: "stop each test run after this `TIME`"},
+		{Key: "max_iterations", Field: &v.MaxIterations, Group: TestGroup, Default: 4, safe: always, kept: true,
+			Help: "stop after `N` failed test runs"},
+
+		{Key: "max_turns", Field: &v.MaxTurns, Group: LimitGroup, Default: 50, safe: always, kept: true,
+			Help: "stop after `N` model requests"},
+		{Key: "max_tokens", Field: &v.MaxTokens, Group: LimitGroup, safe: noHigher[int], kept: true,
+			Help: "stop before the task's input and output tokens pass `N`"},
+		{Key: "max_cost", Field: &v.MaxCost, Group: LimitGroup, safe: noHigher[float64], kept: true,
+			Help: "stop before the task's estimated cost passes this many US `DOLLARS`"},
+
+		{Key: "retrieval", Field: &v.Retrieval, Group: RetrievalGroup, Default: "hybrid",
+			Choices: []string{"hybrid", "bm25", "dense", "off"}, safe: always, kept: true,
+			Help: "retrieve by `MODE`: hybrid, bm25, dense, or off for no pack and no search tool"},
+		{Key: "embedder", Field: &v.Embedder, Group: RetrievalGroup, implied: "default", safe: only("default", "none"),
+			Help: "`NAME` of the embedder: default, none, ollama:MODEL, openai:MODEL, or a Model2Vec folder or owner/name"},
+		{Key: "embedder_url", Field: &v.EmbedderURL, Group: RetrievalGroup,
+			Help: "`URL` of the embedder's server"},
+		{Key: "rerank", Field: &v.Rerank, Group: RetrievalGroup, implied: "features",
+			Choices: []string{"none", "features", "cross-encoder"}, safe: only("none", "features"),
+			Help: "order results by `METHOD`: none, features or cross-encoder (default: features)"},
+		{Key: "rerank_url", Field: &v.RerankURL, Group: RetrievalGroup,
+			Help: "`URL` of a /v1/rerank server, in place of the cross-encoder"},
+		{Key: "rerank_model", Field: &v.RerankModel, Group: RetrievalGroup,
+			Help: "`NAME` of the model to ask that server for"},
+		{Key: "remote", Field: &v.Remote, Group: RetrievalGroup, safe: only("off"),
+			Help: "`URL` of the OpenSearch cluster that has the team's repositories, or off"},
+		{Key: "repo_name", Field: &v.RepoName, Group: RetrievalGroup,
+			Help: "`NAME` that this repository is published under (default: from its origin)"},
+
+		{Key: "web_search", Field: &v.WebSearch, Group: WebGroup,
+			Choices: []string{"off", "searxng", "brave", "deepseek", "zai"}, safe: only("off"),
+			Help: "search the web through `SERVICE`: searxng, brave, deepseek, zai or off"},
+		{Key: "searxng_url", Field: &v.SearxngURL, Group: WebGroup, check: isAddress,
+			Help: "search the web through the SearXNG at `URL`"},
+		{Key: "web_fetch", Field: &v.WebFetch, Group: WebGroup, safe: only(false),
+			Help: "let the model read web pages (default: if it can search)"},
+		{Key: "web_allow", Field: &v.WebAllow, Group: WebGroup,
+			Help: "private `HOSTS` or address blocks whose pages it may read too"},
+
+		{Key: "audit", Field: &v.Audit, Default: true},
+	}
 }
 
-// Problem is a fault in a file or a variable.
-type Problem struct {
-	Key     string // empty unless the fault is in the value of one setting
-	Source  string
-	Message string
+// Lookup returns the row for a key, or the zero Setting.
+func (v *Values) Lookup(key string) Setting {
+	for _, s := range v.Table() {
+		if s.Key == key {
+			return s
+		}
+	}
+	return Setting{}
 }
 
-func (p Problem) Error() string { return p.Source + ": " + p.Message }
+// Keys lists the settings of groups, or without any, all that have a flag.
+func Keys(groups ...Group) (keys []string) {
+	for _, s := range new(Values).Table() {
+		if s.Group != "" && (groups == nil || slices.Contains(groups, s.Group)) {
+			keys = append(keys, s.Key)
+		}
+	}
+	return keys
+}
+
+// SearchKeys lists the settings of a search that has no agent.
+func SearchKeys() []string { return Without(Keys(RetrievalGroup), "retrieval") }
 
 // FlagName is the name of the flag for a key.
 func FlagName(key string) string { return strings.ReplaceAll(key, "_", "-") }
 
-// Home is the folder for the user's data. It need not exist.
-func Home() (string, error) {
-	if dir := os.Getenv("LODE_HOME"); dir != "" {
-		return filepath.Abs(dir)
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", errors.New("there is no home folder to keep lode's data in: set LODE_HOME")
-	}
-	return filepath.Join(home, ".lode"), nil
+func always(_, _ any) bool { return true }
+
+func only(values ...any) func(proposed, current any) bool {
+	return func(proposed, _ any) bool { return slices.Contains(values, proposed) }
 }
 
-// Load merges the layers for work in dir. flags has the value of each flag
-// that the user gave, by the flag's name. It writes nothing.
-func Load(dir string, flags map[string]string) *Settings { return load(dir, flags, false) }
+func noLooser(proposed, current any) bool {
+	return slices.Index(permissions, proposed.(string)) <= slices.Index(permissions, cmp.Or(current.(string), "default"))
+}
 
-// LoadForSearch is Load without a look at the project's skills and the like:
-// its settings hold if their own file is as it was trusted.
-func LoadForSearch(dir string, flags map[string]string) *Settings { return load(dir, flags, true) }
+func noHigher[T int | float64](proposed, current any) bool {
+	return current.(T) == 0 || proposed.(T) <= current.(T)
+}
 
-func load(dir string, flags map[string]string, quick bool) *Settings {
-	s := &Settings{Profiles: map[string]Profile{}, folders: Folders(dir), values: map[string]Value{}}
-	var user file
-	if s.home, _ = Home(); s.home != "" { // searching needs no home
-		s.UserFile = filepath.Join(s.home, "config.toml")
-		user = readFile(s.UserFile, UserFile)
-		s.take(user)
-		s.servers = user.servers
-	}
-	project := s.readProject(quick)
-	s.take(project)
-	s.takeEnvironment()
-	for _, k := range keys {
-		if text, given := flags[FlagName(k.name)]; given {
-			s.values[k.name] = Value{k.name, text, Flag, "--" + FlagName(k.name)}
+func noMoreTools(proposed, current any) bool {
+	return len(current.([]string)) == 0 || Without(proposed.([]string), current.([]string)...) == nil
+}
+
+func noFewerExclusions(proposed, current any) bool {
+	return Without(current.([]string), proposed.([]string)...) == nil
+}
+
+// Without returns the names that are not unwanted, or nil if none is left.
+func Without(names []string, unwanted ...string) (rest []string) {
+	for _, name := range names {
+		if !slices.Contains(unwanted, name) {
+			rest = append(rest, name)
 		}
 	}
-	s.dropStrayEndpoints(user, project)
-	s.settleConflicts(flags)
-	return s
-}
-
-func (s *Settings) take(f file) {
-	for _, v := range f.values {
-		s.values[v.Key] = v
-	}
-	maps.Copy(s.Profiles, f.profiles)
-	s.Problems = append(s.Problems, f.problems...)
-}
-
-func (s *Settings) takeEnvironment() {
-	for _, k := range keys {
-		variable := "LODE_" + strings.ToUpper(k.name)
-		given := strings.TrimSpace(os.Getenv(variable))
-		if given == "" {
-			continue
-		}
-		if text, err := k.kind(given); err != nil {
-			s.Problems = append(s.Problems, Problem{k.name, variable, fmt.Sprintf("%s must be %s", k.name, err)})
-		} else {
-			s.values[k.name] = Value{k.name, text, Environment, variable}
-		}
-	}
-}
-
-// Values lists every setting, with its default if no layer gives it. It may hold secrets.
-func (s *Settings) Values() []Value {
-	derived := map[string]string{"web_search": s.WebSearch(), "web_fetch": strconv.FormatBool(s.WebFetch())}
-	values := make([]Value, len(keys))
-	for i, k := range keys {
-		if values[i] = s.values[k.name]; values[i].Text == "" {
-			values[i] = Value{k.name, cmp.Or(derived[k.name], k.standard), Default, "default"}
-		}
-	}
-	return values
-}
-
-// Folders lists those from the top of the repository that holds dir down to
-// dir, with links resolved. Outside a repository it lists dir alone.
-func Folders(dir string) []string {
-	if abs, err := filepath.Abs(dir); err == nil {
-		dir = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	folders := []string{dir}
-	for top := git.Top(dir); top != "" && folders[0] != top; {
-		folders = slices.Insert(folders, 0, filepath.Dir(folders[0]))
-	}
-	return folders
-}
-
-// Text is the value of a setting as its flag takes it, or empty if no layer gives it.
-func (s *Settings) Text(key string) string { return s.values[key].Text }
-
-func (s *Settings) warn(message string) {
-	if _, said := s.said.LoadOrStore(message, true); !said && s.Notify != nil {
-		s.Notify(message)
-	}
+	return rest
 }

@@ -44,8 +44,8 @@ const (
 )
 
 // readProject returns what may be used of the nearest project file. It needs
-// the user's values in place, to tell what would loosen them.
-func (s *Settings) readProject(quick bool) file {
+// the user's values, to tell what would loosen them.
+func (s *Settings) readProject(user []Value, quick bool) file {
 	var f file
 	s.Project = Project{Dir: s.folders[0], home: s.home, folders: s.folders}
 	for _, folder := range slices.Backward(s.folders) {
@@ -58,9 +58,13 @@ func (s *Settings) readProject(quick bool) file {
 	}
 	s.Project.sum = cmp.Or(f.sum, noSettings)
 
+	var current Values
+	for _, v := range user {
+		current.Lookup(v.Key).set(v.typed)
+	}
 	var harmless []Value
 	for _, v := range f.values {
-		if k, _ := keyNamed(v.Key); k.harmless(v.Text, cmp.Or(s.values[v.Key].Text, k.standard)) {
+		if setting := current.Lookup(v.Key); setting.safe != nil && setting.safe(v.typed, setting.Get()) {
 			harmless = append(harmless, v)
 		} else {
 			s.Project.Guarded = append(s.Project.Guarded, v)
@@ -68,9 +72,9 @@ func (s *Settings) readProject(quick bool) file {
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.profiles)) {
 		p := f.profiles[name]
-		s.Project.Guarded = append(s.Project.Guarded, Value{"profiles." + name + ".base_url", p.BaseURL, ProjectFile, p.Source})
+		s.Project.Guarded = append(s.Project.Guarded, newValue("profiles."+name+".base_url", p.BaseURL, ProjectFile, p.Source))
 		if p.KeyVariable != "" {
-			s.Project.Guarded = append(s.Project.Guarded, Value{"profiles." + name + ".key_variable", p.KeyVariable, ProjectFile, p.Source})
+			s.Project.Guarded = append(s.Project.Guarded, newValue("profiles."+name+".key_variable", p.KeyVariable, ProjectFile, p.Source))
 		}
 	}
 	for _, server := range f.servers {

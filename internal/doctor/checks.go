@@ -12,26 +12,29 @@ import (
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/project"
 )
 
 // Options adjust [Examine]. The zero value checks the settings as they are, at no cost.
 type Options struct {
-	Flags   map[string]string // in place of settings, by the flag's name, such as "model"
-	Request bool              // send each model, and a hosted embedder, one small request
-	Timeout time.Duration     // for each check, in place of its own
+	Flags   config.Overrides
+	Request bool          // send each model, and a hosted embedder, one small request
+	Timeout time.Duration // for each check, in place of its own
 }
 
 // examination is one run of the checks.
 type examination struct {
 	Options
-	dir      string // absolute
-	settings *config.Settings
+	dir       string // absolute
+	settings  *config.Settings
+	retrieval project.Retrieval
 }
 
 // Examine checks the set-up for work in dir, with the settings read afresh. It writes nothing.
 func Examine(ctx context.Context, dir string, options Options) Report {
 	folders := config.Folders(dir)
-	x := examination{options, folders[len(folders)-1], config.Load(dir, options.Flags)}
+	settings := config.Load(dir, options.Flags)
+	x := examination{options, folders[len(folders)-1], settings, project.NewRetrieval(settings.Values)}
 	const (
 		quick, slow, loading = 15 * time.Second, time.Minute, 3 * time.Minute
 
@@ -46,9 +49,9 @@ func Examine(ctx context.Context, dir string, options Options) Report {
 		{Name: "settings", Timeout: quick, Slow: disk, Run: x.checkSettings},
 		{Name: "trust", Timeout: quick, Slow: disk, Run: x.checkTrust},
 		{Name: "keys", Timeout: quick, Slow: disk, Run: x.checkKeys},
-		{Name: "model", Timeout: asking, Slow: server, Run: x.modelCheck(x.settings.Text("model"), true)},
+		{Name: "model", Timeout: asking, Slow: server, Run: x.modelCheck(x.settings.Model, true)},
 	}
-	for _, name := range x.list("fallback") {
+	for _, name := range x.settings.Fallback {
 		checks = append(checks, Check{Name: "fallback", Timeout: asking, Slow: server + " (" + name + ")", Run: x.modelCheck(name, false)})
 	}
 	checks = append(checks, []Check{
@@ -62,7 +65,7 @@ func Examine(ctx context.Context, dir string, options Options) Report {
 		{Name: "web", Timeout: quick, Slow: disk, Run: x.checkWeb},
 		{Name: "folders", Timeout: quick, Slow: disk, Run: x.checkFolders},
 	}...)
-	if x.retrieval().HasRemote() {
+	if x.retrieval.HasRemote() {
 		checks = append(checks, Check{Name: "remote", Timeout: slow, Slow: server, Run: x.checkRemote})
 	}
 	for i := range checks {
@@ -81,18 +84,14 @@ func failed(err error, otherwise string) Finding {
 	return fail(err.Error(), otherwise)
 }
 
-func (x examination) list(key string) []string {
-	return strings.FieldsFunc(x.settings.Text(key), func(r rune) bool { return r == ',' || r == ' ' })
-}
-
 func (x examination) checkSettings(context.Context) (findings []Finding) {
 	for _, problem := range x.settings.Problems {
 		findings = append(findings, fail(problem.Error(), "correct or remove it at "+problem.Source+"; `lode config` lists the settings"))
 	}
-	if err := (app.Safety{Tools: x.list("tools"), Exclude: x.list("exclude_tools")}).Check(); err != nil {
+	if err := (app.Safety{Tools: x.settings.Tools, Exclude: x.settings.ExcludeTools}).Check(); err != nil {
 		findings = append(findings, fail(err.Error(), "correct tools or exclude_tools; `lode config` shows where they are set"))
 	}
-	if _, err := x.retrieval().Searcher(); err != nil {
+	if _, err := x.retrieval.Searcher(); err != nil {
 		findings = append(findings, fail(err.Error(), "correct rerank or rerank_url; `lode config` shows where they are set"))
 	}
 	if findings != nil {

@@ -76,7 +76,7 @@ func checkFolder(purpose, dir, other string) Finding {
 
 // checkSandbox runs no command in the project, as guarding one makes folders there.
 func (x examination) checkSandbox(ctx context.Context) []Finding {
-	choice := app.Sandbox{Kind: x.settings.Text("sandbox"), Image: x.settings.Text("image")}
+	choice := app.Sandbox{Kind: x.settings.Sandbox, Image: x.settings.Image}
 	switch err := choice.Check(); {
 	case err != nil:
 		return found(fail(err.Error(), "correct sandbox or image; `lode config` shows where they are set"))
@@ -135,7 +135,7 @@ func (x examination) checkHome(home string) (findings []Finding) {
 			}
 		}
 	}
-	if err := audit.Check(home); err != nil && x.settings.Text("audit") != "false" {
+	if err := audit.Check(home); err != nil && x.settings.Audit {
 		findings = append(findings, warn("audit log: "+err.Error(), "move it away, or set audit to false"))
 	}
 	return findings

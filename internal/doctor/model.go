@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/lode/lode/agent/llm"
@@ -24,10 +23,9 @@ func (x examination) modelCheck(choice string, main bool) func(context.Context) 
 
 func (x examination) checkModel(ctx context.Context, choice string, main bool) []Finding {
 	const another = "correct the model or its base URL; `lode models` lists those that are ready"
-	options := provider.Options{Name: choice, Thinking: x.settings.Text("thinking"), Settings: x.settings}
-	options.Window, _ = strconv.Atoi(x.settings.Text("window")) // 0 if it is not set
+	options := provider.Options{Name: choice, Thinking: x.settings.Thinking, Window: x.settings.Window, Settings: x.settings}
 	if main {
-		options.BaseURL = x.settings.Text("base_url")
+		options.BaseURL = x.settings.BaseURL
 	}
 	probe, err := provider.Locate(ctx, options)
 	if errors.Is(err, provider.ErrNoModel) {

@@ -17,13 +17,9 @@ import (
 	"github.com/lode/lode/retrieve/opensearch"
 )
 
-func (x examination) retrieval() project.Retrieval {
-	return project.RetrievalFrom(x.settings, project.Retrieval{})
-}
-
 func (x examination) checkRemote(ctx context.Context) []Finding {
 	const fix = "start the cluster, or correct remote and the LODE_REMOTE_* variables"
-	r := x.retrieval()
+	r := x.retrieval
 	cluster, err := r.Cluster()
 	if err != nil {
 		return found(fail(err.Error(), fix))
@@ -55,7 +51,7 @@ func (x examination) mayCharge(r project.Retrieval) bool {
 }
 
 func (x examination) checkEmbedder(ctx context.Context) []Finding {
-	r := x.retrieval()
+	r := x.retrieval
 	name := r.EmbedderName()
 	if name == project.NoEmbedder {
 		return found(pass("turned off, so searches use BM25 alone"))

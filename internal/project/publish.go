@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/git"
 	"github.com/lode/lode/retrieve/opensearch"
 )
@@ -22,10 +23,10 @@ func Publish(ctx context.Context, dir, revision string, r Retrieval) (none opens
 	p := opensearch.Publication{Progress: r.Progress, Notify: r.Notify}
 	top, bare, err := topOf(ctx, dir)
 	if err != nil {
-		return none, fmt.Errorf("%w: only a git repository can be published; run this in one, or name one with -C (%w)", ErrBadSetting, err)
+		return none, fmt.Errorf("%w: only a git repository can be published; run this in one, or name one with -C (%w)", config.ErrBadSetting, err)
 	}
 	if p.Commit, p.Committed, err = git.Commit(ctx, dir, revision+"^{commit}"); err != nil {
-		return none, fmt.Errorf("%w: only a commit can be published, and %s has none called %q", ErrBadSetting, top, revision)
+		return none, fmt.Errorf("%w: only a commit can be published, and %s has none called %q", config.ErrBadSetting, top, revision)
 	}
 	p.Name = r.nameOf(ctx, top)
 	if !bare {

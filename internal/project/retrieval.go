@@ -3,7 +3,6 @@ package project
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 
@@ -33,16 +32,12 @@ type Retrieval struct {
 // NoEmbedder is the Retrieval.Embedder that leaves vectors out.
 const NoEmbedder = "none"
 
-// RetrievalFrom gives r the embedder, the reranker and the remote of settings.
-func RetrievalFrom(settings *config.Settings, r Retrieval) Retrieval {
-	fields := map[string]*string{"embedder": &r.Embedder, "embedder_url": &r.EmbedderURL, "rerank": &r.Rerank, "rerank_url": &r.RerankURL, "rerank_model": &r.RerankModel,
-		"remote": &r.Remote, "repo_name": &r.RepoName}
-	for _, v := range settings.Values() {
-		if field := fields[v.Key]; field != nil && v.Layer != config.Default {
-			*field = v.Text
-		}
+// NewRetrieval takes the embedder, the reranker and the remote from v.
+func NewRetrieval(v config.Values) Retrieval {
+	return Retrieval{
+		Embedder: v.Embedder, EmbedderURL: v.EmbedderURL, Remote: v.Remote, RepoName: v.RepoName,
+		Rerank: v.Rerank, RerankURL: v.RerankURL, RerankModel: v.RerankModel,
 	}
-	return r
 }
 
 // EmbedderName is the embedder that is asked for.
@@ -69,19 +64,16 @@ func (r Retrieval) Searcher() (func(*index.Index) *retrieve.Searcher, error) {
 	}, err
 }
 
-// ErrBadSetting is wrapped by errors about a value that the user gave.
-var ErrBadSetting = errors.New("bad setting")
-
 func (r Retrieval) reranker() (retrieve.Reranker, error) {
 	name := r.Rerank
 	if r.RerankURL != "" && (name == "" || name == "cross-encoder") {
 		server, err := rerank.NewServer(r.RerankURL, r.RerankModel, os.Getenv("LODE_RERANK_KEY"))
 		if err != nil {
-			return nil, fmt.Errorf("%w: --rerank-url: %w", ErrBadSetting, err)
+			return nil, fmt.Errorf("%w: --rerank-url: %w", config.ErrBadSetting, err)
 		}
 		return &rerank.Blend{Model: server, Notify: r.Notify}, nil
 	} else if r.RerankURL != "" {
-		return nil, fmt.Errorf("%w: --rerank-url cannot be used with --rerank %s", ErrBadSetting, name)
+		return nil, fmt.Errorf("%w: --rerank-url cannot be used with --rerank %s", config.ErrBadSetting, name)
 	}
 	switch name {
 	case "", "features":
@@ -91,5 +83,5 @@ func (r Retrieval) reranker() (retrieve.Reranker, error) {
 	case "cross-encoder":
 		return &rerank.Blend{Model: &rerank.CrossEncoder{Insist: r.Insist, Progress: r.Progress}, Notify: r.Notify}, nil
 	}
-	return nil, fmt.Errorf("%w: unknown reranker %q: use none, features or cross-encoder", ErrBadSetting, name)
+	return nil, fmt.Errorf("%w: unknown reranker %q: use none, features or cross-encoder", config.ErrBadSetting, name)
 }

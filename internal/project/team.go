@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/lode/lode/index/embed"
+	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/git"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/retrieve/opensearch"
@@ -19,7 +20,7 @@ func (r Retrieval) HasRemote() bool { return r.Remote != "" && r.Remote != "off"
 // Cluster opens the remote.
 func (r Retrieval) Cluster() (*opensearch.Cluster, error) {
 	if !r.HasRemote() {
-		return nil, fmt.Errorf("%w: no remote is set: give --remote URL, or set remote", ErrBadSetting)
+		return nil, fmt.Errorf("%w: no remote is set: give --remote URL, or set remote", config.ErrBadSetting)
 	}
 	return opensearch.Open(r.Remote)
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/httpurl"
-	"github.com/lode/lode/internal/project"
 )
 
 const (
@@ -43,6 +42,14 @@ type Options struct {
 	Notify   func(string)
 }
 
+// NewOptions takes the choice from v, and profiles, keys and the place for notices from settings.
+func NewOptions(v config.Values, settings *config.Settings) Options {
+	return Options{
+		Name: v.Model, BaseURL: v.BaseURL, Window: v.Window, Thinking: v.Thinking,
+		Fallbacks: v.Fallback, StallTimeout: v.StallTimeout, Settings: settings, Notify: settings.Notify,
+	}
+}
+
 // Model is a chat model that is ready to use, with its retries and fallbacks.
 type Model struct {
 	llm.Model
@@ -63,7 +70,7 @@ type ChoiceError string
 func (e ChoiceError) Error() string { return string(e) }
 
 // Is makes it a bad setting.
-func (ChoiceError) Is(target error) bool { return target == project.ErrBadSetting }
+func (ChoiceError) Is(target error) bool { return target == config.ErrBadSetting }
 
 func badChoice(format string, args ...any) error {
 	return ChoiceError(fmt.Sprintf(format, args...))
@@ -84,8 +91,8 @@ func Open(ctx context.Context, options Options) (Model, error) {
 	switch {
 	case options.Window != 0 && options.Window < minWindow:
 		return Model{}, badChoice("--window %d is too small: the least is %d tokens, and real tasks need 8000", options.Window, minWindow)
-	case options.Thinking != "" && !slices.Contains(thinkingLevels, options.Thinking):
-		return Model{}, badChoice("unknown --thinking %q: use one of %s", options.Thinking, strings.Join(thinkingLevels, ", "))
+	case options.Thinking != "" && !slices.Contains(config.ThinkingLevels, options.Thinking):
+		return Model{}, badChoice("unknown --thinking %q: use one of %s", options.Thinking, strings.Join(config.ThinkingLevels, ", "))
 	case options.Name == "":
 		name, reason, err := pickModel(ctx, options.Settings, options.BaseURL)
 		if err != nil {
@@ -207,13 +214,8 @@ func (o Options) Switched(from, to string) Options {
 	if o.Name = to; to != from && from != "" {
 		o.Window = 0
 	}
-	if providerOf(to) != cmp.Or(providerOf(from), "ollama") { // the only one that is looked for at an address
+	if config.ProviderOf(to) != cmp.Or(config.ProviderOf(from), "ollama") { // the only one that is looked for at an address
 		o.BaseURL = ""
 	}
 	return o
-}
-
-func providerOf(name string) string {
-	provider, _, _ := strings.Cut(name, ":")
-	return provider
 }

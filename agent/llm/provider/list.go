@@ -99,7 +99,7 @@ func (l *ProviderListing) add(e endpoint, name string, f facts) {
 func (o Options) Ready(ctx context.Context) (models []Listing, err error) {
 	listings, err := List(ctx, cmp.Or(o.Settings, &config.Settings{}))
 	for _, listing := range listings {
-		if listing.Ready && (o.BaseURL == "" || listing.Name != providerOf(o.Name)) {
+		if listing.Ready && (o.BaseURL == "" || listing.Name != config.ProviderOf(o.Name)) {
 			models = append(models, listing.Models...)
 		}
 	}

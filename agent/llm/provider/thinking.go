@@ -7,10 +7,8 @@ import (
 	"sync/atomic"
 
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/config"
 )
-
-// thinkingLevels are those that the user may ask for, least first.
-var thinkingLevels = []string{"off", "minimal", "low", "medium", "high", "xhigh", "max"}
 
 // thinking is the model's own level that is nearest to the one asked for. It is
 // empty if the model cannot think, since asking it to is an error.
@@ -25,9 +23,9 @@ func (f facts) thinking(asked string) llm.Thinking {
 		levels = []string{"low", "medium", "high"}
 	}
 	distance := func(level string) int {
-		d := slices.Index(thinkingLevels, level) - slices.Index(thinkingLevels, asked)
-		if !slices.Contains(thinkingLevels, level) {
-			return len(thinkingLevels)
+		d := slices.Index(config.ThinkingLevels, level) - slices.Index(config.ThinkingLevels, asked)
+		if !slices.Contains(config.ThinkingLevels, level) {
+			return len(config.ThinkingLevels)
 		}
 		return max(d, -d)
 	}
@@ -56,4 +54,4 @@ func (t *thinkingIfAllowed) Chat(ctx context.Context, req llm.Request, stream fu
 }
 
 // ThinkingLevels are those that the user may ask for, least first.
-func ThinkingLevels() []string { return slices.Clone(thinkingLevels) }
+func ThinkingLevels() []string { return slices.Clone(config.ThinkingLevels) }

@@ -23,23 +23,21 @@ const (
 
 // Confine fits the user's settings to work in the clone. The clone's own are
 // not read, and it gets none of the trust that the user's folder has. It also
-// names the session of an earlier run.
-func (f *Fix) Confine(settings *config.Settings, options *app.AgentOptions) {
-	for _, v := range settings.Values() {
-		if v.Key == "test_command" && v.Layer == config.ProjectFile && !f.InCheckout {
-			options.Rules.Tests.Command = "" // it is another project's
-		}
+// returns the journal of an earlier run, if there is one.
+func (f *Fix) Confine(settings *config.Settings, values *config.Values) (journal string) {
+	if settings.LayerOf("test_command") == config.ProjectFile && !f.InCheckout {
+		values.TestCommand = "" // it is another project's
 	}
 	settings.Project = config.Project{Dir: f.Clone}
-	options.Remember, options.Journal = false, ""
 	saved, err := app.FindSession(f.state.Session)
 	if err != nil || f.state.Session == "" { // there is none yet, or the user has deleted it
-		return
+		return ""
 	}
 	if history, err := app.Resumable(saved, f.Clone); err == nil {
-		options.Journal = saved.Path
+		journal = saved.Path
 		f.noteMade(history)
 	}
+	return journal
 }
 
 func (f *Fix) snapshot(ctx context.Context) (github.Snapshot, error) {

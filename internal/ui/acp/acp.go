@@ -17,7 +17,7 @@ import (
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/project"
+	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -136,7 +136,7 @@ func refusal(err error) error {
 		code = codeCancelled
 	case errors.Is(err, session.ErrNoSession):
 		code = codeNotFound
-	case errors.Is(err, project.ErrBadSetting), errors.Is(err, app.ErrSessionState), errors.Is(err, session.ErrInUse), errors.Is(err, app.ErrBusy):
+	case errors.Is(err, config.ErrBadSetting), errors.Is(err, app.ErrSessionState), errors.Is(err, session.ErrInUse), errors.Is(err, app.ErrBusy):
 		code = codeParams
 	}
 	return sdk.NewRequestError(code, term.Clean(err.Error()), data)

@@ -181,7 +181,7 @@ func (r *root) reposAmong(roots []*root, repo string) (repos []string, takesPart
 		return repos, true
 	}
 	peers := slices.DeleteFunc(slices.Clone(roots), func(peer *root) bool {
-		return peer.project.Team == nil || peer.settings.Text("remote") != r.settings.Text("remote")
+		return peer.project.Team == nil || peer.settings.Remote != r.settings.Remote
 	})
 	if peers[0] != r {
 		return []string{opensearch.Here}, repoMatches(repo, team.Name)

@@ -11,8 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/github"
-	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/tools"
 )
 
@@ -90,7 +90,7 @@ func offered(names []string) ([]offer, error) {
 			for _, o := range optional() {
 				known = append(known, o.Name)
 			}
-			return nil, fmt.Errorf("%w: --tools: there is no tool %q: it can add %s", project.ErrBadSetting, name, strings.Join(known, ", "))
+			return nil, fmt.Errorf("%w: --tools: there is no tool %q: it can add %s", config.ErrBadSetting, name, strings.Join(known, ", "))
 		}
 		if !slices.ContainsFunc(offers, named) {
 			offers = append(offers, all[at])

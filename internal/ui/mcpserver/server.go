@@ -110,8 +110,10 @@ func (s *server) root(dir string) (*root, error) {
 		}
 		s.Notify(problem.Error())
 	}
+	retrieval := project.NewRetrieval(r.settings.Values)
+	retrieval.Force, retrieval.Notify, retrieval.Progress = s.Force, s.Notify, r.progress.note
 	var err error
-	r.project, err = project.Open(dir, project.RetrievalFrom(r.settings, project.Retrieval{Force: s.Force, Notify: s.Notify, Progress: r.progress.note}))
+	r.project, err = project.Open(dir, retrieval)
 	if err != nil {
 		return nil, err
 	}

@@ -48,7 +48,7 @@ func TestASlowIndexIsAnsweredInTime(t *testing.T) {
 	ended := make(chan error, 1)
 	go func() {
 		ended <- Serve(t.Context(), requests, answer, Options{Dir: dir, Patience: time.Second, Notify: func(string) {}, Settings: func(dir string) *config.Settings {
-			return config.Load(dir, map[string]string{"embedder": "default"})
+			return config.Load(dir, config.Overrides{"embedder": "default"})
 		}})
 	}()
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.IOTransport{Reader: answers, Writer: request}, nil)

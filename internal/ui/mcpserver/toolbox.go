@@ -45,16 +45,13 @@ const undoPause = 2 * time.Minute
 
 // newToolbox takes the sandbox and the time limit of commands from settings. Its results name only the tools that are lent.
 func newToolbox(p *project.Project, settings *config.Settings, lent []string, notify func(string)) *toolbox {
-	values := settings.Values() // which have the defaults
-	at := slices.IndexFunc(values, func(v config.Value) bool { return v.Key == "command_timeout" })
-	timeout, _ := time.ParseDuration(values[at].Text) // checked when it was loaded
 	return &toolbox{
 		project: p, notify: notify, altering: make(chan struct{}, 1), session: "mcp" + strings.ToLower(rand.Text()[:6]),
 		// A client's search is another tool, with other arguments.
 		absent: slices.DeleteFunc(tools.Names(), func(name string) bool { return name != "search" && slices.Contains(lent, name) }),
 		options: app.AgentOptions{
-			Settings: settings, Model: provider.Model{KeyVariables: provider.KeyVariables(settings)}, CommandTimeout: timeout,
-			Sandbox: app.Sandbox{Kind: settings.Text("sandbox"), Image: settings.Text("image")},
+			Settings: settings, Model: provider.Model{KeyVariables: provider.KeyVariables(settings)}, CommandTimeout: settings.CommandTimeout,
+			Sandbox: app.Sandbox{Kind: settings.Sandbox, Image: settings.Image},
 			Emit: func(e event.Event) {
 				if notice, ok := e.(event.Notice); ok {
 					notify(notice.Text)

@@ -16,7 +16,7 @@ import (
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
-	"github.com/lode/lode/internal/project"
+	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/retrieve"
 )
 
@@ -61,7 +61,7 @@ func statusOf(err error) int {
 		return http.StatusNotFound
 	case is(session.ErrInUse, app.ErrSessionState, plan.ErrRefused, chat.ErrNotNow):
 		return http.StatusConflict
-	case is(debug.ErrBadEdit, project.ErrBadSetting, app.ErrBadCommand, retrieve.ErrBadRequest, index.ErrBadRoot):
+	case is(debug.ErrBadEdit, config.ErrBadSetting, app.ErrBadCommand, retrieve.ErrBadRequest, index.ErrBadRoot):
 		return http.StatusBadRequest
 	}
 	return http.StatusInternalServerError
