@@ -14,11 +14,14 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/lode/lode/cmd/lode/internal/cli"
 	"github.com/lode/lode/internal/testkit/testenv"
 )
 
+func testRoot() *cobra.Command { return newRoot(&cli.Env{Console: &cli.Console{}}) }
+
 func everyCommand() []*cobra.Command {
-	all := []*cobra.Command{new(cli).rootCommand()}
+	all := []*cobra.Command{testRoot()}
 	for i := 0; i < len(all); i++ {
 		all = append(all, all[i].Commands()...)
 	}
@@ -48,7 +51,7 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 			if words[0] != "lode" {
 				continue
 			}
-			found, rest, err := new(cli).rootCommand().Find(words[1:])
+			found, rest, err := testRoot().Find(words[1:])
 			if err == nil {
 				err = found.ParseFlags(rest)
 			}
@@ -81,10 +84,10 @@ func TestAFlagMeansTheSameEverywhere(t *testing.T) {
 			}
 		})
 	}
-	for _, section := range flagSections {
-		for name := range strings.FieldsSeq(section.names) {
+	for _, section := range cli.FlagSections {
+		for name := range strings.FieldsSeq(section.First) {
 			if seen["--"+name] == "" {
-				t.Errorf("the help's section %s has --%s, which no command takes", section.title, name)
+				t.Errorf("the help's section %s has --%s, which no command takes", section.Title, name)
 			}
 		}
 	}

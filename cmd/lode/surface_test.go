@@ -19,6 +19,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/cmd/lode/internal/task"
 	"github.com/lode/lode/internal/config"
 )
 
@@ -208,35 +209,43 @@ func (s source) statuses() (lines []string) {
 	s.constants(`/lode/`, func(c *types.Const) {
 		if strings.HasSuffix(c.Type().String(), "/agent/event.Status") {
 			status := event.Status(constant.StringVal(c.Val()))
-			lines = append(lines, fmt.Sprint(status, " ", exitCode(outcome(event.Done{Status: status}))))
+			lines = append(lines, fmt.Sprint(status, " ", exitCode(task.Outcome(event.Done{Status: status}))))
 		}
 	})
 	return sorted(lines)
 }
 
-// printers name the commands for which each function prints JSON. outputs checks that none is missing.
+// printers name the commands for which each method of an options struct prints JSON. outputs checks that none is missing.
 var printers = map[string]string{
-	"printResults": "search", "printPack": "context", "printSymbol": "symbol", "outlineCommand": "outline",
-	"indexCommand": "index", "publish": "index --publish", "remoteListCommand": "remote list", "remoteRemoveCommand": "remote remove",
-	"measure": "eval retrieval", "printReport": "eval tasks", "listTasks": "eval tasks --list", "layTask": "eval tasks --lay", "judgeTask": "eval tasks --judge",
-	"planList": "plan list", "planReport": "plan show|edit|cancel", "showDiff": "diff", "takeBack": "undo", "showStats": "stats", "serveWeb": "web",
-	"listSessionsCommand": "sessions list", "showSessionCommand": "sessions show", "treeCommand": "sessions tree", "branchCommand": "sessions branch",
-	"subagentsCommand": "sessions subagents", "shelfCommands": "sessions archive|restore|delete", "messageCommands": "sessions steer|follow-up|abort",
-	"list": "memory list", "add": "memory add", "forgotten": "memory forget|clear", "conflicts": "memory conflicts", "turn": "memory on|off",
-	"doctorCommand": "doctor", "modelsCommand": "models", "loginCommand": "login", "logoutCommand": "logout",
-	"configCommand": "config", "trustCommand": "trust", "skillsCommand": "skills",
+	"search.printResults": "search", "context.printPack": "context", "symbol.printSymbol": "symbol", "outline.run": "outline",
+	"index.run": "index", "index.publishCommit": "index --publish", "remoteList.run": "remote list", "remoteRemove.run": "remote remove",
+	"retrieval.measure": "eval retrieval", "tasks.printReport": "eval tasks", "tasks.listTasks": "eval tasks --list",
+	"tasks.layTask": "eval tasks --lay", "tasks.judgeTask": "eval tasks --judge",
+	"planList.run": "plan list", "savedPlan.reporting": "plan show|edit|cancel", "undo.diff": "diff", "undo.undo": "undo",
+	"stats.show": "stats", "web.serveWeb": "web",
+	"list.run": "sessions list", "show.run": "sessions show", "tree.run": "sessions tree", "branch.run": "sessions branch",
+	"subagents.run": "sessions subagents", "move.run": "sessions archive|restore|delete", "message.run": "sessions steer|follow-up|abort",
+	"memory.list": "memory list", "memory.add": "memory add", "memory.forgotten": "memory forget|clear",
+	"memory.conflicts": "memory conflicts", "memory.turn": "memory on|off",
+	"doctor.run": "doctor", "models.run": "models", "login.run": "login", "logout.run": "logout",
+	"config.run": "config", "trust.run": "trust", "skills.run": "skills",
 }
 
 func (s source) outputs() (lines []string) {
 	unseen := maps.Clone(printers)
-	each(s, `/cmd/lode$`, func(info *types.Info, function *ast.FuncDecl) {
+	each(s, `/cmd/lode/internal/`, func(info *types.Info, function *ast.FuncDecl) {
+		method := function.Name.Name
+		if function.Recv != nil {
+			method = strings.TrimSuffix(strings.TrimPrefix(types.ExprString(function.Recv.List[0].Type), "*"), "Options") + "." + method
+		}
 		within(function, func(call *ast.CallExpr) {
-			if name := callee(call).Name; name != "printJSON" && name != "print" || function.Name.Name == "print" {
+			if !slices.Contains([]string{"PrintJSON", "Print", "Show"}, callee(call).Name) || strings.HasPrefix(method, "Console.") ||
+				!strings.HasSuffix(info.Uses[callee(call)].Pkg().Path(), "/cli") {
 				return
 			}
-			command, known := printers[function.Name.Name]
-			if delete(unseen, function.Name.Name); !known {
-				s.Errorf("%s prints JSON: add it to printers", function.Name)
+			command, known := printers[method]
+			if delete(unseen, method); !known {
+				s.Errorf("%s prints JSON: add it to printers", method)
 			}
 			literal, _ := call.Args[0].(*ast.CompositeLit)
 			if _, isMap := info.TypeOf(call.Args[0]).(*types.Map); !isMap || literal == nil {

@@ -1,0 +1,16 @@
+package task
+
+import (
+	"testing"
+
+	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/session"
+)
+
+func TestTheHintOffersYesOnlyWhereItHelps(t *testing.T) {
+	for edit, want := range map[*session.Edit]bool{nil: true, {}: false} {
+		if got := yesHelps(approve.Bypass, session.History{{Edit: edit}}); got != want {
+			t.Errorf("after the edit %v: %v", edit, got)
+		}
+	}
+}
