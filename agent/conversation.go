@@ -68,7 +68,8 @@ func (c *Conversation) Run(ctx context.Context, task string) (result Result, err
 	}
 	err = c.work(ctx, func(ctx context.Context) error {
 		done, _ := c.inner.Do(ctx, app.Task(loop.Task{Text: task})) // the Done has the error too
-		switch result = resultOf(done); done.Status {
+		result = resultOf(done)
+		switch done.Status {
 		case event.Completed:
 			return nil
 		case event.Interrupted:
@@ -99,7 +100,8 @@ func (c *Conversation) Undo(ctx context.Context) (undone Undone, err error) {
 			undone.Restored = append(undone.Restored, file.Path)
 		}
 		for _, left := range outcome.Left {
-			if undone.Left = append(undone.Left, left.Path); left.Lost {
+			undone.Left = append(undone.Left, left.Path)
+			if left.Lost {
 				err = errors.Join(err, fmt.Errorf("%q could not be restored: %s", left.Path, left.Reason))
 			}
 		}

@@ -1,6 +1,11 @@
 package agent
 
-import "github.com/lode/lode/agent/event"
+import (
+	"encoding/json"
+	"sync"
+
+	"github.com/lode/lode/agent/event"
+)
 
 // Result is how a task ended. The "done" [Event] has more.
 type Result struct {
@@ -50,4 +55,23 @@ func resultOf(done event.Done) Result {
 		result.Changes = append(result.Changes, Change{Path: c.Path, Kind: c.Kind, Added: c.Added, Removed: c.Removed})
 	}
 	return result
+}
+
+// Event is something that happened. Later releases may add types and fields.
+type Event struct {
+	Type string          // such as "text", "tool_call", "notice" or "done"
+	JSON json.RawMessage // the object that `lode run --json` prints for it, with its "type"
+}
+
+// emitter hands over one event at a time, though notices come from any goroutine.
+func emitter(onEvent func(Event)) func(event.Event) {
+	if onEvent == nil {
+		return func(event.Event) {}
+	}
+	var mu sync.Mutex
+	return func(ev event.Event) {
+		mu.Lock()
+		defer mu.Unlock()
+		onEvent(Event{Type: ev.Type(), JSON: event.JSON(ev)})
+	}
 }

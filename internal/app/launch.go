@@ -51,7 +51,7 @@ type Launch struct {
 	Notify   func(string) // remarks on settings, models and the index, from any goroutine
 	Progress func(what string, done, total int64)
 
-	// Adjust has the last word, as to add servers or to name another model.
+	// Adjust may change the Setup last, for example to add servers or to name another model.
 	Adjust func(*Setup)
 }
 

@@ -44,8 +44,10 @@ func OpenRunner(ctx context.Context, root string, home string, options AgentOpti
 		return nil, fmt.Errorf("%w: %w", config.ErrBadSetting, err)
 	}
 	sandbox.Sweep(root)
-	policy := sandbox.Policy{Private: slices.Compact(append([]string{home}, private...)), Variables: slices.Concat(options.Model.KeyVariables, strings.Fields(ownSecrets))}
-	policy.Private = append(policy.Private, github.TokenFolders()...)
+	policy := sandbox.Policy{
+		Private:   append(slices.Compact(append([]string{home}, private...)), github.TokenFolders()...),
+		Variables: slices.Concat(options.Model.KeyVariables, strings.Fields(ownSecrets)),
+	}
 	if user, err := os.UserHomeDir(); err == nil {
 		policy.Private = append(policy.Private, filepath.Join(user, ".ssh"), filepath.Join(user, ".lode"),
 			filepath.Join(user, ".git-credentials"), filepath.Join(user, ".config/git/credentials"))
@@ -71,7 +73,7 @@ func OpenRunner(ctx context.Context, root string, home string, options AgentOpti
 	return runner, nil
 }
 
-// Confinement names what confines the model's commands in fact: bubblewrap, landlock, docker, podman or none.
+// Confinement names the sandbox that the model's commands really run in: bubblewrap, landlock, docker, podman or none.
 func (c *Conversation) Confinement() string { return c.confinement }
 
 // warnOfKeys tells of keys in a .env. The sandbox leaves that file readable, as a test suite may need it.
@@ -83,4 +85,22 @@ func (c *Conversation) warnOfKeys() {
 	if keys := options.Settings.DotenvKeys(options.Model.KeyVariables...); keys != nil {
 		options.Emit(event.Notice{Text: "commands can read " + strings.Join(keys, ", ") + ", also in the sandbox; `lode login` keeps a key where they cannot"})
 	}
+}
+
+// browserFolders hold the user's browser profiles, whose history and storage have the web client's token.
+func browserFolders(user string) (folders []string) {
+	add := func(parent, names string) {
+		for name := range strings.SplitSeq(names, ",") {
+			if filepath.IsAbs(parent) {
+				folders = append(folders, filepath.Join(parent, name))
+			}
+		}
+	}
+	const configured = "chromium,google-chrome,google-chrome-beta,google-chrome-unstable,BraveSoftware,microsoft-edge,vivaldi,opera,mozilla"
+	add(filepath.Join(user, ".config"), configured)
+	add(os.Getenv("XDG_CONFIG_HOME"), configured)
+	add(user, ".mozilla,.librewolf,.zen,.local/share/epiphany,.local/share/qutebrowser")
+	add(filepath.Join(user, "snap"), "chromium,firefox,brave,opera,vivaldi")
+	add(filepath.Join(user, ".var/app"), "org.chromium.Chromium,com.google.Chrome,org.mozilla.firefox,com.brave.Browser,com.microsoft.Edge")
+	return folders
 }

@@ -16,10 +16,10 @@ func Secrets(settings *config.Settings) secret.Finder {
 	return secret.NewFinder(variables...).With(settings.Secrets(variables...)...)
 }
 
-// minKey is above the length of the words that stand in for a key at a server that checks none.
+// minKey keeps placeholders from being masked, such as the word given to a server that checks no key.
 const minKey = 16
 
-// KeyHider masks the very keys that lode has, and so is safe on the user's own words.
+// KeyHider masks only the exact keys that lode has, and so is safe on the user's own text.
 func KeyHider(settings *config.Settings) *strings.Replacer {
 	var pairs []string
 	for _, key := range Keys(settings) {

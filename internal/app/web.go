@@ -49,7 +49,8 @@ func WebTools(settings *config.Settings) (all []tools.Tool, faults []error) {
 func searchTool(settings *config.Settings, service web.Service) (tools.Tool, error) {
 	if slices.Contains([]string{provider.SearchLogin, "deepseek", "zai"}, service.Name) {
 		names := provider.VariablesOf(service.Name)
-		if service.Key, _ = settings.Key(service.Name, names...); service.Key == "" {
+		service.Key, _ = settings.Key(service.Name, names...)
+		if service.Key == "" {
 			return tools.Tool{}, fmt.Errorf("there is no key for %s: set %s, or run `lode login %[1]s`", service.Name, names[0])
 		}
 	}

@@ -58,7 +58,7 @@ func (c *Chat) showSettings(context.Context, string) error {
 	if project := report.Project; project.File != "" {
 		lines = append(lines, fmt.Sprintf("The project's are in %s (%s).", project.File, project.Trust))
 	}
-	for _, holding := range report.Project.Holdings {
+	for _, holding := range report.Project.Files {
 		if holding.Changed && report.Project.Trust == config.Lapsed {
 			lines = append(lines, holding.Path+" has changed since you trusted it.")
 		}

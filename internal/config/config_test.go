@@ -97,8 +97,8 @@ func TestSettingsAddedAfterTrustNeedItAgain(t *testing.T) {
 func TestTheUsersFileIsNoProjectFile(t *testing.T) {
 	dir := setUp(t, map[string]string{projectFile: `test_command = "x"`})
 	t.Setenv("LODE_HOME", filepath.Join(dir, ".lode"))
-	if s := Load(dir, nil); s.Project.Guarded != nil || given(s) != "test_command=x" {
-		t.Errorf("%v, %s", s.Project.Guarded, given(s))
+	if s := Load(dir, nil); s.Project.NeedsTrust != nil || given(s) != "test_command=x" {
+		t.Errorf("%v, %s", s.Project.NeedsTrust, given(s))
 	}
 }
 

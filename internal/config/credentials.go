@@ -3,6 +3,8 @@ package config
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,15 +35,13 @@ func (s *Settings) Key(provider string, variables ...string) (key, source string
 		return key, filepath.Join(s.home, credentialsFile)
 	}
 	for _, folder := range slices.Backward(s.folders) {
-		path := filepath.Join(folder, ".env")
-		content, err := readText(path)
-		if err != nil && !isAbsent(err) && !errors.Is(err, errNotRegular) { // a virtualenv is often named .env
-			s.warn(fmt.Sprintf("no keys are read from %s: %s", path, err))
+		keys, err := dotenvKeys(folder, variables)
+		if err != nil {
+			s.warn(err.Error())
 		}
-		found := parseDotenv(string(content))
-		for _, variable := range variables {
-			if key := found[variable]; CheckKey(key) == nil {
-				return key, variable + " in " + path
+		for _, key := range keys {
+			if CheckKey(key.value) == nil {
+				return key.value, key.source
 			}
 		}
 	}
@@ -67,20 +67,14 @@ func Login(provider, key string) (string, error) {
 	if err := CheckKey(key); err != nil {
 		return "", err
 	}
-	file, err := homeStore(credentialsFile)
-	if err == nil {
-		_, err = file.set(provider, key)
-	}
-	return string(file), err
+	file, _, err := update(credentialsFile, map[string]string{provider: key})
+	return file, err
 }
 
 // Logout forgets provider's key, and reports whether there was one.
 func Logout(provider string) (bool, error) {
-	file, err := homeStore(credentialsFile)
-	if err != nil {
-		return false, err
-	}
-	return file.set(provider, "")
+	_, had, err := update(credentialsFile, map[string]string{provider: ""})
+	return had, err
 }
 
 // CheckKey lets through only what can stand in an HTTP header.
@@ -94,4 +88,32 @@ func CheckKey(key string) error {
 		return fmt.Errorf("%w: a key is one word of printable ASCII", ErrBadKey)
 	}
 	return nil
+}
+
+// Secrets lists what the files and flags hold that must not be shown, whether or
+// not it is in use: the logins, the values of variables in .env files, and the
+// passwords and queries of addresses. What cannot be read is passed over.
+func (s *Settings) Secrets(variables ...string) []string {
+	var secrets []string
+	if s.home != "" {
+		logins, _ := store(filepath.Join(s.home, credentialsFile)).read()
+		secrets = slices.Collect(maps.Values(logins))
+	}
+	for _, folder := range s.folders {
+		keys, _ := dotenvKeys(folder, variables)
+		for _, key := range keys {
+			secrets = append(secrets, key.value)
+		}
+	}
+	addresses := []string{s.BaseURL, s.EmbedderURL, s.RerankURL, s.SearxngURL, s.Remote}
+	for _, profile := range s.Profiles {
+		addresses = append(addresses, profile.BaseURL)
+	}
+	for _, address := range addresses {
+		if u, err := url.Parse(address); err == nil {
+			password, _ := u.User.Password()
+			secrets = append(secrets, password, u.RawQuery)
+		}
+	}
+	return slices.DeleteFunc(secrets, func(secret string) bool { return secret == "" })
 }

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
 )
@@ -22,7 +24,8 @@ func parseDotenv(content string) map[string]string {
 		if value != "" && (value[0] == '"' || value[0] == '\'') {
 			// A quoted value may run over several lines, none of which assigns anything.
 			quoted, after, closed := strings.Cut(content[strings.Index(content, value[:1])+1:], value[:1])
-			if value = ""; closed {
+			value = ""
+			if closed {
 				value = quoted
 				_, rest, _ = strings.Cut(after, "\n")
 			}
@@ -38,16 +41,33 @@ func parseDotenv(content string) map[string]string {
 	return values
 }
 
+// dotenvKey is the value of a variable in a .env file.
+type dotenvKey struct{ value, source string }
+
+// dotenvKeys finds variables in the .env of folder. What cannot be read has none.
+func dotenvKeys(folder string, variables []string) (keys []dotenvKey, err error) {
+	path := filepath.Join(folder, ".env")
+	content, err := readText(path)
+	if isAbsent(err) || errors.Is(err, errNotRegular) { // a virtualenv is often named .env
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("no keys are read from %s: %w", path, err)
+	}
+	found := parseDotenv(string(content))
+	for _, variable := range variables {
+		if found[variable] != "" {
+			keys = append(keys, dotenvKey{found[variable], variable + " in " + path})
+		}
+	}
+	return keys, nil
+}
+
 // DotenvKeys names those of variables that a .env of the project sets, each with its file.
 func (s *Settings) DotenvKeys(variables ...string) (sources []string) {
 	for _, folder := range s.folders {
-		path := filepath.Join(folder, ".env")
-		content, _ := readText(path) // Key tells of one that cannot be read
-		found := parseDotenv(string(content))
-		for _, variable := range variables {
-			if found[variable] != "" {
-				sources = append(sources, variable+" in "+path)
-			}
+		keys, _ := dotenvKeys(folder, variables) // Key reports a file that cannot be read
+		for _, key := range keys {
+			sources = append(sources, key.source)
 		}
 	}
 	return sources

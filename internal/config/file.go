@@ -14,7 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// file is what is sound in a TOML file of settings, and what is not.
+// file is a TOML file of settings: the parts that are valid, and the problems of the rest.
 type file struct {
 	values   []Value
 	profiles map[string]Profile

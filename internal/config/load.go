@@ -39,8 +39,8 @@ type Settings struct {
 // Load reads the files and the environment for work in dir, and resolves them under overrides. It writes nothing.
 func Load(dir string, overrides Overrides) *Settings { return load(dir, overrides, false) }
 
-// LoadForSearch is Load without a look at the project's skills and the like:
-// its settings hold if their own file is as it was trusted.
+// LoadForSearch is a quicker Load that does not read the project's skills and the like:
+// its settings apply if their own file is unchanged since it was trusted.
 func LoadForSearch(dir string, overrides Overrides) *Settings { return load(dir, overrides, true) }
 
 func load(dir string, overrides Overrides, quick bool) *Settings {
@@ -105,7 +105,7 @@ func (s *Settings) warn(message string) {
 }
 
 // Vet returns the faults that stop work which uses the given keys, and tells Notify
-// what such work goes on without. Work with a model is strict: it stops at any fault
+// which settings that work ignores. Work with a model is strict: it stops at any fault
 // in a file, as a misspelt key may have been meant to restrain it. A search goes on.
 func (s *Settings) Vet(uses func(key string) bool, strict bool) error {
 	var faults []error
@@ -119,7 +119,7 @@ func (s *Settings) Vet(uses func(key string) bool, strict bool) error {
 		}
 	}
 	var ignored []string
-	for _, v := range s.Project.Guarded {
+	for _, v := range s.Project.NeedsTrust {
 		if uses(v.Key) {
 			ignored = append(ignored, v.Key)
 		}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/lode/lode/internal/term"
 )
 
 // Server says how to reach an MCP server: by Command or at URL.
@@ -35,7 +37,7 @@ type Server struct {
 
 // Servers lists the MCP servers by name, with their variables expanded: the
 // user's, then over them those of each .mcp.json and of the project's settings.
-// One that lacks trust hides none, and comes after one of the same name.
+// An untrusted server replaces none of the user's, and is listed after one of the same name.
 func (s *Settings) Servers() []Server {
 	if s == nil {
 		return nil
@@ -85,7 +87,7 @@ func (p *Project) sharedServers() (all []Server) {
 					server.Problem = fmt.Sprintf("%s must be %s", key, err)
 				}
 			}
-			server.Problem = cmp.Or(server.Problem, server.lack())
+			server.Problem = cmp.Or(server.Problem, server.missing())
 			all = append(all, server.in(filepath.Dir(path)))
 		}
 	}
@@ -102,10 +104,10 @@ func (f *file) readServers(value any) {
 				f.fault(path, "%s must be %s", strings.Join(path, "."), err)
 			}
 		})
-		switch lack := server.lack(); {
+		switch missing := server.missing(); {
 		case len(f.problems) > faults:
-		case lack != "":
-			f.fault(path, "the server %q: %s", name, lack)
+		case missing != "":
+			f.fault(path, "the server %q: %s", name, missing)
 		default:
 			f.servers = append(f.servers, server)
 		}
@@ -129,13 +131,13 @@ func (s *Server) expand() {
 			if !opens || !closes {
 				return out + text
 			}
-			name, standard, hasDefault := strings.Cut(inside, ":-")
+			name, fallback, hasDefault := strings.Cut(inside, ":-")
 			value, isSet := os.LookupEnv(name)
 			if !isSet && !hasDefault {
 				s.Problem = fmt.Sprintf("it needs the variable %s: set it, or write ${%[1]s:-default}", name)
 			}
 			s.Secrets = append(s.Secrets, value)
-			out, text = out+before+cmp.Or(value, standard), rest
+			out, text = out+before+cmp.Or(value, fallback), rest
 		}
 	}
 	s.Command, s.Dir, s.URL = expand(s.Command), expand(s.Dir), expand(s.URL)
@@ -148,4 +150,126 @@ func (s *Server) expand() {
 			table[name] = expand(table[name])
 		}
 	}
+}
+
+func (s *Server) set(key string, value any) (known bool, err error) {
+	switch key {
+	case "command":
+		s.Command, err = text(value)
+	case "args":
+		s.Args, err = texts(value)
+	case "env":
+		s.Env, err = textTable(value)
+	case "cwd":
+		s.Dir, err = text(value)
+	case "url":
+		s.URL, err = text(value)
+	case "headers":
+		s.Headers, err = textTable(value)
+	case "type":
+		if _, err = oneOf("stdio", "http", "streamable-http", "streamableHttp")(value); err != nil {
+			err = errors.New(`"stdio" or "http"; for an "sse" server, use its streamable HTTP address, often /mcp`)
+		}
+	case "disabled":
+		s.Disabled, err = boolean(value)
+	case "timeout":
+		s.Timeout, err = ParseDuration(value)
+	case "start_timeout":
+		s.StartTimeout, err = ParseDuration(value)
+	default:
+		return false, nil
+	}
+	return true, err
+}
+
+// missing says what a definition still needs, if anything.
+func (s *Server) missing() string {
+	if (s.Command == "") == (s.URL == "") && !s.Disabled {
+		return "it needs either a command or a url"
+	}
+	return ""
+}
+
+func texts(value any) (all []string, err error) {
+	elements, ok := value.([]any)
+	for _, element := range elements {
+		s, isScalar := scalar(element)
+		all, ok = append(all, s), ok && isScalar
+	}
+	if !ok {
+		return nil, errors.New(`a list of texts, such as ["a", "b"]`)
+	}
+	return all, nil
+}
+
+func textTable(value any) (map[string]string, error) {
+	table, ok := value.(map[string]any)
+	all := map[string]string{}
+	for name, element := range table {
+		s, isScalar := scalar(element)
+		all[name], ok = s, ok && isScalar
+	}
+	if !ok {
+		return nil, errors.New("a table of names and texts")
+	}
+	return all, nil
+}
+
+// scalar also takes a number or a truth value, as in PORT = 8080.
+func scalar(value any) (string, bool) {
+	switch value := value.(type) {
+	case string:
+		return value, true
+	case bool, int64, float64:
+		written, err := json.Marshal(value)
+		return string(written), err == nil
+	}
+	return "", false
+}
+
+// shown is the definition as it was written, for someone who is deciding whether
+// to trust it. A header's value shows only if it takes from a variable.
+func (s *Server) shown() Value {
+	var words []string
+	quote := func(word string) string {
+		word = redactWords(word)
+		if word == "" || strings.ContainsAny(word, " \t\n") {
+			return term.Quote(word)
+		}
+		return word
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		words = append(words, quote(name+"="+s.Env[name]))
+	}
+	switch {
+	case s.Command != "":
+		words = append(words, quote(s.Command))
+	case strings.Contains(s.URL, "${"): // where a variable goes must show
+		words = append(words, s.URL)
+	case s.URL != "":
+		words = append(words, redactAddress(s.URL))
+	}
+	for _, arg := range s.Args {
+		words = append(words, quote(arg))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
+		value := s.Headers[name]
+		if !strings.Contains(value, "${") {
+			value = hidden
+		}
+		words = append(words, "("+name+": "+value+")")
+	}
+	if s.Disabled {
+		words = append(words, "(disabled)")
+	} else if s.Problem != "" {
+		words = append(words, "("+s.Problem+")")
+	}
+	return newValue("mcp."+s.Name, strings.Join(words, " "), ProjectFile, s.Source)
+}
+
+func showServers(servers []Server) (values []Value) {
+	for _, server := range servers {
+		values = append(values, server.shown())
+	}
+	return values
 }

@@ -21,17 +21,17 @@ type Report struct {
 // ProjectReport is a project, and all that trust in it covers.
 type ProjectReport struct {
 	Project
-	Trust    Trust     `json:"trust"`
-	Holdings []Holding `json:"files,omitempty"`
+	Trust Trust         `json:"trust"`
+	Files []CoveredFile `json:"files,omitempty"`
 }
 
 // Report hides what may be a secret in a value.
 func (s *Settings) Report() Report {
 	r := Report{
-		UserFile: s.UserFile, Project: ProjectReport{s.Project, s.Project.Trust(), s.Project.Holdings()},
+		UserFile: s.UserFile, Project: ProjectReport{s.Project, s.Project.Trust(), s.Project.Files()},
 		Values: redactAll(s.List()), Unused: redactAll(s.unused), Profiles: map[string]Profile{}, Problems: []string{},
 	}
-	r.Project.Guarded = redactAll(slices.Concat(s.Project.Guarded, showServers(s.Project.sharedServers())))
+	r.Project.NeedsTrust = redactAll(slices.Concat(s.Project.NeedsTrust, showServers(s.Project.sharedServers())))
 	for _, server := range s.servers { // arguments may hold secrets in any form
 		r.Servers = append(r.Servers, newValue(server.Name, redactWords(server.Command)+redactAddress(server.URL), UserFile, server.Source))
 	}
@@ -65,7 +65,8 @@ func redactAll(values []Value) []Value {
 // as an address that is malformed holds the same secrets.
 func redactAddress(address string) string {
 	scheme, rest, hasScheme := strings.Cut(address, "://")
-	if scheme += "://"; !hasScheme {
+	scheme += "://"
+	if !hasScheme {
 		scheme, rest = "", address
 	}
 	query := strings.IndexAny(rest, "?#")

@@ -45,7 +45,8 @@ func SaveProfile(name, baseURL string) (string, error) {
 	return amend(table, []string{"profiles", name, "base_url"}, baseURL, func(text []byte, eol string) []byte {
 		gap := ""
 		if len(text) > 0 {
-			if gap = "\n"; !bytes.HasSuffix(text, []byte("\n")) {
+			gap = "\n"
+			if !bytes.HasSuffix(text, []byte("\n")) {
 				gap = "\n\n"
 			}
 		}
@@ -59,8 +60,8 @@ func quoted(text string) string {
 	return string(encoded)
 }
 
-// amend keeps every byte of the user's file that edit does, and writes nothing
-// unless the one difference in meaning is that key has value.
+// amend applies edit to the text of the user's file, which keeps its layout and comments. It writes
+// nothing unless the only change in meaning is that key has value. On failure it shows byHand to add.
 func amend(byHand string, key []string, value string, edit func(text []byte, eol string) []byte) (path string, err error) {
 	home, err := Home()
 	if err != nil {
@@ -96,7 +97,8 @@ func amend(byHand string, key []string, value string, edit func(text []byte, eol
 		return path, err
 	}
 	edited := edit(text, eol)
-	if put(want, key, value); toml.Unmarshal(edited, &got) != nil || !reflect.DeepEqual(want, got) {
+	put(want, key, value)
+	if toml.Unmarshal(edited, &got) != nil || !reflect.DeepEqual(want, got) {
 		return path, errors.New("lode cannot add to it as it is laid out")
 	}
 	if err := disk.WriteAtomic(target, true, raw[:len(raw)-len(text)], edited); err != nil {

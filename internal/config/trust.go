@@ -18,13 +18,13 @@ const (
 	noSettings = "none"
 )
 
-// Project is the folder whose own settings apply, and how far they do.
+// Project is the folder whose own settings apply, with those of them that need trust.
 type Project struct {
 	Dir  string `json:"dir"`
 	File string `json:"file,omitempty"` // empty if it has no settings
-	// Guarded is what in File needs trust. It is in force only if the project is Trusted.
-	Guarded []Value `json:"needs_trust,omitempty"`
-	// Ignored reports that Guarded was left out.
+	// NeedsTrust is what in File needs trust. It is in force only if the project is Trusted.
+	NeedsTrust []Value `json:"needs_trust,omitempty"`
+	// Ignored reports that NeedsTrust was left out.
 	Ignored bool `json:"-"`
 
 	sum     string
@@ -33,7 +33,7 @@ type Project struct {
 	servers []Server // of File
 }
 
-// Trust is the user's word on a project.
+// Trust is whether the user has trusted a project as it is now.
 type Trust string
 
 // The states of trust.
@@ -67,21 +67,21 @@ func (s *Settings) readProject(user []Value, quick bool) file {
 		if setting := current.Lookup(v.Key); setting.safe != nil && setting.safe(v.typed, setting.Get()) {
 			harmless = append(harmless, v)
 		} else {
-			s.Project.Guarded = append(s.Project.Guarded, v)
+			s.Project.NeedsTrust = append(s.Project.NeedsTrust, v)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.profiles)) {
 		p := f.profiles[name]
-		s.Project.Guarded = append(s.Project.Guarded, newValue("profiles."+name+".base_url", p.BaseURL, ProjectFile, p.Source))
+		s.Project.NeedsTrust = append(s.Project.NeedsTrust, newValue("profiles."+name+".base_url", p.BaseURL, ProjectFile, p.Source))
 		if p.KeyVariable != "" {
-			s.Project.Guarded = append(s.Project.Guarded, newValue("profiles."+name+".key_variable", p.KeyVariable, ProjectFile, p.Source))
+			s.Project.NeedsTrust = append(s.Project.NeedsTrust, newValue("profiles."+name+".key_variable", p.KeyVariable, ProjectFile, p.Source))
 		}
 	}
 	for _, server := range f.servers {
 		s.Project.servers = append(s.Project.servers, server.in(s.Project.Dir))
 	}
-	s.Project.Guarded = append(s.Project.Guarded, showServers(f.servers)...)
-	if p := &s.Project; p.Guarded != nil {
+	s.Project.NeedsTrust = append(s.Project.NeedsTrust, showServers(f.servers)...)
+	if p := &s.Project; p.NeedsTrust != nil {
 		p.Ignored = p.settingsTrust(p.trusted()) != Trusted || !quick && p.Trust() != Trusted
 	}
 	if s.Project.Ignored {
@@ -91,11 +91,11 @@ func (s *Settings) readProject(user []Value, quick bool) file {
 }
 
 // Trust says whether all that the project holds is as the user trusted it. It
-// reads the project's skills and the like, unless the answer is plain without.
+// reads the project's skills and the like, unless its settings already decide the answer.
 func (p *Project) Trust() Trust {
 	sums := p.trusted()
 	trust := p.settingsTrust(sums)
-	if trust == Trusted && slices.ContainsFunc(p.survey(sums), func(h Holding) bool { return h.Changed }) {
+	if trust == Trusted && slices.ContainsFunc(p.checksums(sums), func(h CoveredFile) bool { return h.Changed }) {
 		return Lapsed
 	}
 	return trust
@@ -111,7 +111,7 @@ func (p *Project) settingsTrust(sums map[string]string) Trust {
 	return Lapsed
 }
 
-// trusted gives checksums: of a project's settings by its folder, and of a Holding by its path.
+// trusted gives checksums: of a project's settings by its folder, and of a CoveredFile by its path.
 func (p *Project) trusted() map[string]string {
 	if p.home == "" {
 		return nil
@@ -120,18 +120,18 @@ func (p *Project) trusted() map[string]string {
 	return sums
 }
 
-// Holdings lists what trust covers beside the settings.
-func (p *Project) Holdings() []Holding {
-	return slices.DeleteFunc(p.survey(p.trusted()), func(h Holding) bool { return h.sum == "" })
+// Files lists what trust covers beside the settings.
+func (p *Project) Files() []CoveredFile {
+	return slices.DeleteFunc(p.checksums(p.trusted()), func(h CoveredFile) bool { return h.sum == "" })
 }
 
-// Covered names all that needs trust: settings by their keys, and holdings by their paths in the project.
+// Covered names all that needs trust: settings by their keys, and files by their paths in the project.
 func (p *Project) Covered() (names []string) {
-	for _, v := range p.Guarded {
+	for _, v := range p.NeedsTrust {
 		names = append(names, v.Key)
 	}
-	for _, holding := range p.Holdings() {
-		names = append(names, strings.TrimPrefix(holding.Path, p.Dir+string(filepath.Separator)))
+	for _, file := range p.Files() {
+		names = append(names, strings.TrimPrefix(file.Path, p.Dir+string(filepath.Separator)))
 	}
 	return names
 }
@@ -145,16 +145,16 @@ func (p *Project) Advice() string {
 }
 
 // Grant trusts the project for as long as its settings are those that were
-// loaded, and its holdings are as they are now.
+// loaded, and its files are as they are now.
 func (p *Project) Grant() error {
 	sums := map[string]string{p.Dir: p.sum}
-	for _, h := range p.survey(nil) {
+	for _, h := range p.checksums(nil) {
 		if h.Problem != "" {
 			return fmt.Errorf("%s: %s", h.Path, h.Problem)
 		}
 		sums[h.Path] = h.sum
 	}
-	_, err := record(sums)
+	_, _, err := update(trustFile, sums)
 	return err
 }
 
@@ -164,13 +164,6 @@ func (p *Project) Revoke() (bool, error) {
 	for _, path := range p.paths() {
 		sums[path] = ""
 	}
-	return record(sums)
-}
-
-func record(sums map[string]string) (had bool, err error) {
-	file, err := homeStore(trustFile)
-	if err != nil {
-		return false, err
-	}
-	return file.setAll(sums)
+	_, had, err := update(trustFile, sums)
+	return had, err
 }

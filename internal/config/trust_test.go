@@ -96,7 +96,7 @@ func TestServersByLayerAndTrust(t *testing.T) {
 	if got := strings.Join(list(), "|"); got != `a=${HOME}/d|b=toml|c=it needs the variable UNSET|d=type must be "stdio" or "ht|e=xargs must be a list of text` {
 		t.Error(got)
 	}
-	if r := Load(dir, nil).Report(); strings.Contains(fmt.Sprint(r.Servers, r.Project.Guarded), "hunter2") {
-		t.Error(r.Servers, r.Project.Guarded)
+	if r := Load(dir, nil).Report(); strings.Contains(fmt.Sprint(r.Servers, r.Project.NeedsTrust), "hunter2") {
+		t.Error(r.Servers, r.Project.NeedsTrust)
 	}
 }

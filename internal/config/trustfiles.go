@@ -23,8 +23,8 @@ const (
 
 const serversFile = ".mcp.json"
 
-// Holding is a file or a folder of a project that counts only with trust.
-type Holding struct {
+// CoveredFile is a file or a folder of a project that counts only with trust.
+type CoveredFile struct {
 	Path    string   `json:"path"`
 	Names   []string `json:"names,omitempty"` // of what is directly in a folder
 	Changed bool     `json:"changed"`         // it is not what was trusted
@@ -93,11 +93,11 @@ func (p *Project) paths() []string {
 	return append(p.serverFiles(), p.places("skills", "agents", "commands")...)
 }
 
-// survey takes the checksum of each of paths, and compares it with what was trusted.
-func (p *Project) survey(sums map[string]string) (all []Holding) {
+// checksums takes that of each of paths, and compares it with what was trusted.
+func (p *Project) checksums(sums map[string]string) (all []CoveredFile) {
 	var w walk
 	for _, path := range p.paths() {
-		h := Holding{Path: path}
+		h := CoveredFile{Path: path}
 		if _, err := os.Stat(path); !isAbsent(err) {
 			w.sum, w.names = sha256.New(), nil
 			if err := w.add(path, "", nil); err != nil {
@@ -124,13 +124,15 @@ func (w *walk) add(file, name string, above []os.FileInfo) error {
 	switch {
 	case err != nil: // what cannot be read has no effect, and changes the sum once it can
 	case info.Mode().IsRegular():
-		if w.bytes += info.Size(); w.bytes > maxTrustedBytes {
+		w.bytes += info.Size()
+		if w.bytes > maxTrustedBytes {
 			return fmt.Errorf("trust covers up to %d MiB of files: move out what is large", maxTrustedBytes>>20)
 		}
 		fmt.Fprintf(w.sum, "%q %x\n", name, contentSum(file, info.Size()))
 	case info.IsDir() && !slices.ContainsFunc(above, func(dir os.FileInfo) bool { return os.SameFile(dir, info) }):
 		entries, _ := os.ReadDir(file)
-		if w.entries += len(entries); w.entries > maxTrustedEntries {
+		w.entries += len(entries)
+		if w.entries > maxTrustedEntries {
 			return fmt.Errorf("trust covers up to %d files and folders: move out what is not needed", maxTrustedEntries)
 		}
 		for _, entry := range entries {

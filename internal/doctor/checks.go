@@ -76,7 +76,7 @@ func Examine(ctx context.Context, dir string, options Options) Report {
 
 func found(findings ...Finding) []Finding { return findings }
 
-// failed parts an error of the form "cause: remedy". otherwise is the fix for any other.
+// failed splits an error of the form "cause: remedy". otherwise is the fix for any other.
 func failed(err error, otherwise string) Finding {
 	if cause, remedy, ok := strings.Cut(err.Error(), ": "); ok && provider.IsBadChoice(err) {
 		return fail(cause, remedy)
@@ -117,7 +117,7 @@ func (x examination) checkTrust(context.Context) []Finding {
 }
 
 func (x examination) checkKeys(context.Context) (findings []Finding) {
-	// Settings tell of a fault in a file of keys only once, and it must be to this check.
+	// Settings report a faulty file of keys only once, so this check loads its own.
 	settings := config.Load(x.dir, x.Flags)
 	settings.Notify = func(fault string) {
 		findings = append(findings, warn(fault, "make it a sound file that only you can read; `lode login` keeps a key anew"))

@@ -35,18 +35,14 @@ type Finding struct {
 	Fix    string `json:"fix,omitempty"`
 }
 
-// pass is a finding that all is well.
 func pass(format string, args ...any) Finding {
 	return Finding{Status: OK, Detail: fmt.Sprintf(format, args...)}
 }
 
-// skip is a finding that something was not tried, and how it can be.
 func skip(detail, how string) Finding { return Finding{Status: Skipped, Detail: detail, Fix: how} }
 
-// warn is a finding that lode can work with.
 func warn(detail, fix string) Finding { return Finding{Status: Warning, Detail: detail, Fix: fix} }
 
-// fail is a finding that stops some of lode's work.
 func fail(detail, fix string) Finding { return Finding{Status: Failure, Detail: detail, Fix: fix} }
 
 // Check looks at one thing, and changes nothing.

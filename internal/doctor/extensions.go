@@ -15,7 +15,7 @@ import (
 // maxWarnings is how many files one check names.
 const maxWarnings = 20
 
-// checkSkills leaves the folders that lack trust to the check of that.
+// checkSkills leaves untrusted folders to checkTrust.
 func (x examination) checkSkills(context.Context) []Finding {
 	library := app.OpenLibrary(x.settings)
 	if len(library.Problems) > 0 {
@@ -33,8 +33,8 @@ func (x examination) checkSubagents(context.Context) []Finding {
 	return found(pass("%s can be read", amount.Of(len(kinds), "definition")))
 }
 
-// checkGrants holds the tools that definitions of subagents name against those of the servers.
-func (x examination) checkGrants(servers []app.ServerStatus) []Finding {
+// checkSubagentTools checks that the tools which subagents name exist, counting those of the servers.
+func (x examination) checkSubagentTools(servers []app.ServerStatus) []Finding {
 	var present []tools.Tool
 	for _, s := range servers {
 		for _, name := range s.Tools {
@@ -83,7 +83,7 @@ func (x examination) checkServers(ctx context.Context) (findings []Finding) {
 	if findings == nil {
 		findings = found(pass("no servers are set up"))
 	}
-	return append(findings, x.checkGrants(servers)...)
+	return append(findings, x.checkSubagentTools(servers)...)
 }
 
 // checkWeb sends no search, as one may cost money.

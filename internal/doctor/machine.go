@@ -103,7 +103,8 @@ func (x examination) checkFolders(context.Context) (findings []Finding) {
 		}
 	}
 	home, err := config.Home()
-	if check("data", "LODE_HOME", home, err); err == nil {
+	check("data", "LODE_HOME", home, err)
+	if err == nil {
 		findings = append(findings, x.checkHome(home)...)
 	}
 	indexes, err := index.DefaultDir()

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -46,8 +47,8 @@ func (x examination) checkModel(ctx context.Context, choice string, main bool) [
 		}
 	} else if flaw := checkListed(ctx, probe); flaw.Status == Failure {
 		return found(flaw)
-	} else if tools = x.knownTools(probe); flaw.Status != "" {
-		reached = flaw
+	} else {
+		tools, reached = x.knownTools(probe), cmp.Or(flaw, reached)
 	}
 	if reached.Status == OK && model.Window < 8000 {
 		reached = warn(reached.Detail, "real tasks need 8000: raise window, or choose a model that has that many")

@@ -44,7 +44,7 @@ func (x examination) checkRemote(ctx context.Context) []Finding {
 	return found(pass("%d published at %s", len(repositories), r.Remote))
 }
 
-// mayCharge reports an embedder that is not to be asked without the user's word.
+// mayCharge reports a hosted embedder, which is asked only with --request.
 func (x examination) mayCharge(r project.Retrieval) bool {
 	address, err := url.Parse(r.EmbedderURL)
 	return strings.HasPrefix(r.EmbedderName(), "openai:") && !x.Request && err == nil && !httpurl.IsLoopback(address)

@@ -3,10 +3,17 @@
 package project
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/retrieve/opensearch"
 )
 
 // Project is a folder with its index.
@@ -42,3 +49,78 @@ func Open(dir string, r Retrieval) (*Project, error) {
 // is called. It is for commands that stay, and costs nothing between queries.
 // Several callers may watch at once.
 func (p *Project) Watch() (stop func()) { return p.Index.Watch() }
+
+// Search searches the folder alone. Its globs may be absolute.
+func (p *Project) Search(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
+	req.Globs = p.anchored(req.Globs)
+	return p.Searcher.Search(ctx, req)
+}
+
+var errNoRemote = fmt.Errorf("%w: other repositories can be searched only with a remote: give --remote URL, or set remote", retrieve.ErrBadRequest)
+
+// SearchAll is Search in the team's repositories too, if there is a remote.
+func (p *Project) SearchAll(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
+	req.Globs = p.anchored(req.Globs)
+	if p.Team != nil {
+		return p.Team.Search(ctx, req)
+	} else if slices.ContainsFunc(req.Repos, func(pattern string) bool { return pattern != opensearch.Here }) {
+		return nil, errNoRemote
+	}
+	results, err := p.Searcher.Search(ctx, req)
+	if req.Like != nil && errors.Is(err, retrieve.ErrBadRequest) {
+		if _, _, published := retrieve.CutOrigin(req.Like.Path); published {
+			return nil, errNoRemote
+		}
+	}
+	return results, err
+}
+
+// Unmatched explains an empty result that is due to there being no file to search, or none
+// that globs match. Otherwise it is empty. It lists the whole project.
+func (p *Project) Unmatched(ctx context.Context, globs []string) string {
+	req := retrieve.Request{Globs: p.anchored(globs)}
+	paths, err := p.Index.Paths(ctx)
+	if err != nil || slices.ContainsFunc(paths, func(path string) bool { return req.Admits(path, "") }) {
+		return ""
+	}
+	if len(globs) == 0 {
+		return fmt.Sprintf("%s has no file to search: it is empty, or its files are ignored or skipped", p.Root)
+	}
+	return fmt.Sprintf("no indexed file in %s matches the glob %.200s", p.Root, strings.Join(globs, " "))
+}
+
+// anchored takes the root, by whatever name, off the front of each glob.
+func (p *Project) anchored(globs []string) []string {
+	globs = slices.Clone(globs)
+	for i, glob := range globs {
+		path := strings.TrimPrefix(glob, "!")
+		if rest, ok := p.inRoot(path); ok {
+			globs[i] = strings.TrimSuffix(glob, path) + rest
+		}
+	}
+	return globs
+}
+
+func (p *Project) inRoot(path string) (rest string, ok bool) {
+	root, err := os.Stat(p.Root)
+	if err != nil || !strings.HasPrefix(path, "/") {
+		return "", false
+	}
+	for end := 1; end <= len(path); end++ {
+		if end < len(path) && path[end] != '/' {
+			continue
+		}
+		folder, err := os.Stat(path[:end])
+		if err != nil {
+			break
+		} else if !os.SameFile(folder, root) {
+			continue
+		}
+		rest = strings.TrimLeft(path[end:], "/")
+		if rest == "" {
+			rest = "**"
+		}
+		return "/" + rest, true
+	}
+	return "", false
+}

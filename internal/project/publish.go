@@ -58,14 +58,15 @@ func Publish(ctx context.Context, dir, revision string, r Retrieval) (none opens
 
 func topOf(ctx context.Context, dir string) (top string, bare bool, err error) {
 	out, err := git.Output(ctx, dir, "rev-parse", "--show-toplevel")
-	if bare = err != nil; bare {
+	bare = err != nil
+	if bare {
 		out, err = git.Output(ctx, dir, "rev-parse", "--absolute-git-dir")
 	}
 	return strings.TrimSuffix(string(out), "\n"), bare, err
 }
 
-// skippedIn tells the files that a work tree has and its own index passes over,
-// as it may by rules that are not committed.
+// skippedIn returns a test for the files that a work tree has and its own index skips,
+// perhaps by ignore rules that are not committed.
 func skippedIn(ctx context.Context, top string) (func(path string) bool, error) {
 	ix, err := index.Open(top, index.Options{Force: true})
 	if err != nil {

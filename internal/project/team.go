@@ -27,7 +27,7 @@ func (r Retrieval) Cluster() (*opensearch.Cluster, error) {
 
 // RemoteSearcher searches what is published on the cluster, and no folder.
 func (r Retrieval) RemoteSearcher() (*retrieve.Searcher, *opensearch.Cluster, error) {
-	source, err := r.remoteSource(keeping(r.IndexOptions().Embedder))
+	source, err := r.remoteSource(cached(r.IndexOptions().Embedder))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -47,8 +47,8 @@ func (r Retrieval) SearchRemote(ctx context.Context, req retrieve.Request) ([]re
 
 type openEmbedder = func(context.Context) (embed.Embedder, error)
 
-// keeping calls open until it has worked once.
-func keeping(open openEmbedder) openEmbedder {
+// cached returns an open that keeps its first success.
+func cached(open openEmbedder) openEmbedder {
 	var mu sync.Mutex
 	var kept embed.Embedder
 	return func(ctx context.Context) (_ embed.Embedder, err error) {

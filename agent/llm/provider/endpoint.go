@@ -34,7 +34,7 @@ func (p provider) locate(settings *config.Settings, baseURL string) (endpoint, e
 	login := p.name
 	if owner, ok := presetAt(base); ok {
 		e.hosted, e.catalog, e.dialect, e.window = true, owner.name, owner.dialect, owner.window
-		if owner.name != p.name && (p.preset || hasPresetVariable(p)) { // the key is the host's, whatever it is called by
+		if owner.name != p.name && (p.preset || hasPresetVariable(p)) { // a preset's host gets that preset's key, under any name
 			login, e.variables = owner.name, owner.variables
 		}
 	}

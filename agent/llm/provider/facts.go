@@ -40,7 +40,7 @@ func catalogModels(preset string) []catwalk.Model {
 	return nil
 }
 
-// listed gives the catalog's facts, under those of a profile.
+// listed gives the catalog's facts, overridden by those of a profile.
 func (e endpoint) listed(name string) facts {
 	var f facts
 	if e.catalog != "" {
@@ -59,7 +59,10 @@ func (e endpoint) listed(name string) facts {
 	f.known, f.vision, f.thinks = true, f.vision || own.Vision, f.thinks || own.Thinking
 	f.window, f.maxOutput = cmp.Or(own.Window, f.window), cmp.Or(own.MaxOutput, f.maxOutput)
 	if own.InputPrice != nil && own.OutputPrice != nil {
-		f.price = &llm.Price{Input: *own.InputPrice, Output: *own.OutputPrice, CacheRead: *cmp.Or(own.CachedPrice, own.InputPrice), CacheWrite: *own.InputPrice}
+		f.price = &llm.Price{
+			Input: *own.InputPrice, Output: *own.OutputPrice,
+			CacheRead: *cmp.Or(own.CachedPrice, own.InputPrice), CacheWrite: *own.InputPrice,
+		}
 		if e.format == anthropicFormat {
 			f.price.CacheWrite *= 1.25
 		}
@@ -76,7 +79,10 @@ func catalogFacts(models []catwalk.Model, name string) facts {
 		return facts{}
 	}
 	m := models[at]
-	f := facts{known: true, window: int(m.ContextWindow), maxOutput: int(m.DefaultMaxTokens), vision: m.SupportsImages, thinks: m.CanReason, levels: m.ReasoningLevels}
+	f := facts{
+		known: true, window: int(m.ContextWindow), maxOutput: int(m.DefaultMaxTokens),
+		vision: m.SupportsImages, thinks: m.CanReason, levels: m.ReasoningLevels,
+	}
 	if m.CostPer1MIn <= 0 && !strings.HasSuffix(name, ":free") { // a subscription's, or missing
 		return f
 	}

@@ -47,7 +47,8 @@ func List(ctx context.Context, settings *config.Settings) ([]ProviderListing, er
 				listing.addListed(e)
 			}
 		}
-		if listing.Ready = err == nil; err != nil {
+		listing.Ready = err == nil
+		if err != nil {
 			listing.Problem = err.Error()
 		}
 		listings = append(listings, listing)

@@ -18,7 +18,7 @@ import (
 type Server struct {
 	Profile string
 	base    *url.URL
-	kept    bool
+	saved   bool // the profile exists already
 }
 
 // NewServer names a profile for address, or finds the one that it has. It writes nothing.
@@ -72,7 +72,7 @@ func (s Server) Models(ctx context.Context, key string) (models []Listing, err e
 		return nil, fmt.Errorf("%w: check the address, and that the server runs", err)
 	}
 	defer response.Body.Close()
-	if response.StatusCode == http.StatusUnauthorized && (!s.kept || key != "") {
+	if response.StatusCode == http.StatusUnauthorized && (!s.saved || key != "") {
 		return nil, badChoice("%s refuses the key, or wants one", s.base.Host)
 	}
 	var list struct{ Data []struct{ ID string } }
@@ -87,7 +87,7 @@ func (s Server) Models(ctx context.Context, key string) (models []Listing, err e
 
 // Keep adds the profile to the user's settings, and keeps its key if it has one.
 func (s Server) Keep(key string) (err error) {
-	if !s.kept {
+	if !s.saved {
 		_, err = config.SaveProfile(s.Profile, s.base.String())
 	}
 	if err == nil && key != "" {

@@ -83,7 +83,8 @@ func (c *Console) Text(args []string, what string) (string, error) {
 			return "", fmt.Errorf("reading the %s: %w", what, err)
 		}
 		decoded, _, ok := textfile.Decode(raw)
-		if text = string(decoded); len(raw) > retrieve.MaxQueryBytes {
+		text = string(decoded)
+		if len(raw) > retrieve.MaxQueryBytes {
 			text = string(raw)
 		} else if !ok {
 			return "", UsageErrorf("the %s on standard input is not text", what)
@@ -92,7 +93,8 @@ func (c *Console) Text(args []string, what string) (string, error) {
 	if len(text) > retrieve.MaxQueryBytes {
 		return "", UsageErrorf("the %s is longer than the limit of 1 MiB", what)
 	}
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return "", UsageErrorf("the %s is empty: give it as an argument, or - to read it from standard input", what)
 	}
 	return text, nil

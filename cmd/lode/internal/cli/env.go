@@ -24,7 +24,7 @@ type Env struct {
 	cmd       *cobra.Command
 }
 
-// LoadsOwnSettings marks a command that is not stopped at its start by a fault in the settings.
+// LoadsOwnSettings marks a command that loads the settings later. It gets no Settings or Values from Prepare.
 const LoadsOwnSettings = "loads its own settings"
 
 // Prepare loads the settings for cmd, once its flags are parsed.

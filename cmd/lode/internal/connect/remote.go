@@ -55,7 +55,8 @@ func (o *remoteListOptions) run(cmd *cobra.Command, _ []string) error {
 	table := tabwriter.NewWriter(o.Out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "REPOSITORY\tCOMMIT\tFILES\tCHUNKS\tPUBLISHED")
 	for _, r := range repositories {
-		fmt.Fprintf(table, "%s\t%.7s\t%d\t%d\t%s\n", term.CleanLine(r.Name), term.CleanLine(r.Commit), r.Files, r.Chunks, r.Published.Local().Format("2006-01-02 15:04"))
+		fmt.Fprintf(table, "%s\t%.7s\t%d\t%d\t%s\n",
+			term.CleanLine(r.Name), term.CleanLine(r.Commit), r.Files, r.Chunks, r.Published.Local().Format("2006-01-02 15:04"))
 	}
 	return table.Flush()
 }

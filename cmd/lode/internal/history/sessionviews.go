@@ -151,7 +151,8 @@ func atFlag(cmd *cobra.Command, at *int) {
 // readAt gives a session's tree, and its conversation that ends with an entry, or for 0 its present one.
 func readAt(saved session.Saved, at int) (session.Tree, session.History, error) {
 	tree, err := session.Read(saved.Path)
-	if at = cmp.Or(at, len(tree)); err == nil {
+	at = cmp.Or(at, len(tree))
+	if err == nil {
 		err = tree.Check(at)
 	}
 	if err != nil {

@@ -58,7 +58,8 @@ func (o *configOptions) run(*cobra.Command, []string) error {
 
 func (o *configOptions) printSettings(report config.Report) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "User's file: %s\nProject:     %s (%s)\n\n", term.CleanLine(cmp.Or(report.UserFile, "none: there is no home folder")), term.CleanLine(report.Project.Dir), report.Project.Trust)
+	fmt.Fprintf(&out, "User's file: %s\nProject:     %s (%s)\n\n",
+		term.CleanLine(cmp.Or(report.UserFile, "none: there is no home folder")), term.CleanLine(report.Project.Dir), report.Project.Trust)
 	out.WriteString(settingsTable(report.Values))
 	if report.Unused != nil {
 		out.WriteString("\nSet, but not in force beside those:\n" + settingsTable(report.Unused))
@@ -176,8 +177,8 @@ func settingsTable(values []config.Value) string {
 
 // trustTable shows all that needs trust in a project.
 func trustTable(project config.ProjectReport) string {
-	table := settingsTable(project.Guarded)
-	for _, h := range project.Holdings {
+	table := settingsTable(project.NeedsTrust)
+	for _, h := range project.Files {
 		line := h.Path
 		if h.Changed && project.Trust == config.Lapsed {
 			line += " (new or changed)"

@@ -18,7 +18,10 @@ import (
 
 // Commands returns those that the help lists under "Set up".
 func Commands(env *cli.Env) []*cobra.Command {
-	return []*cobra.Command{newDoctor(env), newModels(env), newLogin(env), newLogout(env), newConfig(env), newTrust(env), newSkills(env), newCompletion()}
+	return []*cobra.Command{
+		newDoctor(env), newModels(env), newLogin(env), newLogout(env),
+		newConfig(env), newTrust(env), newSkills(env), newCompletion(),
+	}
 }
 
 type doctorOptions struct {

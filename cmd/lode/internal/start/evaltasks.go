@@ -228,7 +228,7 @@ type listedTask struct {
 	Prompt   string `json:"prompt"`
 }
 
-// describeSetup names what bears on a result, so that a run resumes only its like.
+// describeSetup names the settings that affect a result, so that a run resumes only from results with the same.
 func describeSetup(v config.Values, model provider.Model) string {
 	const keys = "thinking fallback max_turns max_iterations max_tokens max_cost tools exclude_tools no_tools embedder rerank rerank_model"
 	setup, defaults := fmt.Sprintf("%s --window %d", model.Name, model.Window), config.Resolve()

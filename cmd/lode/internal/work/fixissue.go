@@ -136,7 +136,7 @@ func (o *issueOptions) publishFix(ctx context.Context, fix *fixissue.Fix, report
 	if len(p.Stray) > 0 {
 		o.Notice("left out, as the task did not make them: " + fewNames(p.Stray))
 	}
-	if !o.Values.Yes { // a permission mode is about the clone, and does not reach this far
+	if !o.Values.Yes { // a permission mode covers work in the clone, and not publishing
 		if err := o.confirmFix(ctx, p); err != nil {
 			report.Status = "unpublished"
 			return err
@@ -157,7 +157,8 @@ func (o *issueOptions) confirmFix(ctx context.Context, p fixissue.Proposal) erro
 	if p.Fork {
 		from += " (your fork, which is made if you have none)"
 	}
-	fmt.Fprint(screen, term.Clean(fmt.Sprintf("\n%s\n\nInto:   %s, %s\nFrom:   %s\nAuthor: %s\nTitle:  %s\n\n%s\n", p.Diff, p.Repository, p.Base, from, p.Author, p.Title, p.Body)))
+	fmt.Fprint(screen, term.Clean(fmt.Sprintf("\n%s\n\nInto:   %s, %s\nFrom:   %s\nAuthor: %s\nTitle:  %s\n\n%s\n",
+		p.Diff, p.Repository, p.Base, from, p.Author, p.Title, p.Body)))
 	if !attended {
 		return errors.New("there is no terminal to ask on: pass --yes to publish this")
 	}

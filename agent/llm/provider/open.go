@@ -106,10 +106,14 @@ func Open(ctx context.Context, options Options) (Model, error) {
 		return Model{}, err
 	}
 	chain := &llm.Chain{Links: []llm.Link{main}}
-	model := Model{Model: chain, Name: main.Name, Window: window, Vision: main.Vision, Thinking: options.Thinking, Priced: main.Price != nil, KeyVariables: KeyVariables(options.Settings)}
+	model := Model{
+		Model: chain, Name: main.Name, Window: window, Vision: main.Vision, Thinking: options.Thinking,
+		Priced: main.Price != nil, KeyVariables: KeyVariables(options.Settings),
+	}
 	smallest := ""
 	for _, name := range options.Fallbacks {
-		if name = strings.TrimSpace(name); name == "" {
+		name = strings.TrimSpace(name)
+		if name == "" {
 			continue
 		}
 		link, window, err := options.link(ctx, name, false)
@@ -146,7 +150,7 @@ func (o Options) link(ctx context.Context, choice string, main bool) (llm.Link, 
 		if IsBadChoice(err) || len(o.Fallbacks) == 0 || errors.Is(ctx.Err(), context.Canceled) {
 			return llm.Link{}, 0, err
 		}
-		// One server that is down is what a chain is for.
+		// With fallbacks, one server that is down does not stop the start.
 		o.Notify(fmt.Sprintf("%s is not available now: %v", full, err))
 		f.known, f.thinks = true, false
 	}
@@ -160,7 +164,10 @@ func (o Options) link(ctx context.Context, choice string, main bool) (llm.Link, 
 	if o.Thinking != "" && o.Thinking != "off" && f.thinking(o.Thinking) == "" && err == nil {
 		o.Notify(full + " is not known to think, so --thinking does not apply to it")
 	}
-	return llm.Link{Model: o.adapter(e, name, f, window), Name: full, Vision: f.vision, Scarce: e.scarce(name), Price: f.price, KeySource: e.keySource}, window, nil
+	return llm.Link{
+		Model: o.adapter(e, name, f, window), Name: full,
+		Vision: f.vision, Scarce: e.scarce(name), Price: f.price, KeySource: e.keySource,
+	}, window, nil
 }
 
 // resolve splits choice at its first colon.
@@ -168,12 +175,14 @@ func resolve(ctx context.Context, settings *config.Settings, choice, baseURL str
 	prefix, name, _ := strings.Cut(choice, ":")
 	var names []string
 	for _, p := range providers(settings) {
-		if names = append(names, p.name); p.name != prefix {
+		names = append(names, p.name)
+		if p.name != prefix {
 			continue
 		}
 		e, err := p.locate(settings, baseURL)
 		if err == nil && name == "" {
-			if name = e.usualModel(ctx); name == "" {
+			name = e.usualModel(ctx)
+			if name == "" {
 				err = badChoice("%s has no model to take by default: write %s:NAME", prefix, prefix)
 			}
 		}
@@ -189,8 +198,9 @@ func (o Options) adapter(e endpoint, name string, f facts, window int) llm.Model
 	}
 	stall = cmp.Or(o.StallTimeout, stall)
 	thinking, maxOutput := f.thinking(o.Thinking), e.models[name].MaxOutput
-	// These formats have a switch, whatever levels a model lists.
-	if o.Thinking == "off" && thinking != "" && (e.format == anthropicFormat || e.dialect == llm.DeepSeek || e.dialect == llm.ZAI || e.dialect == llm.OpenRouter) {
+	// These formats can turn thinking off, whatever levels a model lists.
+	hasSwitch := e.format == anthropicFormat || e.dialect == llm.DeepSeek || e.dialect == llm.ZAI || e.dialect == llm.OpenRouter
+	if o.Thinking == "off" && thinking != "" && hasSwitch {
 		thinking = llm.NoThinking
 	}
 	switch e.format {
@@ -205,17 +215,76 @@ func (o Options) adapter(e endpoint, name string, f facts, window int) llm.Model
 			Adaptive:  slices.Contains(f.levels, "max") || e.catalog == "anthropic" && f.maxOutput == 0,
 		}
 	}
-	return &thinkingIfAllowed{model: llm.OpenAI{BaseURL: e.base, Key: e.key, Name: name, Dialect: e.dialect, Thinking: thinking, MaxOutput: maxOutput, Stall: stall}}
+	return &thinkingIfAllowed{model: llm.OpenAI{
+		BaseURL: e.base, Key: e.key, Name: name, Dialect: e.dialect, Thinking: thinking, MaxOutput: maxOutput, Stall: stall,
+	}}
 }
 
 // Switched is o for another model. It keeps a base URL for the provider that it was given for, so that
 // no key goes astray, and a window for its model.
 func (o Options) Switched(from, to string) Options {
-	if o.Name = to; to != from && from != "" {
+	o.Name = to
+	if to != from && from != "" {
 		o.Window = 0
 	}
-	if config.ProviderOf(to) != cmp.Or(config.ProviderOf(from), "ollama") { // the only one that is looked for at an address
+	if config.ProviderOf(to) != cmp.Or(config.ProviderOf(from), "ollama") { // with no name, only Ollama is looked for at a base URL
 		o.BaseURL = ""
 	}
 	return o
+}
+
+// ErrNoModel means that no model was named, and none was found.
+const ErrNoModel = ChoiceError(`no model is set up. Use one of:
+  local:  install Ollama (https://ollama.com), then run: ollama pull qwen3:8b
+  hosted: run lode login PROVIDER (lode models lists them), or pass -m openai:NAME --base-url URL for any other`)
+
+// pickModel takes the first provider that is ready. At a base URL it looks only
+// for Ollama, so that no key goes where the user has not sent it.
+func pickModel(ctx context.Context, settings *config.Settings, baseURL string) (name, reason string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	defer cancel()
+	for _, p := range providers(settings) {
+		if baseURL != "" && p.name != "ollama" {
+			continue
+		}
+		e, err := p.locate(settings, baseURL)
+		switch {
+		case err != nil && baseURL != "":
+			return "", "", err
+		case err != nil:
+			continue
+		case !p.preset:
+			reason = "the first profile by name"
+		case p.format == ollamaFormat:
+			reason = "the newest Ollama model that can call tools"
+		case e.key == "":
+			continue
+		default:
+			reason = "its key is in " + e.keySource
+		}
+		if name := e.usualModel(ctx); name != "" {
+			return p.name + ":" + name, reason, nil
+		}
+		if err := ctx.Err(); err != nil {
+			return "", "", err
+		}
+	}
+	if baseURL != "" {
+		return "", "", badChoice("a base URL needs a model, unless an Ollama with one is there: pass -m openai:NAME or anthropic:NAME")
+	}
+	return "", "", ErrNoModel
+}
+
+// usualModel is empty if there is none.
+func (e endpoint) usualModel(ctx context.Context) string {
+	if e.model != "" || e.format != ollamaFormat {
+		return e.model
+	}
+	names, _ := e.installed(ctx) // no server is the same as no model
+	for _, name := range names {
+		if f, err := e.describe(ctx, name); err == nil && e.windowOf(name, f, 0) >= minWindow {
+			return name
+		}
+	}
+	return ""
 }
