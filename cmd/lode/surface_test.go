@@ -311,7 +311,8 @@ func (s source) slashCommands() (lines []string) {
 func (s source) tools() (lines []string) {
 	each(s, `/lode/(agent|tools)`, func(info *types.Info, call *ast.CallExpr) {
 		instance, isGeneric := info.Instances[callee(call)]
-		if isGeneric && strings.EqualFold(callee(call).Name, "define") && textOf(info, call.Args[0]) != "" {
+		defines := slices.Contains([]string{"Define", "looking", "acting"}, callee(call).Name)
+		if isGeneric && defines && textOf(info, call.Args[0]) != "" {
 			lines = append(lines, textOf(info, call.Args[0])+": "+strings.Join(sorted(s.shape("", instance.TypeArgs.At(0))), ", "))
 		}
 	})
