@@ -125,6 +125,7 @@ func TestWebStreamResumesAndKeepsAQuestion(t *testing.T) {
 	other := server.Events(c.id, "")
 	c.post("input", jsonBody{"text": "change the greeting"})
 	c.Next("question")
+	other.Next("question") // a stream tells of the end only of a question that it has shown
 	c.Drop()
 
 	c.Stream = server.Events(c.id, "")
