@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -13,41 +14,43 @@ import (
 	"time"
 
 	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
 )
 
 const (
 	maxChats = 32
-	// lingerTime is how long an idle chat that no page shows keeps its session. It outlasts a reload.
-	lingerTime = 10 * time.Second
+	// idleTime is how long an idle chat that no page shows keeps its session. It outlasts a reload.
+	idleTime = 10 * time.Second
+	// closingTime bounds the wait for a closing chat to save facts to memory.
+	closingTime = 10 * time.Second
 )
 
 // liveChat is a chat that is open in the server.
 type liveChat struct {
 	*chat.Chat
-	id     string
-	wanted string // the session that it was opened for
-	feed   *feed
-	side   *liveChat // its side conversation, which it keeps open; this belongs to chats.opening
+	id      string
+	resumes string // the session that it was opened for, if any
+	feed    *feed
+	side    *liveChat // its side conversation; guarded by chats.opening
 
-	// These belong to chats.mu.
-	users  int // requests in progress, streams among them
-	needed time.Time
-	closed chan struct{} // nil until it begins to close
+	life      context.Context // ends once it has closed
+	endLife   context.CancelFunc
+	closeOnce sync.Once
+
+	// These are guarded by chats.mu.
+	users    int // requests in progress, streams among them
+	lastUsed time.Time
+	closing  bool
 }
 
 // session is the one that c has, or is opening.
-func (c *liveChat) session() string {
-	if id := c.State().Session; id != "" {
-		return id
-	}
-	return c.wanted
-}
+func (c *liveChat) session() string { return cmp.Or(c.State().Session, c.resumes) }
 
 // working is false for a chat that only asks which model to use.
 func (c *liveChat) working() bool {
 	state := c.State()
-	return state.Busy && (state.Session != "" || len(state.Waiting) > 0 || c.feed.asksNothing())
+	return state.Busy && (state.Session != "" || len(state.Waiting) > 0 || !c.feed.asking())
 }
 
 // release closes the chat itself. A panic in that must not end the others, or leave its closers waiting.
@@ -66,13 +69,15 @@ func (c *liveChat) logPanic(cause any) {
 	log.Printf("chat %s failed: %v\n%s", c.id, cause, debug.Stack())
 }
 
-// chats are those that are open or closing, the oldest first.
+// chats keeps those that are open or closing, and closes those that nobody uses.
 type chats struct {
-	linger  time.Duration
-	opening sync.Mutex // held from the look for a session's chat until there is one
+	launcher app.Launcher
+	base     baseDir
+	idleTime time.Duration
+	opening  sync.Mutex // keeps two requests from each opening a chat for one session
 
 	mu    sync.Mutex
-	list  []*liveChat
+	list  []*liveChat // the oldest first
 	ended bool
 }
 
@@ -80,64 +85,56 @@ func (cs *chats) open(options chat.Options) (*liveChat, error) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	if cs.ended {
-		return nil, refuse(http.StatusServiceUnavailable, "the server is closing: start `lode web` again")
+		return nil, failure(http.StatusServiceUnavailable, "the server is closing: start `lode web` again")
 	} else if len(cs.list) >= maxChats {
-		return nil, refuse(http.StatusTooManyRequests, "%d chats are open, which is the limit: stop one, or close its page", maxChats)
+		return nil, failure(http.StatusTooManyRequests, "%d chats are open, which is the limit: stop one, or close its page", maxChats)
 	}
-	c := &liveChat{id: strings.ToLower(rand.Text()[:12]), wanted: options.Session, feed: newFeed(), needed: time.Now()}
+	c := &liveChat{id: strings.ToLower(rand.Text()[:12]), resumes: options.Session, feed: newFeed(), lastUsed: time.Now()}
+	c.life, c.endLife = context.WithCancel(context.Background())
 	options.Emit = c.feed.take
 	options.Panicked = func(cause any) { cs.abandon(c, cause) }
 	c.Chat = chat.Open(options)
 	cs.list = append(cs.list, c)
-	go cs.closeWhenLeft(c)
+	go cs.closeWhenIdle(c)
 	return c, nil
 }
 
-// abandon ends a chat that has panicked. It runs on the goroutine that did, for which closing waits.
+// abandon ends a chat that has panicked.
 func (cs *chats) abandon(c *liveChat, cause any) {
 	c.logPanic(cause)
-	c.feed.take(event.Notice{Text: fmt.Sprintf("this chat has ended on a fault in lode (%v): open its session again to go on; `lode web` has printed the details", cause)})
-	go cs.close(c)
+	c.feed.take(event.Notice{Text: fmt.Sprintf("this chat has ended on a fault in lode (%v): "+
+		"open its session again to go on; `lode web` has printed the details", cause)})
+	go cs.close(c) // closing waits for the goroutine that panicked, which is this one
 }
 
-func (cs *chats) closeWhenLeft(c *liveChat) {
-	ticker := time.NewTicker(cs.linger / 10)
-	defer ticker.Stop()
-	for range ticker.C {
+func (cs *chats) closeWhenIdle(c *liveChat) {
+	for closing := false; !closing; {
+		time.Sleep(cs.idleTime / 10)
 		working := c.working()
 		cs.mu.Lock()
 		if working || c.users > 0 {
-			c.needed = time.Now()
+			c.lastUsed = time.Now()
 		}
-		if c.closed != nil || time.Since(c.needed) > cs.linger {
-			cs.closeAndUnlock(c)
-			return
-		}
+		c.closing = c.closing || time.Since(c.lastUsed) > cs.idleTime
+		closing = c.closing
 		cs.mu.Unlock()
 	}
+	cs.close(c)
 }
 
-// close returns once the session is free.
+// close returns once the session is free, also if another call is closing it.
 func (cs *chats) close(c *liveChat) {
-	cs.mu.Lock()
-	cs.closeAndUnlock(c)
-}
-
-func (cs *chats) closeAndUnlock(c *liveChat) {
-	if c.closed != nil {
+	c.closeOnce.Do(func() {
+		cs.mu.Lock()
+		c.closing = true
 		cs.mu.Unlock()
-		<-c.closed
-		return
-	}
-	c.closed = make(chan struct{})
-	cs.mu.Unlock()
-
-	c.release()
-	cs.mu.Lock()
-	cs.list = slices.DeleteFunc(cs.list, func(other *liveChat) bool { return other == c })
-	cs.mu.Unlock()
-	close(c.closed)
-	c.feed.close()
+		c.release()
+		cs.mu.Lock()
+		cs.list = slices.DeleteFunc(cs.list, func(other *liveChat) bool { return other == c })
+		cs.mu.Unlock()
+		c.feed.close()
+		c.endLife()
+	})
 }
 
 func (cs *chats) closeAll() {
@@ -178,7 +175,7 @@ func (cs *chats) holding(session string) *liveChat {
 func (cs *chats) use(ctx context.Context, id string) *liveChat {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	at := slices.IndexFunc(cs.list, func(c *liveChat) bool { return c.id == id && c.closed == nil })
+	at := slices.IndexFunc(cs.list, func(c *liveChat) bool { return c.id == id && !c.closing })
 	if at < 0 {
 		return nil
 	}
@@ -187,26 +184,20 @@ func (cs *chats) use(ctx context.Context, id string) *liveChat {
 	context.AfterFunc(ctx, func() {
 		cs.mu.Lock()
 		defer cs.mu.Unlock()
-		c.users, c.needed = c.users-1, time.Now()
+		c.users, c.lastUsed = c.users-1, time.Now()
 	})
 	return c
 }
 
-// chatOf is the request's {chat}.
-func (s *Server) chatOf(r *http.Request) (*liveChat, error) {
-	if c := s.chats.use(r.Context(), r.PathValue("chat")); c != nil {
-		return c, nil
-	}
-	return nil, refuse(http.StatusNotFound, "that chat is not open: open its session again")
-}
-
-// inChat makes a handler of a function that needs the request's {chat}.
-func (s *Server) inChat(handle func(*http.Request, *liveChat) (any, error)) handler {
-	return func(r *http.Request) (any, error) {
-		c, err := s.chatOf(r)
-		if err != nil {
-			return nil, err
+// resolve finds the route's {chat} for handle, if the route has one.
+func (cs *chats) resolve(handle handler) handler {
+	return func(r request) (any, error) {
+		if id := r.PathValue("chat"); id != "" {
+			r.chat = cs.use(r.Context(), id)
+			if r.chat == nil {
+				return nil, failure(http.StatusNotFound, "that chat is not open: open its session again")
+			}
 		}
-		return handle(r, c)
+		return handle(r)
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 func modelless(t *testing.T) (*chats, chat.Options) {
 	t.Setenv("LODE_HOME", t.TempDir())
-	cs, dir := &chats{linger: time.Hour}, t.TempDir()
+	cs, dir := &chats{idleTime: time.Hour}, t.TempDir()
 	t.Cleanup(cs.closeAll)
 	return cs, chat.Options{Dir: dir, Launcher: func(string, string, func(string)) (app.Setup, error) { return app.Setup{}, errors.New("no model") }}
 }
@@ -32,10 +32,10 @@ func TestAPanicEndsOnlyItsChat(t *testing.T) {
 	sound := mustOpen(t, cs, options)
 	options.Launcher = func(string, string, func(string)) (app.Setup, error) { panic("broken") }
 	c := mustOpen(t, cs, options)
-	for now, changed := c.feed.look(); !now.closed; now, changed = c.feed.look() {
+	for now, changed := c.feed.watch(); !now.closed; now, changed = c.feed.watch() {
 		<-changed
 	}
-	if events, _ := follow(c.feed, &reader{}); !strings.Contains(fmt.Sprintf("%s", events), "(broken)") {
+	if events, _ := follow(c.feed, &cursor{}); !strings.Contains(fmt.Sprintf("%s", events), "(broken)") {
 		t.Error(events)
 	}
 	if left := cs.all(); len(left) != 1 || left[0] != sound {
@@ -58,19 +58,19 @@ func TestChatsAreLimitedAndClosingMakesRoom(t *testing.T) {
 func TestAKeyThatComesInPiecesIsNeverStreamed(t *testing.T) {
 	const key = "sk-0123456789abcdefghijs"
 	t.Setenv("OPENAI_API_KEY", key)
-	s, f, page, heard := quietServer(t), newFeed(), speaker{}, ""
+	s, f, page, heard := quietServer(t), newFeed(), partialRenderer{}, ""
 	for _, piece := range "so it is " + key + ", sk-1." {
 		f.take(event.Text{Text: string(piece)})
-		now, _ := f.look()
-		now.speech.text = s.hideKeysSoFar(now.speech.text)
-		if ev := page.next(now.speech); ev != nil {
+		now, _ := f.watch()
+		now.partial.text = s.mask.hidePartial(now.partial.text)
+		if ev := page.next(now.partial); ev != nil {
 			if ev["first"] != (heard == "") {
 				t.Error(ev)
 			}
 			heard += fmt.Sprint(ev["text"])
 		}
 	}
-	if want := "so it is " + s.hideKeys(key) + ", sk-1."; heard != want || strings.Contains(heard, "0123") {
+	if want := "so it is " + s.mask.hide(key) + ", sk-1."; heard != want || strings.Contains(heard, "0123") {
 		t.Errorf("%q, and not %q", heard, want)
 	}
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/lode/lode/agent/debug"
@@ -8,25 +9,22 @@ import (
 	"github.com/lode/lode/internal/report/inspect"
 )
 
-// inspected makes a handler of a view of the request's journal, with its {entry} and ?at=.
-func inspected(view func(j inspect.Journal, entry, at int) (any, error)) handler {
-	return func(r *http.Request) (any, error) {
+// withJournal gives view the route's journal, its {entry} and its ?at=. The entry "next" is 0.
+func withJournal(view func(j inspect.Journal, entry, at int) (any, error)) handler {
+	return func(r request) (any, error) {
 		if r.PathValue("entry") == "next" {
 			r.SetPathValue("entry", "0")
 		}
-		entry, err := number(r, "entry", 0)
+		entry, badEntry := r.number("entry", 0)
+		at, badAt := r.number("at", 0)
+		if err := cmp.Or(badEntry, badAt); err != nil {
+			return nil, err
+		}
+		journal, err := r.journal()
 		if err != nil {
 			return nil, err
 		}
-		at, err := number(r, "at", 0)
-		if err != nil {
-			return nil, err
-		}
-		saved, tree, err := journalOf(r)
-		if err != nil {
-			return nil, err
-		}
-		return view(inspect.Journal{Saved: saved, Tree: tree}, entry, at)
+		return view(journal, entry, at)
 	}
 }
 
@@ -41,40 +39,31 @@ func showRequest(j inspect.Journal, entry, at int) (any, error) {
 	return j.Request(entry)
 }
 
-func stepChat(r *http.Request, c *liveChat) (any, error) {
-	var body struct {
-		Text string `json:"text"`
-	}
-	if err := decode(r, &body); err != nil {
-		return nil, err
-	}
-	return nil, orStatus(http.StatusBadRequest, c.Step(chat.Input{Text: body.Text}))
+type stepBody struct {
+	Text string `json:"text"`
 }
 
-func runChat(r *http.Request, c *liveChat) (any, error) {
-	if err := decode(r, &struct{}{}); err != nil {
-		return nil, err
-	}
-	return nil, orStatus(http.StatusConflict, c.Run())
+func stepChat(r request, body stepBody) (any, error) {
+	return nil, orStatus(http.StatusBadRequest, r.chat.Step(chat.Input{Text: body.Text}))
 }
 
-func editRequest(r *http.Request, c *liveChat) (any, error) {
-	var body struct {
-		debug.EditedRequest
-		Run bool `json:"run"`
-	}
-	if err := decode(r, &body); err != nil {
-		return nil, err
-	}
-	return nil, orStatus(http.StatusConflict, c.RunEdited(body.EditedRequest, !body.Run))
+func runChat(r request, _ struct{}) (any, error) {
+	return nil, orStatus(http.StatusConflict, r.chat.Run())
 }
 
-func branchChat(r *http.Request, c *liveChat) (any, error) {
-	var body struct {
-		Entry int `json:"entry"`
-	}
-	if err := decode(r, &body); err != nil {
-		return nil, err
-	}
-	return nil, orStatus(http.StatusConflict, c.GoTo(body.Entry))
+type editBody struct {
+	debug.EditedRequest
+	Run bool `json:"run"`
+}
+
+func editRequest(r request, body editBody) (any, error) {
+	return nil, orStatus(http.StatusConflict, r.chat.RunEdited(body.EditedRequest, !body.Run))
+}
+
+type goToBody struct {
+	Entry int `json:"entry"`
+}
+
+func branchChat(r request, body goToBody) (any, error) {
+	return nil, orStatus(http.StatusConflict, r.chat.GoTo(body.Entry))
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -11,7 +12,7 @@ import (
 	"github.com/lode/lode/internal/chat"
 )
 
-// A feed forgets its oldest events past this weight, in bytes of text. Most of that text is the journal's, and no copy.
+// maxWeight is the bytes of text past which a feed drops its oldest events. Most of that text is shared with the journal.
 const maxWeight = 64 << 20
 
 // record is an event with its number.
@@ -23,8 +24,8 @@ type record struct {
 	weight int
 }
 
-// speech is the reasoning or text that the model is in the middle of.
-type speech struct {
+// partial is the reasoning or text that the model is still writing.
+type partial struct {
 	id   int // 0 if there is none
 	kind string
 	text string
@@ -34,47 +35,47 @@ type speech struct {
 type feed struct {
 	mu      sync.Mutex
 	changed chan struct{} // closed and replaced at each change
-	now     moment
+	now     snapshot
 
-	said           strings.Builder
-	speeches       int
+	text           strings.Builder // of the partial
+	partials       int             // so far
 	weight, budget int
 	rounds         int
 	inRound        bool
-	replaying      int // events that are yet to come of the past after a Began
+	replaying      int // how many of the saved events that follow a Began are yet to come
 }
 
-// moment is a feed at one time. Nothing in it changes afterwards.
-type moment struct {
+// snapshot is a feed at one time. Nothing in it changes afterwards.
+type snapshot struct {
 	records  []record
 	last     int  // the latest number
-	past     int  // a page that has not had this number must start anew
+	resetAt  int  // a page that has not had this number must start anew
 	trimmed  bool // the oldest have been forgotten
-	speech   speech
+	partial  partial
 	state    *chat.State
 	question *chat.Question
-	halfway  bool // through the past
+	loading  bool // saved events are still being replayed
 	closed   bool
 }
 
 func newFeed() *feed { return &feed{changed: make(chan struct{}), budget: maxWeight} }
 
-// look gives the present, and a channel that is closed when that has passed.
-func (f *feed) look() (moment, <-chan struct{}) {
+// watch gives the present, and a channel that is closed at the next change.
+func (f *feed) watch() (snapshot, <-chan struct{}) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.now, f.changed
 }
 
-func (f *feed) asksNothing() bool {
-	now, _ := f.look()
-	return now.question == nil
+func (f *feed) asking() bool {
+	now, _ := f.watch()
+	return now.question != nil
 }
 
 func (f *feed) close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.now.closed, f.now.halfway = true, false
+	f.now.closed, f.now.loading = true, false
 	f.wake()
 }
 
@@ -83,46 +84,52 @@ func (f *feed) wake() {
 	f.changed = make(chan struct{})
 }
 
+// take is the chat's listener.
 func (f *feed) take(ev event.Event) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if began, ok := ev.(chat.Began); ok {
 		f.begin(began)
-	} else if f.sort(ev); f.replaying > 0 {
-		f.replaying--
-		f.now.past = f.now.last
+	} else {
+		f.apply(ev)
+		if f.replaying > 0 {
+			f.replaying--
+			f.now.resetAt = f.now.last
+		}
 	}
-	if f.now.halfway = f.replaying > 0; !f.now.halfway {
+	f.now.loading = f.replaying > 0
+	if !f.now.loading {
 		f.wake()
 	}
 }
 
 func (f *feed) begin(began chat.Began) {
-	f.said.Reset()
-	f.now.records, f.now.trimmed, f.now.speech = nil, false, speech{}
+	f.text.Reset()
+	f.now.records, f.now.trimmed, f.now.partial = nil, false, partial{}
 	f.weight, f.rounds, f.inRound, f.replaying = 0, 0, false, began.Events
 	f.add(began)
-	f.now.past = f.now.last
+	f.now.resetAt = f.now.last
 }
 
-func (f *feed) sort(ev event.Event) {
+// apply keeps only the latest state and question, joins pieces of text, and drops what no page shows.
+func (f *feed) apply(ev event.Event) {
 	switch e := ev.(type) {
 	case chat.State:
-		f.now.state, f.replaying = &e, 0 // no past has one, so it ends a past whose pieces were joined
+		f.now.state, f.replaying = &e, 0 // a replay has no State, so this one is past its end
 	case chat.Question:
 		f.now.question = &e
 	case chat.Settled:
 		f.now.question = nil
 	case event.Text:
-		f.speak(e.Type(), e.Text)
+		f.extendPartial(e.Type(), e.Text)
 	case event.Reasoning:
-		f.speak(e.Type(), e.Text)
+		f.extendPartial(e.Type(), e.Text)
 	case event.Requesting:
-		f.endSpeech()
+		f.endPartial()
 		f.enterRound()
 		f.add(event.Requesting{Turn: e.Turn, Step: e.Step})
 	case event.Replied:
-		f.endSpeech()
+		f.endPartial()
 		f.enterRound()
 		f.add(e)
 		f.inRound = false
@@ -142,32 +149,33 @@ func (f *feed) sort(ev event.Event) {
 	}
 }
 
-// enterRound allows for a past, which has no Requesting.
+// enterRound may be called again within a round, as a replay has no Requesting to open one.
 func (f *feed) enterRound() {
 	if !f.inRound {
 		f.rounds, f.inRound = f.rounds+1, true
 	}
 }
 
-func (f *feed) speak(kind, piece string) {
-	if f.enterRound(); f.now.speech.kind != kind {
-		f.endSpeech()
-		f.speeches++
+func (f *feed) extendPartial(kind, piece string) {
+	f.enterRound()
+	if f.now.partial.kind != kind {
+		f.endPartial()
+		f.partials++
 	}
-	f.said.WriteString(piece)
-	f.now.speech = speech{f.speeches, kind, f.said.String()}
+	f.text.WriteString(piece)
+	f.now.partial = partial{f.partials, kind, f.text.String()}
 }
 
-func (f *feed) endSpeech() {
-	switch s := f.now.speech; {
+func (f *feed) endPartial() {
+	switch s := f.now.partial; {
 	case strings.TrimSpace(s.text) == "":
 	case s.kind == (event.Text{}).Type():
 		f.add(event.Text{Text: s.text})
 	default:
 		f.add(event.Reasoning{Text: s.text})
 	}
-	f.now.speech = speech{}
-	f.said.Reset()
+	f.now.partial = partial{}
+	f.text.Reset()
 }
 
 func (f *feed) add(ev event.Event) {
@@ -188,7 +196,34 @@ func (f *feed) add(ev event.Event) {
 }
 
 // index is that of the first record whose number is at least seq.
-func (m moment) index(seq int) int {
+func (m snapshot) index(seq int) int {
 	at, _ := slices.BinarySearchFunc(m.records, seq, func(r record, seq int) int { return cmp.Compare(r.seq, seq) })
 	return at
+}
+
+// weigh estimates the bytes that an event holds, whatever its type.
+func weigh(ev event.Event) int { return 200 + weighValue(reflect.ValueOf(ev)) }
+
+func weighValue(v reflect.Value) (weight int) {
+	switch v.Kind() {
+	case reflect.String:
+		return v.Len()
+	case reflect.Pointer, reflect.Interface:
+		return weighValue(v.Elem())
+	case reflect.Slice:
+		if v.Type().Elem().Kind() == reflect.Uint8 {
+			return v.Len()
+		}
+		for i := range v.Len() {
+			weight += 8 + weighValue(v.Index(i))
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if field := v.Field(i); field.CanInterface() {
+				weight += weighValue(field)
+			}
+		}
+	default:
+	}
+	return weight
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/lode/lode/internal/ui/markup"
 )
 
-func follow(f *feed, r *reader) (events []object, types string) {
-	now, _ := f.look()
+func follow(f *feed, r *cursor) (events []object, types string) {
+	now, _ := f.watch()
 	events = r.catchUp(now)
 	for _, ev := range events {
 		types += fmt.Sprint(" ", ev["type"])
@@ -28,7 +28,7 @@ func takeRound(f *feed, n int) {
 }
 
 func TestAPastComesInWholeRoundsAndPagesCoverIt(t *testing.T) {
-	f, page := newFeed(), reader{}
+	f, page := newFeed(), cursor{}
 	f.take(chat.Began{Events: 4 * 500})
 	for n := range 500 {
 		if _, types := follow(f, &page); types != "" {
@@ -41,26 +41,26 @@ func TestAPastComesInWholeRoundsAndPagesCoverIt(t *testing.T) {
 	if recent := events[0]["events"].([]object); types != "reset client_request" || len(recent) > pageEvents+4 || recent[len(recent)-1]["round"] != 500 {
 		t.Fatalf("%s, with %d events", types, len(recent))
 	}
-	if _, types := follow(f, &reader{seq: -1}); types != "reset" {
+	if _, types := follow(f, &cursor{seq: -1}); types != "reset" {
 		t.Errorf("after a reload: %s", types)
 	}
-	now, _ := f.look()
-	var all []record
+	now, _ := f.watch()
+	var all []object
 	for before := now.last + 1; before != 0; {
-		end := now.index(before)
-		start := now.pageBefore(end)
-		if first := now.records[start].event.Type(); first != "text" && first != "began" {
+		page := now.page(now.index(before))
+		events := page["events"].([]object)
+		if first := events[0]["type"]; first != "text" && first != "began" {
 			t.Errorf("a page begins with %s", first)
 		}
-		all, before = slices.Concat(now.records[start:end], all), now.earlier(start)
+		all, before = slices.Concat(events, all), page["earlier"].(int)
 	}
-	if len(all) != 2002 {
+	if len(all) != 2001 { // all but the request
 		t.Errorf("the pages have %d events", len(all))
 	}
 }
 
 func TestAFeedIsBoundedAndAPageThatFellBehindStartsAnew(t *testing.T) {
-	f, slow, quick := newFeed(), reader{}, reader{}
+	f, slow, quick := newFeed(), cursor{}, cursor{}
 	f.budget = 50 << 10
 	for n := range 200 {
 		takeRound(f, n)
@@ -69,17 +69,17 @@ func TestAFeedIsBoundedAndAPageThatFellBehindStartsAnew(t *testing.T) {
 		}
 	}
 	events, types := follow(f, &slow)
-	if now, _ := f.look(); len(now.records) > 4*50 || types != "reset" || events[0]["trimmed"] != true {
+	if now, _ := f.watch(); len(now.records) > 4*50 || types != "reset" || events[0]["trimmed"] != true {
 		t.Errorf("%d events are kept, and the slow page gets: %s", len(now.records), types)
 	}
 }
 
 func TestAPageThatJoinsInMidReplyGetsAllOfIt(t *testing.T) {
-	f, page := newFeed(), reader{}
+	f, page := newFeed(), cursor{}
 	f.take(event.Text{Text: "One.\n\nTw"})
 	follow(f, &page)
 	f.take(event.Text{Text: "o."})
-	late, _ := follow(f, &reader{})
+	late, _ := follow(f, &cursor{})
 	if e := late[0]; e["first"] != true || e["html"] != markup.HTML("One.") || e["tail"] != markup.HTML("Two.") {
 		t.Error(e)
 	}
@@ -97,10 +97,10 @@ func TestStreamingRendersABoundedTailAndLosesNothing(t *testing.T) {
 		"prose": {"", "A zéta.\n\n"}, "a list": {"", "- zéta\n"}, "one line": {"", "zéta é "}, "code": {"```go\n", "// zéta\n\n"},
 	} {
 		text, final, tail := shape[0]+strings.Repeat(shape[1], 2000), "", ""
-		var p speaker
+		var p partialRenderer
 		for end := 0; end < len(text); {
 			end = min(end+97*len(shape[1]), len(text))
-			ev := p.next(speech{1, "text", text[:end]})
+			ev := p.next(partial{1, "text", text[:end]})
 			if final, tail = final+ev["html"].(string), ev["tail"].(string); end-p.final > maxTail {
 				t.Fatalf("%s: the tail has %d bytes", name, end-p.final)
 			}

@@ -4,15 +4,24 @@ import (
 	"crypto/subtle"
 	"net/http"
 	"strings"
+	"time"
 )
 
-const maxHeader = 64 << 10
+const (
+	maxBody  = 32 << 20
+	readTime = time.Minute // for a body
+)
 
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data: blob:; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 // guard lets through only what the user's own page or program sends.
-func (s *Server) guard(next http.Handler) http.Handler {
+type guard struct {
+	token, port string
+	responder
+}
+
+func (g guard) wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", contentPolicy)
@@ -23,32 +32,36 @@ func (s *Server) guard(next http.Handler) http.Handler {
 		header.Set("Cross-Origin-Opener-Policy", "same-origin")
 		header.Set("Cross-Origin-Resource-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
-		limitBody(w, r)
-		if err := s.admit(r); err != nil {
-			if err.status == http.StatusUnauthorized {
+		if r.ContentLength != 0 { // a deadline on a request without a body would end a stream
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(readTime)) // net/http's writer supports it
+			r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+		}
+		if err := g.check(r); err != nil {
+			if statusOf(err) == http.StatusUnauthorized {
 				header.Set("WWW-Authenticate", "Bearer")
 			}
-			s.fail(w, err)
+			g.fail(w, err)
 			return
 		}
 		next.ServeHTTP(w, r)
 	})
 }
 
-func (s *Server) admit(r *http.Request) *refusal {
-	// Any other name may be a stranger's that resolves to loopback.
-	if host := strings.TrimSuffix(r.Host, ":"+s.port); host != "127.0.0.1" && host != "localhost" || host == r.Host && s.port != "80" {
-		return refuse(http.StatusForbidden, "this server answers only as 127.0.0.1:%s or localhost:%[1]s", s.port)
+func (g guard) check(r *http.Request) error {
+	// Any other name may be a stranger's that resolves to loopback. Only port 80 may be left out.
+	host, hasPort := strings.CutSuffix(r.Host, ":"+g.port)
+	if host != "127.0.0.1" && host != "localhost" || !hasPort && g.port != "80" {
+		return failure(http.StatusForbidden, "this server answers only as 127.0.0.1:%s or localhost:%[1]s", g.port)
 	}
 	if origin := r.Header.Get("Origin"); origin != "" && origin != "http://"+r.Host {
-		return refuse(http.StatusForbidden, "this server answers only its own page")
+		return failure(http.StatusForbidden, "this server answers only its own page")
 	}
 	if !strings.HasPrefix(r.URL.Path, "/api/") {
 		return nil
 	}
 	token, bearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	if !bearer || subtle.ConstantTimeCompare([]byte(token), []byte(s.token)) != 1 {
-		return refuse(http.StatusUnauthorized, "the token is missing or out of date: open the address that `lode web` printed")
+	if !bearer || subtle.ConstantTimeCompare([]byte(token), []byte(g.token)) != 1 {
+		return failure(http.StatusUnauthorized, "the token is missing or out of date: open the address that `lode web` printed")
 	}
 	return nil
 }

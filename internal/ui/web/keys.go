@@ -12,45 +12,44 @@ import (
 	"github.com/lode/lode/internal/secret"
 )
 
-// keysLast is how long the keys are taken to be the same, as a stream asks many times a second.
-const keysLast = time.Second
+// keysTime is how long the keys are cached, as a stream asks for them many times a second.
+const keysTime = time.Second
 
-// keys are the providers' keys of some folders, as they were read a moment ago.
-type keys struct {
-	mu    sync.Mutex
-	dirs  []string
-	known []string // the longest first, as one may begin another
-	read  time.Time
+// keyMask hides the providers' keys in what goes to a page.
+type keyMask struct {
+	dirs func() []string // the folders whose settings may hold keys
+
+	mu       sync.Mutex
+	cached   []string // the longest first, as one may begin another
+	readFrom []string
+	readAt   time.Time
 }
 
-func (k *keys) of(dirs []string) []string {
-	slices.Sort(dirs)
-	dirs = slices.Compact(dirs)
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if time.Since(k.read) > keysLast || !slices.Equal(dirs, k.dirs) {
-		var known []string
+func (m *keyMask) keys() []string {
+	dirs := slices.Compact(slices.Sorted(slices.Values(m.dirs())))
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if time.Since(m.readAt) > keysTime || !slices.Equal(dirs, m.readFrom) {
+		var keys []string
 		for _, dir := range dirs {
-			known = append(known, app.Keys(config.Load(dir, nil))...)
+			keys = append(keys, app.Keys(config.Load(dir, nil))...)
 		}
-		slices.SortFunc(known, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-		k.dirs, k.known, k.read = dirs, slices.Compact(known), time.Now()
+		slices.SortFunc(keys, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+		m.cached, m.readFrom, m.readAt = slices.Compact(keys), dirs, time.Now()
 	}
-	return k.known
+	return m.cached
 }
 
-func (s *Server) knownKeys() []string { return s.keys.of(append(s.chats.dirs(), s.dir)) }
-
-// hideKeys is the last step of all that goes to a page. It finds only a whole key,
+// hide is the last step of all that goes to a page. It finds only a whole key,
 // so text that is to be cut must go through it before that too.
-func (s *Server) hideKeys(text string) string {
-	for _, key := range s.knownKeys() {
+func (m *keyMask) hide(text string) string {
+	for _, key := range m.keys() {
 		text = hideKey(text, key)
 	}
 	return text
 }
 
-// hideKey also finds a key that colouring has parted by tags, which it keeps.
+// hideKey also finds a key that syntax colouring has split with HTML tags, and keeps the tags.
 func hideKey(text, key string) string {
 	var hidden strings.Builder
 	done := 0
@@ -92,11 +91,11 @@ func matchAcrossTags(text, key string) (length int, tags string) {
 	return length, tags
 }
 
-// hideKeysSoFar is for text that is still growing: it also leaves off an end that may become a key.
-func (s *Server) hideKeysSoFar(text string) string {
-	text = s.hideKeys(text)
+// hidePartial is for text that is still growing: it also leaves off an end that may become a key.
+func (m *keyMask) hidePartial(text string) string {
+	text = m.hide(text)
 	end := len(text)
-	for _, key := range s.knownKeys() {
+	for _, key := range m.keys() {
 		for at := max(len(text)-len(key), 0); at < end; at++ {
 			if strings.HasPrefix(key, text[at:]) {
 				end = at

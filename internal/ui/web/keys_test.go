@@ -20,7 +20,7 @@ func TestAKeyInColouredCodeIsHidden(t *testing.T) {
 		if err != nil || strings.Count(string(data), key) != 1 {
 			t.Fatalf("colouring did not part the key: %s, %v", data, err)
 		}
-		hidden := s.hideKeys(string(data))
+		hidden := s.mask.hide(string(data))
 		if strings.Contains(hidden, "zyxwvuts") || strings.Count(hidden, secret.Mask) != 2 || strings.Count(hidden, "<") != strings.Count(string(data), "<") {
 			t.Errorf("got %s", hidden)
 		}

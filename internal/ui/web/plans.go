@@ -8,38 +8,41 @@ import (
 	"github.com/lode/lode/internal/ui/markup"
 )
 
-func (s *Server) plansOf(r *http.Request) (plan.Store, error) {
-	dir, err := s.dirOf(r)
+// plans serves those of the folder in ?dir=.
+type plans struct{ base baseDir }
+
+func (ps plans) store(r request) (plan.Store, error) {
+	dir, err := ps.base.folder(r.query("dir"))
 	if err != nil {
 		return plan.Store{}, err
 	}
 	return app.Plans(dir)
 }
 
-// planOf is the store that has the request's {plan}, and the plan's whole id.
-func (s *Server) planOf(r *http.Request) (plan.Store, string, error) {
-	store, err := s.plansOf(r)
+// find gives the store that has the request's {plan}, and the plan's whole id.
+func (ps plans) find(r request) (plan.Store, string, error) {
+	store, err := ps.store(r)
 	if err != nil {
 		return store, "", err
 	}
 	p, err := store.Find(r.PathValue("plan"))
 	if err != nil {
-		return store, "", &refusal{err, http.StatusNotFound}
+		return store, "", &statusError{err, http.StatusNotFound}
 	}
 	return store, p.ID, nil
 }
 
-func (s *Server) listPlans(r *http.Request) (any, error) {
-	store, err := s.plansOf(r)
+func (ps plans) list(r request) (any, error) {
+	store, err := ps.store(r)
 	if err != nil {
 		return nil, err
 	}
-	plans, unread, err := store.List()
+	list, unread, err := store.List()
 	problems := []string{}
 	for _, err := range unread {
 		problems = append(problems, err.Error())
 	}
-	return object{"plans": listed(plans), "problems": problems}, err
+	return object{"plans": nonNil(list), "problems": problems}, err
 }
 
 type planView struct {
@@ -58,12 +61,12 @@ func viewPlan(report plan.Report) planView {
 	return view
 }
 
-func (s *Server) showPlan(r *http.Request) (any, error) {
-	store, id, err := s.planOf(r)
+func (ps plans) show(r request) (any, error) {
+	store, id, err := ps.find(r)
 	if err != nil {
 		return nil, err
 	}
-	revision, err := number(r, "revision", 0)
+	revision, err := r.number("revision", 0)
 	if err != nil {
 		return nil, err
 	}
@@ -73,20 +76,18 @@ func (s *Server) showPlan(r *http.Request) (any, error) {
 	return view, err
 }
 
-func (s *Server) editPlan(r *http.Request) (any, error) {
-	var body struct {
-		Text string `json:"text"`
-		Base int    `json:"base"`
-	}
-	if err := decode(r, &body); err != nil {
-		return nil, err
-	}
-	store, id, err := s.planOf(r)
+type planBody struct {
+	Text string `json:"text"`
+	Base int    `json:"base"`
+}
+
+func (ps plans) edit(r request, body planBody) (any, error) {
+	store, id, err := ps.find(r)
 	if err != nil {
 		return nil, err
 	}
 	if _, err := store.Edit(id, body.Base, []byte(body.Text)); err != nil {
 		return nil, orStatus(http.StatusConflict, err)
 	}
-	return s.showPlan(r)
+	return ps.show(r)
 }

@@ -4,17 +4,21 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"net/http"
 	"slices"
+	"sync"
 
 	"github.com/lode/lode/agent/attach"
+	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/rerank"
 	"github.com/lode/lode/retrieve"
 )
 
-// glimpseLines is how many of a result's lines a list of results shows.
-const glimpseLines = 3
+const (
+	glimpseLines = 3 // of a result, in a list of results
+	maxWatched   = 4 // projects
+)
 
 type resultView struct {
 	retrieve.Result
@@ -31,21 +35,18 @@ type shareView struct {
 	Label string `json:"label"`
 }
 
+type searchBody struct {
+	Query      string        `json:"query"`
+	Limit      int           `json:"limit"`
+	Mode       retrieve.Mode `json:"mode"`
+	Globs      []string      `json:"globs"`
+	Langs      []string      `json:"langs"`
+	OnePerFile bool          `json:"one_per_file"`
+}
+
 // search ends when its request does, so a page cancels a stale one by dropping it.
-func (s *Server) search(r *http.Request, c *liveChat) (any, error) {
-	var body struct {
-		Query      string        `json:"query"`
-		Limit      int           `json:"limit"`
-		Mode       retrieve.Mode `json:"mode"`
-		Globs      []string      `json:"globs"`
-		Langs      []string      `json:"langs"`
-		OnePerFile bool          `json:"one_per_file"`
-	}
-	err := decode(r, &body)
-	project := c.Project() // the chat watches it, and its state tells how the indexing goes
-	if err == nil && project == nil {
-		project, err = s.projectOf(r)
-	}
+func (p panels) search(r request, body searchBody) (any, error) {
+	project, err := p.projects.of(r.chat)
 	if err != nil {
 		return nil, err
 	}
@@ -60,7 +61,7 @@ func (s *Server) search(r *http.Request, c *liveChat) (any, error) {
 		if err := r.Context().Err(); err != nil {
 			return nil, err
 		}
-		result.Text = s.hideKeys(result.Text)
+		result.Text = p.mask.hide(result.Text)
 		views = append(views, viewResult(result, matcher))
 	}
 	answer := object{"results": views}
@@ -86,4 +87,52 @@ func viewResult(result retrieve.Result, matcher *retrieve.Matcher) resultView {
 	slices.SortStableFunc(view.Features, func(a, b shareView) int { return cmp.Compare(math.Abs(b.Share.Share), math.Abs(a.Share.Share)) })
 	view.Explanation = nil
 	return view
+}
+
+// projects keeps those that were last searched without a model open, so that their indexes stay fresh.
+type projects struct {
+	launcher app.Launcher
+
+	mu   sync.Mutex
+	open []watched // the latest last
+}
+
+type watched struct {
+	*project.Project
+	dir  string
+	stop func()
+}
+
+// of gives the chat's own project if it has one, as the chat's state then tells how the indexing goes.
+func (p *projects) of(c *liveChat) (*project.Project, error) {
+	if own := c.Project(); own != nil {
+		return own, nil
+	}
+	dir := c.State().Dir
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if at := slices.IndexFunc(p.open, func(w watched) bool { return w.dir == dir }); at >= 0 {
+		found := p.open[at]
+		p.open = append(slices.Delete(p.open, at, at+1), found)
+		return found.Project, nil
+	}
+	opened, err := p.launcher.Project(app.Launch{Dir: dir})
+	if err != nil {
+		return nil, err
+	}
+	p.open = append(p.open, watched{opened, dir, opened.Watch()})
+	if len(p.open) > maxWatched {
+		p.open[0].stop()
+		p.open = slices.Delete(p.open, 0, 1)
+	}
+	return opened, nil
+}
+
+func (p *projects) closeAll() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, w := range p.open {
+		w.stop()
+	}
+	p.open = nil
 }

@@ -11,7 +11,9 @@ import (
 
 func quietServer(t *testing.T) *Server {
 	t.Setenv("LODE_HOME", t.TempDir())
-	return &Server{dir: t.TempDir(), token: "TOKEN", port: "7"}
+	s := newServer(Options{Dir: t.TempDir()})
+	s.guard.port = "7"
+	return s
 }
 
 func TestEveryRouteIsDocumentedAndNoOther(t *testing.T) {
@@ -39,7 +41,7 @@ func TestEveryRouteIsDocumentedAndNoOther(t *testing.T) {
 
 func TestEveryRouteNeedsTheToken(t *testing.T) {
 	s := quietServer(t)
-	handler := s.guard(s.mux())
+	handler := s.handler()
 	for _, route := range s.routes() {
 		method, path, _ := strings.Cut(route.pattern, " ")
 		for prefix, want := range map[string]int{apiPath: http.StatusUnauthorized, "/%61pi/v1": http.StatusUnauthorized, "/x/.." + apiPath: http.StatusTemporaryRedirect} {

@@ -13,24 +13,27 @@ import (
 
 const (
 	// maxStreams leaves two of a browser's six connections to a host for other requests.
-	maxStreams = 4
-	frameTime  = 30 * time.Millisecond // between batches, so that pieces of text are joined
-	pulseTime  = 15 * time.Second
+	maxStreams    = 4
+	frameTime     = 30 * time.Millisecond // between batches, so that pieces of text are joined
+	keepAliveTime = 15 * time.Second
 	// maxBacklog is the most events that a page catches up with; past that it starts anew.
 	maxBacklog = 2000
 )
 
-// streams are those that are open, the oldest first. Each has a channel that is closed to park it.
+// streams sends chats' events to pages. Past maxStreams it parks the oldest: that ends, and its page waits for the user.
 type streams struct {
+	mask *keyMask
+
 	mu   sync.Mutex
-	open []chan struct{}
+	open []chan struct{} // the oldest first; each is closed to park its stream
 }
 
 func (s *streams) join() (parked <-chan struct{}, leave func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	own := make(chan struct{})
-	if s.open = append(s.open, own); len(s.open) > maxStreams {
+	s.open = append(s.open, own)
+	if len(s.open) > maxStreams {
 		close(s.open[0])
 		s.open = s.open[1:]
 	}
@@ -41,35 +44,38 @@ func (s *streams) join() (parked <-chan struct{}, leave func()) {
 	}
 }
 
-// reader is how far one page has come.
-type reader struct {
+// cursor is how far one page has come.
+type cursor struct {
 	seq      int // -1 if it has nothing
 	state    *chat.State
 	question *chat.Question
-	speaker  speaker
+	partial  partialRenderer
 }
 
-// catchUp gives the events that bring the page to now.
-func (r *reader) catchUp(now moment) (events []object) {
-	if now.halfway {
+// catchUp gives the events that bring the page to now. It skips a state or a question that has come and gone meanwhile.
+func (r *cursor) catchUp(now snapshot) (events []object) {
+	if now.loading {
 		return nil
 	}
 	from := now.index(r.seq + 1)
 	missed := from < len(now.records) && now.records[from].seq != r.seq+1
-	if r.seq < now.past || r.seq > now.last || missed || now.last-r.seq > maxBacklog {
-		start := now.pageBefore(len(now.records))
-		events = append(events, object{"type": "reset", "seq": now.last, "events": show(now.records[start:], true), "earlier": now.earlier(start), "trimmed": now.trimmed})
-		for _, news := range now.records[from:] { // such as the message that /tree takes back
-			if _, asks := news.event.(chat.Request); asks && r.seq >= 0 {
-				events = append(events, viewEvent(news.event))
+	if r.seq < now.resetAt || r.seq > now.last || missed || now.last-r.seq > maxBacklog {
+		reset := now.page(len(now.records))
+		reset["type"], reset["seq"] = "reset", now.last
+		events = append(events, reset)
+		for _, unseen := range now.records[from:] { // a request is still due, such as the draft that /tree gives back
+			if _, isRequest := unseen.event.(chat.Request); isRequest && r.seq >= 0 {
+				events = append(events, viewEvent(unseen.event))
 			}
 		}
-		*r = reader{}
+		*r = cursor{}
 	} else {
-		events = show(now.records[from:], false)
+		for _, unseen := range now.records[from:] {
+			events = append(events, unseen.view())
+		}
 	}
 	r.seq = now.last
-	if event := r.speaker.next(now.speech); event != nil {
+	if event := r.partial.next(now.partial); event != nil {
 		events = append(events, event)
 	}
 	if r.question != now.question && r.question != nil {
@@ -81,23 +87,25 @@ func (r *reader) catchUp(now moment) (events []object) {
 	if r.question != now.question && now.question != nil {
 		events = append(events, viewEvent(*now.question))
 	}
-	if r.state, r.question = now.state, now.question; now.closed {
+	r.state, r.question = now.state, now.question
+	if now.closed {
 		events = append(events, object{"type": "closed"})
 	}
 	return events
 }
 
-func (s *Server) streamEvents(r *http.Request, c *liveChat) (any, error) {
-	after, err := number(r, "after", -1)
+func (s *streams) serve(r request) (any, error) {
+	c := r.chat
+	after, err := r.number("after", -1)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		parked, leave := s.streams.join()
+		parked, leave := s.join()
 		defer leave()
 		w.Header().Set("Content-Type", "text/event-stream")
-		page, events := reader{seq: after}, []object{{"type": "hello", "chat": c.id}}
+		page, events := cursor{seq: after}, []object{{"type": "hello", "chat": c.id}}
 		for {
-			now, changed := c.feed.look()
-			now.speech.text = s.hideKeysSoFar(now.speech.text)
-			if s.sendEvents(w, append(events, page.catchUp(now)...)) != nil || now.closed {
+			now, changed := c.feed.watch()
+			now.partial.text = s.mask.hidePartial(now.partial.text)
+			if s.send(w, append(events, page.catchUp(now)...)) != nil || now.closed {
 				return
 			}
 			events = nil
@@ -105,12 +113,12 @@ func (s *Server) streamEvents(r *http.Request, c *liveChat) (any, error) {
 			select {
 			case <-changed:
 				<-pause
-			case <-time.After(pulseTime):
+			case <-time.After(keepAliveTime):
 			case <-parked:
-				_ = s.sendEvents(w, []object{{"type": "parked"}}) // it ends either way
+				_ = s.send(w, []object{{"type": "parked"}}) // it ends either way
 				return
 			case <-r.Context().Done():
-				if now, _ = c.feed.look(); !now.closed {
+				if now, _ = c.feed.watch(); !now.closed {
 					return
 				}
 			}
@@ -118,8 +126,8 @@ func (s *Server) streamEvents(r *http.Request, c *liveChat) (any, error) {
 	}), err
 }
 
-// sendEvents sends a comment for want of events, which finds out a connection that has died.
-func (s *Server) sendEvents(w http.ResponseWriter, events []object) error {
+// send writes a comment if there are no events, to detect a dead connection.
+func (s *streams) send(w http.ResponseWriter, events []object) error {
 	var batch []byte
 	for _, event := range events {
 		data, err := encode(event)
@@ -134,8 +142,8 @@ func (s *Server) sendEvents(w http.ResponseWriter, events []object) error {
 	if batch == nil {
 		batch = []byte(":\n\n")
 	}
-	allowWrite(w)
-	if _, err := io.WriteString(w, s.hideKeys(string(batch))); err != nil {
+	setWriteDeadline(w)
+	if _, err := io.WriteString(w, s.mask.hide(string(batch))); err != nil {
 		return err
 	}
 	return http.NewResponseController(w).Flush()

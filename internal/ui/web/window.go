@@ -56,11 +56,11 @@ func (s *Server) ShowWindow(ctx context.Context, browser string) error {
 		return err
 	}
 	cmd := exec.CommandContext(ctx, browser, windowFlags(dir, start)...)
-	var said lastWords
-	cmd.Stderr, cmd.WaitDelay = &said, 3*time.Second
+	var stderr tailWriter
+	cmd.Stderr, cmd.WaitDelay = &stderr, 3*time.Second
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	if err := cmd.Run(); err != nil && ctx.Err() == nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return fmt.Errorf("%s failed (%w): leave --app out, and open the address in any browser\n%s", browser, err, said)
+		return fmt.Errorf("%s failed (%w): leave --app out, and open the address in any browser\n%s", browser, err, stderr)
 	}
 	return nil
 }
@@ -74,10 +74,10 @@ func windowFlags(dir, start string) []string {
 	return append(flags, "--user-data-dir="+filepath.Join(dir, "profile"), "--app="+(&url.URL{Scheme: "file", Path: start}).String())
 }
 
-// lastWords keeps the end of what a process writes.
-type lastWords []byte
+// tailWriter keeps the end of what a process writes.
+type tailWriter []byte
 
-func (w *lastWords) Write(p []byte) (int, error) {
+func (w *tailWriter) Write(p []byte) (int, error) {
 	const most = 500
 	*w = append(*w, p...)
 	*w = (*w)[max(len(*w)-most, 0):]

@@ -10,25 +10,26 @@ import (
 // maxTail bounds the Markdown that is rendered again at each step, and so keeps the whole cost linear.
 const maxTail = 4 << 10
 
-// speaker tells one page of a speech as it grows. A block that is cut for its length
+// partialRenderer sends one page a partial as it grows. A block that is cut for its length
 // may look a little wrong, until the finished text takes the place of all the pieces.
-type speaker struct {
+type partialRenderer struct {
 	id    int
-	heard int // bytes of the text that the page has
+	sent  int // bytes of the text that the page has
 	final int // of those, the bytes that are rendered for good
 	fence string
 }
 
 // next is the event that brings the page up to s, or nil.
-func (p *speaker) next(s speech) object {
+func (p *partialRenderer) next(s partial) object {
 	if s.id != p.id {
-		*p = speaker{id: s.id}
+		*p = partialRenderer{id: s.id}
 	}
-	if len(s.text) <= p.heard { // masking a key can shorten it
+	if len(s.text) <= p.sent { // masking a key can shorten it
 		return nil
 	}
-	ev := object{"type": "streaming", "kind": s.kind, "first": p.heard == 0, "text": s.text[p.heard:]}
-	if p.heard = len(s.text); s.kind == (event.Text{}).Type() {
+	ev := object{"type": "streaming", "kind": s.kind, "first": p.sent == 0, "text": s.text[p.sent:]}
+	p.sent = len(s.text)
+	if s.kind == (event.Text{}).Type() {
 		var html strings.Builder
 		for {
 			length, fence := firstBlock(s.text[p.final:], p.fence)
@@ -43,7 +44,7 @@ func (p *speaker) next(s speech) object {
 	return ev
 }
 
-func (p *speaker) render(text string) string {
+func (p *partialRenderer) render(text string) string {
 	if strings.TrimSpace(text) == "" {
 		return ""
 	}
