@@ -10,6 +10,7 @@ import (
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/tools"
 )
 
 // maxWeight is the bytes of text past which a feed drops its oldest events. Most of that text is shared with the journal.
@@ -22,6 +23,28 @@ type record struct {
 	time   time.Time // zero for one that comes from the journal
 	round  int       // of the conversation, from 1
 	weight int
+}
+
+// forPage is the record as a page gets it.
+func (r record) forPage() object {
+	view := r.view()
+	if nested, ok := r.event.(event.Nested); ok {
+		inner, _ := view["event"].(object)
+		explainResult(inner, nested.Event)
+	}
+	explainResult(view, r.event)
+	return view
+}
+
+// explainResult adds what a page would otherwise have to read out of a text that is written for the model.
+func explainResult(view object, ev event.Event) {
+	result, ok := ev.(event.ToolResult)
+	if ok && result.Status == tools.Denied {
+		view["refusal"] = result.Refusal
+	}
+	if ok && result.Outcome() != result.Text {
+		view["outcome"] = result.Outcome()
+	}
 }
 
 // partial is the reasoning or text that the model is still writing.

@@ -44,7 +44,7 @@ func (m snapshot) page(end int) object {
 	events := []object{}
 	for _, r := range m.records[start:end] {
 		if _, stale := r.event.(chat.Request); !stale { // a page must not act on one again
-			events = append(events, r.view())
+			events = append(events, r.forPage())
 		}
 	}
 	return object{"events": events, "earlier": earlier, "trimmed": m.trimmed}

@@ -32,6 +32,18 @@ type panels struct {
 	mask     *keyMask
 }
 
+type changesView struct {
+	*taskView              // nil if there is no task to take back
+	Files     []changeView `json:"files"`
+	Left      []undo.Left  `json:"left"`
+}
+
+type taskView struct {
+	ID     string `json:"id"`
+	Title  string `json:"title"`
+	Undone bool   `json:"undone"`
+}
+
 type changeView struct {
 	undo.Change
 	HTML string `json:"html,omitempty"`
@@ -40,7 +52,7 @@ type changeView struct {
 
 // changes is /diff. It reads the undo records and not the conversation, and so works while a task runs.
 func (p panels) changes(r request) (any, error) {
-	none, state := object{"files": []changeView{}, "left": []undo.Left{}}, r.chat.State()
+	none, state := changesView{Files: []changeView{}, Left: []undo.Left{}}, r.chat.State()
 	if state.Session == "" {
 		return none, nil
 	}
@@ -70,7 +82,7 @@ func (p panels) changes(r request) (any, error) {
 		}
 		views = append(views, view)
 	}
-	return object{"id": task.ID, "title": task.Title, "undone": task.Undone, "files": views, "left": nonNil(diff.Left)}, nil
+	return changesView{&taskView{task.ID, task.Title, task.Undone}, views, nonNil(diff.Left)}, nil
 }
 
 // withoutSigns gives a patch's lines as the file has them.

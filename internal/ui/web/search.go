@@ -20,6 +20,11 @@ const (
 	maxWatched   = 4 // projects
 )
 
+type searchView struct {
+	Results []resultView `json:"results"`
+	Notice  *string      `json:"notice,omitempty"` // why the globs found nothing
+}
+
 type resultView struct {
 	retrieve.Result
 	Line     int            `json:"line"`    // to open the file at
@@ -64,9 +69,9 @@ func (p panels) search(r request, body searchBody) (any, error) {
 		result.Text = p.mask.hide(result.Text)
 		views = append(views, viewResult(result, matcher))
 	}
-	answer := object{"results": views}
+	answer := searchView{Results: views}
 	if len(views) == 0 && len(body.Globs) > 0 {
-		answer["notice"] = project.Unmatched(r.Context(), body.Globs)
+		answer.Notice = new(project.Unmatched(r.Context(), body.Globs))
 	}
 	return answer, nil
 }

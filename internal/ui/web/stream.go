@@ -71,7 +71,7 @@ func (r *cursor) catchUp(now snapshot) (events []object) {
 		*r = cursor{}
 	} else {
 		for _, unseen := range now.records[from:] {
-			events = append(events, unseen.view())
+			events = append(events, unseen.forPage())
 		}
 	}
 	r.seq = now.last
@@ -94,6 +94,8 @@ func (r *cursor) catchUp(now snapshot) (events []object) {
 	return events
 }
 
+func hello(chat string) object { return object{"type": "hello", "chat": chat} }
+
 func (s *streams) serve(r request) (any, error) {
 	c := r.chat
 	after, err := r.number("after", -1)
@@ -101,7 +103,7 @@ func (s *streams) serve(r request) (any, error) {
 		parked, leave := s.join()
 		defer leave()
 		w.Header().Set("Content-Type", "text/event-stream")
-		page, events := cursor{seq: after}, []object{{"type": "hello", "chat": c.id}}
+		page, events := cursor{seq: after}, []object{hello(c.id)}
 		for {
 			now, changed := c.feed.watch()
 			now.partial.text = s.mask.hidePartial(now.partial.text)

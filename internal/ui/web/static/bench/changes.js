@@ -5,10 +5,8 @@ import { dialog, fill, h, icon, iconButton, reason, rendered } from "../lib/dom.
 import { counted } from "../lib/format.js";
 import { refresher } from "../lib/refresh.js";
 
-/** @typedef {import("../lib/events.js").Change & {html?: string, note?: string}} FileChange */
-/** @typedef {{path: string, kind?: string, reason: string}} Remark */
-/** @typedef {{id?: string, title?: string, undone?: boolean, files: FileChange[], left: Remark[]}} Changes */
-/** @typedef {{title: string, files: {path: string, action: string}[] | null, left: Remark[] | null, conflicts: Remark[] | null, redo?: string}} Outcome */
+/** @import { Changes, FileChange, Outcome } from "../lib/types.js" */
+/** @typedef {{path: string, kind?: string, reason: string}} Remark a file that undo leaves, or one in conflict */
 
 /** @param {{added: number, removed: number}} lines */
 function tally({ added, removed }) {

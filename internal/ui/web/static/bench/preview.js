@@ -5,7 +5,7 @@ import { fill, h, iconButton, reason, rendered } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { refresher } from "../lib/refresh.js";
 
-/** @typedef {{path: string, mention: string, binary?: boolean, encoding?: string, lines: number, from: number, to: number, cut?: number, html: string}} Preview */
+/** @import { Preview } from "../lib/types.js" */
 
 /** @type {import("./bench.js").Panel} */
 export function preview(root, context) {

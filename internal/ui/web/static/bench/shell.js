@@ -4,7 +4,7 @@ import { get, post } from "../lib/api.js";
 import { fill, h, icon, reason } from "../lib/dom.js";
 import { asShown } from "../work/step.js";
 
-/** @typedef {import("../lib/events.js").Shell & {seq?: number}} Step */
+/** @typedef {import("../lib/types.js").Shell & {seq?: number}} Step */
 
 const maxRuns = 30;
 const pastPages = 4; // of the chat's history, in which earlier commands are looked for
@@ -14,7 +14,7 @@ async function pastSteps(chat) {
   /** @type {Step[]} */
   let steps = [];
   for (let page = 0, before = ""; page < pastPages && before !== "0"; page++) {
-    /** @type {{events: import("../lib/events.js").ChatEvent[], earlier: number}} */
+    /** @type {import("../lib/types.js").Page} */
     const { events, earlier } = await get(`/chats/${chat}/history`, before ? { before } : undefined);
     [steps, before] = [[...events.filter((event) => event.type === "shell"), ...steps], String(earlier)];
   }

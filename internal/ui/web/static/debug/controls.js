@@ -3,7 +3,7 @@ import { post } from "../lib/api.js";
 import { fill, h, icon, reason } from "../lib/dom.js";
 import { questionForm } from "../work/question.js";
 
-/** @typedef {import("../lib/events.js").ChatEvent} ChatEvent */
+/** @typedef {import("../lib/types.js").ChatEvent} ChatEvent */
 
 /** @param {import("../lib/view.js").Context} context @param {() => void} moved hears that the user has set the task going */
 export function controls(context, moved) {

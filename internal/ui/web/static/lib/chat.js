@@ -1,7 +1,8 @@
 import { ApiError, call, get, post, request } from "./api.js";
 
-/** @import { Answer, ChatEvent, Link, Page, Question, State } from "./events.js" */
-/** @typedef {{id: string, session: string, state: State, asking: boolean}} Listing */
+/** @import { Answer, ChatEvent, Completion, Listing, Page, Question } from "./types.js" */
+/** @typedef {Listing["state"]} State as in a `state` event, without its type */
+/** @typedef {{type: "link", status: "lost" | "parked" | "closed"}} Link the page's own word on its connection; a `hello` says that it stands again */
 
 /** The server sends something at least every 15 seconds, so a longer silence is a dead connection. */
 const silenceMs = 40_000;
@@ -61,7 +62,7 @@ export class Chat {
     return post(`/chats/${this.id}/stop`);
   }
 
-  /** @param {string} before @returns {Promise<{start: number, text: string, label: string, detail?: string}[]>} */
+  /** @param {string} before @returns {Promise<Completion[]>} */
   async complete(before) {
     return (await post(`/chats/${this.id}/complete`, { before })).completions;
   }

@@ -12,13 +12,13 @@ export function dollars(amount) {
   return "$" + amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2);
 }
 
-/** Empty if no price is known. @param {import("./events.js").Usage} usage */
+/** Empty if no price is known. @param {import("./types.js").Usage} usage */
 export function cost(usage) {
   if (!usage.unpriced) return dollars(usage.estimated_cost_usd);
   return usage.estimated_cost_usd > 0 ? ">" + dollars(usage.estimated_cost_usd) : "";
 }
 
-/** Tokens in and out. @param {import("./events.js").Usage} usage */
+/** Tokens in and out. @param {import("./types.js").Usage} usage */
 export function traffic(usage) {
   return `${usage.estimated ? "~" : ""}↑${tokens(usage.input_tokens)} ↓${tokens(usage.output_tokens)}`;
 }

@@ -6,9 +6,9 @@
  * @property {string} project the project's folder
  * @property {string} chat the id of the open chat
  * @property {string} session the id of its session, empty until the first message
- * @property {import("./events.js").State} state the latest
- * @property {import("./events.js").Question | undefined} question the one that is open
- * @property {(listener: (event: import("./events.js").ChatEvent) => void) => () => void} subscribe
+ * @property {import("./chat.js").State} state the latest
+ * @property {import("./types.js").Question | undefined} question the one that is open
+ * @property {(listener: (event: import("./types.js").ChatEvent) => void) => () => void} subscribe
  *   gives the chat's events from now on, until the function that it returns is called or the view is disposed of
  * @property {Record<string, string>} params the view's own part of the address, which survives a reload
  * @property {(params: Record<string, string>) => void} setParams replaces them, and tells nobody

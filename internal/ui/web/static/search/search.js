@@ -6,11 +6,7 @@ import { counted, duration } from "../lib/format.js";
 import { filters } from "./filters.js";
 import { why } from "./why.js";
 
-/**
- * @typedef {import("../lib/events.js").Place & {line: number, glimpse: number[], mention: string, html: string,
- *   arms: Record<string, number | undefined>, features: import("./why.js").Share[]}} Result
- * @typedef {{results: Result[], notice?: string}} Found
- */
+/** @import { Found, Result } from "../lib/types.js" */
 
 const page = 30;
 const most = 300;

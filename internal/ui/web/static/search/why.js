@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 
-/** @typedef {{name: string, label: string, share: number}} Share */
+/** @import { Result, Share } from "../lib/types.js" */
 
 /** The arms by name: what to call each, and what it goes by. */
 const arms = {
@@ -37,7 +37,7 @@ function bars(title, shares, scale) {
     rest.length > 0 && h("details", null, h("summary", { class: "dim" }, `${rest.length} more, together ${signed(sum(rest))}`), list(rest)));
 }
 
-/** @param {import("./search.js").Result} result @param {number} place from 1 */
+/** @param {Result} result @param {number} place from 1 */
 export function why(result, place) {
   const scale = Math.abs(result.features[0]?.share ?? 1);
   /** @param {string} prefix */

@@ -2,7 +2,7 @@ import { get } from "../lib/api.js";
 import { dialog, h, icon } from "../lib/dom.js";
 import { ago } from "../lib/format.js";
 
-/** @typedef {{from?: number, last: number, current: boolean, turns: {entry: number, time: string, title: string, held: boolean}[] | null}} Branch */
+/** @typedef {import("../lib/types.js").Limb} Branch */
 
 /** Going to the end of a branch starts another in the journal, which is shown as more of the same. @param {string} session @returns {Promise<Branch[]>} */
 export async function branchesOf(session) {

@@ -10,7 +10,7 @@ import { chooseProject } from "./projects.js";
 import { Sidebar } from "./sidebar.js";
 import { Slot, views } from "./views.js";
 
-/** @import { ChatEvent } from "../lib/events.js" */
+/** @import { ChatEvent } from "../lib/types.js" */
 /** @import { Address } from "./address.js" */
 
 const tabs = ["chat", "search", "usage", "debug"];

@@ -6,8 +6,7 @@ import { fragment } from "./address.js";
 import { branchesOf, showBranches } from "./branches.js";
 import { chord } from "./keys.js";
 
-/** @import { Listing } from "../lib/chat.js" */
-/** @typedef {{id: string, title: string, status: string, updated: string, problem?: string, elsewhere?: boolean}} Session */
+/** @import { Listing, Session } from "../lib/types.js" */
 /**
  * @typedef {object} Actions
  * @property {(session: string) => unknown} open an empty id starts a new one

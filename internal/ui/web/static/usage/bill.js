@@ -1,21 +1,6 @@
-// A session's requests as the server gives them, and the series that the charts draw of them.
+// The series that the charts draw of a session's requests.
 
-/** @typedef {import("../lib/events.js").Usage} Usage */
-/** @typedef {Record<string, number | undefined>} BySource */
-
-/**
- * @typedef {object} Request
- * @property {number} entry
- * @property {number} run
- * @property {string} step
- * @property {string} [subagent]
- * @property {string} model
- * @property {Usage} usage
- * @property {BySource} estimated_input_by_source
- */
-
-/** @typedef {{requests: number, usage: Usage, estimated_input_by_source: BySource}} Figures */
-/** @typedef {{requests: Request[], runs: (Figures & {task: string, status: string})[], total: Figures}} Bill */
+/** @import { Figures, Request } from "./types.js" */
 
 /**
  * @typedef {object} Series

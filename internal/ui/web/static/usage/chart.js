@@ -2,14 +2,14 @@
 
 import { fill, h, svg } from "../lib/dom.js";
 
-/** @typedef {import("./bill.js").Request} Request */
+/** @typedef {import("./types.js").Request} Request */
 
 /**
  * @typedef {object} Design
  * @property {string} title
  * @property {string} [note]
  * @property {import("./bill.js").Series[]} series
- * @property {(value: number, of?: Request | import("./bill.js").Figures) => string} format
+ * @property {(value: number, of?: Request | import("./types.js").Figures) => string} format
  * @property {{name: string, has: (request: Request) => boolean | undefined}[]} lanes mark requests, under their columns
  */
 
@@ -27,7 +27,7 @@ function ticks(count) {
 
 /**
  * @param {Design} design
- * @param {import("./bill.js").Bill} bill
+ * @param {import("./types.js").Bill} bill
  * @param {(index: number | null) => void} point hears which request the user points at
  */
 export function chart(design, { requests, total }, point) {

@@ -4,11 +4,11 @@ import { h } from "../lib/dom.js";
 import { cost } from "../lib/format.js";
 import { inConversation, purpose, sourceSeries, tokenSeries } from "./bill.js";
 
-/** @typedef {import("./bill.js").Bill} Bill */
+/** @typedef {import("./types.js").Bill} Bill */
 
 const series = [...tokenSeries, ...sourceSeries];
 
-/** @param {import("./bill.js").Request | import("./bill.js").Figures} of */
+/** @param {import("./types.js").Request | import("./types.js").Figures} of */
 function figures(of) {
   const counts = series.map((s) => (of.usage.estimated || sourceSeries.includes(s) ? "~" : "") + s.value(of).toLocaleString("en"));
   return [cost(of.usage) || "unknown", ...counts].map((text) => h("td", { class: "num" }, text));

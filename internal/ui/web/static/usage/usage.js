@@ -8,7 +8,7 @@ import { costSeries, inConversation, purpose, sourceSeries, tokenSeries } from "
 import { chart } from "./chart.js";
 import { requestTable, taskTable } from "./tables.js";
 
-/** @typedef {import("./bill.js").Bill} Bill */
+/** @typedef {import("./types.js").Bill} Bill */
 
 /** @type {import("./chart.js").Design[]} */
 const designs = [

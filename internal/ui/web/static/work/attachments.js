@@ -2,12 +2,12 @@ import { fill, h, icon, iconButton } from "../lib/dom.js";
 import { bytes } from "../lib/format.js";
 import { keep, recall } from "./draft.js";
 
-/** @typedef {import("../lib/events.js").Image & {name: string}} Attachment */
+/** @typedef {import("../lib/types.js").Image & {name: string}} Attachment */
 
 const imageTypes = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const limits = { count: 20, image: 20 << 20, text: 4 << 20 };
 
-/** @param {import("../lib/events.js").Image} image */
+/** @param {import("../lib/types.js").Image} image */
 export function picture(image) {
   if (!imageTypes.includes(image.media_type) || !image.data) return h("span", { class: "badge" }, "image");
   return h("img", { class: "picture", alt: "Attached image", src: `data:${image.media_type};base64,${image.data}` });

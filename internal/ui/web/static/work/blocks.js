@@ -6,7 +6,7 @@ import { picture } from "./attachments.js";
 import { lineCounts, markup, placeLink } from "./step.js";
 import { verdict } from "./tools.js";
 
-/** @import { Done, Image, Output } from "../lib/events.js" */
+/** @import { Done, Image, Output } from "../lib/types.js" */
 /** @import { OpenFile } from "./step.js" */
 
 /** @param {string} text @param {Image[]} [images] @param {string} [note] */

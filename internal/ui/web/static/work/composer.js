@@ -6,7 +6,8 @@ import { History, keep, recall } from "./draft.js";
 import { statusLine, switches } from "./status.js";
 
 /** @import { Chat } from "../lib/chat.js" */
-/** @import { Image, State } from "../lib/events.js" */
+/** @import { Image } from "../lib/types.js" */
+/** @import { State } from "../lib/chat.js" */
 
 /** Where messages are written. */
 export class Composer {

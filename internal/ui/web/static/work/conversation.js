@@ -8,7 +8,7 @@ import { Scroller } from "./scroller.js";
 import { spinner } from "./step.js";
 
 /** @import { Chat } from "../lib/chat.js" */
-/** @import { ChatEvent, ClientRequest, Page, Question } from "../lib/events.js" */
+/** @import { ChatEvent, ClientRequest, Page, Question } from "../lib/types.js" */
 /**
  * @typedef {object} Options
  * @property {import("./step.js").OpenFile} openFile
@@ -131,7 +131,8 @@ export class Conversation {
     this.composer.reclaim(this.#chat.id);
     this.#chat.question = undefined;
     this.#ask(null);
-    this.#take((this.#chat.state = { ...this.#chat.state, type: "state", busy: false, waiting: [] }));
+    this.#chat.state = { ...this.#chat.state, busy: false, waiting: [] };
+    this.#take({ ...this.#chat.state, type: "state" });
   }
 
   /** @param {ChatEvent} event */

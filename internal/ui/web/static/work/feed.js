@@ -7,7 +7,7 @@ import { Speech, answer, thought } from "./reply.js";
 import { Step, asShown, spinner } from "./step.js";
 import { callCard, finishCall, finishTest, retrievedCard } from "./tools.js";
 
-/** @import { Approval, ChatEvent, Nested, Shell, Subagent, ToolCall } from "../lib/events.js" */
+/** @import { Approval, ChatEvent, Nested, Shell, Subagent, ToolCall } from "../lib/types.js" */
 /** @import { OpenFile } from "./step.js" */
 
 /** The most of a !command's output that is kept, in characters. */

@@ -5,7 +5,8 @@ import { fill, h, icon, withCode } from "../lib/dom.js";
 import { firstLine } from "../lib/format.js";
 import { Step, markup, spinner, visible } from "./step.js";
 
-/** @import { ChatEvent, Milestone, Plan, State } from "../lib/events.js" */
+/** @import { ChatEvent, Milestone, Plan } from "../lib/types.js" */
+/** @import { State } from "../lib/chat.js" */
 
 /** @type {Record<string, string>} */
 const tones = { ready: "accent", running: "accent", waiting: "warn", unverified: "warn", stopped: "bad", done: "good" };

@@ -5,7 +5,7 @@ import { Menu } from "../lib/menu.js";
 import { keep, recall } from "./draft.js";
 import { markup, visible } from "./step.js";
 
-/** @import { Answer, Choice, Question } from "../lib/events.js" */
+/** @import { Answer, Choice, Question } from "../lib/types.js" */
 /** @typedef {(answer: Answer) => void} Reply */
 
 /** How long an approval ignores presses, which were meant for whatever stood in its place. */

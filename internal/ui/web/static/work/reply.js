@@ -27,7 +27,7 @@ export class Speech {
     this.element.classList.add("live");
   }
 
-  /** @param {import("../lib/events.js").Streaming} piece */
+  /** @param {import("../lib/types.js").Streaming} piece */
   add({ kind, text, html = "", tail = "" }) {
     if (kind !== "text") return this.#body.append(text);
     this.#body.before(rendered(html));

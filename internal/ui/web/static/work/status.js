@@ -3,7 +3,7 @@
 import { fill, h } from "../lib/dom.js";
 import { cost, percent, tokens, traffic } from "../lib/format.js";
 
-/** @import { State } from "../lib/events.js" */
+/** @import { State } from "../lib/chat.js" */
 
 /** Each switch is the command of its name, which asks with a list. @param {(text: string) => void} command */
 export function switches(command) {

@@ -80,7 +80,7 @@ export function lineCounts(added, removed) {
   return h("span", { class: "counts" }, added > 0 && h("span", { class: "good" }, `+${added}`), removed > 0 && h("span", { class: "bad" }, `−${removed}`));
 }
 
-/** @param {import("../lib/events.js").Place} place @param {OpenFile} openFile */
+/** @param {import("../lib/types.js").Place} place @param {OpenFile} openFile */
 export function placeLink(place, openFile) {
   return h(
     "div",

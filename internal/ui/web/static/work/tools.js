@@ -5,7 +5,7 @@ import { h, icon, rendered } from "../lib/dom.js";
 import { baseName, counted, firstLine, tokens } from "../lib/format.js";
 import { Step, lineCounts, markup, placeLink, plain, spinner, visible } from "./step.js";
 
-/** @import { Retrieved, TestResult, ToolCall, ToolResult } from "../lib/events.js" */
+/** @import { Retrieved, TestResult, ToolCall, ToolResult } from "../lib/types.js" */
 /** @import { OpenFile } from "./step.js" */
 
 /** @param {ToolCall} call */
@@ -27,7 +27,7 @@ export function callCard(call) {
 
 /** @param {Step} step @param {ToolCall} call @param {ToolResult} result @param {OpenFile} openFile */
 export function finishCall(step, call, result, openFile) {
-  const text = result.text.replace(/(\n<lode>(?:(?!\n<lode>)[^])*<\/lode>)+$/, "").trimEnd();
+  const text = (result.outcome ?? result.text).trimEnd();
   const about = subject(call);
   /** @param {Node} mark @param {import("./step.js").Child} note */
   const title = (mark, note) => step.title(mark, call.name, h("code", { title: about }, about), note);
@@ -35,8 +35,8 @@ export function finishCall(step, call, result, openFile) {
   const patch = call.diff;
 
   if (result.status === "denied" || result.status === "interrupted") {
-    const words = text.split("Their words: ")[1];
-    const verdict = result.status === "interrupted" ? "stopped" : text.startsWith("Refused, and nothing") ? "refused" : "declined";
+    const words = result.refusal?.by_user && result.refusal.reason;
+    const verdict = result.status === "interrupted" ? "stopped" : result.refusal?.by_user ? "declined" : "refused";
     title(icon("declined", "warn"), h("span", { class: "warn clip" }, verdict, words && `: ${words}`));
     step.holds(() => [whole(), plain(text), markup(call.diff_html)], verdict === "refused");
   } else if (result.status !== "ok") {
@@ -95,7 +95,7 @@ export function retrievedCard(event, openFile) {
     .holds(() => h("div", null, places.map((place) => placeLink(place, openFile))));
 }
 
-/** @param {TestResult} test @returns {[words: string, tone: string]} */
+/** @param {Omit<TestResult, "type">} test @returns {[words: string, tone: string]} */
 export function verdict(test) {
   if (test.status === "passed") return ["passed", "good"];
   if (test.status === "not_run") return ["not run", "warn"];
