@@ -56,7 +56,8 @@ const (
 func Arguments(text string) map[string]string {
 	var object map[string]any
 	decoder := json.NewDecoder(strings.NewReader(text))
-	if decoder.UseNumber(); decoder.Decode(&object) != nil {
+	decoder.UseNumber()
+	if decoder.Decode(&object) != nil {
 		return map[string]string{"malformed": size(text)}
 	}
 	flat := map[string]string{}
@@ -74,8 +75,10 @@ func Arguments(text string) map[string]string {
 		default:
 			if len(flat) >= maxArguments {
 				flat["…"] = "more were left out"
-			} else if flat[name] = fmt.Sprint(value); name == "content" || name == "old_text" || name == "new_text" {
-				flat[name] = size(flat[name])
+			} else if name == "content" || name == "old_text" || name == "new_text" {
+				flat[name] = size(fmt.Sprint(value))
+			} else {
+				flat[name] = fmt.Sprint(value)
 			}
 		}
 	}
@@ -91,8 +94,9 @@ func (l *Log) clean(e Entry) Entry {
 	e.Call, e.Model = textsize.Head(e.Call, maxName), textsize.Head(e.Model, maxName)
 	arguments := map[string]string{}
 	for name, value := range e.Arguments {
-		// A value may be a secret by its name alone, which a stand-in shows.
-		if name = l.redact(name, maxName); len(secret.Finder{}.Find(strings.TrimRight(name, ".0123456789")+"=abc12345")) > 0 {
+		name = l.redact(name, maxName)
+		// A name such as "password" makes any value a secret, so the name is tried with a made-up one.
+		if len(secret.Finder{}.Find(strings.TrimRight(name, ".0123456789")+"=abc12345")) > 0 {
 			value = secret.Mask
 		}
 		arguments[name] = l.redact(value, maxValue)

@@ -86,7 +86,7 @@ func (l *Log) Write(entry Entry) {
 	}
 }
 
-// append needs the lock only to rotate and to mend: one write in append mode is never interleaved with another.
+// append needs the lock only to rotate and to end a torn line: one write in append mode is never interleaved with another.
 func (l *Log) append(line []byte) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -107,7 +107,7 @@ func (l *Log) append(line []byte) error {
 	return cmp.Or(l.put(line, locked), err)
 }
 
-func (l *Log) put(line []byte, mend bool) error {
+func (l *Log) put(line []byte, repair bool) error {
 	file, err := os.OpenFile(l.path, os.O_RDWR|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
 	if err != nil {
 		return err
@@ -125,7 +125,7 @@ func (l *Log) put(line []byte, mend bool) error {
 		}
 	}
 	var last [1]byte // a full disk or a power cut may have torn the line before
-	if n, _ := file.ReadAt(last[:], info.Size()-1); mend && n == 1 && last[0] != '\n' {
+	if n, _ := file.ReadAt(last[:], info.Size()-1); repair && n == 1 && last[0] != '\n' {
 		line = append([]byte{'\n'}, line...)
 	}
 	_, err = file.Write(line)

@@ -40,16 +40,15 @@ func stored(h session.History) []Stored {
 		}
 	}
 	list := []Stored{}
-	var calls []llm.Call
-	for _, e := range h {
-		if e.Kind == session.Reply {
-			calls = e.Reply.Calls
-		}
+	for i, e := range h {
 		covered := summary.Digest != nil && e.ID <= summary.Digest.Through && !slices.Contains(summary.Digest.Frame.Kept, e.ID)
 		if !covered && by[e.ID] == 0 || e.Revised == session.Added || e.Payload() == "" {
 			continue
 		}
-		s := Stored{Entry: e.ID, Reference: e.Reference(), Kind: e.Kind, Tool: e.Tool, Title: title(e, calls), Tokens: e.Tokens(), By: cmp.Or(by[e.ID], summary.ID), Covered: covered}
+		s := Stored{
+			Entry: e.ID, Reference: e.Reference(), Kind: e.Kind, Tool: e.Tool, Title: title(h[:i], e),
+			Tokens: e.Tokens(), By: cmp.Or(by[e.ID], summary.ID), Covered: covered,
+		}
 		if !covered {
 			s.Left = e.Snip().Tokens()
 		}
@@ -58,7 +57,7 @@ func stored(h session.History) []Stored {
 	return list
 }
 
-// summaries has the stages of each in one row. Only one is under way at a time.
+// summaries groups the entries of each summary. Only one is under way at a time, so they follow one another.
 func summaries(h session.History) []Summary {
 	list, inEffect := []Summary{}, h.Summary().ID
 	for _, e := range h {
@@ -82,9 +81,10 @@ func summaries(h session.History) []Summary {
 			s.Tokens = textsize.EstimateTokens(s.Text)
 		}
 	}
-	for i, s := range slices.Backward(list) { // a delta stands beside what it follows
+	for i, s := range slices.Backward(list) { // a delta or a refresh leaves its base in effect too
 		if last := s.Stages[len(s.Stages)-1].Entry; last == inEffect {
-			if list[i].InEffect = true; s.Form == session.Delta || s.Form == session.Refresh {
+			list[i].InEffect = true
+			if s.Form == session.Delta || s.Form == session.Refresh {
 				inEffect = h.Entry(last).Digest.Base
 			}
 		}
@@ -112,14 +112,14 @@ func (j Journal) Payload(entry, at int) (Payload, error) {
 	case e.Digest != nil:
 		p.Text = cmp.Or(p.Text, strings.Join(e.Digest.Notes, "\n\n"))
 	case e.Edit != nil:
-		p.Text = tellEdit(j.Tree.At(e.Parent), *e.Edit)
+		p.Text = describeEdit(j.Tree.At(e.Parent), *e.Edit)
 	case e.Snipped != nil:
 		p.Text = "Entries " + strings.Trim(fmt.Sprint(e.Snipped), "[]")
 	}
 	return p, nil
 }
 
-func tellEdit(h session.History, edit session.Edit) string {
+func describeEdit(h session.History, edit session.Edit) string {
 	var parts []string
 	if edit.System != nil {
 		parts = append(parts, "The system prompt:\n"+*edit.System)

@@ -1,11 +1,12 @@
 // Package inspect shows what a model saw, from a journal alone: the trace of a
-// session, each request as it was sent, and the upkeep of the context. It needs
+// session, each request as it was sent, and what was snipped or summarised. It needs
 // no model, key or network. Sizes in tokens are estimates, but for a Usage.
 package inspect
 
 import (
 	"time"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
 )
@@ -143,17 +144,10 @@ type Change struct {
 
 // Retrieval is code that a pack or a search brought.
 type Retrieval struct {
-	Entry  int     `json:"entry"`
-	Query  string  `json:"query,omitempty"` // of a search that the model made
-	Places []Place `json:"places"`
-	Tokens int     `json:"tokens"`
-}
-
-// Place is a run of lines, 1-based and inclusive.
-type Place struct {
-	Path      string `json:"path"`
-	StartLine int    `json:"start_line"`
-	EndLine   int    `json:"end_line"`
+	Entry  int           `json:"entry"`
+	Query  string        `json:"query,omitempty"` // of a search that the model made
+	Places []event.Place `json:"places"`
+	Tokens int           `json:"tokens"`
 }
 
 // Wire is a request's body, made again from the journal.
@@ -194,7 +188,7 @@ type Stored struct {
 	Covered   bool         `json:"covered,omitempty"`
 }
 
-// Summary is the life of one.
+// Summary is one summary, with the stages that it went through.
 type Summary struct {
 	Entry     int           `json:"entry"` // of its first stage
 	Form      session.Form  `json:"form"`

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
 )
@@ -74,7 +75,8 @@ func rebuild(sent *llm.Wire, request llm.Request) Wire {
 	}
 	w := Wire{Check: "differs", Format: sent.Format, Address: sent.Address, Model: sent.Name, SHA256: sent.SHA256, Bytes: sent.Bytes}
 	body, err := sent.Body(request)
-	switch w.Body = string(body); {
+	w.Body = string(body)
+	switch {
 	case err != nil:
 		w.Note = "The body cannot be rebuilt: " + err.Error() + "."
 	case sent.Matches(body):
@@ -102,24 +104,23 @@ func (j Journal) describe(h session.History) Request {
 		r.Previous = previous.ID
 		r.compare(slots, j.Tree.At(through(previous)), h, since)
 	}
-	var calls []llm.Call
+	var before session.History
 	for i, slot := range slots {
-		if e := slot.Entry; e.Kind == session.Reply {
-			calls = e.Reply.Calls
-		} else if r.Messages[i].Since == "new" && (e.Kind == session.Context || e.Tool == "search") {
-			r.Retrieved = append(r.Retrieved, retrieval(e, calls))
+		if e := slot.Entry; r.Messages[i].Since == "new" && (e.Kind == session.Context || e.Tool == "search") {
+			r.Retrieved = append(r.Retrieved, retrieval(before, e))
 		}
+		before = append(before, slot.Entry)
 	}
 	return r
 }
 
-func retrieval(e session.Entry, calls []llm.Call) Retrieval {
-	r := Retrieval{Entry: e.ID, Places: []Place{}, Tokens: e.Tokens()}
-	if at := slices.IndexFunc(calls, func(call llm.Call) bool { return call.ID == e.CallID }); at >= 0 {
-		r.Query = session.Subject(calls[at])
+func retrieval(before session.History, e session.Entry) Retrieval {
+	r := Retrieval{Entry: e.ID, Places: []event.Place{}, Tokens: e.Tokens()}
+	if call, found := callOf(before, e); found {
+		r.Query = session.Subject(call)
 	}
 	for _, lines := range e.Shown {
-		r.Places = append(r.Places, Place{lines.Path, lines.First, lines.First + len(lines.Sums) - 1})
+		r.Places = append(r.Places, event.Place{Path: lines.Path, StartLine: lines.First, EndLine: lines.Last()})
 	}
 	return r
 }
@@ -170,18 +171,19 @@ func identify(slot session.Slot) identity {
 
 // compare fills in how r, which is made of h, differs from the request made of before.
 func (r *Request) compare(slots []session.Slot, before, h, since session.History) {
-	old, was, is, c := before.Slots(), before.Header(), h.Header(), &r.Change
-	left := map[identity][]int{}
+	old, c := before.Slots(), &r.Change
+	unmatched := map[identity][]int{}
 	for i, slot := range old {
-		left[identify(slot)] = append(left[identify(slot)], i)
+		unmatched[identify(slot)] = append(unmatched[identify(slot)], i)
 	}
 	found := make([]bool, len(old))
 	c.At = len(slots)
 	for i, slot := range slots {
 		m, id, at := &r.Messages[i], identify(slot), -1
-		if len(left[id]) > 0 {
-			at, left[id] = left[id][0], left[id][1:]
-			if found[at], m.Since = true, "same"; !reflect.DeepEqual(old[at].Message, slot.Message) {
+		if len(unmatched[id]) > 0 {
+			at, unmatched[id] = unmatched[id][0], unmatched[id][1:]
+			found[at], m.Since = true, "same"
+			if !reflect.DeepEqual(old[at].Message, slot.Message) {
 				m.Since, m.Was = "rewritten", old[at].Message.Text
 			}
 		}
@@ -194,8 +196,10 @@ func (r *Request) compare(slots []session.Slot, before, h, since session.History
 			c.Removed = append(c.Removed, messageOf(i, slot))
 		}
 	}
+	was, is := before.Header(), h.Header()
 	c.System, c.Tools = was.System != is.System, !reflect.DeepEqual(was.Tools, is.Tools)
-	switch c.Tokens -= session.RequestTokens(before.Request()); {
+	c.Tokens -= session.RequestTokens(before.Request())
+	switch {
 	case c.System || c.Tools || c.At < len(old):
 		c.Kind = "rewritten"
 	case len(slots) > len(old):

@@ -2,12 +2,14 @@ package inspect
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/text/defuse"
 )
 
 // Journal is a session as it was when it was read.
@@ -61,17 +63,19 @@ func (s *Span) add(other Span) {
 
 func branches(tree session.Tree) []Branch {
 	var list []Branch
-	task, on := make([]int, len(tree)+1), make([]int, len(tree)+1) // by entry
+	task, branchOf := make([]int, len(tree)+1), make([]int, len(tree)+1) // for each entry: its task, and the index of its branch
 	edited := make([]bool, len(tree)+1)
 	for _, e := range tree {
-		if task[e.ID], edited[e.ID] = task[e.Parent], edited[e.Parent] || e.Edit != nil; e.Kind == session.Task {
+		task[e.ID], edited[e.ID], branchOf[e.ID] = task[e.Parent], edited[e.Parent] || e.Edit != nil, branchOf[e.Parent]
+		if e.Kind == session.Task {
 			task[e.ID] = e.ID
 		}
-		if on[e.ID] = on[e.Parent]; e.Kind == session.Start || e.Edit != nil || list[on[e.ID]].Last != e.Parent {
-			on[e.ID], list = len(list), append(list, Branch{From: e.Parent, Parent: on[e.Parent], Started: e.Time, Edited: edited[e.ID]})
+		if e.Kind == session.Start || e.Edit != nil || list[branchOf[e.ID]].Last != e.Parent {
+			branchOf[e.ID], list = len(list), append(list, Branch{From: e.Parent, Parent: branchOf[e.Parent], Started: e.Time, Edited: edited[e.ID]})
 		}
-		b := &list[on[e.ID]]
-		if b.Last, b.Current = e.ID, e.ID == len(tree); e.Kind == session.Reply {
+		b := &list[branchOf[e.ID]]
+		b.Last, b.Current = e.ID, e.ID == len(tree)
+		if e.Kind == session.Reply {
 			b.Rounds++
 		}
 	}
@@ -83,16 +87,15 @@ func branches(tree session.Tree) []Branch {
 	return list
 }
 
+// tracer groups the entries of a branch into turns and rounds.
 type tracer struct {
 	journal Journal
 	trace   Trace
-	leading []Event // those that lead up to the next request
+	pending []Event // those that lead up to the next request
 	rounds  int
-	step    session.Step
 	edited  bool
-	calls   []llm.Call // of the last reply
-	since   time.Time  // when the work that the next entry records began
-	resting bool       // the last task has ended
+	since   time.Time // when the work that the next entry records began
+	idle    bool      // the last task has ended
 }
 
 func (t *tracer) take(before session.History, e session.Entry) {
@@ -100,23 +103,21 @@ func (t *tracer) take(before session.History, e session.Entry) {
 		t.since = e.Time
 	}
 	switch {
-	case e.Kind == session.Start, e.Subagent != "" && e.Kind == session.Action: // the subagent's own trace has it
+	case e.Kind == session.Start:
+		return
+	case e.Subagent != "" && (e.Kind == session.Action || e.Kind == session.Aside): // the subagent's own trace has it
 		return
 	case e.Kind == session.Task:
-		if !t.resting && len(t.trace.Turns) > 0 {
+		if !t.idle && len(t.trace.Turns) > 0 {
 			t.flush()
 		}
 		t.trace.Turns = append(t.trace.Turns, Turn{Entry: e.ID, Title: e.Headline(), Status: session.Unfinished, Span: Span{Started: e.Time}, Rounds: []Round{}})
-		t.step, t.resting = session.Plan, false
-	case e.Kind == session.Aside && e.Subagent != "":
-		return
-	case e.Kind == session.Test && e.Text != "":
-		t.step = session.Reflect
+		t.idle = false
 	}
 	t.edited = t.edited || e.Edit != nil
 	event := t.event(before, e)
 	if len(t.trace.Turns) == 0 {
-		t.leading = append(t.leading, event)
+		t.pending = append(t.pending, event)
 		return
 	}
 	turn := &t.trace.Turns[len(t.trace.Turns)-1]
@@ -124,29 +125,27 @@ func (t *tracer) take(before session.History, e session.Entry) {
 	case e.Kind == session.Reply:
 		t.rounds++
 		turn.Status, turn.Rounds = session.Unfinished, append(turn.Rounds, Round{
-			Entry: e.ID, Number: t.rounds, Step: t.step, Model: e.Reply.Model, Title: event.Title, Failed: !e.Answers(), Edited: t.edited,
-			Retries: e.Reply.Retries, Fallbacks: e.Reply.Fallbacks, Events: append(t.leading, event),
+			Entry: e.ID, Number: t.rounds, Step: before.Step(), Model: e.Reply.Model, Title: event.Title, Failed: !e.Answers(), Edited: t.edited,
+			Retries: e.Reply.Retries, Fallbacks: e.Reply.Fallbacks, Events: append(t.pending, event),
 		})
-		if t.leading, t.edited, t.resting, t.calls = nil, false, false, e.Reply.Calls; e.Answers() {
-			t.step = session.Act
-		}
-	case len(turn.Rounds) > 0 && t.leading == nil && !leads(e, t.resting):
+		t.pending, t.edited, t.idle = nil, false, false
+	case len(turn.Rounds) > 0 && t.pending == nil && !precedesRequest(e, t.idle):
 		last := &turn.Rounds[len(turn.Rounds)-1]
 		last.Events = append(last.Events, event)
 	default:
-		t.leading = append(t.leading, event)
+		t.pending = append(t.pending, event)
 	}
 	if e.Kind == session.Done {
-		turn.Status, t.resting = e.Status, true
+		turn.Status, t.idle = e.Status, true
 		t.flush()
 	}
 }
 
-// leads reports whether e belongs to the next request, rather than to the last.
-func leads(e session.Entry, resting bool) bool {
+// precedesRequest reports whether e belongs to the next request, rather than to the last.
+func precedesRequest(e session.Entry, idle bool) bool {
 	switch e.Kind {
 	case session.Summary:
-		return !resting && e.Room != nil
+		return !idle && e.Room != nil
 	case session.Task, session.Steer, session.Agreed, session.Context, session.Recalled, session.Note, session.Snip, session.Setup:
 		return true
 	}
@@ -155,14 +154,14 @@ func leads(e session.Entry, resting bool) bool {
 
 // flush gives the events that no reply has followed a round of their own.
 func (t *tracer) flush() {
-	if t.leading != nil && len(t.trace.Turns) > 0 {
+	if t.pending != nil && len(t.trace.Turns) > 0 {
 		turn := &t.trace.Turns[len(t.trace.Turns)-1]
-		turn.Rounds = append(turn.Rounds, Round{Number: t.rounds + 1, Title: "no reply", Edited: t.edited, Events: t.leading})
-		t.leading = nil
+		turn.Rounds = append(turn.Rounds, Round{Number: t.rounds + 1, Title: "no reply", Edited: t.edited, Events: t.pending})
+		t.pending = nil
 	}
 }
 
-// sum counts the time in which something was at work, and none twice.
+// sum adds up the events. Time in which several ran at once counts once.
 func (r *Round) sum() {
 	events := slices.SortedStableFunc(slices.Values(r.Events), func(a, b Event) int { return a.Started.Compare(b.Started) })
 	r.Started = events[0].Started
@@ -178,7 +177,10 @@ func (r *Round) sum() {
 }
 
 func (t *tracer) event(before session.History, e session.Entry) Event {
-	event := Event{Entry: e.ID, Kind: e.Kind, Title: title(e, t.calls), Tool: cmp.Or(e.Tool, e.Role), Status: cmp.Or(e.Status, string(e.Step), e.Turn), Tokens: e.Tokens(), Span: Span{Started: e.Time}}
+	event := Event{
+		Entry: e.ID, Kind: e.Kind, Title: title(before, e), Tool: cmp.Or(e.Tool, e.Role),
+		Status: cmp.Or(e.Status, string(e.Step), e.Turn), Tokens: e.Tokens(), Span: Span{Started: e.Time},
+	}
 	switch e.Kind {
 	case session.Reply, session.Aside:
 		event.Usage, event.Started = e.Reply.Usage, e.Time.Add(-time.Duration(e.Millis)*time.Millisecond)
@@ -222,3 +224,62 @@ func (t *tracer) nest(event *Event, id string) {
 	trace, _ := child.Trace(0) // a journal has a last entry
 	event.Subagent, event.Span = &trace, trace.Span
 }
+
+// title describes in a line the entry that follows before.
+func title(before session.History, e session.Entry) string {
+	switch {
+	case e.Edit != nil && e.Edit.System != nil:
+		return fmt.Sprintf("edited the system prompt, and messages (%d)", len(e.Edit.Changes))
+	case e.Edit != nil:
+		return fmt.Sprintf("edited messages (%d)", len(e.Edit.Changes))
+	case e.Kind == session.Branch:
+		return fmt.Sprint("went back to entry ", e.Parent)
+	case e.Kind == session.Switch:
+		return strings.TrimSpace(e.Header.Model + " " + e.Header.Thinking)
+	case e.Kind == session.Setup:
+		return "another system prompt or other tools"
+	case e.Kind == session.Recalled:
+		return fmt.Sprintf("facts from memory (%d)", len(e.Facts))
+	case e.Kind == session.Snip:
+		return fmt.Sprintf("shortened entries (%d)", len(e.Snipped))
+	case e.Kind == session.Summary && e.Digest != nil:
+		return fmt.Sprintf("%s of entries %d to %d", e.Digest.Form, e.Digest.From, e.Digest.Through)
+	case e.Kind == session.Context:
+		var paths []string
+		for _, shown := range e.Shown {
+			if !slices.Contains(paths, shown.Path) {
+				paths = append(paths, shown.Path)
+			}
+		}
+		return line(cmp.Or(strings.Join(paths, ", "), "no new code"))
+	case e.Reply != nil && len(e.Reply.Calls) > 0:
+		names := make([]string, len(e.Reply.Calls))
+		for i, call := range e.Reply.Calls {
+			names[i] = callTitle(call)
+		}
+		return line(strings.Join(names, ", "))
+	case e.Reply != nil:
+		return line(e.Reply.Text)
+	case e.Kind == session.Task:
+		return e.Headline()
+	case e.Kind != session.Delegated && e.CallID != "":
+		if call, found := callOf(before, e); found {
+			return callTitle(call)
+		}
+	}
+	return cmp.Or(line(defuse.Unwrap(e.Text)), strings.ReplaceAll(e.Status, "_", " "))
+}
+
+// callOf finds the call that e is about, in the last reply before it.
+func callOf(before session.History, e session.Entry) (llm.Call, bool) {
+	if reply := before.Last(session.Reply).Reply; reply != nil {
+		if at := slices.IndexFunc(reply.Calls, func(call llm.Call) bool { return call.ID == e.CallID }); at >= 0 {
+			return reply.Calls[at], true
+		}
+	}
+	return llm.Call{}, false
+}
+
+func callTitle(call llm.Call) string { return line(call.Name + " " + session.Subject(call)) }
+
+func line(text string) string { return session.Entry{Text: text}.Headline() }

@@ -34,7 +34,7 @@ func sourceOf(e session.Entry) Source {
 	return Other
 }
 
-// ledger is the tokens that the next request holds, as a journal is replayed.
+// ledger counts by source the tokens that the next request holds, as a journal is read.
 type ledger map[Source]int
 
 // follow takes in the last entry of h. Only one that rewrites the request has it counted afresh.

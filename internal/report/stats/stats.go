@@ -13,9 +13,6 @@ import (
 	"github.com/lode/lode/internal/disk"
 )
 
-// Unfinished is the status of a run that is still going, or was killed.
-const Unfinished = session.Unfinished
-
 // Report is a list of runs, oldest first, and their sum.
 type Report struct {
 	Runs     []Run          `json:"runs"`
@@ -134,7 +131,7 @@ func readRuns(path, folder string) ([]Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return runsOf(tree), nil
+	return Itemise(tree).Runs, nil
 }
 
 // resolve follows links, if the folder is still there.

@@ -68,7 +68,8 @@ func (e *exporter) work(ctx context.Context) (failure error) {
 		select {
 		case span, open = <-e.queue:
 			if open {
-				if batch = append(batch, span); len(batch) < batchSpans {
+				batch = append(batch, span)
+				if len(batch) < batchSpans {
 					continue
 				}
 			}

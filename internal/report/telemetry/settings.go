@@ -30,7 +30,8 @@ func variable(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
 // option gives an exporter's variable: that for traces, or else the general one.
 func option(suffix string) (name, value string) {
-	if name = "OTEL_EXPORTER_OTLP_TRACES_" + suffix; variable(name) == "" {
+	name = "OTEL_EXPORTER_OTLP_TRACES_" + suffix
+	if variable(name) == "" {
 		name = "OTEL_EXPORTER_OTLP_" + suffix
 	}
 	return name, variable(name)
@@ -54,11 +55,13 @@ func readSettings() (*settings, error) {
 	s := &settings{endpoint: endpoint, header: http.Header{}, timeout: defaultTimeout}
 
 	name, value = option("PROTOCOL")
-	if s.json = value == "http/json"; !s.json && value != "" && value != "http/protobuf" {
+	s.json = value == "http/json"
+	if !s.json && value != "" && value != "http/protobuf" {
 		return nil, fmt.Errorf("%s is %q: use http/protobuf or http/json", name, value)
 	}
 	name, value = option("COMPRESSION")
-	if s.gzip = value == "gzip"; !s.gzip && value != "" && value != "none" {
+	s.gzip = value == "gzip"
+	if !s.gzip && value != "" && value != "none" {
 		return nil, fmt.Errorf("%s is %q: use gzip or none", name, value)
 	}
 	if name, value = option("TIMEOUT"); value != "" {

@@ -21,7 +21,7 @@ type tracer struct {
 	calls map[string]*span
 
 	name      string // of the agent
-	above     id     // the span that a subagent's run hangs under
+	parent    id     // the span that a subagent's run hangs under
 	subagents map[string]*tracer
 }
 
@@ -59,7 +59,7 @@ func (t *tracer) record(ev event.Event) {
 		t.content(t.step, "gen_ai.tool.call.arguments", toJSON(object{"command": e.Command}))
 	case event.TestResult:
 		t.endStep(func(s *span) {
-			s.conclude(string(e.Status), e.Status != event.TestFailed && e.Status != event.TestTimedOut)
+			s.conclude(string(e.Status), !e.Failing())
 			t.content(s, "gen_ai.tool.call.result", clip(e.Failures))
 		})
 	case event.Summary:
@@ -67,7 +67,9 @@ func (t *tracer) record(ev event.Event) {
 	case event.Subagent:
 		t.subagent(e)
 	case event.Nested:
-		t.nested(e)
+		if child := t.subagents[e.Subagent]; child != nil {
+			child.record(e.Event)
+		}
 	case event.Done:
 		t.done(e)
 	}
@@ -75,7 +77,10 @@ func (t *tracer) record(ev event.Event) {
 
 // begin opens a span below the run's. LangSmith goes by its own word for the kind.
 func (t *tracer) begin(operation, subject, langSmithKind string) *span {
-	s := &span{id: newID(8), parent: t.above, name: operation + " " + subject, kind: kindInternal, start: time.Now()}
+	s := &span{id: newID(8), parent: t.parent, name: operation + " " + subject, kind: kindInternal, start: time.Now()}
+	if operation == "chat" {
+		s.kind = kindClient
+	}
 	if t.run != nil {
 		s.parent = t.run.id
 	}
@@ -107,16 +112,16 @@ func (t *tracer) content(s *span, key, text string) {
 }
 
 func (s *span) conclude(status string, ok bool) {
-	if s.set(attribute("lode.status", status)); !ok {
+	s.set(attribute("lode.status", status))
+	if !ok {
 		s.failure = status
 	}
 }
 
 func (t *tracer) requesting(e event.Requesting) {
 	s := t.beginStep("chat", "", "llm")
-	s.kind = kindClient
 	s.set(attribute("lode.turn", e.Turn), attribute("lode.step", string(e.Step)))
-	input := conventional(news(e.Request.Messages)...)
+	input := messagesJSON(sinceLastReply(e.Request.Messages)...)
 	t.content(s, "gen_ai.input.messages", input)
 	if e.Turn == 1 {
 		t.content(s, "gen_ai.system_instructions", toJSON([]object{textPart(e.Request.System)}))
@@ -126,16 +131,21 @@ func (t *tracer) requesting(e event.Requesting) {
 
 func (t *tracer) replied(s *span, e event.Replied) {
 	t.model = cmp.Or(e.Model, t.model)
-	_, name := splitModel(t.model)
-	s.name += name
-	s.set(modelAttributes(t.model)...)
-	s.set(usageAttributes("gen_ai.usage.", e.Usage)...)
+	t.describeChat(s, e.Usage)
 	s.set(attribute("lode.retries", e.Retries), attribute("lode.fallbacks", e.Fallbacks))
 	if e.Failed {
 		s.failure = "request_failed"
 	}
 	e.Message.Role = llm.Assistant // a failed request leaves it empty
-	t.content(s, "gen_ai.output.messages", conventional(e.Message))
+	t.content(s, "gen_ai.output.messages", messagesJSON(e.Message))
+}
+
+// describeChat completes the span of a request, once it is known which model answered.
+func (t *tracer) describeChat(s *span, usage llm.Usage) {
+	_, name := splitModel(t.model)
+	s.name += name
+	s.set(modelAttributes(t.model)...)
+	s.set(usageAttributes("gen_ai.usage.", usage)...)
 }
 
 // summary gives the request for a summary a span. It has no length, as the
@@ -144,12 +154,9 @@ func (t *tracer) summary(e event.Summary) {
 	if e.Usage == (llm.Usage{}) {
 		return
 	}
-	_, name := splitModel(t.model)
-	s := t.begin("chat", name, "llm")
-	s.kind = kindClient
+	s := t.begin("chat", "", "llm")
 	s.set(attribute("lode.step", string(session.Summarise)))
-	s.set(modelAttributes(t.model)...)
-	s.set(usageAttributes("gen_ai.usage.", e.Usage)...)
+	t.describeChat(s, e.Usage)
 	s.conclude(e.Stage, e.Stage != session.SummaryRejected)
 	t.end(s)
 }
@@ -172,7 +179,20 @@ func (t *tracer) done(e event.Done) {
 	t.run.conclude(string(e.Status), e.Status.Finished() || e.Status == event.AwaitingApproval)
 	t.run.set(usageAttributes("lode.usage.", e.Usage)...) // under gen_ai, a backend that adds up spans would count them twice
 	t.run.set(attribute("lode.turns", e.Turns), attribute("lode.retries", e.Retries), attribute("lode.fallbacks", e.Fallbacks))
-	t.content(t.run, "gen_ai.output.messages", conventional(llm.Message{Role: llm.Assistant, Text: e.Answer}))
+	t.content(t.run, "gen_ai.output.messages", messagesJSON(llm.Message{Role: llm.Assistant, Text: e.Answer}))
 	t.content(t.run, "lode.reason", clip(e.Reason))
 	t.end(t.run)
+}
+
+// subagent gives a new subagent a tracer, whose run hangs under the call that started it.
+func (t *tracer) subagent(e event.Subagent) {
+	if t.subagents[e.ID] != nil {
+		return
+	}
+	child := newTracer(t.exporter, t.trace, e.Kind)
+	child.parent = t.run.id
+	if t.calls[e.CallID] != nil {
+		child.parent = t.calls[e.CallID].id
+	}
+	t.subagents[e.ID] = child
 }

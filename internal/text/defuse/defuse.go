@@ -58,3 +58,8 @@ func AfterNote(text string) string {
 	_, rest, _ := strings.Cut(text, "</lode>\n")
 	return rest
 }
+
+// Unwrap is text without a tag of lode's at its start or its end.
+func Unwrap(text string) string {
+	return strings.TrimSuffix(strings.TrimPrefix(text, "<lode>"), "</lode>")
+}

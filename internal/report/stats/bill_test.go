@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
@@ -46,5 +47,45 @@ func TestABillsRequestsAddUpToItsTotal(t *testing.T) {
 	if first.BySource[RetrievedCode] < 300 || first.BySource[CommandOutput] != 0 || second.BySource[CommandOutput] < 400 ||
 		delegated.BySource[Subagents] != 50 || summary.Run != 1 || summary.Entry != 9 {
 		t.Errorf("got %+v", bill.Requests)
+	}
+}
+
+func TestEveryRequestOfAJournalCountsOnce(t *testing.T) {
+	reply := func(input int) *llm.Reply { return &llm.Reply{Usage: llm.Usage{Input: input}} }
+	tree := session.Tree{
+		{Kind: session.Start, Header: &session.Header{System: "Work."}},
+		{Kind: session.Task, Text: "first"},
+		{Kind: session.Reply, Reply: reply(1)},
+		{Kind: session.Done, Status: "max_turns"},
+		{Kind: session.Reply, Reply: reply(10), Reopened: true}, // and then killed
+		{Kind: session.Reply, Reply: reply(100), Reopened: true},
+		{Kind: session.Done, Status: "completed"},
+		{Kind: session.Aside, Step: session.Remember, Reply: reply(1000)},
+		{Kind: session.Task, Text: "left behind"},
+		{Kind: session.Reply, Reply: reply(20)},
+		{Kind: session.Branch, Parent: 8},
+		{Kind: session.Task, Text: "in its place"},
+		{Kind: session.Reply, Reply: reply(30)},
+	}
+	var now time.Time
+	for i := range tree {
+		e := &tree[i]
+		if now = now.Add(time.Second); e.Reopened {
+			now = now.Add(time.Hour)
+		}
+		if e.ID, e.Time = i+1, now; e.Kind != session.Branch {
+			e.Parent = i
+		}
+	}
+	runs := Itemise(tree).Runs
+	if len(runs) != 3 || runs[1].Usage.Input != 20 || runs[2].Usage.Input != 30 || runs[2].Task != "in its place" {
+		t.Fatalf("got %+v", runs)
+	}
+	first, shared := runs[0], 0
+	for _, tokens := range first.BySource {
+		shared += tokens
+	}
+	if first.Status != "completed" || first.Requests != 4 || first.Usage.Input != 1111 || shared != 1111 || first.ByStep["remember"].Input != 1000 || first.Seconds != 4 {
+		t.Errorf("got %+v", first)
 	}
 }
