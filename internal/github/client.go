@@ -1,3 +1,7 @@
+// Package github reads issues and opens pull requests, through GitHub's REST API and git.
+//
+// The token stays inside this package. It goes to the server that it is for,
+// and to no git that reads the settings or hooks of a repository.
 package github
 
 import (
@@ -6,15 +10,114 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	api "github.com/google/go-github/v93/github"
 
+	"github.com/lode/lode/internal/errkind"
+	"github.com/lode/lode/internal/httpurl"
 	"github.com/lode/lode/internal/parallel"
 	"github.com/lode/lode/internal/secret"
 )
+
+// ErrBadInput is matched by errors about an issue, a remote or a variable that the user gave.
+var ErrBadInput = errors.New("bad input")
+
+func badInput(format string, args ...any) error {
+	return errkind.Mark(ErrBadInput, fmt.Errorf(format, args...))
+}
+
+const (
+	publicHost = "github.com"
+
+	publicVariables     = "GH_TOKEN GITHUB_TOKEN"
+	enterpriseVariables = "GH_ENTERPRISE_TOKEN GITHUB_ENTERPRISE_TOKEN"
+	// TokenVariables names, between spaces, every variable that may hold a token.
+	TokenVariables = enterpriseVariables + " " + publicVariables
+)
+
+// TokenFolders lists where gh may keep a token.
+func TokenFolders() (folders []string) {
+	home, _ := os.UserHomeDir() // empty if there is none
+	for _, place := range [][2]string{{os.Getenv("GH_CONFIG_DIR"), ""}, {os.Getenv("XDG_CONFIG_HOME"), "gh"}, {home, ".config/gh"}} {
+		if folder, err := filepath.Abs(filepath.Join(place[0], place[1])); err == nil && place[0] != "" {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+// server is the one GitHub that the user has chosen. No issue, remote or response can name another.
+type server struct {
+	api *url.URL
+	web *url.URL // of its pages and repositories
+}
+
+func chosenServer() (server, error) {
+	api, err := url.Parse(strings.TrimRight(cmp.Or(strings.TrimSpace(os.Getenv("GITHUB_API_URL")), "https://api.github.com"), "/") + "/")
+	switch {
+	case err != nil || api.Hostname() == "" || api.User != nil || api.RawQuery != "" || api.Scheme != "https" && api.Scheme != "http":
+		return server{}, badInput("GITHUB_API_URL must be an address such as https://HOST/api/v3, with no password")
+	case api.Scheme == "http" && !httpurl.IsLoopback(api):
+		return server{}, badInput("GITHUB_API_URL would send the token to %s unencrypted: use https", api.Host)
+	}
+	web := &url.URL{Scheme: api.Scheme, Host: strings.ToLower(api.Host)}
+	if api.Path == "/" {
+		web.Host = strings.TrimPrefix(web.Host, "api.")
+	}
+	return server{api, web}, nil
+}
+
+// serves reports whether host, from an issue's address or a remote, means this
+// server. An API on loopback may be a gateway to the public one.
+func (s server) serves(host string) bool {
+	if host = strings.ToLower(host); host == "www."+publicHost || host == "ssh."+publicHost {
+		host = publicHost
+	}
+	return host == s.web.Hostname() || host == publicHost && httpurl.IsLoopback(s.api)
+}
+
+// owns reports whether git may send the token to address.
+func (s server) owns(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.User == nil && u.Scheme == s.web.Scheme && strings.EqualFold(u.Host, s.web.Host)
+}
+
+// findToken also says where the token came from. Both are empty if there is none.
+func (s server) findToken(ctx context.Context) (token, source string) {
+	names := TokenVariables
+	if host := s.web.Hostname(); host == publicHost || strings.HasSuffix(host, ".ghe.com") {
+		names = publicVariables
+	}
+	for name := range strings.FieldsSeq(names) {
+		if token := strings.TrimSpace(os.Getenv(name)); token != "" {
+			return token, name
+		}
+	}
+	ctx, stop := context.WithTimeout(ctx, 30*time.Second) // a locked keyring may never answer
+	defer stop()
+	gh := exec.CommandContext(ctx, "gh", "auth", "token", "--hostname", s.web.Host)
+	gh.Dir, gh.Env, gh.WaitDelay = "/", environWithout(TokenVariables), time.Second
+	if out, err := gh.Output(); err == nil && len(strings.Fields(string(out))) == 1 {
+		return strings.TrimSpace(string(out)), "gh"
+	}
+	return "", ""
+}
+
+func environWithout(names string) []string {
+	unwanted := strings.Fields(names)
+	return slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		name, _, _ := strings.Cut(setting, "=")
+		return slices.Contains(unwanted, name)
+	})
+}
 
 const (
 	maxTries = 4
@@ -42,7 +145,8 @@ func Open(ctx context.Context, notify func(string)) (c *Client, err error) {
 	}
 	base := c.server.api.String()
 	options := []api.ClientOptionsFunc{api.WithURLs(&base, &base), api.WithTimeout(time.Minute), api.WithUserAgent("lode"), api.WithDisableRateLimitCheck()}
-	if c.token, c.source = c.server.findToken(ctx); c.token != "" {
+	c.token, c.source = c.server.findToken(ctx)
+	if c.token != "" {
 		options = append(options, api.WithAuthToken(c.token)) // which a redirect to another origin does not get
 	}
 	c.api, err = api.NewClient(options...)
@@ -69,16 +173,16 @@ func (c *Client) redact(text string) string {
 	return strings.ReplaceAll(text, c.token, secret.Mask)
 }
 
-// refusal is a request that failed, in words for the user.
-type refusal struct {
+// apiError is a request that failed, in words for the user.
+type apiError struct {
 	status  int // 0 for a rate limit, or without a response
 	message string
 }
 
-func (r *refusal) Error() string { return r.message }
+func (r *apiError) Error() string { return r.message }
 
 func statusOf(err error) int {
-	if r, ok := errors.AsType[*refusal](err); ok {
+	if r, ok := errors.AsType[*apiError](err); ok {
 		return r.status
 	}
 	return 0
@@ -96,7 +200,7 @@ func call[T any](ctx context.Context, c *Client, doing string, request func() (T
 			return result, ctx.Err()
 		}
 		if response == nil || response.Response == nil {
-			return result, &refusal{0, c.redact(fmt.Sprintf("%s: %v", doing, err))}
+			return result, &apiError{0, c.redact(fmt.Sprintf("%s: %v", doing, err))}
 		}
 		wait, limited := limitWait(response.Response, err, try)
 		switch {
@@ -105,13 +209,13 @@ func call[T any](ctx context.Context, c *Client, doing string, request func() (T
 			if c.token == "" {
 				message += ", or for a higher limit " + howToSignIn
 			}
-			return result, &refusal{0, message}
+			return result, &apiError{0, message}
 		case limited:
 			c.notify(fmt.Sprintf("GitHub's rate limit is reached: waiting %s", wait))
 		case response.StatusCode >= 500 && try < maxTries:
 			wait = time.Second << (try - 1)
 		default:
-			return result, &refusal{response.StatusCode, c.redact(doing + ": " + c.explain(response.StatusCode, err))}
+			return result, &apiError{response.StatusCode, c.redact(doing + ": " + c.explain(response.StatusCode, err))}
 		}
 		if err := c.pause(ctx, wait); err != nil {
 			return result, err
@@ -119,7 +223,7 @@ func call[T any](ctx context.Context, c *Client, doing string, request func() (T
 	}
 }
 
-// limitWait goes by the headers. The library takes the hour's reset for the end of a secondary limit too.
+// limitWait reads the headers itself, as go-github takes the hourly reset for the end of a secondary limit too.
 func limitWait(response *http.Response, err error, try int) (wait time.Duration, limited bool) {
 	if response.StatusCode != http.StatusForbidden && response.StatusCode != http.StatusTooManyRequests {
 		return 0, false

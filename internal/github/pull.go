@@ -37,7 +37,7 @@ type Route struct {
 	User   User // empty for an app's token
 }
 
-// User is whom the token belongs to.
+// User is the owner of the token.
 type User struct{ Login, Email string }
 
 // Head is the branch as a pull request names it.
@@ -48,7 +48,7 @@ func (r Route) Head() string {
 	return r.Owner + ":" + r.Branch
 }
 
-// Route changes nothing.
+// Route finds how branch can reach the repository. It changes nothing on the server.
 func (c *Client) Route(ctx context.Context, to Repository, branch string) (Route, error) {
 	route := Route{Repository: to, Branch: branch}
 	switch err := c.NeedToken(); {
@@ -104,7 +104,7 @@ type Proposal struct {
 
 // Publish pushes a commit of the repository in dir and opens its pull request, or finds the one that is open.
 func (c *Client) Publish(ctx context.Context, dir string, route Route, p Proposal) (*Pull, error) {
-	v, err := c.openView(ctx, dir)
+	v, err := c.openScratch(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +133,7 @@ func (c *Client) Publish(ctx context.Context, dir string, route Route, p Proposa
 }
 
 // fork gives the user's fork, whatever its name, once git can reach it.
-func (c *Client) fork(ctx context.Context, v *view, of Repository) (Repository, error) {
+func (c *Client) fork(ctx context.Context, v *scratchRepo, of Repository) (Repository, error) {
 	made, err := call(ctx, c, "forking "+of.String(), func() (*api.Repository, *api.Response, error) {
 		return c.api.Repositories.CreateFork(ctx, of.Owner, of.Repo, api.CreateForkRequest{})
 	})

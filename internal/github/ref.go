@@ -87,9 +87,9 @@ func (c *Client) IsCloneOf(ctx context.Context, dir string, names ...Name) bool 
 
 // remotes lists the repositories on the server that dir has remotes for: upstream's, origin's, then the rest.
 func (c *Client) remotes(ctx context.Context, dir string) (names []Name) {
-	for _, remote := range append([]string{"upstream", "origin"}, strings.Fields(ask(ctx, dir, "remote"))...) {
+	for _, remote := range append([]string{"upstream", "origin"}, strings.Fields(gitOutput(ctx, dir, "remote"))...) {
 		// An insteadOf may lead to the server, or from it to a mirror.
-		for _, address := range []string{ask(ctx, dir, "config", "--get", "remote."+remote+".url"), ask(ctx, dir, "remote", "get-url", "--", remote)} {
+		for _, address := range []string{gitOutput(ctx, dir, "config", "--get", "remote."+remote+".url"), gitOutput(ctx, dir, "remote", "get-url", "--", remote)} {
 			host, name, ssh := parseRemote(address)
 			if host != "" && (c.server.serves(host) || ssh && c.server.serves(sshHost(ctx, host))) {
 				names = append(names, name)

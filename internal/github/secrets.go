@@ -34,7 +34,7 @@ func (c *Client) isSecret(dir, name string) bool {
 // checkCommits refuses a branch with nothing new, or with a secret in any commit that no remote has yet.
 func (c *Client) checkCommits(ctx context.Context, dir, commit, base string) error {
 	// A pattern, unlike a name, may match nothing. The brackets keep git from adding /* to it.
-	if ask(ctx, dir, "rev-list", "-1", commit, "--not", "--glob=refs/remote[s]/upstream/"+base, "--glob=refs/remote[s]/origin/"+base) == "" {
+	if gitOutput(ctx, dir, "rev-list", "-1", commit, "--not", "--glob=refs/remote[s]/upstream/"+base, "--glob=refs/remote[s]/origin/"+base) == "" {
 		return fmt.Errorf("the branch has no commit that %s lacks: commit the work first", base)
 	}
 	log := func(args ...string) ([]byte, error) {

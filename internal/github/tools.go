@@ -79,7 +79,7 @@ func (c *Client) createPull(ctx context.Context, dir string, a pullArgs) (string
 	if err != nil {
 		return "", err
 	}
-	branch, commit := ask(ctx, dir, "branch", "--show-current"), ask(ctx, dir, "rev-parse", "--verify", "HEAD")
+	branch, commit := gitOutput(ctx, dir, "branch", "--show-current"), gitOutput(ctx, dir, "rev-parse", "--verify", "HEAD")
 	if branch == "" || commit == "" || branch == a.Base {
 		return "", errors.New("the work is on no branch of its own: make one, and commit to it")
 	}

@@ -128,7 +128,8 @@ func (f *Fix) read(ctx context.Context, options Options) (repository github.Repo
 	if repository, err = f.client.Repository(ctx, ref.Name); err != nil {
 		return repository, err
 	}
-	if f.InCheckout = f.client.IsCloneOf(ctx, options.Dir, ref.Name, repository.Name); f.InCheckout {
+	f.InCheckout = f.client.IsCloneOf(ctx, options.Dir, ref.Name, repository.Name)
+	if f.InCheckout {
 		f.checkout = options.Dir
 	}
 	if f.Issue, err = f.client.Issue(ctx, github.Ref{Name: repository.Name, Number: ref.Number}); err != nil {
@@ -137,7 +138,7 @@ func (f *Fix) read(ctx context.Context, options Options) (repository github.Repo
 	return repository, f.Issue.Fixable()
 }
 
-// load takes the issue's folder for this process.
+// load locks the issue's folder, and reads its state.
 func (f *Fix) load() error {
 	home, err := config.Home()
 	if err != nil {
@@ -162,7 +163,7 @@ func (f *Fix) readState() error {
 	f.state = state{Version: stateVersion, Branch: fmt.Sprintf("lode/issue-%d", f.Issue.Number)}
 	saved, err := os.ReadFile(f.stateFile())
 	if errors.Is(err, fs.ErrNotExist) && !app.IsFolder(f.Clone) {
-		return f.save() // by which a clone that was cut short is known to hold no work
+		return f.save() // before cloning, so that a clone that was cut short is known to hold no work
 	}
 	if err == nil {
 		err = json.Unmarshal(saved, &f.state)

@@ -39,7 +39,7 @@ func (f *Fix) Check(ctx context.Context) error {
 
 func (f *Fix) checked(ctx context.Context) (github.Snapshot, error) {
 	now, err := f.snapshot(ctx)
-	switch status := f.state.Test.Status; {
+	switch {
 	case err != nil:
 	case len(now.Files) == 0 && len(now.Secret) > 0:
 		err = errors.New("nothing was changed but files that may hold secrets: " + strings.Join(now.Secret, ", "))
@@ -47,7 +47,7 @@ func (f *Fix) checked(ctx context.Context) (github.Snapshot, error) {
 		err = errors.New("nothing was changed")
 	case now.Tree != f.state.Tree:
 		err = errors.New("the files are not as they were tested")
-	case status == event.TestFailed || status == event.TestTimedOut:
+	case f.state.Test.Failing():
 		err = errors.New("the tests do not pass")
 	}
 	return now, err
