@@ -144,7 +144,9 @@ func Open(ctx context.Context, notify func(string)) (c *Client, err error) {
 		return nil, err
 	}
 	base := c.server.api.String()
-	options := []api.ClientOptionsFunc{api.WithURLs(&base, &base), api.WithTimeout(time.Minute), api.WithUserAgent("lode"), api.WithDisableRateLimitCheck()}
+	options := []api.ClientOptionsFunc{
+		api.WithURLs(&base, &base), api.WithTimeout(time.Minute), api.WithUserAgent("lode"), api.WithDisableRateLimitCheck(),
+	}
 	c.token, c.source = c.server.findToken(ctx)
 	if c.token != "" {
 		options = append(options, api.WithAuthToken(c.token)) // which a redirect to another origin does not get
@@ -239,7 +241,8 @@ func limitWait(response *http.Response, err error, try int) (wait time.Duration,
 		}
 		return max(time.Unix(reset, 0).Sub(now), 0).Round(time.Second) + time.Second, true
 	}
-	return time.Minute << (try - 1), response.StatusCode == http.StatusTooManyRequests || strings.Contains(strings.ToLower(err.Error()), "rate limit")
+	limited = response.StatusCode == http.StatusTooManyRequests || strings.Contains(strings.ToLower(err.Error()), "rate limit")
+	return time.Minute << (try - 1), limited
 }
 
 func (c *Client) explain(status int, err error) string {

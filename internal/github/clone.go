@@ -96,7 +96,8 @@ func (c *Client) Snapshot(ctx context.Context, dir, base string, made, ignored [
 	// A file that has become a folder is removed before those in it are added.
 	gone := slices.DeleteFunc(slices.Clone(touched), func(name string) bool { return isFile(filepath.Join(dir, name)) })
 	git(gone, "update-index", "--force-remove", "-z", "--stdin")
-	git(slices.DeleteFunc(touched, func(name string) bool { return slices.Contains(gone, name) }), "update-index", "--add", "--replace", "-z", "--stdin")
+	present := slices.DeleteFunc(touched, func(name string) bool { return slices.Contains(gone, name) })
+	git(present, "update-index", "--add", "--replace", "-z", "--stdin")
 
 	var asInBase []string
 	for change := range slices.Chunk(names("diff-index", "--cached", "--no-renames", "--ignore-submodules=none", "-z", base), 2) {
@@ -141,13 +142,18 @@ func (c *Client) Commit(ctx context.Context, dir, branch, base, tree, message st
 		return "", err
 	}
 	defer v.close()
-	identity := []string{"GIT_AUTHOR_NAME=" + by.Login, "GIT_AUTHOR_EMAIL=" + by.Email, "GIT_COMMITTER_NAME=" + by.Login, "GIT_COMMITTER_EMAIL=" + by.Email}
+	identity := []string{"GIT_AUTHOR_NAME=" + by.Login, "GIT_AUTHOR_EMAIL=" + by.Email,
+		"GIT_COMMITTER_NAME=" + by.Login, "GIT_COMMITTER_EMAIL=" + by.Email}
 	commit, err := v.with(identity...).withInput(message).run(ctx, "commit-tree", "-p", base, tree)
 	if err != nil {
 		return "", fmt.Errorf("committing: %w", err)
 	}
 	// None of these reads a file of the project, so none starts a filter.
-	for _, args := range [][]string{{"update-ref", "refs/heads/" + branch, commit}, {"symbolic-ref", "HEAD", "refs/heads/" + branch}, {"read-tree", "--no-recurse-submodules", commit}} {
+	for _, args := range [][]string{
+		{"update-ref", "refs/heads/" + branch, commit},
+		{"symbolic-ref", "HEAD", "refs/heads/" + branch},
+		{"read-tree", "--no-recurse-submodules", commit},
+	} {
 		if _, err := (runner{client: c, dir: dir}).with(identity...).run(ctx, args...); err != nil {
 			return "", fmt.Errorf("committing: %w", err)
 		}

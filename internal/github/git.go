@@ -40,7 +40,8 @@ func (r runner) withInput(input string) runner {
 }
 
 func (r runner) run(ctx context.Context, args ...string) (string, error) {
-	settings := []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false", "-c", "gc.auto=0", "--literal-pathspecs"}
+	settings := []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false",
+		"-c", "gc.auto=0", "--literal-pathspecs"}
 	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = r.dir, strings.NewReader(r.input), &stderr, time.Second
@@ -152,7 +153,8 @@ func (v *scratchRepo) push(ctx context.Context, to Repository, branch string, p 
 	case tip != "" && !slices.Contains(p.Replaces, tip):
 		return fmt.Errorf("%s has a branch %s at another commit, and %w", to.Name, branch, ErrBranchTaken)
 	}
-	_, err = v.remote(ctx, to.CloneURL, "push", "--quiet", "--no-verify", "--no-signed", "--recurse-submodules=no", "--force-with-lease="+ref+":"+tip, "--", to.CloneURL, p.Commit+":"+ref)
+	_, err = v.remote(ctx, to.CloneURL, "push", "--quiet", "--no-verify", "--no-signed", "--recurse-submodules=no",
+		"--force-with-lease="+ref+":"+tip, "--", to.CloneURL, p.Commit+":"+ref)
 	if err != nil {
 		return fmt.Errorf("pushing to %s: %w", to.Name, err)
 	}

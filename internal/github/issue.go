@@ -77,9 +77,11 @@ func (c *Client) Issue(ctx context.Context, ref Ref) (Issue, error) {
 		Ref: ref, URL: found.GetHTMLURL(), Title: oneLine(c.redact(found.GetTitle())), body: c.redact(visible(found.GetBody())),
 		Closed: found.GetState() == "closed", IsPull: found.IsPullRequest(),
 	}
+	// go-github's iterator would not repeat a single page after a rate limit.
 	for page, next := 0, 1; next != 0 && page < maxPages; page++ {
 		list, err := call(ctx, c, "reading the comments on "+ref.String(), func() ([]*api.IssueComment, *api.Response, error) {
-			list, response, err := c.api.Issues.ListComments(ctx, ref.Owner, ref.Repo, ref.Number, &api.IssueListCommentsOptions{ListOptions: api.ListOptions{Page: next, PerPage: 100}})
+			options := &api.IssueListCommentsOptions{ListOptions: api.ListOptions{Page: next, PerPage: 100}}
+			list, response, err := c.api.Issues.ListComments(ctx, ref.Owner, ref.Repo, ref.Number, options)
 			if err == nil {
 				next = response.NextPage
 			}

@@ -79,7 +79,8 @@ func (c *Client) FindPull(ctx context.Context, route Route) (*Pull, error) {
 	var all []*api.PullRequest
 	for _, head := range heads {
 		list, err := call(ctx, c, "looking for an earlier pull request", func() ([]*api.PullRequest, *api.Response, error) {
-			return c.api.PullRequests.List(ctx, route.Owner, route.Repo, &api.PullRequestListOptions{State: "all", Head: head, ListOptions: api.ListOptions{PerPage: 100}})
+			options := &api.PullRequestListOptions{State: "all", Head: head, ListOptions: api.ListOptions{PerPage: 100}}
+			return c.api.PullRequests.List(ctx, route.Owner, route.Repo, options)
 		})
 		if err != nil {
 			return nil, err

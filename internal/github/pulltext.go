@@ -47,7 +47,8 @@ func inert(text string, code []span) string {
 	return out.String() + text[done:]
 }
 
-// inertMarkdown is inert, but leaves code as it is. A broken tag or escape can change what is code, so it looks again until nothing does.
+// inertMarkdown is inert, but leaves code as it is.
+// A broken tag or escape can change what is code, so it looks again until nothing does.
 func inertMarkdown(text string) string {
 	for range 8 {
 		next := inert(text, codeIn(text))

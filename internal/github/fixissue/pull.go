@@ -115,7 +115,9 @@ func (f *Fix) publish(ctx context.Context, p Proposal) (err error) {
 		}
 	}
 	commits := f.state.Commits
-	f.Pull, err = f.client.Publish(ctx, f.Clone, f.route, github.Proposal{Title: p.Title, Body: p.Body, Base: p.Base, Commit: commits[len(commits)-1], Replaces: commits})
+	f.Pull, err = f.client.Publish(ctx, f.Clone, f.route, github.Proposal{
+		Title: p.Title, Body: p.Body, Base: p.Base, Commit: commits[len(commits)-1], Replaces: commits,
+	})
 	if errors.Is(err, github.ErrBranchTaken) {
 		return fmt.Errorf("%w: --branch names another", err)
 	}

@@ -83,7 +83,10 @@ func (l *Log) Serve(tool, arguments string, run func(begin func(tools.Action)) t
 	}
 	output := run(begin)
 	begin(tools.Action{})
-	l.Write(Entry{Type: "tool_result", Call: id, Tool: tool, Status: string(output.Status), By: "mcp", Bytes: len(output.Text), Millis: time.Since(began).Milliseconds()})
+	l.Write(Entry{
+		Type: "tool_result", Call: id, Tool: tool, Status: string(output.Status), By: "mcp",
+		Bytes: len(output.Text), Millis: time.Since(began).Milliseconds(),
+	})
 	return output
 }
 

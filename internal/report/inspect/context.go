@@ -28,7 +28,10 @@ func (j Journal) Context(at int) (Context, error) {
 			break
 		}
 	}
-	return Context{At: at, Window: window, Limit: budget.Window(window).Request(), Used: fill.Total(), Parts: fill, Stored: stored(h), Summaries: summaries(h)}, nil
+	return Context{
+		At: at, Window: window, Limit: budget.Window(window).Request(), Used: fill.Total(), Parts: fill,
+		Stored: stored(h), Summaries: summaries(h),
+	}, nil
 }
 
 // stored lists what snips have shortened, and what the summary covers.

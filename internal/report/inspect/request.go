@@ -71,7 +71,8 @@ func through(reply session.Entry) int {
 
 func rebuild(sent *llm.Wire, request llm.Request) Wire {
 	if sent == nil {
-		return Wire{Check: "unrecorded", Note: "No hash was stored for this request, so its bytes cannot be rebuilt or checked. The messages are those of the journal."}
+		return Wire{Check: "unrecorded", Note: "No hash was stored for this request, so its bytes cannot be rebuilt or checked. " +
+			"The messages are those of the journal."}
 	}
 	w := Wire{Check: "differs", Format: sent.Format, Address: sent.Address, Model: sent.Name, SHA256: sent.SHA256, Bytes: sent.Bytes}
 	body, err := sent.Body(request)
@@ -82,7 +83,8 @@ func rebuild(sent *llm.Wire, request llm.Request) Wire {
 	case sent.Matches(body):
 		w.Check, w.Note = "exact", "These are the bytes that were sent: they have the stored hash."
 	default:
-		w.Note = fmt.Sprintf("These %d bytes are not the %d that were sent: their hash differs. This release encodes the request in another way, or the journal was altered.", len(body), sent.Bytes)
+		w.Note = fmt.Sprintf("These %d bytes are not the %d that were sent: their hash differs. "+
+			"This release encodes the request in another way, or the journal was altered.", len(body), sent.Bytes)
 	}
 	return w
 }

@@ -71,7 +71,8 @@ func branches(tree session.Tree) []Branch {
 			task[e.ID] = e.ID
 		}
 		if e.Kind == session.Start || e.Edit != nil || list[branchOf[e.ID]].Last != e.Parent {
-			branchOf[e.ID], list = len(list), append(list, Branch{From: e.Parent, Parent: branchOf[e.Parent], Started: e.Time, Edited: edited[e.ID]})
+			branchOf[e.ID] = len(list)
+			list = append(list, Branch{From: e.Parent, Parent: branchOf[e.Parent], Started: e.Time, Edited: edited[e.ID]})
 		}
 		b := &list[branchOf[e.ID]]
 		b.Last, b.Current = e.ID, e.ID == len(tree)
@@ -111,7 +112,9 @@ func (t *tracer) take(before session.History, e session.Entry) {
 		if !t.idle && len(t.trace.Turns) > 0 {
 			t.flush()
 		}
-		t.trace.Turns = append(t.trace.Turns, Turn{Entry: e.ID, Title: e.Headline(), Status: session.Unfinished, Span: Span{Started: e.Time}, Rounds: []Round{}})
+		t.trace.Turns = append(t.trace.Turns, Turn{
+			Entry: e.ID, Title: e.Headline(), Status: session.Unfinished, Span: Span{Started: e.Time}, Rounds: []Round{},
+		})
 		t.idle = false
 	}
 	t.edited = t.edited || e.Edit != nil

@@ -84,7 +84,8 @@ func (t *tracer) begin(operation, subject, langSmithKind string) *span {
 	if t.run != nil {
 		s.parent = t.run.id
 	}
-	s.set(attribute("gen_ai.operation.name", operation), attribute("gen_ai.conversation.id", t.session), attribute("langsmith.span.kind", langSmithKind))
+	s.set(attribute("gen_ai.operation.name", operation), attribute("gen_ai.conversation.id", t.session))
+	s.set(attribute("langsmith.span.kind", langSmithKind))
 	return s
 }
 

@@ -157,7 +157,9 @@ func (s sessions) export(r request) (any, error) {
 		err = badRequest("format must be html or jsonl, and not %q", format)
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": "lode-" + j.Saved.ID + "." + format}))
-		send(w, http.StatusOK, "application/octet-stream", []byte(s.mask.hide(string(data)))) // as a page, it would have the client's origin
+		name := "lode-" + j.Saved.ID + "." + format
+		w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+		// Served as a page, it would have the client's origin.
+		send(w, http.StatusOK, "application/octet-stream", []byte(s.mask.hide(string(data))))
 	}), err
 }
