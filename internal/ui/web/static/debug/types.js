@@ -106,7 +106,7 @@
 /**
  * @typedef {object} Retrieval
  * @property {number} entry
- * @property {{end_line: number, path: string, start_line: number}[]} places
+ * @property {import("../lib/types.js").Place[]} places
  * @property {string} [query]
  * @property {number} tokens
  */
