@@ -8,26 +8,22 @@ import (
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/internal/text/amount"
-	"github.com/lode/lode/internal/ui/console"
 )
 
 func percent(part, whole int) string {
-	return strconv.Itoa(Percent(part, whole)) + "%"
+	return strconv.Itoa(amount.Percent(part, whole)) + "%"
 }
-
-// Percent is a share, rounded as the commands show it.
-func Percent(part, whole int) int { return (100*part + whole/2) / max(whole, 1) }
 
 func cost(u llm.Usage) string {
 	switch {
 	case u.Unpriced && u.Cost == 0:
 		return "unknown, as the model has no price"
 	case u.Unpriced:
-		return "at least " + console.Dollars(u.Cost) + ", as a model has no price"
+		return "at least " + amount.Dollars(u.Cost) + ", as a model has no price"
 	case u.Cost == 0:
 		return "nothing"
 	}
-	return "about " + console.Dollars(u.Cost)
+	return "about " + amount.Dollars(u.Cost)
 }
 
 func ago(t time.Time) string {

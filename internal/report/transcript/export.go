@@ -12,8 +12,8 @@ import (
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/ui/markup"
+	"github.com/lode/lode/internal/ui/view"
 )
 
 // JSONLines is every entry of every branch, in the journal's own format.
@@ -50,7 +50,7 @@ type page struct{ bytes.Buffer }
 func (p *page) add(format string, values ...any) {
 	var texts []any
 	for _, value := range values {
-		texts = append(texts, html.EscapeString(term.Clean(strings.ReplaceAll(fmt.Sprint(value), "\r\n", "\n"))))
+		texts = append(texts, html.EscapeString(view.Clean(fmt.Sprint(value))))
 	}
 	fmt.Fprintf(p, format, texts...)
 }

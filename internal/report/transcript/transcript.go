@@ -1,4 +1,5 @@
-// Package transcript retells a saved conversation for people to read.
+// Package transcript retells a saved conversation for people to read. It lists the journal's entries, with their text
+// as the model got it. Many of them have no event, so it does not read the conversation through package view.
 package transcript
 
 import (
@@ -55,86 +56,94 @@ type Item struct {
 func Of(h session.History) Transcript {
 	first := h[0].Header
 	t := Transcript{ID: first.Session, Root: first.Root, Model: first.Model, Started: h[0].Time, Items: []Item{}}
-	r := reteller{session: first.Session, choice: first.Choice, waiting: map[int]bool{}}
+	last, _ := h.Awaited() // a deferred approval, or an action that has no result
+	open := map[int]bool{last.ID: true}
 	for _, e := range h.Waiting() {
-		r.waiting[e.ID] = true
+		open[e.ID] = true
 	}
-	open, _ := h.Awaited() // or an action that has no result
-	r.waiting[open.ID] = true
-	for _, e := range h {
+	for i, e := range h {
 		if e.Reply != nil {
 			t.Usage.Add(e.Reply.Usage)
 		}
 		if e.Kind == session.Task && t.Title == "" {
 			t.Title = e.Headline()
 		}
-		if item := r.item(e); item.Label != "" {
-			item.Entry, item.Time, item.Kind, item.Role = e.ID, e.Time, e.Kind, cmp.Or(item.Role, Lode)
-			if e.Revised != 0 {
-				item.Label += " (edited)"
-			}
-			t.Items = append(t.Items, item)
+		item := itemOf(t.ID, h[:i], e, open[e.ID])
+		if item.Label == "" {
+			continue
 		}
+		item.Entry, item.Time, item.Kind, item.Role = e.ID, e.Time, e.Kind, cmp.Or(item.Role, Lode)
+		if e.Revised != 0 {
+			item.Label += " (edited)"
+		}
+		t.Items = append(t.Items, item)
 	}
 	return t
 }
 
-type reteller struct {
-	session string
-	choice  session.Choice
-	waiting map[int]bool // messages, approvals and actions that are still open at the end
-	calls   []llm.Call   // of the last reply
-	action  session.Entry
-}
-
-// item has no Label if e is not worth telling by itself.
-func (r *reteller) item(e session.Entry) Item {
+// itemOf has no Label if e is not worth telling by itself. open says that e still waits at the end of the journal.
+func itemOf(id string, before session.History, e session.Entry, open bool) Item {
 	if e.Subagent != "" {
-		return ofSubagent(r.session, e)
+		return ofSubagent(id, e)
 	}
 	switch e.Kind {
 	case session.Start, session.Setup, session.Withdrawn, session.Removed:
 	case session.Task, session.Steer:
 		return message(e)
 	case session.Reply:
-		if r.calls = e.Reply.Calls; strings.TrimSpace(e.Reply.Text+e.Reply.Reasoning) != "" {
-			return Item{Role: Model, Label: cmp.Or(e.Reply.Model, r.choice.Model), Status: e.Status, Text: strings.TrimSpace(e.Reply.Text), Detail: e.Reply.Reasoning}
-		}
+		return reply(before, e)
 	case session.Action:
-		if r.action = e; r.waiting[e.ID] {
-			item := r.call(e, e)
-			item.Status = "no result yet"
-			return item
+		if open {
+			return call(before, e, e, "no result yet")
+		}
+	case session.Deferred:
+		if open {
+			return call(before, e, e, "awaits approval")
 		}
 	case session.Result:
-		item := r.call(e, r.action)
-		item.Status, item.Text, item.Images, r.action = e.Status, e.Text, e.Images, session.Entry{}
+		item := call(before, e, openAction(before), e.Status)
+		item.Text, item.Images = e.Text, e.Images
 		return item
-	case session.Deferred:
-		if r.waiting[e.ID] {
-			item := r.call(e, e)
-			item.Status = "awaits approval"
-			return item
-		}
 	case session.Test:
 		item := Item{Role: Tool, Label: "test", Status: e.Status, Text: e.Text}
-		if r.action.CallID == "" {
-			item.Label = strings.TrimSpace("test " + r.action.Text)
+		if action := openAction(before); action.CallID == "" {
+			item.Label = strings.TrimSpace("test " + action.Text)
 		}
-		r.action = session.Entry{}
 		return item
 	case session.Queued:
-		if r.waiting[e.ID] {
+		if open {
 			return Item{Role: User, Label: "you", Status: "waiting", Text: e.Text}
 		}
 	case session.Switch:
-		was := r.choice
-		r.choice = e.Header.Choice
-		return Item{Label: changes(was, r.choice)}
+		return Item{Label: changes(before.Header().Choice, e.Header.Choice)}
 	default:
 		return remark(e)
 	}
 	return Item{}
+}
+
+// openAction is the agent's last action, or the zero Entry if that has its result.
+func openAction(h session.History) session.Entry {
+	for _, e := range slices.Backward(h) {
+		if e.Kind == session.Result || e.Kind == session.Test {
+			break
+		} else if e.Kind == session.Action && e.Subagent == "" {
+			return e
+		}
+	}
+	return session.Entry{}
+}
+
+func reply(before session.History, e session.Entry) Item {
+	r := e.Reply
+	if strings.TrimSpace(r.Text+r.Reasoning) == "" {
+		return Item{}
+	}
+	item := Item{Role: Model, Label: r.Model, Status: e.Status, Text: strings.TrimSpace(r.Text), Detail: r.Reasoning}
+	if item.Label == "" {
+		item.Label = before.Header().Model
+	}
+	return item
 }
 
 func message(e session.Entry) Item {
@@ -148,10 +157,11 @@ func message(e session.Entry) Item {
 }
 
 // call describes the call that e is about. action has its diff or command, if it came so far.
-func (r *reteller) call(e, action session.Entry) Item {
-	item := Item{Role: Tool, Label: "test " + action.Text}
-	if at := slices.IndexFunc(r.calls, func(call llm.Call) bool { return call.ID == e.CallID }); at >= 0 {
-		item.Label = strings.TrimSpace(e.Tool + " " + session.Subject(r.calls[at]))
+func call(before session.History, e, action session.Entry, status string) Item {
+	item := Item{Role: Tool, Label: "test " + action.Text, Status: status}
+	calls := cmp.Or(before.Last(session.Reply).Reply, &llm.Reply{}).Calls
+	if at := slices.IndexFunc(calls, func(call llm.Call) bool { return call.ID == e.CallID }); at >= 0 {
+		item.Label = strings.TrimSpace(e.Tool + " " + session.Subject(calls[at]))
 	} else if e.Tool != "" {
 		item.Label = e.Tool
 	}
@@ -225,4 +235,25 @@ func changes(was, is session.Choice) string {
 		return "changed settings: " + strings.Join(slices.Compact(settings), ", ")
 	}
 	return "switched to " + strings.Join(parts, ", ")
+}
+
+// ofSubagent tells what a parent's journal has of one of its subagents.
+func ofSubagent(parent string, e session.Entry) Item {
+	id := session.SubagentID(parent, e.Subagent)
+	item := Item{Subagent: id, Label: "subagent " + id}
+	switch {
+	case e.Kind == session.Aside: // it counts in the usage
+		return Item{}
+	case e.Kind == session.Action && strings.HasPrefix(e.Text, "--- "):
+		_, rest, _ := strings.Cut(e.Text, "\n+++ b/")
+		path, _, _ := strings.Cut(rest, "\n")
+		item.Label, item.Diff = item.Label+": "+e.Tool+" "+path, e.Text
+	case e.Kind == session.Action:
+		item.Label += ": " + e.Tool + " " + e.Text
+	case e.Status == "":
+		item.Label, item.Text = item.Label+" started as "+e.Role, e.Text
+	default:
+		item.Label, item.Status, item.Text = item.Label+" ended", e.Status, e.Text
+	}
+	return item
 }

@@ -44,3 +44,17 @@ func List(items []string) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
 }
+
+// Dollars keeps enough digits that a small cost does not read as none.
+func Dollars(cost float64) string {
+	switch {
+	case cost == 0 || cost >= 1:
+		return fmt.Sprintf("$%.2f", cost)
+	case cost < 0.0001:
+		return fmt.Sprintf("$%.6f", cost)
+	}
+	return fmt.Sprintf("$%.4f", cost)
+}
+
+// Percent is a share, rounded to the nearest.
+func Percent(part, whole int) int { return (100*part + whole/2) / max(whole, 1) }

@@ -10,6 +10,7 @@ import (
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/ui/view"
 )
 
 func (t *thread) draftPlan(ctx context.Context, m message) (event.Done, error) {
@@ -55,22 +56,16 @@ func (t *thread) showPlan(id string) {
 
 func milestones(r plan.Report) sdk.SessionUpdate {
 	entries := []sdk.PlanEntry{}
-	if r.Document == nil {
-		return sdk.UpdatePlan(entries...)
-	}
-	for i, m := range r.Document.Milestones {
+	for _, m := range view.PlanOf(r).Milestones {
 		entry := sdk.PlanEntry{Content: term.CleanLine(m.Title), Priority: sdk.PlanEntryPriorityMedium, Status: sdk.PlanEntryStatusPending}
-		if r.Run != nil && r.Run.Revision == r.Revision && i < len(r.Run.Milestones) {
-			progress := r.Run.Milestones[i]
-			switch progress.State {
-			case plan.Running:
-				entry.Status = sdk.PlanEntryStatusInProgress
-			case plan.Done, plan.Unverified:
-				entry.Status = sdk.PlanEntryStatusCompleted
-			}
-			if progress.Reason != "" { // the protocol has no status for these
-				entry.Content += term.CleanLine(fmt.Sprintf(" (%s: %s)", progress.State, progress.Reason))
-			}
+		switch m.State {
+		case plan.Running:
+			entry.Status = sdk.PlanEntryStatusInProgress
+		case plan.Done, plan.Unverified:
+			entry.Status = sdk.PlanEntryStatusCompleted
+		}
+		if m.Reason != "" { // the protocol has no status for these
+			entry.Content += term.CleanLine(fmt.Sprintf(" (%s: %s)", m.State, m.Reason))
 		}
 		entries = append(entries, entry)
 	}

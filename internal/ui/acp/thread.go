@@ -19,7 +19,7 @@ type thread struct {
 	server       *server
 	id           sdk.SessionId
 	conversation *app.Conversation
-	view         *view
+	view         *painter
 
 	turn  chan struct{} // held by whatever needs the agent to itself
 	ended chan struct{}
@@ -33,7 +33,7 @@ type thread struct {
 
 func newThread(s *server) *thread {
 	t := &thread{server: s, turn: make(chan struct{}, 1), ended: make(chan struct{}), stop: func() {}}
-	t.view = newView(t.send, s.notices.Load())
+	t.view = newPainter(t.send, s.notices.Load())
 	return t
 }
 

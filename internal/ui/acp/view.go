@@ -14,17 +14,18 @@ import (
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/ui/view"
 )
 
-// view turns a session's events into updates.
-type view struct {
+// painter shows a session to the host, as updates.
+type painter struct {
 	send    func(sdk.SessionUpdate)
 	notices bool   // the host shows them apart from messages
 	root    string // as the host spells it
 
 	mu        sync.Mutex
+	fold      view.Fold
 	released  bool
 	held      []string // notices from before the host knew the session
 	replaying bool
@@ -33,132 +34,136 @@ type view struct {
 
 	prefix     string // keeps ids apart from those that another process gave
 	count      int
-	cards      map[cardKey]*card
-	answers    map[string]string // of subagents
+	cards      map[view.Key]*card
 	progressed time.Time
 }
 
-func newView(send func(sdk.SessionUpdate), notices bool) *view {
-	return &view{send: send, notices: notices, prefix: strings.ToLower(rand.Text()[:6]), cards: map[cardKey]*card{}, answers: map[string]string{}}
+func newPainter(send func(sdk.SessionUpdate), notices bool) *painter {
+	return &painter{send: send, notices: notices, prefix: strings.ToLower(rand.Text()[:6]), cards: map[view.Key]*card{}}
 }
 
-func (v *view) locked(work func()) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
+func (p *painter) locked(work func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	work()
 }
 
-func (v *view) show(ev event.Event) { v.locked(func() { v.take(ev) }) }
-func (v *view) notice(text string)  { v.locked(func() { v.remark(text) }) }
-func (v *view) say(text string)     { v.locked(func() { v.paragraph(text) }) }
+func (p *painter) show(ev event.Event) { p.locked(func() { p.paint(p.fold.Take(ev)) }) }
+func (p *painter) notice(text string)  { p.locked(func() { p.remark(text) }) }
+func (p *painter) say(text string)     { p.locked(func() { p.paragraph(text) }) }
 
-func (v *view) release() {
-	v.locked(func() {
-		v.released = true
-		for _, text := range v.held {
-			v.remark(text)
+// release sends the notices that had to wait until the host knew the session.
+func (p *painter) release() {
+	p.locked(func() {
+		p.released = true
+		for _, text := range p.held {
+			p.remark(text)
 		}
-		v.held = nil
+		p.held = nil
 	})
 }
 
-func (v *view) replay(h session.History) {
-	v.locked(func() {
-		v.replaying = true
+func (p *painter) replay(h session.History) {
+	p.locked(func() {
+		p.replaying = true
 		for _, past := range event.Replay(h) {
-			v.take(past.Event)
+			p.paint(p.fold.Take(past.Event))
 		}
-		v.replaying = false
+		p.replaying = false
 	})
-	v.settle()
+	p.settle()
 }
 
 // settle ends a turn, so that nothing is shown as running that is not.
-func (v *view) settle() {
-	v.locked(func() {
-		for key := range v.cards {
-			v.finish(key, false)
+func (p *painter) settle() {
+	p.locked(func() {
+		for key := range p.cards {
+			p.finish(key, false)
 		}
-		v.speaking = false
+		p.speaking = false
 	})
 }
 
-func (v *view) take(ev event.Event) {
-	switch e := ev.(type) {
-	case event.Said:
-		v.quoteUser(e)
-	case event.Steered:
-		v.quoteUser(event.Said{Text: e.Text})
-	case event.Text:
-		v.speak(e.Text)
-	case event.Reasoning:
-		v.post(sdk.UpdateAgentThoughtText(clean(e.Text)))
-	case event.Replied:
-		v.gap = true
-	case event.Notice, memory.Remembered:
-		v.remarkOn(e)
-	case event.Summary:
-		if !v.replaying {
-			v.remarkOn(e)
+func (p *painter) paint(item view.Item) {
+	switch item := item.(type) {
+	case view.Message:
+		p.post(sdk.UpdateUserMessageText(view.Clean(item.Text)))
+		for _, image := range item.Images {
+			p.post(sdk.UpdateUserMessage(sdk.ImageBlock(base64.StdEncoding.EncodeToString(image.Data), image.MediaType)))
 		}
-	case event.Subagent:
-		v.subagent(e)
-	case event.Nested:
-		v.nested(e)
-	case plan.Report:
-		v.post(milestones(e))
-		v.paragraph(app.PlanAdvice(e.Plan))
-	case event.Done:
+	case view.Speech:
+		p.speak(string(item))
+	case view.Thought:
+		p.post(sdk.UpdateAgentThoughtText(view.Clean(string(item))))
+	case view.ReplyEnd:
+		p.gap = true
+	case view.Retrieval:
+		p.retrieval(item)
+	case view.Call:
+		p.call(item)
+	case view.Test:
+		p.test(item)
+	case view.Subagent:
+		p.subagent(item)
+	case view.Nested:
+		p.nested(item)
+	case view.Plan:
+		p.post(milestones(item.Report))
+		p.paragraph(app.PlanAdvice(item.Plan))
+	case view.Remark:
+		p.remarks(item)
+	case view.Ending:
 		// An error is the prompt's response, and a plan has asked its question.
-		if text := ending(e); text != "" && e.Status != plan.AwaitingAnswers && (v.replaying || errorCode(e.Status) == 0) {
-			v.paragraph(text)
+		text := ending(item.Done)
+		if text != "" && item.Status != plan.AwaitingAnswers && (p.replaying || errorCode(item.Status) == 0) {
+			p.paragraph(text)
 		}
-	default:
-		v.work("", ev)
 	}
 }
 
 // post sends what is no part of the agent's message.
-func (v *view) post(update sdk.SessionUpdate) {
-	v.speaking = false
-	v.send(update)
+func (p *painter) post(update sdk.SessionUpdate) {
+	p.speaking = false
+	p.send(update)
 }
 
-func (v *view) quoteUser(said event.Said) {
-	v.post(sdk.UpdateUserMessageText(clean(said.Text)))
-	for _, image := range said.Images {
-		v.post(sdk.UpdateUserMessage(sdk.ImageBlock(base64.StdEncoding.EncodeToString(image.Data), image.MediaType)))
-	}
-}
-
-func (v *view) speak(text string) {
-	if v.gap && v.speaking {
+func (p *painter) speak(text string) {
+	if p.gap && p.speaking {
 		text = "\n\n" + text
 	}
-	v.gap, v.speaking = false, true
-	v.send(sdk.UpdateAgentMessageText(clean(text)))
+	p.gap, p.speaking = false, true
+	p.send(sdk.UpdateAgentMessageText(view.Clean(text)))
 }
 
-func (v *view) paragraph(text string) {
-	v.gap = true
-	v.speak(text)
-	v.gap = true
+func (p *painter) paragraph(text string) {
+	p.gap = true
+	p.speak(text)
+	p.gap = true
 }
 
-func (v *view) remarkOn(ev event.Event) {
-	for _, text := range chat.Remarks(ev) {
-		v.remark(text)
+// remarks leaves routine upkeep out, as a remark may have to go into the agent's message.
+func (p *painter) remarks(r view.Remark) {
+	switch r.Cause.(type) {
+	case memory.Recalled, event.Snipped, event.Compacted:
+		return
+	case event.Summary:
+		if p.replaying {
+			return
+		}
+	}
+	for _, text := range r.Texts {
+		p.remark(text)
 	}
 }
 
-func (v *view) remark(text string) {
+func (p *painter) remark(text string) {
 	switch {
-	case !v.released:
-		v.held = append(v.held, text)
-	case v.notices:
-		v.send(sdk.SessionUpdate{Notice: &sdk.SessionUpdateNotice{Severity: sdk.NoticeSeverityInfo, Title: term.CleanLine(text)}})
+	case !p.released:
+		p.held = append(p.held, text)
+	case p.notices:
+		p.send(sdk.SessionUpdate{Notice: &sdk.SessionUpdateNotice{Severity: sdk.NoticeSeverityInfo, Title: term.CleanLine(text)}})
 	default:
-		v.paragraph("> lode: " + escapeMarkdown(term.CleanLine(text)))
+		p.paragraph("> lode: " + escapeMarkdown(term.CleanLine(text)))
 	}
 }
 
@@ -166,5 +171,3 @@ func (v *view) remark(text string) {
 func escapeMarkdown(text string) string {
 	return strings.NewReplacer(`\`, `\\`, "<", `\<`, "[", `\[`, "*", `\*`).Replace(text)
 }
-
-func clean(text string) string { return term.Clean(strings.ReplaceAll(text, "\r\n", "\n")) }

@@ -6,8 +6,10 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/tools"
@@ -27,21 +29,65 @@ type Asker struct {
 	in    *os.File
 	out   io.Writer
 	shown bool
-	hush  *hush
+
+	mu     sync.Mutex
+	asking bool
+	held   []func() // events that came while asking
+	last   string   // the subagent of the last event that was shown
 }
 
 // NewAsker returns an Asker. With shown, a [Printer] on the same terminal has
 // just displayed each action that is asked about.
 func NewAsker(in *os.File, out io.Writer, shown bool) *Asker {
-	return &Asker{in, out, shown, &hush{}}
+	return &Asker{in: in, out: out, shown: shown}
+}
+
+// Undisturbed is emit, except that it holds events back while a question is open, as subagents go on working.
+func (a *Asker) Undisturbed(emit func(event.Event)) func(event.Event) {
+	return func(ev event.Event) {
+		show := func() {
+			a.last = subagentOf(ev)
+			emit(ev)
+		}
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		if a.asking {
+			a.held = append(a.held, show)
+		} else {
+			show()
+		}
+	}
+}
+
+func subagentOf(ev event.Event) string {
+	switch e := ev.(type) {
+	case event.Nested:
+		return e.Subagent
+	case event.Subagent:
+		return e.ID
+	}
+	return ""
+}
+
+func (a *Asker) showHeld() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, show := range a.held {
+		show()
+	}
+	a.asking, a.held = false, nil
 }
 
 // Approve implements [approve.Approver]. Anything but a yes declines, and words
 // other than a no go to the model. What was typed before the question is
 // dropped, and a paste is one answer.
 func (a *Asker) Approve(ctx context.Context, request approve.Request) (approve.Decision, error) {
-	defer a.hush.end()
-	return a.approve(ctx, request, a.hush.begin(request.Subagent) && a.shown)
+	a.mu.Lock()
+	a.asking = true
+	justShown := a.shown && a.last == request.Subagent
+	a.mu.Unlock()
+	defer a.showHeld()
+	return a.approve(ctx, request, justShown)
 }
 
 func (a *Asker) approve(ctx context.Context, request approve.Request, shown bool) (approve.Decision, error) {

@@ -17,7 +17,8 @@ const pasteGap = 50 * time.Millisecond
 // readAnswer waits for a line, and returns it with all that was pasted along
 // with it. Ctrl-D, or the end of ctx, gives an empty answer.
 func readAnswer(ctx context.Context, terminal *os.File) (string, error) {
-	if awaitLine(ctx, terminal); ctx.Err() != nil {
+	awaitLine(ctx, terminal)
+	if ctx.Err() != nil {
 		return "", nil
 	}
 	lines := make(chan string, 1)

@@ -9,18 +9,15 @@ import (
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/text/textsize"
+	"github.com/lode/lode/internal/ui/view"
 )
 
 func question(style term.Style, q plan.Question) string {
-	text := style.Bold(clean(q.Text)) + "\n"
+	text := style.Bold(view.Clean(q.Text)) + "\n"
 	for i, option := range q.Options {
 		text += fmt.Sprintf("  %d) %s\n", i+1, term.CleanLine(option))
 	}
 	return text
-}
-
-func (p *Printer) milestone(m plan.Progress) {
-	fmt.Fprintf(p.progress, "%s %s\n", p.style.Bold(fmt.Sprintf("Milestone %d of %d:", m.Number, m.Of)), milestoneLine(p.style, m))
 }
 
 func milestoneLine(style term.Style, m plan.Progress) string {
@@ -48,26 +45,22 @@ func PlanStatus(out io.Writer, r plan.Report) {
 		fmt.Fprintf(out, ", revision %d of %d", r.Revision, len(r.Revisions))
 	}
 	fmt.Fprintln(out)
-	switch {
+	switch p := view.PlanOf(r); {
 	case r.State == plan.Waiting:
 		for _, q := range r.Open() {
 			fmt.Fprint(out, question(style, q))
 		}
-	case r.Run != nil && r.Run.Revision == r.Revision:
-		for _, m := range r.Run.Milestones {
+	case p.Begun:
+		for _, m := range p.Milestones {
 			fmt.Fprintf(out, "  %d. %s\n", m.Number, milestoneLine(style, m))
 		}
-	case r.Document != nil:
-		for i, m := range r.Document.Milestones {
-			check := "no check"
-			if m.Check != "" {
-				check = "check: " + term.CleanLine(m.Check)
-			}
-			fmt.Fprintf(out, "  %d. %s (%s)\n", i+1, term.CleanLine(m.Title), check)
+	default:
+		for _, m := range p.Milestones {
+			fmt.Fprintf(out, "  %d. %s (%s)\n", m.Number, term.CleanLine(m.Title), term.CleanLine(view.Check(m)))
 		}
 	}
 	if failing := r.Series.AlreadyFailing; len(failing) > 0 {
-		fmt.Fprintln(out, style.Yellow(listed("Failing before the plan: ", failing)))
+		fmt.Fprintln(out, style.Yellow(view.Names("Failing before the plan: ", failing)))
 	}
 }
 

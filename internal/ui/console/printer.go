@@ -4,7 +4,6 @@ package console
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -13,8 +12,10 @@ import (
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/text/amount"
+	"github.com/lode/lode/internal/ui/view"
 	"github.com/lode/lode/tools"
 )
 
@@ -26,13 +27,11 @@ const previewLines, previewFiles = 8, 4
 type Printer struct {
 	out, progress io.Writer
 	style         term.Style // of progress
+	fold          view.Fold
 
-	call     event.ToolCall
 	spoken   bool   // the current reply has printed text
 	held     string // space that is printed only if more text follows
 	thinking bool
-	replied  bool // in this task
-	refused  int  // edits, in this task
 }
 
 // NewPrinter returns a Printer.
@@ -42,61 +41,44 @@ func NewPrinter(out, progress io.Writer) *Printer {
 
 // Print shows one event.
 func (p *Printer) Print(ev event.Event) {
-	switch e := ev.(type) {
-	case event.Started:
-		p.replied, p.refused = false, 0
-		p.remark(fmt.Sprintf("%s, window %s", e.Model, amount.Grouped(e.Window)))
-	case event.Retrieved:
-		p.remark(p.retrieved(e))
-	case memory.Recalled:
-		p.recalled(e)
-	case memory.Remembered:
-		p.remembered(e)
-	case event.Reasoning:
+	switch item := p.fold.Take(ev).(type) {
+	case view.Message:
+		if item.Steering {
+			fmt.Fprintln(p.progress, stepLine(p.style, "steered", item.Text))
+		}
+	case view.Thought:
 		if !p.thinking && !p.spoken {
 			p.remark("thinking")
 		}
 		p.thinking = true
-	case event.Text:
-		p.speak(e.Text)
-	case event.Replied:
-		p.replied = true
+	case view.Speech:
+		p.speak(string(item))
+	case view.ReplyEnd:
 		p.endSpeech()
-	case event.ToolCall:
-		p.call = e
-		p.step(e.Name, cmp.Or(e.Subject, pathIn(e.Arguments)))
-		fmt.Fprint(p.progress, colourDiff(p.style, e.Diff))
-	case event.ToolResult:
-		p.result(e)
-	case event.Testing:
-		if e.Check {
-			p.step("check", e.Command)
-		} else {
-			p.step("test", e.Command)
+	case view.Retrieval:
+		if !item.Running {
+			p.remark(retrieved(item))
 		}
-	case event.TestResult:
-		p.preview(e.Failures, p.style.Dim)
-		fmt.Fprintln(p.progress, "  "+verdict(p.style, e))
-	case event.Subagent:
-		p.subagent(e)
-	case event.Nested:
-		p.nested(e)
-	case event.Steered:
-		p.step("steered", e.Text)
-	case event.Snipped, event.Summary, event.Compacted:
-		p.upkeep(e)
-	case plan.Progress:
-		p.milestone(e)
-	case plan.Report:
+	case view.Call:
+		p.call(item)
+	case view.Test:
+		p.test(item)
+	case view.Subagent:
+		p.subagent(item)
+	case view.Nested:
+		p.nested(item)
+	case view.Milestone:
+		heading := fmt.Sprintf("Milestone %d of %d:", item.Number, item.Of)
+		fmt.Fprintln(p.progress, p.style.Bold(heading), milestoneLine(p.style, item.Progress))
+	case view.Plan:
 		p.endSpeech()
 		fmt.Fprintln(p.out)
-		PlanStatus(p.out, e)
-	case event.Notice:
-		p.endSpeech() // a retry may cut a reply short
-		p.remark(e.Text)
-	case event.Done:
+		PlanStatus(p.out, item.Report)
+	case view.Remark:
+		p.remarks(item)
+	case view.Ending:
 		p.endSpeech()
-		p.summary(e)
+		p.summary(item)
 	}
 }
 
@@ -105,17 +87,19 @@ func (p *Printer) Print(ev event.Event) {
 func Quiet(out, warnings io.Writer) func(event.Event) {
 	started := false
 	return func(ev event.Event) {
-		if _, ok := ev.(event.Started); ok {
+		switch e := ev.(type) {
+		case event.Started:
 			started = true
-		}
-		if notice, ok := ev.(event.Notice); ok && !started {
-			fmt.Fprintln(warnings, "lode:", clean(notice.Text))
-		}
-		if report, ok := ev.(plan.Report); ok {
-			PlanStatus(warnings, report)
-		}
-		if done, ok := ev.(event.Done); ok && done.Answer != "" {
-			fmt.Fprintln(out, clean(done.Answer))
+		case event.Notice:
+			if !started {
+				fmt.Fprintln(warnings, "lode:", view.Clean(e.Text))
+			}
+		case plan.Report:
+			PlanStatus(warnings, e)
+		case event.Done:
+			if e.Answer != "" {
+				fmt.Fprintln(out, view.Clean(e.Answer))
+			}
 		}
 	}
 }
@@ -127,7 +111,7 @@ func (p *Printer) speak(text string) {
 	}
 	words := strings.TrimRight(text, " \r\n")
 	p.held, p.spoken = text[len(words):], p.spoken || words != ""
-	fmt.Fprint(p.out, clean(words))
+	fmt.Fprint(p.out, view.Clean(words))
 }
 
 func (p *Printer) endSpeech() {
@@ -139,42 +123,147 @@ func (p *Printer) endSpeech() {
 
 func (p *Printer) remark(text string) { fmt.Fprintln(p.progress, p.style.Dim(term.CleanLine(text))) }
 
-// step shows all of its subject, since an approval may follow.
-func (p *Printer) step(name, subject string) {
-	fmt.Fprintln(p.progress, stepLine(p.style, name, subject))
-}
-
-func stepLine(style term.Style, name, subject string) string {
-	return strings.TrimSpace(style.Cyan("> "+term.CleanLine(name)) + " " + strings.ReplaceAll(term.Clean(subject), "\n", "\n    "))
-}
-
-// pathIn names the file of a call that was not valid, if it has one.
-func pathIn(arguments string) string {
-	var args struct{ Path string }
-	_ = json.Unmarshal([]byte(arguments), &args) // the result says what is wrong with them
-	return args.Path
-}
-
-func (p *Printer) result(e event.ToolResult) {
-	text := e.Outcome()
-	if e.Status == tools.Denied && p.call.Effect == tools.Changes {
-		p.refused++
+// remarks has longer words than the view's for memory and the window, as they may be read in a log.
+func (p *Printer) remarks(r view.Remark) {
+	switch e := r.Cause.(type) {
+	case event.Started:
+		p.remark(fmt.Sprintf("%s, window %s", e.Model, amount.Grouped(e.Window)))
+	case memory.Remembered:
+		for _, fact := range e.Facts {
+			line := fmt.Sprintf("remembered %s for the %s: %s", fact.ID, fact.Scope, fact.Text)
+			if fact.Replaces != nil {
+				line += " (supersedes " + strings.Join(fact.Replaces, ", ") + ")"
+			}
+			p.remark(line)
+		}
+		for _, text := range view.NotRemembered(e) {
+			p.remark(text)
+		}
+	case event.Snipped:
+		p.freed(fmt.Sprintf("old results and code shortened: %d", len(e.Entries)), e.Room)
+	case event.Compacted:
+		fmt.Fprintln(p.out, view.Clean(e.Summary))
+	case event.Summary:
+		switch {
+		case e.Stage == session.SummaryStarted:
+			p.remark("context: writing a summary")
+		case e.Stage == session.SummaryRejected:
+			p.remark("context: the summary is not used: " + e.Reason)
+		case e.Room != nil && e.Form == session.Refresh:
+			p.freed("an earlier task left out", *e.Room)
+		case e.Room != nil:
+			p.freed("earlier messages summarised", *e.Room)
+		}
+	default:
+		for _, text := range r.Texts {
+			p.endSpeech() // a retry may cut a reply short
+			p.remark(text)
+		}
 	}
+}
+
+func (p *Printer) freed(how string, room session.Room) {
+	p.remark(fmt.Sprintf("context: %s (%s to %s tokens)", how, amount.Grouped(room.Before), amount.Grouped(room.After)))
+}
+
+func retrieved(r view.Retrieval) string {
+	files := r.Files
 	switch {
-	case e.Name == "task" && strings.HasPrefix(text, "<lode>"): // a report, whose subagent's end has been shown
-	case e.Refusal.ByRule():
-		p.preview("refused: "+cause(e.Refusal.Reason), p.style.Yellow)
-	case e.Status == tools.Denied:
+	case len(files) == 0 && r.FollowUp:
+		return "retrieved no new code"
+	case len(files) == 0:
+		return "no code matched"
+	case len(files) > previewFiles:
+		files = append(files[:previewFiles:previewFiles], fmt.Sprintf("%d more", len(files)-previewFiles))
+	}
+	return fmt.Sprintf("retrieved %s (%s tokens)", strings.Join(files, ", "), amount.Grouped(r.Tokens))
+}
+
+func (p *Printer) call(c view.Call) {
+	switch result := c.Result; {
+	case result == nil:
+		fmt.Fprintln(p.progress, stepLine(p.style, c.Name, cmp.Or(c.Subject, c.Path)))
+		fmt.Fprint(p.progress, colourDiff(p.style, c.Diff))
+	case c.HasReports():
+	case result.Refusal.ByRule():
+		p.preview("refused: "+cause(result.Refusal.Reason), p.style.Yellow)
+	case result.Status == tools.Denied:
 		p.preview("declined", p.style.Yellow)
-	case p.call.Effect == tools.Executes:
-		p.preview(text, p.style.Dim)
-	case e.Status != tools.OK:
-		p.preview(cause(text), p.style.Red)
-	case p.call.Effect == tools.Changes: // the lines after the report are warnings
-		_, warning, _ := strings.Cut(text, "\n")
-		warning, _, _ = strings.Cut(warning, "\n")
+	case c.Effect == tools.Executes:
+		p.preview(result.Outcome(), p.style.Dim)
+	case result.Status != tools.OK:
+		p.preview(cause(result.Outcome()), p.style.Red)
+	case c.Effect == tools.Changes:
+		warning, _, _ := strings.Cut(c.Warnings(), "\n")
 		p.preview(warning, p.style.Yellow)
 	}
+}
+
+func (p *Printer) test(t view.Test) {
+	if t.Result == nil {
+		fmt.Fprintln(p.progress, stepLine(p.style, t.Name, t.Command))
+		return
+	}
+	p.preview(t.Result.Failures, p.style.Dim)
+	fmt.Fprintln(p.progress, "  "+verdict(p.style, *t.Result))
+}
+
+func verdict(style term.Style, test event.TestResult) string {
+	colours := map[view.Tone]func(string) string{view.Good: style.Green, view.Warning: style.Yellow, view.Bad: style.Red}
+	v := view.VerdictOf(test)
+	return colours[v.Tone](v.Text) + v.Earlier
+}
+
+// subagent shows how one has ended. Its start is the call of the task tool.
+func (p *Printer) subagent(s view.Subagent) {
+	if s.State != event.SubagentEnded {
+		return
+	}
+	ending := "finished"
+	if s.Status != event.Completed {
+		ending = "stopped, as " + s.Reason
+	}
+	text := fmt.Sprintf("%s %s: %s", s.Kind, ending, tokensUsed(s.Usage, s.Turns, 0, 0))
+	p.nestedLine(s.ID, p.style.Dim(term.CleanLine(text)))
+}
+
+// nested gives each step of a subagent's one line.
+func (p *Printer) nested(n view.Nested) {
+	line := func(colour func(string) string, text string) { p.nestedLine(n.Subagent, colour(term.CleanLine(text))) }
+	switch item := n.Item.(type) {
+	case view.Retrieval:
+		line(p.style.Dim, retrieved(item))
+	case view.Remark:
+		for _, text := range item.Texts {
+			line(p.style.Dim, text)
+		}
+	case view.Call:
+		switch result := item.Result; {
+		case result == nil:
+			p.nestedLine(n.Subagent, stepLine(p.style, item.Name, cmp.Or(item.Subject, item.Path)))
+			fmt.Fprint(p.progress, colourDiff(p.style, item.Diff))
+		case result.Refusal.ByUser:
+			line(p.style.Yellow, "refused: you declined")
+		case result.Status == tools.Denied:
+			line(p.style.Yellow, "refused: "+cause(result.Refusal.Reason))
+		case result.Status != tools.OK:
+			line(p.style.Red, result.Name+": "+string(result.Status))
+		}
+	}
+}
+
+// nestedLine breaks a line that the parent is in the middle of, and lets it go on below.
+func (p *Printer) nestedLine(id, text string) {
+	if p.spoken {
+		p.endSpeech()
+	}
+	fmt.Fprintln(p.progress, p.style.Dim("  ["+term.CleanLine(id)+"]"), text)
+}
+
+// stepLine has all of its subject, since an approval may follow.
+func stepLine(style term.Style, name, subject string) string {
+	subject = strings.ReplaceAll(term.Clean(subject), "\n", "\n    ")
+	return strings.TrimSpace(style.Cyan("> "+term.CleanLine(name)) + " " + subject)
 }
 
 // cause is the first sentence. The advice that follows is for the model.
@@ -202,25 +291,6 @@ func twoEnds(text string) []string {
 	return lines
 }
 
-func (p *Printer) retrieved(e event.Retrieved) string {
-	switch {
-	case len(e.Places) == 0 && p.replied:
-		return "retrieved no new code"
-	case len(e.Places) == 0:
-		return "no code matched"
-	}
-	var files []string
-	for _, place := range e.Places {
-		if !slices.Contains(files, place.Path) {
-			files = append(files, place.Path)
-		}
-	}
-	if len(files) > previewFiles {
-		files = append(files[:previewFiles], fmt.Sprintf("%d more", len(files)-previewFiles))
-	}
-	return fmt.Sprintf("retrieved %s (%s tokens)", strings.Join(files, ", "), amount.Grouped(e.Tokens))
-}
-
 func colourDiff(style term.Style, diff string) string {
 	var out strings.Builder
 	for i, line := range slices.Collect(strings.Lines(term.Clean(diff))) {
@@ -239,5 +309,3 @@ func colourDiff(style term.Style, diff string) string {
 	}
 	return out.String()
 }
-
-func clean(text string) string { return term.Clean(strings.ReplaceAll(text, "\r\n", "\n")) }

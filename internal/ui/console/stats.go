@@ -61,7 +61,7 @@ func listRuns(out io.Writer, runs []stats.Run) {
 	}
 	rows := [][]string{strings.Fields("SESSION STARTED OUTCOME TIME ITERATIONS RETRIES FALLBACKS TOKENS COST TASK")}
 	for _, run := range runs[earlier:] {
-		cost := "~" + Dollars(run.Usage.Cost)
+		cost := "~" + amount.Dollars(run.Usage.Cost)
 		if run.Usage.Unpriced {
 			cost = "unknown"
 		}

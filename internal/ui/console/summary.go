@@ -2,16 +2,18 @@ package console
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/text/amount"
+	"github.com/lode/lode/internal/ui/view"
 )
 
 // summary is part of a task's result. For a question the answer is the whole
 // result, so the cost goes with the progress.
-func (p *Printer) summary(done event.Done) {
+func (p *Printer) summary(done view.Ending) {
 	tokens := tokensUsed(done.Usage, done.Turns, done.Retries, done.Fallbacks)
 	switch {
 	case done.Usage.Input == 0 && len(done.Changes) == 0 && done.Status != event.Completed: // no reply came, and the error says why
@@ -24,8 +26,8 @@ func (p *Printer) summary(done event.Done) {
 	style := term.NewStyle(p.out)
 	row := labelled(p.out)
 	fmt.Fprintln(p.out)
-	if len(done.Changes) == 0 && p.refused > 0 {
-		row("Changed:", "nothing "+style.Yellow("("+counted(p.refused, "edit was", "edits were")+" refused)"))
+	if len(done.Changes) == 0 && done.RefusedEdits > 0 {
+		row("Changed:", "nothing "+style.Yellow("("+counted(done.RefusedEdits, "edit was", "edits were")+" refused)"))
 	} else if len(done.Changes) == 0 {
 		row("Changed:", "nothing")
 	}
@@ -84,20 +86,15 @@ func counted(n int, one, many string) string {
 func costOf(usage llm.Usage) string {
 	switch {
 	case !usage.Unpriced:
-		return Dollars(usage.Cost) + " (estimated)"
+		return amount.Dollars(usage.Cost) + " (estimated)"
 	case usage.Cost > 0:
-		return Dollars(usage.Cost) + " (estimated), and more at an unknown price"
+		return amount.Dollars(usage.Cost) + " (estimated), and more at an unknown price"
 	}
 	return "unknown (no price for this model)"
 }
 
-// Dollars keeps enough digits that a small cost does not read as none.
-func Dollars(cost float64) string {
-	switch {
-	case cost == 0 || cost >= 1:
-		return fmt.Sprintf("$%.2f", cost)
-	case cost < 0.0001:
-		return fmt.Sprintf("$%.6f", cost)
-	}
-	return fmt.Sprintf("$%.4f", cost)
+// labelled returns a function that prints one row of a summary.
+func labelled(out io.Writer) func(label, text string) {
+	style := term.NewStyle(out)
+	return func(label, text string) { fmt.Fprintf(out, "%s %s\n", style.Bold(fmt.Sprintf("%-8s", label)), text) }
 }

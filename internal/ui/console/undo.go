@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/ui/view"
 	"github.com/lode/lode/tools/undo"
 )
 
@@ -21,13 +22,14 @@ func PrintDiff(out, notes io.Writer, diff undo.Diff) {
 				pieces[i] = term.Clean(pieces[i])
 			}
 			patch := strings.Join(pieces, "\r\n")
-			if fmt.Fprint(out, patch); patch != file.Patch {
+			fmt.Fprint(out, patch)
+			if patch != file.Patch {
 				fmt.Fprintln(notes, term.CleanLine(file.Path)+": control characters are spelled out; --binary gives the exact patch")
 			}
 			continue
 		}
 		inHunks := false
-		for line := range strings.Lines(clean(file.Patch)) {
+		for line := range strings.Lines(view.Clean(file.Patch)) {
 			line = strings.TrimSuffix(line, "\n")
 			switch {
 			case strings.HasPrefix(line, "@@"):
@@ -61,7 +63,8 @@ func PrintRestoration(out, notes io.Writer, done undo.Restoration) {
 
 // PrintUndo writes what an undo did to out, and what it could not do to notes.
 func PrintUndo(out, notes io.Writer, outcome undo.Outcome) {
-	if PrintRestoration(out, notes, outcome.Restoration); len(outcome.Conflicts) > 0 {
+	PrintRestoration(out, notes, outcome.Restoration)
+	if len(outcome.Conflicts) > 0 {
 		return
 	}
 	task := *outcome.Task
@@ -88,7 +91,8 @@ func printLeft(notes io.Writer, lead string, left []undo.Left) {
 	shown, hidden := 0, 0
 	for _, l := range left {
 		if !l.Lost {
-			if shown++; shown > most {
+			shown++
+			if shown > most {
 				hidden++
 				continue
 			}

@@ -86,7 +86,7 @@ func footerParts(s chat.State, t *markup.Theme, width int) (parts []part) {
 	}
 
 	if right = true; s.Window > 0 {
-		share, style := chat.Percent(s.Used, s.Window), t.Dim
+		share, style := amount.Percent(s.Used, s.Window), t.Dim
 		if share >= 80 {
 			style = t.Warning
 		}
@@ -94,7 +94,7 @@ func footerParts(s chat.State, t *markup.Theme, width int) (parts []part) {
 	}
 	if s.Usage.Input > 0 {
 		add(3, t.Dim, feed.Traffic(s.Usage))
-		add(2, t.Dim, fmt.Sprintf("%d%% cached", chat.Percent(s.Usage.Cached, s.Usage.Input)))
+		add(2, t.Dim, fmt.Sprintf("%d%% cached", amount.Percent(s.Usage.Cached, s.Usage.Input)))
 		add(6, t.Dim, feed.Cost(s.Usage))
 	}
 	return parts

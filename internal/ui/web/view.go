@@ -7,18 +7,18 @@ import (
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/ui/markup"
-	"github.com/lode/lode/tools"
+	"github.com/lode/lode/internal/ui/view"
 )
 
 func (r record) view() object {
-	view := viewEvent(r.event)
-	if view["seq"] = r.seq; r.round > 0 {
-		view["round"] = r.round
+	shown := viewEvent(r.event)
+	if shown["seq"] = r.seq; r.round > 0 {
+		shown["round"] = r.round
 	}
 	if !r.time.IsZero() {
-		view["time"] = r.time
+		shown["time"] = r.time
 	}
-	return view
+	return shown
 }
 
 // viewEvent is an event's own JSON, with its type and with HTML for its Markdown, code and diffs.
@@ -34,17 +34,17 @@ func viewEvent(ev event.Event) object {
 	if err != nil {
 		return viewEvent(event.Notice{Text: "an event of type " + ev.Type() + " cannot be shown: " + err.Error()})
 	}
-	view := object{}
+	shown := object{}
 	for name, value := range fields {
-		view[name] = value
+		shown[name] = value
 	}
-	view["type"] = ev.Type()
-	if remarks := chat.Remarks(ev); remarks != nil {
-		view["remarks"] = remarks
+	shown["type"] = ev.Type()
+	if remarks := view.Remarks(ev); remarks != nil {
+		shown["remarks"] = remarks
 	}
 	render := func(name string, as func(string) string, text string) {
 		if text != "" {
-			view[name] = as(text)
+			shown[name] = as(text)
 		}
 	}
 	switch e := ev.(type) {
@@ -53,11 +53,11 @@ func viewEvent(ev event.Event) object {
 	case event.ToolCall:
 		render("diff_html", markup.DiffHTML, e.Diff)
 	case event.ToolResult:
-		if extent := tools.Extent(e.Name, e.Outcome()); extent != "" && e.Status == tools.OK {
-			view["extent"] = extent
+		if extent := view.Extent(e); extent != "" {
+			shown["extent"] = extent
 		}
 	case plan.Report:
-		view["html"] = viewPlan(e).HTML
+		shown["html"] = viewPlan(e).HTML
 	case chat.Question:
 		if e.Approval != nil {
 			render("diff_html", markup.DiffHTML, e.Approval.Diff)
@@ -70,8 +70,8 @@ func viewEvent(ev event.Event) object {
 			for _, result := range e.Results {
 				code = append(code, markup.CodeHTML(result.Text, result.Path, result.StartLine))
 			}
-			view["results_html"] = code
+			shown["results_html"] = code
 		}
 	}
-	return view
+	return shown
 }

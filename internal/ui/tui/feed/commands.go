@@ -78,7 +78,8 @@ func (f *Feed) runShell(e chat.Shell) {
 		f.shell = &shellRun{command: e.Command}
 	}
 	run := f.shell
-	if run.output.WriteString(e.Output); run.output.Len() > 2*shellBytes {
+	run.output.WriteString(e.Output)
+	if run.output.Len() > 2*shellBytes {
 		_, end, _ := strings.Cut(run.output.String()[run.output.Len()-shellBytes:], "\n")
 		run.output.Reset()
 		run.output.WriteString("[earlier output is left out]\n" + end)

@@ -8,41 +8,35 @@ import (
 	"time"
 
 	"github.com/lode/lode/agent/event"
-	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/internal/ui/markup"
+	"github.com/lode/lode/internal/ui/view"
 	"github.com/lode/lode/tools"
 )
 
 // Feed is for one goroutine.
 type Feed struct {
 	look
+	fold  view.Fold
+	shell *shellRun
+
 	final []string
 	last  spacing // of the last block
 	kept  []card  // for Details
 	held  []card  // of others' work, until the reply has ended
 	asked []card  // of a plan's questions, which are shown only if they are not put to the user
-	skips int     // the message, counting from the next, with which a long past is shown
+	skips int     // of a long past, nothing is shown until so many messages have come
 
 	reply    *markup.Stream
 	speaking bool
 	spoke    bool // some of the reply is final
 	thought  strings.Builder
 	since    time.Time // of the thought
-
-	calls     []event.ToolCall // without a result yet
-	theirs    map[string]event.ToolCall
-	subagents []event.Subagent
-	delegated map[string]bool // calls that a subagent's card stands for
-	milestone *plan.Progress
-	shell     *shellRun
-	testing   *event.Testing
-	activity  string
 }
 
-// spacing says which blocks stand together: a blank line parts all but two of a kind that is not apart.
+// spacing says which blocks stand together. A blank line comes between any two, unless both are steps or both asides.
 type spacing int
 
 const (
@@ -53,14 +47,13 @@ const (
 
 // New returns an empty Feed.
 func New(theme *markup.Theme, width int) *Feed {
-	f := &Feed{theirs: map[string]event.ToolCall{}, delegated: map[string]bool{}}
-	f.Restyle(theme, width)
-	return f
+	return &Feed{look: look{theme, width}}
 }
 
 // Restyle applies to all that is not final yet.
 func (f *Feed) Restyle(theme *markup.Theme, width int) {
-	if f.look = (look{theme, width}); f.speaking {
+	f.look = look{theme, width}
+	if f.speaking {
 		f.reply.Resize(width - margin)
 	}
 }
@@ -81,80 +74,100 @@ func (f *Feed) Take(ev event.Event) {
 		return
 	}
 	switch e := ev.(type) {
-	case event.Reasoning:
-		f.think(e.Text)
-	case event.Text:
-		f.speak(e.Text)
-	case event.Subagent:
-		f.subagent(e)
-	case event.Nested:
-		f.nested(e)
+	case chat.Began:
+		f.begin(e)
 	case chat.Entered:
 		f.add(apart, f.said(e.Text, ""))
 	case chat.Output:
 		f.add(apart, f.output(e))
 	case chat.Shell:
 		f.runShell(e)
-	case memory.Remembered:
-		f.hold(remarks(chat.Remarks(e)))
 	case chat.Question:
 		f.asked = nil
 	case chat.State, chat.Settled, chat.Request:
 	default:
-		f.EndReply()
-		f.takeStep(ev)
+		f.paint(f.fold.Take(ev))
 	}
 }
 
-// takeStep is for the events that no reply goes on after.
-func (f *Feed) takeStep(ev event.Event) {
-	switch e := ev.(type) {
-	case chat.Began:
-		f.begin(e)
-	case event.Said:
-		f.show(message(e.Text, images(len(e.Images))))
-	case event.Steered:
-		f.show(message(e.Text, "joins the task"))
-	case event.Retrieving:
-		f.activity = "Retrieving"
-	case event.Retrieved:
-		f.activity = ""
-		f.show(retrieval(e))
-	case event.ToolCall:
-		f.calls = append(f.calls, e)
-	case event.ToolResult:
-		if at := slices.IndexFunc(f.calls, func(call event.ToolCall) bool { return call.ID == e.ID }); at >= 0 {
-			if c := toolCard(f.calls[at], e); f.delegated[e.ID] {
-				f.keep(c)
-			} else if e.Name == plan.AskTool && e.Status == tools.OK {
-				f.asked = append(f.asked, c)
-			} else {
-				f.show(c)
-			}
-			delete(f.delegated, e.ID)
-			f.calls = slices.Delete(f.calls, at, at+1)
+func (f *Feed) paint(item view.Item) {
+	switch item := item.(type) {
+	case nil:
+	case view.Thought:
+		f.think(string(item))
+	case view.Speech:
+		f.speak(string(item))
+	case view.Subagent:
+		if item.State == event.SubagentEnded {
+			f.hold(subagentCard(item))
 		}
-	case event.Testing:
-		f.testing = &e
-	case event.TestResult:
-		f.testing = nil
-		f.show(testCard(e))
-	case plan.Progress:
-		if f.milestone = nil; e.State == plan.Running {
-			f.milestone = &e
+	case view.Nested:
+		f.nested(item)
+	case view.Remark:
+		if !item.Background {
+			f.EndReply()
 		}
-		f.add(apart, f.milestoneLines(e))
-	case plan.Report:
-		f.milestone, f.asked = nil, nil
-		f.add(apart, f.planLines(e))
-	case event.Done:
+		f.hold(remarks(item.Texts))
+	default:
+		f.EndReply()
+		f.paintStep(item)
+	}
+}
+
+// paintStep is for the items that no reply goes on after.
+func (f *Feed) paintStep(item view.Item) {
+	switch item := item.(type) {
+	case view.Message:
+		f.show(message(item))
+	case view.Retrieval:
+		if !item.Running {
+			f.show(retrieval(item))
+		}
+	case view.Call:
+		switch {
+		case item.Result == nil, item.Late:
+		case item.Delegated:
+			f.keep(toolCard(item))
+		case item.Name == plan.AskTool && item.Result.Status == tools.OK:
+			f.asked = append(f.asked, toolCard(item))
+		default:
+			f.show(toolCard(item))
+		}
+	case view.Test:
+		if item.Result != nil {
+			f.show(testCard(item))
+		}
+	case view.Milestone:
+		f.add(apart, f.milestoneLines(item))
+	case view.Plan:
+		f.asked = nil
+		f.add(apart, f.planLines(item))
+	case view.Ending:
 		for _, c := range f.asked {
 			f.show(c)
 		}
-		f.calls, f.asked, f.testing, f.activity = nil, nil, nil, ""
-		f.add(apart, f.closing(e))
-	default:
-		f.show(remarks(chat.Remarks(ev)))
+		f.asked = nil
+		f.add(apart, f.closing(item))
+	}
+}
+
+// nested prints what a subagent alters. What it only looks at is kept for the details.
+func (f *Feed) nested(n view.Nested) {
+	switch item := n.Item.(type) {
+	case view.Call:
+		item.About += " (subagent " + n.Subagent + ")"
+		item.Subject = item.About
+		switch {
+		case item.Result == nil:
+		case item.Effect.Alters():
+			f.hold(toolCard(item))
+		default:
+			f.keep(toolCard(item))
+		}
+	case view.Remark:
+		for _, text := range item.Texts {
+			f.Say("subagent " + n.Subagent + ": " + text)
+		}
 	}
 }
 
@@ -162,7 +175,8 @@ func (f *Feed) takeStep(ev event.Event) {
 const replayed = 5
 
 func (f *Feed) begin(e chat.Began) {
-	*f = Feed{look: f.look, final: f.final, theirs: map[string]event.ToolCall{}, delegated: map[string]bool{}}
+	f.EndReply()
+	*f = Feed{look: f.look, final: f.final}
 	f.add(apart, []string{f.Rule(strings.TrimSpace("session " + e.Session))})
 	if earlier := e.Messages - replayed; earlier > 0 {
 		f.Say(amount.Of(earlier, "earlier message") + " left out here; /export has all")
@@ -193,17 +207,20 @@ func (f *Feed) show(c card) {
 	if c.kind == step && len(lines) > 1 {
 		c.kind = apart
 	}
-	if f.add(c.kind, lines); c.kind != aside {
+	f.add(c.kind, lines)
+	if c.kind != aside {
 		f.keep(c)
 	}
 }
 
 func (f *Feed) keep(c card) {
-	if f.kept = append(f.kept, c); len(f.kept) > keptCards {
+	f.kept = append(f.kept, c)
+	if len(f.kept) > keptCards {
 		f.kept = slices.Delete(f.kept, 0, 1)
 	}
 }
 
+// hold shows a card once the reply that is being written has ended.
 func (f *Feed) hold(c card) {
 	if f.speaking {
 		f.held = append(f.held, c)

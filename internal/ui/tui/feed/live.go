@@ -4,11 +4,93 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/internal/ui/markup"
 )
+
+func (f *Feed) think(text string) {
+	if f.thought.Len() == 0 {
+		f.EndReply()
+		f.since = time.Now()
+	}
+	f.thought.WriteString(text)
+}
+
+func (f *Feed) endThought() {
+	if text := strings.TrimSpace(f.thought.String()); text != "" {
+		f.show(reasoning(text, time.Since(f.since)))
+	}
+	f.thought.Reset()
+}
+
+func reasoning(text string, took time.Duration) card {
+	return card{step, func(l look, full bool) []string {
+		title := "Thought"
+		if took >= time.Second {
+			title += " for " + took.Round(time.Second).String()
+		}
+		if full {
+			return append([]string{l.Dim.Render("∴ " + title)}, l.barred(l.words(l.Dim.With(l.Italic), text, barWidth))...)
+		}
+		first, _, _ := strings.Cut(text, "\n")
+		return []string{l.Dim.Render(Fit("∴ "+title+": "+markup.Plain(strings.TrimSpace(first)), l.width))}
+	}}
+}
+
+func (f *Feed) speak(text string) {
+	if !f.speaking {
+		if text = strings.TrimLeft(text, "\r\n"); strings.TrimSpace(text) == "" {
+			return
+		}
+		f.endThought()
+		f.reply, f.speaking, f.spoke = f.Stream(f.width-margin), true, false
+	}
+	f.addSpeech(f.reply.Write(text))
+}
+
+func (f *Feed) addSpeech(lines []string) {
+	if len(lines) == 0 {
+		return
+	}
+	if !f.spoke {
+		f.add(apart, hang(f.replyMark(), lines))
+	} else {
+		f.final = append(f.final, Indent("  ", lines)...)
+	}
+	f.spoke = true
+}
+
+func (l look) replyMark() string { return l.Accent.Render("◇") }
+
+// EndReply makes final what the model has said so far.
+func (f *Feed) EndReply() {
+	f.endThought()
+	if !f.speaking {
+		return
+	}
+	f.addSpeech(f.reply.Close())
+	held := f.held
+	f.speaking, f.held = false, nil
+	for _, c := range held {
+		f.show(c)
+	}
+}
+
+// lastLines is the end of a long text, cut so that wrapping it costs little, and so that it stays put as the text grows.
+func lastLines(text string, lines int) string {
+	const most = 8 << 10
+	text = strings.TrimRight(text, "\r\n")
+	if len(text) > 2*most {
+		text = strings.ToValidUTF8(text[(len(text)/most-1)*most:], "")
+	}
+	all := strings.Split(text, "\n")
+	return strings.Join(tail(all, lines), "\n")
+}
+
+func tail(lines []string, n int) []string { return lines[max(len(lines)-max(n, 0), 0):] }
 
 const panelLines = 5
 
@@ -17,7 +99,8 @@ func (f *Feed) Live(rows int) []string {
 	var lines []string
 	switch {
 	case f.speaking:
-		if lines = f.reply.Tail(); f.spoke {
+		lines = f.reply.Tail()
+		if f.spoke {
 			lines = Indent("  ", lines)
 		} else if len(lines) > 0 {
 			lines = append([]string{""}, hang(f.replyMark(), lines)...)
@@ -34,20 +117,18 @@ func (f *Feed) Live(rows int) []string {
 
 func (f *Feed) work() (lines []string) {
 	mark := f.Accent.Render("○")
-	if m := f.milestone; m != nil {
+	if m := f.fold.Milestone; m != nil {
 		done := min(max(m.Number-1, 0)*10/max(m.Of, 1), 10)
 		bar := f.Accent.Render(strings.Repeat("━", done)) + f.Border.Render(strings.Repeat("─", 10-done))
 		lines = append(lines, f.heading(mark, fmt.Sprintf("Milestone %d/%d", m.Number, m.Of), m.Title, bar))
 	}
-	for _, call := range f.calls {
-		if !f.delegated[call.ID] {
-			lines = append(lines, f.heading(mark, call.Name, subject(call), ""))
-		}
+	for _, call := range f.fold.Calls() {
+		lines = append(lines, f.heading(mark, call.Name, call.About, ""))
 	}
-	if t := f.testing; t != nil {
-		lines = append(lines, f.heading(mark, testName(t.Check), t.Command, ""))
+	if t := f.fold.Test; t != nil {
+		lines = append(lines, f.heading(mark, t.Name, t.Command, ""))
 	}
-	for _, s := range f.subagents {
+	for _, s := range f.fold.Subagents {
 		progress := fmt.Sprintf("turn %d/%d · %s", s.Turns, s.MaxTurns, spent(s))
 		if s.State == event.SubagentQueued {
 			progress = "queued"
@@ -66,11 +147,11 @@ func (f *Feed) work() (lines []string) {
 // Activity names what is going on, in a word or two.
 func (f *Feed) Activity() string {
 	switch {
-	case f.activity != "":
-		return f.activity
+	case f.fold.Retrieving:
+		return "Retrieving"
 	case f.speaking:
 		return "Answering"
-	case f.testing != nil:
+	case f.fold.Test != nil:
 		return "Testing"
 	}
 	return "Working"

@@ -32,7 +32,8 @@ func Fit(line string, width int) string { return ansi.Truncate(line, max(width, 
 func Indent(lead string, lines []string) []string {
 	out := make([]string, len(lines))
 	for i, line := range lines {
-		if out[i] = lead + line; line == "" {
+		out[i] = lead + line
+		if line == "" {
 			out[i] = strings.TrimRight(lead, " ")
 		}
 	}

@@ -8,23 +8,22 @@ import (
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/text/amount"
-	"github.com/lode/lode/internal/ui/console"
 	"github.com/lode/lode/internal/ui/markup"
+	"github.com/lode/lode/internal/ui/view"
 )
 
 func (l look) said(text, note string) []string {
 	return hang(l.Title.Render("›"), append(l.words(l.Bold, text, margin), l.words(l.Dim, note, margin)...))
 }
 
-func message(text, note string) card {
-	return card{apart, func(l look, full bool) []string { return l.shorten(l.said(text, note), 12, 4, full) }}
-}
-
-func images(n int) string {
-	if n == 0 {
-		return ""
+func message(m view.Message) card {
+	text, note := m.Text, ""
+	if m.Steering {
+		note = "joins the task"
+	} else if len(m.Images) > 0 {
+		note = "with " + amount.Of(len(m.Images), "image")
 	}
-	return "with " + amount.Of(n, "image")
+	return card{apart, func(l look, full bool) []string { return l.shorten(l.said(text, note), 12, 4, full) }}
 }
 
 func remarks(texts []string) card {
@@ -39,23 +38,13 @@ func remarks(texts []string) card {
 	}}
 }
 
-func (l look) testStyle(e event.TestResult) markup.Style {
-	switch {
-	case e.Status == event.TestPassed:
-		return l.Good
-	case e.Status == event.TestNotRun || e.AsBefore:
-		return l.Warning
-	}
-	return l.Bad
-}
-
 // Cost is empty if no price is known.
 func Cost(usage llm.Usage) string {
 	switch {
 	case !usage.Unpriced:
-		return console.Dollars(usage.Cost)
+		return amount.Dollars(usage.Cost)
 	case usage.Cost > 0:
-		return ">" + console.Dollars(usage.Cost)
+		return ">" + amount.Dollars(usage.Cost)
 	}
 	return ""
 }
@@ -69,7 +58,7 @@ func Traffic(usage llm.Usage) string {
 	return text
 }
 
-func (l look) closing(done event.Done) []string {
+func (l look) closing(done view.Ending) []string {
 	mark, style, status, reason := "✗", l.Bad, strings.ReplaceAll(string(done.Status), "_", " "), done.Reason
 	switch done.Status {
 	case event.Completed:
@@ -96,12 +85,12 @@ func (l look) closing(done event.Done) []string {
 		parts = append(parts, changed)
 	}
 	if test := done.Test; test != nil && (test.Status != event.TestNotRun || len(done.Changes) > 0) {
-		verdict, _, _ := strings.Cut(console.Verdict(*test), ": ")
+		style, verdict, _ := l.verdict(*test)
 		what := "tests "
 		if test.Check {
 			what = "check "
 		}
-		parts = append(parts, l.testStyle(*test).Render(what+markup.Plain(verdict)))
+		parts = append(parts, style.Render(what+markup.Plain(verdict)))
 	}
 	if done.Usage.Input > 0 {
 		parts = append(parts, l.Dim.Render(Traffic(done.Usage)+" tokens"))
@@ -126,7 +115,7 @@ func (l look) stateMark(state plan.State) string {
 	return l.Dim.Render("○")
 }
 
-func (l look) milestoneLines(m plan.Progress) []string {
+func (l look) milestoneLines(m view.Milestone) []string {
 	state := l.Dim.Render(markup.Plain(string(m.State)))
 	if m.State == plan.Running {
 		state = ""
@@ -135,7 +124,7 @@ func (l look) milestoneLines(m plan.Progress) []string {
 	return append([]string{heading}, l.barred(l.words(l.Dim, m.Reason, barWidth))...)
 }
 
-func (l look) planLines(r plan.Report) []string {
+func (l look) planLines(r view.Plan) []string {
 	var rows []string
 	row := func(state plan.State, title, note string) {
 		rows = append(rows, hang(l.stateMark(state), append(l.words(markup.Style{}, title, 2*margin), l.words(l.Dim, note, 2*margin)...))...)
@@ -145,17 +134,13 @@ func (l look) planLines(r plan.Report) []string {
 		for _, q := range r.Open() {
 			row(plan.Pending, q.Text, "")
 		}
-	case r.Run != nil && r.Run.Revision == r.Revision:
-		for _, m := range r.Run.Milestones {
+	case r.Begun:
+		for _, m := range r.Milestones {
 			row(m.State, m.Title, m.Reason)
 		}
-	case r.Document != nil:
-		for _, m := range r.Document.Milestones {
-			check := "no check"
-			if m.Check != "" {
-				check = "check: " + m.Check
-			}
-			row(plan.Pending, m.Title, check)
+	default:
+		for _, m := range r.Milestones {
+			row(m.State, m.Title, view.Check(m))
 		}
 	}
 	state := string(r.State)

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"text/tabwriter"
 
+	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/report/transcript"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/text/amount"
+	"github.com/lode/lode/internal/ui/view"
 )
 
 // Sessions lists sessions, with their folders unless all are in the folder here.
@@ -67,7 +70,7 @@ func Transcript(out io.Writer, t transcript.Transcript, full bool) {
 		}
 	}
 	for _, item := range t.Items {
-		label, text, labelColour, colour := term.CleanLine(item.Label), clean(item.Text), style.Dim, style.Dim
+		label, text, labelColour, colour := term.CleanLine(item.Label), view.Clean(item.Text), style.Dim, style.Dim
 		switch item.Role {
 		case transcript.User:
 			fmt.Fprintln(out)
@@ -75,7 +78,8 @@ func Transcript(out io.Writer, t transcript.Transcript, full bool) {
 		case transcript.Model:
 			labelColour, colour = style.Magenta, plain
 		case transcript.Tool:
-			if label, labelColour = "> "+label, style.Cyan; !full {
+			label, labelColour = "> "+label, style.Cyan
+			if !full {
 				text = strings.Join(twoEnds(strings.TrimRight(text, "\n")), "\n")
 			}
 		}
@@ -89,7 +93,7 @@ func Transcript(out io.Writer, t transcript.Transcript, full bool) {
 		indent(colourDiff(style, item.Diff), plain)
 		indent(text, colour)
 		if full {
-			indent(clean(item.Detail), style.Dim)
+			indent(view.Clean(item.Detail), style.Dim)
 		}
 	}
 }
@@ -101,4 +105,38 @@ func Subagents(out io.Writer, list []session.SubagentOverview) {
 		rows = append(rows, []string{o.ID, o.Kind, o.Status, amount.Grouped(o.Requests), amount.Grouped(o.Tokens), o.Title})
 	}
 	printTasks(out, rows)
+}
+
+// printTasks aligns rows whose last column is headed TASK, and cuts that to a terminal's width.
+func printTasks(out io.Writer, rows [][]string) {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = term.CleanLine(strings.Join(strings.Fields(cell), " "))
+		}
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	table.Flush()
+	taskColumn, width := strings.Index(text.String(), "TASK"), term.Width(out)
+	for line := range strings.Lines(text.String()) {
+		runes := []rune(strings.TrimRight(line, " \n"))
+		switch {
+		case width == 0 || len(runes) <= width:
+		case width > taskColumn+len("TASK"):
+			runes = append(runes[:width-1], '…')
+		default:
+			runes = runes[:min(taskColumn, len(runes))]
+		}
+		fmt.Fprintln(out, strings.TrimRight(string(runes), " "))
+	}
+}
+
+// FactLine is a fact with its id and scope.
+func FactLine(fact memory.Fact) string {
+	line := fmt.Sprintf("%s  %-7s  %s", fact.ID, fact.Scope, fact.Text)
+	if fact.Always {
+		line += "  (every task)"
+	}
+	return term.CleanLine(line)
 }
