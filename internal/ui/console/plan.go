@@ -74,7 +74,7 @@ func PlanList(out io.Writer, plans []plan.Plan) error {
 			state += fmt.Sprintf(" at %d of %d", at.Number, at.Of)
 		}
 		title := term.CleanLine(textsize.Head(strings.Join(strings.Fields(p.Title()), " "), 80))
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", p.ID, state, len(p.Revisions), p.Updated.Local().Format("2006-01-02 15:04"), title)
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\n", p.ID, state, len(p.Revisions), p.Updated.Local().Format(toTheMinute), title)
 	}
 	return table.Flush()
 }

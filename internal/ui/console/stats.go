@@ -65,9 +65,10 @@ func listRuns(out io.Writer, runs []stats.Run) {
 		if run.Usage.Unpriced {
 			cost = "unknown"
 		}
+		tokens := estimateMark(run.Usage) + amount.Grouped(run.Usage.Input+run.Usage.Output)
 		rows = append(rows, []string{
 			run.Session, run.Started.Local().Format("01-02 15:04"), run.Status, duration(run.Seconds),
-			amount.Grouped(run.Iterations), amount.Grouped(run.Retries), amount.Grouped(run.Fallbacks), estimateMark(run.Usage) + amount.Grouped(run.Usage.Input+run.Usage.Output), cost, run.Task,
+			amount.Grouped(run.Iterations), amount.Grouped(run.Retries), amount.Grouped(run.Fallbacks), tokens, cost, run.Task,
 		})
 	}
 	printTasks(out, rows)

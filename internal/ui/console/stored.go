@@ -15,6 +15,8 @@ import (
 	"github.com/lode/lode/internal/ui/view"
 )
 
+const toTheMinute = "2006-01-02 15:04"
+
 // Sessions lists sessions, with their folders unless all are in the folder here.
 func Sessions(out io.Writer, list []session.Overview, here string) {
 	elsewhere := false
@@ -29,7 +31,7 @@ func Sessions(out io.Writer, list []session.Overview, here string) {
 	}
 	rows := [][]string{row("SESSION", "UPDATED", "STATUS", "FOLDER", "TASK")}
 	for _, o := range list {
-		rows = append(rows, row(o.ID, o.Updated.Local().Format("2006-01-02 15:04"), o.Status, o.Root, cmp.Or(o.Problem, o.Title)))
+		rows = append(rows, row(o.ID, o.Updated.Local().Format(toTheMinute), o.Status, o.Root, cmp.Or(o.Problem, o.Title)))
 	}
 	printTasks(out, rows)
 }
@@ -54,7 +56,8 @@ func Limbs(out io.Writer, limbs []session.Limb) {
 			if turn.Held {
 				mark = style.Green("*")
 			}
-			fmt.Fprintf(out, "%s %4d  %s %s\n", mark, turn.Entry, term.CleanLine(turn.Title), style.Dim("("+term.CleanLine(cmp.Or(turn.Status, "steering"))+")"))
+			status := style.Dim("(" + term.CleanLine(cmp.Or(turn.Status, "steering")) + ")")
+			fmt.Fprintf(out, "%s %4d  %s %s\n", mark, turn.Entry, term.CleanLine(turn.Title), status)
 		}
 	}
 }
@@ -62,7 +65,8 @@ func Limbs(out io.Writer, limbs []session.Limb) {
 // Transcript shows a conversation under its entries' numbers. Unless full, it shortens results and leaves out details.
 func Transcript(out io.Writer, t transcript.Transcript, full bool) {
 	style := term.NewStyle(out)
-	fmt.Fprintln(out, style.Dim(term.CleanLine(fmt.Sprintf("session %s in %s, begun %s with %s", t.ID, t.Root, t.Started.Local().Format("2006-01-02 15:04"), t.Model))))
+	heading := fmt.Sprintf("session %s in %s, begun %s with %s", t.ID, t.Root, t.Started.Local().Format(toTheMinute), t.Model)
+	fmt.Fprintln(out, style.Dim(term.CleanLine(heading)))
 	plain := func(text string) string { return text }
 	indent := func(text string, colour func(string) string) {
 		for line := range strings.Lines(text) {

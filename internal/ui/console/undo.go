@@ -79,7 +79,7 @@ func PrintUndo(out, notes io.Writer, outcome undo.Outcome) {
 }
 
 func taskLine(task *undo.Task) string {
-	about := "first change " + task.Time.Format("2006-01-02 15:04")
+	about := "first change " + task.Time.Format(toTheMinute)
 	if task.Undone {
 		about += ", undone"
 	}

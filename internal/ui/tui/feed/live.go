@@ -79,15 +79,15 @@ func (f *Feed) EndReply() {
 	}
 }
 
-// lastLines is the end of a long text, cut so that wrapping it costs little, and so that it stays put as the text grows.
-func lastLines(text string, lines int) string {
+// panel shows the end of a growing text. That is cut in steps, so that wrapping it costs little and it stays put.
+func (l look) panel(style markup.Style, text string) []string {
 	const most = 8 << 10
 	text = strings.TrimRight(text, "\r\n")
 	if len(text) > 2*most {
 		text = strings.ToValidUTF8(text[(len(text)/most-1)*most:], "")
 	}
-	all := strings.Split(text, "\n")
-	return strings.Join(tail(all, lines), "\n")
+	text = strings.Join(tail(strings.Split(text, "\n"), panelLines), "\n")
+	return l.barred(tail(l.words(style, text, barWidth), panelLines))
 }
 
 func tail(lines []string, n int) []string { return lines[max(len(lines)-max(n, 0), 0):] }
@@ -106,8 +106,7 @@ func (f *Feed) Live(rows int) []string {
 			lines = append([]string{""}, hang(f.replyMark(), lines)...)
 		}
 	case f.thought.Len() > 0:
-		style := f.Dim.With(f.Italic)
-		lines = append([]string{"", f.Dim.Render("∴ Thinking")}, f.barred(tail(f.words(style, lastLines(f.thought.String(), panelLines), barWidth), panelLines))...)
+		lines = append([]string{"", f.Dim.Render("∴ Thinking")}, f.panel(f.Dim.With(f.Italic), f.thought.String())...)
 	}
 	if work := f.work(); len(work) > 0 {
 		lines = slices.Concat(lines, []string{""}, work)
@@ -135,11 +134,12 @@ func (f *Feed) work() (lines []string) {
 		} else if s.Activity != "" {
 			progress += " · " + markup.Plain(s.Activity)
 		}
-		lines = append(lines, f.heading(mark, s.Kind+" "+s.ID, textfile.FirstLine(s.Task), ""), f.Dim.Render(Fit("  └ "+progress, f.width)))
+		lines = append(lines, f.heading(mark, s.Kind+" "+s.ID, textfile.FirstLine(s.Task), ""))
+		lines = append(lines, f.Dim.Render(Fit("  └ "+progress, f.width)))
 	}
 	if run := f.shell; run != nil {
 		lines = append(lines, f.heading(mark, "$", run.command, ""))
-		lines = append(lines, f.barred(tail(f.words(f.Dim, lastLines(run.output.String(), panelLines), barWidth), panelLines))...)
+		lines = append(lines, f.panel(f.Dim, run.output.String())...)
 	}
 	return lines
 }

@@ -127,7 +127,8 @@ func (l look) milestoneLines(m view.Milestone) []string {
 func (l look) planLines(r view.Plan) []string {
 	var rows []string
 	row := func(state plan.State, title, note string) {
-		rows = append(rows, hang(l.stateMark(state), append(l.words(markup.Style{}, title, 2*margin), l.words(l.Dim, note, 2*margin)...))...)
+		lines := append(l.words(markup.Style{}, title, 2*margin), l.words(l.Dim, note, 2*margin)...)
+		rows = append(rows, hang(l.stateMark(state), lines)...)
 	}
 	switch {
 	case r.State == plan.Waiting:
@@ -147,5 +148,6 @@ func (l look) planLines(r view.Plan) []string {
 	if r.Revision > 1 {
 		state += fmt.Sprintf(" · revision %d", r.Revision)
 	}
-	return append([]string{l.heading(l.Accent.Render("◆"), "Plan", r.Title(), l.Dim.Render(markup.Plain(state)))}, Indent("  ", rows)...)
+	heading := l.heading(l.Accent.Render("◆"), "Plan", r.Title(), l.Dim.Render(markup.Plain(state)))
+	return append([]string{heading}, Indent("  ", rows)...)
 }

@@ -106,7 +106,8 @@ func retrieval(e view.Retrieval) card {
 	}
 	files, places := e.Files, map[string][]string{}
 	for _, p := range e.Places {
-		places[p.Path] = append(places[p.Path], cmp.Or(p.Symbol, fmt.Sprintf("%d-%d", p.StartLine, p.EndLine)))
+		name := cmp.Or(p.Symbol, fmt.Sprintf("%d-%d", p.StartLine, p.EndLine))
+		places[p.Path] = slices.Compact(append(places[p.Path], name))
 	}
 	return card{step, func(l look, full bool) []string {
 		about := amount.Of(len(e.Places), "place") + " in " + amount.Of(len(files), "file")
@@ -120,7 +121,8 @@ func retrieval(e view.Retrieval) card {
 				rows = append(rows, l.Dim.Render("… "+amount.Of(len(files)-i, "more file")+" · ctrl+o"))
 				break
 			}
-			rows = append(rows, Fit(l.Literal.Render(markup.Plain(path))+"  "+l.Dim.Render(markup.Plain(strings.Join(slices.Compact(slices.Clone(places[path])), ", "))), l.width-barWidth))
+			within := l.Dim.Render(markup.Plain(strings.Join(places[path], ", ")))
+			rows = append(rows, Fit(l.Literal.Render(markup.Plain(path))+"  "+within, l.width-barWidth))
 		}
 		return append(heading, l.barred(rows)...)
 	}}
