@@ -5,12 +5,17 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"text/tabwriter"
 
+	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/report/transcript"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/text/amount"
+	"github.com/lode/lode/internal/ui/view"
 )
+
+const toTheMinute = "2006-01-02 15:04"
 
 // Sessions lists sessions, with their folders unless all are in the folder here.
 func Sessions(out io.Writer, list []session.Overview, here string) {
@@ -26,7 +31,7 @@ func Sessions(out io.Writer, list []session.Overview, here string) {
 	}
 	rows := [][]string{row("SESSION", "UPDATED", "STATUS", "FOLDER", "TASK")}
 	for _, o := range list {
-		rows = append(rows, row(o.ID, o.Updated.Local().Format("2006-01-02 15:04"), o.Status, o.Root, cmp.Or(o.Problem, o.Title)))
+		rows = append(rows, row(o.ID, o.Updated.Local().Format(toTheMinute), o.Status, o.Root, cmp.Or(o.Problem, o.Title)))
 	}
 	printTasks(out, rows)
 }
@@ -51,7 +56,8 @@ func Limbs(out io.Writer, limbs []session.Limb) {
 			if turn.Held {
 				mark = style.Green("*")
 			}
-			fmt.Fprintf(out, "%s %4d  %s %s\n", mark, turn.Entry, term.CleanLine(turn.Title), style.Dim("("+term.CleanLine(cmp.Or(turn.Status, "steering"))+")"))
+			status := style.Dim("(" + term.CleanLine(cmp.Or(turn.Status, "steering")) + ")")
+			fmt.Fprintf(out, "%s %4d  %s %s\n", mark, turn.Entry, term.CleanLine(turn.Title), status)
 		}
 	}
 }
@@ -59,7 +65,8 @@ func Limbs(out io.Writer, limbs []session.Limb) {
 // Transcript shows a conversation under its entries' numbers. Unless full, it shortens results and leaves out details.
 func Transcript(out io.Writer, t transcript.Transcript, full bool) {
 	style := term.NewStyle(out)
-	fmt.Fprintln(out, style.Dim(term.CleanLine(fmt.Sprintf("session %s in %s, begun %s with %s", t.ID, t.Root, t.Started.Local().Format("2006-01-02 15:04"), t.Model))))
+	heading := fmt.Sprintf("session %s in %s, begun %s with %s", t.ID, t.Root, t.Started.Local().Format(toTheMinute), t.Model)
+	fmt.Fprintln(out, style.Dim(term.CleanLine(heading)))
 	plain := func(text string) string { return text }
 	indent := func(text string, colour func(string) string) {
 		for line := range strings.Lines(text) {
@@ -67,7 +74,7 @@ func Transcript(out io.Writer, t transcript.Transcript, full bool) {
 		}
 	}
 	for _, item := range t.Items {
-		label, text, labelColour, colour := term.CleanLine(item.Label), clean(item.Text), style.Dim, style.Dim
+		label, text, labelColour, colour := term.CleanLine(item.Label), view.Clean(item.Text), style.Dim, style.Dim
 		switch item.Role {
 		case transcript.User:
 			fmt.Fprintln(out)
@@ -75,7 +82,8 @@ func Transcript(out io.Writer, t transcript.Transcript, full bool) {
 		case transcript.Model:
 			labelColour, colour = style.Magenta, plain
 		case transcript.Tool:
-			if label, labelColour = "> "+label, style.Cyan; !full {
+			label, labelColour = "> "+label, style.Cyan
+			if !full {
 				text = strings.Join(twoEnds(strings.TrimRight(text, "\n")), "\n")
 			}
 		}
@@ -89,7 +97,7 @@ func Transcript(out io.Writer, t transcript.Transcript, full bool) {
 		indent(colourDiff(style, item.Diff), plain)
 		indent(text, colour)
 		if full {
-			indent(clean(item.Detail), style.Dim)
+			indent(view.Clean(item.Detail), style.Dim)
 		}
 	}
 }
@@ -101,4 +109,38 @@ func Subagents(out io.Writer, list []session.SubagentOverview) {
 		rows = append(rows, []string{o.ID, o.Kind, o.Status, amount.Grouped(o.Requests), amount.Grouped(o.Tokens), o.Title})
 	}
 	printTasks(out, rows)
+}
+
+// printTasks aligns rows whose last column is headed TASK, and cuts that to a terminal's width.
+func printTasks(out io.Writer, rows [][]string) {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		for i, cell := range row {
+			row[i] = term.CleanLine(strings.Join(strings.Fields(cell), " "))
+		}
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	table.Flush()
+	taskColumn, width := strings.Index(text.String(), "TASK"), term.Width(out)
+	for line := range strings.Lines(text.String()) {
+		runes := []rune(strings.TrimRight(line, " \n"))
+		switch {
+		case width == 0 || len(runes) <= width:
+		case width > taskColumn+len("TASK"):
+			runes = append(runes[:width-1], '…')
+		default:
+			runes = runes[:min(taskColumn, len(runes))]
+		}
+		fmt.Fprintln(out, strings.TrimRight(string(runes), " "))
+	}
+}
+
+// FactLine is a fact with its id and scope.
+func FactLine(fact memory.Fact) string {
+	line := fmt.Sprintf("%s  %-7s  %s", fact.ID, fact.Scope, fact.Text)
+	if fact.Always {
+		line += "  (every task)"
+	}
+	return term.CleanLine(line)
 }
