@@ -285,7 +285,7 @@ func (s source) encoded(t types.Type) types.Type {
 }
 
 func (s source) slashCommands() (lines []string) {
-	each(s, `/internal/chat$`, func(info *types.Info, literal *ast.CompositeLit) {
+	each(s, `/internal/app/chat$`, func(info *types.Info, literal *ast.CompositeLit) {
 		if !strings.HasSuffix(info.TypeOf(literal).String(), "chat.Command") || strings.HasPrefix(info.TypeOf(literal).String(), "[]") {
 			return
 		}

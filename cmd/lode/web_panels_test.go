@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/report/stats"
 	"github.com/lode/lode/internal/testkit/browsertest"
 	"github.com/lode/lode/internal/testkit/modeltest"

@@ -14,7 +14,7 @@ import (
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/testkit/ptytest"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/internal/ui/tui/input"

@@ -15,7 +15,7 @@ import (
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/retrieve"
 )

@@ -5,7 +5,7 @@ import (
 	"net/http"
 
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 )
 
 // openSide gives the chat's side conversation, and opens one with the same model if it has none.

@@ -8,7 +8,7 @@ import (
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 )
 
 func showChat(_ *http.Request, c *liveChat) (any, error) { return c.listing(), nil }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 )
 
 func modelless(t *testing.T) (*chats, chat.Options) {

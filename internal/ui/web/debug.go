@@ -4,7 +4,7 @@ import (
 	"net/http"
 
 	"github.com/lode/lode/agent/debug"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/report/inspect"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/agent/event"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 )
 
 // A feed forgets its oldest events past this weight, in bytes of text. Most of that text is the journal's, and no copy.

@@ -4,7 +4,7 @@ import (
 	"net/http"
 
 	"github.com/lode/lode/agent/event"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 )
 
 // A page of history ends at the first place to cut after this many events, or this weight.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/lode/lode/agent/skill"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/internal/ui/markup"

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/doctor"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/retrieve"

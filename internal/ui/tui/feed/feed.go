@@ -10,7 +10,7 @@ import (
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/agent/plan"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/tools"

@@ -10,7 +10,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/ui/markup"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/testkit/modeltest"
 )
 

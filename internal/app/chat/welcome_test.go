@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/lode/lode/agent/event"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/testenv"
 )
