@@ -135,7 +135,7 @@ func (p retryPolicy) wait(err error, retries int, hasAnswered bool) (time.Durati
 		return backoff, failure.isTransient()
 	case errors.Is(err, errStalled):
 		return backoff, retries == 0 // each has already cost a long wait
-	case errors.Is(err, errUnreachable):
+	case errors.Is(err, ErrUnreachable):
 		return backoff, hasAnswered || dropped(err)
 	}
 	return backoff, errors.Is(err, errIncomplete)

@@ -21,12 +21,12 @@ var (
 	ErrUnknownModel      = errors.New("the provider has no such model")
 	ErrRateLimited       = errors.New("the provider's rate limit or quota was reached")
 	ErrThinkingWithTools = errors.New("the model takes tools only with thinking off")
+	ErrUnreachable       = errors.New("cannot reach")
 )
 
 var (
-	errIncomplete  = errors.New("the reply broke off before its end")
-	errStalled     = errors.New("sent nothing")
-	errUnreachable = errors.New("cannot reach")
+	errIncomplete = errors.New("the reply broke off before its end")
+	errStalled    = errors.New("sent nothing")
 )
 
 // Error is a failure that a provider reported.
@@ -155,7 +155,7 @@ func unreachable(endpoint string, err error) error {
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		err = failure.Err
 	}
-	return fmt.Errorf("%w %s: %w", errUnreachable, endpoint, err)
+	return fmt.Errorf("%w %s: %w", ErrUnreachable, endpoint, err)
 }
 
 // excerpt shortens a body that is no error message, such as a proxy's page.

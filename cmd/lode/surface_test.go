@@ -19,6 +19,7 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/config"
 )
 
@@ -42,7 +43,7 @@ func TestSurface(t *testing.T) {
 		{"JSON of commands", s.outputs()},
 		{"Events", s.events()},
 		{"HTTP routes", s.texts(`/internal/ui/web$`, `^(/api/v\d+|(GET|POST|PUT|PATCH|DELETE) /\S+)$`)},
-		{"Slash commands", s.slashCommands()},
+		{"Slash commands", slashCommands()},
 		{"Tools of the agent", s.tools()},
 		{"Tools of the MCP server", servedTools(t)},
 	} {
@@ -90,6 +91,13 @@ func settingSurface() (lines []string) {
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+func slashCommands() (lines []string) {
+	for _, c := range command.Table() {
+		lines = append(lines, strings.TrimSpace("/"+c.Name+" "+c.Arguments))
+	}
+	return sorted(lines)
 }
 
 func servedTools(t *testing.T) (lines []string) {
@@ -282,20 +290,6 @@ func (s source) encoded(t types.Type) types.Type {
 		})
 	}
 	return written
-}
-
-func (s source) slashCommands() (lines []string) {
-	each(s, `/internal/app/chat$`, func(info *types.Info, literal *ast.CompositeLit) {
-		if !strings.HasSuffix(info.TypeOf(literal).String(), "chat.Command") || strings.HasPrefix(info.TypeOf(literal).String(), "[]") {
-			return
-		}
-		given := map[string]string{}
-		within(literal, func(pair *ast.KeyValueExpr) { given[fmt.Sprint(pair.Key)] = textOf(info, pair.Value) })
-		if given["Name"] != "" {
-			lines = append(lines, strings.TrimSpace("/"+given["Name"]+" "+given["Arguments"]))
-		}
-	})
-	return sorted(lines)
 }
 
 // tools has a line for each form of a tool, whose arguments are the type that it is defined with.

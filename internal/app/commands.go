@@ -11,9 +11,6 @@ import (
 	"github.com/lode/lode/internal/config"
 )
 
-// Commands lists by name the templates and skills that a user can run as /name.
-func Commands(settings *config.Settings) []skill.Entry { return OpenLibrary(settings).Commands() }
-
 // ExpandCommand makes a task of what a user has typed, which may be "/name
 // arguments". The task's Text stays as typed, and the expansion is its Brief,
 // so memory never takes a file's words for the user's. Any other text is a plain
@@ -44,21 +41,25 @@ func ExpandCommand(settings *config.Settings, text string) (loop.Task, error) {
 	return task, nil
 }
 
-// ErrBadCommand is wrapped by errors about a /command.
-var ErrBadCommand = errors.New("cannot be run")
+var (
+	// ErrBadCommand is wrapped by errors about a /command.
+	ErrBadCommand = errors.New("cannot be run")
+	// ErrUnknownCommand is wrapped too where no file has the command's name.
+	ErrUnknownCommand = errors.New("no template or skill has that name")
+)
 
 func badCommand(name, why string) error { return fmt.Errorf("/%s %w: %s", name, ErrBadCommand, why) }
 
-// whyNot is nil unless a name that is no command was surely meant as one.
-func (l Library) whyNot(name string, alone bool) error {
+// whyNot is nil unless a name that is no command was surely meant as one: a file has it, or it has no arguments.
+func (l Library) whyNot(name string, bare bool) error {
 	if i := slices.IndexFunc(l.Problems, func(p skill.Problem) bool { return strings.EqualFold(p.Name, name) }); i >= 0 {
 		return badCommand(name, l.Problems[i].Error())
 	}
 	if _, found := skill.Load(l.ignored...).Command(name); found {
 		return badCommand(name, l.advice)
 	}
-	if alone {
-		return badCommand(name, "no template or skill has that name; `lode skills` lists them")
+	if bare {
+		return fmt.Errorf("/%s %w: %w; `lode skills` lists them", name, ErrBadCommand, ErrUnknownCommand)
 	}
 	return nil
 }

@@ -115,7 +115,8 @@ func (s servers) statuses() []ServerStatus {
 	}
 	all := slices.Concat(s.started, s.others)
 	for i, status := range s.set.Statuses() {
-		if all[i].State, all[i].Tools = ServerReady, status.Tools; status.Err != nil {
+		all[i].State, all[i].Tools = ServerReady, status.Tools
+		if status.Err != nil {
 			all[i].State, all[i].Error = ServerFailed, status.Err.Error()
 		}
 	}

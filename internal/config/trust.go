@@ -135,9 +135,19 @@ func (p *Project) Covered() (names []string) {
 // Advice says why the project's files are ignored, and what to do about it.
 func (p *Project) Advice() string {
 	if p.settingsTrust(p.trusted()) == Untrusted {
-		return "the project is not trusted; read it, then run `lode trust`"
+		return adviceUntrusted
 	}
-	return "it has changed since you trusted it; `lode config` shows what, and `lode trust` accepts it"
+	return adviceLapsed
+}
+
+const (
+	adviceUntrusted = "the project is not trusted; read it, then run `lode trust`"
+	adviceLapsed    = "it has changed since you trusted it; `lode config` shows what, and `lode trust` accepts it"
+)
+
+// AsksForTrust reports whether a notice ends in a project's [Project.Advice].
+func AsksForTrust(notice string) bool {
+	return strings.HasSuffix(notice, adviceUntrusted) || strings.HasSuffix(notice, adviceLapsed)
 }
 
 // Grant trusts the project for as long as its settings are those that were

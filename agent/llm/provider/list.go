@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -18,6 +19,8 @@ type ProviderListing struct {
 	KeySource string    `json:"key_source,omitempty"`
 	Problem   string    `json:"problem,omitempty"` // why it is not ready
 	Models    []Listing `json:"models"`
+
+	Unreachable bool `json:"-"` // the problem is that its server does not answer
 }
 
 // Listing is a model as lode would use it.
@@ -48,7 +51,7 @@ func List(ctx context.Context, settings *config.Settings) ([]ProviderListing, er
 			}
 		}
 		if listing.Ready = err == nil; err != nil {
-			listing.Problem = err.Error()
+			listing.Problem, listing.Unreachable = err.Error(), errors.Is(err, llm.ErrUnreachable)
 		}
 		listings = append(listings, listing)
 	}

@@ -1,63 +1,53 @@
-// Package chat is an interactive conversation without an interface: what the
-// user enters goes in, and events come out. The terminal and web clients render it.
+// Package chat queues what a user enters for an [app.Conversation], and publishes the outcome as events. It has no
+// interface of its own: the terminal and the web client paint it.
 package chat
 
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/app/chat/complete"
+	"github.com/lode/lode/internal/app/command"
+	"github.com/lode/lode/internal/errkind"
+	"github.com/lode/lode/internal/project"
 )
 
 // Options say where a chat begins.
 type Options struct {
 	Launcher app.Launcher
 	Dir      string
-	Session  string // the id, or its start, of one to take up
-	Aside    bool   // it only reads, and so may run beside another chat's work
-	// Emit gets the agent's events and this package's, one at a time and in
-	// order, on a goroutine of the chat's. It may block, and may call the chat.
-	// The user's messages come as [event.Said], also those of now.
+	Session  string // the id, or its start, of one to resume
+	Aside    bool   // it is a side conversation, which only reads and so may run beside another chat's work
+	// Emit gets the events of the agent, of commands and of this package, one at a time and in order, on a goroutine
+	// of the chat's. It may block, and may call the chat. Each of the user's messages comes as an [event.Said].
 	Emit func(event.Event)
-	// Panicked, if not nil, is called on any goroutine of the chat's that panics, Emit's too. The chat is then good only for Close.
+	// Panicked, if not nil, is called on any goroutine of the chat's that panics, Emit's too. The chat is then good
+	// only for Close.
 	Panicked func(cause any)
 }
 
 // Chat is safe for concurrent use, and only Complete, Undo and Close wait for anything.
 type Chat struct {
-	launcher app.Launcher
-	aside    bool
-	out      *outbox
-	catalogs catalogs
-	panicked func(cause any)
+	out       *outbox
+	status    *status
+	queue     *queue
+	questions *questions
+	opener    *opener
+	runner    *runner
+	completer *complete.Completer
+
+	opened   chan struct{} // closed once the first opening is over, however it went
+	end      context.CancelFunc
+	closing  sync.Once
 	learning atomic.Bool
-
-	life    context.Context
-	end     context.CancelFunc
-	workers sync.WaitGroup
-	closing sync.Once
-	opened  chan struct{} // closed once the first opening is over, however it went
-	floor   chan struct{} // held while a question is open
-
-	// These belong to the main lane.
-	wanted string // the session to take up as soon as there is a model
-	ran    []ran  // the !commands of which the model has yet to hear
-
-	mu           sync.Mutex // never held while the client or a model is waited for
-	state        State
-	conversation *app.Conversation // nil while there is no model
-	folder       *folder
-	main, side   lane
-	turn         *turn // nil unless the agent takes messages
-	question     *asked
-	questions    int
-	remarks      remarks
-	modeChosen   bool // state.Mode is the user's choice, and not a setting's
-	mayBypass    bool
 }
 
 var (
@@ -67,78 +57,165 @@ var (
 	ErrNotNow = errors.New("not now")
 )
 
-// notNow is an [ErrNotNow] in words of its own.
-type notNow string
+func notNow(why string) error { return errkind.Mark(ErrNotNow, errors.New(why)) }
 
-func (e notNow) Error() string { return string(e) }
-func (notNow) Unwrap() error   { return ErrNotNow }
-
-// Open returns at once. The index, the model and the session open behind it,
-// and what is entered meanwhile waits for them. The caller must close it.
+// Open returns at once. The index, the model and the session open behind it, and what is entered meanwhile waits for
+// them. The caller must close it.
 func Open(options Options) *Chat {
-	c := &Chat{launcher: options.Launcher, panicked: options.Panicked, opened: make(chan struct{}), floor: make(chan struct{}, 1)}
-	c.out = newOutbox(options.Emit, c.spawn)
-	if c.aside = options.Aside; c.aside {
-		c.launcher = onlyReading(c.launcher)
+	life, end := context.WithCancel(context.Background())
+	guard := panicGuard(options.Panicked)
+	out := newOutbox(options.Emit, guard.spawn)
+	status := &status{out: out, state: State{Dir: absolute(options.Dir), Mode: approve.Default}}
+	notices := &notices{out: out, said: map[string]bool{}}
+	c := &Chat{
+		out: out, status: status, opened: make(chan struct{}), end: end,
+		questions: &questions{out: out, status: status, slot: make(chan struct{}, 1)},
+		completer: complete.New(life, guard.spawn),
 	}
-	c.life, c.end = context.WithCancel(context.Background())
-	c.state = State{Dir: absolute(options.Dir), Mode: approve.Default}
-	c.out.put(c.state)
-	c.update(func() {
-		c.push(&c.main, &job{opening: true, run: func(ctx context.Context) error { return c.open(ctx, options.Session) }})
+	c.queue = &queue{out: out, life: life, guard: guard, update: status.update, ended: c.jobEnded}
+	status.queue = c.queue
+	c.runner = &runner{out: out, status: status, queue: c.queue, notices: notices, env: c.env}
+	c.opener = &opener{
+		launcher: options.Launcher, aside: options.Aside, life: life, guard: guard, status: status, notices: notices,
+		hooks: app.Launch{
+			Approver: c.questions, Ask: c.questions.askForPlan, Emit: c.runner.relay,
+			Notify: notices.add, Progress: status.progress,
+		},
+		left: c.runner.ran.clear,
+	}
+	out.put(status.state)
+	status.update(func() {
+		c.queue.push(&job{opening: true, run: func(ctx context.Context) error { return c.start(ctx, options.Session) }})
 	})
 	return c
 }
 
-// Close stops the work, and releases the session. ctx bounds the wait for what is being learned.
-// Events that the client has not yet taken are dropped.
+// start is the first job. Without a model it queues the welcome, unless the user has entered something: a message
+// asks for a model itself, and a command may need none.
+func (c *Chat) start(ctx context.Context, session string) error {
+	defer close(c.opened)
+	setup, err := c.opener.firstSetup(session, c.env().Fail)
+	if err != nil {
+		return err
+	}
+	err = c.opener.enter(ctx, setup, command.Destination{Session: c.opener.wanted})
+	if !errors.Is(err, provider.ErrNoModel) {
+		return command.NotOpened(err)
+	}
+	welcome := func(ctx context.Context) error { return notTaken(command.Welcome(ctx, c.env())) }
+	c.status.update(func() {
+		if len(c.queue.main.waiting) == 0 {
+			c.queue.push(&job{run: welcome})
+		}
+	})
+	return nil
+}
+
+// jobEnded shows a job's error, and brings the state in line with what the job did.
+func (c *Chat) jobEnded(ctx context.Context, err error) {
+	if err != nil && !errors.Is(err, command.ErrDismissed) && ctx.Err() == nil {
+		c.env().Fail(err)
+	}
+	c.status.update(c.status.measure)
+	c.status.update(c.status.findPlan)
+}
+
+// env describes the chat as it is now, for one command.
+func (c *Chat) env() *command.Env {
+	state := c.State()
+	return &command.Env{
+		Dir: state.Dir, Mode: state.Mode, Plan: state.Plan, Aside: c.opener.aside,
+		Conversation: c.status.current(), Project: c.Project(),
+		Show: c.out.put, Ask: c.questions.ask, Work: c.runner.work, Open: c.opener.open,
+		Setup:   func() (app.Setup, error) { return c.opener.setup("") },
+		SetMode: func(mode approve.Mode) { c.status.update(func() { c.status.setMode(mode) }) },
+		Replay:  func() { c.status.update(c.status.replay) },
+		Submit:  func(text string) error { return c.Submit(Input{Text: text}) },
+	}
+}
+
+// Close stops the work, and releases the session. ctx bounds the wait for what is being learned. Events that the
+// client has not yet taken are dropped.
 func (c *Chat) Close(ctx context.Context) {
 	c.closing.Do(func() {
 		c.out.close()
-		c.update(c.end) // under the lock, so that no worker starts after it
-		c.workers.Wait()
-		if conversation := c.current(); conversation != nil {
+		c.status.update(c.end) // under the lock, so that no worker starts after it
+		c.queue.workers.Wait()
+		if conversation := c.status.current(); conversation != nil {
 			c.learning.Store(true)
 			conversation.FinishLearning(ctx)
 			c.learning.Store(false)
 			conversation.Close()
 		}
-		c.folder.close()
+		c.opener.folder.Load().close()
 	})
-}
-
-// spawn runs work on a goroutine whose panic goes to [Options.Panicked].
-func (c *Chat) spawn(work func()) {
-	go func() {
-		defer c.reportPanic()
-		work()
-	}()
-}
-
-func (c *Chat) reportPanic() {
-	if c.panicked != nil {
-		if cause := recover(); cause != nil {
-			c.panicked(cause)
-		}
-	}
 }
 
 // Learning reports whether Close is waiting for what is being learned.
 func (c *Chat) Learning() bool { return c.learning.Load() }
 
-// current is nil while there is no model.
-func (c *Chat) current() *app.Conversation {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.conversation
+// State is the latest.
+func (c *Chat) State() State { return c.status.snapshot() }
+
+// Project is nil until the folder is open, and if it cannot be.
+func (c *Chat) Project() *project.Project {
+	if f := c.opener.folder.Load(); f != nil {
+		return f.Project
+	}
+	return nil
 }
 
-var errNoModel = notNow("no model is open: /model chooses one")
-
-// withModel is the conversation, or else an error that says how to get one.
-func (c *Chat) withModel() (*app.Conversation, error) {
-	if conversation := c.current(); conversation != nil {
-		return conversation, nil
+// Tree is the session's journal as the chat has it, or nil if that session is not the open one.
+func (c *Chat) Tree(id string) session.Tree {
+	if conversation := c.status.current(); conversation != nil && conversation.Journal().ID() == id {
+		return conversation.Journal().Tree()
 	}
-	return nil, errNoModel
+	return nil
+}
+
+// Commands lists lode's own, and then the user's templates and skills.
+func (c *Chat) Commands() []command.Command { return command.List(c.status.settings(), c.opener.aside) }
+
+// Complete offers /commands, their arguments, @files and @symbols for the text before the cursor, best first.
+func (c *Chat) Complete(ctx context.Context, before string) []complete.Completion {
+	return c.completer.Complete(ctx, c.env(), c.Commands, before)
+}
+
+// Answer answers the open [command.Question]. After an error it is still open, if it was.
+func (c *Chat) Answer(id int, answer command.Answer) error { return c.questions.answer(id, answer) }
+
+// CycleMode goes to the next permission mode. Bypass is among them only if the chat began in it.
+func (c *Chat) CycleMode() { c.status.update(c.status.cycleMode) }
+
+// Stop ends the running task or command. What was waiting for it comes back as a [command.Draft].
+func (c *Chat) Stop() {
+	c.status.update(func() {
+		c.runner.accepting = false
+		c.queue.stop()
+	})
+}
+
+// panicGuard is [Options.Panicked].
+type panicGuard func(cause any)
+
+// run calls work, and reports its panic.
+func (report panicGuard) run(work func()) {
+	defer func() {
+		if report == nil {
+			return
+		}
+		if cause := recover(); cause != nil {
+			report(cause)
+		}
+	}()
+	work()
+}
+
+func (report panicGuard) spawn(work func()) { go report.run(work) }
+
+func absolute(dir string) string {
+	if abs, err := filepath.Abs(dir); err == nil {
+		return abs
+	}
+	return dir
 }

@@ -5,118 +5,112 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/lode/lode/agent/approve"
-	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
-	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/app/command"
+	"github.com/lode/lode/internal/project"
+	"github.com/lode/lode/retrieve"
 )
 
 // learningTime is how long a session that is left may go on learning.
 const learningTime = 10 * time.Second
 
-// destination is a conversation to open.
-type destination struct {
-	session   string // empty for a new one
-	model     string // if empty, the session or the settings choose
-	sameModel bool   // as that of the present conversation
+// opener opens the chat's conversations, one in place of another, and the folder that they work in. Only the main
+// lane opens anything.
+type opener struct {
+	launcher app.Launcher
+	hooks    app.Launch // all of a Launch but the folder and the session
+	aside    bool
+	life     context.Context
+	guard    panicGuard
+	status   *status
+	notices  *notices
+	left     func() // called when a conversation has been closed for another
+
+	wanted string // the session to resume as soon as there is a model
+	folder atomic.Pointer[folder]
 }
 
-func (c *Chat) launch(session string) app.Launch {
-	return app.Launch{Dir: c.State().Dir, Session: session, Approver: approver{c}, Emit: c.relay, Ask: c.askForPlan, Notify: c.remark, Progress: c.progress}
+// setup gives a side conversation the tools of lode ask, and has it learn and save nothing.
+func (o *opener) setup(session string) (app.Setup, error) {
+	launch := o.hooks
+	launch.Dir, launch.Session = o.status.snapshot().Dir, session
+	setup, err := o.launcher.Setup(launch)
+	if o.aside {
+		setup.Agent.Rules.ReadOnly, setup.Agent.Remember, setup.Agent.NoSession = true, false, true
+	}
+	return setup, err
 }
 
-// open is the first job.
-func (c *Chat) open(ctx context.Context, session string) error {
-	defer close(c.opened)
-	c.wanted = session
-	setup, err := c.launcher.Setup(c.launch(session))
+// firstSetup falls back on a new session, and gives the chat the permission mode that it begins in.
+func (o *opener) firstSetup(session string, warn func(error)) (app.Setup, error) {
+	o.wanted = session
+	setup, err := o.setup(session)
 	if err != nil && session != "" {
-		c.fail(fmt.Errorf("%w\nThis is a new session; /resume lists the others", err))
-		c.wanted = ""
-		setup, err = c.launcher.Setup(c.launch(""))
+		warn(fmt.Errorf("%w\nThis is a new session; /resume lists the others", err))
+		return o.firstSetup("", warn)
+	} else if err != nil {
+		return setup, err
 	}
-	if err != nil {
-		return err
-	}
-	c.update(func() {
-		if c.mayBypass = setup.Agent.Rules.Safety.Mode == approve.Bypass; !c.modeChosen {
-			c.state.Mode = cmp.Or(setup.Agent.Rules.Safety.Mode, approve.Default)
+	s, mode := o.status, cmp.Or(setup.Agent.Rules.Safety.Mode, approve.Default)
+	s.update(func() {
+		s.mayBypass = mode == approve.Bypass
+		if !s.modeChosen {
+			s.state.Mode = mode
 		}
 	})
-	err = c.enterWith(ctx, setup, destination{session: c.wanted})
-	if !errors.Is(err, provider.ErrNoModel) {
-		return withWayOn(err)
-	}
-	c.update(func() {
-		if len(c.main.waiting) == 0 { // a message asks for itself, and a command may need no model
-			c.push(&c.main, &job{run: func(ctx context.Context) error {
-				err := c.welcome(ctx)
-				if err != nil {
-					c.abandon(ctx)
-				}
-				return err
-			}})
-		}
-	})
-	return nil
+	return setup, nil
 }
 
-func withWayOn(err error) error {
+// open is [command.Env.Open].
+func (o *opener) open(ctx context.Context, to command.Destination) (*app.Conversation, error) {
+	old := o.status.current()
+	if old != nil && to.Model != "" {
+		err := old.SwitchModel(ctx, to.Model)
+		o.status.update(o.status.measure)
+		return old, err
+	}
+	if to.New {
+		o.wanted = ""
+	}
+	to.Session = cmp.Or(to.Session, o.wanted)
+	o.notices.hold(true)
+	defer o.notices.hold(false)
+	setup, err := o.setup(to.Session)
 	if err == nil {
-		return nil
+		err = o.enter(ctx, setup, to)
 	}
-	return fmt.Errorf("%w\nThe model is not open. A message tries again, /model chooses another, and /search works without one", err)
-}
-
-// connect gives the conversation, and opens one if there is none.
-func (c *Chat) connect(ctx context.Context) (*app.Conversation, error) {
-	if conversation := c.current(); conversation != nil {
-		return conversation, nil
+	if _, badModel := errors.AsType[provider.ChoiceError](err); badModel && old == nil {
+		o.wanted = to.Session
 	}
-	err := c.enter(ctx, destination{session: c.wanted})
-	if errors.Is(err, provider.ErrNoModel) {
-		err = c.welcome(ctx)
-	} else {
-		err = withWayOn(err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return c.withModel()
+	return o.status.current(), err
 }
 
 // enter opens a conversation in place of the present one, which stays if that fails.
-func (c *Chat) enter(ctx context.Context, to destination) error {
-	defer c.holdRemarks()()
-	setup, err := c.launcher.Setup(c.launch(to.session))
-	if err != nil {
-		return err
-	}
-	return c.enterWith(ctx, setup, to)
-}
-
-// enterWith is enter for one who has the Setup, which costs a reading of the journal.
-func (c *Chat) enterWith(ctx context.Context, setup app.Setup, to destination) error {
-	defer c.holdRemarks()()
-	old := c.current()
-	f, err := c.folderFor(setup)
+func (o *opener) enter(ctx context.Context, setup app.Setup, to command.Destination) error {
+	o.notices.hold(true)
+	defer o.notices.hold(false)
+	s, old := o.status, o.status.current()
+	f, err := o.folderFor(setup)
 	if err != nil {
 		return err
 	}
 	if old == nil { // searching need not wait for a model
-		c.moveTo(f)
+		o.moveTo(f)
 	}
-	if setup.Project = f.Project; to.sameModel {
+	setup.Project = f.Project
+	if to.SameModel {
 		setup.ChooseAs(old)
-	} else if to.model != "" {
-		setup.Choose(to.model)
+	} else if to.Model != "" {
+		setup.Choose(to.Model)
 	}
 	conversation, err := setup.Open(ctx)
 	if err != nil {
-		if f != c.folder {
+		if f != o.folder.Load() {
 			f.close()
 		}
 		return err
@@ -126,63 +120,80 @@ func (c *Chat) enterWith(ctx context.Context, setup app.Setup, to destination) e
 		defer stop()
 		old.FinishLearning(learning)
 		old.Close()
-		c.ran = nil
+		o.left()
 	}
-	c.moveTo(f)
-	c.wanted = ""
-	c.update(func() {
-		if c.conversation = conversation; old != nil && to.session != "" || !c.modeChosen {
-			c.state.Mode, c.modeChosen = conversation.Mode(), false
+	o.moveTo(f)
+	o.wanted = ""
+	s.update(func() {
+		s.conversation = conversation
+		if keepsMode := old == nil && s.modeChosen || old != nil && to.New; !keepsMode {
+			s.state.Mode = conversation.Mode()
 		}
-		conversation.SetMode(c.state.Mode)
-		if old != nil || to.session != "" {
-			c.replay()
+		conversation.SetMode(s.state.Mode)
+		if old != nil || to.Session != "" {
+			s.replay()
 		}
-		c.takeMeasure()
+		s.measure()
 	})
-	c.sayWhatIsLeft(conversation)
+	s.out.tell(adviceOnResuming(conversation))
 	return nil
 }
 
-func (c *Chat) moveTo(f *folder) {
-	if old := c.folder; f != old {
-		c.update(func() { c.folder, c.state.Dir = f, f.Root })
+func (o *opener) moveTo(f *folder) {
+	if old := o.folder.Swap(f); old != f {
+		o.status.update(func() { o.status.state.Dir = f.Root })
 		old.close()
 	}
-	c.mentionTrust()
+	o.notices.mentionTrust(&o.status.settings().Project)
 }
 
-// replay needs the lock.
-func (c *Chat) replay() {
-	journal := c.conversation.Journal()
-	began, events := Began{Session: journal.ID()}, []event.Event{}
-	for _, past := range plan.Replay(journal.History()) {
-		if events = append(events, past.Event); past.Event.Type() == (event.Said{}).Type() {
-			began.Messages++
+// folder is a project that is watched. It outlasts conversations, and needs no model.
+type folder struct {
+	*project.Project
+	mode retrieve.Mode
+	stop func()
+}
+
+func (f *folder) close() {
+	if f != nil {
+		f.stop()
+	}
+}
+
+// folderFor gives the present folder if it suits setup, and else a new one, whose index it starts to update.
+func (o *opener) folderFor(setup app.Setup) (*folder, error) {
+	if f := o.folder.Load(); f != nil && f.Root == absolute(setup.Dir) && f.mode == setup.Retrieval.Mode {
+		return f, nil
+	}
+	p, err := project.Open(setup.Dir, setup.Retrieval)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(o.life)
+	unwatch, updated := p.Watch(), make(chan struct{})
+	o.guard.spawn(func() {
+		defer close(updated)
+		defer o.status.progress("", 0, 0)
+		err := updateIndex(ctx, p, !setup.Agent.Rules.NoRetrieval && setup.Retrieval.Mode != retrieve.BM25)
+		if err != nil && ctx.Err() == nil {
+			o.notices.add("the index cannot be updated: " + err.Error())
 		}
-	}
-	began.Events = len(events)
-	c.out.put(append([]event.Event{began}, events...)...)
+	})
+	return &folder{p, setup.Retrieval.Mode, func() {
+		cancel()
+		<-updated
+		unwatch()
+	}}, nil
 }
 
-// sayWhatIsLeft tells how to go on with a conversation that was taken up.
-func (c *Chat) sayWhatIsLeft(conversation *app.Conversation) {
-	history := conversation.Journal().History()
-	_, awaits := history.Awaited()
-	var text string
-	switch p, open, _ := conversation.OpenPlan(); {
-	case open:
-		text = app.PlanAdvice(p)
-	case app.CheckPlan(history, true, false) != nil: // what is unfinished belongs to a plan that is closed
-		return
-	case awaits:
-		text = "The last task waits for an approval: /continue shows it, and a message starts a new task."
-	case history.Unfinished():
-		text = "The last task is unfinished: /continue goes on with it, and a message starts a new one."
-	case len(history.Waiting()) > 0:
-		text = "Messages still wait in this session: /continue sends them."
-	default:
-		return
+func updateIndex(ctx context.Context, p *project.Project, embed bool) error {
+	snapshot, err := p.Index.Update(ctx)
+	if err != nil {
+		return err
 	}
-	c.out.put(Output{Text: text})
+	defer snapshot.Close()
+	if embed {
+		_ = snapshot.Embed(ctx) // a search says what it has to do without
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/internal/app/command"
 )
 
 // maxJoined is the size in bytes up to which pieces of text that wait are joined.
@@ -44,6 +45,13 @@ func (o *outbox) put(events ...event.Event) {
 	}
 }
 
+// tell puts plain words, if there are any.
+func (o *outbox) tell(text string) {
+	if text != "" {
+		o.put(command.Output{Text: text})
+	}
+}
+
 // joined lets a client that has fallen behind a stream catch up in fewer steps.
 func joined(first, second event.Event) (event.Event, bool) {
 	switch a := first.(type) {
@@ -68,7 +76,8 @@ func (o *outbox) send() {
 func (o *outbox) next() (ev event.Event) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.sending = len(o.waiting) > 0; o.sending {
+	o.sending = len(o.waiting) > 0
+	if o.sending {
 		ev, o.waiting[0] = o.waiting[0], nil
 		o.waiting = o.waiting[1:]
 	}

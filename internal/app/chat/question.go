@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/tools"
 )
 
@@ -22,131 +24,113 @@ const (
 	No     = "no"
 )
 
-// errDismissed ends a command without a word.
-var errDismissed = errors.New("the question was dismissed")
+// questions puts those of commands, approvals and plans to the user, one at a time.
+type questions struct {
+	out    *outbox
+	status *status
+	slot   chan struct{} // held while one is open
 
-type asked struct {
-	Question
-	answer chan Answer
+	mu    sync.Mutex
+	last  command.Question
+	reply chan command.Answer // nil unless the last is open
 }
 
-// Answer answers the open [Question]. After an error it is still open, if it was.
-func (c *Chat) Answer(id int, answer Answer) error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	q := c.question
-	if q == nil || q.ID != id {
-		return notNow("that question is no longer open")
-	}
-	if err := q.check(answer); err != nil {
-		return err
-	}
-	q.answer <- answer
-	c.settle(q)
-	return nil
-}
-
-func (q Question) check(a Answer) error {
-	switch {
-	case len(a.Text) > MaxInput:
-		return fmt.Errorf("the answer is longer than the limit of %d MiB", MaxInput>>20)
-	case a.Dismissed:
-	case a.Value != "" && !slices.ContainsFunc(q.Choices, func(choice Choice) bool { return choice.Value == a.Value }):
-		return errors.New("that is not one of the choices")
-	case a.Value == "" && q.Form == Choose && (q.Other == "" || strings.TrimSpace(a.Text) == ""):
-		return errors.New("pick one of the choices")
-	}
-	return nil
-}
-
-// settle needs the lock.
-func (c *Chat) settle(q *asked) {
-	if c.question == q {
-		c.question = nil
-		c.out.put(Settled{q.ID})
-	}
-}
-
-// ask waits for its turn and then for the answer. A dismissal is errDismissed.
-func (c *Chat) ask(ctx context.Context, question Question) (answer Answer, err error) {
+// ask is [command.Env.Ask]. It waits for its turn first.
+func (q *questions) ask(ctx context.Context, question command.Question) (answer command.Answer, err error) {
 	select {
-	case c.floor <- struct{}{}:
-		defer func() { <-c.floor }()
+	case q.slot <- struct{}{}:
+		defer func() { <-q.slot }()
 	case <-ctx.Done():
 	}
 	if ctx.Err() != nil {
 		return answer, ctx.Err()
 	}
-	q := &asked{question, make(chan Answer, 1)}
-	c.update(func() {
-		c.questions++
-		q.ID, c.question = c.questions, q
-		c.out.put(q.Question)
-	})
+	reply := make(chan command.Answer, 1)
+	q.mu.Lock()
+	question.ID = q.last.ID + 1
+	q.last, q.reply = question, reply
+	q.out.put(question)
+	q.mu.Unlock()
 	select {
-	case answer = <-q.answer:
+	case answer = <-reply:
 	case <-ctx.Done():
-		c.update(func() { c.settle(q) })
+		_ = q.answer(question.ID, command.Answer{Dismissed: true}) // it fails if the user has just answered
 	}
-	if err = ctx.Err(); err == nil && answer.Dismissed {
-		err = errDismissed
+	if ctx.Err() == nil && answer.Dismissed {
+		return answer, command.ErrDismissed
 	}
-	return answer, err
+	return answer, ctx.Err()
 }
 
-// choose gives the value of one of the choices.
-func (c *Chat) choose(ctx context.Context, title string, choices ...Choice) (string, error) {
-	answer, err := c.ask(ctx, Question{Form: Choose, Title: title, Choices: choices})
-	return answer.Value, err
-}
-
-// confirm has the refusal first, where a hasty Enter lands.
-func (c *Chat) confirm(ctx context.Context, title, no, yes string) error {
-	value, err := c.choose(ctx, title, Choice{Value: No, Label: no}, Choice{Value: "yes", Label: yes})
-	if err == nil && value == No {
-		return errDismissed
+func (q *questions) answer(id int, a command.Answer) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	offered := slices.ContainsFunc(q.last.Choices, func(c command.Choice) bool { return c.Value == a.Value })
+	switch {
+	case q.reply == nil || q.last.ID != id:
+		return notNow("that question is no longer open")
+	case len(a.Text) > MaxInput:
+		return fmt.Errorf("the answer is longer than the limit of %d MiB", MaxInput>>20)
+	case a.Dismissed:
+	case a.Value != "" && !offered:
+		return errors.New("that is not one of the choices")
+	case a.Value == "" && q.last.Form == command.Choose && (q.last.Other == "" || strings.TrimSpace(a.Text) == ""):
+		return errors.New("pick one of the choices")
 	}
-	return err
+	q.out.put(Settled{id})
+	q.reply <- a
+	q.reply = nil
+	return nil
 }
 
-// line takes an empty answer for a dismissal.
-func (c *Chat) line(ctx context.Context, form Form, title string) (string, error) {
-	answer, err := c.ask(ctx, Question{Form: form, Title: title})
-	text := strings.TrimSpace(answer.Text)
-	if err == nil && text == "" {
-		err = errDismissed
-	}
-	return text, err
+func (q *questions) isOpen() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.reply != nil
 }
-
-// approver keeps Approve out of the chat's own methods.
-type approver struct{ *Chat }
 
 // Approve implements [approve.Approver]. Whatever is not a yes is a no.
-func (c approver) Approve(ctx context.Context, request approve.Request) (approve.Decision, error) {
+func (q *questions) Approve(ctx context.Context, request approve.Request) (approve.Decision, error) {
 	once, always := app.ApprovalChoices(request)
-	choices := []Choice{{Value: Once, Label: once}}
+	choices := []command.Choice{{Value: Once, Label: once}}
 	if always != "" {
-		choices = append(choices, Choice{Value: Always, Label: always})
+		choices = append(choices, command.Choice{Value: Always, Label: always})
 	}
-	answer, err := c.ask(ctx, Question{
-		Form: Approve, Title: approvalTitle(request), Approval: &request,
-		Choices: append(choices, Choice{Value: No, Label: "Refuse"}), Other: "Refuse, and say why",
+	answer, err := q.ask(ctx, command.Question{
+		Form: command.Approve, Title: approvalTitle(request), Approval: &request,
+		Choices: append(choices, command.Choice{Value: No, Label: "Refuse"}), Other: "Refuse, and say why",
 	})
 	switch {
-	case errors.Is(err, errDismissed):
+	case errors.Is(err, command.ErrDismissed):
 		return approve.Decision{}, nil
 	case err != nil:
 		return approve.Decision{}, err
 	case answer.Value == "" || answer.Value == No:
-		return approve.Decision{Reason: c.redactor().Replace(strings.TrimSpace(answer.Text))}, nil
+		return approve.Decision{Reason: app.KeyHider(q.status.settings()).Replace(strings.TrimSpace(answer.Text))}, nil
 	}
-	c.update(func() {
-		if answer.Value == Always && request.Effect == tools.Changes && c.state.Mode == approve.Default {
-			c.setMode(approve.AcceptEdits)
+	q.status.update(func() {
+		if answer.Value == Always && request.Effect == tools.Changes && q.status.state.Mode == approve.Default {
+			q.status.setMode(approve.AcceptEdits)
 		}
 	})
 	return approve.Decision{Allowed: true, Always: answer.Value == Always}, nil
+}
+
+// askForPlan leaves a question that is dismissed for the next message to answer.
+func (q *questions) askForPlan(ctx context.Context, asked plan.Question) (string, error) {
+	question := command.Question{Form: command.Line, Title: asked.Text}
+	for i, option := range asked.Options {
+		question.Form, question.Other, question.Numbered = command.Choose, "Another answer", true
+		question.Choices = append(question.Choices, command.Choice{Value: strconv.Itoa(i + 1), Label: option})
+	}
+	answer, err := q.ask(ctx, question)
+	if errors.Is(err, command.ErrDismissed) {
+		return "", nil
+	}
+	if n, _ := strconv.Atoi(answer.Value); n > 0 {
+		return asked.Options[n-1], err
+	}
+	return app.KeyHider(q.status.settings()).Replace(answer.Text), err
 }
 
 func approvalTitle(request approve.Request) string {
@@ -173,21 +157,4 @@ func approvalTitle(request approve.Request) string {
 		return "Subagent " + request.Subagent + " asks: " + title
 	}
 	return title
-}
-
-// askForPlan leaves a question that is dismissed for the next message to answer.
-func (c *Chat) askForPlan(ctx context.Context, q plan.Question) (string, error) {
-	question := Question{Form: Line, Title: q.Text}
-	for i, option := range q.Options {
-		question.Form, question.Other, question.Numbered = Choose, "Another answer", true
-		question.Choices = append(question.Choices, Choice{Value: strconv.Itoa(i + 1), Label: option})
-	}
-	answer, err := c.ask(ctx, question)
-	if errors.Is(err, errDismissed) {
-		return "", nil
-	}
-	if n, _ := strconv.Atoi(answer.Value); n > 0 {
-		return q.Options[n-1], err
-	}
-	return c.redactor().Replace(answer.Text), err
 }

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/skill"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/app/command"
 )
 
 // The limits of what is entered.
@@ -30,46 +30,41 @@ type Input struct {
 
 // Submit takes what the user entered. With an error nothing was taken, and the client keeps the text.
 func (c *Chat) Submit(input Input) error {
-	switch input.Text = strings.TrimSpace(input.Text); {
-	case len(input.Text) > MaxInput:
+	typed := strings.TrimSpace(input.Text)
+	switch {
+	case len(typed) > MaxInput:
 		return fmt.Errorf("the message is longer than the limit of %d MiB: put it in a file, and name that", MaxInput>>20)
-	case input.Text == "" && len(input.Images) > 0:
+	case typed == "" && len(input.Images) > 0:
 		return errors.New("say what to do with the image")
-	case input.Text == "":
+	case typed == "":
 		return errors.New("the message is empty")
 	}
-	settings := c.settings()
-	typed := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(input.Text, "\uFFFD"))
-	input.Text = app.KeyHider(settings).Replace(typed)
-	if err := c.refuseAside(typed); err != nil {
-		return err
-	}
+	typed = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(typed, "\uFFFD"))
+	input.Text = app.KeyHider(c.status.settings()).Replace(typed)
 	if strings.HasPrefix(typed, "!") {
 		return c.submitShell(input, typed)
 	}
 	name, arguments, isCommand := skill.ParseCommand(input.Text)
-	if command, found := builtIn(name); isCommand && found {
-		return c.submitCommand(command, arguments, input)
+	if own, found := command.Find(name); isCommand && found {
+		return c.submitCommand(own, arguments, input)
 	}
-	task, err := app.ExpandCommand(settings, input.Text)
-	if isCommand && task.Brief == "" {
-		err = c.unknown(name, arguments, err)
-	}
+	task, err := command.Expand(c.env(), input.Text)
 	if err != nil {
-		return errors.New(inChat(err.Error()))
+		return err
 	}
 	task.Images = input.Images
-	return c.admit(func() error { return c.sayStepping(c.message(input, task)) })
+	return c.admit(func() error { return c.runner.say(c.runner.message(input, task)) })
 }
 
 // admit runs take under the lock, if there is room for more.
 func (c *Chat) admit(take func() error) (err error) {
-	c.update(func() {
-		switch {
-		case c.life.Err() != nil:
+	c.status.update(func() {
+		switch q := c.queue; {
+		case q.life.Err() != nil:
 			err = ErrClosed
-		case len(c.state.Waiting) >= maxWaiting || len(c.main.waiting)+len(c.side.waiting) >= maxWaiting:
-			err = notNow(fmt.Sprintf("%d messages and commands wait already, which is the limit: let them have their turn, or stop the task", maxWaiting))
+		case max(len(c.status.state.Waiting), len(q.main.waiting)+len(q.side.waiting)) >= maxWaiting:
+			const full = "%d messages and commands wait already, which is the limit: let them have their turn, or stop the task"
+			err = notNow(fmt.Sprintf(full, maxWaiting))
 		default:
 			err = take()
 		}
@@ -77,64 +72,27 @@ func (c *Chat) admit(take func() error) (err error) {
 	return err
 }
 
-// say gives a message to the running task, or has it wait. It needs the lock.
-func (c *Chat) say(message *job) error {
-	switch open := c.turn != nil && !c.turn.closed && message.plain; {
-	case open && !message.input.FollowUp:
-		return c.conversation.Steer(message.input.Text)
-	case open && len(c.main.waiting) == 0: // or else it would overtake them
-		return c.conversation.FollowUp(message.input.Text)
-	}
-	c.push(&c.main, message)
-	return nil
-}
-
-// working reports whether a task runs or waits that has not been stopped. It needs the lock.
-func (c *Chat) working() bool {
-	now := c.main.now
-	return now != nil && now.task && !now.stopped || slices.ContainsFunc(c.main.waiting, func(j *job) bool { return j.task })
-}
-
-func (c *Chat) submitCommand(command Command, arguments string, input Input) error {
-	switch {
-	case command.Arguments == "" && arguments != "":
-		return fmt.Errorf("/%s takes no text: send that as a message of its own", command.Name)
-	case len(input.Images) > 0:
-		return fmt.Errorf("/%s takes no pasted image: save it, and name it as @FILE", command.Name)
-	}
-	if command.check != nil {
-		if err := command.check(c, arguments); err != nil {
-			return err
-		}
-	}
-	entered := Entered{app.Secrets(c.settings()).Redact(input.Text)}
-	j := &job{input: input, task: command.when == works, run: func(ctx context.Context) error {
-		c.out.put(entered)
-		return command.run(c, ctx, arguments)
-	}}
+// pushIfIdle queues j, or while a task runs or waits refuses it with why.
+func (c *Chat) pushIfIdle(j *job, why string) error {
 	return c.admit(func() error {
-		switch taken := c.working() || c.question != nil; {
-		case command.when == atOnce:
-			c.out.put(entered)
-			c.workers.Go(func() {
-				defer c.reportPanic()
-				_ = command.run(c, c.life, arguments) // none of these fails
-			})
-		case command.when == looks && taken:
-			c.push(&c.side, c.onceOpen(j))
-		case c.working():
-			return notNow("/" + command.Name + " would change what the running task works with: wait for it, or stop it")
-		default:
-			c.push(&c.main, j)
+		if c.queue.working() {
+			return notNow(why)
 		}
+		c.queue.push(j)
 		return nil
 	})
 }
 
-// onceOpen has j wait for the first opening, which only the main lane does by itself.
-func (c *Chat) onceOpen(j *job) *job {
-	run := j.run
-	j.run = func(ctx context.Context) error {
+func (c *Chat) submitCommand(cmd command.Command, arguments string, input Input) error {
+	if err := cmd.Check(c.env(), arguments, len(input.Images) > 0); err != nil {
+		return err
+	}
+	entered := Entered{app.Secrets(c.status.settings()).Redact(input.Text)}
+	run := func(ctx context.Context) error {
+		c.out.put(entered)
+		return cmd.Run(ctx, c.env(), arguments)
+	}
+	runOnceOpen := func(ctx context.Context) error { // only the main lane waits for the opening by itself
 		select {
 		case <-c.opened:
 			return run(ctx)
@@ -142,5 +100,40 @@ func (c *Chat) onceOpen(j *job) *job {
 			return ctx.Err()
 		}
 	}
-	return j
+	return c.admit(func() error {
+		switch q := c.queue; {
+		case cmd.Timing == command.AtOnce:
+			c.out.put(entered)
+			q.spawn(func() { _ = cmd.Run(q.life, c.env(), arguments) })
+		case cmd.Timing == command.Beside && (q.working() || c.questions.isOpen()):
+			q.pushTo(&q.side, &job{input: input, run: runOnceOpen})
+		case q.working():
+			return notNow("/" + cmd.Name + " would change what the running task works with: wait for it, or stop it")
+		default:
+			q.push(&job{input: input, task: cmd.Timing == command.AsTask, run: run})
+		}
+		return nil
+	})
+}
+
+// submitShell runs the line as it was typed. input has it with keys hidden.
+func (c *Chat) submitShell(input Input, typed string) error {
+	lineOf := func(text string) string { return strings.TrimSpace(strings.TrimPrefix(text[1:], "!")) }
+	switch {
+	case c.opener.aside:
+		return errors.New("a side conversation only reads: run the command in the main one")
+	case lineOf(typed) == "":
+		return errors.New("name a command: !COMMAND shows its output to the model too, and !!COMMAND only to you")
+	case len(input.Images) > 0:
+		return errors.New("a !command takes no pasted image")
+	}
+	j := &job{input: input, task: true, run: func(ctx context.Context) error {
+		ended := runShell(ctx, c.out, c.State().Dir, lineOf(typed), lineOf(input.Text))
+		if !strings.HasPrefix(typed, "!!") {
+			c.runner.ran.add(ended)
+		}
+		return nil
+	}}
+	return c.pushIfIdle(j,
+		"a !command cannot run beside other work, whose undo could take its changes back: wait for that, or stop it")
 }

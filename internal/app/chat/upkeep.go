@@ -48,3 +48,6 @@ func Remarks(ev event.Event) (texts []string) {
 func freed(how string, room session.Room) []string {
 	return []string{fmt.Sprintf("%s: %s to %s tokens", how, amount.Short(room.Before), amount.Short(room.After))}
 }
+
+// Percent is a share, rounded as the commands show it.
+func Percent(part, whole int) int { return (100*part + whole/2) / max(whole, 1) }

@@ -37,7 +37,7 @@ var layers = []struct{ name, folders string }{
 	{"around the agent", `eval/tasks internal/github internal/report/audit internal/report/stats internal/report/telemetry`},
 	{"app", `internal/app`},
 	{"on the app", `agent eval/trial internal/doctor internal/github/fixissue`},
-	{"front ends", `internal/app/chat internal/report internal/ui`},
+	{"front ends", `internal/app/chat internal/app/command internal/report internal/ui`},
 	{"programs", `cmd eval/bench eval/fit`},
 	{"test kit", `internal/testkit`},
 }

@@ -21,7 +21,7 @@ import (
 	"github.com/lode/lode/internal/term"
 )
 
-// Once the host has gone, lode learns from the last tasks for learningTime, and is gone itself after closingTime.
+// After the host has gone, lode learns from the last tasks for at most learningTime, and exits within closingTime.
 const learningTime, closingTime = 5 * time.Second, 10 * time.Second
 
 // Host is the program at the other end.
@@ -123,8 +123,8 @@ func invalid(format string, args ...any) error {
 	return sdk.NewRequestError(codeParams, term.Clean(fmt.Sprintf(format, args...)), nil)
 }
 
-// refusal puts err's own words in the message, which is what a host shows.
-func refusal(err error) error {
+// requestError gives err its code, and puts its own words in the message, which is what a host shows.
+func requestError(err error) error {
 	if _, made := errors.AsType[*sdk.RequestError](err); made || err == nil {
 		return err
 	}
@@ -136,7 +136,8 @@ func refusal(err error) error {
 		code = codeCancelled
 	case errors.Is(err, session.ErrNoSession):
 		code = codeNotFound
-	case errors.Is(err, project.ErrBadSetting), errors.Is(err, app.ErrSessionState), errors.Is(err, session.ErrInUse), errors.Is(err, app.ErrBusy):
+	case errors.Is(err, project.ErrBadSetting), errors.Is(err, app.ErrSessionState), errors.Is(err, app.ErrBadCommand),
+		errors.Is(err, session.ErrInUse), errors.Is(err, app.ErrBusy):
 		code = codeParams
 	}
 	return sdk.NewRequestError(code, term.Clean(err.Error()), data)

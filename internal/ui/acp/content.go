@@ -43,7 +43,8 @@ func (t *thread) read(blocks []sdk.ContentBlock) (m message, err error) {
 		case block.Resource != nil && block.Resource.Resource.TextResourceContents != nil:
 			resource := *block.Resource.Resource.TextResourceContents
 			place := placeAt(t.view.root, resource.Uri)
-			if place.attachable = place.holds(resource.Text); !place.attachable {
+			place.attachable = place.holds(resource.Text)
+			if !place.attachable {
 				resource.Uri = place.String()
 				embedded = append(embedded, resource)
 			}
@@ -95,7 +96,8 @@ func (t *thread) quote(resources []sdk.TextResourceContents) string {
 		text := strings.ReplaceAll(resource.Text, "\r\n", "\n")
 		head := textsize.Head(text, room/(len(resources)-i))
 		quoted += fmt.Sprintf("%s, as the editor has it:\n%s\n", resource.Uri, markup.Fenced(head))
-		if room -= len(head); len(head) < len(text) {
+		room -= len(head)
+		if len(head) < len(text) {
 			quoted += "[No room for the rest.]\n"
 			t.view.notice("attached only the start of " + resource.Uri + ", as the window has no room for more")
 		}
@@ -156,7 +158,8 @@ func (p place) holds(text string) bool {
 	}
 	raw, err := os.ReadFile(p.path)
 	saved, _, isText := textfile.Decode(raw)
-	if text = strings.ReplaceAll(text, "\r\n", "\n"); p.first == 0 {
+	text = strings.ReplaceAll(text, "\r\n", "\n")
+	if p.first == 0 {
 		return err == nil && isText && strings.TrimRight(string(saved), "\n") == strings.TrimRight(text, "\n")
 	}
 	lines := strings.SplitAfter(string(saved), "\n")

@@ -10,10 +10,8 @@ import (
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/app/command"
 )
-
-// usualThinking leaves the level to the provider.
-const usualThinking = "default"
 
 func (t *thread) modes() *sdk.SessionModeState {
 	state := &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(t.conversation.Mode())}
@@ -39,18 +37,19 @@ func (t *thread) options() []sdk.SessionConfigOption {
 		add(&models, m.Name, m.Name, new(fmt.Sprintf("a window of %d tokens", m.Window)))
 	}
 	t.mu.Unlock()
-	for _, level := range append([]string{usualThinking}, provider.ThinkingLevels()...) {
+	for _, level := range append([]string{command.DefaultThinking}, provider.ThinkingLevels()...) {
 		add(&levels, level, level, nil)
 	}
 	option := func(id, name string, category sdk.SessionConfigOptionCategory, current string, of choices) sdk.SessionConfigOption {
 		return sdk.SessionConfigOption{Select: &sdk.SessionConfigOptionSelect{
-			Id: sdk.SessionConfigId(id), Name: name, Category: &category, CurrentValue: sdk.SessionConfigValueId(current), Options: sdk.SessionConfigSelectOptions{Ungrouped: &of},
+			Id: sdk.SessionConfigId(id), Name: name, Category: &category,
+			CurrentValue: sdk.SessionConfigValueId(current), Options: sdk.SessionConfigSelectOptions{Ungrouped: &of},
 		}}
 	}
 	return []sdk.SessionConfigOption{
 		option("mode", "Mode", sdk.SessionConfigOptionCategoryMode, string(state.CurrentModeId), modes),
 		option("model", "Model", sdk.SessionConfigOptionCategoryModel, model.Name, models),
-		option("thinking", "Thinking", sdk.SessionConfigOptionCategoryThoughtLevel, cmp.Or(model.Thinking, usualThinking), levels),
+		option("thinking", "Thinking", sdk.SessionConfigOptionCategoryThoughtLevel, cmp.Or(model.Thinking, command.DefaultThinking), levels),
 	}
 }
 
@@ -94,20 +93,20 @@ func (s *server) SetSessionConfigOption(ctx context.Context, req sdk.SetSessionC
 	case id == "mode":
 		err = t.setMode(value)
 	case id == "model":
-		err = t.choose(ctx, t.conversation.SwitchModel, value)
-	case id == "thinking" && value == usualThinking:
-		err = t.choose(ctx, t.conversation.SwitchThinking, "")
+		err = t.switchInTurn(ctx, t.conversation.SwitchModel, value)
+	case id == "thinking" && value == command.DefaultThinking:
+		err = t.switchInTurn(ctx, t.conversation.SwitchThinking, "")
 	case id == "thinking":
-		err = t.choose(ctx, t.conversation.SwitchThinking, value)
+		err = t.switchInTurn(ctx, t.conversation.SwitchThinking, value)
 	default:
 		err = invalid("there is no option %.40q: use mode, model or thinking", id)
 	}
-	return sdk.SetSessionConfigOptionResponse{ConfigOptions: t.options()}, refusal(err)
+	return sdk.SetSessionConfigOptionResponse{ConfigOptions: t.options()}, requestError(err)
 }
 
-// choose waits for the turn to end, as a task keeps the model that it began with.
-func (t *thread) choose(ctx context.Context, choice func(context.Context, string) error, value string) error {
-	return t.alone(ctx, func(ctx context.Context) error {
+// switchInTurn waits for the turn to end, as a task keeps the model that it began with.
+func (t *thread) switchInTurn(ctx context.Context, choice func(context.Context, string) error, value string) error {
+	return t.inTurn(ctx, func(ctx context.Context) error {
 		if err := choice(ctx, value); err != nil {
 			return err
 		}

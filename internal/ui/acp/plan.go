@@ -1,40 +1,14 @@
 package acp
 
 import (
-	"context"
 	"fmt"
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/term"
 )
-
-func (t *thread) draftPlan(ctx context.Context, m message) (event.Done, error) {
-	switch _, open, err := t.conversation.OpenPlan(); {
-	case err != nil:
-		return event.Done{}, err
-	case open:
-		return event.Done{}, app.ErrHasPlan
-	case m.text == "":
-		return event.Done{}, invalid("name the task: /plan TASK")
-	}
-	return t.conversation.Do(ctx, app.DraftPlan(paragraphs(m.text, m.context)))
-}
-
-func (t *thread) runPlan(ctx context.Context, _ message) (event.Done, error) {
-	return t.conversation.Do(ctx, app.RunOpenPlan())
-}
-
-func (t *thread) cancelPlan(context.Context, message) (event.Done, error) {
-	if err := t.conversation.CancelOpenPlan(); err != nil {
-		return event.Done{}, err
-	}
-	t.send(milestones(plan.Report{}))
-	return t.report("The plan is cancelled.")
-}
 
 // showOpenPlan tells a host that has loaded the session where its plan stands.
 func (t *thread) showOpenPlan() {

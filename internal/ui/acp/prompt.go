@@ -18,7 +18,7 @@ func (s *server) Prompt(ctx context.Context, req sdk.PromptRequest) (response sd
 	}
 	var done event.Done
 	cancelled := false
-	err = t.alone(ctx, func(ctx context.Context) error {
+	err = t.inTurn(ctx, func(ctx context.Context) error {
 		t.view.release()
 		m, err := t.read(req.Prompt)
 		if err == nil && ctx.Err() == nil {
@@ -30,7 +30,10 @@ func (s *server) Prompt(ctx context.Context, req sdk.PromptRequest) (response sd
 		return err
 	})
 	if u := done.Usage; u.Input+u.Output > 0 {
-		response.Usage = &sdk.Usage{InputTokens: int64(u.Input), OutputTokens: int64(u.Output), CachedReadTokens: new(int64(u.Cached)), TotalTokens: int64(u.Input + u.Output)}
+		response.Usage = &sdk.Usage{
+			InputTokens: int64(u.Input), OutputTokens: int64(u.Output),
+			CachedReadTokens: new(int64(u.Cached)), TotalTokens: int64(u.Input + u.Output),
+		}
 	}
 	switch {
 	case cancelled || ctx.Err() != nil: // never an error, whatever the interruption caused
@@ -38,7 +41,7 @@ func (s *server) Prompt(ctx context.Context, req sdk.PromptRequest) (response sd
 	case err == nil:
 		response.StopReason, err = stopReason(done)
 	}
-	return response, refusal(err)
+	return response, requestError(err)
 }
 
 // Cancel has nothing left to do. Stopping the turn here could hit a prompt that came later.

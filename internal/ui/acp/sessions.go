@@ -23,16 +23,16 @@ const maxOpen, pageSize = 200, 100
 func (s *server) NewSession(ctx context.Context, req sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
 	t, err := s.open(ctx, req.Cwd, "", req.McpServers)
 	if err != nil {
-		return sdk.NewSessionResponse{}, refusal(err)
+		return sdk.NewSessionResponse{}, requestError(err)
 	}
-	s.wire.onceAnnounced(t.id, t.greet)
+	s.wire.afterAnnouncing(t.id, t.greet)
 	return sdk.NewSessionResponse{SessionId: t.id, Modes: t.modes(), ConfigOptions: t.options()}, nil
 }
 
 func (s *server) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
-	t, err := s.takeUp(ctx, req.Cwd, req.SessionId, req.McpServers)
+	t, err := s.resume(ctx, req.Cwd, req.SessionId, req.McpServers)
 	if err == nil {
-		err = t.alone(ctx, func(context.Context) error {
+		err = t.inTurn(ctx, func(context.Context) error {
 			t.view.replay(t.conversation.Journal().History())
 			t.showOpenPlan()
 			t.greet()
@@ -40,22 +40,22 @@ func (s *server) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (s
 		})
 	}
 	if err != nil {
-		return sdk.LoadSessionResponse{}, refusal(err)
+		return sdk.LoadSessionResponse{}, requestError(err)
 	}
 	return sdk.LoadSessionResponse{Modes: t.modes(), ConfigOptions: t.options()}, nil
 }
 
 func (s *server) ResumeSession(ctx context.Context, req sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
-	t, err := s.takeUp(ctx, req.Cwd, req.SessionId, req.McpServers)
+	t, err := s.resume(ctx, req.Cwd, req.SessionId, req.McpServers)
 	if err != nil {
-		return sdk.ResumeSessionResponse{}, refusal(err)
+		return sdk.ResumeSessionResponse{}, requestError(err)
 	}
 	t.greet()
 	return sdk.ResumeSessionResponse{Modes: t.modes(), ConfigOptions: t.options()}, nil
 }
 
-// takeUp opens a saved session, unless it is open here already.
-func (s *server) takeUp(ctx context.Context, dir string, id sdk.SessionId, servers []sdk.McpServer) (*thread, error) {
+// resume opens a saved session, unless it is open here already.
+func (s *server) resume(ctx context.Context, dir string, id sdk.SessionId, servers []sdk.McpServer) (*thread, error) {
 	if t, err := s.thread(id); err == nil {
 		return t, nil
 	}
@@ -93,7 +93,7 @@ func (s *server) open(ctx context.Context, dir, saved string, servers []sdk.McpS
 		return nil, err
 	}
 	t.id = sdk.SessionId(t.conversation.Journal().ID())
-	t.view.root = asHostSpells(t.conversation.Project.Root, dir)
+	t.view.root = hostPath(t.conversation.Project.Root, dir)
 	t.listModels(ctx)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -101,8 +101,8 @@ func (s *server) open(ctx context.Context, dir, saved string, servers []sdk.McpS
 	return t, nil
 }
 
-// asHostSpells is dir if that leads to root, as a host knows its files by its own paths.
-func asHostSpells(root, dir string) string {
+// hostPath is dir if that leads to root, as a host knows its files by its own paths.
+func hostPath(root, dir string) string {
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil && resolved == root {
 		return filepath.Clean(dir)
 	}
@@ -142,7 +142,7 @@ func (s *server) thread(id sdk.SessionId) (*thread, error) {
 }
 
 func notOpen(id sdk.SessionId) error {
-	return refusal(fmt.Errorf("%w: %.40q is not open; start one with session/new, or load it with session/load", session.ErrNoSession, id))
+	return requestError(fmt.Errorf("%w: %.40q is not open; start one with session/new, or load it with session/load", session.ErrNoSession, id))
 }
 
 func (s *server) CloseSession(ctx context.Context, req sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
@@ -166,7 +166,7 @@ func (s *server) DeleteSession(ctx context.Context, req sdk.DeleteSessionRequest
 	} else if errors.Is(err, session.ErrNoSession) { // the protocol has it succeed
 		err = nil
 	}
-	return sdk.DeleteSessionResponse{}, refusal(err)
+	return sdk.DeleteSessionResponse{}, requestError(err)
 }
 
 func (*server) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (sdk.ListSessionsResponse, error) {
@@ -183,13 +183,15 @@ func (*server) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (sdk
 	list = slices.DeleteFunc(list, func(o session.Overview) bool {
 		return o.Status == session.Damaged || dir != "" && o.Root != resolved
 	})
-	if list = list[min(from, len(list)):]; len(list) > pageSize {
+	list = list[min(from, len(list)):]
+	if len(list) > pageSize {
 		list, response.NextCursor = list[:pageSize], new(strconv.Itoa(from+pageSize))
 	}
 	for _, o := range list {
 		response.Sessions = append(response.Sessions, sdk.SessionInfo{
-			SessionId: sdk.SessionId(o.ID), Cwd: cmp.Or(dir, o.Root), Title: new(term.CleanLine(o.Title)), UpdatedAt: new(o.Updated.Format(time.RFC3339)),
+			SessionId: sdk.SessionId(o.ID), Cwd: cmp.Or(dir, o.Root),
+			Title: new(term.CleanLine(o.Title)), UpdatedAt: new(o.Updated.Format(time.RFC3339)),
 		})
 	}
-	return response, refusal(err)
+	return response, requestError(err)
 }

@@ -21,9 +21,10 @@ type thread struct {
 	conversation *app.Conversation
 	view         *view
 
-	turn  chan struct{} // held by whatever needs the agent to itself
-	ended chan struct{}
-	once  sync.Once
+	turn chan struct{}   // held by whatever needs the agent to itself
+	life context.Context // ends when the session is closed
+	end  context.CancelFunc
+	once sync.Once
 
 	mu     sync.Mutex
 	stop   context.CancelFunc // of the turn
@@ -32,7 +33,8 @@ type thread struct {
 }
 
 func newThread(s *server) *thread {
-	t := &thread{server: s, turn: make(chan struct{}, 1), ended: make(chan struct{}), stop: func() {}}
+	t := &thread{server: s, turn: make(chan struct{}, 1), stop: func() {}}
+	t.life, t.end = context.WithCancel(context.Background())
 	t.view = newView(t.send, s.notices.Load())
 	return t
 }
@@ -49,34 +51,25 @@ func (t *thread) greet() {
 	t.view.release()
 }
 
-// alone runs work once the turn before it is over.
-func (t *thread) alone(ctx context.Context, work func(context.Context) error) error {
+// inTurn runs work once the turn before it is over. Closing the session cancels it.
+func (t *thread) inTurn(ctx context.Context, work func(context.Context) error) error {
 	select {
 	case t.turn <- struct{}{}:
 		defer func() { <-t.turn }()
-	case <-t.ended:
+	case <-t.life.Done():
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	if !t.stoppedBy(stop) {
+	if t.life.Err() != nil {
 		return notOpen(t.id)
 	}
-	return work(ctx)
-}
-
-// stoppedBy notes how to stop the turn, unless the session has ended.
-func (t *thread) stoppedBy(stop context.CancelFunc) bool {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(t.life, stop)()
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	select {
-	case <-t.ended:
-		return false
-	default:
-		t.stop = stop
-		return true
-	}
+	t.stop = stop
+	t.mu.Unlock()
+	return work(ctx)
 }
 
 func (t *thread) cancel() {
@@ -87,10 +80,7 @@ func (t *thread) cancel() {
 
 func (t *thread) close(ctx context.Context) {
 	t.once.Do(func() {
-		t.mu.Lock()
-		close(t.ended)
-		t.stop()
-		t.mu.Unlock()
+		t.end()
 		t.turn <- struct{}{}
 		ctx, stop := context.WithTimeout(ctx, learningTime)
 		defer stop()

@@ -39,7 +39,8 @@ type envelope struct {
 func (w *wire) relay(in io.Reader, to io.Writer) error {
 	for lines := bufio.NewReaderSize(in, 64<<10); ; {
 		line, err := readLine(lines)
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff"))); len(line) > 0 && w.admit(line) {
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+		if len(line) > 0 && w.admit(line) {
 			if _, err := to.Write(append(line, '\n')); err != nil {
 				return err
 			}
@@ -56,7 +57,8 @@ func (w *wire) relay(in io.Reader, to io.Writer) error {
 func readLine(from *bufio.Reader) (line []byte, err error) {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var piece []byte
-		if piece, err = from.ReadSlice('\n'); len(line) <= 2*maxMessage {
+		piece, err = from.ReadSlice('\n')
+		if len(line) <= 2*maxMessage {
 			line = append(line, piece...)
 		}
 	}
@@ -121,8 +123,8 @@ func (w *wire) Write(line []byte) (int, error) {
 	return n, err
 }
 
-// onceAnnounced runs next when the host has been told of a new session, as it drops any update before that.
-func (w *wire) onceAnnounced(id sdk.SessionId, next func()) {
+// afterAnnouncing runs next when the host has been told of a new session, as it drops any update before that.
+func (w *wire) afterAnnouncing(id sdk.SessionId, next func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.after == nil {
@@ -134,7 +136,8 @@ func (w *wire) onceAnnounced(id sdk.SessionId, next func()) {
 func (w *wire) count(requests int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.open += requests; w.open == 0 && w.idle != nil {
+	w.open += requests
+	if w.open == 0 && w.idle != nil {
 		close(w.idle)
 		w.idle = nil
 	}

@@ -1,4 +1,4 @@
-package chat
+package complete
 
 import (
 	"slices"
@@ -59,19 +59,19 @@ func scatter(name, query string) (gaps int, ok bool) {
 	return gaps, true
 }
 
-// podium keeps the best of what it is shown, and of equals the first.
-type podium[T any] struct {
+// ranking keeps the best of what it is shown, and of equals the first.
+type ranking[T any] struct {
 	items  []T
 	scores []int
 }
 
-func (p *podium[T]) consider(item T, score int) {
-	at := len(p.scores)
-	for at > 0 && p.scores[at-1] < score {
+func (r *ranking[T]) consider(item T, score int) {
+	at := len(r.scores)
+	for at > 0 && r.scores[at-1] < score {
 		at--
 	}
 	if score > 0 && at < maxCompletions {
-		kept := min(len(p.items), maxCompletions-1)
-		p.items, p.scores = slices.Insert(p.items[:kept], at, item), slices.Insert(p.scores[:kept], at, score)
+		kept := min(len(r.items), maxCompletions-1)
+		r.items, r.scores = slices.Insert(r.items[:kept], at, item), slices.Insert(r.scores[:kept], at, score)
 	}
 }

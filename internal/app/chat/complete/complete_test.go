@@ -1,4 +1,4 @@
-package chat
+package complete
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/testkit/projecttest"
 	"github.com/lode/lode/internal/testkit/testenv"
@@ -20,7 +21,7 @@ func offeredTexts(offers []Completion) (texts []string) {
 }
 
 func TestCompleteCommandsAndArguments(t *testing.T) {
-	commands := []Command{{Name: "cancel-plan"}, {Name: "plans"}, {Name: "plan", Arguments: "TASK"}, {Name: "quit"}}
+	commands := []command.Command{{Name: "cancel-plan"}, {Name: "plans"}, {Name: "plan", Arguments: "TASK"}, {Name: "quit"}}
 	for begun, want := range map[string][]string{
 		"":        {"/cancel-plan", "/plans", "/plan ", "/quit"},
 		"PLAN":    {"/plan ", "/plans", "/cancel-plan"},
@@ -31,7 +32,7 @@ func TestCompleteCommandsAndArguments(t *testing.T) {
 			t.Errorf("/%s: %q, want %q", begun, got, want)
 		}
 	}
-	sessions := []Choice{{Value: "a1", Label: "Fix retries"}, {Value: "b2", Label: "Add a flag", Detail: "today"}}
+	sessions := []command.Choice{{Value: "a1", Label: "Fix retries"}, {Value: "b2", Label: "Add a flag", Detail: "today"}}
 	if got, want := completeArgument(sessions, 8, "flag"), []Completion{{8, "b2", "b2", "Add a flag  today"}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -47,7 +48,7 @@ func TestCompleteMentions(t *testing.T) {
 		".env":               "KEY=1",
 		"net/server.pem":     "x",
 	})
-	c := catalog{spawn: new(Chat).spawn}
+	c := catalog{spawn: func(work func()) { go work() }}
 	c.symbols.get(t.Context(), time.Minute, c.spawn, func() []target { return listSymbols(t.Context(), project.Index) })
 	complete := func(before string) []string {
 		start, query, ok := openMention(before)
@@ -89,7 +90,7 @@ func TestCompleteMentions(t *testing.T) {
 }
 
 func BenchmarkCompleteMention(b *testing.B) {
-	c := catalog{spawn: new(Chat).spawn}
+	c := catalog{spawn: func(work func()) { go work() }}
 	c.files.expires, c.symbols.expires = time.Now().Add(time.Hour), time.Now().Add(time.Hour)
 	for i := range 100_000 {
 		path := fmt.Sprintf("services/team%d/internal/handlers/request_handler_%d.go", i%300, i)

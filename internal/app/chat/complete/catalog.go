@@ -1,4 +1,4 @@
-package chat
+package complete
 
 import (
 	"context"
@@ -16,29 +16,13 @@ type target struct {
 	path, symbol string
 	lowered      string // the symbol, or else the path
 	base         int    // where lowered's last part begins
-	handicap     int
+	penalty      int    // taken off its score
 }
 
 // catalog keeps what an @ may name between one key and the next.
 type catalog struct {
 	files, symbols listing
 	spawn          func(func())
-}
-
-// catalogs has the catalog of the chat's present project.
-type catalogs struct {
-	mu      sync.Mutex
-	index   *index.Index
-	present *catalog
-}
-
-func (c *catalogs) of(ix *index.Index, spawn func(func())) *catalog {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.index != ix {
-		c.index, c.present = ix, &catalog{spawn: spawn}
-	}
-	return c.present
 }
 
 // listing is a list that is made again, behind its readers, when one finds it old.
@@ -113,16 +97,16 @@ func listSymbols(ctx context.Context, ix *index.Index) []target {
 	targets := []target{}
 	for i := range snapshot.Files {
 		file := &snapshot.Files[i]
-		path, handicap := strings.Clone(file.Path), 210 // after any file that fits as well
+		path, penalty := strings.Clone(file.Path), 210 // after any file that fits as well
 		if file.Generated || retrieve.RoleOf(path, file.Language) != retrieve.Implementation {
-			handicap = 500
+			penalty = 500
 		}
 		seen := map[string]bool{}
 		for _, s := range snapshot.Outline(file).Symbols {
 			if s.Kind != chunker.Heading && s.Kind != chunker.Prototype && !seen[s.Name] {
 				lowered := strings.ToLower(s.Name)
 				seen[s.Name] = true
-				targets = append(targets, target{path, s.Name, lowered, strings.LastIndexByte(lowered, '.') + 1, handicap})
+				targets = append(targets, target{path, s.Name, lowered, strings.LastIndexByte(lowered, '.') + 1, penalty})
 			}
 		}
 	}

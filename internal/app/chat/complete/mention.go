@@ -1,4 +1,4 @@
-package chat
+package complete
 
 import (
 	"context"
@@ -47,9 +47,9 @@ func (c *catalog) complete(ctx, lists context.Context, project *project.Project,
 	if !qualified {
 		file, name = "", lowered
 	}
-	var best podium[*target]
+	var best ranking[*target]
 	listed := map[string]bool{}
-	for _, t := range neighbours(project.Root, query) {
+	for _, t := range folderEntries(project.Root, query) {
 		listed[strings.TrimPrefix(t.path, "./")] = true
 		if query == "" || strings.HasSuffix(query, "/") { // a folder is listed in its own order
 			best.consider(&t, whole)
@@ -75,7 +75,7 @@ func (c *catalog) complete(ctx, lists context.Context, project *project.Project,
 				path, admitted = t.path, file == "" || strings.Contains(strings.ToLower(t.path), file)
 			}
 			if admitted {
-				best.consider(t, fit(t.lowered, t.base, name)-t.handicap)
+				best.consider(t, fit(t.lowered, t.base, name)-t.penalty)
 			}
 		}
 	}
@@ -93,9 +93,9 @@ func (c *catalog) complete(ctx, lists context.Context, project *project.Project,
 	return offers
 }
 
-// neighbours are the entries of the query's folder that begin as it ends. They
+// folderEntries are the entries of the query's folder that begin as it ends. They
 // have what the index lacks: folders, images, and files outside the project.
-func neighbours(root, query string) (targets []target) {
+func folderEntries(root, query string) (targets []target) {
 	folder, begun := filepath.Split(query)
 	dir := filepath.Join(root, folder)
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(folder, "~/") {
