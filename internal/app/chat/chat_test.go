@@ -14,6 +14,7 @@ import (
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/testenv"
 )
@@ -25,17 +26,17 @@ func TestApprovals(t *testing.T) {
 	c.enter("change the greeting")
 	next[event.Said](c, "change the greeting")
 	next[event.Retrieved](c, "greet.go")
-	q := c.answer("Change greet.go?", chat.Answer{Text: "too casual"})
+	q := c.answer("Change greet.go?", command.Answer{Text: "too casual"})
 	contains(t, q.Approval.Diff, `+func Greet() string { return "yo" }`)
-	if next[chat.Settled](c).ID != q.ID || c.Answer(q.ID, chat.Answer{Value: chat.Once}) == nil {
+	if next[chat.Settled](c).ID != q.ID || c.Answer(q.ID, command.Answer{Value: chat.Once}) == nil {
 		t.Error("the question stayed open")
 	}
-	q = next[chat.Question](c)
-	if c.Answer(q.ID, chat.Answer{Value: "maybe"}) == nil || c.Answer(q.ID, chat.Answer{Value: chat.Once}) != nil {
+	q = next[command.Question](c)
+	if c.Answer(q.ID, command.Answer{Value: "maybe"}) == nil || c.Answer(q.ID, command.Answer{Value: chat.Once}) != nil {
 		t.Fatal("only a choice is to be taken")
 	}
-	c.answer("Change", chat.Answer{Value: chat.Always})
-	c.answer("Run this command?", chat.Answer{Value: chat.Always})
+	c.answer("Change", command.Answer{Value: chat.Always})
+	c.answer("Run this command?", command.Answer{Value: chat.Always})
 	next[event.Done](c, `"completed"`)
 	if state := c.idle(); state.Mode != approve.AcceptEdits || state.Sandbox != "none" || state.Used == 0 || state.Window != 16000 {
 		t.Errorf("state: %+v", state)
@@ -49,7 +50,7 @@ func TestSteeringAndFollowUps(t *testing.T) {
 	testenv.Write(t, w.home, map[string]string{"commands/tidy.md": "Tidy up $ARGUMENTS."})
 	c := w.open("")
 	c.enter("first")
-	q := next[chat.Question](c)
+	q := next[command.Question](c)
 	c.enter("be brief")
 	if err := errors.Join(c.Submit(chat.Input{Text: "second", FollowUp: true}), c.Submit(chat.Input{Text: "/tidy greet.go"})); err != nil {
 		t.Fatal(err)
@@ -60,8 +61,8 @@ func TestSteeringAndFollowUps(t *testing.T) {
 	c.refused("/undo", "running task")
 	c.refused("!ls", "wait")
 	c.enter("/context")
-	next[chat.Output](c, "Retrieved code")
-	if err := c.Answer(q.ID, chat.Answer{Value: chat.Once}); err != nil {
+	next[command.Output](c, "Retrieved code")
+	if err := c.Answer(q.ID, command.Answer{Value: chat.Once}); err != nil {
 		t.Fatal(err)
 	}
 	next[event.Steered](c, "be brief")
@@ -80,7 +81,7 @@ func TestStopGivesMessagesBackAndTheTaskCanGoOnAfterAResume(t *testing.T) {
 	w := newWorld(t, edit("hello", "hi"), modeltest.Say("Finished."))
 	c := w.open("")
 	c.enter("first")
-	q := next[chat.Question](c)
+	q := next[command.Question](c)
 	c.enter("steer")
 	if err := c.Submit(chat.Input{Text: "look", Images: []llm.Image{{}}}); err != nil {
 		t.Fatal(err)
@@ -90,7 +91,7 @@ func TestStopGivesMessagesBackAndTheTaskCanGoOnAfterAResume(t *testing.T) {
 		t.Error("another question was settled")
 	}
 	next[event.Done](c, `"interrupted"`)
-	if draft := next[chat.Request](c); draft.Action != chat.Draft || draft.Text != "steer\n\nlook" || len(draft.Images) != 1 {
+	if draft := next[command.Request](c); draft.Action != command.Draft || draft.Text != "steer\n\nlook" || len(draft.Images) != 1 {
 		t.Errorf("draft: %+v", draft)
 	}
 	before := c.idle()
@@ -102,7 +103,7 @@ func TestStopGivesMessagesBackAndTheTaskCanGoOnAfterAResume(t *testing.T) {
 	c = w.open(before.Session[:5])
 	next[chat.Began](c, before.Session)
 	next[event.Said](c, "first")
-	next[chat.Output](c, "unfinished", "/continue")
+	next[command.Output](c, "unfinished", "/continue")
 	if state := c.State(); state.Usage != before.Usage || state.Usage.Cost == 0 || state.Waiting != nil {
 		t.Errorf("state: %+v, and before %+v", state, before)
 	}
@@ -115,7 +116,7 @@ func TestStopGivesMessagesBackAndTheTaskCanGoOnAfterAResume(t *testing.T) {
 func TestAMessageRightAfterStopIsANewTask(t *testing.T) {
 	c := newWorld(t, edit("hello", "hi"), modeltest.Say("Fine.")).open("")
 	c.enter("first")
-	next[chat.Question](c)
+	next[command.Question](c)
 	c.Stop()
 	c.enter("instead")
 	next[event.Done](c, `"interrupted"`)
@@ -139,9 +140,9 @@ func TestADeferredApprovalIsAskedAfterAResume(t *testing.T) {
 	done, _ := conversation.Do(t.Context(), app.Task(loop.Task{Text: "change it"}))
 	conversation.Close()
 	c := w.open(done.Session)
-	next[chat.Output](c, "waits for an approval")
+	next[command.Output](c, "waits for an approval")
 	c.enter("/continue")
-	c.answer("Change greet.go?", chat.Answer{Value: chat.Once})
+	c.answer("Change greet.go?", command.Answer{Value: chat.Once})
 	next[event.Done](c, `"completed"`)
 	contains(t, w.read("greet.go"), `"hi"`)
 }
@@ -175,8 +176,8 @@ func TestOnlyAChatThatBeganInBypassCyclesIntoIt(t *testing.T) {
 	w := newWorld(t)
 	c := w.open("")
 	c.enter("/permissions bypass")
-	c.answer("NO sandbox", chat.Answer{Value: "yes"})
-	next[chat.Output](c, "Mode bypass")
+	c.answer("NO sandbox", command.Answer{Value: "yes"})
+	next[command.Output](c, "Mode bypass")
 	if got := cycle(c); got != " default accept-edits plan default" {
 		t.Error(got)
 	}
@@ -232,8 +233,8 @@ func TestAClientMayBlockAndCallBack(t *testing.T) {
 		case event.Text:
 			text += e.Text
 			c.State()
-		case chat.Question:
-			_ = c.Answer(e.ID, chat.Answer{Value: chat.Once})
+		case command.Question:
+			_ = c.Answer(e.ID, command.Answer{Value: chat.Once})
 		case event.Done:
 			c.Close(context.Background())
 			closed <- text
@@ -256,7 +257,7 @@ func TestAMessageThatIsRefusedComesBack(t *testing.T) {
 	long := strings.Repeat("word ", 20000) + "end"
 	c.enter(long)
 	next[event.Done](c, "task_too_long")
-	if next[chat.Request](c).Text != long {
+	if next[command.Request](c).Text != long {
 		t.Error("the draft differs")
 	}
 }

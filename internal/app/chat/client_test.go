@@ -19,6 +19,7 @@ import (
 	"github.com/lode/lode/agent/verify"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/testkit/modeltest"
@@ -248,18 +249,18 @@ func (c *client) task(text string) event.Done {
 }
 
 // command runs one, and waits for its end after an output that has all of words.
-func (c *client) command(text string, words ...string) chat.Output {
+func (c *client) command(text string, words ...string) command.Output {
 	c.t.Helper()
 	c.enter(text)
-	output := next[chat.Output](c, words...)
+	output := next[command.Output](c, words...)
 	c.idle()
 	return output
 }
 
 // answer answers the next question, which has title in it.
-func (c *client) answer(title string, answer chat.Answer) chat.Question {
+func (c *client) answer(title string, answer command.Answer) command.Question {
 	c.t.Helper()
-	q := next[chat.Question](c)
+	q := next[command.Question](c)
 	contains(c.t, q.Title, title)
 	if err := c.Answer(q.ID, answer); err != nil {
 		c.t.Fatalf("%v: %s", err, shown(q))
@@ -270,10 +271,10 @@ func (c *client) answer(title string, answer chat.Answer) chat.Question {
 // pick answers the next question with the first choice that has label in it.
 func (c *client) pick(label string) {
 	c.t.Helper()
-	q := next[chat.Question](c)
+	q := next[command.Question](c)
 	for _, choice := range q.Choices {
 		if strings.Contains(choice.Label, label) {
-			if err := c.Answer(q.ID, chat.Answer{Value: choice.Value}); err != nil {
+			if err := c.Answer(q.ID, command.Answer{Value: choice.Value}); err != nil {
 				c.t.Fatal(err)
 			}
 			return

@@ -6,6 +6,7 @@ import (
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/testenv"
 )
@@ -27,16 +28,16 @@ func TestWhatIsACommand(t *testing.T) {
 	}
 	c.command("/skills", "/release", "/undo is lode's own")
 	c.enter("/HELP")
-	next[chat.Output](c, "/plans [show|edit|run|cancel] [ID]")
-	lacks(t, shown(next[chat.Output](c, "Your templates", "/release")), "/quit")
+	next[command.Output](c, "/plans [show|edit|run|cancel] [ID]")
+	lacks(t, shown(next[command.Output](c, "Your templates", "/release")), "/quit")
 	help := c.log()
 	for _, command := range c.Commands() {
 		contains(t, help, `"/`+command.Name)
 	}
 	c.enter("/hotkeys")
-	next[chat.Request](c, "hotkeys")
+	next[command.Request](c, "hotkeys")
 	c.enter("/exit")
-	next[chat.Request](c, "quit")
+	next[command.Request](c, "quit")
 }
 
 func TestDiffUndoAndTree(t *testing.T) {
@@ -54,7 +55,7 @@ func TestDiffUndoAndTree(t *testing.T) {
 	c.pick("Restore")
 	next[chat.Began](c)
 	next[event.Done](c, "One.")
-	next[chat.Request](c, `"draft"`, "second change")
+	next[command.Request](c, `"draft"`, "second change")
 	contains(t, w.read("greet.go"), `"hi"`)
 
 	c.enter("/tree")
@@ -71,7 +72,7 @@ func TestDiffUndoAndTree(t *testing.T) {
 func TestSessions(t *testing.T) {
 	w := newWorld(t, modeltest.Say("The first answer."), modeltest.Say("Other."))
 	c := w.open("nosuch")
-	next[chat.Output](c, "nosuch", "new session", `"failed":true`)
+	next[command.Output](c, "nosuch", "new session", `"failed":true`)
 	c.command("/resume", "no other session")
 	first := c.task("the first").Session
 	c.command("/model test:b", "32,000")
@@ -90,7 +91,7 @@ func TestSessions(t *testing.T) {
 	c.pick("the first")
 	next[chat.Began](c, first)
 	c.enter("/copy")
-	next[chat.Request](c, `"copy"`, "The first answer.")
+	next[command.Request](c, `"copy"`, "The first answer.")
 	c.command("/compact", "too short")
 
 	c.command("/export", "Saved")
@@ -163,7 +164,7 @@ func TestPlans(t *testing.T) {
 	c.command("/run", "/plan TASK")
 	c.enter("/plan greet better")
 	c.pick("hi")
-	next[chat.Output](c, "/run starts it", "a message revises it")
+	next[command.Output](c, "/run starts it", "a message revises it")
 	id := c.idle().Plan
 	contains(t, w.model.Requests()[1].Last(), "hi")
 	c.command("/plan another", "has a plan already")
@@ -173,13 +174,13 @@ func TestPlans(t *testing.T) {
 	c.enter("/plans")
 	c.pick("Greet briefly")
 	c.pick("edit")
-	c.answer("Plan", chat.Answer{Text: "no plan"})
-	next[chat.Output](c, "/plans edit "+id, `"failed":true`)
+	c.answer("Plan", command.Answer{Text: "no plan"})
+	next[command.Output](c, "/plans edit "+id, `"failed":true`)
 	c.enter("/plans edit " + id)
-	if q := c.answer("Plan", chat.Answer{Text: strings.Replace(planText, "warmly", "by hand", 1)}); !strings.Contains(q.Text, "no plan") {
+	if q := c.answer("Plan", command.Answer{Text: strings.Replace(planText, "warmly", "by hand", 1)}); !strings.Contains(q.Text, "no plan") {
 		t.Errorf("the refused edit is lost: %q", q.Text)
 	}
-	next[chat.Output](c, "# Greet by hand")
+	next[command.Output](c, "# Greet by hand")
 	c.idle()
 	if done := c.task("/plans run " + id); done.Status != event.Completed || c.State().Plan != "" {
 		t.Errorf("%+v", done)

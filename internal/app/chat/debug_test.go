@@ -6,6 +6,7 @@ import (
 	"github.com/lode/lode/agent/debug"
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
@@ -76,7 +77,7 @@ func TestARunningTaskIsPausedAndEdited(t *testing.T) {
 
 	c.can(c.RunEdited(edit, true))
 	next[event.Said](c, "Always use tabs")
-	if q := c.answer("look at", chat.Answer{Value: chat.Once}); len(q.Choices) != 2 {
+	if q := c.answer("look at", command.Answer{Value: chat.Once}); len(q.Choices) != 2 {
 		t.Errorf("%+v", q.Choices)
 	}
 	c.heldAfter(w, 2)

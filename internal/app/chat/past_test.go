@@ -6,6 +6,7 @@ import (
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
@@ -16,13 +17,13 @@ func TestUndoingAPlanGoesByMilestones(t *testing.T) {
 	w.configure(`permission = "accept-edits"`)
 	c := w.open("")
 	c.enter("/plan greet better")
-	if q := c.answer("Which?", chat.Answer{Value: "2"}); !q.Numbered {
+	if q := c.answer("Which?", command.Answer{Value: "2"}); !q.Numbered {
 		t.Errorf("%+v", q)
 	}
 	id := c.idle().Plan
 	run := func() {
 		c.enter("/run")
-		c.answer("milestone's check", chat.Answer{Value: chat.Once})
+		c.answer("milestone's check", command.Answer{Value: chat.Once})
 		next[event.Done](c, `"completed"`)
 		c.idle()
 		contains(t, w.read("greet.go"), `"hey"`)
@@ -33,7 +34,7 @@ func TestUndoingAPlanGoesByMilestones(t *testing.T) {
 	c.command("/plans show "+id, "(stopped)", `"done"`, "pending: its changes were undone")
 	run()
 	c.enter("/tree")
-	lacks(t, shown(next[chat.Question](c, "greet better")), "Answer 1")
+	lacks(t, shown(next[command.Question](c, "greet better")), "Answer 1")
 }
 
 func TestAResumedSessionLooksAsItDid(t *testing.T) {

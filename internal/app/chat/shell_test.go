@@ -8,6 +8,7 @@ import (
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/testkit/modeltest"
 )
 
@@ -60,7 +61,7 @@ func TestACommandStreamsAndStops(t *testing.T) {
 	c.enter("what is that?")
 	c.Stop()
 	next[chat.Shell](c, `"ending":"stopped"`)
-	next[chat.Request](c, "what is that?")
+	next[command.Request](c, "what is that?")
 }
 
 func TestAKeyIsNeverShownOrKept(t *testing.T) {
@@ -70,10 +71,10 @@ func TestAKeyIsNeverShownOrKept(t *testing.T) {
 	c.refused("/login test "+key, "only the provider")
 	c.refused("/login "+key, "only the provider")
 	c.enter("/login test")
-	if q := c.answer("key for test", chat.Answer{Text: " " + key + "\n"}); q.Form != chat.Secret {
+	if q := c.answer("key for test", command.Answer{Text: " " + key + "\n"}); q.Form != command.Secret {
 		t.Errorf("asked as %s", q.Form)
 	}
-	next[chat.Output](c, "Using test:a")
+	next[command.Output](c, "Using test:a")
 	c.idle()
 	c.shell(`!cat "$LODE_HOME/credentials.json"; printf ` + key[:9] + `; sleep 0.05; echo ` + key[9:])
 	c.command("/model "+key, `"failed":true`)

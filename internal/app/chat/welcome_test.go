@@ -10,6 +10,7 @@ import (
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/testenv"
 )
@@ -21,17 +22,17 @@ func TestSettingUpAnAddressKeepsTheFirstMessage(t *testing.T) {
 	c := w.open("")
 	c.enter("my first message")
 	c.pick("Ollama")
-	if text := next[chat.Output](c, "ollama pull", `"failed":true`).Text; strings.Count(text, "127.0.0.1") != 1 {
+	if text := next[command.Output](c, "ollama pull", `"failed":true`).Text; strings.Count(text, "127.0.0.1") != 1 {
 		t.Error(text)
 	}
 	c.pick("address")
-	c.answer("address", chat.Answer{Text: w.model.URL + "?key=" + key})
-	next[chat.Output](c, "without a password or a query")
+	c.answer("address", command.Answer{Text: w.model.URL + "?key=" + key})
+	next[command.Output](c, "without a password or a query")
 	c.pick("address")
-	c.answer("address", chat.Answer{Text: w.model.URL + "/chat/completions"})
-	c.answer("key", chat.Answer{Text: key})
-	c.answer("Which model", chat.Answer{})
-	c.answer("Which model of this server?", chat.Answer{Text: "tiny"})
+	c.answer("address", command.Answer{Text: w.model.URL + "/chat/completions"})
+	c.answer("key", command.Answer{Text: key})
+	c.answer("Which model", command.Answer{})
+	c.answer("Which model of this server?", command.Answer{Text: "tiny"})
 	c.pick("Yes")
 	next[event.Said](c, "my first message")
 	next[event.Done](c, "Hello.")
@@ -57,8 +58,8 @@ func TestAnAddressOffersItsModelsAndGetsNoOtherKey(t *testing.T) {
 	c := w.open("")
 	c.enter("/model")
 	c.pick("address")
-	c.answer("address", chat.Answer{Text: server.URL + "/v1"})
-	c.answer("key", chat.Answer{})
+	c.answer("address", command.Answer{Text: server.URL + "/v1"})
+	c.answer("key", command.Answer{})
 	c.pick("two")
 	c.pick("No")
 	if state := c.idle(); state.Model != "local:two" {
@@ -81,15 +82,15 @@ func TestChoosingAModelThatOllamaGotMeanwhile(t *testing.T) {
 	t.Setenv("OLLAMA_HOST", ollama.URL)
 	c := w.open("")
 	c.pick("Ollama")
-	c.answer("No model", chat.Answer{Text: "no colon"})
-	q := next[chat.Question](c)
+	c.answer("No model", command.Answer{Text: "no colon"})
+	q := next[command.Question](c)
 	pulled.Store(true)
-	if err := c.Answer(q.ID, chat.Answer{Value: q.Choices[0].Value}); err != nil {
+	if err := c.Answer(q.ID, command.Answer{Value: q.Choices[0].Value}); err != nil {
 		t.Fatal(err)
 	}
 	c.pick("small:1b")
 	c.pick("Yes")
-	next[chat.Output](c, "Saved in")
+	next[command.Output](c, "Saved in")
 	contains(t, w.read(w.home+"/config.toml"), `model = "ollama:small:1b"`)
 }
 
@@ -100,11 +101,11 @@ func TestSettingUpAHostedProvider(t *testing.T) {
 	c := w.open("")
 	c.pick("hosted")
 	c.pick("groq")
-	c.answer("key for groq", chat.Answer{Text: "two words"})
-	next[chat.Output](c, "not a key")
+	c.answer("key for groq", command.Answer{Text: "two words"})
+	next[command.Output](c, "not a key")
 	c.pick("hosted")
 	c.pick("groq")
-	c.answer("key for groq", chat.Answer{Text: key})
+	c.answer("key for groq", command.Answer{Text: key})
 	c.pick("groq:")
 	c.pick("No")
 	if state := c.idle(); !strings.HasPrefix(state.Model, "groq:") {
@@ -117,8 +118,8 @@ func TestSettingUpAHostedProvider(t *testing.T) {
 func TestWithoutAModel(t *testing.T) {
 	c := bareWorld(t).open("")
 	c.enter("my first message")
-	c.answer("No model", chat.Answer{Dismissed: true})
-	next[chat.Request](c, `"draft"`, "my first message")
+	c.answer("No model", command.Answer{Dismissed: true})
+	next[command.Request](c, `"draft"`, "my first message")
 	c.idle()
 	if results := c.command("/search say hello", "results").Results; results[0].Path != "greet.go" {
 		t.Errorf("%+v", results)
@@ -130,9 +131,9 @@ func TestAModelThatFailsToOpenLeavesTheChatGoing(t *testing.T) {
 	w := newWorld(t, modeltest.Say("Hello."))
 	t.Setenv("LODE_MODEL", "groq:any")
 	c := w.open("")
-	next[chat.Output](c, "/login groq", "/model", `"failed":true`)
+	next[command.Output](c, "/login groq", "/model", `"failed":true`)
 	c.enter("hello")
-	next[chat.Request](c, `"draft"`, "hello")
+	next[command.Request](c, `"draft"`, "hello")
 	c.idle()
 	c.command("/model test:a", "Using test:a")
 	c.command("/model nonsense", "unknown model")

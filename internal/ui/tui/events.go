@@ -10,6 +10,7 @@ import (
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/ui/tui/input"
 )
 
@@ -39,27 +40,27 @@ func (c *client) follow(ev event.Event) {
 		c.commanded = false
 	case chat.Entered:
 		c.commanded = true
-	case chat.Question:
-		c.question = newQuestion(e, c.commanded && e.Form != chat.Approve && c.pager == nil && c.editor.Empty())
+	case command.Question:
+		c.question = newQuestion(e, c.commanded && e.Form != command.Approve && c.pager == nil && c.editor.Empty())
 	case chat.Settled:
 		if c.question != nil && c.question.ID == e.ID {
 			c.question = nil
 		}
-	case chat.Request:
+	case command.Request:
 		c.fulfil(e)
 	}
 }
 
-func (c *client) fulfil(request chat.Request) {
+func (c *client) fulfil(request command.Request) {
 	switch request.Action {
-	case chat.Copy:
+	case command.Copy:
 		c.screen.Send(ansi.SetSystemClipboard(request.Text))
 		c.say("sent to the terminal's clipboard")
-	case chat.Draft:
+	case command.Draft:
 		c.restore(request.Text)
-	case chat.Hotkeys:
-		c.feed.Take(chat.Output{Rows: append(hotkeys(), input.Keys()...)})
-	case chat.Quit:
+	case command.Hotkeys:
+		c.feed.Take(command.Output{Rows: append(hotkeys(), input.Keys()...)})
+	case command.Quit:
 		c.quits = true
 	}
 }
@@ -76,7 +77,7 @@ func (c *client) restore(text string) {
 	c.editor.SetValue(strings.TrimRight(text+"\n"+c.editor.Value(), "\n"))
 }
 
-func (c *client) complain(err error) { c.feed.Take(chat.Output{Text: err.Error(), Failed: true}) }
+func (c *client) complain(err error) { c.feed.Take(command.Output{Text: err.Error(), Failed: true}) }
 
 func (c *client) edit(message tea.Msg) (used bool) {
 	cmd, used := c.editor.Update(message)
@@ -84,18 +85,18 @@ func (c *client) edit(message tea.Msg) (used bool) {
 	return used
 }
 
-func (c *client) answer(answer chat.Answer) {
+func (c *client) answer(answer command.Answer) {
 	q := c.question
 	if err := c.chat.Answer(q.ID, answer); err != nil {
 		c.say(err.Error())
 		return
 	}
-	c.question, c.commanded = nil, q.Form != chat.Approve
+	c.question, c.commanded = nil, q.Form != command.Approve
 	given := answer.Text
-	if at := slices.IndexFunc(q.Choices, func(choice chat.Choice) bool { return choice.Value == answer.Value }); at >= 0 && answer.Value != "" {
+	if at := slices.IndexFunc(q.Choices, func(choice command.Choice) bool { return choice.Value == answer.Value }); at >= 0 && answer.Value != "" {
 		given = q.Choices[at].Label
 	}
-	if given != "" && (q.Form == chat.Choose || q.Form == chat.Line) { // the question leaves no other trace
+	if given != "" && (q.Form == command.Choose || q.Form == command.Line) { // the question leaves no other trace
 		c.feed.Say(q.Title + " → " + given)
 	}
 }

@@ -9,7 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	uv "github.com/charmbracelet/ultraviolet"
 
-	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/ui/editor"
 	"github.com/lode/lode/internal/ui/markup"
 )
@@ -79,8 +79,8 @@ func (c *client) key(key tea.KeyPressMsg) {
 
 func (c *client) interrupt(key tea.KeyPressMsg) {
 	switch {
-	case c.question != nil && c.question.Form != chat.Approve:
-		c.answer(chat.Answer{Dismissed: true})
+	case c.question != nil && c.question.Form != command.Approve:
+		c.answer(command.Answer{Dismissed: true})
 	case c.question != nil || c.editor.Empty():
 		c.chat.Stop()
 	default:

@@ -8,7 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/ui/tui/input"
 )
 
@@ -17,7 +17,7 @@ const guard = 500 * time.Millisecond
 
 // question is one that is open. Until it has the focus, keys go on to the editor.
 type question struct {
-	chat.Question
+	command.Question
 	focused bool
 	ready   bool      // it has been in view for long enough
 	shown   time.Time // zero until it is drawn
@@ -33,13 +33,13 @@ type question struct {
 }
 
 // newQuestion gives the focus at once to one that the user has just asked for.
-func newQuestion(asked chat.Question, expected bool) *question {
-	q := &question{Question: asked, focused: expected, writing: asked.Form == chat.Line || asked.Form == chat.Secret}
-	q.field = input.New(input.Options{Line: true, Secret: asked.Form == chat.Secret})
+func newQuestion(asked command.Question, expected bool) *question {
+	q := &question{Question: asked, focused: expected, writing: asked.Form == command.Line || asked.Form == command.Secret}
+	q.field = input.New(input.Options{Line: true, Secret: asked.Form == command.Secret})
 	if q.writing {
 		q.field.SetValue(asked.Text)
 	}
-	q.chosen = max(slices.IndexFunc(q.Choices, func(choice chat.Choice) bool { return choice.Current }), 0)
+	q.chosen = max(slices.IndexFunc(q.Choices, func(choice command.Choice) bool { return choice.Current }), 0)
 	return q
 }
 
@@ -61,7 +61,7 @@ func (q *question) drawn(drafting bool) {
 
 // option is a row of the list.
 type option struct {
-	chat.Choice
+	command.Choice
 	own bool // it stands for the user's words
 }
 
@@ -69,7 +69,7 @@ type option struct {
 func (q *question) numbered() int {
 	typed := strings.TrimSpace(q.field.Value())
 	if n, err := strconv.Atoi(typed); q.Numbered && err == nil {
-		if at := slices.IndexFunc(q.Choices, func(choice chat.Choice) bool { return choice.Label == typed }); at >= 0 {
+		if at := slices.IndexFunc(q.Choices, func(choice command.Choice) bool { return choice.Label == typed }); at >= 0 {
 			return at
 		} else if n >= 1 && n <= len(q.Choices) {
 			return n - 1
@@ -80,7 +80,7 @@ func (q *question) numbered() int {
 
 func (q *question) options() (options []option) {
 	filter := ""
-	if q.Form == chat.Choose && q.numbered() < 0 {
+	if q.Form == command.Choose && q.numbered() < 0 {
 		filter = strings.TrimSpace(q.field.Value())
 	}
 	words := strings.Fields(strings.ToLower(filter))
@@ -91,10 +91,10 @@ func (q *question) options() (options []option) {
 		}
 	}
 	switch {
-	case q.Form == chat.Approve:
-		options = append(options, option{chat.Choice{Label: q.Other}, true})
+	case q.Form == command.Approve:
+		options = append(options, option{command.Choice{Label: q.Other}, true})
 	case q.Other != "" && filter != "":
-		options = append(options, option{chat.Choice{Label: filter, Detail: q.Other}, true})
+		options = append(options, option{command.Choice{Label: filter, Detail: q.Other}, true})
 	}
 	return options
 }
@@ -123,14 +123,14 @@ func (c *client) offerQuestion(message tea.Msg) bool {
 		return name == "ctrl+d" && !c.editor.Empty()
 	case name == "esc":
 		c.escape()
-	case q.Form == chat.Edit:
+	case q.Form == command.Edit:
 		if name == "enter" {
 			if text, ok := c.editOutside("lode.md", q.Text); ok {
-				c.answer(chat.Answer{Text: text})
+				c.answer(command.Answer{Text: text})
 			}
 		}
 	case q.writing && (name == "enter" || name == "ctrl+j"):
-		c.answer(chat.Answer{Text: strings.TrimSpace(q.field.Value())})
+		c.answer(command.Answer{Text: strings.TrimSpace(q.field.Value())})
 	case q.writing:
 		q.field.Update(message)
 	default:
@@ -141,8 +141,8 @@ func (c *client) offerQuestion(message tea.Msg) bool {
 
 func (c *client) escape() {
 	switch q := c.question; {
-	case q.Form != chat.Approve:
-		c.answer(chat.Answer{Dismissed: true})
+	case q.Form != command.Approve:
+		c.answer(command.Answer{Dismissed: true})
 	case q.writing:
 		q.writing = false
 	default:
@@ -163,7 +163,7 @@ func (c *client) choose(name string, message tea.Msg) {
 			c.pick(options[q.chosen])
 		}
 	default:
-		if before := q.field.Value(); q.Form == chat.Choose {
+		if before := q.field.Value(); q.Form == command.Choose {
 			if q.field.Update(message); q.field.Value() != before {
 				q.chosen = max(q.numbered(), 0)
 			}
@@ -178,11 +178,11 @@ func (c *client) choose(name string, message tea.Msg) {
 func (c *client) pick(o option) {
 	switch q := c.question; {
 	case !o.own:
-		c.answer(chat.Answer{Value: o.Value})
-	case q.Form == chat.Approve:
+		c.answer(command.Answer{Value: o.Value})
+	case q.Form == command.Approve:
 		q.writing = true
 		q.field.SetPlaceholder("what to do instead")
 	default:
-		c.answer(chat.Answer{Text: o.Label})
+		c.answer(command.Answer{Text: o.Label})
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/internal/ui/tui/feed"
 	"github.com/lode/lode/internal/ui/tui/screen"
@@ -38,11 +38,11 @@ func (c *client) questionView(rows int) (frame screen.Frame) {
 	}
 
 	var answers []string
-	fielded := q.writing || q.Form == chat.Choose
+	fielded := q.writing || q.Form == command.Choose
 	if fielded {
 		if q.Numbered {
 			q.field.SetPlaceholder("A number, or an answer of your own")
-		} else if q.Form == chat.Choose {
+		} else if q.Form == command.Choose {
 			q.field.SetPlaceholder(strings.TrimSuffix("Type to filter · "+q.Other, " · "))
 		}
 		q.field.SetWidth(width)
@@ -102,7 +102,7 @@ func (q *question) list(t *markup.Theme, width, room int) (lines []string) {
 	shown, column := options[first:min(first+rows, len(options))], labelColumn(options, width)
 	for i, o := range shown {
 		label, mark, style, current := markup.Plain(o.Label), "  ", markup.Style{}, ""
-		if q.Form == chat.Approve {
+		if q.Form == command.Approve {
 			label = fmt.Sprintf("%d. %s", first+i+1, label)
 		} else if q.Numbered && !o.own {
 			label = o.Value + ". " + label
@@ -155,11 +155,11 @@ func (c *client) questionHint() string {
 		return "tab to answer; your draft is kept"
 	case !q.focused:
 		return "…"
-	case q.Form == chat.Edit:
+	case q.Form == command.Edit:
 		return "enter opens your editor · esc cancel"
-	case q.Form == chat.Approve && q.writing:
+	case q.Form == command.Approve && q.writing:
 		return "enter refuse · esc back"
-	case q.Form == chat.Approve:
+	case q.Form == command.Approve:
 		return "↑↓ and enter, or a number · esc stop"
 	case q.writing:
 		return "enter accept · esc cancel"

@@ -15,6 +15,7 @@ import (
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/testkit/ptytest"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/internal/ui/tui/input"
@@ -45,7 +46,7 @@ func TestPanicRestoresTheTerminal(t *testing.T) {
 func TestAQuestionWaitsForTypingToEnd(t *testing.T) {
 	long := time.Now().Add(-time.Hour)
 	c := &client{editor: input.New(input.Options{})}
-	c.question = newQuestion(chat.Question{Form: chat.Approve, Choices: []chat.Choice{{Value: chat.Once}}}, false)
+	c.question = newQuestion(command.Question{Form: command.Approve, Choices: []command.Choice{{Value: chat.Once}}}, false)
 	q := c.question
 	takes := func(key rune) bool { return c.offerQuestion(tea.KeyPressMsg{Code: key}) }
 
@@ -87,15 +88,15 @@ func TestFooterShedsParts(t *testing.T) {
 }
 
 func TestLists(t *testing.T) {
-	list := func(asked chat.Question, typed string) string {
+	list := func(asked command.Question, typed string) string {
 		c := &client{editor: input.New(input.Options{}), question: newQuestion(asked, true)}
 		for _, r := range typed {
 			c.offerQuestion(tea.KeyPressMsg{Code: r, Text: string(r)})
 		}
 		return strings.Join(c.question.list(&markup.Theme{}, 40, len(asked.Choices)), "\n")
 	}
-	numbered := chat.Question{Form: chat.Choose, Numbered: true, Other: "Other", Choices: []chat.Choice{{Value: "1", Label: "5"}, {Value: "2", Label: "ten"}}}
-	detailed := chat.Question{Form: chat.Choose, Choices: []chat.Choice{{Label: "a", Detail: "now", Current: true}, {Label: strings.Repeat("b", 50), Detail: "then"}}}
+	numbered := command.Question{Form: command.Choose, Numbered: true, Other: "Other", Choices: []command.Choice{{Value: "1", Label: "5"}, {Value: "2", Label: "ten"}}}
+	detailed := command.Question{Form: command.Choose, Choices: []command.Choice{{Label: "a", Detail: "now", Current: true}, {Label: strings.Repeat("b", 50), Detail: "then"}}}
 	for got, want := range map[string]string{
 		list(numbered, "2"):      "  1. 5\n▸ 2. ten",
 		list(numbered, "5"):      "▸ 1. 5\n  2. ten",

@@ -9,6 +9,7 @@ import (
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 )
 
 func showChat(_ *http.Request, c *liveChat) (any, error) { return c.listing(), nil }
@@ -90,7 +91,7 @@ func stopChat(_ *http.Request, c *liveChat) (any, error) {
 func answerQuestion(r *http.Request, c *liveChat) (any, error) {
 	var body struct {
 		ID int `json:"id"`
-		chat.Answer
+		command.Answer
 	}
 	if err := decode(r, &body); err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 )
 
 // A feed forgets its oldest events past this weight, in bytes of text. Most of that text is the journal's, and no copy.
@@ -52,7 +53,7 @@ type moment struct {
 	trimmed  bool // the oldest have been forgotten
 	speech   speech
 	state    *chat.State
-	question *chat.Question
+	question *command.Question
 	halfway  bool // through the past
 	closed   bool
 }
@@ -109,7 +110,7 @@ func (f *feed) sort(ev event.Event) {
 	switch e := ev.(type) {
 	case chat.State:
 		f.now.state, f.replaying = &e, 0 // no past has one, so it ends a past whose pieces were joined
-	case chat.Question:
+	case command.Question:
 		f.now.question = &e
 	case chat.Settled:
 		f.now.question = nil

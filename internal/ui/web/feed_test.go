@@ -8,6 +8,7 @@ import (
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/ui/markup"
 )
 
@@ -36,7 +37,7 @@ func TestAPastComesInWholeRoundsAndPagesCoverIt(t *testing.T) {
 		}
 		takeRound(f, n)
 	}
-	f.take(chat.Request{Action: chat.Draft, Text: "taken back"})
+	f.take(command.Request{Action: command.Draft, Text: "taken back"})
 	events, types := follow(f, &page)
 	if recent := events[0]["events"].([]object); types != "reset client_request" || len(recent) > pageEvents+4 || recent[len(recent)-1]["round"] != 500 {
 		t.Fatalf("%s, with %d events", types, len(recent))

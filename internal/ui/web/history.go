@@ -5,6 +5,7 @@ import (
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 )
 
 // A page of history ends at the first place to cut after this many events, or this weight.
@@ -49,7 +50,7 @@ func (m moment) earlier(at int) int {
 func show(records []record, past bool) []object {
 	events := []object{}
 	for _, r := range records {
-		if _, asks := r.event.(chat.Request); !asks || !past {
+		if _, asks := r.event.(command.Request); !asks || !past {
 			events = append(events, r.view())
 		}
 	}

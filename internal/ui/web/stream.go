@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 )
 
 const (
@@ -45,7 +46,7 @@ func (s *streams) join() (parked <-chan struct{}, leave func()) {
 type reader struct {
 	seq      int // -1 if it has nothing
 	state    *chat.State
-	question *chat.Question
+	question *command.Question
 	speaker  speaker
 }
 
@@ -60,7 +61,7 @@ func (r *reader) catchUp(now moment) (events []object) {
 		start := now.pageBefore(len(now.records))
 		events = append(events, object{"type": "reset", "seq": now.last, "events": show(now.records[start:], true), "earlier": now.earlier(start), "trimmed": now.trimmed})
 		for _, news := range now.records[from:] { // such as the message that /tree takes back
-			if _, asks := news.event.(chat.Request); asks && r.seq >= 0 {
+			if _, asks := news.event.(command.Request); asks && r.seq >= 0 {
 				events = append(events, viewEvent(news.event))
 			}
 		}

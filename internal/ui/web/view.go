@@ -6,6 +6,7 @@ import (
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/tools"
 )
@@ -58,11 +59,11 @@ func viewEvent(ev event.Event) object {
 		}
 	case plan.Report:
 		view["html"] = viewPlan(e).HTML
-	case chat.Question:
+	case command.Question:
 		if e.Approval != nil {
 			render("diff_html", markup.DiffHTML, e.Approval.Diff)
 		}
-	case chat.Output:
+	case command.Output:
 		render("html", markup.HTML, e.Markdown)
 		render("diff_html", markup.DiffHTML, e.Diff)
 		if len(e.Results) > 0 {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/doctor"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/retrieve"
@@ -12,7 +13,7 @@ import (
 
 const resultLines = 4
 
-func (l look) output(o chat.Output) []string {
+func (l look) output(o command.Output) []string {
 	width, style := l.width-margin, markup.Style{}
 	if o.Failed {
 		style = l.Bad
@@ -50,7 +51,7 @@ func (l look) output(o chat.Output) []string {
 	return Indent("  ", lines)
 }
 
-func (l look) table(o chat.Output, width int) []string {
+func (l look) table(o command.Output, width int) []string {
 	lines := l.Table(o.Columns, o.Rows, width)
 	if !o.Graded {
 		return lines

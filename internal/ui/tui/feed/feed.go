@@ -11,6 +11,7 @@ import (
 	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/tools"
@@ -91,15 +92,15 @@ func (f *Feed) Take(ev event.Event) {
 		f.nested(e)
 	case chat.Entered:
 		f.add(apart, f.said(e.Text, ""))
-	case chat.Output:
+	case command.Output:
 		f.add(apart, f.output(e))
 	case chat.Shell:
 		f.runShell(e)
 	case memory.Remembered:
 		f.hold(remarks(chat.Remarks(e)))
-	case chat.Question:
+	case command.Question:
 		f.asked = nil
-	case chat.State, chat.Settled, chat.Request:
+	case chat.State, chat.Settled, command.Request:
 	default:
 		f.EndReply()
 		f.takeStep(ev)

@@ -12,6 +12,7 @@ import (
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/tools"
@@ -58,7 +59,7 @@ func TestEveryLineIsHarmlessAndFits(t *testing.T) {
 		event.Reasoning{Text: x}, event.Text{Text: x}, event.Testing{Command: x}, event.TestResult{Command: x, Reason: x, Failures: x, Status: event.TestFailed},
 		event.Subagent{ID: x, Kind: x, Task: x, Activity: x}, event.Subagent{ID: x, Kind: x, Task: x, Reason: x, State: event.SubagentEnded},
 		chat.Shell{Command: x}, chat.Shell{Output: x}, chat.Shell{Ending: x},
-		chat.Output{Title: x, Text: x, Markdown: x, Rows: [][]string{{x, x}}, Diff: diff, Results: []retrieve.Result{{Path: x, Symbol: x, Text: x}}},
+		command.Output{Title: x, Text: x, Markdown: x, Rows: [][]string{{x, x}}, Diff: diff, Results: []retrieve.Result{{Path: x, Symbol: x, Text: x}}},
 		plan.Report{Plan: plan.Plan{Run: &plan.Run{Milestones: []plan.Progress{progress}}}},
 		event.Done{Status: event.Failed, Reason: x, Changes: []undo.Change{{Path: x}}},
 	}
@@ -85,24 +86,24 @@ func TestCards(t *testing.T) {
 	ask, asked := event.ToolCall{Name: plan.AskTool, Subject: "Which?"}, event.ToolResult{Name: plan.AskTool, Status: tools.OK}
 	checked := event.TestResult{Status: event.TestPassed, Check: true}
 	for got, want := range map[string]string{
-		final(chat.Output{Diff: "--- a/x.go\n+++ b/x.go\n@@ -1 +1 @@\n-a\n+b\n"}): "x.go  +1 -1",
-		final(event.TestResult{Status: event.TestNotRun}):                         "⊘ test",
-		final(plan.Progress{State: plan.Stopped}):                                 "⊘ Milestone",
-		final(event.Done{Test: &checked}):                                         "check passed",
-		final(ask, asked, event.Done{}):                                           "Which?",
+		final(command.Output{Diff: "--- a/x.go\n+++ b/x.go\n@@ -1 +1 @@\n-a\n+b\n"}): "x.go  +1 -1",
+		final(event.TestResult{Status: event.TestNotRun}):                            "⊘ test",
+		final(plan.Progress{State: plan.Stopped}):                                    "⊘ Milestone",
+		final(event.Done{Test: &checked}):                                            "check passed",
+		final(ask, asked, event.Done{}):                                              "Which?",
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is not in %q", want, got)
 		}
 	}
-	if got := final(ask, asked, chat.Question{}, event.Done{}); strings.Contains(got, "Which?") {
+	if got := final(ask, asked, command.Question{}, event.Done{}); strings.Contains(got, "Which?") {
 		t.Errorf("the question is repeated: %s", got)
 	}
 }
 
 func TestAWarningStandsOut(t *testing.T) {
 	theme := markup.NewTheme(true, colorprofile.ANSI256)
-	got := look{theme, 60}.table(chat.Output{Graded: true, Rows: [][]string{{"ok", "a"}, {"warning", "b"}}}, 60)
+	got := look{theme, 60}.table(command.Output{Graded: true, Rows: [][]string{{"ok", "a"}, {"warning", "b"}}}, 60)
 	if !strings.HasPrefix(got[1], theme.Warning.Render("warning")) {
 		t.Errorf("%q", got)
 	}

@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/chat/complete"
 	"github.com/lode/lode/internal/ui/markup"
 )
 
@@ -18,7 +19,7 @@ import (
 type Options struct {
 	Placeholder string
 	// Complete gets the text before the cursor, off the program's goroutine.
-	Complete func(ctx context.Context, before string) []chat.Completion
+	Complete func(ctx context.Context, before string) []complete.Completion
 	// Send gets the text at Enter, or as a follow-up at Alt+Enter. The editor is empty by then:
 	// [Model.SetValue] puts back a text that was refused. Without Send, those keys are the parent's.
 	Send    func(chat.Input)

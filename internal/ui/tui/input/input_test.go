@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/chat/complete"
 	"github.com/lode/lode/internal/testkit/proptest"
 )
 
@@ -135,11 +136,11 @@ func TestSecretIsNeitherShownNorKept(t *testing.T) {
 	}
 }
 
-func fruits(_ context.Context, before string) (offers []chat.Completion) {
+func fruits(_ context.Context, before string) (offers []complete.Completion) {
 	start := strings.LastIndexByte(before, ' ') + 1
 	for _, fruit := range []string{"@apple", "@apricot", "@fig"} {
 		if word := before[start:]; word != "" && strings.HasPrefix(fruit, word) {
-			offers = append(offers, chat.Completion{Start: start, Text: fruit + " ", Label: fruit, Detail: "\x1b[2J"})
+			offers = append(offers, complete.Completion{Start: start, Text: fruit + " ", Label: fruit, Detail: "\x1b[2J"})
 		}
 	}
 	return offers

@@ -9,7 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/chat/complete"
 	"github.com/lode/lode/internal/ui/markup"
 )
 
@@ -17,7 +17,7 @@ const menuRows = 8
 
 // menu offers completions. It keeps the last answer in view while the next is awaited, so as not to flicker.
 type menu struct {
-	items       []chat.Completion
+	items       []complete.Completion
 	chosen, top int
 	moved       bool // the user chose, so Enter takes the choice
 
@@ -29,7 +29,7 @@ type menu struct {
 type completions struct {
 	to    *Model
 	asked int
-	items []chat.Completion
+	items []complete.Completion
 }
 
 func (u *menu) close() {
@@ -59,7 +59,7 @@ func (m *Model) offer(answer completions) tea.Cmd {
 		return nil
 	}
 	tabbed := m.menu.tabbed
-	m.menu = menu{asked: answer.asked, items: slices.DeleteFunc(answer.items, func(c chat.Completion) bool {
+	m.menu = menu{asked: answer.asked, items: slices.DeleteFunc(answer.items, func(c complete.Completion) bool {
 		return c.Start < 0 || c.Start > m.cursor
 	})}
 	if tabbed && len(m.menu.items) > 0 {
@@ -113,7 +113,7 @@ func (m *Model) menuKey(key tea.KeyPressMsg) (cmd tea.Cmd, used bool) {
 func (m *Model) enterInMenu() (cmd tea.Cmd, used bool) {
 	item := m.menu.items[m.menu.chosen]
 	word := m.text[item.Start:m.cursor]
-	whole := slices.ContainsFunc(m.menu.items, func(c chat.Completion) bool { return strings.TrimSpace(c.Text) == word })
+	whole := slices.ContainsFunc(m.menu.items, func(c complete.Completion) bool { return strings.TrimSpace(c.Text) == word })
 	if !m.menu.moved && (whole || !strings.HasPrefix(word, "@") && item.Start > 0) {
 		return nil, false
 	}
