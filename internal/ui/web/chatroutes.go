@@ -12,7 +12,8 @@ import (
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/skill"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/internal/ui/markup"
@@ -132,7 +133,7 @@ func stopChat(r request) (any, error) {
 
 type answerBody struct {
 	ID int `json:"id"`
-	chat.Answer
+	command.Answer
 }
 
 func answerQuestion(r request, body answerBody) (any, error) {

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/lode/lode/agent/event"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/tools"
 )
 
@@ -76,7 +77,7 @@ type snapshot struct {
 	trimmed  bool // the oldest have been forgotten
 	partial  partial
 	state    *chat.State
-	question *chat.Question
+	question *command.Question
 	loading  bool // saved events are still being replayed
 	closed   bool
 }
@@ -139,7 +140,7 @@ func (f *feed) apply(ev event.Event) {
 	switch e := ev.(type) {
 	case chat.State:
 		f.now.state, f.replaying = &e, 0 // a replay has no State, so this one is past its end
-	case chat.Question:
+	case command.Question:
 		f.now.question = &e
 	case chat.Settled:
 		f.now.question = nil

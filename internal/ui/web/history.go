@@ -2,7 +2,8 @@ package web
 
 import (
 	"github.com/lode/lode/agent/event"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 )
 
 // A page of history ends at the first place to cut after this many events, or this weight.
@@ -43,7 +44,7 @@ func (m snapshot) page(end int) object {
 	}
 	events := []object{}
 	for _, r := range m.records[start:end] {
-		if _, stale := r.event.(chat.Request); !stale { // a page must not act on one again
+		if _, stale := r.event.(command.Request); !stale { // a page must not act on one again
 			events = append(events, r.forPage())
 		}
 	}

@@ -8,7 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 )
 
 const (
@@ -48,7 +49,7 @@ func (s *streams) join() (parked <-chan struct{}, leave func()) {
 type cursor struct {
 	seq      int // -1 if it has nothing
 	state    *chat.State
-	question *chat.Question
+	question *command.Question
 	partial  partialRenderer
 }
 
@@ -64,7 +65,7 @@ func (r *cursor) catchUp(now snapshot) (events []object) {
 		reset["type"], reset["seq"] = "reset", now.last
 		events = append(events, reset)
 		for _, unseen := range now.records[from:] { // a request is still due, such as the draft that /tree gives back
-			if _, isRequest := unseen.event.(chat.Request); isRequest && r.seq >= 0 {
+			if _, isRequest := unseen.event.(command.Request); isRequest && r.seq >= 0 {
 				events = append(events, viewEvent(unseen.event))
 			}
 		}

@@ -19,7 +19,9 @@ import (
 	"github.com/lode/lode/agent/memory"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/chat/complete"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/report/inspect"
 	"github.com/lode/lode/internal/report/stats"
 	"github.com/lode/lode/retrieve"
@@ -40,14 +42,14 @@ func clientTypes() map[string]typedefs {
 	var renderer partialRenderer
 	return map[string]typedefs{
 		"lib": {
-			"Answer": {chat.Answer{}}, "Approval": {approve.Request{}}, "Change": {undo.Change{}}, "Changes": {changesView{}},
-			"Choice": {chat.Choice{}}, "Completion": {chat.Completion{}}, "FileChange": {changeView{}}, "Found": {searchView{}},
+			"Answer": {command.Answer{}}, "Approval": {approve.Request{}}, "Change": {undo.Change{}}, "Changes": {changesView{}},
+			"Choice": {command.Choice{}}, "Completion": {complete.Completion{}}, "FileChange": {changeView{}}, "Found": {searchView{}},
 			"Image": {llm.Image{}}, "Limb": {session.Limb{}}, "Listing": {chatListing{}}, "Outcome": {undo.Outcome{}},
 			"Page": {snapshot{}.page(0)}, "Place": {event.Place{}}, "Preview": {preview{}}, "Result": {resultView{}},
 			"Session": {sessionListing{}}, "Share": {shareView{}}, "Usage": {llm.Usage{}},
 
 			"Began":         {chat.Began{}},
-			"ClientRequest": {chat.Request{}},
+			"ClientRequest": {command.Request{}},
 			"Compacted":     {event.Compacted{}},
 			"Decided":       {event.Decided{}},
 			"Done":          {event.Done{}},
@@ -56,9 +58,9 @@ func clientTypes() map[string]typedefs {
 			"Milestone":     {plan.Progress{}},
 			"Nested":        {event.Nested{Event: event.Done{}}},
 			"Notice":        {event.Notice{}},
-			"Output":        {chat.Output{}, chat.Output{Markdown: "a", Diff: diff, Results: []retrieve.Result{{}}}},
+			"Output":        {command.Output{}, command.Output{Markdown: "a", Diff: diff, Results: []retrieve.Result{{}}}},
 			"Plan":          {plan.Report{}},
-			"Question":      {chat.Question{}, chat.Question{Approval: &approve.Request{Diff: diff}}},
+			"Question":      {command.Question{}, command.Question{Approval: &approve.Request{Diff: diff}}},
 			"Reasoning":     {event.Reasoning{}},
 			"Recalled":      {memory.Recalled{}, memory.Recalled{Facts: make([]memory.Fact, 1)}},
 			"Remembered":    {memory.Remembered{}, memory.Remembered{Error: "a"}},
@@ -124,8 +126,8 @@ func newJSDoc(all map[string]typedefs, folder string) jsDoc {
 		reflect.TypeFor[[]byte]():              "string",
 		reflect.TypeFor[json.RawMessage]():     "unknown",
 		reflect.TypeFor[object]():              "ChatEvent",
-		reflect.TypeFor[chat.Form]():           oneOf(chat.Approve, chat.Choose, chat.Line, chat.Secret, chat.Edit),
-		reflect.TypeFor[chat.Action]():         oneOf(chat.Copy, chat.Draft, chat.Hotkeys, chat.Quit),
+		reflect.TypeFor[command.Form]():        oneOf(command.Approve, command.Choose, command.Line, command.Secret, command.Edit),
+		reflect.TypeFor[command.Action]():      oneOf(command.Copy, command.Draft, command.Hotkeys, command.Quit),
 		reflect.TypeFor[event.SubagentState](): oneOf(event.SubagentQueued, event.SubagentRunning, event.SubagentEnded),
 	}}
 	for _, from := range []string{"lib", folder} {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/plan"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/internal/ui/view"
 )
@@ -58,11 +58,11 @@ func viewEvent(ev event.Event) object {
 		}
 	case plan.Report:
 		shown["html"] = viewPlan(e).HTML
-	case chat.Question:
+	case command.Question:
 		if e.Approval != nil {
 			render("diff_html", markup.DiffHTML, e.Approval.Diff)
 		}
-	case chat.Output:
+	case command.Output:
 		render("html", markup.HTML, e.Markdown)
 		render("diff_html", markup.DiffHTML, e.Diff)
 		if len(e.Results) > 0 {

@@ -12,7 +12,7 @@ import (
 	"github.com/lode/lode/cmd/lode/internal/cli"
 	"github.com/lode/lode/cmd/lode/internal/task"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/ui/tui"

@@ -9,7 +9,8 @@ import (
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/plan"
-	"github.com/lode/lode/internal/chat"
+	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/internal/ui/view"
@@ -78,13 +79,13 @@ func (f *Feed) Take(ev event.Event) {
 		f.begin(e)
 	case chat.Entered:
 		f.add(apart, f.said(e.Text, ""))
-	case chat.Output:
+	case command.Output:
 		f.add(apart, f.output(e))
 	case chat.Shell:
 		f.runShell(e)
-	case chat.Question:
+	case command.Question:
 		f.asked = nil
-	case chat.State, chat.Settled, chat.Request:
+	case chat.State, chat.Settled, command.Request:
 	default:
 		f.paint(f.fold.Take(ev))
 	}
