@@ -3,7 +3,6 @@ module github.com/lode/lode
 go 1.26.6
 
 require (
-	charm.land/bubbletea/v2 v2.2.0
 	charm.land/catwalk v0.52.1
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/blevesearch/bleve_index_api v1.4.1
@@ -46,6 +45,12 @@ require (
 )
 
 require github.com/opensearch-project/opensearch-go/v4 v4.8.1
+
+require (
+	github.com/JohannesKaufmann/dom v0.3.1 // indirect
+	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2 // indirect
+	github.com/bluekeyes/go-gitdiff v0.9.0 // indirect
+)
 
 require (
 	github.com/RoaringBitmap/roaring/v2 v2.14.5 // indirect

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/lode/lode/agent/event"
@@ -13,7 +13,7 @@ import (
 	"github.com/lode/lode/internal/ui/tui/input"
 )
 
-func (c *client) receive(message tea.Msg) {
+func (c *client) receive(message uv.Event) {
 	switch m := message.(type) {
 	case event.Event:
 		c.feed.Take(m)
@@ -78,7 +78,7 @@ func (c *client) restore(text string) {
 
 func (c *client) complain(err error) { c.feed.Take(chat.Output{Text: err.Error(), Failed: true}) }
 
-func (c *client) edit(message tea.Msg) (used bool) {
+func (c *client) edit(message uv.Event) (used bool) {
 	cmd, used := c.editor.Update(message)
 	c.start(cmd)
 	return used

@@ -6,7 +6,6 @@ import (
 	"syscall"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
 	uv "github.com/charmbracelet/ultraviolet"
 
 	"github.com/lode/lode/internal/chat"
@@ -34,15 +33,15 @@ func (c *client) input(event uv.Event) {
 		c.theme = markup.NewTheme(e.IsDark(), c.theme.Profile)
 		c.feed.Restyle(c.theme, c.width)
 	case uv.PasteEvent:
-		if c.pager == nil && !c.offerQuestion(tea.PasteMsg(e)) {
-			c.edit(tea.PasteMsg(e))
+		if c.pager == nil && !c.offerQuestion(e) {
+			c.edit(e)
 		}
 	case uv.KeyPressEvent:
-		c.key(tea.KeyPressMsg(e))
+		c.key(e)
 	}
 }
 
-func (c *client) key(key tea.KeyPressMsg) {
+func (c *client) key(key uv.KeyPressEvent) {
 	name, warned := key.Keystroke(), c.flash.showing() == quitHint
 	c.flash = flash{}
 	switch {
@@ -77,7 +76,7 @@ func (c *client) key(key tea.KeyPressMsg) {
 	}
 }
 
-func (c *client) interrupt(key tea.KeyPressMsg) {
+func (c *client) interrupt(key uv.KeyPressEvent) {
 	switch {
 	case c.question != nil && c.question.Form != chat.Approve:
 		c.answer(chat.Answer{Dismissed: true})

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/ui/tui/input"
@@ -100,13 +100,13 @@ func (q *question) options() (options []option) {
 }
 
 // offerQuestion reports whether the open question, if any, took a key or a paste.
-func (c *client) offerQuestion(message tea.Msg) bool {
+func (c *client) offerQuestion(message uv.Event) bool {
 	q := c.question
 	if q == nil {
 		return false
 	}
 	name := ""
-	if key, ok := message.(tea.KeyPressMsg); ok {
+	if key, ok := message.(uv.KeyPressEvent); ok {
 		name = key.Keystroke()
 	}
 	switch {
@@ -150,7 +150,7 @@ func (c *client) escape() {
 	}
 }
 
-func (c *client) choose(name string, message tea.Msg) {
+func (c *client) choose(name string, message uv.Event) {
 	q := c.question
 	options := q.options()
 	switch name {

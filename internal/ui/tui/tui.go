@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/chat"
@@ -39,7 +39,7 @@ const (
 type client struct {
 	chat    *chat.Chat
 	screen  *screen.Screen
-	inbox   chan tea.Msg
+	inbox   chan uv.Event
 	ended   chan struct{}
 	signals chan os.Signal
 
@@ -61,7 +61,7 @@ type client struct {
 // Run holds the terminal until the user quits or a signal comes, which gives
 // [context.Canceled]. It returns the session, if there is one to take up again.
 func Run(options Options) (session string, err error) {
-	c := &client{inbox: make(chan tea.Msg, 256), ended: make(chan struct{}), signals: make(chan os.Signal, 1)}
+	c := &client{inbox: make(chan uv.Event, 256), ended: make(chan struct{}), signals: make(chan os.Signal, 1)}
 	signal.Notify(c.signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	if c.screen, err = screen.Open(options.In, options.Out); err != nil {
 		signal.Stop(c.signals)
@@ -175,7 +175,7 @@ func (c *client) loop() error {
 	return c.screen.Err()
 }
 
-func (c *client) post(message tea.Msg) {
+func (c *client) post(message uv.Event) {
 	select {
 	case c.inbox <- message:
 	case <-c.ended:
@@ -183,7 +183,7 @@ func (c *client) post(message tea.Msg) {
 }
 
 // start runs a command of an editor's, and posts its result.
-func (c *client) start(cmd tea.Cmd) {
+func (c *client) start(cmd input.Cmd) {
 	if cmd == nil {
 		return
 	}

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/lode/lode/agent/approve"
@@ -23,13 +23,13 @@ import (
 
 func TestPanicRestoresTheTerminal(t *testing.T) {
 	if where := os.Getenv("FAULT"); where != "" {
-		c := &client{inbox: make(chan tea.Msg, 1)}
+		c := &client{inbox: make(chan uv.Event, 1)}
 		c.chat = chat.Open(chat.Options{Dir: t.TempDir(), Launcher: func(string, string, func(string)) (app.Setup, error) { return app.Setup{}, errors.New("none") }})
 		c.screen, _ = screen.Open(os.Stdin, os.Stdout)
 		if where == "loop" {
 			c.question = &question{} // which has no field to draw
 		} else {
-			c.start(func() tea.Msg { panic("broken") })
+			c.start(func() uv.Event { panic("broken") })
 		}
 		t.Fatal(c.hold(Options{Out: os.Stdout}))
 	}
@@ -47,9 +47,9 @@ func TestAQuestionWaitsForTypingToEnd(t *testing.T) {
 	c := &client{editor: input.New(input.Options{})}
 	c.question = newQuestion(chat.Question{Form: chat.Approve, Choices: []chat.Choice{{Value: chat.Once}}}, false)
 	q := c.question
-	takes := func(key rune) bool { return c.offerQuestion(tea.KeyPressMsg{Code: key}) }
+	takes := func(key rune) bool { return c.offerQuestion(uv.KeyPressEvent{Code: key}) }
 
-	if takes(tea.KeyEnter) || takes('1') || takes(tea.KeyTab) {
+	if takes(uv.KeyEnter) || takes('1') || takes(uv.KeyTab) {
 		t.Error("it took a key before it was drawn")
 	}
 	q.shown, q.quiet = long, time.Now().Add(time.Hour)
@@ -90,7 +90,7 @@ func TestLists(t *testing.T) {
 	list := func(asked chat.Question, typed string) string {
 		c := &client{editor: input.New(input.Options{}), question: newQuestion(asked, true)}
 		for _, r := range typed {
-			c.offerQuestion(tea.KeyPressMsg{Code: r, Text: string(r)})
+			c.offerQuestion(uv.KeyPressEvent{Code: r, Text: string(r)})
 		}
 		return strings.Join(c.question.list(&markup.Theme{}, 40, len(asked.Choices)), "\n")
 	}

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 
-	tea "charm.land/bubbletea/v2"
 	uv "github.com/charmbracelet/ultraviolet"
 
 	"github.com/lode/lode/internal/project"
@@ -101,9 +100,9 @@ func (f *finder) handle(event uv.Event) {
 	switch f.screen.Saw(event); event := event.(type) {
 	case uv.KeyPressEvent:
 		f.notice, f.opening = "", false
-		f.key(tea.KeyPressMsg(event))
+		f.key(event)
 	case uv.PasteEvent:
-		f.field.Update(tea.PasteMsg{Content: event.Content})
+		f.field.Update(event)
 	case uv.BackgroundColorEvent:
 		f.theme, f.preview = markup.NewTheme(event.IsDark(), f.theme.Profile), preview{}
 	case error:
@@ -111,7 +110,7 @@ func (f *finder) handle(event uv.Event) {
 	}
 }
 
-func (f *finder) key(key tea.KeyPressMsg) {
+func (f *finder) key(key uv.KeyPressEvent) {
 	switch key.Keystroke() {
 	case "esc":
 		f.ended = true

@@ -8,7 +8,7 @@ import (
 	"context"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 
 	"github.com/lode/lode/internal/chat"
 	"github.com/lode/lode/internal/ui/markup"
@@ -42,6 +42,9 @@ type Model struct {
 	column           int    // where Up and Down aim, or -1
 	notice           string // shown until the next key
 }
+
+// Cmd is work that the parent runs on another goroutine. Its result goes to [Model.Update].
+type Cmd func() uv.Event
 
 // New returns an empty editor.
 func New(options Options) *Model {
@@ -85,10 +88,10 @@ func (m *Model) SetValue(text string) {
 // used is false for a key that is the parent's to act on: Esc with nothing to
 // close, Ctrl-C or Ctrl-D with no text, Shift+Tab with no menu, and all that
 // the editor does not bind, such as Ctrl-G, for which the terminal must be lent.
-func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, used bool) {
+func (m *Model) Update(msg uv.Event) (cmd Cmd, used bool) {
 	text, cursor := m.text, m.cursor
 	switch msg := msg.(type) {
-	case tea.KeyPressMsg:
+	case uv.KeyPressEvent:
 		m.notice = ""
 		if m.recall.searching && m.searchKey(msg) {
 			return nil, true
@@ -96,7 +99,7 @@ func (m *Model) Update(msg tea.Msg) (cmd tea.Cmd, used bool) {
 		if cmd, used = m.menuKey(msg); !used {
 			used = m.key(msg)
 		}
-	case tea.PasteMsg:
+	case uv.PasteEvent:
 		m.paste(msg.Content)
 		return nil, true
 	case completions:

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	tea "charm.land/bubbletea/v2"
 	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
@@ -25,8 +24,8 @@ func press(m *Model, keys string) (sent []chat.Input, used bool) {
 	for keys != "" {
 		n, event := decoder.Decode([]byte(keys))
 		keys = keys[n:]
-		var cmd tea.Cmd
-		for cmd, used = m.Update(tea.KeyPressMsg(event.(uv.KeyPressEvent))); cmd != nil; {
+		var cmd Cmd
+		for cmd, used = m.Update(event); cmd != nil; {
 			cmd, _ = m.Update(cmd())
 		}
 	}
@@ -85,16 +84,16 @@ func TestAPasteIntoTheSearchIsCutBetweenCharacters(t *testing.T) {
 	m := New(Options{History: &History{}})
 	long := strings.Repeat("設", foldBytes)
 	press(m, "x"+strings.Repeat("設", foldBytes/3)+"\r\x12")
-	if m.Update(tea.PasteMsg{Content: long}); !strings.HasPrefix(m.Value(), "x設") {
+	if m.Update(uv.PasteEvent{Content: long}); !strings.HasPrefix(m.Value(), "x設") {
 		t.Errorf("found %q", m.Value())
 	}
 }
 
 func TestPaste(t *testing.T) {
 	m := New(Options{})
-	m.Update(tea.PasteMsg{Content: "a\r\nb\r\x1b[2J\U000D0000 "})
+	m.Update(uv.PasteEvent{Content: "a\r\nb\r\x1b[2J\U000D0000 "})
 	long := strings.Repeat("row\n", 40)
-	m.Update(tea.PasteMsg{Content: long})
+	m.Update(uv.PasteEvent{Content: long})
 	if want := "› a\n  b\n  \\x1b[2J\uFFFD [pasted 40 lines]"; shown(m) != want {
 		t.Errorf("shown %q, want %q", shown(m), want)
 	}
@@ -104,7 +103,7 @@ func TestPaste(t *testing.T) {
 	if sent, _ := press(m, "\x1f.\r"); len(sent) != 1 || !strings.HasSuffix(sent[0].Text, " "+long+".") {
 		t.Errorf("sent %v", sent)
 	}
-	if m.Update(tea.PasteMsg{Content: strings.Repeat("x", maxPaste+1)}); !m.Empty() || !strings.Contains(shown(m), "8 MB") {
+	if m.Update(uv.PasteEvent{Content: strings.Repeat("x", maxPaste+1)}); !m.Empty() || !strings.Contains(shown(m), "8 MB") {
 		t.Errorf("shown %q", shown(m))
 	}
 }
@@ -128,7 +127,7 @@ func TestWrappingScrollingAndLooks(t *testing.T) {
 func TestSecretIsNeitherShownNorKept(t *testing.T) {
 	history := &History{}
 	m := New(Options{Secret: true, History: history})
-	m.Update(tea.PasteMsg{Content: "hunter2\r\n"})
+	m.Update(uv.PasteEvent{Content: "hunter2\r\n"})
 	view := shown(m)
 	if press(m, "\r"); view != "› •••••••" || m.Value() != "hunter2" || len(history.list()) > 0 {
 		t.Errorf("shown %q, holds %q, kept %q", view, m.Value(), history.list())
@@ -160,9 +159,9 @@ func TestMenu(t *testing.T) {
 
 func TestOnlyTheLastCompletionCounts(t *testing.T) {
 	m := New(Options{Complete: fruits})
-	stale, _ := m.Update(tea.KeyPressMsg{Text: "@"})
-	last, _ := m.Update(tea.KeyPressMsg{Text: "f"})
-	m.Update(tea.KeyPressMsg{Code: tea.KeyTab})
+	stale, _ := m.Update(uv.KeyPressEvent{Text: "@"})
+	last, _ := m.Update(uv.KeyPressEvent{Text: "f"})
+	m.Update(uv.KeyPressEvent{Code: uv.KeyTab})
 	if m.Update(stale()); shown(m) != "› @f" {
 		t.Errorf("shown %q", shown(m))
 	}
@@ -180,9 +179,9 @@ func TestAnyKeysKeepTheViewInBounds(t *testing.T) {
 		for _, key := range rapid.SliceOfN(rapid.SampledFrom(keys), 20, 80).Draw(t, "keys") {
 			switch key {
 			case "paste":
-				m.Update(tea.PasteMsg{Content: "\u0301\t\u200d\xff"})
+				m.Update(uv.PasteEvent{Content: "\u0301\t\u200d\xff"})
 			case "fold":
-				m.Update(tea.PasteMsg{Content: strings.Repeat("x\n", 20)})
+				m.Update(uv.PasteEvent{Content: strings.Repeat("x\n", 20)})
 			default:
 				press(m, key)
 			}

@@ -3,7 +3,7 @@ package input
 import (
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 )
 
 // Keys lists the editor's keys and what they do, for a page of help.
@@ -25,7 +25,7 @@ func Keys() [][]string {
 	}
 }
 
-func (m *Model) key(key tea.KeyPressMsg) (used bool) {
+func (m *Model) key(key uv.KeyPressEvent) (used bool) {
 	column := m.column
 	m.column = -1
 	if text := typed(key); text != "" {
@@ -63,11 +63,11 @@ func (m *Model) key(key tea.KeyPressMsg) (used bool) {
 }
 
 // typed is the text that a key stands for, if any.
-func typed(key tea.KeyPressMsg) string {
-	if key.Mod&(tea.ModCtrl|tea.ModAlt|tea.ModMeta|tea.ModSuper) != 0 {
+func typed(key uv.KeyPressEvent) string {
+	if key.Mod&(uv.ModCtrl|uv.ModAlt|uv.ModMeta|uv.ModSuper) != 0 {
 		return ""
 	}
-	if key.Code == tea.KeySpace {
+	if key.Code == uv.KeySpace {
 		return " "
 	}
 	return key.Text

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/lode/lode/internal/chat"
@@ -40,7 +40,7 @@ func (u *menu) close() {
 }
 
 // complete asks what may follow the text before the cursor.
-func (m *Model) complete() tea.Cmd {
+func (m *Model) complete() Cmd {
 	shown, before, complete := m.menu.items, m.text[:m.cursor], m.options.Complete
 	if m.menu.close(); complete == nil || before == "" {
 		return nil
@@ -48,13 +48,13 @@ func (m *Model) complete() tea.Cmd {
 	ctx, cancel := context.WithCancel(context.Background())
 	m.menu.items, m.menu.cancel = shown, cancel
 	asked := m.menu.asked
-	return func() tea.Msg {
+	return func() uv.Event {
 		defer cancel()
 		return completions{m, asked, complete(ctx, before)}
 	}
 }
 
-func (m *Model) offer(answer completions) tea.Cmd {
+func (m *Model) offer(answer completions) Cmd {
 	if answer.to != m || answer.asked != m.menu.asked {
 		return nil
 	}
@@ -78,7 +78,7 @@ func (m *Model) accept() {
 	m.menu.close()
 }
 
-func (m *Model) menuKey(key tea.KeyPressMsg) (cmd tea.Cmd, used bool) {
+func (m *Model) menuKey(key uv.KeyPressEvent) (cmd Cmd, used bool) {
 	u, name := &m.menu, key.Keystroke()
 	current := len(u.items) > 0 && u.cancel == nil
 	switch {
@@ -110,7 +110,7 @@ func (m *Model) menuKey(key tea.KeyPressMsg) (cmd tea.Cmd, used bool) {
 
 // enterInMenu takes the choice, unless the word is whole already or not begun.
 // Arguments are free text as a rule, so there it takes only what the user moved to.
-func (m *Model) enterInMenu() (cmd tea.Cmd, used bool) {
+func (m *Model) enterInMenu() (cmd Cmd, used bool) {
 	item := m.menu.items[m.menu.chosen]
 	word := m.text[item.Start:m.cursor]
 	whole := slices.ContainsFunc(m.menu.items, func(c chat.Completion) bool { return strings.TrimSpace(c.Text) == word })

@@ -3,7 +3,7 @@ package input
 import (
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 )
 
 // recall is a walk through history, with Up and Down or with Ctrl-R.
@@ -76,7 +76,7 @@ func (m *Model) search(query string, skip int) {
 }
 
 // searchKey reports false for a key that ends the search and then has its usual effect.
-func (m *Model) searchKey(key tea.KeyPressMsg) bool {
+func (m *Model) searchKey(key uv.KeyPressEvent) bool {
 	r := &m.recall
 	if text := typed(key); text != "" {
 		m.search(r.query+m.clean(text), 0)

@@ -3,7 +3,7 @@ package input
 import (
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/lode/lode/internal/ui/markup"
@@ -63,9 +63,9 @@ func (m *Model) Below() string {
 }
 
 // Cursor is the cursor's place from the top left of Field.
-func (m *Model) Cursor() *tea.Cursor {
+func (m *Model) Cursor() uv.Position {
 	x, y, _ := m.scroll(m.layout())
-	return tea.NewCursor(promptWidth+x, y)
+	return uv.Pos(promptWidth+x, y)
 }
 
 // fit makes anyone's text one harmless line of at most so many columns.

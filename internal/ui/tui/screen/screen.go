@@ -1,8 +1,8 @@
 // Package screen holds a terminal for an inline program: lines that are final go
 // into its scrollback, and a live region stays below them.
 //
-// Bubble Tea's renderer inserts lines in a write of their own, no more than fit
-// above the view, and does not follow a terminal that wraps lines anew. Here the
+// It does not use Bubble Tea, whose renderer inserts lines in a write of their own, no more
+// than fit above the view, and does not follow a terminal that wraps lines anew. Here the
 // final lines and the frame are one write, and nothing runs between frames.
 package screen
 
