@@ -10,8 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // version is the format of the log that this package writes.
@@ -47,7 +48,12 @@ func (s *Store) load() (*view, error) {
 		return nil, err
 	}
 	defer file.Close()
-	records, _, err := readLocked(file, syscall.LOCK_SH)
+	lock := flock.New(file.Name())
+	if err := lock.RLock(); err != nil {
+		return nil, fmt.Errorf("locking %s: %w", file.Name(), err)
+	}
+	defer lock.Close()
+	records, _, err := readRecords(file)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +70,12 @@ func (s *Store) update(change func(*view) (*record, error)) error {
 		return err
 	}
 	defer file.Close()
-	records, whole, err := readLocked(file, syscall.LOCK_EX)
+	lock := flock.New(file.Name())
+	if err := lock.Lock(); err != nil {
+		return fmt.Errorf("locking %s: %w", file.Name(), err)
+	}
+	defer lock.Close()
+	records, whole, err := readRecords(file)
 	if err != nil {
 		return err
 	}
@@ -102,12 +113,9 @@ func appendRecord(file *os.File, whole []byte, r *record) error {
 	return file.Sync()
 }
 
-// readLocked takes a lock that lasts until file is closed. It leaves out a last
-// line that a crash tore, but skips no other: that might bring back a forgotten fact.
-func readLocked(file *os.File, lock int) (records []record, whole []byte, err error) {
-	if err := syscall.Flock(int(file.Fd()), lock); err != nil {
-		return nil, nil, fmt.Errorf("locking %s: %w", file.Name(), err)
-	}
+// readRecords leaves out a last line that a crash tore, but skips no other:
+// that might bring back a forgotten fact.
+func readRecords(file *os.File) (records []record, whole []byte, err error) {
 	data, err := io.ReadAll(file)
 	if err != nil {
 		return nil, nil, err

@@ -15,7 +15,7 @@ import (
 
 // Journal is a conversation that is being written. It is safe for concurrent use.
 type Journal struct {
-	file *os.File // nil if nothing is saved
+	file *lockedFile // nil if nothing is saved
 
 	mu      sync.Mutex
 	tree    Tree

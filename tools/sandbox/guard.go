@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gofrs/flock"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
@@ -24,7 +26,7 @@ type guard struct {
 	covers   []cover
 
 	scratch      string // holds the covers
-	placeholders []*os.File
+	placeholders []*flock.Flock
 	watched      map[string]string // to where each links; empty if it is missing
 }
 

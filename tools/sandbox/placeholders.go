@@ -1,10 +1,11 @@
 package sandbox
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/gofrs/flock"
 
 	"github.com/lode/lode/internal/disk/placeholder"
 )
@@ -17,11 +18,8 @@ func (g *guard) standIn(path string) {
 		if !placeholder.At(path) {
 			return
 		}
-		dir, err := os.Open(path)
-		if err != nil {
-			continue
-		}
-		_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_SH) // not every file system has locks
+		dir := folderLock(path)
+		_ = dir.RLock() // not every file system has locks
 		if inPlace(dir) {
 			g.placeholders = append(g.placeholders, dir)
 			return
@@ -30,16 +28,18 @@ func (g *guard) standIn(path string) {
 	}
 }
 
-func inPlace(dir *os.File) bool {
+func folderLock(path string) *flock.Flock { return flock.New(path, flock.SetFlag(os.O_RDONLY)) }
+
+func inPlace(dir *flock.Flock) bool {
 	held, _ := dir.Stat()
-	now, err := os.Lstat(dir.Name())
+	now, err := os.Lstat(dir.Path())
 	return err == nil && os.SameFile(held, now)
 }
 
 // leave closes a placeholder, and removes it unless a command still needs it.
-func leave(dir *os.File) {
-	if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) && inPlace(dir) {
-		_ = syscall.Rmdir(dir.Name()) // fails if the user has put something in it
+func leave(dir *flock.Flock) {
+	if unused, err := dir.TryLock(); (unused || err != nil) && inPlace(dir) {
+		_ = syscall.Rmdir(dir.Path()) // fails if the user has put something in it
 	}
 	dir.Close()
 }
@@ -48,9 +48,7 @@ func leave(dir *os.File) {
 func Sweep(project string) {
 	for _, name := range append([]string{".git/hooks"}, settings...) {
 		if path := filepath.Join(project, name); placeholder.At(path) {
-			if dir, err := os.Open(path); err == nil {
-				leave(dir)
-			}
+			leave(folderLock(path))
 		}
 	}
 }
@@ -63,7 +61,7 @@ for dir do [ -k "$dir" ] && (flock -n 9 && [ "$dir" -ef /dev/fd/9 ] && rmdir -- 
 func (g *guard) leftovers() []string {
 	paths := []string{g.scratch}
 	for _, dir := range g.placeholders {
-		paths = append(paths, dir.Name())
+		paths = append(paths, dir.Path())
 	}
 	return paths
 }

@@ -2,11 +2,8 @@ package undo
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"strings"
-
-	"golang.org/x/sys/unix"
 )
 
 // Discard removes all of the project's records, for a project that is itself thrown away.
@@ -15,13 +12,11 @@ func (s *Store) Discard() error { return os.RemoveAll(s.dir) }
 // Forget removes the records of the session with this whole id, and the copies that only they need.
 func (s *Store) Forget(session string) error {
 	for _, id := range s.idsOf(session) {
-		alive, err := lock(s.path("tasks", id, "alive"), unix.LOCK_EX|unix.LOCK_NB)
-		if errors.Is(err, unix.EWOULDBLOCK) {
-			return fmt.Errorf("task %s is still running: stop it first", id)
-		} else if err != nil {
+		lock, err := s.lockTask(id)
+		if err != nil {
 			return err
 		}
-		if err := errors.Join(os.RemoveAll(s.path("tasks", id)), alive.Close()); err != nil {
+		if err := errors.Join(os.RemoveAll(s.path("tasks", id)), lock.Close()); err != nil {
 			return err
 		}
 	}

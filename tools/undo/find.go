@@ -8,8 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-
-	"golang.org/x/sys/unix"
 )
 
 // Errors of [Store.Find].
@@ -26,8 +24,8 @@ func (s *Store) Find(ctx context.Context, name string) (t *Task, release func(),
 	if err := s.checkFormat(); err != nil {
 		return nil, nil, err
 	}
-	inUse, err := lock(s.path("lock"), unix.LOCK_SH)
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
+	inUse, err := s.use()
+	if err != nil {
 		return nil, nil, err
 	}
 	if t, err = s.find(ctx, name); err != nil {

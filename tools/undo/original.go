@@ -23,7 +23,7 @@ import (
 // A file in which those cannot be told from later ones is as it was before them.
 func (r *Recorder) Original(ctx context.Context, dir string, earlier ...string) (shared []string, err error) {
 	s := r.task.store
-	if r.stopWatch == nil {
+	if r.heartbeat == nil {
 		return nil, errors.New("nothing was recorded")
 	}
 	now, err := r.survey(ctx)

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/gofrs/flock"
 )
 
 // Limits on what is kept.
@@ -21,11 +21,11 @@ const (
 // prune drops old tasks, and contents that nothing refers to. While the store
 // is in use it leaves that to the last user.
 func (s *Store) prune() error {
-	held, err := lock(s.path("lock"), unix.LOCK_EX|unix.LOCK_NB)
-	if err != nil {
+	lock := flock.New(s.path("lock"))
+	if unused, _ := lock.TryLock(); !unused {
 		return nil
 	}
-	defer held.Close()
+	defer lock.Close()
 	tasks, err := s.tasks(context.Background())
 	if err != nil {
 		return err
@@ -76,8 +76,9 @@ func pruneProjects(parent string) (err error) {
 		if _, statErr := os.Stat(string(root)); !errors.Is(statErr, os.ErrNotExist) && time.Since(used.ModTime()) < keepUnused {
 			continue
 		}
-		if held, lockErr := lock(filepath.Join(dir, "lock"), unix.LOCK_EX|unix.LOCK_NB); lockErr == nil {
-			err = errors.Join(err, os.RemoveAll(dir), held.Close())
+		lock := flock.New(filepath.Join(dir, "lock"))
+		if unused, _ := lock.TryLock(); unused {
+			err = errors.Join(err, os.RemoveAll(dir), lock.Close())
 		}
 	}
 	return err

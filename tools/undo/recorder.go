@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
 	"time"
 
-	"golang.org/x/sys/unix"
-
-	"github.com/lode/lode/internal/lifeline"
+	"github.com/gofrs/flock"
 )
 
 // Recorder records the actions of one task. It writes nothing until the first.
@@ -17,11 +14,11 @@ type Recorder struct {
 	task  *Task
 	title string
 
-	inUse, alive *os.File
-	stopWatch    func()               // nil until the record is held
-	last         tree                 // the latest survey of the whole project
-	touched      map[string]bool      // stay covered, ignored or not
-	counted      map[[2]string][2]int // lines added and removed, by the hashes of two versions
+	inUse     *flock.Flock
+	heartbeat *heartbeat           // nil until the first action
+	last      tree                 // the latest survey of the whole project
+	touched   map[string]bool      // stay covered, ignored or not
+	counted   map[[2]string][2]int // lines added and removed, by the hashes of two versions
 }
 
 // Action is something that may change files.
@@ -54,7 +51,7 @@ func (r *Recorder) Has(id string) bool { return r.task.store.has(id) }
 // Begin saves what the action may change. The caller calls end after the action, however it went.
 func (r *Recorder) Begin(ctx context.Context, a Action) (end func() error, err error) {
 	s := r.task.store
-	if r.stopWatch == nil {
+	if r.heartbeat == nil {
 		if err := r.start(ctx); err != nil {
 			return nil, err
 		}
@@ -72,7 +69,7 @@ func (r *Recorder) Begin(ctx context.Context, a Action) (end func() error, err e
 	if err := writeTree(r.task.path("before"), before); err != nil {
 		return nil, err
 	}
-	began, err := r.beat()
+	began, err := r.heartbeat.beat()
 	if err != nil {
 		return nil, err
 	}
@@ -101,42 +98,45 @@ func (r *Recorder) touch(changes []change) {
 	}
 }
 
+// start takes the locks, and begins the task's record or goes on with it.
 func (r *Recorder) start(ctx context.Context) (err error) {
 	s := r.task.store
-	defer func() {
-		if err != nil {
-			r.inUse.Close()
-			r.alive.Close()
-		}
-	}()
 	if err := s.create(); err != nil {
 		return err
 	}
-	if r.inUse, err = lock(s.path("lock"), unix.LOCK_SH); err != nil {
+	if r.inUse, err = s.use(); err != nil {
 		return err
 	}
-	// An earlier crash is settled before this task's changes blur it.
+	defer func() {
+		if err != nil {
+			r.inUse.Close()
+		}
+	}()
+	// Records that a crash cut short are completed first, or this task's changes would count as theirs.
 	if _, err := s.tasks(ctx); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(r.task.path(""), 0o700); err != nil {
+	alive, err := lockHeartbeat(r.task.path("alive"))
+	if err != nil {
 		return err
 	}
-	var t *Task
-	if t, r.alive, err = s.hold(ctx, r.task.ID, unix.LOCK_EX); err != nil {
-		return err
+	t, err := s.loadTask(ctx, r.task.ID)
+	var now int64
+	if err == nil {
+		now, err = alive.beat()
 	}
-	now, err := r.beat()
 	if err == nil && t.began == 0 {
 		err = t.append(line{Kind: lineTask, Time: time.Now().UnixNano(), Began: now, Title: r.title, Head: s.head(ctx)})
 	}
 	if err != nil {
+		alive.file.Close()
 		return err
 	}
 	for _, step := range t.steps {
 		r.touch(step.Changes)
 	}
-	r.task, r.stopWatch = t, r.watch()
+	alive.start()
+	r.task, r.heartbeat = t, alive
 	return nil
 }
 
@@ -156,50 +156,14 @@ func (r *Recorder) survey(ctx context.Context) (tree, error) {
 	return found, err
 }
 
-// beat notes that the task is alive, and returns the time by the clock that stamps files.
-func (r *Recorder) beat() (int64, error) {
-	if _, err := r.alive.WriteAt([]byte("\n"), 0); err != nil {
-		return 0, err
-	}
-	info, err := r.alive.Stat()
-	if err != nil {
-		return 0, err
-	}
-	return info.ModTime().UnixNano(), nil
-}
-
-// watch makes the time of the file alive that of this process's death, which
-// parts a killed command's changes from the user's later ones. A shell that
-// outlives the process gives the moment; should it die too, a beat gives the second.
-func (r *Recorder) watch() (stop func()) {
-	witness := lifeline.HoldFiles([]*os.File{r.alive}, "echo >&3")
-	stopped, ticker := make(chan struct{}), time.NewTicker(time.Second)
-	go func() {
-		for {
-			select {
-			case <-ticker.C:
-				_, _ = r.beat() // the next action reports a failing disk
-			case <-stopped:
-				return
-			}
-		}
-	}()
-	return func() {
-		ticker.Stop()
-		close(stopped)
-		witness.Release()
-	}
-}
-
 // Close ends the record, and clears out old ones.
 func (r *Recorder) Close() error {
-	if r.stopWatch == nil {
+	if r.heartbeat == nil {
 		return nil
 	}
 	var err error
 	if r.last != nil {
 		err = writeTree(r.task.store.path("latest"), r.last)
 	}
-	r.stopWatch()
-	return errors.Join(err, r.alive.Close(), r.inUse.Close(), r.task.store.prune())
+	return errors.Join(err, r.heartbeat.stop(), r.inUse.Close(), r.task.store.prune())
 }

@@ -51,14 +51,17 @@ func (t *Task) Undo(ctx context.Context) (Outcome, error) { return t.undo(ctx, f
 func (t *Task) UndoSkippingConflicts(ctx context.Context) (Outcome, error) { return t.undo(ctx, true) }
 
 func (t *Task) undo(ctx context.Context, skipConflicts bool) (Outcome, error) {
-	now, alive, err := t.store.hold(ctx, t.ID, unix.LOCK_EX|unix.LOCK_NB)
-	if errors.Is(err, unix.EWOULDBLOCK) {
-		return Outcome{}, fmt.Errorf("task %s is still running: stop it first", t.ID)
-	} else if err != nil {
+	lock, err := t.store.lockTask(t.ID)
+	if err != nil {
 		return Outcome{}, err
 	}
-	defer alive.Close()
-	if *t = *now; t.Undone {
+	defer lock.Close()
+	now, err := t.store.loadTask(ctx, t.ID)
+	if err != nil {
+		return Outcome{}, err
+	}
+	*t = *now
+	if t.Undone {
 		return Outcome{}, fmt.Errorf("task %s has already been undone", t.ID)
 	}
 	steps := t.applied()

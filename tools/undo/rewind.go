@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/gofrs/flock"
 )
 
 // Rewind leaves of a session's changes just those that stood when the given
@@ -17,19 +16,23 @@ import (
 // and makes again those that have been taken back since. It does all or nothing.
 // None of the session's tasks may be running.
 func (s *Store) Rewind(ctx context.Context, session string, entry int, at time.Time) (Restoration, error) {
-	inUse, err := lock(s.path("lock"), unix.LOCK_SH)
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
+	inUse, err := s.use()
+	if err != nil {
 		return Restoration{}, err
 	}
 	defer inUse.Close()
 	var back, again []step
 	var marks []func() error
 	for _, id := range s.idsOf(session) {
-		t, alive, err := s.hold(ctx, id, unix.LOCK_EX)
+		lock := flock.New(s.path("tasks", id, "alive"))
+		if err := lock.Lock(); err != nil {
+			return Restoration{}, err
+		}
+		defer lock.Close()
+		t, err := s.loadTask(ctx, id)
 		if err != nil {
 			return Restoration{}, err
 		}
-		defer alive.Close()
 		stood := func(s step) bool { return s.Entry <= entry && !s.undoneAt(at.UnixNano()) }
 		undo := only(t.steps, func(s step) bool { return !s.undone() && !stood(s) })
 		redo := only(t.steps, func(s step) bool { return s.undone() && stood(s) })

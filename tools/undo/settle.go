@@ -6,8 +6,6 @@ import (
 	"errors"
 	"os"
 	"slices"
-
-	"golang.org/x/sys/unix"
 )
 
 // tasks lists the records, the last to act first, and completes those that a crash cut short.
@@ -17,14 +15,7 @@ func (s *Store) tasks(ctx context.Context) ([]*Task, error) {
 		if info, err := os.Stat(s.path("tasks", id)); err != nil || !info.IsDir() {
 			continue
 		}
-		t, alive, err := s.hold(ctx, id, unix.LOCK_EX|unix.LOCK_NB)
-		if err == nil {
-			alive.Close()
-		} else if errors.Is(err, unix.EWOULDBLOCK) {
-			if t, err = s.readTask(id); err == nil {
-				t.running = true
-			}
-		}
+		t, err := s.peekTask(ctx, id)
 		if err != nil {
 			return nil, err
 		}
@@ -36,36 +27,42 @@ func (s *Store) tasks(ctx context.Context) ([]*Task, error) {
 	return tasks, nil
 }
 
-// hold locks a task's record, and completes it if a crash cut it short. Closing alive releases it.
-func (s *Store) hold(ctx context.Context, id string, how int) (t *Task, alive *os.File, err error) {
-	if alive, err = lock(s.path("tasks", id, "alive"), how); err != nil {
-		return nil, nil, err
+// peekTask is loadTask for a caller without the lock. It leaves a running task as it is.
+func (s *Store) peekTask(ctx context.Context, id string) (*Task, error) {
+	lock, err := s.lockTask(id)
+	if errors.Is(err, errRunning) {
+		t, err := s.readTask(id)
+		if err == nil {
+			t.running = true
+		}
+		return t, err
+	} else if err != nil {
+		return nil, err
 	}
-	if t, err = s.readTask(id); err == nil && t.open != nil {
-		err = s.settle(ctx, t, alive)
-	}
-	if err != nil {
-		alive.Close()
-		return nil, nil, err
-	}
-	return t, alive, nil
+	defer lock.Close()
+	return s.loadTask(ctx, id)
 }
 
-func (s *Store) settle(ctx context.Context, t *Task, alive *os.File) error {
-	info, err := alive.Stat()
-	if err != nil {
-		return err
+// loadTask reads a task's record, and completes it if a crash cut it short. The caller holds the task's lock.
+func (s *Store) loadTask(ctx context.Context, id string) (*Task, error) {
+	t, err := s.readTask(id)
+	if err != nil || t.open == nil {
+		return t, err
 	}
-	changes, err := s.salvage(ctx, t, info.ModTime().UnixNano())
+	alive, err := os.Stat(t.path("alive"))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return t.append(line{Kind: lineEnd, Entry: t.open.Entry, Changes: changes, Path: t.open.Path, Tests: t.open.Tests})
+	changes, err := s.salvage(ctx, t, alive.ModTime().UnixNano())
+	if err != nil {
+		return nil, err
+	}
+	return t, t.append(line{Kind: lineEnd, Entry: t.open.Entry, Changes: changes, Path: t.open.Path, Tests: t.open.Tests})
 }
 
 // salvage works out what the action that was under way did until the task
-// died. A file that was written later is not laid to its charge. A deletion has
-// no time, and is: bringing a file back loses nothing.
+// died. A file that was written later does not count as its change. A deletion has
+// no time, and always counts: bringing a file back loses nothing.
 func (s *Store) salvage(ctx context.Context, t *Task, died int64) ([]change, error) {
 	before, err := readTree(t.path("before"))
 	if err != nil { // one damaged record must not bar the others

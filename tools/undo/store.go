@@ -23,8 +23,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/lode/lode/internal/disk"
 	"github.com/lode/lode/internal/lifeline"
 )
@@ -76,22 +74,6 @@ func (s *Store) path(parts ...string) string { return filepath.Join(s.dir, filep
 
 func (s *Store) create() error {
 	return errors.Join(os.MkdirAll(s.path("objects"), 0o700), os.MkdirAll(s.path("tasks"), 0o700), disk.WriteAtomic(s.path("root"), false, []byte(s.root)))
-}
-
-// lock takes a lock of the given kind on a file. Closing the file releases it.
-func lock(path string, how int) (*os.File, error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		err = unix.Flock(int(file.Fd()), how)
-	}
-	if err != nil {
-		file.Close()
-		return nil, err
-	}
-	return file, nil
 }
 
 func hashOf(content []byte) string {
