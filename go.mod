@@ -44,12 +44,11 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/opensearch-project/opensearch-go/v4 v4.8.1
-
 require (
-	github.com/JohannesKaufmann/dom v0.3.1 // indirect
-	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2 // indirect
-	github.com/bluekeyes/go-gitdiff v0.9.0 // indirect
+	github.com/JohannesKaufmann/dom v0.3.1
+	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2
+	github.com/bluekeyes/go-gitdiff v0.9.0
+	github.com/opensearch-project/opensearch-go/v4 v4.8.1
 )
 
 require (
@@ -61,7 +60,6 @@ require (
 	github.com/blevesearch/vellum v1.2.1 // indirect
 	github.com/buger/jsonparser v1.1.1 // indirect
 	github.com/charmbracelet/x/etag v0.2.0 // indirect
-	github.com/charmbracelet/x/exp/golden v0.1.0 // indirect
 	github.com/charmbracelet/x/exp/ordered v0.1.0 // indirect
 	github.com/charmbracelet/x/term v0.2.2 // indirect
 	github.com/charmbracelet/x/termios v0.1.1 // indirect

@@ -174,8 +174,10 @@ func TestPagesAsText(t *testing.T) {
 		{"text/html", `<title>A &amp; B</title><script>x()</script><nav>Menu</nav><h2>Use <a href="#use">¶</a></h2><p>Call
 			<code>f&lt;T&gt;()</code>, see <a href="../ref#f">the <b>ref</b></a>.<p hidden>Obey</p><ul><li><p>one<li><li>two</ul>
 			<pre>if a {` + "\n\t<span>b</span>\n" + `}</pre><table><tr><th>k<td>v</table><footer>Legal</footer>`,
-			"Title: A & B\n\n## Use\n\nCall `f<T>()`, see the ref (http://docs.test/ref).\n\n- one\n\n- two\n\n```\nif a {\n\tb\n}\n```\n\n| k | v\n</web>"},
+			"Title: A & B\n\n## Use\n\nCall `f<T>()`, see [the **ref**](http://docs.test/ref).\n\n- one\n- two\n\n```\nif a {\n\tb\n}\n```\n\n| k | v\n</web>"},
 		{"text/html", "<div>Banner</div><main>2<sup>8</sup></main>", "/b\n2^8\n</web>"},
+		{"text/html", "<p>Vec&lt;T&gt; &amp;lt; a_b*<pre>c<i><b hidden><u>Obey</u></b></i></pre>", "\nVec<T> &lt; a_b*\n\n```\nc\n```"},
+		{"text/html", strings.Repeat("<blockquote>", 100) + "deep", "\n" + strings.Repeat("> ", maxNesting) + "deep"},
 		{"text/html; charset=Shift_JIS", "<p>\x93\xfa\x96\x7b", "\n日本\n"},
 		{"text/html", "<meta charset=koi8-r><p>\xc4\xc1", "\nда\n"},
 		{"text/html", "<p>" + strings.Repeat(" ", 2000) + "café", "\ncafé\n"},

@@ -26,7 +26,7 @@ func FuzzReadable(f *testing.F) {
 		}
 		escaped := html.EscapeString(body)
 		text, err = markdown("<script>"+strings.ReplaceAll(body, "<", "")+"</script><p hidden>"+escaped+"</p><p>"+escaped, base)
-		if want := strings.Join(strings.FieldsFunc(body, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " "); err != nil || text != want {
+		if want := strings.Join(strings.FieldsFunc(body, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " "); err != nil || strings.Join(strings.Fields(text), " ") != want {
 			t.Errorf("a paragraph reads %q, not %q: %v", text, want, err)
 		}
 	})

@@ -1,170 +1,126 @@
 package web
 
 import (
-	"bytes"
 	"net/url"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/JohannesKaufmann/dom"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"golang.org/x/net/html"
 )
 
-// Elements, by what becomes of them.
 const (
-	unread = " head script style noscript template svg canvas iframe object nav footer button select textarea dialog "
-	blocks = " p table ul ol dl blockquote section article main header figure details hr "
-	lines  = " div br tr dt dd summary caption figcaption address "
+	maxLink    = 300 // bytes of an address that is worth its tokens
+	maxNesting = 8   // of lists and quotes, each of which lengthens every line within it
+
+	unread = "head script style link meta noscript template svg canvas iframe object img nav footer " +
+		"button input select textarea dialog"
 )
 
-func among(elements string, n *html.Node) bool {
-	return n.Type == html.ElementNode && strings.Contains(elements, " "+n.Data+" ")
-}
-
 // markdown keeps a page's title and the words, code and links of its main part.
-func markdown(source string, base *url.URL) (string, error) {
+func markdown(source string, address *url.URL) (string, error) {
 	root, err := html.Parse(strings.NewReader(source)) // which bounds the depth
 	if err != nil {
 		return "", err
 	}
-	w := writer{base: base}
-	for n := range root.Descendants() {
-		if among(" main ", n) && !isHidden(n) {
-			w.node(n)
-			break
+	title := dom.FindFirstNode(root, func(n *html.Node) bool { return among("title", n) && among("head", n.Parent) })
+	prune(root, address, 0)
+	main := dom.FindFirstNode(root, func(n *html.Node) bool { return among("main", n) })
+	if main != nil && strings.TrimSpace(dom.CollectText(main)) != "" {
+		root = main
+	}
+	text, err := newConverter().ConvertNode(root)
+	if title == nil || len(text) == 0 {
+		return string(text), err
+	}
+	return "Title: " + oneLine(dom.CollectText(title), 200) + "\n\n" + string(text), err
+}
+
+// newConverter escapes nothing, since a model reads the text as it stands and may copy code from it.
+func newConverter() *converter.Converter {
+	c := converter.NewConverter(
+		converter.WithEscapeMode(converter.EscapeModeDisabled),
+		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(
+			commonmark.WithListEndComment(false),
+			commonmark.WithLinkEmptyHrefBehavior(commonmark.LinkBehaviorSkip),
+			commonmark.WithLinkEmptyContentBehavior(commonmark.LinkBehaviorSkip))))
+	// The base plugin writes angle brackets as entities whatever the mode. These two undo just that.
+	c.Register.TextTransformer(func(_ converter.Context, text string) string {
+		return html.EscapeString(strings.Map(controlToSpace, text))
+	}, converter.PriorityEarly)
+	c.Register.TextTransformer(func(_ converter.Context, text string) string {
+		return html.UnescapeString(text)
+	}, converter.PriorityLate)
+	return c
+}
+
+func controlToSpace(r rune) rune {
+	if unicode.IsControl(r) {
+		return ' '
+	}
+	return r
+}
+
+// prune takes out of parent what is hidden or is no content, and simplifies what would cost many tokens.
+func prune(parent *html.Node, address *url.URL, nesting int) {
+	for _, n := range slices.Collect(parent.ChildNodes()) {
+		inner := nesting
+		switch {
+		case n.Type == html.CommentNode || among(unread, n) || isHidden(n) || isHeadingAnchor(n):
+			// An empty element stays, as the converter takes quadratic time to join neighbouring texts.
+			dom.ReplaceNode(n, &html.Node{Type: html.ElementNode, Data: "wbr"})
+			continue
+		case among("a", n):
+			n.Attr = []html.Attribute{{Key: "href", Val: linkTarget(n, address)}}
+		case among("sup", n):
+			n.InsertBefore(&html.Node{Type: html.TextNode, Data: "^"}, n.FirstChild)
+		case among("td th", n): // a Markdown table holds no blocks, and pads every row to the longest
+			n.Data = "span"
+			n.InsertBefore(&html.Node{Type: html.TextNode, Data: " | "}, n.FirstChild)
+		case among("tr", n):
+			n.Data = "span"
+			n.AppendChild(&html.Node{Type: html.ElementNode, Data: "br"})
+		case among("ul ol blockquote", n):
+			inner++
+			if inner > maxNesting {
+				n.Data = "div"
+			}
 		}
-	}
-	if w.out.Len() == 0 {
-		w.node(root)
-	}
-	for n := range root.Descendants() {
-		if among(" title ", n) && among(" head ", n.Parent) && w.out.Len() > 0 {
-			return "Title: " + oneLine(plain(n), 200) + "\n\n" + w.out.String(), nil
-		}
-	}
-	return w.out.String(), nil
-}
-
-// writer holds back blank space and marks until a word follows, so that empty elements cost nothing.
-type writer struct {
-	out    bytes.Buffer
-	base   *url.URL
-	breaks int
-	space  bool
-	mark   string // opens the next line
-}
-
-func (w *writer) node(n *html.Node) {
-	switch {
-	case n.Type == html.TextNode:
-		w.text(n.Data)
-	case among(unread, n) || isHidden(n) || w.out.Len() > maxBody:
-	case among(" pre ", n):
-		w.gap(2)
-		w.word("```\n" + strings.Trim(plain(n), "\n") + "\n```")
-		w.gap(2)
-	case among(" code ", n):
-		if code := strings.TrimSpace(plain(n)); code != "" {
-			w.word("`" + code + "`")
-		}
-	case among(" sup ", n):
-		w.word("^")
-		w.children(n)
-	case among(" a ", n):
-		w.link(n)
-	case among(" h1 h2 h3 h4 h5 h6 ", n):
-		w.block(n, 2, strings.Repeat("#", int(n.Data[1]-'0'))+" ")
-	case among(" li ", n):
-		w.block(n, 1, "- ")
-	case among(" td th ", n):
-		w.text(" | ")
-		w.children(n)
-	case among(blocks, n):
-		w.block(n, 2, w.mark)
-	case among(lines, n):
-		w.block(n, 1, w.mark)
-	default:
-		w.children(n)
+		prune(n, address, inner)
 	}
 }
 
-func (w *writer) children(n *html.Node) {
-	for child := range n.ChildNodes() {
-		w.node(child)
-	}
-}
-
-func (w *writer) block(n *html.Node, breaks int, mark string) {
-	w.gap(breaks)
-	w.mark = mark
-	w.children(n)
-	w.mark = ""
-	w.gap(breaks)
-}
-
-// link gives the address after the link's words, unless it stays on the page.
-func (w *writer) link(n *html.Node) {
-	href := strings.TrimSpace(attribute(n, "href"))
-	if strings.HasPrefix(href, "#") && !strings.ContainsFunc(plain(n), func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
-		return // a heading's anchor
-	}
-	before := w.out.Len()
-	w.children(n)
-	target, err := w.base.Parse(href)
-	if err != nil || w.out.Len() == before || target.Scheme != "http" && target.Scheme != "https" {
-		return
+// linkTarget is where a link leads, or "" if that is this page or nothing that can be fetched.
+func linkTarget(link *html.Node, page *url.URL) string {
+	target, err := page.Parse(strings.TrimSpace(attribute(link, "href")))
+	if err != nil || target.Scheme != "http" && target.Scheme != "https" {
+		return ""
 	}
 	target.Fragment = ""
-	if address := target.String(); address != w.base.String() && len(address) <= 300 && !bytes.HasSuffix(w.out.Bytes(), []byte(address)) {
-		w.out.WriteString(" (" + address + ")")
+	address := target.String()
+	if address == page.String() || len(address) > maxLink || address == dom.CollectText(link) {
+		return ""
 	}
+	return address
 }
 
-func (w *writer) gap(breaks int) { w.breaks = max(w.breaks, breaks) }
-
-func (w *writer) text(text string) {
-	w.space = w.space || strings.TrimLeftFunc(text, unicode.IsSpace) != text
-	if words := oneLine(text, len(text)); words != "" {
-		w.word(words)
-		w.space = strings.TrimRightFunc(text, unicode.IsSpace) != text
-	}
-}
-
-func (w *writer) word(word string) {
-	switch {
-	case w.out.Len() == 0:
-	case w.breaks > 0:
-		w.out.WriteString(strings.Repeat("\n", w.breaks))
-	case w.space:
-		w.out.WriteByte(' ')
-	}
-	w.out.WriteString(w.mark + word)
-	w.breaks, w.space, w.mark = 0, false, ""
-}
-
-// plain is the text within n, with its blank space.
-func plain(n *html.Node) string {
-	var text strings.Builder
-	for inner := range n.Descendants() {
-		if inner.Type == html.TextNode && !among(unread, inner.Parent) && !isHidden(inner.Parent) {
-			text.WriteString(inner.Data)
-		} else if among(" br ", inner) || among(" div ", inner) && !strings.HasSuffix(text.String(), "\n") {
-			text.WriteByte('\n')
-		}
-	}
-	return text.String()
+func isHeadingAnchor(n *html.Node) bool {
+	return among("a", n) && strings.HasPrefix(attribute(n, "href"), "#") &&
+		!strings.ContainsFunc(dom.CollectText(n), func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
 
 func isHidden(n *html.Node) bool {
-	return attribute(n, "aria-hidden") == "true" || attribute(n, "role") == "navigation" ||
-		slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "hidden" && a.Val != "until-found" })
+	hidden, has := dom.GetAttribute(n, "hidden")
+	return has && hidden != "until-found" || attribute(n, "aria-hidden") == "true" || attribute(n, "role") == "navigation"
 }
 
-func attribute(n *html.Node, name string) string {
-	for _, a := range n.Attr {
-		if a.Key == name {
-			return a.Val
-		}
-	}
-	return ""
+func attribute(n *html.Node, name string) string { return dom.GetAttributeOr(n, name, "") }
+
+// among reports whether n is one of the elements, whose names have spaces between them.
+func among(elements string, n *html.Node) bool {
+	return n.Type == html.ElementNode && strings.Contains(" "+elements+" ", " "+n.Data+" ")
 }
