@@ -5,11 +5,11 @@ import (
 	"compress/zlib"
 	"context"
 	"crypto/sha1"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
 	"github.com/lode/lode/internal/git"
 )
@@ -46,7 +46,7 @@ func (d Diff) MakeExact() error {
 		if err := errors.Join(beforeErr, afterErr); err != nil {
 			return fmt.Errorf("%s: %w", f.Path, err)
 		}
-		d.Files[i].Patch = fmt.Sprintf("%sindex %x..%x\nGIT binary patch\n%s\n", f.header, blobID(f.change.Before, before), blobID(f.change.After, after), literal(after))
+		d.Files[i].Patch = fmt.Sprintf("%sindex %x..%x\nGIT binary patch\n%s", f.header, blobID(f.change.Before, before), blobID(f.change.After, after), literal(after))
 	}
 	return nil
 }
@@ -58,25 +58,11 @@ func blobID(st state, content []byte) (id [sha1.Size]byte) {
 	return sha1.Sum(append(fmt.Appendf(nil, "blob %d\x00", len(content)), content...))
 }
 
-// literal is content deflated, in lines of base 85 that each begin with a letter for their length.
-func literal(content []byte) string {
-	const digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~"
+// literal is the body of a binary patch that gives content whole.
+func literal(content []byte) *gitdiff.BinaryFragment {
 	var deflated bytes.Buffer
 	w := zlib.NewWriter(&deflated)
 	_, _ = w.Write(content) // a buffer does not fail
 	w.Close()
-	var text strings.Builder
-	fmt.Fprintf(&text, "literal %d\n", len(content))
-	for row := range slices.Chunk(deflated.Bytes(), 52) {
-		text.WriteByte(digits[9+len(row)])
-		for group := range slices.Chunk(row, 4) {
-			var padded [4]byte
-			copy(padded[:], group)
-			for n, unit := binary.BigEndian.Uint32(padded[:]), uint32(85*85*85*85); unit > 0; unit /= 85 {
-				text.WriteByte(digits[n/unit%85])
-			}
-		}
-		text.WriteByte('\n')
-	}
-	return text.String()
+	return &gitdiff.BinaryFragment{Method: gitdiff.BinaryPatchLiteral, Size: int64(len(content)), RawData: deflated.Bytes()}
 }

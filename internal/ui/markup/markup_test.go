@@ -99,8 +99,12 @@ Binary files a/logo.png and b/logo.png differ`)
 	if !slices.Equal(got, colors.Diff(strings.ReplaceAll(diff, "\n", "\r\n"), 200)) {
 		t.Error("it differs when saved with CRLF")
 	}
-	wantLines(t, plain.Diff("@@ -1 +1 @@\n-a\r\n+b\r\n", 20), "1 - a\n1 + b")
-	wantLines(t, plain.Diff("@@ -1 +1 @@\n-a\r\n+a\n", 20), "1 - a\\x0d\n1 + a")
+	wantLines(t, plain.Diff("--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\r\n+b\r\n", 20), "1 - a\n1 + b")
+	wantLines(t, plain.Diff("--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\r\n+a\n", 20), "1 - a\\x0d\n1 + a")
+}
+
+func TestADiffThatDoesNotParseLosesNoLine(t *testing.T) {
+	wantLines(t, plain.Diff("@@ -1 +1,9 @@\n-a\n+[secret]\n b\n", 20), "@@ -1 +1,9 @@\n  - a\n  + [secret]\n    b")
 }
 
 func TestALongLineWrapsAsIfItCameWhole(t *testing.T) {

@@ -2,10 +2,10 @@ package markup
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
 	"github.com/lode/lode/internal/text/textfile"
 )
@@ -28,120 +28,88 @@ type diffFile struct {
 	rows           []diffRow
 }
 
-// patchReader reads a unified diff. It drops only the headers that it understands.
-type patchReader struct {
-	files            []diffFile
-	hunk             []diffRow
-	old, new         int // the next numbers
-	oldLeft, newLeft int
-	named            bool // the last file has had its --- and +++
+// readPatch gives the files of a unified diff. One that does not parse, as when a secret of
+// several lines was masked in it, is shown whole, without line numbers.
+func readPatch(unified string) (files []diffFile) {
+	if first, _, _ := strings.Cut(unified, "\n"); strings.HasSuffix(first, "\r") { // the diff itself has CRLF
+		unified = strings.ReplaceAll(unified, "\r\n", "\n")
+	}
+	parsed, preamble, err := gitdiff.Parse(strings.NewReader(unified))
+	if err != nil || preamble != "" {
+		return []diffFile{{rows: unparsedRows(unified)}}
+	}
+	for _, file := range parsed {
+		path := cmp.Or(file.NewName, file.OldName)
+		if strings.HasPrefix(unified, "--- ") { // only under git's header does the parser take the prefix off
+			path = strings.TrimPrefix(path, "b/")
+		}
+		f := diffFile{path: strings.ReplaceAll(clean(path), "\n", `\n`), rows: headerNotes(*file)}
+		for i, hunk := range file.TextFragments {
+			if i > 0 {
+				f.rows = append(f.rows, diffRow{sign: gapRow})
+			}
+			f.rows = append(f.rows, hunkRows(hunk, f.path)...)
+			f.added += int(hunk.LinesAdded)
+			f.removed += int(hunk.LinesDeleted)
+		}
+		files = append(files, f)
+	}
+	return files
 }
 
-func readPatch(unified string) []diffFile {
-	var r patchReader
-	lines := textfile.Lines(unified)
-	if len(lines) > 0 && strings.HasSuffix(lines[0], "\r") { // the diff itself was saved with CRLF
-		lines = textfile.Lines(strings.ReplaceAll(unified, "\r\n", "\n"))
-	}
-	for i := 0; i < len(lines); i++ {
-		text := lines[i]
-		sign, counted := (text + " ")[0], r.oldLeft > 0 || r.newLeft > 0
-		switch {
-		case !counted && strings.HasPrefix(text, "--- ") && i+1 < len(lines) && strings.HasPrefix(lines[i+1], "+++ "):
-			i++
-			r.name(cmp.Or(pathIn(lines[i][4:], "b/"), pathIn(text[4:], "a/")))
-		case sign == '+' || sign == '-' || sign == ' ' && counted:
-			r.code(sign, text[min(len(text), 1):])
-		case strings.HasPrefix(text, "diff --git "):
-			r.endHunk()
-			at := max(strings.LastIndex(text, " b/"), strings.LastIndex(text, ` "b/`), len("diff --git"))
-			r.files, r.named = append(r.files, diffFile{path: pathIn(text[at+1:], "b/")}), false
-		case strings.HasPrefix(text, "@@ -"):
-			r.beginHunk(text)
-		case !slices.ContainsFunc([]string{"index ", "similarity index ", "new file mode 100644"},
-			func(header string) bool { return strings.HasPrefix(text, header) }):
-			r.hunk = append(r.hunk, diffRow{sign: noteRow, codeLine: codeLine{text: strings.TrimPrefix(text, `\ `)}})
+func note(text string) diffRow { return diffRow{sign: noteRow, codeLine: codeLine{text: clean(text)}} }
+
+func unparsedRows(unified string) (rows []diffRow) {
+	for _, text := range textfile.Lines(unified) {
+		if strings.IndexAny(text, "+- ") == 0 {
+			rows = append(rows, diffRow{sign: text[0], codeLine: colour([]string{clean(text[1:])}, "")[0]})
+		} else {
+			rows = append(rows, note(text))
 		}
 	}
-	r.endHunk()
-	return r.files
+	return rows
 }
 
-func pathIn(header, side string) string {
-	path, _, _ := strings.Cut(header, "\t")
-	if unquoted, err := strconv.Unquote(path); err == nil {
-		path = unquoted
+// headerNotes are the lines of git's header that say more than the file's name, such as a change of mode.
+func headerNotes(file gitdiff.File) (rows []diffRow) {
+	file.TextFragments, file.BinaryFragment, file.OldOIDPrefix, file.Score = nil, nil, "", 0
+	for _, text := range textfile.Lines(file.String())[1:] {
+		if text != "new file mode 100644" {
+			rows = append(rows, note(text))
+		}
 	}
-	if path == "/dev/null" {
-		return ""
-	}
-	return strings.ReplaceAll(clean(strings.TrimPrefix(path, side)), "\n", `\n`)
+	return rows
 }
 
-func (r *patchReader) file() *diffFile {
-	if len(r.files) == 0 {
-		r.files = []diffFile{{}}
-	}
-	return &r.files[len(r.files)-1]
-}
-
-func (r *patchReader) name(path string) {
-	if r.endHunk(); r.named {
-		r.files = append(r.files, diffFile{})
-	}
-	r.file().path, r.named = path, true
-}
-
-func (r *patchReader) beginHunk(header string) {
-	r.endHunk()
-	if f := r.file(); f.added+f.removed > 0 {
-		f.rows = append(f.rows, diffRow{sign: gapRow})
-	}
-	before, after, _ := strings.Cut(header[len("@@ -"):], " +")
-	r.oldLeft, r.newLeft = 1, 1
-	_, _ = fmt.Sscanf(before, "%d,%d", &r.old, &r.oldLeft) // a count of 1 may be left out
-	_, _ = fmt.Sscanf(after, "%d,%d", &r.new, &r.newLeft)
-}
-
-func (r *patchReader) code(sign byte, text string) {
-	row := diffRow{sign: sign, codeLine: codeLine{text: text}}
-	if sign != '+' && r.old > 0 {
-		row.old, r.old, r.oldLeft = r.old, r.old+1, r.oldLeft-1
-	}
-	if sign != '-' && r.new > 0 {
-		row.new, r.new, r.newLeft = r.new, r.new+1, r.newLeft-1
-	}
-	switch sign {
-	case '+':
-		r.file().added++
-	case '-':
-		r.file().removed++
-	}
-	r.hunk = append(r.hunk, row)
-}
-
-func (r *patchReader) endHunk() {
-	rows := r.hunk
-	r.hunk, r.old, r.new, r.oldLeft, r.newLeft = nil, 0, 0, 0, 0
-	if len(rows) == 0 {
-		return
-	}
+func hunkRows(hunk *gitdiff.TextFragment, path string) (rows []diffRow) {
 	// A carriage return is shown only where it may be what changed.
-	mixed := false
-	for i, row := range rows {
-		mixed = mixed || row.sign != noteRow && !strings.HasSuffix(row.text, "\r") && (i+1 == len(rows) || rows[i+1].sign != noteRow)
-	}
-	for i, row := range rows {
-		if !mixed || row.sign == ' ' {
-			row.text = strings.TrimSuffix(row.text, "\r")
+	mixed := slices.ContainsFunc(hunk.Lines, func(l gitdiff.Line) bool {
+		return !l.NoEOL() && !strings.HasSuffix(l.Line, "\r\n")
+	})
+	oldNumber, newNumber := int(hunk.OldPosition), int(hunk.NewPosition)
+	for _, l := range hunk.Lines {
+		text := strings.TrimSuffix(l.Line, "\n")
+		if !mixed || l.Op == gitdiff.OpContext {
+			text = strings.TrimSuffix(text, "\r")
 		}
-		rows[i].text = clean(row.text)
+		row := diffRow{sign: l.Op.String()[0], codeLine: codeLine{text: clean(text)}}
+		if l.Old() {
+			row.old = oldNumber
+			oldNumber++
+		}
+		if l.New() {
+			row.new = newNumber
+			newNumber++
+		}
+		rows = append(rows, row)
+		if l.NoEOL() {
+			rows = append(rows, note("No newline at end of file"))
+		}
 	}
-	f := r.file()
-	colourSide(rows, '-', f.path)
-	colourSide(rows, '+', f.path)
+	colourSide(rows, '-', path)
+	colourSide(rows, '+', path)
 	markChanges(rows)
-	f.rows = append(f.rows, rows...)
+	return rows
 }
 
 // colourSide colours the code as it was, or as it is.
