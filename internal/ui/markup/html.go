@@ -4,7 +4,6 @@ import (
 	_ "embed" // for the style sheet
 	"fmt"
 	"html"
-	"math"
 	"strconv"
 	"strings"
 
@@ -26,16 +25,33 @@ type page struct {
 // HTML renders Markdown as one div. It loads nothing: an image becomes a link.
 // Only http, https and mailto addresses are links, and raw HTML is text.
 func HTML(markdown string) string {
-	const unlimited = math.MaxInt32 - 1
-	s := scanner{limits: limits{prose: 8 << 10, proseLines: unlimited, bulk: unlimited, bulkLines: unlimited}}
+	var s scanner
 	var p page
 	p.WriteString(`<div class="markup">`)
-	for _, b := range append(s.write(markdown), s.finish()...) {
+	for _, b := range joinParts(append(s.write(markdown), s.finish()...)) {
 		p.enter(b.within)
 		p.block(b)
 	}
 	p.enter(nil)
 	return p.String() + "</div>"
+}
+
+// joinParts makes long blocks whole again, but for paragraphs so long that reading their marks could be slow.
+func joinParts(parts []block) (blocks []block) {
+	const maxParagraph = 8 << 10
+	size := 0
+	for _, part := range parts {
+		if !part.continued || part.kind == paragraph && size >= maxParagraph {
+			blocks, size = append(blocks, part), 0
+		} else if b := &blocks[len(blocks)-1]; b.midLine && b.kind != table {
+			b.lines[len(b.lines)-1] += part.lines[0]
+			b.lines, b.midLine = append(b.lines, part.lines[1:]...), part.midLine
+		} else {
+			b.lines, b.midLine = append(b.lines, part.lines...), part.midLine
+		}
+		size += len(strings.Join(part.lines, "\n"))
+	}
+	return blocks
 }
 
 // enter closes and opens quotes, lists and items, so as to be in just these.

@@ -140,3 +140,17 @@ func untab(l line) line {
 	}
 	return l
 }
+
+func isBlank(text string) bool { return leading(text, " \t") == len(text) }
+
+// leading counts the bytes at the start of text that are in set.
+func leading(text, set string) int { return len(text) - len(strings.TrimLeft(text, set)) }
+
+func indentOf(text string) (columns int) {
+	for _, c := range text[:leading(text, " \t")] {
+		if columns++; c == '\t' {
+			columns += (tabWidth - columns%tabWidth) % tabWidth
+		}
+	}
+	return columns
+}

@@ -38,6 +38,7 @@ func TestMarkdown(t *testing.T) {
 		"# One #\nTwo\n---\nthree\r\nfour":           "# One\n\n## Two\n\nthree\nfour",
 		"1. a\n1. b\n  - c\n    - d\n  - e\n- [x] f": "1. a\n2. b\n   ◦ c\n     ▪ d\n   ◦ e\n[✓] f",
 		"- one two three four five six\nlazy":        "• one two three four\n  five six\n  lazy",
+		"steps\n2. a\n\nin\n1999. b\n--":             "steps\n2. a\n\nin\n1999. b\n--",
 		"> a\n> - b\n\n***":                          "│ a\n│ • b\n\n" + edge,
 		"[a](http://b.c) ![d](e)":                    "a (http://b.c) image: d\n(e)",
 		"List<int> <std::io>\n<div>\n__init__.py":    "List<int> <std::io>\n<div>\n__init__.py",
@@ -111,6 +112,13 @@ func TestALongLineWrapsAsIfItCameWhole(t *testing.T) {
 	text := strings.Repeat("some **bold words** and `a b` more ", 300)
 	want := plain.Wrap(strings.ReplaceAll(text, "**", ""), 50)
 	wantLines(t, plain.Markdown(text, 50), strings.Join(want, "\n"))
+}
+
+func TestALongLineThatEndsAsATablesHeadLosesNoWord(t *testing.T) {
+	lines := plain.Markdown(strings.Repeat("Q w ", 300)+"a|b\n-|-\n", 70)
+	if got := strings.Count(strings.Join(lines, ""), "Q"); got != 300 {
+		t.Errorf("it shows %d words of 300", got)
+	}
 }
 
 func TestALongStringKeepsItsColourAcrossParts(t *testing.T) {

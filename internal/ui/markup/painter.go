@@ -24,6 +24,9 @@ func (p *painter) paint(blocks []block) []string {
 	var lines []line
 	for _, b := range blocks {
 		known := shared(p.last.within, b.within)
+		if b.kind != paragraph && p.unfinished != nil { // the rest of its long line turned out to be a table's head
+			lines, p.unfinished = append(lines, append(p.margin(p.last.within, maxNesting), p.unfinished...)), nil
+		}
 		if p.needsGap(b) {
 			lines = append(lines, trimmed(p.margin(b.within[:known], known)))
 		}

@@ -20,10 +20,7 @@ type Stream struct {
 
 // Stream begins a text.
 func (t *Theme) Stream(width int) *Stream {
-	return &Stream{
-		scanner{limits: limits{prose: 1 << 10, proseLines: 8, bulk: 4 << 10, bulkLines: 16}},
-		painter{theme: t, width: usable(width)},
-	}
+	return &Stream{painter: painter{theme: t, width: usable(width)}}
 }
 
 // Resize sets the width of the lines that are not yet final.
