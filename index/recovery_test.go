@@ -13,10 +13,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lode/lode/internal/testkit/testenv"
 	"github.com/lode/lode/retrieve"
 )
 
 func TestKilledAtAnyPointOfAnUpdate(t *testing.T) {
+	testenv.Slow(t, "it kills an update many times")
 	p := newFolder(t, sources(12, 6)).withVectors()
 	p.update()
 	random := rand.New(rand.NewPCG(1, 2))

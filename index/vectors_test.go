@@ -17,6 +17,7 @@ import (
 	"github.com/lode/lode/index/embed"
 	"github.com/lode/lode/internal/testkit/embedtest"
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // Only an embedder leads from "morse" to a.txt.
@@ -116,6 +117,7 @@ func TestAServerThatGoesAway(t *testing.T) {
 }
 
 func TestAQueryDoesNotWaitForASlowServer(t *testing.T) {
+	testenv.Slow(t, "it waits for a timeout")
 	server := embedtest.Serve(t)
 	p := newFolder(t, animals).embeddedBy("openai:animals", server.URL)
 	server.Stall.Store(true)

@@ -124,6 +124,7 @@ func TestAWatchMissesNoChange(t *testing.T) {
 }
 
 func TestAWatchFollowsAnyHistory(t *testing.T) {
+	testenv.Slow(t, "it replays long histories")
 	place := rapid.SampledFrom([]string{"a", "b", "a/b", "a/c", "b/a/c"})
 	step := rapid.SampledFrom([]string{
 		"mkdir -p %s", "echo x >>%s/f.txt", "echo x >>%s/f.txt", "echo x >>%s/f.log", "rm -rf %s", "mv %s %s", "echo %s >.gitignore", "echo %s >.lodeignore",

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/internal/testkit/modeltest"
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 )
 
 type opener func(*url.URL) llm.Model

@@ -3,6 +3,8 @@ package plan
 import (
 	"reflect"
 	"testing"
+
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 )
 
 func FuzzPlan(f *testing.F) {

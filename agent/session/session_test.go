@@ -9,6 +9,7 @@ import (
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 )
 
 func journal(t *testing.T, entries ...session.Entry) *session.Journal {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/lode/lode/agent/skill"
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/tools"
 )

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/lode/lode/agent/subagent"
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 	"github.com/lode/lode/tools"
 )
 

@@ -18,6 +18,7 @@ import (
 )
 
 func TestTaskScripts(t *testing.T) {
+	testenv.Slow(t, "it builds and tests whole projects")
 	testscript.Run(t, agentScripts(t, "testdata/tasks"))
 }
 
@@ -28,15 +29,11 @@ func TestTasksWithVectors(t *testing.T) {
 // evalTasks runs the binary with a home of its own, and returns its report.
 func evalTasks(t *testing.T, args ...string) tasks.Report {
 	t.Helper()
+	testenv.Slow(t, "it builds and tests whole projects")
 	cmd := exec.CommandContext(t.Context(), "lode", append([]string{"eval", "tasks", "--json"}, args...)...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stderr = t.TempDir(), &stderr
-	for _, variable := range os.Environ() {
-		if !strings.HasPrefix(variable, "LODE_") {
-			cmd.Env = append(cmd.Env, variable)
-		}
-	}
-	cmd.Env = append(cmd.Env, agentEnv(t, t.TempDir())...)
+	cmd.Env = append(os.Environ(), agentEnv(t, t.TempDir())...)
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, &stderr)

@@ -14,10 +14,12 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // TestPlanScripts adds a command: "planid" sets $ID to the plan that the last command named.
 func TestPlanScripts(t *testing.T) {
+	testenv.Slow(t, "it runs many tasks from end to end")
 	params := agentScripts(t, "testdata/plans")
 	params.Cmds["planid"] = func(ts *testscript.TestScript, _ bool, _ []string) {
 		match := regexp.MustCompile(`[Pp]lan ([0-9a-f]{8})\b`).FindStringSubmatch(ts.ReadFile("stdout") + ts.ReadFile("stderr"))

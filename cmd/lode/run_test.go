@@ -11,9 +11,11 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 func TestAgentScripts(t *testing.T) {
+	testenv.Slow(t, "it runs many tasks from end to end")
 	testscript.Run(t, agentScripts(t, "testdata/agent"))
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // The scripts have three more commands:
@@ -18,6 +19,7 @@ import (
 //	await FILE    wait until FILE exists
 //	install NAME  make the journal NAME of agent/session/testdata a session of the current folder
 func TestSessionScripts(t *testing.T) {
+	testenv.Slow(t, "it runs many tasks from end to end")
 	params := agentScripts(t, "testdata/sessions")
 	params.Cmds["session"] = func(ts *testscript.TestScript, _ bool, args []string) {
 		list, err := session.Store(filepath.Join(ts.Getenv("LODE_HOME"), "sessions")).List(false)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lode/lode/internal/testkit/browsertest"
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 type jsonBody = map[string]any
@@ -118,6 +119,7 @@ func TestWebSharesSessionsWithTheCommandLine(t *testing.T) {
 }
 
 func TestWebStreamResumesAndKeepsAQuestion(t *testing.T) {
+	testenv.Slow(t, "it waits for the server's timers")
 	last, release := held(t, modeltest.Say("All done."))
 	p := newChatProject(t, greetEdit, last)
 	server := p.serve()
@@ -265,6 +267,7 @@ func TestWebPlans(t *testing.T) {
 }
 
 func TestWebLetsGoOnlyOfAnIdleChatThatNoPageShows(t *testing.T) {
+	testenv.Slow(t, "it waits for the server's timers")
 	p := newChatProject(t, modeltest.Say("Shown."), greetEdit, modeltest.Say("Left."), modeltest.Say("Taken up."))
 	server := p.serve()
 	ask, shown, asking, left := asker(t, server), openAPIChat(server, nil), openAPIChat(server, nil), openAPIChat(server, nil)

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 )
 
 func TestFitFindsTheWeightsThatMadeTheChoices(t *testing.T) {

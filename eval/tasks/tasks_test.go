@@ -140,6 +140,7 @@ func TestProviderThatIsDownEndsTheRun(t *testing.T) {
 }
 
 func TestBuiltinTreeBuildsAndHoldsNoTests(t *testing.T) {
+	testenv.Slow(t, "it builds and tests whole projects")
 	suite, err := tasks.Open("builtin")
 	if err != nil {
 		t.Fatal(err)
@@ -158,6 +159,7 @@ func TestBuiltinTreeBuildsAndHoldsNoTests(t *testing.T) {
 }
 
 func TestTestsThatAssertNothingDoNotPass(t *testing.T) {
+	testenv.Slow(t, "it builds and tests whole projects")
 	suite, err := tasks.Open("builtin")
 	if err != nil || suite.Pick([]string{"cover-circular-list"}) != nil {
 		t.Fatal("there is no such task", err)

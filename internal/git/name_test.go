@@ -1,6 +1,10 @@
 package git
 
-import "testing"
+import (
+	"testing"
+
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
+)
 
 func TestNameComesFromTheOriginAndHoldsNoCredentials(t *testing.T) {
 	for address, want := range map[string]string{

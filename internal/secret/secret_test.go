@@ -10,6 +10,7 @@ import (
 
 	"github.com/lode/lode/internal/secret"
 	"github.com/lode/lode/internal/testkit/proptest"
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 )
 
 // In each case the secret stands between « and ». Tokens are put together here, so that scanners leave this file alone.

@@ -104,7 +104,7 @@ func TestCloseEndsAStubbornServerAndItsChild(t *testing.T) {
 
 func TestServersEndWhenThisProgramIsKilled(t *testing.T) {
 	parent := exec.Command(unruly("").Command)
-	parent.Env = append(os.Environ(), "MANNER=parent")
+	parent.Env = append(os.Environ(), "LODE_MANNER=parent")
 	out, _ := parent.StdoutPipe()
 	if err := parent.Start(); err != nil {
 		t.Fatal(err)

@@ -19,7 +19,7 @@ import (
 
 // TestMain lets the test binary be a server, or a program that uses one.
 func TestMain(m *testing.M) {
-	switch manner := os.Getenv("MANNER"); manner {
+	switch manner := os.Getenv("LODE_MANNER"); manner {
 	case "":
 		os.Exit(m.Run())
 	case "parent":
@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 
 func unruly(manner string) Definition {
 	self, _ := os.Executable()
-	return Definition{Name: "s", Command: self, Env: map[string]string{"MANNER": manner, "GORACE": "atexit_sleep_ms=0"}, StartTimeout: time.Minute}
+	return Definition{Name: "s", Command: self, Env: map[string]string{"LODE_MANNER": manner, "GORACE": "atexit_sleep_ms=0"}, StartTimeout: time.Minute}
 }
 
 func misbehave(manner string) {

@@ -315,6 +315,7 @@ func TestWithoutBubblewrapTheGapsAreNamed(t *testing.T) {
 
 // Each suite has a test that listens on loopback and connects to itself.
 func TestRealSuitesRun(t *testing.T) {
+	testenv.Slow(t, "it runs toolchains")
 	suites := []struct {
 		command, passed string
 		files           map[string]string

@@ -9,11 +9,11 @@ import (
 )
 
 // BenchmarkRecord measures what recording adds to a task of one action that
-// changes nothing, in the folder LODE_BENCH_TREE, which it only reads.
+// changes nothing, in the folder LODE_TEST_BENCH_TREE, which it only reads.
 func BenchmarkRecord(b *testing.B) {
-	root := os.Getenv("LODE_BENCH_TREE")
+	root := os.Getenv("LODE_TEST_BENCH_TREE")
 	if root == "" {
-		b.Skip("LODE_BENCH_TREE is not set")
+		b.Skip("LODE_TEST_BENCH_TREE is not set")
 	}
 	tasks := 0
 	record := func(b *testing.B, home, path string) {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/tools"
 )

@@ -20,6 +20,7 @@ func run(dir, line string, env ...string) (string, error) {
 
 func need(t *testing.T, program string) {
 	t.Helper()
+	testenv.Slow(t, "it runs a toolchain")
 	_, err := run(t.TempDir(), program+" --version")
 	testenv.Need(t, program, err)
 }

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 )
 
 var (

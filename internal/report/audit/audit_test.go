@@ -112,7 +112,7 @@ func TestALockThatIsKeptLosesNoLine(t *testing.T) {
 
 func TestSeveralProcessesLoseNoLine(t *testing.T) {
 	const processes, lines = 4, 100
-	if home := os.Getenv("AUDIT_TEST_HOME"); home != "" {
+	if home := os.Getenv("LODE_AUDIT_CHILD_HOME"); home != "" {
 		log := open(t, home)
 		log.maxFile = 16 << 10 // they fill between three and four files
 		for i := range lines {
@@ -124,7 +124,7 @@ func TestSeveralProcessesLoseNoLine(t *testing.T) {
 	var children []*exec.Cmd
 	for range processes {
 		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-		child.Env = append(os.Environ(), "AUDIT_TEST_HOME="+home)
+		child.Env = append(os.Environ(), "LODE_AUDIT_CHILD_HOME="+home)
 		if err := child.Start(); err != nil {
 			t.Fatal(err)
 		}

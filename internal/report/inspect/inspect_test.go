@@ -12,6 +12,7 @@ import (
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/report/inspect"
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 )
 
 func TestAJournalWithoutHashesSaysSo(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 )
 
 func TestABillsRequestsAddUpToItsTotal(t *testing.T) {

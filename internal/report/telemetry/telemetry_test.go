@@ -8,6 +8,7 @@ import (
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/report/telemetry"
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 )
 
 func TestEachTaskHasItsOwnTrace(t *testing.T) {

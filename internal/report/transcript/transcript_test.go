@@ -8,6 +8,7 @@ import (
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/report/transcript"
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 )
 
 func page(entries ...session.Entry) string {

@@ -23,6 +23,7 @@ var turn sync.Mutex
 // Chromium gives the installed browser and the flags that keep it headless and off the network.
 func Chromium(t testing.TB) (path string, flags []string) {
 	t.Helper()
+	testenv.Slow(t, "it runs a browser")
 	path, err := exec.LookPath("chromium")
 	testenv.Need(t, "Chromium", err)
 	flags = []string{

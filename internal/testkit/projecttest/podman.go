@@ -28,6 +28,7 @@ events_logger = "none"
 // Podman sets the environment so that podman has a store of its own, with Image in it.
 func Podman(t *testing.T) {
 	t.Helper()
+	testenv.Slow(t, "it runs containers")
 	busybox, err := exec.LookPath("busybox")
 	testenv.Need(t, "busybox-static", err)
 	program, err := os.ReadFile(busybox)

@@ -16,6 +16,8 @@ import (
 	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 	"golang.org/x/term"
+
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // What a terminal sends for some keys.
@@ -62,6 +64,7 @@ type Terminal struct {
 // Start runs cmd, and kills it at the end of the test. It sets TERM.
 func Start(t testing.TB, cmd *exec.Cmd, options Options) *Terminal {
 	t.Helper()
+	testenv.Slow(t, "it runs a program on a terminal")
 	if options.Width == 0 {
 		options.Width = 80
 	}

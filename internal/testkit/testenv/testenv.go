@@ -3,12 +3,15 @@ package testenv
 
 import (
 	"context"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv" // for every test that uses this package
 
 	"github.com/lode/lode/index/embed"
 	"github.com/lode/lode/internal/ml/hub"
@@ -21,6 +24,14 @@ func Need(t testing.TB, part string, problem error) {
 		t.Fatalf("CI needs %s: %v", part, problem)
 	} else if problem != nil {
 		t.Skipf("needs %s: %v", part, problem)
+	}
+}
+
+// Slow skips the test under -short.
+func Slow(t testing.TB, why string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("slow: " + why)
 	}
 }
 
@@ -78,4 +89,18 @@ func Git(t testing.TB, dir string, args ...string) string {
 		t.Fatalf("git %s: %v\n%s", strings.Join(args, " "), err, out)
 	}
 	return strings.TrimSpace(string(out))
+}
+
+// RunAsNewUser runs a package's tests and examples with a data folder
+// of their own, and with no embedder to download. It is for TestMain.
+func RunAsNewUser(m *testing.M) {
+	dir, err := os.MkdirTemp("", "lode-user")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+	for name, value := range map[string]string{"LODE_HOME": filepath.Join(dir, "home"), "LODE_INDEX_DIR": filepath.Join(dir, "index"), "LODE_EMBEDDER": "none"} {
+		_ = os.Setenv(name, value)
+	}
+	m.Run()
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/testkit/proptest"
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 	"github.com/lode/lode/internal/ui/markup"
 )
 

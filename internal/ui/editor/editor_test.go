@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 	"github.com/lode/lode/internal/ui/editor"
 )
 

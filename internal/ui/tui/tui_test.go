@@ -22,7 +22,7 @@ import (
 )
 
 func TestPanicRestoresTheTerminal(t *testing.T) {
-	if where := os.Getenv("FAULT"); where != "" {
+	if where := os.Getenv("LODE_FAULT"); where != "" {
 		c := &client{inbox: make(chan uv.Event, 1)}
 		c.chat = chat.Open(chat.Options{Dir: t.TempDir(), Launcher: func(string, string, func(string)) (app.Setup, error) { return app.Setup{}, errors.New("none") }})
 		c.screen, _ = screen.Open(os.Stdin, os.Stdout)
@@ -35,7 +35,7 @@ func TestPanicRestoresTheTerminal(t *testing.T) {
 	}
 	for _, where := range []string{"goroutine", "loop"} {
 		cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-		cmd.Env = append(os.Environ(), "FAULT="+where)
+		cmd.Env = append(os.Environ(), "LODE_FAULT="+where)
 		s := ptytest.Start(t, cmd, ptytest.Options{Width: 200})
 		s.WaitFor("a fault in lode")
 		s.CheckRestored()

@@ -10,6 +10,7 @@ import (
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/chat"
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 )
 
 func modelless(t *testing.T) (*chats, chat.Options) {

@@ -12,6 +12,7 @@ import (
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/chat"
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/tools"

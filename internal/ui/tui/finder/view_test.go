@@ -1,6 +1,10 @@
 package finder
 
-import "testing"
+import (
+	"testing"
+
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
+)
 
 func TestAPathGivesWayByFolders(t *testing.T) {
 	for width, want := range map[int]string{40: "src/flask/sansio/app.py", 16: "…/sansio/app.py", 8: "…/app.py", -3: "app.py"} {

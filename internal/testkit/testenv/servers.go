@@ -5,9 +5,26 @@ import (
 	"errors"
 	"net/http"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 )
+
+// NodeModules returns the node_modules folder that holds the packages of .ci/node-tools/package.json.
+func NodeModules(t testing.TB) string {
+	t.Helper()
+	Slow(t, "it runs Node.js")
+	const part = "the npm packages that .ci/node installs"
+	dir := os.Getenv("LODE_TEST_NODE_MODULES")
+	if dir == "" {
+		Need(t, part, errors.New("LODE_TEST_NODE_MODULES is not set: run .ci/node go test"))
+	}
+	_, err := os.Stat(dir)
+	Need(t, part, err)
+	_, err = exec.LookPath("node")
+	Need(t, "Node.js", err)
+	return dir
+}
 
 // OpenSearch returns the address of a node that `.ci/opensearch` started, with
 // a name for indexes of the test's own, which are deleted after it.
