@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/tools/shell"
 )
 
@@ -69,7 +70,7 @@ func (t Task) check(ctx context.Context, c check, dir string, run Shell) (failur
 	default:
 		return "", nil
 	}
-	tail := strings.ToValidUTF8(ran.Output[max(0, len(ran.Output)-keptOutput):], "")
+	tail := textsize.Tail(ran.Output, keptOutput)
 	return strings.TrimSpace(failure + "\n" + tail), nil
 }
 

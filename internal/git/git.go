@@ -6,12 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
@@ -85,4 +87,32 @@ func Top(dir string) string {
 		}
 		dir = parent
 	}
+}
+
+// Commit gives the id and the date of the commit that a revision names.
+func Commit(ctx context.Context, dir, revision string) (id string, made time.Time, err error) {
+	out, err := Output(ctx, dir, "log", "-1", "--no-show-signature", "--format=%H %ct", "--end-of-options", revision, "--")
+	id, stamp, _ := strings.Cut(strings.TrimSpace(string(out)), " ")
+	seconds, _ := strconv.ParseInt(stamp, 10, 64)
+	return id, time.Unix(seconds, 0), err
+}
+
+// Name says what the repository at top is called: the path of its origin's
+// address, such as team/service, or without one the folder's name.
+func Name(ctx context.Context, top string) string {
+	out, _ := Output(ctx, top, "config", "--get", "remote.origin.url") // it fails if there is none
+	return nameIn(strings.TrimSpace(string(out)), top)
+}
+
+func nameIn(address, top string) string {
+	host, name, short := strings.Cut(address, ":") // as in git@host:team/service
+	switch u, err := url.Parse(address); {
+	case err == nil && u.Host != "":
+		name = u.Path
+	case address == "" || strings.HasPrefix(name, "//") && !strings.HasPrefix(address, "file:"):
+		name = filepath.Base(top)
+	case !short || host == "file" || strings.Contains(host, "/"): // a clone of a folder
+		name = filepath.Base(strings.TrimSuffix(strings.TrimRight(address, "/"), "/.git"))
+	}
+	return strings.TrimSuffix(strings.Trim(name, "/"), ".git")
 }

@@ -86,8 +86,7 @@ func shorten(text string, tokens int) string {
 	if textsize.EstimateTokens(text) <= tokens {
 		return text
 	}
-	cut := func(n int) string {
-		return textsize.Head(text, n*2/3) + "\n[Some is left out.]\n" + strings.ToValidUTF8(text[len(text)-n/3:], "")
-	}
-	return cut(sort.Search(len(text), func(n int) bool { return textsize.EstimateTokens(cut(n+1)) > tokens }))
+	return textsize.Shrink(tokens, len(text), func(n int) string {
+		return textsize.Head(text, n*2/3) + "\n[Some is left out.]\n" + textsize.Tail(text, n/3)
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -46,4 +47,14 @@ func Each(ctx context.Context, n int, job func(ctx context.Context, i int) error
 		})
 	}
 	return group.Wait()
+}
+
+// Sleep waits so long, or returns the error of ctx if that ends first.
+func Sleep(ctx context.Context, length time.Duration) error {
+	select {
+	case <-time.After(length):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

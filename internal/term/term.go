@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // IsTerminal reports whether stream is a file attached to a terminal.
@@ -82,3 +83,11 @@ func (s Style) Magenta(text string) string { return s.wrap("35", text) }
 
 // Cyan makes text cyan.
 func (s Style) Cyan(text string) string { return s.wrap("36", text) }
+
+// Quote writes word so that it can be pasted into a shell.
+func Quote(word string) string {
+	if quoted, err := syntax.Quote(word, syntax.LangBash); err == nil {
+		return quoted
+	}
+	return CleanLine(word) // it has a NUL, which no argument can hold
+}

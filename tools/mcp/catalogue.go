@@ -84,7 +84,7 @@ func (e *entry) prepare(scope tools.Scope, arguments string) (tools.Action, erro
 			return tools.Output{}, ctx.Err()
 		}
 		failure := tools.Output{Status: tools.Failed, Text: fit(fmt.Sprintf("Error from the MCP server %s: %s", plainName(e.server.Name), e.server.explain(err)), scope.Tokens)}
-		if _, late := errors.AsType[hang](err); late {
+		if _, late := errors.AsType[timeoutError](err); late {
 			failure.Status = tools.TimedOut
 		}
 		return failure, nil

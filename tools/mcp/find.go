@@ -14,7 +14,7 @@ import (
 const maxFound, maxTerms = 5, 32
 
 // overview names the servers, and as many of each one's tools as its share of tokens allows.
-func (all shelf) overview(tokens int) string {
+func (all toolset) overview(tokens int) string {
 	var servers []*server
 	names := map[*server][]string{}
 	for _, e := range all {
@@ -43,7 +43,7 @@ func (all shelf) overview(tokens int) string {
 }
 
 // find describes the best matches in full, and names the rest.
-func (all shelf) find(query string, tokens int) string {
+func (all toolset) find(query string, tokens int) string {
 	ranked := all.rank(query)
 	if len(ranked) == 0 {
 		return fit("No tool matches. Find one by its name: "+all.names(), tokens)
@@ -61,7 +61,7 @@ func (all shelf) find(query string, tokens int) string {
 	return fit(strings.TrimSpace(text), tokens)
 }
 
-func (all shelf) names() string {
+func (all toolset) names() string {
 	names := make([]string, len(all))
 	for i, e := range all {
 		names[i] = e.name
@@ -70,9 +70,9 @@ func (all shelf) names() string {
 }
 
 // rank scores a tool by the query's words that it has: more for a rare one, and more in its name.
-func (all shelf) rank(query string) shelf {
+func (all toolset) rank(query string) toolset {
 	if e := all.named(strings.TrimSpace(query)); e != nil {
-		return shelf{e}
+		return toolset{e}
 	}
 	names, texts := make([]string, len(all)), make([]string, len(all))
 	for i, e := range all {

@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	case "parent":
 		set := Start(context.Background(), ".", []Definition{unruly("stubborn")})
-		action, _ := shelf(set.entries).named("spawn").prepare(scope, "")
+		action, _ := toolset(set.entries).named("spawn").prepare(scope, "")
 		out, _ := action.Run(context.Background())
 		fmt.Println(out.Text)
 		time.Sleep(time.Minute)

@@ -51,12 +51,12 @@ func Start(ctx context.Context, root string, definitions []Definition) *Set {
 	var starting sync.WaitGroup
 	for i, d := range definitions {
 		d.StartTimeout, d.Timeout = cmp.Or(d.StartTimeout, startTimeout), cmp.Or(d.Timeout, callTimeout)
-		s := &server{Definition: d, root: root, turn: make(chan struct{}, 1)}
+		s := &server{Definition: d, root: root, restarting: make(chan struct{}, 1)}
 		if set.servers = append(set.servers, s); i >= maxServers {
 			s.err = fmt.Errorf("there are more than %d servers: disable some", maxServers)
 			continue
 		}
-		starting.Go(func() { s.link, s.tools, s.err = s.connect(ctx) })
+		starting.Go(func() { s.conn, s.tools, s.err = s.connect(ctx) })
 	}
 	starting.Wait()
 	set.entries = catalogue(set.servers)

@@ -34,18 +34,18 @@ var (
 // tools if they are few, small and plain, or else one that finds them and one
 // that calls them. With readOnly, it leaves out those that may change something.
 func (set *Set) Tools(window int, readOnly bool) []tools.Tool {
-	all := shelf(slices.DeleteFunc(slices.Clone(set.entries), func(e *entry) bool { return readOnly && !e.tool.readOnly }))
+	all := toolset(slices.DeleteFunc(slices.Clone(set.entries), func(e *entry) bool { return readOnly && !e.tool.readOnly }))
 	if direct, ok := all.direct(min(window/16, 4000)); ok {
 		return direct
 	}
-	return all.gateways(window)
+	return all.findAndCall(window)
 }
 
-// shelf is the tools that one conversation may use.
-type shelf []*entry
+// toolset is the tools that one conversation may use.
+type toolset []*entry
 
-// gateways are the tool that finds those of the shelf, and the one that calls them.
-func (all shelf) gateways(window int) []tools.Tool {
+// findAndCall are the tool that finds those of the toolset, and the one that calls them.
+func (all toolset) findAndCall(window int) []tools.Tool {
 	type findArgs struct {
 		Query string `json:"query"`
 	}
@@ -70,7 +70,7 @@ func (all shelf) gateways(window int) []tools.Tool {
 	for i := range both {
 		both[i].Family, both[i].Behind = Family, behind
 		both[i].Narrow = func(keep func(tools.Tool) bool) tools.Tool {
-			return slices.DeleteFunc(slices.Clone(all), func(e *entry) bool { return !keep(e.bare()) }).gateways(window)[i]
+			return slices.DeleteFunc(slices.Clone(all), func(e *entry) bool { return !keep(e.bare()) }).findAndCall(window)[i]
 		}
 	}
 	return both
@@ -81,7 +81,7 @@ func (e *entry) bare() tools.Tool {
 	return tools.Tool{Name: e.name, ReadOnly: e.tool.readOnly, Family: Family, Prepare: e.prepare}
 }
 
-func (all shelf) direct(tokens int) (offered []tools.Tool, ok bool) {
+func (all toolset) direct(tokens int) (offered []tools.Tool, ok bool) {
 	if len(all) > maxDirect {
 		return nil, false
 	}
@@ -99,7 +99,7 @@ func (all shelf) direct(tokens int) (offered []tools.Tool, ok bool) {
 }
 
 // prepareCall takes the arguments as an object too, which is what many models send whatever they are told.
-func (all shelf) prepareCall(scope tools.Scope, arguments string) (tools.Action, error) {
+func (all toolset) prepareCall(scope tools.Scope, arguments string) (tools.Action, error) {
 	var call map[string]json.RawMessage
 	var name, inner string
 	err := cmp.Or(json.Unmarshal([]byte(arguments), &call), json.Unmarshal(call["tool"], &name))
@@ -118,7 +118,7 @@ func (all shelf) prepareCall(scope tools.Scope, arguments string) (tools.Action,
 }
 
 // named also takes a name without its server's, if only one server has it.
-func (all shelf) named(name string) *entry {
+func (all toolset) named(name string) *entry {
 	var short []*entry
 	for _, e := range all {
 		if e.name == name {

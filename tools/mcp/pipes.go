@@ -19,21 +19,21 @@ import (
 )
 
 const (
-	maxNoise = 32 << 20 // bytes of logs and notifications between two requests
-	maxAsked = 100      // of the server's own requests that await an answer
-	keptLog  = 4096     // bytes
+	maxNoise   = 32 << 20 // bytes of logs and notifications between two requests
+	maxPending = 100      // of the server's own requests that await an answer
+	keptLog    = 4096     // bytes
 )
 
-// pipes is the connection to a process. Unlike the SDK's, it passes over lines
+// pipes is the transport to a process. Unlike the SDK's, it passes over lines
 // that are no messages, queues nothing without bound, and can give up on a write.
 type pipes struct {
-	link    *link
+	conn    *connection
 	in      *os.File
 	lines   *bufio.Scanner
 	drained chan struct{}
 	writing sync.Mutex
 
-	hungUp       atomic.Bool
+	closed       atomic.Bool
 	noise, asked atomic.Int64
 	mu           sync.Mutex
 	log          []byte // the end of its stderr
@@ -47,19 +47,19 @@ func (p *pipes) attach(in, out *os.File) {
 func (p *pipes) Connect(context.Context) (sdk.Connection, error) { return p, nil }
 func (p *pipes) SessionID() string                               { return "" }
 
-// Close asks the server to leave, and ends the link if it does not.
+// Close asks the server to exit, and ends the connection if it does not.
 func (p *pipes) Close() error {
-	p.hungUp.Store(true)
-	time.AfterFunc(grace, func() { p.link.end(errHungUp) })
+	p.closed.Store(true)
+	time.AfterFunc(exitGrace, func() { p.conn.end(errDisconnected) })
 	return p.in.Close()
 }
 
 func (p *pipes) Read(context.Context) (jsonrpc.Message, error) {
-	for p.link.alive.Err() == nil && p.lines.Scan() {
+	for p.conn.alive.Err() == nil && p.lines.Scan() {
 		line := bytes.TrimLeft(p.lines.Bytes(), " \t\ufeff")
 		var message jsonrpc.Message
 		if bytes.HasPrefix(line, []byte("{")) {
-			if err := new(meter).add(line); err != nil {
+			if err := new(sizeLimit).add(line); err != nil {
 				return nil, p.stop(err)
 			}
 			message, _ = jsonrpc.DecodeMessage(bytes.Clone(line)) // a line of log may be JSON too
@@ -70,7 +70,7 @@ func (p *pipes) Read(context.Context) (jsonrpc.Message, error) {
 		}
 		p.count(len(p.lines.Bytes()) + 16)
 		if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
-			if p.asked.Add(1) > maxAsked || len(line) > 1<<20 {
+			if p.asked.Add(1) > maxPending || len(line) > 1<<20 {
 				return nil, p.stop(errors.New("it floods lode with requests"))
 			}
 			return request, nil
@@ -99,7 +99,7 @@ func (p *pipes) Write(ctx context.Context, message jsonrpc.Message) error {
 		return ctx.Err()
 	}
 	// Half a message cannot be taken back.
-	defer context.AfterFunc(ctx, func() { p.link.end(errors.New("it does not read its input")) })()
+	defer context.AfterFunc(ctx, func() { p.conn.end(errors.New("it does not read its input")) })()
 	if _, err := p.in.Write(append(data, '\n')); err != nil {
 		return cmp.Or(ctx.Err(), p.broken("input"))
 	}
@@ -109,25 +109,25 @@ func (p *pipes) Write(ctx context.Context, message jsonrpc.Message) error {
 // broken waits for the process to end, which tells more than the pipe does.
 func (p *pipes) broken(which string) error {
 	select {
-	case <-p.link.alive.Done():
-	case <-time.After(3 * grace):
+	case <-p.conn.alive.Done():
+	case <-time.After(3 * exitGrace):
 	}
-	return p.stop(fmt.Errorf("it closed its %s%s", which, p.lastWords()))
+	return p.stop(fmt.Errorf("it closed its %s%s", which, p.stderrTail()))
 }
 
 func (p *pipes) stop(reason error) error {
-	p.link.end(reason)
-	return context.Cause(p.link.alive)
+	p.conn.end(reason)
+	return context.Cause(p.conn.alive)
 }
 
 func (p *pipes) count(noise int) {
 	if p.noise.Add(int64(noise)) > maxNoise {
-		p.link.end(fmt.Errorf("it floods its output, with over %d MiB since the last request", maxNoise>>20))
+		p.conn.end(fmt.Errorf("it floods its output, with over %d MiB since the last request", maxNoise>>20))
 	}
 }
 
-// lastWords are whole lines, so that no secret is cut past recognition.
-func (p *pipes) lastWords() string {
+// stderrTail gives the end of the log in whole lines, since a secret that is cut would not be masked.
+func (p *pipes) stderrTail() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	lines := strings.Split(string(p.log), "\n")

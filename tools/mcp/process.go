@@ -35,8 +35,8 @@ func environment(more map[string]string) []string {
 	return env
 }
 
-// spawn starts a process whose whole group ends with the link, or with this process.
-func (l *link) spawn(d Definition, root string) (sdk.Transport, error) {
+// spawn starts a process whose whole group ends with the connection, or with this process.
+func (l *connection) spawn(d Definition, root string) (sdk.Transport, error) {
 	cmd := exec.Command(d.Command, d.Args...)
 	if cmd.Dir, cmd.Env = d.Dir, environment(d.Env); !filepath.IsAbs(d.Dir) {
 		cmd.Dir = filepath.Join(root, d.Dir)
@@ -46,8 +46,8 @@ func (l *link) spawn(d Definition, root string) (sdk.Transport, error) {
 	}
 	// In a session of its own it has no terminal to prompt on, and is spared the user's Ctrl-C.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.WaitDelay = grace
-	p := &pipes{link: l}
+	cmd.WaitDelay = exitGrace
+	p := &pipes{conn: l}
 	stdin, in, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -78,19 +78,19 @@ func (l *link) spawn(d Definition, root string) (sdk.Transport, error) {
 		select { // its last answer may be unread
 		case <-p.drained:
 		case <-l.alive.Done():
-		case <-time.After(grace):
+		case <-time.After(exitGrace):
 		}
-		if p.hungUp.Load() {
-			l.end(errHungUp)
+		if p.closed.Load() {
+			l.end(errDisconnected)
 		}
-		l.end(fmt.Errorf("it ended (%s)%s", cmd.ProcessState, p.lastWords()))
+		l.end(fmt.Errorf("it ended (%s)%s", cmd.ProcessState, p.stderrTail()))
 	})
 	l.ending.Go(func() {
 		<-l.alive.Done()
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) // these fail when nothing is left
 		select {
 		case <-exited:
-		case <-time.After(grace):
+		case <-time.After(exitGrace):
 		}
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		line.Release()

@@ -3,7 +3,6 @@ package mcp
 import (
 	"encoding/json"
 	"fmt"
-	"sort"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -78,6 +77,5 @@ func fit(text string, tokens int) string {
 		return start
 	}
 	note := fmt.Sprintf("\n[Cut: the whole has %d bytes. Ask for less.]", len(text))
-	size := sort.Search(len(start), func(n int) bool { return textsize.EstimateTokens(textsize.Head(start, n+1)+note) > tokens })
-	return textsize.Head(start, size) + note
+	return textsize.Shrink(tokens, len(start), func(size int) string { return textsize.Head(start, size) + note })
 }

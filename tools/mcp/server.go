@@ -5,9 +5,18 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
 	"sync"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/lode/lode/internal/secret"
+	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/text/defuse"
+	"github.com/lode/lode/internal/text/textsize"
 )
 
 const (
@@ -20,50 +29,50 @@ var errClosed = errors.New("the conversation has ended")
 // server is started again, at the next call, when it has stopped.
 type server struct {
 	Definition
-	root  string
-	tools []*listing    // as first listed, since a conversation's tools are fixed
-	turn  chan struct{} // held while starting again
+	root       string
+	tools      []*listing    // as first listed, since a conversation's tools are fixed
+	restarting chan struct{} // held while starting again
 
 	mu              sync.Mutex
-	link            *link // nil if err says why not
+	conn            *connection // nil if err says why not
 	err             error
 	restarts, hangs int
 }
 
-type hang string
+type timeoutError string
 
-func (h hang) Error() string { return string(h) }
+func (h timeoutError) Error() string { return string(h) }
 
 func (s *server) fault() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.link == nil {
+	if s.conn == nil {
 		return s.err
 	}
-	return context.Cause(s.link.alive)
+	return context.Cause(s.conn.alive)
 }
 
 func (s *server) close() {
 	s.mu.Lock()
-	l := s.link
-	s.link, s.err = nil, errClosed
+	l := s.conn
+	s.conn, s.err = nil, errClosed
 	s.mu.Unlock()
 	if l != nil {
 		l.close()
 	}
 }
 
-// running gives a link that was alive a moment ago.
-func (s *server) running(ctx context.Context) (*link, error) {
+// running gives a connection that was alive a moment ago.
+func (s *server) running(ctx context.Context) (*connection, error) {
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.restarting <- struct{}{}:
+		defer func() { <-s.restarting }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 	fault := s.fault()
 	s.mu.Lock()
-	old, restarts := s.link, s.restarts
+	old, restarts := s.conn, s.restarts
 	s.mu.Unlock()
 	switch {
 	case errors.Is(fault, errClosed) || fault == nil && old == nil:
@@ -85,16 +94,16 @@ func (s *server) running(ctx context.Context) (*link, error) {
 		}
 		return nil, errClosed
 	}
-	if s.link, s.err, s.hangs = l, err, 0; ctx.Err() == nil {
+	if s.conn, s.err, s.hangs = l, err, 0; ctx.Err() == nil {
 		s.restarts++
 	}
 	return l, err
 }
 
-// call never repeats what may have taken effect.
+// call tries again only if the server has forgotten the session, since any other call may have taken effect.
 func (s *server) call(ctx context.Context, tool string, arguments json.RawMessage) (*sdk.CallToolResult, error) {
 	result, err := s.callOnce(ctx, tool, arguments)
-	if errors.Is(err, sdk.ErrSessionMissing) { // it was refused unseen
+	if errors.Is(err, sdk.ErrSessionMissing) {
 		return s.callOnce(ctx, tool, arguments)
 	}
 	return result, err
@@ -105,10 +114,10 @@ func (s *server) callOnce(ctx context.Context, tool string, arguments json.RawMe
 	if err != nil {
 		return nil, err
 	}
-	late := hang(fmt.Sprintf("no answer in %s, so the call was cancelled; it may have taken effect", s.Timeout))
+	late := timeoutError(fmt.Sprintf("no answer in %s, so the call was cancelled; it may have taken effect", s.Timeout))
 	limited, stop := context.WithTimeoutCause(ctx, s.Timeout, late)
 	defer stop()
-	result, err := during(limited, l, func(ctx context.Context) (*sdk.CallToolResult, error) {
+	result, err := whileAlive(limited, l, func(ctx context.Context) (*sdk.CallToolResult, error) {
 		return l.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: arguments})
 	})
 
@@ -125,4 +134,29 @@ func (s *server) callOnce(ctx context.Context, tool string, arguments json.RawMe
 		l.end(err)
 	}
 	return result, err
+}
+
+// explain makes one safe line of an error, which may quote the server or its address.
+func (d *Definition) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	secrets := slices.Concat(d.Secrets, slices.Collect(maps.Values(d.Env)))
+	for _, value := range d.Headers {
+		_, token, _ := strings.Cut(value, " ")
+		secrets = append(secrets, value, token)
+	}
+	if u, err := url.Parse(d.URL); err == nil {
+		password, _ := u.User.Password()
+		secrets = append(secrets, u.User.Username(), password, u.EscapedPath(), u.RawQuery)
+	}
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	text := textsize.Head(err.Error(), 64<<10)
+	for _, value := range secrets {
+		if len(value) >= 6 { // less would match ordinary words
+			text = strings.ReplaceAll(text, value, secret.Mask)
+		}
+	}
+	text = strings.Join(strings.Fields(secret.NewFinder().Redact(text)), " ")
+	return errors.New(defuse.Tags(term.CleanLine(textsize.Head(text, 700))))
 }

@@ -53,7 +53,7 @@ func (t *Task) Diff() (Diff, error) {
 	return d, nil
 }
 
-// inGitTerms knows no folders, and has one kind replace another in two steps.
+// inGitTerms gives the change as git would: without folders, and with a change of kind as a deletion and a creation.
 func (c change) inGitTerms() (parts []change) {
 	if c.Before.Kind == c.After.Kind && c.Before.Kind != folder {
 		return []change{c}
@@ -67,7 +67,7 @@ func (c change) inGitTerms() (parts []change) {
 	return parts
 }
 
-func (s *Store) diff(c change) (FileDiff, error) {
+func (o objects) diff(c change) (FileDiff, error) {
 	f := FileDiff{Path: string(c.Path), Kind: c.verb(), change: c}
 	from, to := gitName("a/"+f.Path), gitName("b/"+f.Path)
 	f.Patch = "diff --git " + from + " " + to + "\n"
@@ -84,7 +84,7 @@ func (s *Store) diff(c change) (FileDiff, error) {
 	}
 	var texts [2]string
 	for i, st := range []state{c.Before, c.After} {
-		content, err := s.content(st)
+		content, err := o.content(st)
 		if err != nil {
 			return f, err
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -119,7 +120,7 @@ func (t *Task) take(text []byte) {
 	case lineUndone, lineRedone:
 		for _, n := range l.Steps {
 			if n >= 0 && n < len(t.steps) && t.steps[n].undone() == (l.Kind == lineRedone) {
-				t.steps[n].turns = append(t.steps[n].turns, l.Time)
+				t.steps[n].toggled = append(t.steps[n].toggled, l.Time)
 			}
 		}
 		if l.Kind == lineUndone {
@@ -139,4 +140,52 @@ func (s *Store) readTask(id string) (*Task, error) {
 	}
 	t.Undone = t.lastUndo != 0 && t.open == nil && !changed(t.applied()...)
 	return t, nil
+}
+
+// step is an action that ended.
+type step struct {
+	line
+	number int // among those of its task, from 0
+	// toggled holds the times at which it was taken back, made again, taken back and so on.
+	toggled []int64
+}
+
+func (s step) undone() bool { return len(s.toggled)%2 == 1 }
+
+func (s step) undoneAt(moment int64) bool {
+	before, _ := slices.BinarySearch(s.toggled, moment)
+	return before%2 == 1
+}
+
+func isTests(s step) bool  { return s.Tests }
+func isAction(s step) bool { return !s.Tests }
+
+func only(steps []step, keep func(step) bool) []step {
+	return slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return !keep(s) })
+}
+
+// applied gives the steps that have not been taken back.
+func (t *Task) applied() []step { return only(t.steps, func(s step) bool { return !s.undone() }) }
+
+// shown gives the steps that an undo would take back, or once there are none, those that the last one did.
+func (t *Task) shown() []step {
+	if !t.Undone {
+		return t.applied()
+	}
+	return only(t.steps, func(s step) bool { return s.undone() && s.toggled[len(s.toggled)-1] == t.lastUndo })
+}
+
+// changed does not count the caches that running anything leaves behind.
+func changed(steps ...step) bool {
+	for _, changes := range historyOf(only(steps, isAction)) {
+		if slices.ContainsFunc(changes, func(c change) bool { return c.After.Gap != derived }) {
+			return true
+		}
+	}
+	return false
+}
+
+// everChanged reports whether the task ever changed something, if only to change it back.
+func (t *Task) everChanged() bool {
+	return slices.ContainsFunc(t.steps, func(s step) bool { return changed(s) })
 }

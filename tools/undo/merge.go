@@ -7,8 +7,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-// reverse is what now would be without c, or else why that cannot be said.
-func (s *Store) reverse(c change, now state) (want state, conflict *Conflict, err error) {
+// reverse takes c back from the present state of its path, or gives the conflict that prevents that.
+func (o objects) reverse(c change, now state) (want state, conflict *Conflict, err error) {
 	switch {
 	case now.same(c.After):
 		return c.Before, nil, nil
@@ -41,7 +41,7 @@ func (s *Store) reverse(c change, now state) (want state, conflict *Conflict, er
 	}
 	var texts [3][]byte
 	for i, st := range []state{c.After, c.Before, now} {
-		if texts[i], err = s.content(st); err != nil {
+		if texts[i], err = o.content(st); err != nil {
 			return now, &Conflict{Reason: err.Error()}, nil
 		}
 		if bytes.IndexByte(texts[i], 0) >= 0 {
@@ -52,13 +52,13 @@ func (s *Store) reverse(c change, now state) (want state, conflict *Conflict, er
 	if !ok {
 		return now, changedSince(overlap), nil
 	}
-	want.Hash, err = s.put([]byte(merged))
+	want.Hash, err = o.put([]byte(merged))
 	return want, nil, err
 }
 
 func changedSince(how string) *Conflict { return &Conflict{Reason: how, byLaterChange: true} }
 
-// merge makes the changes from base to a and to b, if an untouched line parts
+// merge makes the changes from base to a and to b, if an untouched line separates
 // each of a's from each of b's.
 func merge(base, a, b string) (string, bool) {
 	ours, theirs := udiff.Lines(base, a), udiff.Lines(base, b)

@@ -2,8 +2,11 @@ package undo
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -85,9 +88,9 @@ func (t *Task) undo(ctx context.Context, skipConflicts bool) (Outcome, error) {
 }
 
 // restore takes history back, unless there are conflicts, and returns the changes that it made.
-func (s *Store) restore(ctx context.Context, history map[string][]change, left []Left) (Restoration, []change, error) {
+func (w *worktree) restore(ctx context.Context, history map[string][]change, left []Left) (Restoration, []change, error) {
 	out := Restoration{Files: []Restored{}, Left: left}
-	plan, conflicts, err := s.plan(ctx, history)
+	plan, conflicts, err := w.plan(ctx, history)
 	out.Conflicts = slices.DeleteFunc(conflicts, func(c Conflict) bool {
 		changes := history[c.Path]
 		if incidental(changes) {
@@ -98,8 +101,8 @@ func (s *Store) restore(ctx context.Context, history map[string][]change, left [
 	if err != nil || len(out.Conflicts) > 0 {
 		return out, nil, err
 	}
-	if err := s.apply(plan); err != nil {
-		return out, nil, fmt.Errorf("the undo is incomplete: %w. Mend that, and run it again", err)
+	if err := w.apply(plan); err != nil {
+		return out, nil, fmt.Errorf("the undo is incomplete: %walker. Mend that, and run it again", err)
 	}
 	for _, c := range plan {
 		done := Restored{c.label(), "restored"}
@@ -114,10 +117,10 @@ func (s *Store) restore(ctx context.Context, history map[string][]change, left [
 }
 
 // plan lists the changes, from what is there now, that take history back. They are in order of path.
-func (s *Store) plan(ctx context.Context, history map[string][]change) ([]change, []Conflict, error) {
+func (w *worktree) plan(ctx context.Context, history map[string][]change) ([]change, []Conflict, error) {
 	conflicts, now, want := []Conflict{}, tree{}, tree{}
 	for _, name := range sortedKeys(history) {
-		found, err := s.surveyPath(ctx, name)
+		found, err := w.surveyPath(ctx, name)
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return nil, nil, err
 		}
@@ -129,7 +132,7 @@ func (s *Store) plan(ctx context.Context, history map[string][]change) ([]change
 			continue
 		}
 		for _, c := range slices.Backward(history[name]) {
-			if st, conflict, err = s.reverse(c, st); err != nil {
+			if st, conflict, err = w.reverse(c, st); err != nil {
 				return nil, nil, err
 			} else if conflict != nil {
 				conflict.Path = name
@@ -144,7 +147,7 @@ func (s *Store) plan(ctx context.Context, history map[string][]change) ([]change
 	var plan []change
 	for _, name := range slices.Backward(sortedKeys(want)) { // a folder after what is in it
 		c := change{quoted(name), now[name], want[name]}
-		inUse := c.Before.Kind == folder && c.After.Kind != folder && slices.ContainsFunc(names(filepath.Join(s.root, name)), func(child string) bool {
+		inUse := c.Before.Kind == folder && c.After.Kind != folder && slices.ContainsFunc(names(filepath.Join(w.root, name)), func(child string) bool {
 			st, planned := want[name+"/"+child]
 			return !planned || st.Kind != absent
 		})
@@ -152,7 +155,7 @@ func (s *Store) plan(ctx context.Context, history map[string][]change) ([]change
 			delete(want, name)
 		} else if inUse {
 			conflicts = append(conflicts, Conflict{Path: name, Reason: "it is now a folder with other files in it"})
-		} else if why := s.obstacle(c, now, want); why != "" {
+		} else if why := w.obstacle(c, now, want); why != "" {
 			conflicts = append(conflicts, Conflict{Path: name, Reason: why})
 		} else {
 			plan = append(plan, c)
@@ -163,8 +166,8 @@ func (s *Store) plan(ctx context.Context, history map[string][]change) ([]change
 }
 
 // obstacle says why a planned change would fail, or "".
-func (s *Store) obstacle(c change, now, want tree) string {
-	if _, err := s.content(c.After); err != nil {
+func (w *worktree) obstacle(c change, now, want tree) string {
+	if _, err := w.content(c.After); err != nil {
 		return err.Error()
 	}
 	for _, dir := range append(parents(string(c.Path)), ".") {
@@ -174,11 +177,71 @@ func (s *Store) obstacle(c change, now, want tree) string {
 		if kind := now[dir].Kind; kind != absent && kind != folder {
 			return dir + " is no longer a folder"
 		} else if kind == folder || dir == "." {
-			if unix.Access(filepath.Join(s.root, dir), unix.W_OK) != nil {
+			if unix.Access(filepath.Join(w.root, dir), unix.W_OK) != nil {
 				return "its folder cannot be written to"
 			}
 			break
 		}
 	}
 	return ""
+}
+
+func (w *worktree) apply(plan []change) error {
+	root, err := os.OpenRoot(w.root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, c := range plan {
+		if c.Before.Kind == folder && c.Before.Mode&0o700 != 0o700 {
+			err = errors.Join(err, root.Chmod(string(c.Path), c.Before.fileMode()|0o700))
+		}
+	}
+	for _, c := range slices.Backward(plan) {
+		if c.Before.Kind != absent && (c.After.Kind == absent || (c.Before.Kind == folder) != (c.After.Kind == folder)) {
+			err = errors.Join(err, root.Remove(string(c.Path)))
+		}
+	}
+	for _, c := range plan {
+		if c.After.Kind == folder {
+			err = errors.Join(err, root.MkdirAll(string(c.Path), 0o700))
+		} else if c.After.Kind != absent {
+			err = errors.Join(err, w.place(root, string(c.Path), c.After))
+		}
+	}
+	for _, c := range slices.Backward(plan) {
+		if c.After.Kind == folder {
+			err = errors.Join(err, root.Chmod(string(c.Path), c.After.fileMode()))
+		}
+	}
+	return err
+}
+
+// place puts a saved file or link at name in one step. Its time is the
+// present, so that build tools see that it changed.
+func (w *worktree) place(root *os.Root, name string, st state) error {
+	content, err := w.content(st)
+	if err != nil {
+		return fmt.Errorf("%s: %walker", name, err)
+	}
+	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	draft := path.Join(path.Dir(name), ".lode-"+rand.Text())
+	if st.Kind == link {
+		err = root.Symlink(string(content), draft)
+	} else if err = root.WriteFile(draft, content, 0o600); err == nil {
+		var owner unix.Stat_t
+		if unix.Lstat(filepath.Join(w.root, name), &owner) == nil || unix.Lstat(filepath.Join(w.root, path.Dir(name)), &owner) == nil {
+			_ = root.Lchown(draft, int(owner.Uid), int(owner.Gid)) // only root may give a file away
+		}
+		err = root.Chmod(draft, st.fileMode())
+	}
+	if err == nil {
+		err = root.Rename(draft, name)
+	}
+	if err != nil {
+		_ = root.Remove(draft) // the first error is the one to report
+	}
+	return err
 }

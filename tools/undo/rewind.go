@@ -77,7 +77,7 @@ func (s *Store) TakenBack(session string, actions map[int]bool, since time.Time)
 			return nil, err
 		}
 		for _, s := range only(t.steps, isAction) {
-			if actions[s.Entry] && s.undone() && time.Unix(0, s.turns[len(s.turns)-1]).After(since) {
+			if actions[s.Entry] && s.undone() && time.Unix(0, s.toggled[len(s.toggled)-1]).After(since) {
 				s.Changes = slices.DeleteFunc(s.Changes, func(c change) bool { return slices.Contains(t.skipped, c.Path) })
 				steps = append(steps, s)
 			}

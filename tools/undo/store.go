@@ -40,10 +40,19 @@ const format = 1
 
 // Store is the records of one project.
 type Store struct {
-	root string // the project, with links resolved
-	home string
-	dir  string
+	worktree
+	dir string
 }
+
+// worktree is a project's files, which it surveys and restores.
+type worktree struct {
+	objects
+	root string // with links resolved
+	home string // lode's data folder, which is never surveyed
+}
+
+// objects is a folder of file contents, each named by its hash.
+type objects string
 
 // Open returns the records under home of the project in root. It writes nothing.
 func Open(home, root string) (*Store, error) {
@@ -56,7 +65,8 @@ func Open(home, root string) (*Store, error) {
 	} else if !errors.Is(err, os.ErrNotExist) { // records outlive their project
 		return nil, err
 	}
-	return &Store{root: root, home: home, dir: filepath.Join(home, "undo", "v"+strconv.Itoa(format), hashOf([]byte(root))[:24])}, nil
+	dir := filepath.Join(home, "undo", "v"+strconv.Itoa(format), hashOf([]byte(root))[:24])
+	return &Store{worktree{objects(filepath.Join(dir, "objects")), root, home}, dir}, nil
 }
 
 // checkFormat refuses a project that has newer records too, as its latest task may be among them.
@@ -81,20 +91,20 @@ func hashOf(content []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func (s *Store) put(content []byte) (string, error) {
+func (o objects) put(content []byte) (string, error) {
 	hash := hashOf(content)
-	if info, err := os.Stat(s.path("objects", hash)); err == nil && info.Size() == int64(len(content)) {
+	if info, err := os.Stat(filepath.Join(string(o), hash)); err == nil && info.Size() == int64(len(content)) {
 		return hash, nil
 	}
-	return hash, disk.WriteAtomic(s.path("objects", hash), false, content)
+	return hash, disk.WriteAtomic(filepath.Join(string(o), hash), false, content)
 }
 
 // content is that of a saved file or link, and empty for anything else.
-func (s *Store) content(st state) ([]byte, error) {
+func (o objects) content(st state) ([]byte, error) {
 	if st.Hash == "" {
 		return nil, nil
 	}
-	content, err := os.ReadFile(s.path("objects", st.Hash))
+	content, err := os.ReadFile(filepath.Join(string(o), st.Hash))
 	if err != nil || hashOf(content) != st.Hash {
 		return nil, errors.New("its saved copy is missing or damaged")
 	}

@@ -21,28 +21,28 @@ import (
 	"github.com/lode/lode/internal/parallel"
 )
 
-// glance is how many entries are looked at in a folder that holds no covered
+// ignoredBudget is how many entries are looked at in a folder that holds no covered
 // file: enough to know what was there, and to say what could not be restored.
-const glance = 500
+const ignoredBudget = 500
 
 // survey saves the files that are not ignored, the small ignored ones beside
 // them, and those in also, and notes what else is there. It reads only what differs from last.
-func (s *Store) survey(ctx context.Context, last tree, also map[string]bool) (tree, error) {
-	listed, err := index.Unignored(ctx, s.root)
+func (w *worktree) survey(ctx context.Context, last tree, also map[string]bool) (tree, error) {
+	listed, err := index.Unignored(ctx, w.root)
 	if err != nil {
 		return nil, err
 	}
-	w := walk{root: s.root, listed: make(map[string]bool, len(listed)), also: also, found: make(tree, len(last))}
-	w.home, _ = filepath.EvalSymlinks(s.home)
+	walker := walk{root: w.root, listed: make(map[string]bool, len(listed)), also: also, found: make(tree, len(last))}
+	walker.home, _ = filepath.EvalSymlinks(w.home)
 	for _, name := range listed {
-		w.listed[name] = true
+		walker.listed[name] = true
 	}
-	w.unignored, w.holders = foldersAbove(listed), foldersAbove(slices.AppendSeq(listed, maps.Keys(also)))
+	walker.unignored, walker.covered = foldersAbove(listed), foldersAbove(slices.AppendSeq(listed, maps.Keys(also)))
 	now := time.Now()
-	if why := w.visit(".", nil); why != "" {
-		return nil, errors.New(s.root + " cannot be read")
+	if why := walker.visit(".", nil); why != "" {
+		return nil, errors.New(w.root + " cannot be read")
 	}
-	return w.found, s.save(ctx, w.found, last, now)
+	return walker.found, w.save(ctx, walker.found, last, now)
 }
 
 func foldersAbove(files []string) map[string]bool {
@@ -56,12 +56,12 @@ func foldersAbove(files []string) map[string]bool {
 }
 
 // surveyPath is a survey of one path and the folders above it. It follows no link.
-func (s *Store) surveyPath(ctx context.Context, name string) (tree, error) {
+func (w *worktree) surveyPath(ctx context.Context, name string) (tree, error) {
 	found, at, now := tree{}, "", time.Now()
 	for part := range strings.SplitSeq(name, "/") {
 		at = path.Join(at, part)
 		var st unix.Stat_t
-		if err := unix.Lstat(filepath.Join(s.root, at), &st); errors.Is(err, unix.ENOENT) {
+		if err := unix.Lstat(filepath.Join(w.root, at), &st); errors.Is(err, unix.ENOENT) {
 			break
 		} else if err != nil {
 			found[name] = state{Kind: other, Gap: unreadable}
@@ -71,17 +71,17 @@ func (s *Store) surveyPath(ctx context.Context, name string) (tree, error) {
 			break
 		}
 	}
-	return found, s.save(ctx, found, nil, now)
+	return found, w.save(ctx, found, nil, now)
 }
 
 type walk struct {
 	root, home         string
 	listed, also       map[string]bool // files that are not ignored, and others to save
-	unignored, holders map[string]bool // the folders above the first, and above either
+	unignored, covered map[string]bool // the folders above the first, and above either
 	found              tree
 }
 
-// visit adds a folder's entries, or says why not. Outside the holders, each
+// visit adds a folder's entries, or says why not. Outside the covered folders, each
 // entry is paid for from budget.
 func (w *walk) visit(dir string, budget *int) gap {
 	absolute := filepath.Join(w.root, dir)
@@ -98,8 +98,8 @@ func (w *walk) visit(dir string, budget *int) gap {
 	if err != nil {
 		return unreadable
 	}
-	if !w.holders[dir] {
-		budget = cmp.Or(budget, new(glance))
+	if !w.covered[dir] {
+		budget = cmp.Or(budget, new(ignoredBudget))
 		if index.IsDependencies(path.Base(dir), children) {
 			return derived
 		}
@@ -134,7 +134,7 @@ func (w *walk) visit(dir string, budget *int) gap {
 }
 
 // save gives each file and link of t, which was looked at after the time now, a Hash or a Gap.
-func (s *Store) save(ctx context.Context, t, last tree, now time.Time) error {
+func (w *worktree) save(ctx context.Context, t, last tree, now time.Time) error {
 	var wanted, unread []string
 	var total int64
 	for name, st := range t {
@@ -163,8 +163,8 @@ func (s *Store) save(ctx context.Context, t, last tree, now time.Time) error {
 	}
 	hashes := make([]string, len(unread))
 	err := parallel.Each(ctx, len(unread), func(_ context.Context, i int) (err error) {
-		if content, readErr := s.read(unread[i], t[unread[i]]); readErr == nil {
-			hashes[i], err = s.put(content)
+		if content, readErr := w.read(unread[i], t[unread[i]]); readErr == nil {
+			hashes[i], err = w.put(content)
 		}
 		return err
 	})
@@ -178,7 +178,7 @@ func (s *Store) save(ctx context.Context, t, last tree, now time.Time) error {
 	return err
 }
 
-// settled distrusts a file that changed within the last tick of its file
+// settled is false for a file that changed within the last tick of its file
 // system's clock, as a second change in that tick would look the same.
 func settled(changed int64, now time.Time) bool {
 	tick := 20 * time.Millisecond
@@ -189,8 +189,8 @@ func settled(changed int64, now time.Time) bool {
 }
 
 // read returns a file's content or a link's target. It never waits on a pipe.
-func (s *Store) read(name string, st state) ([]byte, error) {
-	absolute := filepath.Join(s.root, name)
+func (w *worktree) read(name string, st state) ([]byte, error) {
+	absolute := filepath.Join(w.root, name)
 	if st.Kind == link {
 		target, err := os.Readlink(absolute)
 		return []byte(target), err

@@ -26,7 +26,7 @@ import (
 const (
 	maxURL       = 2048
 	maxRedirects = 10
-	keptPages    = 8
+	cachedPages  = 8
 )
 
 type fetchArguments struct {
@@ -64,7 +64,7 @@ func (f *fetcher) prepare(scope tools.Scope, args fetchArguments) (tools.Action,
 	if err := f.guard.precheck(u.Hostname(), port(u)); err != nil {
 		return tools.Action{}, err
 	}
-	if p, ok := f.kept(u.String()); ok && args.Offset != 0 {
+	if p, ok := f.cached(u.String()); ok && args.Offset != 0 {
 		return tools.Action{Effect: tools.Looks, Subject: u.String(), Run: func(context.Context) (tools.Output, error) {
 			return p.show(args.Offset, scope.Tokens)
 		}}, nil
@@ -74,7 +74,7 @@ func (f *fetcher) prepare(scope tools.Scope, args fetchArguments) (tools.Action,
 		if err != nil {
 			return tools.Output{}, fmt.Errorf("fetching from %s: %s", u.Host, defuse.Tags(oneLine(cause(err).Error(), maxURL+200)))
 		}
-		f.keep(p)
+		f.cache(p)
 		return p.show(args.Offset, scope.Tokens)
 	}}, nil
 }
@@ -173,7 +173,7 @@ func (f *fetcher) transport(request *http.Request) (*http.Transport, error) {
 	return transport, f.guard.beforeProxy(request.Context(), request.URL.Hostname(), port(request.URL))
 }
 
-func (f *fetcher) kept(address string) (page, bool) {
+func (f *fetcher) cached(address string) (page, bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, p := range slices.Backward(f.pages) {
@@ -184,10 +184,10 @@ func (f *fetcher) kept(address string) (page, bool) {
 	return page{}, false
 }
 
-func (f *fetcher) keep(p page) {
+func (f *fetcher) cache(p page) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.pages = append(slices.Delete(f.pages, 0, max(len(f.pages)+1-keptPages, 0)), p)
+	f.pages = append(slices.Delete(f.pages, 0, max(len(f.pages)+1-cachedPages, 0)), p)
 }
 
 func (p page) show(offset, tokens int) (tools.Output, error) {

@@ -51,15 +51,15 @@ func newGuard(allow []string) (*guard, error) {
 	return g, nil
 }
 
-// names reports whether the user allows host by name, wherever it leads.
-func (g *guard) names(host, port string) bool {
+// allowsName reports whether the user allows host by name, wherever it leads.
+func (g *guard) allowsName(host, port string) bool {
 	return slices.Contains(g.hosts, host) || slices.Contains(g.hosts, net.JoinHostPort(host, port))
 }
 
 func (g *guard) check(host, port string, ips ...netip.Addr) error {
 	for _, ip := range ips {
 		ip = ip.Unmap().WithZone("")
-		if !isPublic(ip) && !g.names(host, port) && !slices.ContainsFunc(g.blocks, func(block netip.Prefix) bool { return block.Contains(ip) }) {
+		if !isPublic(ip) && !g.allowsName(host, port) && !slices.ContainsFunc(g.blocks, func(block netip.Prefix) bool { return block.Contains(ip) }) {
 			return fmt.Errorf("%s is a private or special address. Only the user can allow it, with --web-allow %s", host, net.JoinHostPort(host, port))
 		}
 	}
@@ -109,7 +109,7 @@ func (g *guard) dial(ctx context.Context, network, address string) (conn net.Con
 // beforeProxy is the check for a connection that a proxy makes. A name that
 // only the proxy can resolve may well be one of its own network.
 func (g *guard) beforeProxy(ctx context.Context, host, port string) error {
-	if g.names(host, port) {
+	if g.allowsName(host, port) {
 		return nil
 	}
 	_, err := g.lookUp(ctx, host, port)

@@ -138,7 +138,7 @@ func listHits(hits []hit, tokens int) string {
 			continue
 		}
 		seen = append(seen, u.String())
-		entry := fmt.Sprintf("%d. %s\n%s\n%s", len(entries)+1, oneLine(unmark(h.Title), 120), u, oneLine(unmark(cmp.Or(h.Snippet, h.Description, h.Content)), excerpt))
+		entry := fmt.Sprintf("%d. %s\n%s\n%s", len(entries)+1, oneLine(stripHighlights(h.Title), 120), u, oneLine(stripHighlights(cmp.Or(h.Snippet, h.Description, h.Content)), excerpt))
 		if size := textsize.EstimateTokens(entry + "\n"); size <= tokens || entries == nil {
 			entries, tokens = append(entries, strings.TrimSpace(entry)), tokens-size
 		}
@@ -152,7 +152,7 @@ func listHits(hits []hit, tokens int) string {
 	return asData(strings.Join(entries, "\n"))
 }
 
-// unmark takes out a service's highlighting, and leaves code such as List<T> alone.
-func unmark(text string) string {
+// stripHighlights takes out a service's highlighting, and leaves code such as List<T> alone.
+func stripHighlights(text string) string {
 	return html.UnescapeString(strings.NewReplacer("<strong>", "", "</strong>", "").Replace(text))
 }

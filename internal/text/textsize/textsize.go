@@ -2,6 +2,7 @@
 package textsize
 
 import (
+	"sort"
 	"strings"
 	"unicode/utf8"
 )
@@ -29,4 +30,14 @@ func Clip(text string, size int) string {
 		return text
 	}
 	return Head(text, size) + "…"
+}
+
+// Tail returns at most size bytes from the end of text, in whole characters.
+func Tail(text string, size int) string {
+	return strings.ToValidUTF8(text[len(text)-min(len(text), max(size, 0)):], "")
+}
+
+// Shrink returns the longest result of cut that fits in tokens. cut is given a number of bytes to keep, up to most.
+func Shrink(tokens, most int, cut func(size int) string) string {
+	return cut(sort.Search(most, func(size int) bool { return EstimateTokens(cut(size+1)) > tokens }))
 }

@@ -38,12 +38,12 @@ func markPair(before, after *codeLine) bool {
 	if max(len(before.text), len(after.text)) > maxComparedBytes {
 		return false
 	}
-	old := wordALine(before.text)
-	var gone, come []bool
+	old := oneWordPerLine(before.text)
+	var removed, added []bool
 	at, kept := 0, 0
 	keep := func(words string) {
 		same := make([]bool, len(words)-strings.Count(words, "\n"))
-		gone, come = append(gone, same...), append(come, same...)
+		removed, added = append(removed, same...), append(added, same...)
 		kept += len(same) - strings.Count(words, " ") - strings.Count(words, "\t")
 	}
 	change := func(marks []bool, words string) []bool {
@@ -52,24 +52,24 @@ func markPair(before, after *codeLine) bool {
 		}
 		return marks
 	}
-	for _, edit := range udiff.Lines(old, wordALine(after.text)) {
+	for _, edit := range udiff.Lines(old, oneWordPerLine(after.text)) {
 		if between := old[at:edit.Start]; between == " \n" && at > 0 { // one stretch reads better than two
-			gone, come = change(gone, between), change(come, between)
+			removed, added = change(removed, between), change(added, between)
 		} else {
 			keep(between)
 		}
-		gone, come, at = change(gone, old[edit.Start:edit.End]), change(come, edit.New), edit.End
+		removed, added, at = change(removed, old[edit.Start:edit.End]), change(added, edit.New), edit.End
 	}
 	keep(old[at:])
 	if 5*kept < len(strings.TrimSpace(before.text))+len(strings.TrimSpace(after.text)) {
 		return false
 	}
-	before.changed, after.changed = gone, come
+	before.changed, after.changed = removed, added
 	return true
 }
 
-// wordALine puts each word, and each other character, on a line of its own.
-func wordALine(text string) string {
+// oneWordPerLine puts each word, and each other character, on a line of its own.
+func oneWordPerLine(text string) string {
 	var b strings.Builder
 	inWord := false
 	for i, r := range text {

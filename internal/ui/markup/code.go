@@ -12,7 +12,7 @@ import (
 // Code colours text as the language of a name or path. If firstLine is above
 // 0, lines are numbered from it. Long lines go on in the next.
 func (t *Theme) Code(text, languageOrPath string, firstLine, width int) []string {
-	width = usable(width)
+	width = clampWidth(width)
 	coloured := colour(textfile.Lines(clean(text)), languageOrPath)
 	digits := len(strconv.Itoa(firstLine + len(coloured) - 1))
 	var lines []line

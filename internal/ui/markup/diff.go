@@ -13,7 +13,7 @@ func (t *Theme) Diff(unified string, width int) []string { return t.diff(unified
 func (t *Theme) NamedDiff(unified string, width int) []string { return t.diff(unified, width, true) }
 
 func (t *Theme) diff(unified string, width int, named bool) []string {
-	width = usable(width)
+	width = clampWidth(width)
 	var lines []line
 	files := readPatch(unified)
 	for i, f := range files {

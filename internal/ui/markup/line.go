@@ -79,8 +79,8 @@ func finish(lines []line, width int) []string {
 	return out
 }
 
-// usable brings a width within what can be drawn in.
-func usable(width int) int { return min(max(width, 1), maxWidth) }
+// clampWidth brings a width within what can be drawn in.
+func clampWidth(width int) int { return min(max(width, 1), maxWidth) }
 
 func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 

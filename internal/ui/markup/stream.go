@@ -20,11 +20,11 @@ type Stream struct {
 
 // Stream begins a text.
 func (t *Theme) Stream(width int) *Stream {
-	return &Stream{painter: painter{theme: t, width: usable(width)}}
+	return &Stream{painter: painter{theme: t, width: clampWidth(width)}}
 }
 
 // Resize sets the width of the lines that are not yet final.
-func (s *Stream) Resize(width int) { s.painter.width = usable(width) }
+func (s *Stream) Resize(width int) { s.painter.width = clampWidth(width) }
 
 // Write takes the next piece, and returns the lines that became final.
 func (s *Stream) Write(piece string) []string { return s.painter.paint(s.scanner.write(piece)) }
@@ -33,14 +33,14 @@ func (s *Stream) Write(piece string) []string { return s.painter.paint(s.scanner
 // last maxTail of them. It renders them anew, so call it once a frame.
 func (s *Stream) Tail() []string {
 	ahead := *s
-	ahead.scanner.rest = settled(s.scanner.rest)
+	ahead.scanner.rest = withoutFlicker(s.scanner.rest)
 	lines := ahead.painter.paint(ahead.scanner.finish())
 	return lines[max(len(lines)-maxTail, 0):]
 }
 
-// settled leaves out of an unfinished line what would only flash: half of a
+// withoutFlicker leaves out of an unfinished line what would only flash: half of a
 // character, or marks whose meaning is not yet known.
-func settled(text string) string {
+func withoutFlicker(text string) string {
 	if leading(text, "-*_=#`~|:> \t") == len(text) {
 		return ""
 	}

@@ -28,7 +28,7 @@ type cell []line
 // Cells wrap, and where even that cannot fit, each row is listed by itself.
 // A column of figures is aligned to the right.
 func (t *Theme) Table(columns []string, rows [][]string, width int) []string {
-	width = usable(width)
+	width = clampWidth(width)
 	cells := func(row []string) (out []cell) {
 		for _, text := range row {
 			var c cell
@@ -98,16 +98,16 @@ func (g *grid) fit(rows [][]cell, width int) {
 		return
 	}
 	for ; spare > 0; spare-- { // the narrowest of the columns that want more gets it
-		needy := -1
+		next := -1
 		for i := range widths {
-			if widths[i] < wanted[i] && (needy < 0 || widths[i] < widths[needy]) {
-				needy = i
+			if widths[i] < wanted[i] && (next < 0 || widths[i] < widths[next]) {
+				next = i
 			}
 		}
-		if needy < 0 {
+		if next < 0 {
 			break
 		}
-		widths[needy]++
+		widths[next]++
 	}
 	for i := range widths {
 		g.ruled = g.ruled || widths[i] < wanted[i] && len(g.head) > 0

@@ -7,7 +7,10 @@ package markup
 
 import (
 	"fmt"
+	"io"
+	"os"
 	"strconv"
+	"strings"
 
 	"github.com/charmbracelet/colorprofile"
 )
@@ -98,4 +101,11 @@ func (t *Theme) code(i ink, layer int) string {
 		return basic
 	}
 	return ""
+}
+
+// ThemeFor goes by the environment, until the terminal at out tells its background.
+func ThemeFor(out io.Writer) *Theme {
+	colours := os.Getenv("COLORFGBG")
+	light := strings.HasSuffix(colours, ";7") || strings.HasSuffix(colours, ";15")
+	return NewTheme(!light, colorprofile.Detect(out, os.Environ()))
 }

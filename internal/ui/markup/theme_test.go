@@ -3,6 +3,7 @@ package markup
 import (
 	"fmt"
 	"image/color"
+	"io"
 	"math"
 	"regexp"
 	"slices"
@@ -74,5 +75,17 @@ func TestAProfileGetsOnlyWhatItHas(t *testing.T) {
 func TestStylesNest(t *testing.T) {
 	if got, want := colors.Bold.Render(colors.Italic.Render("a")+"b\nc"), "\x1b[1m\x1b[3ma\x1b[m\x1b[1mb\x1b[m\n\x1b[1mc\x1b[m"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTheEnvironmentTellsALightBackground(t *testing.T) {
+	t.Setenv("TTY_FORCE", "1")
+	t.Setenv("NO_COLOR", "")
+	t.Setenv("TERM", "xterm-256color")
+	for colours, dark := range map[string]bool{"0;15": false, "15;0": true, "": true} {
+		t.Setenv("COLORFGBG", colours)
+		if got := ThemeFor(io.Discard); got.Dim != NewTheme(dark, got.Profile).Dim || got.Dim == NewTheme(!dark, got.Profile).Dim {
+			t.Errorf("%q: %+v", colours, got.Dim)
+		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 // Wrap breaks plain text between words, and keeps its own line ends and indents.
 func (t *Theme) Wrap(text string, width int) []string {
-	width = usable(width)
+	width = clampWidth(width)
 	var lines []line
 	for _, one := range textfile.Lines(clean(text)) {
 		lines = append(lines, wrap(untab(line{{text: one}}), width)...)

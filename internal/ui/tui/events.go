@@ -32,15 +32,15 @@ func (c *client) follow(ev event.Event) {
 		}
 		c.state = e
 	case chat.Began:
-		c.spoken = false
+		c.hasMessage = false
 	case event.Started:
-		c.spoken, c.commanded = true, false
+		c.hasMessage, c.afterCommand = true, false
 	case event.Requesting:
-		c.commanded = false
+		c.afterCommand = false
 	case chat.Entered:
-		c.commanded = true
+		c.afterCommand = true
 	case chat.Question:
-		c.question = newQuestion(e, c.commanded && e.Form != chat.Approve && c.pager == nil && c.editor.Empty())
+		c.question = newQuestion(e, c.afterCommand && e.Form != chat.Approve && c.pager == nil && c.editor.Empty())
 	case chat.Settled:
 		if c.question != nil && c.question.ID == e.ID {
 			c.question = nil
@@ -54,7 +54,7 @@ func (c *client) fulfil(request chat.Request) {
 	switch request.Action {
 	case chat.Copy:
 		c.screen.Send(ansi.SetSystemClipboard(request.Text))
-		c.say("sent to the terminal's clipboard")
+		c.showFlash("sent to the terminal's clipboard")
 	case chat.Draft:
 		c.restore(request.Text)
 	case chat.Hotkeys:
@@ -66,7 +66,7 @@ func (c *client) fulfil(request chat.Request) {
 
 func (c *client) submit(message chat.Input) {
 	if err := c.chat.Submit(message); err != nil {
-		c.complain(err)
+		c.showError(err)
 		c.restore(message.Text)
 	}
 }
@@ -76,7 +76,7 @@ func (c *client) restore(text string) {
 	c.editor.SetValue(strings.TrimRight(text+"\n"+c.editor.Value(), "\n"))
 }
 
-func (c *client) complain(err error) { c.feed.Take(chat.Output{Text: err.Error(), Failed: true}) }
+func (c *client) showError(err error) { c.feed.Take(chat.Output{Text: err.Error(), Failed: true}) }
 
 func (c *client) edit(message uv.Event) (used bool) {
 	cmd, used := c.editor.Update(message)
@@ -87,10 +87,10 @@ func (c *client) edit(message uv.Event) (used bool) {
 func (c *client) answer(answer chat.Answer) {
 	q := c.question
 	if err := c.chat.Answer(q.ID, answer); err != nil {
-		c.say(err.Error())
+		c.showFlash(err.Error())
 		return
 	}
-	c.question, c.commanded = nil, q.Form != chat.Approve
+	c.question, c.afterCommand = nil, q.Form != chat.Approve
 	given := answer.Text
 	if at := slices.IndexFunc(q.Choices, func(choice chat.Choice) bool { return choice.Value == answer.Value }); at >= 0 && answer.Value != "" {
 		given = q.Choices[at].Label

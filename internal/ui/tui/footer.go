@@ -15,12 +15,12 @@ import (
 	"github.com/lode/lode/internal/ui/tui/feed"
 )
 
-// part is one fact of the footer. Those of least worth go first.
+// part is one fact of the footer. Those of least priority go first.
 type part struct {
-	text  string
-	style markup.Style
-	worth int
-	right bool
+	text     string
+	style    markup.Style
+	priority int
+	right    bool
 }
 
 func (c *client) footer() string {
@@ -48,16 +48,16 @@ func footer(state chat.State, t *markup.Theme, width int) string {
 		} else if gap >= 2 {
 			return left + strings.Repeat(" ", gap) + right
 		}
-		least := slices.MinFunc(parts, func(a, b part) int { return a.worth - b.worth }).worth
-		parts = slices.DeleteFunc(parts, func(p part) bool { return p.worth == least })
+		least := slices.MinFunc(parts, func(a, b part) int { return a.priority - b.priority }).priority
+		parts = slices.DeleteFunc(parts, func(p part) bool { return p.priority == least })
 	}
 }
 
 func footerParts(s chat.State, t *markup.Theme, width int) (parts []part) {
 	right := false
-	add := func(worth int, style markup.Style, text string) {
+	add := func(priority int, style markup.Style, text string) {
 		if text != "" {
-			parts = append(parts, part{markup.Plain(text), style, worth, right})
+			parts = append(parts, part{markup.Plain(text), style, priority, right})
 		}
 	}
 	model := markup.Plain(s.Model)

@@ -47,11 +47,11 @@ func (c *client) key(key uv.KeyPressEvent) {
 	switch {
 	case name == "ctrl+z":
 		c.screen.Suspend()
-		c.question.disarm()
+		c.question.loseFocus()
 	case c.pager != nil:
 		if closed := c.pager.key(name, c.rows); closed {
 			c.pager = nil
-			c.question.disarm()
+			c.question.loseFocus()
 		}
 	case name == "ctrl+c" && warned:
 		c.quits = true
@@ -85,7 +85,7 @@ func (c *client) interrupt(key uv.KeyPressEvent) {
 	default:
 		c.edit(key)
 	}
-	c.say(quitHint)
+	c.showFlash(quitHint)
 }
 
 // editOutside lends the terminal to the user's editor.
@@ -95,10 +95,10 @@ func (c *client) editOutside(name, text string) (edited string, ok bool) {
 		edit.Cmd.Stdin, edit.Cmd.Stdout, edit.Cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 		c.screen.Print(c.feed.Final()...)
 		c.screen.Lend(func() { edited, err = edit.Finish(c.await(edit)) })
-		c.question.disarm()
+		c.question.loseFocus()
 	}
 	if err != nil {
-		c.complain(err)
+		c.showError(err)
 	}
 	return edited, err == nil
 }

@@ -51,19 +51,22 @@ func (p *pager) key(name string, rows int) (closed bool) {
 	return false
 }
 
-func (c *client) pagerView() screen.Frame {
-	p, t, rows := c.pager, c.theme, max(c.rows-1, 1)
-	if p.width != c.width {
+// view shows the cards, and after them what an open question would allow. q may be nil.
+func (p *pager) view(cards *feed.Feed, q *question, t *markup.Theme, width, rows int) screen.Frame {
+	rows = max(rows-1, 1)
+	if p.width != width {
 		card, _ := slices.BinarySearch(p.starts, p.top+1)
-		p.lines, p.starts = c.feed.Details()
-		if p.top = len(p.lines); c.question != nil && c.question.Approval != nil {
+		p.lines, p.starts = cards.Details()
+		p.top = len(p.lines)
+		if q != nil && q.Approval != nil {
 			p.starts = append(p.starts, len(p.lines))
-			p.lines = slices.Concat(p.lines, []string{t.Bold.Render(markup.Plain(c.question.Title))}, c.question.subject(t, c.width))
+			p.lines = slices.Concat(p.lines, []string{t.Bold.Render(markup.Plain(q.Title))}, q.subject(t, width))
 		}
 		if p.width != 0 && card > 0 && card <= len(p.starts) {
 			p.top = p.starts[card-1]
 		}
-		if p.width = c.width; len(p.lines) == 0 {
+		p.width = width
+		if len(p.lines) == 0 {
 			p.lines = []string{t.Dim.Render("Tool calls, reasoning and retrieved code will be shown here in full.")}
 		}
 	}
@@ -71,8 +74,8 @@ func (c *client) pagerView() screen.Frame {
 	lines := make([]string, rows, rows+1)
 	shown := copy(lines, p.lines[p.top:])
 	bar := t.Title.Render(fmt.Sprintf("%d-%d of %d", p.top+1, p.top+shown, len(p.lines)))
-	if c.question != nil {
+	if q != nil {
 		bar += t.Warning.Render("  a question waits")
 	}
-	return screen.Frame{Full: true, Lines: append(lines, feed.Fit(bar+t.Dim.Render("  esc close · ←→ card · ↑↓ pgup pgdn scroll"), c.width))}
+	return screen.Frame{Full: true, Lines: append(lines, feed.Fit(bar+t.Dim.Render("  esc close · ←→ card · ↑↓ pgup pgdn scroll"), width))}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/lode/lode/internal/ui/tui/input"
 )
 
-// guard is how long a question must be in view, with no key pressed, before a key is taken as meant for it.
-const guard = 500 * time.Millisecond
+// focusDelay is how long a question must be in view, with no key pressed, before a key is taken as meant for it.
+const focusDelay = 500 * time.Millisecond
 
 // question is one that is open. Until it has the focus, keys go on to the editor.
 type question struct {
@@ -21,7 +21,7 @@ type question struct {
 	focused bool
 	ready   bool      // it has been in view for long enough
 	shown   time.Time // zero until it is drawn
-	quiet   time.Time // of the last key that passed it by
+	lastKey time.Time // of the last key that passed it by
 
 	field   *input.Model // the filter, or the user's own words
 	writing bool         // field holds the answer
@@ -43,20 +43,21 @@ func newQuestion(asked chat.Question, expected bool) *question {
 	return q
 }
 
-// disarm is for a question that comes back into view.
-func (q *question) disarm() {
+// loseFocus makes a question that comes back into view wait again before it takes keys.
+func (q *question) loseFocus() {
 	if q != nil {
 		q.focused, q.ready, q.shown = false, false, time.Time{}
 	}
 }
 
-// drawn never takes the focus from a draft: its writer may only have paused.
+// drawn gives the question the focus once focusDelay has passed, but never takes it from a draft,
+// whose writer may only have paused.
 func (q *question) drawn(drafting bool) {
 	if q.shown.IsZero() {
 		q.shown = time.Now()
 	}
-	q.ready = time.Since(q.shown) >= guard
-	q.focused = q.focused || q.ready && time.Since(q.quiet) >= guard && !drafting
+	q.ready = time.Since(q.shown) >= focusDelay
+	q.focused = q.focused || q.ready && time.Since(q.lastKey) >= focusDelay && !drafting
 }
 
 // option is a row of the list.
@@ -116,7 +117,7 @@ func (c *client) offerQuestion(message uv.Event) bool {
 		q.scroll += q.page
 	case !q.focused:
 		if q.focused = name == "tab" && q.ready && !c.editor.Empty() && c.editor.Below() == ""; !q.focused {
-			q.quiet = time.Now()
+			q.lastKey = time.Now()
 		}
 		return q.focused
 	case name == "shift+tab" || name == "ctrl+d" && q.field.Empty():
@@ -170,7 +171,7 @@ func (c *client) choose(name string, message uv.Event) {
 		} else if n, err := strconv.Atoi(name); err == nil && n >= 1 && n <= len(options) {
 			c.pick(options[n-1])
 		} else if c.edit(message); !c.editor.Empty() { // the start of a message
-			q.disarm()
+			q.loseFocus()
 		}
 	}
 }

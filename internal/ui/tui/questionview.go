@@ -16,9 +16,9 @@ import (
 
 const listRows = 8
 
-// questionView fills at most so many rows, if its title and answers fit in them.
-func (c *client) questionView(rows int) (frame screen.Frame) {
-	q, t, width := c.question, c.theme, c.width-2
+// view fills at most so many rows, if the title and answers fit in them. drafting says that the editor has text.
+func (q *question) view(t *markup.Theme, width, rows int, drafting bool) (frame screen.Frame) {
+	width -= 2 // for the bar at its left
 	edge, titleStyle := t.Accent, t.Bold
 	if q.Approval != nil {
 		if edge = t.Warning; q.Approval.Unsandboxed {
@@ -46,14 +46,14 @@ func (c *client) questionView(rows int) (frame screen.Frame) {
 			q.field.SetPlaceholder(strings.TrimSuffix("Type to filter · "+q.Other, " · "))
 		}
 		q.field.SetWidth(width)
-		q.field.SetTheme(c.theme)
+		q.field.SetTheme(t)
 		q.field.SetMaxHeight(3)
-		answers = c.tinted(q.field.Field())
+		answers = tinted(t, q.field.Field())
 	}
 	if !q.writing {
 		answers = append(answers, q.list(t, width, rows-len(lines)-len(answers)-2)...)
 	}
-	answers = append(answers, t.Dim.Render(feed.Fit(c.questionHint(), width)))
+	answers = append(answers, t.Dim.Render(feed.Fit(q.hint(drafting), width)))
 
 	if len(q.body) > 0 {
 		lines = append(append(lines, q.window(t, rows-len(lines)-len(answers)-1)...), "")
@@ -149,9 +149,9 @@ func labelColumn(options []option, width int) int {
 	return min(labels, width-4-min(details, width/3))
 }
 
-func (c *client) questionHint() string {
-	switch q := c.question; {
-	case !q.focused && q.ready && !c.editor.Empty():
+func (q *question) hint(drafting bool) string {
+	switch {
+	case !q.focused && q.ready && drafting:
 		return "tab to answer; your draft is kept"
 	case !q.focused:
 		return "…"

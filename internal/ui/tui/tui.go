@@ -50,12 +50,12 @@ type client struct {
 	question    *question
 	pager       *pager
 
-	state     chat.State
-	busySince time.Time
-	spoken    bool // the session has a message
-	commanded bool // the user has given a command or an answer, and the model has not worked since
-	flash     flash
-	quits     bool
+	state        chat.State
+	busySince    time.Time
+	hasMessage   bool // the session has a message
+	afterCommand bool // the user has given a command or an answer, and the model has not worked since
+	flash        flash
+	quits        bool
 }
 
 // Run holds the terminal until the user quits or a signal comes, which gives
@@ -82,7 +82,7 @@ func Run(options Options) (session string, err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	if c.spoken {
+	if c.hasMessage {
 		session = c.chat.State().Session
 	}
 	slow := time.AfterFunc(time.Second, func() {
@@ -147,7 +147,7 @@ func (c *client) loop() error {
 		select {
 		case <-paint.C:
 			c.draw()
-			if earliest = time.Now().Add(frameGap); c.moves() {
+			if earliest = time.Now().Add(frameGap); c.isAnimated() {
 				paint.Reset(tick)
 			}
 			continue

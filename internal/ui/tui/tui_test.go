@@ -52,11 +52,11 @@ func TestAQuestionWaitsForTypingToEnd(t *testing.T) {
 	if takes(uv.KeyEnter) || takes('1') || takes(uv.KeyTab) {
 		t.Error("it took a key before it was drawn")
 	}
-	q.shown, q.quiet = long, time.Now().Add(time.Hour)
+	q.shown, q.lastKey = long, time.Now().Add(time.Hour)
 	if q.drawn(false); q.focused {
 		t.Error("it has the focus while keys come")
 	}
-	q.quiet = long
+	q.lastKey = long
 	if q.drawn(true); q.focused {
 		t.Error("it took the focus from a draft")
 	}

@@ -33,10 +33,10 @@ func (f flash) showing() string {
 	return f.text
 }
 
-func (c *client) say(text string) { c.flash = flash{text, time.Now().Add(flashTime)} }
+func (c *client) showFlash(text string) { c.flash = flash{text, time.Now().Add(flashTime)} }
 
-// moves reports whether the next frame may differ though nothing happens.
-func (c *client) moves() bool {
+// isAnimated reports whether the next frame may differ though nothing happens.
+func (c *client) isAnimated() bool {
 	switch q := c.question; {
 	case c.pager != nil:
 		return false
@@ -64,10 +64,11 @@ func (c *client) draw() {
 	c.measure()
 	c.screen.Print(c.feed.Final()...)
 	if c.pager != nil {
-		c.screen.Draw(c.pagerView())
+		c.screen.Draw(c.pager.view(c.feed, c.question, c.theme, c.width, c.rows))
 		return
 	}
-	if c.flash.text = c.flash.showing(); c.question != nil {
+	c.flash.text = c.flash.showing()
+	if c.question != nil {
 		c.question.drawn(!c.editor.Empty())
 	}
 	c.screen.Draw(c.view())
@@ -81,7 +82,7 @@ func (c *client) view() screen.Frame {
 		frame = c.editorView()
 	}
 	if q != nil {
-		asked := c.questionView(min(room-len(frame.Lines)-1, max(2*c.rows/3, 20)))
+		asked := q.view(c.theme, c.width, min(room-len(frame.Lines)-1, max(2*c.rows/3, 20)), !c.editor.Empty())
 		if frame = below(asked.Lines, frame); asked.Cursor != nil {
 			frame.Cursor = asked.Cursor
 		}
@@ -106,9 +107,9 @@ func (c *client) editorView() screen.Frame {
 	c.editor.SetPlaceholder(placeholder)
 	rule, at := c.feed.Rule(""), c.editor.Cursor()
 	c.editor.SetTheme(c.theme)
-	lines := append(append([]string{rule}, c.tinted(c.editor.Field())...), rule)
+	lines := append(append([]string{rule}, tinted(c.theme, c.editor.Field())...), rule)
 	if menu := c.editor.Below(); menu != "" {
-		lines = append(lines, c.tinted(menu)...)
+		lines = append(lines, tinted(c.theme, menu)...)
 	} else {
 		lines = append(lines, c.footer())
 	}
@@ -116,9 +117,9 @@ func (c *client) editorView() screen.Frame {
 }
 
 // tinted leaves an editor's lines only the colours that the terminal is to have.
-func (c *client) tinted(view string) []string {
+func tinted(t *markup.Theme, view string) []string {
 	var out strings.Builder
-	_, _ = (&colorprofile.Writer{Forward: &out, Profile: c.theme.Profile}).WriteString(view) // a Builder takes all
+	_, _ = (&colorprofile.Writer{Forward: &out, Profile: t.Profile}).WriteString(view) // a Builder takes all
 	return strings.Split(out.String(), "\n")
 }
 

@@ -32,8 +32,8 @@ type Options struct {
 type Model struct {
 	options Options
 	buffer
-	theme  *markup.Theme
-	folds  []fold
+	theme *markup.Theme
+	folds
 	menu   menu
 	recall recall
 
@@ -79,7 +79,7 @@ func (m *Model) Value() string { return m.unfold(m.text) }
 
 // SetValue replaces the text, and puts the cursor at its end. Undo brings back the old.
 func (m *Model) SetValue(text string) {
-	m.replace(0, len(m.text), m.admit(text), other)
+	m.replace(0, len(m.text), m.toBuffer(text), other)
 	m.menu.close()
 	m.recall = recall{}
 }

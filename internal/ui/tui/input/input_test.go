@@ -114,7 +114,7 @@ func TestWrappingScrollingAndLooks(t *testing.T) {
 	m.SetMaxHeight(2)
 	press(m, "one two three 設定設定設")
 	if at := m.Cursor(); shown(m) != "↑ three 設\n  定設定設" || at.X != 10 || at.Y != 1 {
-		t.Errorf("shown %q, cursor %v", shown(m), at.Position)
+		t.Errorf("shown %q, cursor %v", shown(m), at)
 	}
 	if press(m, "\x01"); shown(m) != "› one two \n↓ three 設" {
 		t.Errorf("shown %q", shown(m))
@@ -191,7 +191,7 @@ func TestAnyKeysKeepTheViewInBounds(t *testing.T) {
 				}
 			}
 			if at := m.Cursor(); at.X >= width || at.Y < 0 || at.Y > strings.Count(m.Field(), "\n") || at.Y > 2 {
-				t.Fatalf("cursor at %v in %q", at.Position, shown(m))
+				t.Fatalf("cursor at %v in %q", at, shown(m))
 			}
 		}
 	})

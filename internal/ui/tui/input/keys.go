@@ -29,7 +29,7 @@ func (m *Model) key(key uv.KeyPressEvent) (used bool) {
 	column := m.column
 	m.column = -1
 	if text := typed(key); text != "" {
-		m.insert(m.admit(text), typing)
+		m.insert(m.toBuffer(text), typing)
 		return true
 	}
 	switch name := key.Keystroke(); name {
@@ -73,54 +73,54 @@ func typed(key uv.KeyPressEvent) string {
 	return key.Text
 }
 
-func (m *Model) editKey(name string) bool {
+func (b *buffer) editKey(name string) bool {
 	switch name {
 	case "backspace", "shift+backspace", "ctrl+h":
-		m.replace(m.previous(m.cursor), m.cursor, "", erasing)
+		b.replace(b.previous(b.cursor), b.cursor, "", erasing)
 	case "delete":
-		m.replace(m.cursor, m.next(m.cursor), "", erasing)
+		b.replace(b.cursor, b.next(b.cursor), "", erasing)
 	case "ctrl+w":
-		m.kill(m.wordStart(isNotSpace))
+		b.kill(b.wordStart(isNotSpace))
 	case "alt+backspace", "ctrl+backspace":
-		m.kill(m.wordStart(isWord))
+		b.kill(b.wordStart(isWord))
 	case "alt+d", "alt+delete", "ctrl+delete":
-		m.kill(m.wordEnd())
+		b.kill(b.wordEnd())
 	case "ctrl+u":
-		m.kill(min(m.lineStart(), m.previous(m.cursor)))
+		b.kill(min(b.lineStart(), b.previous(b.cursor)))
 	case "ctrl+k":
-		m.kill(max(m.lineEnd(), m.next(m.cursor)))
+		b.kill(max(b.lineEnd(), b.next(b.cursor)))
 	case "ctrl+y":
-		m.insert(m.killed, other)
+		b.insert(b.killed, other)
 	case "ctrl+t":
-		m.transpose()
+		b.transpose()
 	case "ctrl+_", "ctrl+-", "ctrl+/", "ctrl+shift+-", "ctrl+shift+_":
-		m.restore(&m.undo, &m.redo)
+		b.restore(&b.undo, &b.redo)
 	case "alt+_", "alt+shift+-", "alt+shift+_":
-		m.restore(&m.redo, &m.undo)
+		b.restore(&b.redo, &b.undo)
 	default:
 		return false
 	}
 	return true
 }
 
-func (m *Model) moveKey(name string) bool {
+func (b *buffer) moveKey(name string) bool {
 	switch name {
 	case "left", "ctrl+b":
-		m.move(m.previous(m.cursor))
+		b.move(b.previous(b.cursor))
 	case "right", "ctrl+f":
-		m.move(m.next(m.cursor))
+		b.move(b.next(b.cursor))
 	case "alt+b", "alt+left", "ctrl+left":
-		m.move(m.wordStart(isWord))
+		b.move(b.wordStart(isWord))
 	case "alt+f", "alt+right", "ctrl+right":
-		m.move(m.wordEnd())
+		b.move(b.wordEnd())
 	case "home", "ctrl+a":
-		m.move(m.lineStart())
+		b.move(b.lineStart())
 	case "end", "ctrl+e":
-		m.move(m.lineEnd())
+		b.move(b.lineEnd())
 	case "ctrl+home", "alt+<":
-		m.move(0)
+		b.move(0)
 	case "ctrl+end", "alt+>":
-		m.move(len(m.text))
+		b.move(len(b.text))
 	default:
 		return false
 	}

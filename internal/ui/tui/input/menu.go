@@ -74,7 +74,7 @@ func (m *Model) accept() {
 	if strings.HasSuffix(item.Text, " ") && strings.HasPrefix(m.text[end:], " ") {
 		end++
 	}
-	m.replace(item.Start, end, m.admit(item.Text), other)
+	m.replace(item.Start, end, m.toBuffer(item.Text), other)
 	m.menu.close()
 }
 
@@ -121,11 +121,10 @@ func (m *Model) enterInMenu() (cmd Cmd, used bool) {
 	return nil, true
 }
 
-func (m *Model) menuView() string {
-	u := &m.menu
-	height := min(len(u.items), menuRows, m.maxHeight)
+func (u *menu) view(theme *markup.Theme, width, maxHeight int) string {
+	height := min(len(u.items), menuRows, maxHeight)
 	u.top = min(max(u.top, u.chosen-height+1), u.chosen)
-	room, labels, details := m.width-promptWidth, 0, 0
+	room, labels, details := width-promptWidth, 0, 0
 	for _, item := range u.items {
 		if item.Detail != "" {
 			labels, details = max(labels, ansi.StringWidth(item.Label)), max(details, ansi.StringWidth(item.Detail))
@@ -137,16 +136,16 @@ func (m *Model) menuView() string {
 		label, detail := markup.KeepEnd(markup.Plain(item.Label), room), ""
 		if item.Detail != "" {
 			label = fit(item.Label, labels)
-			detail = strings.Repeat(" ", labels-ansi.StringWidth(label)+2) + m.theme.Dim.Render(fit(item.Detail, room-labels-2))
+			detail = strings.Repeat(" ", labels-ansi.StringWidth(label)+2) + theme.Dim.Render(fit(item.Detail, room-labels-2))
 		}
 		if u.top+i == u.chosen {
-			lines = append(lines, m.theme.Title.Render("▸ "+label)+detail)
+			lines = append(lines, theme.Title.Render("▸ "+label)+detail)
 		} else {
 			lines = append(lines, "  "+label+detail)
 		}
 	}
 	if height < len(u.items) {
-		lines = append(lines, "  "+m.theme.Dim.Render(fit(fmt.Sprintf("%d of %d", u.chosen+1, len(u.items)), room)))
+		lines = append(lines, "  "+theme.Dim.Render(fit(fmt.Sprintf("%d of %d", u.chosen+1, len(u.items)), room)))
 	}
 	return strings.Join(lines, "\n")
 }

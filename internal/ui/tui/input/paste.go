@@ -21,6 +21,9 @@ const (
 // fold is a long text that shows as its label.
 type fold struct{ label, text string }
 
+// folds are those of one text. Each stands in it as the rune firstFold plus its index.
+type folds []fold
+
 func isFold(r rune) bool { return r >= firstFold && r < firstFold+maxFolds }
 
 // clean gives text LF line ends, and spells out what a terminal would obey.
@@ -37,8 +40,8 @@ func (m *Model) clean(text string) string {
 	}, term.Clean(text))
 }
 
-// admit turns text into what the buffer holds for it.
-func (m *Model) admit(text string) string {
+// toBuffer turns text into what the buffer holds for it.
+func (m *Model) toBuffer(text string) string {
 	if text = m.clean(text); len(text) > maxOpen {
 		return m.fold(text)
 	}
@@ -64,23 +67,23 @@ func (m *Model) paste(text string) {
 
 func countLines(text string) int { return strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1 }
 
-func (m *Model) fold(text string) string {
-	if len(m.folds) == maxFolds {
+func (f *folds) fold(text string) string {
+	if len(*f) == maxFolds {
 		return text
 	}
 	label := fmt.Sprintf("[pasted %d lines]", countLines(text))
 	if countLines(text) == 1 {
 		label = fmt.Sprintf("[pasted %d characters]", len([]rune(text)))
 	}
-	m.folds = append(m.folds, fold{label, text})
-	return string(rune(firstFold + len(m.folds) - 1))
+	*f = append(*f, fold{label, text})
+	return string(rune(firstFold + len(*f) - 1))
 }
 
-func (m *Model) unfold(text string) string {
+func (f *folds) unfold(text string) string {
 	var b strings.Builder
 	for _, r := range text {
 		if isFold(r) {
-			b.WriteString(m.folds[r-firstFold].text)
+			b.WriteString((*f)[r-firstFold].text)
 		} else {
 			b.WriteRune(r)
 		}

@@ -32,7 +32,7 @@ func (m *Model) show(back int) {
 		m.cursor = r.draft.cursor
 		return
 	}
-	r.shown = m.admit(r.entries[back-1])
+	r.shown = m.toBuffer(r.entries[back-1])
 	m.replace(0, len(m.text), r.shown, other)
 }
 

@@ -59,7 +59,7 @@ func (m *Model) Below() string {
 	case m.recall.searching:
 		return "  " + m.theme.Dim.Render(fit("search history:", m.width-promptWidth-1)) + " " + fit(m.recall.query, m.width-promptWidth-16)
 	}
-	return m.menuView()
+	return m.menu.view(m.theme, m.width, m.maxHeight)
 }
 
 // Cursor is the cursor's place from the top left of Field.

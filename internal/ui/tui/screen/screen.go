@@ -22,8 +22,8 @@ import (
 	"github.com/lode/lode/internal/lifeline"
 )
 
-// patience is how long a terminal may take to answer, over a slow link.
-const patience = 300 * time.Millisecond
+// answerTimeout is how long a terminal may take to answer, over a slow link.
+const answerTimeout = 300 * time.Millisecond
 
 // Screen is a terminal in raw mode. It is for one goroutine.
 type Screen struct {
@@ -83,7 +83,7 @@ func (s *Screen) Close() {
 
 // awaitAnswers keeps them from reaching the shell as typing.
 func (s *Screen) awaitAnswers() {
-	ctx, cancel := context.WithDeadline(context.Background(), s.asked.Add(patience))
+	ctx, cancel := context.WithDeadline(context.Background(), s.asked.Add(answerTimeout))
 	defer cancel()
 	for !s.asked.IsZero() {
 		select {
@@ -127,7 +127,7 @@ func (s *Screen) Suspend() {
 		_ = syscall.Kill(0, syscall.SIGTSTP) // a process may signal its own group
 		select {
 		case <-resumed:
-		case <-time.After(patience): // without a shell's job control, the signal is dropped
+		case <-time.After(answerTimeout): // without a shell's job control, the signal is dropped
 		}
 	})
 }

@@ -24,15 +24,15 @@ const (
 	maxListing = 8 << 20 // bytes
 )
 
-// grace is how long a server has to leave by itself.
-const grace = 500 * time.Millisecond
+// exitGrace is how long a server has to exit by itself.
+const exitGrace = 500 * time.Millisecond
 
-var errHungUp = errors.New("the connection was closed")
+var errDisconnected = errors.New("the connection was closed")
 
-// link is one life of a server.
-type link struct {
+// connection lasts from one start of a server until it ends or is closed.
+type connection struct {
 	session *sdk.ClientSession
-	// alive ends, with the reason as its cause, when the link does. That kills the process or drops the requests.
+	// alive ends, with the reason as its cause, when the connection does. That kills the process or drops the requests.
 	alive  context.Context
 	end    context.CancelCauseFunc
 	ending sync.WaitGroup
@@ -47,7 +47,7 @@ type listing struct {
 
 // connect opens with "initialize", since many servers exit or fall silent at a
 // first message that they do not know. One that refuses it gets the newer opening.
-func (s *server) connect(ctx context.Context) (*link, []*listing, error) {
+func (s *server) connect(ctx context.Context) (*connection, []*listing, error) {
 	ctx, stop := context.WithTimeoutCause(ctx, s.StartTimeout, fmt.Errorf("it did not start and list its tools in %s; start_timeout allows longer", s.StartTimeout))
 	defer stop()
 	l, err := s.open(ctx, "2025-11-25")
@@ -57,7 +57,7 @@ func (s *server) connect(ctx context.Context) (*link, []*listing, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	listed, err := during(ctx, l, l.list)
+	listed, err := whileAlive(ctx, l, l.list)
 	if err != nil {
 		l.end(err)
 		l.close()
@@ -66,8 +66,8 @@ func (s *server) connect(ctx context.Context) (*link, []*listing, error) {
 	return l, listed, nil
 }
 
-func (s *server) open(ctx context.Context, protocol string) (_ *link, err error) {
-	l := &link{}
+func (s *server) open(ctx context.Context, protocol string) (_ *connection, err error) {
+	l := &connection{}
 	l.alive, l.end = context.WithCancelCause(context.Background())
 	// The SDK's own cleaning up after a failure would wait for a server that hangs.
 	defer context.AfterFunc(ctx, func() { l.end(context.Cause(ctx)) })()
@@ -78,7 +78,7 @@ func (s *server) open(ctx context.Context, protocol string) (_ *link, err error)
 		transport, err = l.dial(s.Definition)
 	}
 	if err == nil {
-		l.session, err = during(ctx, l, func(ctx context.Context) (*sdk.ClientSession, error) {
+		l.session, err = whileAlive(ctx, l, func(ctx context.Context) (*sdk.ClientSession, error) {
 			return newClient(s.root).Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: protocol})
 		})
 	}
@@ -101,8 +101,8 @@ func newClient(root string) *sdk.Client {
 	return client
 }
 
-// during runs work for no longer than the link lives, and gives the true cause of a failure.
-func during[T any](ctx context.Context, l *link, work func(context.Context) (T, error)) (result T, err error) {
+// whileAlive runs work for no longer than the connection lives, and gives the true cause of a failure.
+func whileAlive[T any](ctx context.Context, l *connection, work func(context.Context) (T, error)) (result T, err error) {
 	both, stop := context.WithCancel(ctx)
 	defer stop()
 	defer context.AfterFunc(l.alive, stop)()
@@ -112,13 +112,13 @@ func during[T any](ctx context.Context, l *link, work func(context.Context) (T, 
 		}
 	}()
 	result, err = work(both)
-	if ended := context.Cause(l.alive); err != nil && !errors.Is(ended, errHungUp) && !errors.Is(err, sdk.ErrSessionMissing) {
+	if ended := context.Cause(l.alive); err != nil && !errors.Is(ended, errDisconnected) && !errors.Is(err, sdk.ErrSessionMissing) {
 		err = cmp.Or(context.Cause(ctx), ended, err)
 	}
 	return result, err
 }
 
-func (l *link) list(ctx context.Context) (all []*listing, err error) {
+func (l *connection) list(ctx context.Context) (all []*listing, err error) {
 	if can := l.session.InitializeResult().Capabilities; can != nil && can.Tools == nil {
 		return nil, nil
 	}
@@ -145,10 +145,10 @@ func (l *link) list(ctx context.Context) (all []*listing, err error) {
 	return nil, fmt.Errorf("its list of tools goes past the limit of %d tools, %d pages or %d MiB", maxTools, maxPages, maxListing>>20)
 }
 
-func (l *link) close() {
-	force := time.AfterFunc(2*grace, func() { l.end(errHungUp) })
+func (l *connection) close() {
+	force := time.AfterFunc(2*exitGrace, func() { l.end(errDisconnected) })
 	defer force.Stop()
 	_ = l.session.Close() // it is ended below, whatever it answers
-	l.end(errHungUp)
+	l.end(errDisconnected)
 	l.ending.Wait()
 }

@@ -12,13 +12,13 @@ const (
 
 var errTooLarge = fmt.Errorf("it sent a message past the limit of %d MiB or %d values", maxMessage>>20, maxValues)
 
-// meter measures JSON, or events that carry it, before it is decoded.
-type meter struct {
+// sizeLimit measures JSON, or events that carry it, before it is decoded.
+type sizeLimit struct {
 	bytes, values    int
 	quoted, escaping bool
 }
 
-func (m *meter) add(p []byte) error {
+func (m *sizeLimit) add(p []byte) error {
 	for _, b := range p {
 		switch {
 		case m.escaping || b == '\n':

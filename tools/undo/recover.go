@@ -53,17 +53,17 @@ func (s *Store) loadTask(ctx context.Context, id string) (*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes, err := s.salvage(ctx, t, alive.ModTime().UnixNano())
+	changes, err := s.recoverChanges(ctx, t, alive.ModTime().UnixNano())
 	if err != nil {
 		return nil, err
 	}
 	return t, t.append(line{Kind: lineEnd, Entry: t.open.Entry, Changes: changes, Path: t.open.Path, Tests: t.open.Tests})
 }
 
-// salvage works out what the action that was under way did until the task
+// recoverChanges works out what the action that was under way did until the task
 // died. A file that was written later does not count as its change. A deletion has
 // no time, and always counts: bringing a file back loses nothing.
-func (s *Store) salvage(ctx context.Context, t *Task, died int64) ([]change, error) {
+func (s *Store) recoverChanges(ctx context.Context, t *Task, died int64) ([]change, error) {
 	before, err := readTree(t.path("before"))
 	if err != nil { // one damaged record must not bar the others
 		return []change{{Path: ".", Before: state{Kind: other, Gap: "the record of the last action is damaged"}}}, nil
@@ -82,9 +82,9 @@ func (s *Store) salvage(ctx context.Context, t *Task, died int64) ([]change, err
 }
 
 // surveyAfter covers all that before did, even what has since become ignored.
-func (s *Store) surveyAfter(ctx context.Context, before tree, only string) (tree, error) {
+func (w *worktree) surveyAfter(ctx context.Context, before tree, only string) (tree, error) {
 	if only != "" {
-		return s.surveyPath(ctx, only)
+		return w.surveyPath(ctx, only)
 	}
 	saved := make(map[string]bool, len(before))
 	for name, st := range before {
@@ -92,5 +92,5 @@ func (s *Store) surveyAfter(ctx context.Context, before tree, only string) (tree
 			saved[name] = true
 		}
 	}
-	return s.survey(ctx, before, saved)
+	return w.survey(ctx, before, saved)
 }
