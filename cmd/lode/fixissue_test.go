@@ -35,6 +35,7 @@ const (
 )
 
 func newIssueWorld(t *testing.T, more map[string]string) *issueWorld {
+	testenv.Slow(t, "it clones, runs a task and pushes")
 	t.Parallel()
 	w := &issueWorld{T: t, github: githubtest.Serve(t), home: t.TempDir(), checkout: t.TempDir()}
 	files := map[string]string{"total": "4\n", "log": "", "Makefile": issueTests}
