@@ -3,7 +3,6 @@ module github.com/lode/lode
 go 1.26.6
 
 require (
-	charm.land/bubbletea/v2 v2.2.0
 	charm.land/catwalk v0.52.1
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/blevesearch/bleve_index_api v1.4.1
@@ -45,7 +44,12 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/opensearch-project/opensearch-go/v4 v4.8.1
+require (
+	github.com/JohannesKaufmann/dom v0.3.1
+	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2
+	github.com/bluekeyes/go-gitdiff v0.9.0
+	github.com/opensearch-project/opensearch-go/v4 v4.8.1
+)
 
 require (
 	github.com/RoaringBitmap/roaring/v2 v2.14.5 // indirect
@@ -56,7 +60,6 @@ require (
 	github.com/blevesearch/vellum v1.2.1 // indirect
 	github.com/buger/jsonparser v1.1.1 // indirect
 	github.com/charmbracelet/x/etag v0.2.0 // indirect
-	github.com/charmbracelet/x/exp/golden v0.1.0 // indirect
 	github.com/charmbracelet/x/exp/ordered v0.1.0 // indirect
 	github.com/charmbracelet/x/term v0.2.2 // indirect
 	github.com/charmbracelet/x/termios v0.1.1 // indirect

@@ -63,7 +63,7 @@ func TestHangs(t *testing.T) {
 
 	ctx, interrupt := context.WithCancel(t.Context())
 	time.AfterFunc(50*time.Millisecond, interrupt)
-	action, _ := shelf(set.entries).named("hang").prepare(scope, "")
+	action, _ := toolset(set.entries).named("hang").prepare(scope, "")
 	if _, err := action.Run(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("an interrupt gave %v", err)
 	}
@@ -104,7 +104,7 @@ func TestCloseEndsAStubbornServerAndItsChild(t *testing.T) {
 
 func TestServersEndWhenThisProgramIsKilled(t *testing.T) {
 	parent := exec.Command(unruly("").Command)
-	parent.Env = append(os.Environ(), "MANNER=parent")
+	parent.Env = append(os.Environ(), "LODE_MANNER=parent")
 	out, _ := parent.StdoutPipe()
 	if err := parent.Start(); err != nil {
 		t.Fatal(err)

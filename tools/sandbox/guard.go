@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"unicode"
 
+	"github.com/gofrs/flock"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
@@ -26,7 +28,7 @@ type guard struct {
 	covers   []cover
 
 	scratch      string // holds the covers
-	placeholders []*os.File
+	placeholders []*flock.Flock
 	watched      map[string]string // to where each links; empty if it is missing
 }
 

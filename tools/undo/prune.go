@@ -5,9 +5,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/gofrs/flock"
 )
 
 // Limits on what is kept.
@@ -21,11 +22,11 @@ const (
 // prune drops old tasks, and contents that nothing refers to. While the store
 // is in use it leaves that to the last user.
 func (s *Store) prune() error {
-	held, err := lock(s.path("lock"), unix.LOCK_EX|unix.LOCK_NB)
-	if err != nil {
+	lock := flock.New(s.path("lock"))
+	if unused, _ := lock.TryLock(); !unused {
 		return nil
 	}
-	defer held.Close()
+	defer lock.Close()
 	tasks, err := s.tasks(context.Background())
 	if err != nil {
 		return err
@@ -36,7 +37,7 @@ func (s *Store) prune() error {
 		if t.running {
 			return nil
 		}
-		if !t.matters() || kept >= maxTasks || size > maxHistoryBytes {
+		if !t.everChanged() || kept >= maxTasks || size > maxHistoryBytes {
 			err = errors.Join(err, os.RemoveAll(dir))
 			continue
 		}
@@ -76,9 +77,37 @@ func pruneProjects(parent string) (err error) {
 		if _, statErr := os.Stat(string(root)); !errors.Is(statErr, os.ErrNotExist) && time.Since(used.ModTime()) < keepUnused {
 			continue
 		}
-		if held, lockErr := lock(filepath.Join(dir, "lock"), unix.LOCK_EX|unix.LOCK_NB); lockErr == nil {
-			err = errors.Join(err, os.RemoveAll(dir), held.Close())
+		lock := flock.New(filepath.Join(dir, "lock"))
+		if unused, _ := lock.TryLock(); unused {
+			err = errors.Join(err, os.RemoveAll(dir), lock.Close())
 		}
 	}
 	return err
+}
+
+// Discard removes all of the project's records, for a project that is itself thrown away.
+func (s *Store) Discard() error { return os.RemoveAll(s.dir) }
+
+// Forget removes the records of the session with this whole id, and the copies that only they need.
+func (s *Store) Forget(session string) error {
+	for _, id := range s.idsOf(session) {
+		lock, err := s.lockTask(id)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(os.RemoveAll(s.path("tasks", id)), lock.Close()); err != nil {
+			return err
+		}
+	}
+	return s.prune()
+}
+
+// idsOf lists the ids of a session's tasks, in no order.
+func (s *Store) idsOf(session string) (ids []string) {
+	for _, id := range names(s.path("tasks")) {
+		if owner, _, _ := strings.Cut(id, "."); owner == session {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }

@@ -79,8 +79,8 @@ func finish(lines []line, width int) []string {
 	return out
 }
 
-// usable brings a width within what can be drawn in.
-func usable(width int) int { return min(max(width, 1), maxWidth) }
+// clampWidth brings a width within what can be drawn in.
+func clampWidth(width int) int { return min(max(width, 1), maxWidth) }
 
 func spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 
@@ -139,4 +139,18 @@ func untab(l line) line {
 		}
 	}
 	return l
+}
+
+func isBlank(text string) bool { return leading(text, " \t") == len(text) }
+
+// leading counts the bytes at the start of text that are in set.
+func leading(text, set string) int { return len(text) - len(strings.TrimLeft(text, set)) }
+
+func indentOf(text string) (columns int) {
+	for _, c := range text[:leading(text, " \t")] {
+		if columns++; c == '\t' {
+			columns += (tabWidth - columns%tabWidth) % tabWidth
+		}
+	}
+	return columns
 }

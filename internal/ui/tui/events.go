@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/lode/lode/agent/event"
@@ -14,7 +14,7 @@ import (
 	"github.com/lode/lode/internal/ui/tui/input"
 )
 
-func (c *client) receive(message tea.Msg) {
+func (c *client) receive(message uv.Event) {
 	switch m := message.(type) {
 	case event.Event:
 		c.feed.Take(m)
@@ -33,15 +33,15 @@ func (c *client) follow(ev event.Event) {
 		}
 		c.state = e
 	case chat.Began:
-		c.spoken = false
+		c.hasMessage = false
 	case event.Started:
-		c.spoken, c.commanded = true, false
+		c.hasMessage, c.afterCommand = true, false
 	case event.Requesting:
-		c.commanded = false
+		c.afterCommand = false
 	case chat.Entered:
-		c.commanded = true
+		c.afterCommand = true
 	case command.Question:
-		c.question = newQuestion(e, c.commanded && e.Form != command.Approve && c.pager == nil && c.editor.Empty())
+		c.question = newQuestion(e, c.afterCommand && e.Form != command.Approve && c.pager == nil && c.editor.Empty())
 	case chat.Settled:
 		if c.question != nil && c.question.ID == e.ID {
 			c.question = nil
@@ -55,7 +55,7 @@ func (c *client) fulfil(request command.Request) {
 	switch request.Action {
 	case command.Copy:
 		c.screen.Send(ansi.SetSystemClipboard(request.Text))
-		c.say("sent to the terminal's clipboard")
+		c.showFlash("sent to the terminal's clipboard")
 	case command.Draft:
 		c.restore(request.Text)
 	case command.Hotkeys:
@@ -67,7 +67,7 @@ func (c *client) fulfil(request command.Request) {
 
 func (c *client) submit(message chat.Input) {
 	if err := c.chat.Submit(message); err != nil {
-		c.complain(err)
+		c.showError(err)
 		c.restore(message.Text)
 	}
 }
@@ -77,9 +77,9 @@ func (c *client) restore(text string) {
 	c.editor.SetValue(strings.TrimRight(text+"\n"+c.editor.Value(), "\n"))
 }
 
-func (c *client) complain(err error) { c.feed.Take(command.Output{Text: err.Error(), Failed: true}) }
+func (c *client) showError(err error) { c.feed.Take(command.Output{Text: err.Error(), Failed: true}) }
 
-func (c *client) edit(message tea.Msg) (used bool) {
+func (c *client) edit(message uv.Event) (used bool) {
 	cmd, used := c.editor.Update(message)
 	c.start(cmd)
 	return used
@@ -88,10 +88,10 @@ func (c *client) edit(message tea.Msg) (used bool) {
 func (c *client) answer(answer command.Answer) {
 	q := c.question
 	if err := c.chat.Answer(q.ID, answer); err != nil {
-		c.say(err.Error())
+		c.showFlash(err.Error())
 		return
 	}
-	c.question, c.commanded = nil, q.Form != command.Approve
+	c.question, c.afterCommand = nil, q.Form != command.Approve
 	given := answer.Text
 	if at := slices.IndexFunc(q.Choices, func(choice command.Choice) bool { return choice.Value == answer.Value }); at >= 0 && answer.Value != "" {
 		given = q.Choices[at].Label

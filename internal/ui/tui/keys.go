@@ -6,7 +6,6 @@ import (
 	"syscall"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
 	uv "github.com/charmbracelet/ultraviolet"
 
 	"github.com/lode/lode/internal/app/command"
@@ -34,25 +33,25 @@ func (c *client) input(event uv.Event) {
 		c.theme = markup.NewTheme(e.IsDark(), c.theme.Profile)
 		c.feed.Restyle(c.theme, c.width)
 	case uv.PasteEvent:
-		if c.pager == nil && !c.offerQuestion(tea.PasteMsg(e)) {
-			c.edit(tea.PasteMsg(e))
+		if c.pager == nil && !c.offerQuestion(e) {
+			c.edit(e)
 		}
 	case uv.KeyPressEvent:
-		c.key(tea.KeyPressMsg(e))
+		c.key(e)
 	}
 }
 
-func (c *client) key(key tea.KeyPressMsg) {
+func (c *client) key(key uv.KeyPressEvent) {
 	name, warned := key.Keystroke(), c.flash.showing() == quitHint
 	c.flash = flash{}
 	switch {
 	case name == "ctrl+z":
 		c.screen.Suspend()
-		c.question.disarm()
+		c.question.loseFocus()
 	case c.pager != nil:
 		if closed := c.pager.key(name, c.rows); closed {
 			c.pager = nil
-			c.question.disarm()
+			c.question.loseFocus()
 		}
 	case name == "ctrl+c" && warned:
 		c.quits = true
@@ -77,7 +76,7 @@ func (c *client) key(key tea.KeyPressMsg) {
 	}
 }
 
-func (c *client) interrupt(key tea.KeyPressMsg) {
+func (c *client) interrupt(key uv.KeyPressEvent) {
 	switch {
 	case c.question != nil && c.question.Form != command.Approve:
 		c.answer(command.Answer{Dismissed: true})
@@ -86,7 +85,7 @@ func (c *client) interrupt(key tea.KeyPressMsg) {
 	default:
 		c.edit(key)
 	}
-	c.say(quitHint)
+	c.showFlash(quitHint)
 }
 
 // editOutside lends the terminal to the user's editor.
@@ -96,10 +95,10 @@ func (c *client) editOutside(name, text string) (edited string, ok bool) {
 		edit.Cmd.Stdin, edit.Cmd.Stdout, edit.Cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 		c.screen.Print(c.feed.Final()...)
 		c.screen.Lend(func() { edited, err = edit.Finish(c.await(edit)) })
-		c.question.disarm()
+		c.question.loseFocus()
 	}
 	if err != nil {
-		c.complain(err)
+		c.showError(err)
 	}
 	return edited, err == nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/app/command"
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/tools"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/lode/lode/internal/app/chat/complete"
@@ -40,7 +40,7 @@ func (u *menu) close() {
 }
 
 // complete asks what may follow the text before the cursor.
-func (m *Model) complete() tea.Cmd {
+func (m *Model) complete() Cmd {
 	shown, before, complete := m.menu.items, m.text[:m.cursor], m.options.Complete
 	if m.menu.close(); complete == nil || before == "" {
 		return nil
@@ -48,13 +48,13 @@ func (m *Model) complete() tea.Cmd {
 	ctx, cancel := context.WithCancel(context.Background())
 	m.menu.items, m.menu.cancel = shown, cancel
 	asked := m.menu.asked
-	return func() tea.Msg {
+	return func() uv.Event {
 		defer cancel()
 		return completions{m, asked, complete(ctx, before)}
 	}
 }
 
-func (m *Model) offer(answer completions) tea.Cmd {
+func (m *Model) offer(answer completions) Cmd {
 	if answer.to != m || answer.asked != m.menu.asked {
 		return nil
 	}
@@ -74,11 +74,11 @@ func (m *Model) accept() {
 	if strings.HasSuffix(item.Text, " ") && strings.HasPrefix(m.text[end:], " ") {
 		end++
 	}
-	m.replace(item.Start, end, m.admit(item.Text), other)
+	m.replace(item.Start, end, m.toBuffer(item.Text), other)
 	m.menu.close()
 }
 
-func (m *Model) menuKey(key tea.KeyPressMsg) (cmd tea.Cmd, used bool) {
+func (m *Model) menuKey(key uv.KeyPressEvent) (cmd Cmd, used bool) {
 	u, name := &m.menu, key.Keystroke()
 	current := len(u.items) > 0 && u.cancel == nil
 	switch {
@@ -110,7 +110,7 @@ func (m *Model) menuKey(key tea.KeyPressMsg) (cmd tea.Cmd, used bool) {
 
 // enterInMenu takes the choice, unless the word is whole already or not begun.
 // Arguments are free text as a rule, so there it takes only what the user moved to.
-func (m *Model) enterInMenu() (cmd tea.Cmd, used bool) {
+func (m *Model) enterInMenu() (cmd Cmd, used bool) {
 	item := m.menu.items[m.menu.chosen]
 	word := m.text[item.Start:m.cursor]
 	whole := slices.ContainsFunc(m.menu.items, func(c complete.Completion) bool { return strings.TrimSpace(c.Text) == word })
@@ -121,11 +121,10 @@ func (m *Model) enterInMenu() (cmd tea.Cmd, used bool) {
 	return nil, true
 }
 
-func (m *Model) menuView() string {
-	u := &m.menu
-	height := min(len(u.items), menuRows, m.maxHeight)
+func (u *menu) view(theme *markup.Theme, width, maxHeight int) string {
+	height := min(len(u.items), menuRows, maxHeight)
 	u.top = min(max(u.top, u.chosen-height+1), u.chosen)
-	room, labels, details := m.width-promptWidth, 0, 0
+	room, labels, details := width-promptWidth, 0, 0
 	for _, item := range u.items {
 		if item.Detail != "" {
 			labels, details = max(labels, ansi.StringWidth(item.Label)), max(details, ansi.StringWidth(item.Detail))
@@ -137,16 +136,16 @@ func (m *Model) menuView() string {
 		label, detail := markup.KeepEnd(markup.Plain(item.Label), room), ""
 		if item.Detail != "" {
 			label = fit(item.Label, labels)
-			detail = strings.Repeat(" ", labels-ansi.StringWidth(label)+2) + m.theme.Dim.Render(fit(item.Detail, room-labels-2))
+			detail = strings.Repeat(" ", labels-ansi.StringWidth(label)+2) + theme.Dim.Render(fit(item.Detail, room-labels-2))
 		}
 		if u.top+i == u.chosen {
-			lines = append(lines, m.theme.Title.Render("▸ "+label)+detail)
+			lines = append(lines, theme.Title.Render("▸ "+label)+detail)
 		} else {
 			lines = append(lines, "  "+label+detail)
 		}
 	}
 	if height < len(u.items) {
-		lines = append(lines, "  "+m.theme.Dim.Render(fit(fmt.Sprintf("%d of %d", u.chosen+1, len(u.items)), room)))
+		lines = append(lines, "  "+theme.Dim.Render(fit(fmt.Sprintf("%d of %d", u.chosen+1, len(u.items)), room)))
 	}
 	return strings.Join(lines, "\n")
 }

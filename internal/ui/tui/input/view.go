@@ -3,7 +3,7 @@ package input
 import (
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/lode/lode/internal/ui/markup"
@@ -59,13 +59,13 @@ func (m *Model) Below() string {
 	case m.recall.searching:
 		return "  " + m.theme.Dim.Render(fit("search history:", m.width-promptWidth-1)) + " " + fit(m.recall.query, m.width-promptWidth-16)
 	}
-	return m.menuView()
+	return m.menu.view(m.theme, m.width, m.maxHeight)
 }
 
 // Cursor is the cursor's place from the top left of Field.
-func (m *Model) Cursor() *tea.Cursor {
+func (m *Model) Cursor() uv.Position {
 	x, y, _ := m.scroll(m.layout())
-	return tea.NewCursor(promptWidth+x, y)
+	return uv.Pos(promptWidth+x, y)
 }
 
 // fit makes anyone's text one harmless line of at most so many columns.
