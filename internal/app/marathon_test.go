@@ -16,6 +16,7 @@ import (
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 const marathonPlan = "Plan: look at every part, and log what I find."
@@ -192,6 +193,7 @@ func (m *marathon) audit(window int) (rewrites int) {
 }
 
 func TestThreeHundredRequestsStayInTheWindow(t *testing.T) {
+	testenv.Slow(t, "it runs hundreds of requests")
 	setRestDelay(t, time.Nanosecond)
 	for _, c := range []struct {
 		window, tasks int

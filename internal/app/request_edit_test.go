@@ -20,6 +20,7 @@ import (
 	"github.com/lode/lode/internal/report/stats"
 	"github.com/lode/lode/internal/report/transcript"
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 func unedited(r inspect.Request) debug.EditedRequest {
@@ -181,6 +182,7 @@ func TestAfterAnEditSubagentsAskAndAreTraced(t *testing.T) {
 
 // Edits of edits, among snips and summaries: each request is the one asked for, and the task goes on from it.
 func TestAnyEditIsSentAsWrittenAndCompacts(t *testing.T) {
+	testenv.Slow(t, "it runs hundreds of requests")
 	m, random := newMarathon(t, 25), rand.New(rand.NewPCG(9, 1))
 	m.options.Model.Scarce = true
 	m.options.Approver = judge(func(approve.Request) (approve.Decision, error) { return approve.Decision{Allowed: true}, nil })

@@ -16,6 +16,7 @@ import (
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 	"github.com/lode/lode/tools"
 )
 
@@ -158,6 +159,7 @@ func TestWhatWasSeenInAnEarlierProcessGuardsAWrite(t *testing.T) {
 // A kill leaves a journal that ends with any of its entries, or within one. Each
 // command adds a line, so the lines that a resumed task adds show what it ran.
 func TestAJournalCutAnywhereResumes(t *testing.T) {
+	testenv.Slow(t, "it runs hundreds of requests")
 	s := newSitting(t, shop)
 	s.options.Rules.Tests.Skip = false
 	s.on = once[event.ToolResult](func() {

@@ -14,6 +14,7 @@ import (
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/verify"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/testkit/testenv"
 	"github.com/lode/lode/tools/undo"
 )
 
@@ -103,6 +104,7 @@ func (s *sitting) rewind(entry int, want string) undo.Restoration {
 }
 
 func TestRewindReachesEveryEntryFromEveryOther(t *testing.T) {
+	testenv.Slow(t, "it runs hundreds of requests")
 	s := newSitting(t, map[string]string{"a": "0\n"})
 	was := map[int]string{}
 	s.on = func(ev event.Event) {
