@@ -212,6 +212,7 @@ func TestServedRoots(t *testing.T) {
 }
 
 func TestServedProgressAndCancellation(t *testing.T) {
+	testenv.Slow(t, "it waits for processes or timeouts")
 	s := newServed(t)
 	s.lode("index")
 	locks, _ := filepath.Glob(filepath.Join(s.dir, "index/*/lock"))

@@ -18,6 +18,7 @@ func (v *victim) hasPlaceholder() bool {
 }
 
 func TestPlaceholdersGoWithAKilledProcess(t *testing.T) {
+	testenv.Slow(t, "it waits for processes or timeouts")
 	_, err := sandbox.Bubblewrap(t.Context(), sandbox.Policy{})
 	testenv.Need(t, "bubblewrap", err)
 	_, err = exec.LookPath("flock")

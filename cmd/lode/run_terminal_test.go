@@ -13,6 +13,7 @@ import (
 	"github.com/creack/pty"
 
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // agentTerminal is lode running on a pseudo-terminal.
@@ -66,6 +67,7 @@ func (a agentTerminal) has(name string) bool {
 }
 
 func TestApprovalsOnATerminal(t *testing.T) {
+	testenv.Slow(t, "it waits for processes or timeouts")
 	for _, flag := range []string{"--no-test", "--quiet", "--json"} {
 		a := startAgentTerminal(t, flag,
 			modeltest.Use("write", `{"path":"hello.txt","content":"hello\n"}`),
@@ -124,6 +126,7 @@ func TestACommandCannotPromptOnTheTerminal(t *testing.T) {
 }
 
 func TestKeysTypedAheadAnswerNothing(t *testing.T) {
+	testenv.Slow(t, "it waits for processes or timeouts")
 	for _, ahead := range []string{"y\n", "y", "y\ny\ny\n"} {
 		a := startAgentTerminal(t, "--no-test",
 			modeltest.Use("bash", `{"command":"touch started; until test -e go; do sleep 0.05; done"}`),

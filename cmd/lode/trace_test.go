@@ -23,6 +23,7 @@ import (
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // traceCollector decodes what it is sent with the official types.
@@ -185,6 +186,7 @@ func TestNoTraceUnlessAskedFor(t *testing.T) {
 }
 
 func TestABadCollectorCostsOneNotice(t *testing.T) {
+	testenv.Slow(t, "it waits for processes or timeouts")
 	t.Parallel()
 	serve := func(handler http.HandlerFunc) string {
 		server := httptest.NewServer(handler)

@@ -14,6 +14,7 @@ import (
 )
 
 func TestWebGuards(t *testing.T) {
+	testenv.Slow(t, "it waits for processes or timeouts")
 	p := newChatProject(t)
 	server := p.serve()
 	ask := asker(t, server)

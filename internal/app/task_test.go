@@ -24,6 +24,7 @@ import (
 	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/projecttest"
+	"github.com/lode/lode/internal/testkit/testenv"
 	"github.com/lode/lode/tools"
 	"github.com/lode/lode/tools/undo"
 )
@@ -175,6 +176,7 @@ func TestTheFixedPromptIsSmall(test *testing.T) {
 }
 
 func TestEachLimitHasAStatus(t *testing.T) {
+	testenv.Slow(t, "it waits for processes or timeouts")
 	look, look2 := use("find", `{"path":".", "pattern":"*"}`), use("find", `{"pattern":"*","path":"."}`)
 	for name, c := range map[string]struct {
 		adjust func(*fixture)
