@@ -112,7 +112,7 @@ func (p *Policy) Decide(ctx context.Context, request Request) (Decision, Decider
 	answered := answer != nil && answer.CallID == request.CallID
 	switch {
 	case answered && (answer.Shown == request.Shown() || !answer.Allowed):
-		return p.accept(request, answer.Decision)
+		return answer.Decision, p.accept(request, answer.Decision), nil
 	case by != "":
 		return settled, by, nil
 	case answered:
@@ -130,15 +130,15 @@ func (p *Policy) Decide(ctx context.Context, request Request) (Decision, Decider
 	case err != nil:
 		return Decision{}, "", err
 	}
-	return p.accept(request, decision)
+	return decision, p.accept(request, decision), nil
 }
 
-func (p *Policy) accept(request Request, decision Decision) (Decision, Decider, error) {
+func (p *Policy) accept(request Request, decision Decision) Decider {
 	p.Gate.remember(request, decision)
 	if _, nobody := p.Approver.(Always); nobody || decision.ByRule {
-		return decision, ByRule, nil
+		return ByRule
 	}
-	return decision, ByUser, nil
+	return ByUser
 }
 
 // Deferral is [ErrDeferred], with the request that awaits an answer.

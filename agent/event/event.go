@@ -181,6 +181,10 @@ type TestResult struct {
 	AlreadyFailing []string `json:"already_failing,omitempty"`
 	// AsBefore says that nothing failed but what did before the task.
 	AsBefore bool `json:"as_before,omitempty"`
+	// Blocked says of TestNotRun that there are tests, and that they could not run.
+	Blocked bool `json:"blocked,omitempty"`
+	// Untested names the changed code that no suite covers.
+	Untested []string `json:"untested,omitempty"`
 }
 
 // TestStatus is how a test run ended.
@@ -199,6 +203,11 @@ func (t TestResult) Failing() bool { return t.Status == TestFailed || t.Status =
 
 // NotRun is the result of tests that did not run.
 func NotRun(reason string) TestResult { return TestResult{Status: TestNotRun, Reason: reason} }
+
+// Blocked is the result of tests that could not run.
+func Blocked(reason string) TestResult {
+	return TestResult{Status: TestNotRun, Reason: reason, Blocked: true}
+}
 
 // Snipped says that old entries have given way to previews and references.
 type Snipped struct {

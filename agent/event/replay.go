@@ -226,7 +226,7 @@ func (r *replayer) testRun(result TestResult) {
 
 func (r *replayer) endTest(result TestResult) {
 	if r.testing != nil {
-		result.Command, result.Check = r.testing.Command, r.testing.Check
+		result.Command, result.Check = cmp.Or(result.Command, r.testing.Command), r.testing.Check
 		r.emit(result)
 		r.testing, r.done.Test = nil, &result
 	}

@@ -20,6 +20,8 @@ const (
 	Unverified       Status = "unverified"      // a plan is finished, and some of it has no check
 	TestsFailed      Status = "tests_failed"    // the model was shown a failure, and left it
 	AlreadyFailing   Status = "already_failing" // only those tests fail that did so, in the same way, before the task
+	TestsNotRun      Status = "tests_not_run"   // there are tests, and they could not run
+	Incomplete       Status = "incomplete"      // the model stopped at an edit that failed
 	CheckNotRun      Status = "check_not_run"   // the task's check was declined or refused
 	GaveUp           Status = "gave_up"         // the model said that it cannot do the task
 	Refused          Status = "refused"         // the model stopped at an edit or command that was denied, or nobody could approve the tests

@@ -123,10 +123,13 @@ func (in Intake) resume() error {
 
 	history = l.Recorder.History()
 	messages := history.Request().Messages
-	onlyUntested := task.Last(session.Test).ID > task.Last(session.Reply).ID // the model has nothing to try again
+	ended, tested := event.Status(task.Last(session.Done).Status), task.Last(session.Test)
+	onlyUntested := tested.ID > task.Last(session.Reply).ID && tested.Status == string(event.TestNotRun) && event.TestResultOf(tested).Command != ""
 	switch {
-	case history.Answered() && task.Last(session.Done).Status == string(event.Refused) && !onlyUntested:
+	case history.Answered() && ended == event.Refused && !onlyUntested:
 		return l.Note(fill("try-again", nil))
+	case history.Answered() && ended == event.Incomplete:
+		return l.Note(fill("incomplete", task.Last(session.Done).Text))
 	case history.Answered():
 		l.answer = strings.TrimSpace(history.Last(session.Reply).Reply.Text)
 	case messages[len(messages)-1].Role == llm.Assistant && len(history.OpenCalls()) == 0:

@@ -57,17 +57,24 @@ type attempt struct {
 // Replay is [event.Replay], with a [Progress] where each milestone started and ended.
 func Replay(h session.History) (past []event.Past) {
 	var milestone attempt // of the task; the zero value if it is none
+	declared := false     // that it needs no change
 	for _, p := range event.Replay(h) {
 		if _, starts := p.Event.(event.Started); starts {
-			milestone = attempt{}
+			milestone, declared = attempt{}, false
 			if json.Unmarshal(h.Entry(p.Entry).Detail, &milestone) == nil {
 				past = append(past, event.Past{Entry: p.Entry, Time: p.Time, Event: milestone.Progress})
 			}
 		}
 		past = append(past, p)
+		if result, ok := p.Event.(event.ToolResult); ok && result.Name == noChange {
+			declared = true
+		}
 		if done, ends := p.Event.(event.Done); ends && milestone.Number > 0 {
 			ended := milestone.Progress
-			ended.end(done, milestone.Begun)
+			ended.end(done)
+			if ended.State == Unverified && len(done.Changes) == 0 && !milestone.Begun && !declared {
+				ended.State = Stopped // older lines call such a task completed
+			}
 			milestone.Begun = true
 			past = append(past, event.Past{Entry: p.Entry, Time: p.Time, Event: ended})
 		}
@@ -94,7 +101,7 @@ func (s Store) Undone(task session.Entry) error {
 	}
 	for i := number - 1; i < len(h.Run.Milestones); i++ {
 		h.Run.Milestones[i].State = Pending
-		h.Run.Milestones[i].Reason = ""
+		h.Run.Milestones[i].Reason, h.Run.Milestones[i].Changed = "", false
 	}
 	h.Run.Milestones[number-1].Reason = "its changes were undone"
 	if h.State.finished() {

@@ -83,6 +83,8 @@ type Progress struct {
 	Check  string `json:"check,omitempty"`
 	State  State  `json:"state"`
 	Reason string `json:"reason,omitempty"` // for Stopped and Unverified
+	// Changed says that a run which stopped at it has changed files.
+	Changed bool `json:"changed,omitempty"`
 }
 
 // Type implements [event.Event].

@@ -18,7 +18,7 @@ import (
 const (
 	AwaitingAnswers event.Status = "awaiting_answers"
 	BadPlan         event.Status = "bad_plan"  // the model's replies were no plan, even after corrections
-	Unchanged       event.Status = "unchanged" // a milestone without a check changed no file
+	Unchanged       event.Status = "unchanged" // a milestone changed no file, and the model did not say that it needed none
 )
 
 //go:embed prompts

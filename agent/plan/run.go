@@ -2,7 +2,6 @@ package plan
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/text/textsize"
-	"github.com/lode/lode/tools"
 )
 
 // Run carries out a revision (for 0, the one that [Store.Show] gives) from its
@@ -76,7 +74,7 @@ func (h *held) begin(revision int) (Document, error) {
 			was := h.Run.Milestones[i]
 			same = m.equal(earlier[i]) && was.State.finished()
 			if same || was.State == Stopped {
-				progress.State, progress.Reason = was.State, was.Reason
+				progress.State, progress.Reason, progress.Changed = was.State, was.Reason, was.Changed
 			}
 		}
 		run.Milestones = append(run.Milestones, progress)
@@ -122,12 +120,10 @@ func (j *job) milestone(ctx context.Context, d Document, decision *approve.Decis
 	j.Emit(*at)
 	// A model that has stopped by choice would not be asked again by a resumed task.
 	ended := event.Status(history.From(session.Task).Last(session.Done).Status)
-	task.Resume = left(history, task.Part) && !slices.Contains([]event.Status{event.GaveUp, event.Refused, event.Repeating, event.BadReplies}, ended)
+	byChoice := []event.Status{event.GaveUp, event.Refused, event.Incomplete, Unchanged, event.Repeating, event.BadReplies}
+	task.Resume = left(history, task.Part) && !slices.Contains(byChoice, ended)
 	task.Detail, task.Decision = attempt{*at, begun}, decision
-	if unchanged := at.end(j.carryOut(ctx, task), begun); unchanged {
-		j.sum.Status = Unchanged
-		j.sum.Reason = fmt.Sprintf("milestone %d has no check and changed no file, so it may not be done. If a second run changes none either, it counts as unverified", at.Number)
-	}
+	at.end(j.carryOut(ctx, task))
 	j.settle()
 	if at.State == Stopped {
 		j.State = Stopped
@@ -139,22 +135,19 @@ func (j *job) milestone(ctx context.Context, d Document, decision *approve.Decis
 	return nil
 }
 
-// end takes in how the milestone's task ended, and reports whether it stops only for having changed nothing.
-func (p *Progress) end(done event.Done, begun bool) (unchanged bool) {
+// end takes in how the milestone's task ended.
+func (p *Progress) end(done event.Done) {
+	p.Changed = !accepted(done.Status) && (p.Changed || len(done.Changes) > 0)
 	switch {
-	case done.Status != event.Completed && done.Status != event.AlreadyFailing:
+	case !accepted(done.Status):
 		p.State, p.Reason = Stopped, done.Reason
 	case p.Check != "":
 		p.State = Done
-	case len(done.Changes) == 0 && !begun: // a model may give up in words alone
-		p.State, p.Reason = Stopped, "it has no check, and no file changed"
-		return true
 	case len(done.Changes) == 0:
 		p.State, p.Reason = Unverified, "it has no check, and no file changed"
 	default:
 		p.State, p.Reason = Unverified, "it has no check"
 	}
-	return false
 }
 
 func (j *job) milestoneTask(d Document) loop.Task {
@@ -169,7 +162,7 @@ func (j *job) milestoneTask(d Document) loop.Task {
 	return loop.Task{
 		Terms:  session.Terms{Brief: fill("milestone", brief), Query: query, Check: m.Check, Part: j.runPart()},
 		Plan:   d.agreed(j.history()),
-		Tools:  []tools.Tool{giveUpTool()},
+		Tools:  endingTools(),
 		Verify: j.verifier,
 	}
 }

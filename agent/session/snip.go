@@ -15,7 +15,10 @@ import (
 const StoredPrefix = "lode:"
 
 // The references that name no entry: all that the summary covers, and the files that had changed by then.
-const StoredHistory, StoredChanges = StoredPrefix + "history", StoredPrefix + "changed"
+const (
+	StoredHistory = StoredPrefix + "history"
+	StoredChanges = StoredPrefix + "changed"
+)
 
 // Sizes in bytes: of an argument that a snip keeps, and of a line and of the places in a preview.
 const longArgument, previewLine, previewPlaces = 200, 80, 160

@@ -22,7 +22,8 @@ type baseline struct {
 // earlierRun is what failed then, or why that is not known.
 type earlierRun struct {
 	suite.Report
-	err error
+	started bool // the runner got as far as running tests
+	err     error
 }
 
 // sortFailures parts a run's failures into those that the task need not answer for, and the rest.
@@ -85,7 +86,7 @@ func (t *Tests) runBefore(ctx context.Context, p portion, earlier []string) earl
 	if t.baseline.runs == nil {
 		t.baseline.runs = map[[2]string]earlierRun{}
 	}
-	t.baseline.runs[key] = earlierRun{report, err}
+	t.baseline.runs[key] = earlierRun{report, err == nil && (report.ExitCode == 0 || len(suite.Names(report.Failures)) > 0), err}
 	return t.baseline.runs[key]
 }
 
@@ -114,7 +115,7 @@ func (t *Tests) runInCopy(ctx context.Context, p portion, earlier []string) (sui
 	command := p.command
 	if p.changed != nil { // the task may have added some of the tests
 		if command = p.tests.Narrow(ctx, c.Dir, p.changed); command == "" {
-			command = p.tests.Command
+			command = p.tests.Line()
 		}
 	}
 	line, err := c.Line(command)

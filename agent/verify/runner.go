@@ -3,7 +3,6 @@ package verify
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/budget"
@@ -24,28 +23,41 @@ type Runner struct {
 	Approve func(ctx context.Context, request approve.Request, routine bool) (approve.Decision, error)
 }
 
-// Rerun runs the project's tests on the files as they are, without the model.
+// Rerun runs the tests of the project's top folder on the files as they are, without the model.
 // It is no task: the journal gets no result, and an earlier approval does not count.
 func (r Runner) Rerun(ctx context.Context) (event.TestResult, error) {
-	tests, reason := r.Suite(r.Workspace.Root())
-	if tests.Command == "" {
+	suites, reason := r.Suites(r.Workspace.Root())
+	if len(suites) == 0 {
 		return event.NotRun(reason), nil
 	}
-	result, err := r.announced(event.Testing{Command: tests.Command, Iteration: 1}, func() (event.TestResult, error) {
-		if refusal, err := r.allow(ctx, tests.Command, false, r.Command != ""); err != nil || refusal != "" {
-			return event.NotRun(refusal), err
+	result, err := r.announced(event.Testing{Command: suite.Lines(suites), Iteration: 1}, func() (event.TestResult, error) {
+		all := event.NotRun(noTests)
+		for _, s := range suites {
+			result, err := r.rerun(ctx, s)
+			if err != nil || result.Status != event.TestPassed && result.Reason != noTests {
+				return result, err
+			} else if result.Status == event.TestPassed {
+				all = result
+			}
 		}
-		ran, err := r.Workspace.Shell(ctx, tests.Command, r.Timeout)
-		result := resultOf(tests, ran)
-		if result.Failing() {
-			result.Failures = r.failures(ran.Output)
-		}
-		return result, cmp.Or(err, ctx.Err())
+		return all, nil
 	})
 	if err == nil {
 		r.Recorder.Publish(result)
 	}
 	return result, err
+}
+
+func (r Runner) rerun(ctx context.Context, tests suite.Suite) (event.TestResult, error) {
+	if refusal, err := r.allow(ctx, tests.Line(), false, r.Command != ""); err != nil || refusal.Status != "" {
+		return refusal, err
+	}
+	ran, err := r.Workspace.Shell(ctx, tests.Line(), r.Timeout)
+	result := resultOf(tests, ran)
+	if result.Failing() {
+		result.Command, result.Failures = tests.Line(), r.failures(ran.Output)
+	}
+	return result, cmp.Or(err, ctx.Err())
 }
 
 // announced publishes the start of a run. If that ends in an error it publishes its end too; else the caller does.
@@ -62,23 +74,33 @@ func (r Runner) announced(start event.Testing, run func() (event.TestResult, err
 	return result, err
 }
 
+// Reasons why tests did not run.
 const (
+	noCommand          = "no test command was found"
+	noTests            = "it found no tests"
+	declined           = "you declined"
 	checkNeedsApproval = "it needs approval, and nobody could be asked: pass --yes"
 	testsNeedApproval  = "they need approval, and nobody could be asked: pass --yes or --test-command"
 )
 
-// allow gives the reason why a command may not run, if it may not.
-func (r Runner) allow(ctx context.Context, command string, check, routine bool) (refusal string, err error) {
+// allow gives the result of a command that may not run, and the zero one if it may.
+func (r Runner) allow(ctx context.Context, command string, check, routine bool) (refusal event.TestResult, err error) {
 	decision, err := r.Approve(ctx, approve.Request{Effect: tools.Executes, Subject: command, Check: check}, routine)
 	switch {
 	case err != nil || decision.Allowed:
-		return "", err
+		return event.TestResult{}, err
 	case !decision.ByRule:
-		return "you declined", nil
+		return event.NotRun(declined), nil
 	case check:
-		return checkNeedsApproval, nil
+		return event.Blocked(checkNeedsApproval), nil
 	}
-	return testsNeedApproval, nil
+	return event.Blocked(testsNeedApproval), nil
+}
+
+func (r Runner) parse(ran shell.Result) suite.Report {
+	report := suite.Parse(ran.Output, r.rootNames()...)
+	report.ExitCode = ran.ExitCode
+	return report
 }
 
 // failures is what a model needs of the output of tests that failed.
@@ -90,30 +112,12 @@ func (r Runner) rootNames() []string { return []string{r.Workspace.Root(), r.Wor
 // resultOf judges a run of tests by how it ended, and not yet by what it printed.
 func resultOf(tests suite.Suite, ran shell.Result) event.TestResult {
 	switch {
+	case tests.FoundNoTests(ran.ExitCode, ran.Output):
+		return event.NotRun(noTests)
 	case ran.ExitCode == 0:
 		return event.TestResult{Status: event.TestPassed}
-	case ran.ExitCode == tests.NoTestsCode:
-		return event.NotRun("it found no tests")
 	case ran.TimedOut:
 		return event.TestResult{Status: event.TestTimedOut, ExitCode: ran.ExitCode}
 	}
 	return event.TestResult{Status: event.TestFailed, ExitCode: ran.ExitCode}
-}
-
-// matchedNoTest reports whether a runner that succeeds when its filter matches
-// nothing, as those of Go and Rust do, has done just that.
-func matchedNoTest(output string) (empty bool) {
-	warned := false // go test without a package says it ahead of its "ok"
-	for line := range strings.Lines(output) {
-		passed := strings.HasPrefix(line, "ok ") || strings.HasPrefix(line, "test result: ok.")
-		switch {
-		case strings.HasPrefix(line, "testing: warning: no tests to run"):
-			warned = true
-		case passed && warned, strings.Contains(line, "[no tests to run]"), strings.Contains(line, "[no test files]"), strings.HasPrefix(line, "test result: ok. 0 passed"):
-			empty, warned = true, false
-		case passed:
-			return false
-		}
-	}
-	return empty
 }

@@ -9,6 +9,7 @@ import (
 	"context"
 	"embed"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/lode/lode/agent/approve"
@@ -35,15 +36,15 @@ type Config struct {
 	MaxIterations int // test runs for one task
 }
 
-// Suite is the tests of the project at root as they are now, or the reason that there are none to run.
-func (c Config) Suite(root string) (suite.Suite, string) {
+// Suites are those of the project's top folder, or the reason that there are none to run.
+func (c Config) Suites(root string) ([]suite.Suite, string) {
 	switch {
 	case c.Skip:
-		return suite.Suite{}, "they are turned off"
+		return nil, "they are turned off"
 	case c.Command != "":
-		return suite.Suite{Command: c.Command}, ""
+		return []suite.Suite{{Command: c.Command}}, ""
 	}
-	return suite.Detect(root)
+	return suite.Tree{Root: root}.AtRoot(), noCommand
 }
 
 // Tests verifies one run of a task.
@@ -51,16 +52,16 @@ type Tests struct {
 	Runner
 	Changes *checkpoint.Task
 
-	// Milestone has the tests run even if nothing changed, and leaves it to the plan to judge tests that were refused.
+	// Milestone has the tests run even if nothing changed.
 	Milestone bool
 	// Series, if not nil, holds the task to the tests as they were before the first task that had it.
 	Series *Series
 
 	runs     int
 	last     event.TestResult
-	testedAt int    // the count of the task's actions at that run
-	resumed  bool   // an earlier run has acted, and this one has not tested that yet
-	approved string // the detected command that the user allowed
+	testedAt int      // the count of the task's actions at that run
+	resumed  bool     // an earlier run has acted, and this one has not tested that yet
+	approved []string // the detected commands that the user allowed
 	baseline baseline
 }
 
@@ -91,21 +92,30 @@ func (t *Tests) Outcome() event.TestResult {
 }
 
 // Verify tests the model's changes, and reports whether a failure goes back to it.
+// An error names what is wrong with work that the model has finished with.
 func (t *Tests) Verify(ctx context.Context) (failed bool, err error) {
-	terms, earlier, changed := t.task()[0].TaskTerms(), t.last, len(t.Changes.Changes()) > 0
-	mayEdit := !t.Milestone && !terms.ReadOnly && t.Mode() != approve.Plan
+	if err := t.leftUndone(); err != nil && len(t.Changes.Changes()) == 0 {
+		return false, err // there is nothing to test
+	}
+	failed, err = t.test(ctx)
+	if status, _ := event.StatusOf(ctx, err); failed || status != event.Completed && status != event.AlreadyFailing {
+		return failed, err
+	}
+	return false, cmp.Or(t.leftUndone(), err)
+}
+
+func (t *Tests) test(ctx context.Context) (failed bool, err error) {
+	check, earlier := t.task()[0].TaskTerms().Check, t.last
 	switch {
-	case mayEdit && !changed && slices.ContainsFunc(t.task(), refusedEdit):
-		return false, event.Refused.Errorf("nothing was changed, as every edit was refused")
 	case earlier.Failing() && !t.stale() && earlier.Check:
 		return false, event.TestsFailed.Errorf("the check fails, and the model made no further change")
 	case earlier.Failing() && !t.stale():
 		return false, event.TestsFailed.Errorf("the tests fail, and the model made no further change")
-	case !earlier.Failing() && terms.Check == "" && !t.Milestone && (!t.stale() || !changed):
+	case !earlier.Failing() && check == "" && !t.Milestone && (!t.stale() || len(t.Changes.Changes()) == 0):
 		return false, nil
 	}
 
-	result, err := t.run(ctx, terms.Check)
+	result, err := t.run(ctx, check)
 	if err != nil {
 		return false, err
 	}
@@ -122,17 +132,14 @@ func (t *Tests) Verify(ctx context.Context) (failed bool, err error) {
 		return false, event.CheckNotRun.Errorf("the check did not run: %s", result.Reason)
 	case notRun && earlier.Failing() && !earlier.Check, t.Series.unproven(result):
 		return false, event.TestsFailed.Errorf("the tests failed, and could not be run again: %s", result.Reason)
-	case result.Reason == testsNeedApproval && !t.Milestone:
+	case result.Reason == testsNeedApproval:
 		return false, event.Refused.Errorf("the changes are made, but the tests were refused")
+	case result.Blocked:
+		return false, event.TestsNotRun.Errorf("the changes are made, but not tested: %s", result.Reason)
 	case result.Failing() && t.runs >= t.MaxIterations:
 		return false, event.MaxIterations.Errorf("the tests still fail after run %d", t.runs)
 	}
 	return result.Failing(), nil
-}
-
-// refusedEdit reports whether e is the result of an edit that a rule denied, and no person.
-func refusedEdit(e session.Entry) bool {
-	return e.Kind == session.Result && (e.Tool == "edit" || e.Tool == "write") && e.Refused().ByRule()
 }
 
 // record journals a result, with what the model is to be told of it.
@@ -153,21 +160,22 @@ func (t *Tests) record(result event.TestResult) error {
 // run runs the task's check, and unless that fails the project's tests. The caller records the result.
 func (t *Tests) run(ctx context.Context, check string) (event.TestResult, error) {
 	t.runs++
-	tests, reason := t.Suite(t.Workspace.Root())
+	chosen := t.choose()
 	if check != "" {
 		result, err := t.announced(event.Testing{Command: check, Iteration: t.runs, Check: true}, func() (event.TestResult, error) {
 			return t.runCheck(ctx, check)
 		})
-		if err != nil || result.Status != event.TestPassed || tests.Command == "" || tests.Command == check {
+		nothingElse := chosen.removed == "" && (len(chosen.suites) == 0 || suite.Lines(chosen.suites) == check)
+		if err != nil || result.Status != event.TestPassed || nothingElse {
 			return result, err
 		}
 		t.Recorder.Publish(result)
 	}
-	if tests.Command == "" {
-		return event.NotRun(reason), nil
+	if len(chosen.suites) == 0 {
+		return t.runSuites(ctx, chosen)
 	}
-	return t.announced(event.Testing{Command: tests.Command, Iteration: t.runs}, func() (event.TestResult, error) {
-		return t.runSuite(ctx, tests)
+	return t.announced(event.Testing{Command: suite.Lines(chosen.suites), Iteration: t.runs}, func() (event.TestResult, error) {
+		return t.runSuites(ctx, chosen)
 	})
 }
 
@@ -178,8 +186,8 @@ func (t *Tests) runCheck(ctx context.Context, command string) (event.TestResult,
 		return event.NotRun(why + ", which no mode allows"), nil
 	}
 	routine := permission.ReadOnly(root, command) || t.ranBefore(command)
-	if refusal, err := t.allow(ctx, command, true, routine); err != nil || refusal != "" {
-		return event.NotRun(refusal), err
+	if refusal, err := t.allow(ctx, command, true, routine); err != nil || refusal.Status != "" {
+		return refusal, err
 	}
 	ran, err := t.runCommand(ctx, command)
 	result := event.TestResult{Status: event.TestFailed, ExitCode: ran.ExitCode, Failures: t.failures(ran.Output)}
@@ -188,60 +196,13 @@ func (t *Tests) runCheck(ctx context.Context, command string) (event.TestResult,
 		return result, err
 	case ran.TimedOut:
 		result.Status = event.TestTimedOut
-	case ran.ExitCode == 0 && matchedNoTest(ran.Output):
+	case ran.ExitCode == 127 && strings.Contains(ran.Output, "not found"): // unlike a missing script, which may be the work to do
+		result = event.Blocked(t.parse(ran).WhyNotStarted())
+	case ran.ExitCode == 0 && suite.MatchedNoTest(ran.Output):
 		result.Reason = "it ran no test"
 	case ran.ExitCode == 0 && !ran.Flooded:
 		result = event.TestResult{Status: event.TestPassed}
 	}
-	return result, ctx.Err()
-}
-
-func (t *Tests) runSuite(ctx context.Context, tests suite.Suite) (event.TestResult, error) {
-	// A command that the user gave needs no approval, and a detected one needs it once.
-	routine := tests.Command == t.Command || tests.Command == t.approved || t.ranBefore(tests.Command)
-	if refusal, err := t.allow(ctx, tests.Command, false, routine); err != nil || refusal != "" {
-		return event.NotRun(refusal), err
-	}
-	t.approved = tests.Command
-
-	// The tests closest to the change run first. Only a test that newly fails
-	// among them spares the rest, as a part of a suite may not work by itself.
-	near := portion{tests: tests, changed: t.Changes.Paths()}
-	near.command = tests.Narrow(ctx, t.Workspace.Root(), near.changed)
-	if near.command != "" {
-		t.Recorder.Notify("first the tests closest to the change: " + near.command)
-		if result, err := t.runPortion(ctx, near); err != nil || len(result.Failed) > 0 || result.Status == event.TestTimedOut {
-			return result, err
-		}
-	}
-	return t.runPortion(ctx, portion{tests: tests, command: tests.Command})
-}
-
-// portion is how much of a suite runs.
-type portion struct {
-	tests   suite.Suite
-	changed []string // if not nil, only the tests closest to these files run
-	command string
-}
-
-func (t *Tests) runPortion(ctx context.Context, p portion) (event.TestResult, error) {
-	ran, err := t.runCommand(ctx, p.command)
-	result, output := resultOf(p.tests, ran), ran.Output
-	if err != nil || !result.Failing() {
-		return result, err
-	}
-	result.Command = p.command
-	if !ran.TimedOut {
-		report := suite.Parse(output, t.rootNames()...)
-		report.ExitCode = ran.ExitCode
-		old, fresh := t.sortFailures(ctx, p, report)
-		result.Failed, result.AlreadyFailing = suite.Names(fresh), suite.Names(old)
-		result.AsBefore = len(fresh) == 0 && !ran.Flooded
-		if !result.AsBefore {
-			output = report.Without(old)
-		}
-	}
-	result.Failures = t.failures(output)
 	return result, ctx.Err()
 }
 

@@ -105,11 +105,16 @@ func (s *sitting) paired() {
 	}
 }
 
-// do completes a task in a process of its own.
+// do carries out a task in a process of its own.
 func (s *sitting) do(text string, script ...modeltest.Reply) {
 	s.Helper()
+	s.doAnd(event.Completed, text, script...)
+}
+
+func (s *sitting) doAnd(want event.Status, text string, script ...modeltest.Reply) {
+	s.Helper()
 	s.reopen(append(script, say("Done."))...)
-	s.ends(ended(s.Do(s.ctx, app.Task(loop.Task{Text: text}))), event.Completed)
+	s.ends(ended(s.Do(s.ctx, app.Task(loop.Task{Text: text}))), want)
 }
 
 // goOn resumes in a process of its own.
@@ -273,7 +278,7 @@ func TestAnotherModelGoesOn(t *testing.T) {
 func TestAModeHoldsFromTheNextAction(t *testing.T) {
 	s := newSitting(t, shop)
 	s.on = once[event.ToolResult](func() { s.SetMode(approve.Plan) })
-	s.do("begin", together(sh("echo a > a"), sh("echo b > b")))
+	s.doAnd(event.Refused, "begin", together(sh("echo a > a"), sh("echo b > b")))
 	s.changed("a")
 	s.has(s.results[1].Refusal.Reason, "plan mode")
 }

@@ -74,8 +74,13 @@ func TestAPlanLongerThanTheWindowRuns(t *testing.T) {
 		text += fmt.Sprintf("## Milestone %d: Part %[1]d\n%s\n- ends with part %[1]d\nCheck: `true`\n", i+1, strings.Repeat("Many more words. ", 400))
 	}
 	script := []modeltest.Reply{modeltest.Say("# T\n## Milestone 1\n- a")}
-	for range 15 { // some are for summaries
-		script = append(script, modeltest.Say("Nothing needed a change, as all that this part asks for was there."))
+	for range 15 {
+		script = append(script, modeltest.Reply{Choose: func(r modeltest.Request) modeltest.Reply {
+			if strings.Contains(string(r.Body), "You write the notes") { // for a summary
+				return modeltest.Say("Nothing needed a change, as all that this part asks for was there.")
+			}
+			return modeltest.Use("no_change", `{"reason":"It is there."}`)
+		}})
 	}
 	c, server := planConversation(t, script...)
 	_, _ = c.Do(t.Context(), app.DraftPlan("long"))
@@ -96,7 +101,8 @@ func TestAPlanLongerThanTheWindowRuns(t *testing.T) {
 func TestWhatACheckMustDoToPass(t *testing.T) {
 	for check, want := range map[string]event.Status{
 		"true":             event.Completed,
-		"no-such-program":  event.TestsFailed,
+		"no-such-program":  event.CheckNotRun,
+		"./to-be-written":  event.TestsFailed,
 		"git push --force": event.CheckNotRun,
 		`printf 'ok  \ta\t0.1s [no tests to run]\n'`:                         event.TestsFailed,
 		`printf 'ok  \ta\t0.1s [no tests to run]\nok  \tb\t0.1s\n'`:          event.Completed,
@@ -111,7 +117,7 @@ func TestWhatACheckMustDoToPass(t *testing.T) {
 }
 
 func TestWaitingMessagesFollowAPlanToANewSession(t *testing.T) {
-	old, server := planConversation(t, modeltest.Say("# T\n## Milestone 1\n- notes exist\nCheck: `test -f notes.txt`"), modeltest.Say("Done."), modeltest.Say("Hello."))
+	old, server := planConversation(t, modeltest.Say("# T\n## Milestone 1\n- notes exist\nCheck: `test -f notes.txt`"), modeltest.Use("no_change", `{"reason":"They do."}`), modeltest.Say("Hello."))
 	_, err := old.Do(t.Context(), app.DraftPlan("look"))
 	p, _, _ := old.OpenPlan()
 	if err = errors.Join(err, old.Steer("mind the tabs"), old.FollowUp("then greet me")); err != nil {

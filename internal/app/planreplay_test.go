@@ -12,7 +12,7 @@ import (
 
 func TestAReplayHasTheMilestones(t *testing.T) {
 	c, _ := planConversation(t, modeltest.Say("# T\n## Milestone 1: One\n- a\nCheck: `true`\n## Milestone 2: Two\n- b\nCheck: `false`"),
-		modeltest.Say("Done."), modeltest.Say("Done."), modeltest.Say("Still done."))
+		modeltest.Use("no_change", `{"reason":"It is there."}`), modeltest.Say("Done."), modeltest.Say("Still done."))
 	_, _ = c.Do(t.Context(), app.DraftPlan("two things"))
 	p, _, _ := c.OpenPlan()
 	if _, err := c.Do(t.Context(), app.RunPlan(p.ID, 0, nil)); err != nil {

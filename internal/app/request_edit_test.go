@@ -134,7 +134,7 @@ func TestAfterAnEditEverythingAsks(t *testing.T) {
 	}
 
 	s.options.Rules.Safety.Mode, s.options.Approver = approve.Bypass, approve.Always{Allowed: true}
-	s.do("make a file", sh("touch made"), use("find", "{}"))
+	s.doAnd(event.Refused, "make a file", sh("touch made"), use("find", "{}"))
 	if !s.results[0].Refusal.ByRule() || !s.results[1].Refusal.ByRule() {
 		t.Errorf("%+v", s.results)
 	}

@@ -56,7 +56,7 @@ func TestADeferredApproval(t *testing.T) {
 		t.Run(name+" denied", func(t *testing.T) {
 			s := awaiting(t, readPrice, call)
 			s.options.Rules.Safety.Mode = approve.Bypass
-			s.goOn(withheld, event.Completed, say("a"))
+			s.goOn(withheld, event.Refused, say("a"))
 			s.has(s.requests[0].Last(), "not that")
 			s.holds("price.sh", shop["price.sh"])
 		})
@@ -92,7 +92,7 @@ func TestAnApprovalHoldsOnlyForWhatWasShown(t *testing.T) {
 	t.Run("a new file", func(t *testing.T) {
 		s := awaiting(t, use("write", `{"path":"new","content":"x"}`))
 		s.save("new", mine)
-		s.goOn(granted, event.Completed, say("a"))
+		s.goOn(granted, event.Incomplete, say("a"))
 		s.holds("new", mine)
 	})
 	t.Run("a later call with the same id", func(t *testing.T) { // each script numbers its calls from the start
@@ -148,7 +148,7 @@ func TestWhatWasSeenInAnEarlierProcessGuardsAWrite(t *testing.T) {
 	s.options.Rules.NoRetrieval = true
 	s.do("look at @shipping.sh", readPrice)
 	s.save("shipping.sh", "mine\n")
-	s.do("write", together(writePrice, use("write", `{"path":"shipping.sh","content":"x"}`, "write", `{"path":"check.sh","content":"x"}`)))
+	s.doAnd(event.Incomplete, "write", together(writePrice, use("write", `{"path":"shipping.sh","content":"x"}`, "write", `{"path":"check.sh","content":"x"}`)))
 	s.changed("price.sh")
 	s.has(s.results[1].Text, "changed since you saw it")
 	s.has(s.results[2].Text, "have not read it")

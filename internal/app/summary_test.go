@@ -188,7 +188,7 @@ func TestASummaryOfAnotherBranchIsNotUsed(test *testing.T) {
 	close(release)
 	m.awaitCandidate()
 	m.perTask = 52
-	m.do(m.task, event.Completed)
+	m.do(m.task, event.Incomplete) // the first branch has made its edits
 	if m.stages()["rejected"] != 1 || strings.Contains(m.last(), "the other branch") {
 		m.Errorf("%v:\n%s", m.stages(), m.last())
 	}

@@ -120,11 +120,11 @@ func (c *Conversation) toolset(team *subagent.Team, own []tools.Tool) loop.Tools
 
 func (c *Conversation) systemPrompt(toolset loop.Toolset) string {
 	rules := c.options.Rules
-	var tests suite.Suite
+	var tests []suite.Suite
 	if !rules.ReadOnly {
-		tests, _ = rules.Tests.Suite(c.workspace.Root())
+		tests, _ = rules.Tests.Suites(c.workspace.Root())
 	}
-	return loop.WithInstructions(loop.SystemPrompt(toolset, !rules.NoRetrieval, tests.Command), c.instructions)
+	return loop.WithInstructions(loop.SystemPrompt(toolset, !rules.NoRetrieval, suite.Lines(tests)), c.instructions)
 }
 
 // Team is the subagents of the running task, or else of the last. It is nil before the first, and then has none.

@@ -11,8 +11,8 @@ import (
 	"github.com/lode/lode/internal/config"
 )
 
-// ProviderListing is a provider, and whether it can be used as things are.
-type ProviderListing struct {
+// Offer is a provider, and whether it can be used as things are.
+type Offer struct {
 	Name      string    `json:"name"`
 	BaseURL   string    `json:"base_url"`
 	Ready     bool      `json:"ready"`
@@ -35,10 +35,10 @@ type Listing struct {
 }
 
 // List lists every provider. It asks no server but Ollama.
-func List(ctx context.Context, settings *config.Settings) ([]ProviderListing, error) {
-	var listings []ProviderListing
+func List(ctx context.Context, settings *config.Settings) ([]Offer, error) {
+	var listings []Offer
 	for _, p := range providers(settings) {
-		listing := ProviderListing{Name: p.name, Models: []Listing{}}
+		listing := Offer{Name: p.name, Models: []Listing{}}
 		e, err := p.locate(settings, "")
 		if e.base != nil {
 			shown := *e.base
@@ -59,7 +59,7 @@ func List(ctx context.Context, settings *config.Settings) ([]ProviderListing, er
 	return listings, ctx.Err()
 }
 
-func (l *ProviderListing) addInstalled(ctx context.Context, e endpoint) error {
+func (l *Offer) addInstalled(ctx context.Context, e endpoint) error {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	names, err := e.installed(ctx)
@@ -77,7 +77,7 @@ func (l *ProviderListing) addInstalled(ctx context.Context, e endpoint) error {
 	return err
 }
 
-func (l *ProviderListing) addListed(e endpoint) {
+func (l *Offer) addListed(e endpoint) {
 	names := append(slices.Collect(maps.Keys(e.models)), e.model)
 	if e.preset {
 		for _, m := range catalogModels(e.catalog) {
@@ -92,7 +92,7 @@ func (l *ProviderListing) addListed(e endpoint) {
 	}
 }
 
-func (l *ProviderListing) add(e endpoint, name string, f facts) {
+func (l *Offer) add(e endpoint, name string, f facts) {
 	l.Models = append(l.Models, Listing{
 		Name: e.name + ":" + name, Window: e.windowOf(name, f, 0), Assumed: f.window == 0,
 		Price: f.price, Vision: f.vision, Thinking: f.thinks, Default: name == e.model,

@@ -36,13 +36,13 @@ func modelSettings(t *testing.T, variables ...string) *config.Settings {
 // Settling an endpoint connects to nothing.
 func TestEachHostGetsOnlyItsOwnKey(t *testing.T) {
 	settings := modelSettings(t, "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "DEEPSEEK_API_KEY", "ZAI_API_KEY", "GROQ_API_KEY", "OPENROUTER_API_KEY", "K2THINK_API_KEY")
-	for _, name := range ProviderNames() {
+	for _, name := range Names() {
 		home, _, err := resolve(t.Context(), settings, name, "")
 		if want := "key of " + strings.ToUpper(name) + "_API_KEY"; err != nil || home.key != want || strings.Contains(home.base.Path, "coding") {
 			t.Fatalf("%s: %q at %s, %v", name, home.key, home.base, err)
 		}
 		settings.Profiles = map[string]config.Profile{"mine": {BaseURL: home.base.String(), KeyVariable: "OPENAI_API_KEY"}}
-		for _, other := range append(ProviderNames(), "mine") {
+		for _, other := range append(Names(), "mine") {
 			if e, _, err := resolve(t.Context(), settings, other+":m", "https://"+strings.ToUpper(home.base.Host)+":443/v1"); err != nil || e.key != home.key {
 				t.Errorf("%s at the host of %s: %q, %v", other, name, e.key, err)
 			}

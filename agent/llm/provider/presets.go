@@ -52,8 +52,8 @@ var presets = []provider{
 	{name: "k2think", address: "https://api.k2think.ai/v1", variables: []string{"K2THINK_API_KEY", "K2_API_KEY"}, model: "MBZUAI-IFM/K2-Think-v2"},
 }
 
-// ProviderNames lists the presets that take a key.
-func ProviderNames() []string {
+// Names lists the presets that take a key.
+func Names() []string {
 	var names []string
 	for _, p := range presets {
 		if p.variables != nil {
@@ -123,7 +123,7 @@ func KeyVariables(settings *config.Settings) []string {
 
 // LoginNames lists those for which a key can be kept.
 func LoginNames(settings *config.Settings) []string {
-	names := append(ProviderNames(), SearchLogin)
+	names := append(Names(), SearchLogin)
 	for _, name := range slices.Sorted(maps.Keys(settings.Profiles)) {
 		if !slices.Contains(names, name) {
 			names = append(names, name)

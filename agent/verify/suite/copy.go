@@ -38,7 +38,7 @@ func (c Copy) Report(output string) (Report, error) {
 	for _, name := range c.Shared {
 		output = strings.ReplaceAll(output, filepath.Join(c.Root, name), "")
 	}
-	switch watch := project(filepath.Join(c.Dir, watchDir)); {
+	switch watch := projectAt(filepath.Join(c.Dir, watchDir)); {
 	case watch.exists("strayed") || strings.Contains(strings.ReplaceAll(output, c.Dir, ""), c.Root+"/"):
 		return Report{}, errors.New("tests in a copy of the project still use the project's own files")
 	case report.python && !watch.exists("watched"):

@@ -2,8 +2,8 @@ package suite
 
 import (
 	"context"
-	"encoding/json"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -34,33 +34,42 @@ var narrowers = []struct {
 
 var (
 	plainGo     = anyOf(`^go test( -[\w=.,]+)* \./\.\.\.$`)
-	plainPytest = anyOf(`^([\w./-]*python[\d.]* -m |[\w./-]*/)?pytest( -[qvxs]+| --[\w-]+=\w+)*$`)
+	plainPytest = anyOf(`^((\w+ run )?[\w./-]*python[\d.]* -m |[\w./-]*/)?pytest( -[qvxs]+| --[\w-]+=\w+)*$`)
 	plainScript = anyOf(`^(jest|vitest( run)?|node --test)$`)
 	plainWord   = anyOf(`^[\w./][\w./-]*$`)
 )
 
-// Narrow returns a command for only those tests in dir that lie closest to the
-// changed files, or "" if there are none, they are all, or it cannot tell.
-func (s Suite) Narrow(ctx context.Context, dir string, changed []string) string {
+// Narrow returns a command line for only those of the suite's tests under root that lie
+// closest to the changed files, or "" if there are none, they are all, or it cannot tell.
+func (s Suite) Narrow(ctx context.Context, root string, changed []string) string {
+	p := projectAt(filepath.Join(root, s.Dir))
+	var own []string
+	for _, file := range changed {
+		if name, within := strings.CutPrefix("/"+file, path.Join("/", s.Dir)); within && (s.Dir == "" || strings.HasPrefix(name, "/")) {
+			own = append(own, strings.TrimPrefix(name, "/"))
+		}
+	}
 	for _, n := range narrowers {
-		opening := n.opening(project(dir), s.Command)
+		opening := n.opening(p, s.Command)
 		if opening == "" {
 			continue
 		}
-		files, _ := files.Unignored(ctx, dir) // without a list the whole suite runs
+		files, _ := files.Unignored(ctx, p.tree.Root) // without a list the whole suite runs
 		all, near := map[string]bool{}, []string{}
 		for _, file := range files {
-			target := n.target(project(dir), file)
+			target := n.target(p, file)
 			if target == "" {
 				continue
 			}
-			if all[target] = true; slices.ContainsFunc(changed, func(c string) bool { return n.touches(c, file) }) && project(dir).exists(file) {
+			all[target] = true
+			if slices.ContainsFunc(own, func(c string) bool { return n.touches(c, file) }) && p.exists(file) {
 				near = append(near, target)
 			}
 		}
 		slices.Sort(near)
-		if near = slices.Compact(near); len(near) > 0 && len(near) < len(all) && len(near) <= maxTargets {
-			return opening + " " + strings.Join(near, " ")
+		near = slices.Compact(near)
+		if len(near) > 0 && len(near) < len(all) && len(near) <= maxTargets {
+			return s.within(opening + " " + strings.Join(near, " "))
 		}
 	}
 	return ""
@@ -89,11 +98,10 @@ func goTarget(p project, file string) string {
 func pytestOpening(_ project, command string) string { return plainPytest().FindString(command) }
 
 func npmOpening(p project, command string) string {
-	var manifest struct{ Scripts struct{ Test string } }
-	if command == "npm test" && json.Unmarshal([]byte(p.read("package.json")), &manifest) == nil && plainScript().MatchString(manifest.Scripts.Test) {
-		return "npm test --"
+	if !plainScript().MatchString(p.manifest("package.json").testScript()) {
+		return ""
 	}
-	return ""
+	return map[string]string{"npm test": "npm test --", "pnpm test": command, "yarn test": command, "bun run test": command}[command]
 }
 
 func cargoOpening(p project, command string) string {
@@ -116,10 +124,7 @@ func testFile(pattern string) func(project, string) string {
 		if !matcher().MatchString(file) {
 			return ""
 		}
-		if file[0] == '-' {
-			file = "./" + file
-		}
-		return quote(file)
+		return quotePath(file)
 	}
 }
 
@@ -140,4 +145,12 @@ func quote(word string) string {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// quotePath also keeps a name from being taken for an option.
+func quotePath(name string) string {
+	if strings.HasPrefix(name, "-") {
+		name = "./" + name
+	}
+	return quote(name)
 }

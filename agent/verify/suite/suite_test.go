@@ -29,27 +29,67 @@ func folder(t *testing.T, contents files) string {
 	return dir
 }
 
-func TestDetect(t *testing.T) {
-	t.Setenv("PATH", folder(t, files{"go": "", "pytest": "", "python3": "", "npm": "", "cargo": "", "mvn": "", "make": ""}))
+func TestTheSuitesOfAChange(t *testing.T) {
+	t.Setenv("PATH", folder(t, files{"pytest": "", "python3": "", "uv": ""}))
+	const (
+		script = `{"scripts": {"test": "jest"}}`
+		pytest = " -m pytest -q --tb=short"
+		ctest  = "ctest --test-dir build --output-on-failure"
+	)
 	for _, c := range []struct {
-		project files
-		want    string
+		project        files
+		changed        string
+		want, untested string
 	}{
-		{files{"go.mod": "", "Makefile": "test:"}, "go test ./..."},
-		{files{"tests/test_a.py": ""}, "python3 -m pytest -q --tb=short"},
-		{files{"pyproject.toml": "[tool.pytest.ini_options]", ".venv/bin/pytest": ""}, ".venv/bin/python -m pytest -q --tb=short"},
-		{files{"pyproject.toml": "", "package.json": "\uFEFF" + `{"scripts": {"test": "jest"}}`}, "npm test"},
-		{files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, "no test command was found"},
-		{files{"package.json": "{"}, "no test command was found"},
-		{files{"Cargo.toml": ""}, "cargo test --quiet --no-fail-fast"},
-		{files{"pom.xml": ""}, "mvn --quiet --batch-mode test"},
-		{files{"build.gradle.kts": "", "gradlew": ""}, "./gradlew --console=plain test"},
-		{files{"build.gradle": ""}, "gradle is not installed"},
-		{files{"build.gradle": "", "Makefile": "all:\r\ncheck: all\r\n"}, "make check"},
-		{files{"Makefile": "test:=1\nunittest:\n"}, "no test command was found"},
+		{files{"go.mod": "", "Makefile": "test:"}, "a.go", "go test ./...", ""},
+		{files{"go.mod": "", "package.json": "\uFEFF" + script}, "a.js", "npm test", ""},
+		{files{"go.mod": "", "package.json": script}, "package.json", "npm test", ""},
+		{files{"go.mod": "", "package.json": script}, "data.json", "go test ./..., npm test", ""},
+		{files{"go.mod": "", "my web/package.json": script}, "a.go|my web/src/a.tsx", "go test ./..., cd 'my web' && npm test", ""},
+		{files{"go.mod": "", "web/package.json": script}, "web/a.css", "cd web && npm test", ""},
+		{files{"go.mod": ""}, "a.go|web/a.js|a.sql", "go test ./...", "web/a.js"},
+		{files{"go.mod": "", "a/go.mod": ""}, "a/b/m.go", "cd a && go test ./...", ""},
+		{files{"go.mod": "", "testdata/a/go.mod": ""}, "testdata/a/m.go|testdata/b.py", "go test ./...", ""},
+		{files{"go.work": "use (\n./a\n)", "a/go.mod": "", "b/go.mod": ""}, "a/m.go|b/m.go", "cd a && go test ./..., cd b && GOWORK=off go test ./...", ""},
+
+		{files{"tests/test_a.py": ""}, "src/a.py", "python3" + pytest, ""},
+		{files{"scripts/tests/test_a.py": "", "package.json": script}, "a.js", "npm test", ""},
+		{files{"go.mod": "", "a/b/c/test_d.py": ""}, "a/b/c/d.py", "cd a/b/c && python3" + pytest, ""},
+		{files{"setup.py": "", "lib/core/tests/test_a.py": ""}, "lib/core/a.py", "python3" + pytest, ""},
+		{files{"api/pyproject.toml": "[tool.pytest]", ".venv/bin/pytest": ""}, "api/a.py", "cd api && ../.venv/bin/python" + pytest, ""},
+		{files{"pytest.ini": "", "uv.lock": ""}, "a.py", "uv run python" + pytest, ""},
+		{files{"manage.py": ""}, "shop/views.py", "python3 manage.py test", ""},
+		{files{"pyproject.toml": ""}, "a.py", "", "a.py"},
+
+		{files{"package.json": `{"scripts": {"test": "echo \"Error: no test specified\" && exit 1"}}`}, "a.js", "", "a.js"},
+		{files{"package.json": "{"}, "a.js", "", "a.js"},
+		{files{"package.json": `{"devEngines": {"packageManager": [{"name": "pnpm"}]}, "scripts": {"test": "x"}}`}, "a.js", "pnpm test", ""},
+		{files{"package.json": `{"packageManager": "yarn@4.1.0"}`, "package-lock.json": "", "a/package.json": script}, "a/a.js", "cd a && yarn test", ""},
+		{files{"pnpm-workspace.yaml": "", "a/package.json": script}, "a/a.vue", "cd a && pnpm test", ""},
+		{files{"package.json": script, "bun.lock": "", "a/package.json": "{}"}, "a/a.ts", "bun run test", ""},
+		{files{"package.json": script, "site/package.json": "{}", "site/yarn.lock": ""}, "site/a.js", "npm test", "site/a.js"},
+
+		{files{"Cargo.toml": "[workspace]", "a/Cargo.toml": ""}, "a/src/lib.rs", "cd a && cargo test --quiet --no-fail-fast", ""},
+		{files{"pom.xml": ""}, "src/A.java", "mvn --quiet --batch-mode test", ""},
+		{files{"pom.xml": "<module>a</module>", "mvnw": "", "a/pom.xml": "<module>b</module>", "a/b/pom.xml": ""}, "a/b/A.java",
+			"./mvnw --quiet --batch-mode test --also-make --projects a/b", ""},
+		{files{"settings.gradle": "", "gradlew": "", "a/build.gradle.kts": ""}, "a/A.kt", "cd a && ../gradlew --console=plain test", ""},
+		{files{"composer.json": `{"scripts": {"test": ["phpunit"]}}`}, "src/A.php", "composer test", ""},
+		{files{"composer.json": "{}", "phpunit.xml.dist": ""}, "src/A.php", "vendor/bin/phpunit", ""},
+		{files{"Gemfile": "", "spec/a_spec.rb": ""}, "lib/a.rb", "bundle exec rspec", ""},
+		{files{"Rakefile": "", "test/test_a.rb": ""}, "lib/a.rb", "rake test", ""},
+		{files{"A.sln": "", "src/A/A.csproj": "", "test/B/B.csproj": "Microsoft.NET.Test.Sdk"}, "src/A/A.cs", "dotnet test A.sln", ""},
+		{files{"A/A.csproj": "", "B/B.csproj": "xunit"}, "A/A.cs", "dotnet test B/B.csproj", ""},
+		{files{"A.sln": "", "A/A.csproj": ""}, "A/A.cs", "", "A/A.cs"},
+		{files{"mix.exs": "", "test/a_test.exs": ""}, "lib/a.ex", "mix test", ""},
+		{files{"CMakeLists.txt": "include(CTest)", "src/CMakeLists.txt": "", "build/CMakeCache.txt": ""}, "src/a.cc",
+			"cmake -S . -B build && cmake --build build && " + ctest, ""},
+		{files{"Makefile": "all:\r\ncheck: all\r\n"}, "src/a.c", "make check", ""},
+		{files{"Makefile": "test:=1\nunittest:\n"}, "a.c", "", "a.c"},
 	} {
-		if found, reason := suite.Detect(folder(t, c.project)); found.Command+reason != c.want {
-			t.Errorf("%v: got %q, %q", c.project, found.Command, reason)
+		suites, untested := suite.Tree{Root: folder(t, c.project)}.For(strings.Split(c.changed, "|"))
+		if suite.Lines(suites) != c.want || strings.Join(untested, "|") != c.untested {
+			t.Errorf("%s in %v: got %q, and untested %q", c.changed, c.project, suite.Lines(suites), untested)
 		}
 	}
 }

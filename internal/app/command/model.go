@@ -122,7 +122,7 @@ func pickModel(ctx context.Context, e *Env, title string) error {
 				Choice{Value: viaOllama, Label: "A local model in Ollama", Detail: "free, and nothing leaves this machine"})
 		}
 		choices = append(choices,
-			Choice{Value: viaHosted, Label: "A hosted provider", Detail: strings.Join(provider.ProviderNames(), ", ")},
+			Choice{Value: viaHosted, Label: "A hosted provider", Detail: strings.Join(provider.Names(), ", ")},
 			Choice{Value: viaAddress, Label: "An OpenAI-compatible address", Detail: "llama.cpp, LM Studio, vLLM, a gateway"})
 		answer, err := e.Ask(ctx, Question{Form: Choose, Title: title, Choices: choices, Other: "A model's name, as PROVIDER:NAME"})
 		if err != nil {
@@ -177,7 +177,7 @@ func setUpOllama(ctx context.Context, e *Env) (string, error) {
 
 func setUpHosted(ctx context.Context, e *Env) (string, error) {
 	hosted := slices.DeleteFunc(loginChoices(ctx, e), func(c Choice) bool {
-		return !slices.Contains(provider.ProviderNames(), c.Value)
+		return !slices.Contains(provider.Names(), c.Value)
 	})
 	name, err := e.choose(ctx, "Which provider?", hosted...)
 	if err == nil && findProvider(ctx, e, name).KeySource == "" {
@@ -208,23 +208,23 @@ func setUpAddress(ctx context.Context, e *Env) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	name, err := askModel(ctx, e, "Which model of this server?", provider.ProviderListing{Name: server.Profile, Models: models})
+	name, err := askModel(ctx, e, "Which model of this server?", provider.Offer{Name: server.Profile, Models: models})
 	if err != nil {
 		return "", err
 	}
 	return name, server.Keep(key)
 }
 
-func findProvider(ctx context.Context, e *Env, name string) provider.ProviderListing {
+func findProvider(ctx context.Context, e *Env, name string) provider.Offer {
 	listings, _ := provider.List(ctx, e.settings()) // it fails only with ctx
-	if i := slices.IndexFunc(listings, func(l provider.ProviderListing) bool { return l.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(listings, func(l provider.Offer) bool { return l.Name == name }); i >= 0 {
 		return listings[i]
 	}
-	return provider.ProviderListing{Name: name}
+	return provider.Offer{Name: name}
 }
 
 // askModel asks for one of a provider's models, with its default first.
-func askModel(ctx context.Context, e *Env, title string, from provider.ProviderListing) (string, error) {
+func askModel(ctx context.Context, e *Env, title string, from provider.Offer) (string, error) {
 	question := Question{Form: Choose, Title: title, Other: "Another model's name"}
 	for _, m := range from.Models {
 		at := len(question.Choices)

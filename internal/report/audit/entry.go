@@ -73,11 +73,12 @@ func Arguments(text string) map[string]string {
 				add(textsize.Head(name, maxName)+"."+strconv.Itoa(i), element)
 			}
 		default:
-			if len(flat) >= maxArguments {
+			switch {
+			case len(flat) >= maxArguments:
 				flat["…"] = "more were left out"
-			} else if name == "content" || name == "old_text" || name == "new_text" {
+			case name == "content" || name == "old_text" || name == "new_text":
 				flat[name] = size(fmt.Sprint(value))
-			} else {
+			default:
 				flat[name] = fmt.Sprint(value)
 			}
 		}

@@ -28,6 +28,8 @@ type Reply struct {
 	Status int
 	// Before runs when the request has arrived.
 	Before func()
+	// Choose, if not nil, gives the reply in this one's place, for a request whose turn cannot be foreseen.
+	Choose func(Request) Reply
 }
 
 // Call is a scripted tool call.
@@ -112,6 +114,9 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 		reply.Status, reply.Text = s.script[last].Status, s.script[last].Text
 	} else {
 		w.Header().Set("X-Should-Retry", "false")
+	}
+	if reply.Choose != nil {
+		reply = reply.Choose(request)
 	}
 	if reply.Before != nil {
 		reply.Before()

@@ -82,10 +82,14 @@ func (v Verdict) String() string { return v.Text + v.Earlier }
 // VerdictOf words a test run's result.
 func VerdictOf(test event.TestResult) Verdict {
 	switch {
+	case test.Status == event.TestPassed && len(test.Untested) > 0:
+		return Verdict{Tone: Warning, Text: "passed" + Names(", but no test covers ", test.Untested)}
 	case test.Status == event.TestPassed:
 		return Verdict{Tone: Good, Text: "passed"}
 	case test.Status == event.TestTimedOut:
 		return Verdict{Tone: Bad, Text: "timed out"}
+	case test.Status != event.TestFailed && !test.Blocked && len(test.Untested) > 0:
+		return Verdict{Tone: Warning, Text: "not run" + Names(": no test covers ", test.Untested)}
 	case test.Status != event.TestFailed:
 		return Verdict{Tone: Warning, Text: "not run: " + term.CleanLine(test.Reason)}
 	case test.Reason != "":

@@ -52,8 +52,8 @@ func (o *modelsOptions) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func narrowModels(providers []provider.ProviderListing, text string, all bool) []provider.ProviderListing {
-	kept := []provider.ProviderListing{}
+func narrowModels(providers []provider.Offer, text string, all bool) []provider.Offer {
+	kept := []provider.Offer{}
 	text = strings.ToLower(text)
 	for _, p := range providers {
 		p.Models = slices.DeleteFunc(p.Models, func(m provider.Listing) bool {
@@ -66,7 +66,7 @@ func narrowModels(providers []provider.ProviderListing, text string, all bool) [
 	return kept
 }
 
-func printModels(out io.Writer, providers []provider.ProviderListing) error {
+func printModels(out io.Writer, providers []provider.Offer) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "MODEL\tWINDOW\tINPUT\tCACHED\tOUTPUT\tNOTES")
 	for _, p := range providers {
@@ -94,7 +94,7 @@ func printModels(out io.Writer, providers []provider.ProviderListing) error {
 	return table.Flush()
 }
 
-func modelNotes(p provider.ProviderListing, m provider.Listing) string {
+func modelNotes(p provider.Offer, m provider.Listing) string {
 	var notes []string
 	for _, note := range []struct {
 		holds bool

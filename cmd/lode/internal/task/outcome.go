@@ -18,6 +18,7 @@ import (
 
 // remedies name the flag that moves each limit.
 var remedies = map[event.Status]string{
+	event.TestsNotRun:   "; mend that, or pass --test-command or --no-test",
 	event.MaxTurns:      "; --max-turns allows more",
 	event.MaxIterations: "; --max-iterations allows more",
 	event.MaxTokens:     "; --max-tokens allows more",

@@ -163,6 +163,7 @@
 
 /**
  * @typedef {object} Milestone
+ * @property {boolean} [changed]
  * @property {string} [check]
  * @property {number} number
  * @property {number} of
@@ -503,6 +504,7 @@
  * @typedef {object} TestResult
  * @property {string[]} [already_failing]
  * @property {boolean} [as_before]
+ * @property {boolean} [blocked]
  * @property {boolean} [check]
  * @property {string} [command]
  * @property {number} [exit_code]
@@ -511,6 +513,7 @@
  * @property {string} [reason]
  * @property {string} status
  * @property {"test_result"} type
+ * @property {string[]} [untested]
  */
 
 /**

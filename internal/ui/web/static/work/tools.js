@@ -97,6 +97,7 @@ export function retrievedCard(event, openFile) {
 
 /** @param {Omit<TestResult, "type">} test @returns {[words: string, tone: string]} */
 export function verdict(test) {
+  if (test.status === "passed" && test.untested) return [`passed, but no test covers ${counted(test.untested.length, "changed file")}`, "warn"];
   if (test.status === "passed") return ["passed", "good"];
   if (test.status === "not_run") return ["not run", "warn"];
   if (test.as_before) return ["fail as before", "warn"];
@@ -110,6 +111,7 @@ export function finishTest(step, test) {
   const about = test.command ? h("code", null, test.command) : firstLine(test.reason ?? "");
   const facts = [
     test.reason,
+    test.untested && `No test covers: ${test.untested.join(", ")}`,
     test.failed && `Failed: ${test.failed.join(", ")}`,
     test.already_failing && `Failing before the task: ${test.already_failing.join(", ")}`,
     test.status !== "not_run" && test.status !== "timeout" && `Exit code ${test.exit_code ?? 0}`,
