@@ -2,95 +2,73 @@ package chunker
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"go/parser"
 	"go/scanner"
 	"go/token"
+	"path"
+	"slices"
 	"strings"
 
-	sitter "github.com/smacker/go-tree-sitter"
+	shell "mvdan.cc/sh/v3/syntax"
 )
 
-const maxSyntaxErrors = 1000
-
-// SyntaxError is a place where a file does not parse.
+// SyntaxError is a place where a file is wrong in every version of its language.
 type SyntaxError struct {
 	Line    int // 1-based
 	Message string
-	// Doubtful is set if a grammar found it, as one may not know the newest syntax or a macro.
-	Doubtful bool
 }
 
-// SyntaxErrors lists the errors of src, which is as for Parse. It reports false
-// if the language has no grammar or the source is too much for it.
-func SyntaxErrors(path string, src []byte) ([]SyntaxError, bool) {
-	lang := detect(path, src)
+// checks has a language's own check, by name. The grammars cannot serve: they reject syntax that is newer
+// than they are, and macros. So other languages are checked only for brackets that do not pair.
+var checks = map[string]func(name string, src []byte) []SyntaxError{
+	"go": goErrors, "python": pythonErrors, "bash": shellErrors,
+	"json": jsonErrors, "data": jsonErrors, "yaml": yamlErrors, "toml": tomlErrors, "xml": xmlErrors,
+}
+
+// SyntaxErrors lists errors of src, which is as for Parse. It may miss some. It reports false if it cannot judge
+// the file.
+func SyntaxErrors(file string, src []byte) ([]SyntaxError, bool) {
+	lang, name := detect(file, src), strings.ToLower(file)
 	switch {
-	case len(src) > maxParsedBytes:
+	case len(src) > maxParsedBytes || slices.Contains([]string{".in", ".tmpl"}, path.Ext(name)):
 		return nil, false
-	case lang.syntax == goSyntax:
-		return goErrors(src), true
-	case strings.HasSuffix(strings.ToLower(path), ".json"):
-		return jsonErrors(src)
+	case checks[lang.name] != nil:
+		return checks[lang.name](name, src), true
 	case lang.syntax == nil:
 		return nil, false
-	case lang.syntax.prepare != nil:
-		src = lang.syntax.prepare(src)
 	}
-	tree := lang.syntax.parse(src)
-	if tree == nil {
-		return nil, false
-	}
-	defer tree.Close()
-	return treeErrors(nil, tree.RootNode(), 0), true
+	return bracketErrors(lang, src)
 }
 
-func goErrors(src []byte) []SyntaxError {
-	files := token.NewFileSet()
-	_, err := parser.ParseFile(files, "", src, parser.SkipObjectResolution)
+func goErrors(_ string, src []byte) []SyntaxError {
+	_, err := parser.ParseFile(token.NewFileSet(), "", src, parser.SkipObjectResolution)
 	list, _ := errors.AsType[scanner.ErrorList](err)
 	var found []SyntaxError
 	for _, e := range list { // by offset, as //line comments change the numbers
-		found = append(found, SyntaxError{Line: lineOf(src, e.Pos.Offset), Message: e.Msg})
+		if !strings.HasSuffix(e.Msg, "must have no type parameters") { // a later Go may allow them
+			found = append(found, SyntaxError{lineOf(src, e.Pos.Offset), e.Msg})
+		}
 	}
 	return found
 }
 
-func jsonErrors(src []byte) ([]SyntaxError, bool) {
-	err, invalid := errors.AsType[*json.SyntaxError](json.Unmarshal(src, new(json.RawMessage)))
-	switch {
-	case !invalid:
-		return nil, true
-	case err.Offset > 0 && src[err.Offset-1] == '/': // many settings files allow comments
-		return nil, false
+// shellErrors judges only scripts that say they are for Bash, as the other shells each have their own syntax.
+func shellErrors(name string, src []byte) []SyntaxError {
+	program := interpreter(src)
+	if program != "#!bash" && program != "#!sh" && (program != "" || !strings.HasSuffix(name, ".sh")) {
+		return nil
 	}
-	return []SyntaxError{{Line: lineOf(src, int(err.Offset)-1), Message: err.Error()}}, true
+	_, err := shell.NewParser().Parse(bytes.NewReader(src), "")
+	failure, failed := errors.AsType[shell.ParseError](err)
+	// The parser is stricter than Bash within expansions, which Bash reads only when it runs them.
+	if !failed || !strings.Contains(failure.Text, "must end with") && !strings.Contains(failure.Text, "can only be used") &&
+		!strings.HasPrefix(failure.Text, "reached EOF without") {
+		return nil
+	}
+	return []SyntaxError{{int(failure.Pos.Line()), failure.Text}}
 }
 
 func lineOf(src []byte, offset int) int {
 	return 1 + bytes.Count(src[:max(0, min(offset, len(src)-1))], []byte("\n"))
-}
-
-// treeErrors takes the innermost, as an ERROR node can span the whole file.
-func treeErrors(found []SyntaxError, n *sitter.Node, depth int) []SyntaxError {
-	if !n.HasError() || len(found) >= maxSyntaxErrors {
-		return found
-	}
-	before := len(found)
-	if depth < 4*maxTreeDepth {
-		cursor := sitter.NewTreeCursor(n)
-		defer cursor.Close()
-		for more := cursor.GoToFirstChild(); more; more = cursor.GoToNextSibling() {
-			found = treeErrors(found, cursor.CurrentNode(), depth+1)
-		}
-	}
-	if len(found) > before {
-		return found
-	}
-	message := "cannot be parsed from here"
-	if n.IsMissing() {
-		message = "missing " + n.Type()
-	}
-	return append(found, SyntaxError{Line: int(n.StartPoint().Row) + 1, Message: message, Doubtful: true})
 }

@@ -157,7 +157,7 @@ type publishedFolder struct {
 func (f publishedFolder) Search(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
 	req.Repos = []string{"/" + f.name, "!/" + f.name + "/*"}
 	if f.folder != "" {
-		req.Globs = []string{"/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(f.folder) + "**"}
+		req.Globs = []string{"/" + retrieve.EscapeGlob(f.folder) + "**"}
 	}
 	results, err := f.searcher.Search(ctx, req)
 	for i := range results {

@@ -69,9 +69,12 @@ func (v *localView) Rank(ctx context.Context, q *Query) (_ []Arm, err error) {
 		return nil, err
 	}
 
+	filter := Request{Langs: q.Langs, Globs: EscapeNames(q.Globs, func(text string) bool {
+		return slices.ContainsFunc(v.snapshot.Files, func(f index.File) bool { return strings.Contains(f.Path, text) })
+	})}
 	admitted := make([]bool, len(v.snapshot.Files))
 	for i, f := range v.snapshot.Files {
-		admitted[i] = q.Admits(f.Path, f.Language)
+		admitted[i] = filter.Admits(f.Path, f.Language)
 	}
 	return q.Arms(func(arm string, threshold float32) []FileRef {
 		return v.best(v.scores(arm), threshold, admitted, max(armDepth, q.Limit))

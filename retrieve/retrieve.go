@@ -29,7 +29,7 @@ type Request struct {
 	Limit int  // 10 if zero
 	Mode  Mode // the Searcher's if empty, or else Hybrid
 	// Globs keep matching paths, or with a leading ! leave them out. One without
-	// a slash matches a name at any depth.
+	// a slash matches a name at any depth. For brackets, see [EscapeNames].
 	Globs []string
 	Langs []string
 	// Repos narrows a source of several repositories, as Globs do paths.

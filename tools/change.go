@@ -41,6 +41,9 @@ func (e editor) change(scope Scope, f file, raw []byte, report string) (Action, 
 	if !isText {
 		return Action{}, errors.New("the new content has NUL or other control characters. Write them as escape sequences")
 	}
+	if err := checkPlaceholders(f, string(text)); err != nil {
+		return Action{}, err
+	}
 	from := "a/" + f.path
 	if f.info == nil {
 		from = "/dev/null"
@@ -73,18 +76,15 @@ type document struct {
 	crlfs  []int  // the offsets in text of newlines that are stored as CRLF
 }
 
-func newDocument(f file) (document, error) {
+func newDocument(f file) document {
 	stored := f.encoding.Decode(f.raw)
-	if back, err := f.encoding.Encode(stored); err != nil || !bytes.Equal(back, f.raw) {
-		return document{}, fmt.Errorf("%s is not valid %s, and writing it would damage other parts. Tell the user", f.path, f.encoding)
-	}
 	d := document{file: f, stored: string(stored), text: toLF(string(stored))}
 	for at := 1; at < len(stored); at++ {
 		if stored[at-1] == '\r' && stored[at] == '\n' {
 			d.crlfs = append(d.crlfs, at-1-len(d.crlfs))
 		}
 	}
-	return d, nil
+	return d
 }
 
 func toLF(text string) string {
@@ -108,9 +108,10 @@ func (d document) replace(start, end int, replacement string) ([]byte, error) {
 		done = d.storedOffset(start + edit.End)
 	}
 	write(d.stored[done:])
-	raw, err := d.file.encoding.Encode(out.Bytes())
+	raw, err := d.file.encoding.Rewrite(d.file.raw, out.Bytes())
 	if err != nil {
-		return nil, fmt.Errorf("%s is stored as %s, which lacks one of the new characters. Write it as an escape sequence", d.file.path, d.file.encoding)
+		return nil, fmt.Errorf("%s %w. Nothing was written. Leave its non-ASCII text as it is and add only ASCII, "+
+			"such as escape sequences, or ask the user to convert the file to UTF-8", d.file.path, err)
 	}
 	return raw, nil
 }

@@ -38,10 +38,7 @@ func (e editor) edit(scope Scope, args editArgs) (Action, error) {
 	if before == after {
 		return Action{}, errors.New("old_text and new_text are the same, so nothing was written. Put the changed lines in new_text")
 	}
-	doc, err := newDocument(f)
-	if err != nil {
-		return Action{}, err
-	}
+	doc := newDocument(f)
 	matches, note := exactMatches(doc.text, before, after), ""
 	if matches == nil {
 		matches, note = looseMatches(doc.text, before, after), " Your indentation differed; the file's own was kept."
@@ -53,6 +50,9 @@ func (e editor) edit(scope Scope, args editArgs) (Action, error) {
 		return Action{}, ambiguous(doc, matches)
 	}
 	m := matches[0]
+	if err := (insertion{f, m.start, m.end, after}).checkPasted(); err != nil {
+		return Action{}, err
+	}
 	raw, err := doc.replace(m.start, m.end, m.replacement)
 	if err != nil {
 		return Action{}, err

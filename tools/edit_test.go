@@ -17,7 +17,7 @@ func TestEdit(t *testing.T) {
 		"mixed":            {"a\r\nb\nc\r\nd\n", "a\nb\nc\nd", "A\nb\nc\nD", "A\r\nb\nc\r\nD\n"},
 		"no final newline": {"a\r\nb", "b", "b\nc", "a\r\nb\r\nc"},
 		"BOM":              {"\xef\xbb\xbfa\n", "a", "b", "\xef\xbb\xbfb\n"},
-		"Latin-1":          {"caf\xe9 = 1 # d\xe9j\xe0\n", "café = 1", "thé = 2", "th\xe9 = 2 # d\xe9j\xe0\n"},
+		"Latin-1":          {"caf\xe9 = 1 # d\xe9j\xe0\n", "café = 1", "café = 2", "caf\xe9 = 2 # d\xe9j\xe0\n"},
 		"UTF-16":           {"\xff\xfea\x00\r\x00\n\x00", "a\n", "b\nc\n", "\xff\xfeb\x00\r\x00\n\x00c\x00\r\x00\n\x00"},
 		"a stray byte":     {"設定を読む \xff x\n", "x", "y", "設定を読む \xff y\n"},
 		"deletion":         {"a\nb\nc\n", "b\n", "", "a\nc\n"},
@@ -115,9 +115,9 @@ func TestTheUsersChangeIsNeverOverwritten(t *testing.T) {
 	f.save("f.txt", "a\nb\nuser\n")
 	f.expect("write", replace, "has changed since you saw it")
 	f.expect("read", args{"path": "f.txt", "end_line": 1}, "!user")
-	f.expect("write", replace, "has changed since you saw it")
+	f.expect("write", replace, "you have not seen line 3")
 	f.expect("edit", edit("f.txt", "a", "A"), "Edited")
-	f.expect("write", replace, "has changed since you saw it")
+	f.expect("write", replace, "you have not seen")
 	f.holds("f.txt", "A\nb\nuser\n")
 	f.expect("read", args{"path": "f.txt"}, "user")
 	f.expect("write", replace, "Replaced")

@@ -9,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/lode/lode/index"
+	"github.com/lode/lode/retrieve"
 )
 
 // finder goes through the project's files one by one: by name for the find tool, and by text for grep.
@@ -52,15 +53,20 @@ func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[{") }
 // or that have it in their path.
 func (fd finder) glob(ctx context.Context, folder, pattern string) ([]string, error) {
 	pattern = strings.TrimPrefix(pattern, "./")
-	if !doublestar.ValidatePattern(pattern) {
+	paths, err := fd.index.Paths(ctx)
+	if err != nil {
+		return nil, err
+	}
+	named := retrieve.AmongPaths(paths)
+	glob := retrieve.EscapeNames([]string{pattern}, named)[0]
+	if !doublestar.ValidatePattern(glob) && !named(pattern) {
 		return nil, fmt.Errorf("%q is not a valid glob. Close its brackets, or give part of a name", pattern)
 	}
-	paths, err := fd.index.Paths(ctx)
 	var found []string
 	for _, p := range paths {
-		if within(folder, p) && (doublestar.MatchUnvalidated("**/"+pattern, p) || strings.Contains(strings.ToLower(p), strings.ToLower(pattern))) {
+		if within(folder, p) && (doublestar.MatchUnvalidated("**/"+glob, p) || strings.Contains(strings.ToLower(p), strings.ToLower(pattern))) {
 			found = append(found, p)
 		}
 	}
-	return found, err
+	return found, nil
 }

@@ -49,8 +49,8 @@ func checkArguments(t *testing.T, arguments string) {
 
 func checkEdit(t *testing.T, raw []byte, before, after string) {
 	text, encoding, isText := textfile.Decode(raw)
-	doc, err := newDocument(file{raw: raw, text: string(text), encoding: encoding})
-	if !isText || err != nil || before == "" {
+	doc := newDocument(file{raw: raw, text: string(text), encoding: encoding})
+	if !isText || before == "" {
 		return
 	}
 	nearest(textfile.Lines(doc.text), textfile.Lines(before))

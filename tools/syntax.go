@@ -27,7 +27,7 @@ func syntaxWarning(f file, text string) string {
 	}
 	oldLines, newLines := strings.Split(f.text, "\n"), strings.Split(text, "\n")
 	lineOf := func(lines []string, e chunker.SyntaxError) string {
-		return strings.TrimSpace(lines[min(e.Line, len(lines))-1])
+		return strings.TrimSpace(lines[min(max(e.Line, 1), len(lines))-1])
 	}
 	at := slices.IndexFunc(after, func(e chunker.SyntaxError) bool {
 		return !slices.ContainsFunc(before, func(old chunker.SyntaxError) bool { return lineOf(oldLines, old) == lineOf(newLines, e) })
@@ -35,16 +35,28 @@ func syntaxWarning(f file, text string) string {
 	if at < 0 {
 		return ""
 	}
-	first, verdict := after[at], "This broke the syntax, at"
-	if first.Doubtful {
-		verdict = "This seems to have broken the syntax, near"
+	first := after[at]
+	if isTemplated(f, text, lineOf(newLines, first)) {
+		return ""
 	}
 	shown := numbered(first.Line, textsize.Clip(lineOf(newLines, first), 160))
 	// A parser stumbles after the fault, often lines after.
 	if changed := firstDifference(oldLines, newLines); changed < first.Line && f.text != "" {
 		shown = numbered(changed, textsize.Clip(strings.TrimSpace(newLines[changed-1]), 160)) + "\t(your change begins here)\n" + shown
 	}
-	return fmt.Sprintf("\n%s line %d: %s\n%s", verdict, first.Line, textsize.Clip(first.Message, 160), shown)
+	return fmt.Sprintf("\nThis broke the syntax, at line %d: %s\n%s", first.Line, textsize.Clip(first.Message, 160), shown)
+}
+
+// templateTag matches the tags of Helm, Jinja, ERB and the like, but no ${{ }} of a GitHub workflow.
+var templateTag = lazyRegexp(`(?:^|[^$])\{\{.*\}\}|\{\{-|\{%|<%`)
+
+// isTemplated reports whether new tags may be all that is wrong with text: a template need not parse until it is filled in.
+func isTemplated(f file, text, failedLine string) bool {
+	tags := func(text string) int { return len(templateTag().FindAllStringIndex(text, -1)) }
+	if chunker.LanguageOf(f.path, nil) == "yaml" { // its parser names the line where the enclosing block begins
+		failedLine = text
+	}
+	return tags(text) > tags(f.text) && (tags(failedLine) > 0 || strings.Contains(text, "{%") || strings.Contains(text, "<%"))
 }
 
 // firstDifference is the number of the first line of b that a does not have in that place.

@@ -23,6 +23,9 @@ func (e editor) write(scope Scope, args writeArgs) (Action, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Action{}, err
 	}
+	if err := (insertion{f, 0, len(f.text), toLF(args.Content)}).checkPasted(); err != nil {
+		return Action{}, err
+	}
 	lines := amount.Of(len(textfile.Lines(args.Content)), "line")
 	if f.info == nil {
 		return e.change(scope, f, []byte(args.Content), fmt.Sprintf("Created %s (%s).", f.path, lines))
@@ -30,10 +33,7 @@ func (e editor) write(scope Scope, args writeArgs) (Action, error) {
 	if err := scope.mayReplace(f, e.hint("edit", ", or use edit")); err != nil {
 		return Action{}, err
 	}
-	doc, err := newDocument(f)
-	if err != nil {
-		return Action{}, err
-	}
+	doc := newDocument(f)
 	raw, err := doc.replace(0, len(doc.text), toLF(strings.TrimPrefix(args.Content, "\uFEFF")))
 	if err != nil {
 		return Action{}, err

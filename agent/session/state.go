@@ -101,8 +101,8 @@ func (h History) Answered() bool {
 type Sighting struct {
 	Path string `json:"path"`
 	Sum  string `json:"sum"`
-	// Drifted means that it may have changed, unseen, since the model first saw it.
-	Drifted bool `json:"drifted,omitempty"`
+	// Whole means that the model made this version, and knows all of it.
+	Whole bool `json:"whole,omitempty"`
 }
 
 // Sighting is the latest of a path, in the model's context or not, or else the zero Sighting.

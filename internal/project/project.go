@@ -78,8 +78,8 @@ func (p *Project) SearchAll(ctx context.Context, req retrieve.Request) ([]retrie
 // Unmatched explains an empty result that is due to there being no file to search, or none
 // that globs match. Otherwise it is empty. It lists the whole project.
 func (p *Project) Unmatched(ctx context.Context, globs []string) string {
-	req := retrieve.Request{Globs: p.anchored(globs)}
 	paths, err := p.Index.Paths(ctx)
+	req := retrieve.Request{Globs: retrieve.EscapeNames(p.anchored(globs), retrieve.AmongPaths(paths))}
 	if err != nil || slices.ContainsFunc(paths, func(path string) bool { return req.Admits(path, "") }) {
 		return ""
 	}

@@ -82,6 +82,15 @@ func TestGlobs(t *testing.T) {
 		})
 	})
 
+	t.Run("brackets that a path has mean themselves", func(t *testing.T) {
+		for glob, want := range map[string]string{"/a/[a]": "a/[a]", "/a/{a}": "a/{a}", "/a/[c]": "a/c"} {
+			results, err := search(t.Context(), s.Cluster, retrieve.Request{Query: "walrus", Globs: []string{glob}})
+			if err != nil || len(results) != 1 || results[0].Path != want {
+				t.Errorf("%s found %q, %v", glob, places(results), err)
+			}
+		}
+	})
+
 	t.Run("lode applies those that the cluster cannot", func(t *testing.T) {
 		var many []string
 		for i := range 1100 {

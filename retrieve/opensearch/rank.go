@@ -67,6 +67,10 @@ func (v *view) ask(ctx context.Context, q *retrieve.Query) (arms []retrieve.Arm,
 		return nil, err
 	}
 	err = v.Cluster.withSearchTimeout(ctx, func(ctx context.Context) (err error) {
+		q.Globs, err = v.escapeNames(ctx, q)
+		if err != nil {
+			return err
+		}
 		if q.Mode != retrieve.Dense {
 			if err := v.measure(ctx, q); err != nil {
 				return err
@@ -76,6 +80,25 @@ func (v *view) ask(ctx context.Context, q *retrieve.Query) (arms []retrieve.Arm,
 		return err
 	})
 	return arms, err
+}
+
+// escapeNames asks the cluster which of the brackets in q's globs are part of a path.
+func (v *view) escapeNames(ctx context.Context, q *retrieve.Query) (globs []string, err error) {
+	repos, _ := repoFilters(q.Repos)
+	if v.refused {
+		repos = nil
+	}
+	globs = retrieve.EscapeNames(q.Globs, func(text string) bool {
+		if err != nil {
+			return false
+		}
+		hasText := object{"wildcard": object{"path": "*" + retrieve.EscapeGlob(text) + "*"}}
+		search := refsOnly(object{"size": 1, "query": allOf(append(repos, hasText)...)})
+		var hits []hit
+		hits, err = searchAllShards[hit](ctx, v.Cluster, "/"+v.Cluster.files()+"/_search", search)
+		return len(hits) > 0
+	})
+	return globs, err
 }
 
 // Bounds on asking again. Each hidden repository adds clauses to the query.

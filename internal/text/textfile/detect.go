@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 )
@@ -19,11 +17,11 @@ var (
 
 	// UTF-32 comes first: its little-endian mark begins with that of UTF-16.
 	marked = []Encoding{
-		{"UTF-32LE", "\xff\xfe\x00\x00", utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)},
-		{"UTF-32BE", "\x00\x00\xfe\xff", utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)},
-		{"UTF-16LE", "\xff\xfe", utf16LE},
-		{"UTF-16BE", "\xfe\xff", utf16BE},
-		{"UTF-8", "\xef\xbb\xbf", nil},
+		{name: "UTF-32LE", bom: "\xff\xfe\x00\x00", charset: utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)},
+		{name: "UTF-32BE", bom: "\x00\x00\xfe\xff", charset: utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)},
+		{name: "UTF-16LE", bom: "\xff\xfe", charset: utf16LE},
+		{name: "UTF-16BE", bom: "\xfe\xff", charset: utf16BE},
+		{name: "UTF-8", bom: "\xef\xbb\xbf"},
 	}
 )
 
@@ -31,6 +29,9 @@ func detect(raw []byte) (enc Encoding, isText bool) {
 	head := raw[:min(len(raw), sniffed)]
 	for _, enc := range marked {
 		if bytes.HasPrefix(raw, []byte(enc.bom)) {
+			if enc.charset == nil && !utf8.Valid(raw) {
+				enc = damagedUTF8(enc.bom)
+			}
 			return enc, !isBinary(enc.Decode(head))
 		}
 	}
@@ -38,23 +39,18 @@ func detect(raw []byte) (enc Encoding, isText bool) {
 		enc, ok := unmarkedUTF16(head)
 		return enc, ok && !isBinary(enc.Decode(head))
 	}
-	if utf8.Valid(raw) || mostlyUTF8(raw) {
+	switch {
+	case utf8.Valid(raw):
 		return Encoding{}, true
+	case mostlyUTF8(raw):
+		return damagedUTF8(""), true
 	}
-	for _, enc := range []Encoding{{name: "EUC-JP", charset: japanese.EUCJP}, {name: "Shift-JIS", charset: japanese.ShiftJIS}} {
-		if text := enc.Decode(raw); looksJapanese(text) && enc.encodesTo(text, raw) {
-			return enc, true
-		}
-	}
-	if enc := (Encoding{name: "Windows-1252", charset: charmap.Windows1252}); enc.encodesTo(enc.Decode(raw), raw) {
-		return enc, true
-	}
-	return Encoding{name: "Latin-1", charset: charmap.ISO8859_1}, true
+	return guess(raw), true
 }
 
-func (e Encoding) encodesTo(text, raw []byte) bool {
-	back, err := e.Encode(text)
-	return err == nil && bytes.Equal(back, raw)
+// damagedUTF8 is for UTF-8 with stray bytes.
+func damagedUTF8(bom string) Encoding {
+	return Encoding{name: "UTF-8 with stray bytes", bom: bom, charset: unicode.UTF8, guessed: true}
 }
 
 // isBinary reports a NUL, or more control characters than text has.
@@ -104,25 +100,4 @@ func mostlyUTF8(raw []byte) bool {
 		raw = raw[size:]
 	}
 	return valid > 2*stray
-}
-
-// looksJapanese wants kana, or a run of common kanji. Latin-1 read as
-// Shift-JIS gives lone, rare kanji between ASCII letters instead.
-func looksJapanese(text []byte) bool {
-	wide, inRuns := 0, 0
-	previous := false
-	for _, r := range string(text) {
-		if r >= 0x3041 && r <= 0x30ff {
-			return true
-		}
-		kanji := r >= 0x4e00 && r <= 0x9fff
-		if r >= utf8.RuneSelf {
-			wide++
-		}
-		if kanji && previous {
-			inRuns++
-		}
-		previous = kanji
-	}
-	return inRuns > 0 && inRuns*3 >= wide
 }

@@ -25,7 +25,7 @@ func FuzzDecode(f *testing.F) {
 			t.Errorf("as %s, the text is %q", enc, text)
 		}
 		stored := enc.Decode(raw)
-		if back, err := enc.Encode(stored); !bytes.Contains(stored, []byte("\uFFFD")) && (err != nil || !bytes.Equal(back, raw)) {
+		if back, err := enc.Rewrite(raw, stored); (enc.guessed || !bytes.Contains(stored, []byte("\uFFFD"))) && (err != nil || !bytes.Equal(back, raw)) {
 			t.Errorf("as %s, it is written back as %q: %v", enc, back, err)
 		}
 		if head := textsize.Head(string(text), len(text)/2); !utf8.ValidString(head) || !bytes.HasPrefix(text, []byte(head)) {

@@ -4,9 +4,7 @@ package textfile
 
 import (
 	"bytes"
-	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 )
@@ -17,6 +15,7 @@ type Encoding struct {
 	name    string
 	bom     string
 	charset encoding.Encoding // nil for UTF-8
+	guessed bool              // the file is not valid Unicode
 }
 
 // String names the character set.
@@ -35,9 +34,6 @@ func Decode(raw []byte) (text []byte, enc Encoding, ok bool) {
 		return nil, enc, false
 	}
 	text = enc.Decode(raw)
-	if !utf8.Valid(text) {
-		text = bytes.ToValidUTF8(text, []byte("\uFFFD"))
-	}
 	if bytes.IndexByte(text, '\r') >= 0 {
 		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
@@ -45,8 +41,7 @@ func Decode(raw []byte) (text []byte, enc Encoding, ok bool) {
 	return text, enc, true
 }
 
-// Decode converts raw to UTF-8 and drops the byte-order mark. Line ends stay
-// as they are, and so do stray bytes in a UTF-8 file, so that Encode gives raw back.
+// Decode converts raw to UTF-8 and drops the byte-order mark. Line ends stay as they are.
 func (e Encoding) Decode(raw []byte) []byte {
 	raw = bytes.TrimPrefix(raw, []byte(e.bom))
 	if e.charset == nil {
@@ -54,18 +49,6 @@ func (e Encoding) Decode(raw []byte) []byte {
 	}
 	text, _ := e.charset.NewDecoder().Bytes(raw) // decoders replace what they cannot read
 	return text
-}
-
-// Encode is the reverse of Decode. It fails if the character set lacks one of
-// the characters.
-func (e Encoding) Encode(text []byte) ([]byte, error) {
-	if e.charset != nil {
-		var err error
-		if text, err = e.charset.NewEncoder().Bytes(text); err != nil {
-			return nil, fmt.Errorf("the text has a character that %s cannot store: %w", e, err)
-		}
-	}
-	return append([]byte(e.bom), text...), nil
 }
 
 // Lines splits text whose last line may or may not end in a line feed.

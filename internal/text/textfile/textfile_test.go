@@ -38,13 +38,17 @@ func TestEveryWayOfSavingGivesTheSameText(t *testing.T) {
 		"Shift-JIS":       {saved(t, japanese.ShiftJIS, kana), kana},
 		"kanji only":      {saved(t, japanese.ShiftJIS, kanji), kanji},
 		"EUC-JP":          {saved(t, japanese.EUCJP, kana), kana},
+		"GBK":             {saved(t, gbk.charset, "x = '成功'\n"), "x = '成功'\n"},
+		"Big5":            {saved(t, big5.charset, "# 讀取設定檔案\n"), "# 讀取設定檔案\n"},
+		"EUC-KR":          {saved(t, eucKR.charset, "# 설정 파일을 읽는다\n"), "# 설정 파일을 읽는다\n"},
+		"KOI8-R":          {saved(t, charmap.KOI8R, "# Читает файл настроек\n"), "# Читает файл настроек\n"},
 		"a stray byte":    {kana + "\xff", kana + "\uFFFD"},
 	} {
 		text, enc, ok := Decode([]byte(c.raw))
 		if !ok || string(text) != c.want || !utf8.Valid(text) {
 			t.Errorf("%s: read as %s: %q, %v", name, enc, text, ok)
 		}
-		if back, err := enc.Encode(enc.Decode([]byte(c.raw))); err != nil || !bytes.Equal(back, []byte(c.raw)) {
+		if back, err := enc.Rewrite([]byte(c.raw), enc.Decode([]byte(c.raw))); err != nil || !bytes.Equal(back, []byte(c.raw)) {
 			t.Errorf("%s: written back as %q, %v", name, back, err)
 		}
 	}
@@ -58,10 +62,34 @@ func TestBinaryIsRefused(t *testing.T) {
 	}
 }
 
-func TestEncodeNamesTheCharacterSet(t *testing.T) {
-	_, enc, _ := Decode([]byte("caf\xe9\n"))
-	if _, err := enc.Encode([]byte("設定")); err == nil || !strings.Contains(err.Error(), "Windows-1252") {
-		t.Errorf("got %v", err)
+// Whatever the guess, a change either gives the bytes that the true character set would, or is refused.
+func TestNoWriteRestsOnAGuess(t *testing.T) {
+	for text, charset := range map[string]encoding.Encoding{
+		"成功表示": japanese.ShiftJIS, "成功 許可": big5.charset, "操作成功": gbk.charset, "성공": eucKR.charset, "успех": charmap.KOI8R,
+	} {
+		raw := saved(t, charset, "a = 1 # "+text+"\r\nb = '"+text+"'\nc\n") + "\xff\n"
+		for name, guess := range legacy {
+			shown := string(guess.Decode([]byte(raw)))
+			for _, change := range [][2]string{{"a = 1", "a = 2"}, {"b = ", "\tb := "}, {"\nc\n", "\n"}} {
+				got, err := guess.Rewrite([]byte(raw), []byte(strings.Replace(shown, change[0], change[1], 1)))
+				if want := strings.Replace(raw, change[0], change[1], 1); err != nil || string(got) != want {
+					t.Errorf("%s as %s: got %q, %v; want %q", text, name, got, err, want)
+				}
+			}
+			if _, err := guess.Rewrite([]byte(raw), []byte(shown+text)); err == nil || !strings.Contains(err.Error(), guess.name) {
+				t.Errorf("%s as %s: new text gave %v", text, name, err)
+			}
+		}
+	}
+}
+
+func TestASecondByteIsNotEditedAsASCII(t *testing.T) {
+	raw := []byte(saved(t, japanese.ShiftJIS, "x = '表'\n")) // its second byte is that of a backslash
+	for _, instead := range []string{"/", `n`, ""} {
+		changed := bytes.Replace(western.Decode(raw), []byte(`\`), []byte(instead), 1)
+		if got, err := western.Rewrite(raw, changed); err == nil {
+			t.Errorf("wrote %q", got)
+		}
 	}
 }
 
