@@ -15,9 +15,10 @@ import (
 // commands is the bash tool.
 type commands struct {
 	toolset
-	runner    shell.Runner
-	root, dir string // as the user named it, and with symbolic links resolved
-	timeout   time.Duration
+	runner     shell.Runner
+	root, dir  string // as the user named it, and with symbolic links resolved
+	timeout    time.Duration
+	unconfined bool // see [Config]
 }
 
 type bashArgs struct {
@@ -70,6 +71,7 @@ func (c commands) bash(scope Scope, runner shell.Runner, line string) (Action, e
 	if permission.ReadOnly(c.dir, line) {
 		action.Effect = Looks
 	}
+	action.Unsandboxed = c.unconfined && action.Effect != Looks
 	action.Run = func(ctx context.Context) (Output, error) {
 		result, err := runner.Run(ctx, shell.Command{Line: line, Dir: c.root, Timeout: c.timeout})
 		if err != nil {
@@ -89,7 +91,8 @@ func (c commands) bash(scope Scope, runner shell.Runner, line string) (Action, e
 func looksConfined(output string) bool {
 	output = strings.ToLower(output)
 	return slices.ContainsFunc([]string{
-		"read-only file system", "permission denied", "resource busy", "network is unreachable", "resolve host", "name resolution", "dial tcp", "eai_again",
+		"read-only file system", "permission denied", "resource busy", "network is unreachable", "connection refused",
+		"resolve host", "name resolution", "dial tcp", "eai_again",
 		".mcp.json: is a directory", // its placeholder
 	}, func(sign string) bool { return strings.Contains(output, sign) })
 }

@@ -29,6 +29,8 @@ type Config struct {
 	Team           Team // may be nil
 	Runner         shell.Runner
 	CommandTimeout time.Duration
+	// Unconfined says that Runner stands in for a sandbox that could not be had, so a command counts as leaving it.
+	Unconfined bool
 	// Absent names the tools that the model lacks, to which no result should send it.
 	Absent []string
 }
@@ -50,7 +52,7 @@ func (w *Workspace) Tools() []Tool {
 		looking("find", finder{w.tree, w.config.Index}.find),
 		acting("edit", editor{w.tree}.edit),
 		acting("write", editor{w.tree}.write),
-		commands{w.tree.toolset, w.config.Runner, w.Root(), w.RealRoot(), w.config.CommandTimeout}.tool(),
+		commands{w.tree.toolset, w.config.Runner, w.Root(), w.RealRoot(), w.config.CommandTimeout, w.config.Unconfined}.tool(),
 	}
 }
 

@@ -298,6 +298,6 @@ func TestNoCommandGetsAGitHubToken(t *testing.T) {
 	for _, name := range []string{"GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"} {
 		w.env = append(w.env, name+"="+githubtest.Token)
 	}
-	w.lode("run --yes look", []modeltest.Reply{modeltest.Use("bash", `{"command":"env | grep TOKEN; cat ~/other ~/.config/gh/hosts.yml"}`), modeltest.Say("Done.")}, 0, 0)
+	w.lode("run --yes --sandbox-read ~ look", []modeltest.Reply{modeltest.Use("bash", `{"command":"env | grep TOKEN; cat ~/other ~/.config/gh/hosts.yml"}`), modeltest.Say("Done.")}, 0, 0)
 	w.holds(w.model.Requests()[1].Last(), "readable", "No such file", "!TOKEN=")
 }

@@ -99,7 +99,7 @@ func TestWebTokenIsHiddenFromCommands(t *testing.T) {
 	p.write("look.sh", "env; cat ~/plain ~/.config/chromium/History ~/.mozilla/places $LODE_HOME/window-1/start.html")
 	user := t.TempDir()
 	p.env = append(p.env, "HOME="+user, "LODE_HOME="+filepath.Join(user, "lode"))
-	server := p.serve("--permission", "bypass")
+	server := p.serve("--permission", "bypass", "--sandbox-read", "~/plain")
 	testenv.Write(t, user, map[string]string{
 		"plain": "not hidden", ".config/chromium/History": server.Address, ".mozilla/places": server.Address, "lode/window-1/start.html": server.Address,
 	})

@@ -28,7 +28,6 @@ import (
 	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/report/telemetry"
 	"github.com/lode/lode/tools"
-	"github.com/lode/lode/tools/sandbox"
 	"github.com/lode/lode/tools/undo"
 )
 
@@ -118,7 +117,8 @@ type Conversation struct {
 	chosen      chosen
 	servers     servers
 	confinement string
-	inherited   int // the entries that the journal had when it was opened
+	unconfined  bool // a sandbox was asked for, and the machine gives none
+	inherited   int  // the entries that the journal had when it was opened
 }
 
 // ErrBusy means that a task is running.
@@ -203,14 +203,13 @@ func (c *Conversation) openWorkspace(ctx context.Context) (err error) {
 	if c.checkpoints, err = undo.Open(records, c.Project.Root); err != nil {
 		return err
 	}
-	runner, err := OpenRunner(ctx, c.Project.Root, c.home, c.options, records)
+	runner, err := c.openRunner(ctx, records)
 	if err != nil {
 		return err
 	}
-	c.confinement = sandbox.NameOf(runner)
 	c.warnOfKeys()
 	setting := ToolsOf(c.Project)
-	setting.Runner, setting.CommandTimeout = runner, c.options.CommandTimeout
+	setting.Runner, setting.CommandTimeout, setting.Unconfined = runner, c.options.CommandTimeout, c.unconfined
 	setting.Absent = slices.DeleteFunc(tools.Names(), c.options.Rules.Safety.Offers)
 	if c.workspace, err = tools.Open(setting); err != nil {
 		return err

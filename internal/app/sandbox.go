@@ -2,13 +2,16 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/github"
 	"github.com/lode/lode/tools/sandbox"
@@ -19,6 +22,14 @@ import (
 type Sandbox struct {
 	Kind  string // kernel, docker, podman or none
 	Image string // for a container
+
+	Read, Write []string // more paths for the kernel's sandbox, from ~ or the project if they are not absolute
+	Env         []string // variables that commands get although they hold secrets
+}
+
+// NewSandbox takes the choice from the settings.
+func NewSandbox(v config.Values) Sandbox {
+	return Sandbox{Kind: v.Sandbox, Image: v.Image, Read: v.SandboxRead, Write: v.SandboxWrite, Env: v.SandboxEnv}
 }
 
 // Check reports a choice that makes no sense.
@@ -37,44 +48,82 @@ func (s Sandbox) Check() error {
 // ownSecrets are the variables, beside the providers' keys, that lode authenticates with.
 const ownSecrets = "LODE_*_KEY OTEL_EXPORTER_OTLP_*HEADERS HF_TOKEN " + github.TokenVariables
 
+// Withheld names the variables that commands do not get. The providers' keys are in keyVariables.
+func (s Sandbox) Withheld(keyVariables []string) []string {
+	return sandbox.Withheld(slices.Concat(keyVariables, strings.Fields(ownSecrets)), s.Env)
+}
+
 // OpenRunner confines commands in root as options say. They see neither home nor the private folders.
-func OpenRunner(ctx context.Context, root string, home string, options AgentOptions, private ...string) (runner shell.Runner, err error) {
+// On a machine that cannot confine them, the error is [sandbox.ErrUnavailable].
+func OpenRunner(ctx context.Context, root string, home string, options AgentOptions, private ...string) (shell.Runner, error) {
 	choice := options.Sandbox
 	if err := choice.Check(); err != nil {
 		return nil, fmt.Errorf("%w: %w", config.ErrBadSetting, err)
 	}
 	sandbox.Sweep(root)
+	user, _ := os.UserHomeDir() // empty if there is none
 	policy := sandbox.Policy{
-		Private:   append(slices.Compact(append([]string{home}, private...)), github.TokenFolders()...),
-		Variables: slices.Concat(options.Model.KeyVariables, strings.Fields(ownSecrets)),
-	}
-	if user, err := os.UserHomeDir(); err == nil {
-		policy.Private = append(policy.Private, filepath.Join(user, ".ssh"), filepath.Join(user, ".lode"),
-			filepath.Join(user, ".git-credentials"), filepath.Join(user, ".config/git/credentials"))
-		policy.Private = append(policy.Private, browserFolders(user)...)
-	}
-	if folder := os.Getenv("XDG_CONFIG_HOME"); folder != "" {
-		policy.Private = append(policy.Private, filepath.Join(folder, "git/credentials"))
+		Private:   slices.Concat([]string{home, filepath.Join(user, ".ssh")}, private, github.TokenFolders()),
+		Variables: choice.Withheld(options.Model.KeyVariables),
 	}
 	switch {
 	case choice.Kind == "none" || options.Rules.ReadOnly: // which runs no command
 		return shell.Local{Hidden: policy.Variables}, nil
 	case choice.Image != "":
-		if runner, err = sandbox.Container(ctx, choice.Kind, choice.Image, policy); err != nil {
+		box, err := sandbox.Container(ctx, choice.Kind, choice.Image, policy)
+		if err != nil {
 			return nil, fmt.Errorf("%w: %w", config.ErrBadSetting, err)
 		}
-		return runner, nil
+		return box, nil
 	}
-	policy.Writable = sandbox.Scratch(ctx)
-	runner, lacks := sandbox.Kernel(ctx, root, policy)
-	if lacks != "" && ctx.Err() == nil {
-		options.Emit(event.Notice{Text: lacks})
+	policy.Readable, policy.Writable = absolute(choice.Read, user, root), absolute(choice.Write, user, root)
+	for _, dir := range policy.Writable {
+		_ = os.MkdirAll(dir, 0o777) // it may be a file; if it stays missing, the command that needs it says so
 	}
-	return runner, nil
+	box, err := sandbox.Kernel(ctx, policy.ForUser(ctx, root))
+	if err != nil {
+		return nil, fmt.Errorf("%w. `lode doctor` says how to get one, and --sandbox none runs commands with all your rights", err)
+	}
+	return box, nil
 }
 
-// Confinement names the sandbox that the model's commands really run in: bubblewrap, landlock, docker, podman or none.
+func absolute(paths []string, user, root string) (all []string) {
+	for _, path := range paths {
+		if path == "~" || strings.HasPrefix(path, "~/") {
+			path = filepath.Join(user, path[1:])
+		} else if !filepath.IsAbs(path) {
+			path = filepath.Join(root, path)
+		}
+		all = append(all, filepath.Clean(path))
+	}
+	return all
+}
+
+// openRunner goes on where the machine has no sandbox, because the user can still approve each command.
+func (c *Conversation) openRunner(ctx context.Context, records string) (shell.Runner, error) {
+	runner, err := OpenRunner(ctx, c.Project.Root, c.home, c.options, records)
+	if errors.Is(err, sandbox.ErrUnavailable) {
+		c.options.Emit(event.Notice{Text: "commands and tests need your approval each time, even with --yes, because " + err.Error()})
+		runner, err = shell.Local{Hidden: c.options.Sandbox.Withheld(c.options.Model.KeyVariables)}, nil
+		c.unconfined = true
+	}
+	c.confinement = sandbox.NameOf(runner)
+	return runner, err
+}
+
+// approveTests has a run of tests count as leaving the sandbox where there is none.
+func (c *Conversation) approveTests(executor *loop.Executor) func(context.Context, approve.Request, bool) (approve.Decision, error) {
+	return func(ctx context.Context, request approve.Request, routine bool) (approve.Decision, error) {
+		request.Unsandboxed = c.unconfined
+		return executor.ApproveTests(ctx, request, routine && !c.unconfined)
+	}
+}
+
+// Confinement names the sandbox that the model's commands really run in: bubblewrap, namespaces, docker, podman or none.
 func (c *Conversation) Confinement() string { return c.confinement }
+
+// LacksSandbox reports that one was asked for and the machine gives none, so that each command counts as leaving it.
+func (c *Conversation) LacksSandbox() bool { return c.unconfined }
 
 // warnOfKeys tells of keys in a .env. The sandbox leaves that file readable, as a test suite may need it.
 func (c *Conversation) warnOfKeys() {
@@ -85,22 +134,4 @@ func (c *Conversation) warnOfKeys() {
 	if keys := options.Settings.DotenvKeys(options.Model.KeyVariables...); keys != nil {
 		options.Emit(event.Notice{Text: "commands can read " + strings.Join(keys, ", ") + ", also in the sandbox; `lode login` keeps a key where they cannot"})
 	}
-}
-
-// browserFolders hold the user's browser profiles, whose history and storage have the web client's token.
-func browserFolders(user string) (folders []string) {
-	add := func(parent, names string) {
-		for name := range strings.SplitSeq(names, ",") {
-			if filepath.IsAbs(parent) {
-				folders = append(folders, filepath.Join(parent, name))
-			}
-		}
-	}
-	const configured = "chromium,google-chrome,google-chrome-beta,google-chrome-unstable,BraveSoftware,microsoft-edge,vivaldi,opera,mozilla"
-	add(filepath.Join(user, ".config"), configured)
-	add(os.Getenv("XDG_CONFIG_HOME"), configured)
-	add(user, ".mozilla,.librewolf,.zen,.local/share/epiphany,.local/share/qutebrowser")
-	add(filepath.Join(user, "snap"), "chromium,firefox,brave,opera,vivaldi")
-	add(filepath.Join(user, ".var/app"), "org.chromium.Chromium,com.google.Chrome,org.mozilla.firefox,com.brave.Browser,com.microsoft.Edge")
-	return folders
 }

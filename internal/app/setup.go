@@ -44,7 +44,7 @@ func NewSetup(dir string, v config.Values, settings *config.Settings) (s Setup, 
 	}
 	s.Agent = AgentOptions{
 		Settings:       settings,
-		Sandbox:        Sandbox{Kind: v.Sandbox, Image: v.Image},
+		Sandbox:        NewSandbox(v),
 		CommandTimeout: v.CommandTimeout,
 		Rules: Rules{
 			MaxTurns:    v.MaxTurns,

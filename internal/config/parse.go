@@ -30,6 +30,9 @@ func (s Setting) parse(value any) (any, error) {
 	case *time.Duration:
 		return ParseDuration(value)
 	case *[]string:
+		if s.paths {
+			return splitList(value, commaSeparated)
+		}
 		return list(value)
 	}
 	if s.Choices != nil {
@@ -129,7 +132,9 @@ func ParseDuration(value any) (time.Duration, error) {
 }
 
 // list takes an array, or one text with commas.
-func list(value any) (all []string, err error) {
+func list(value any) ([]string, error) { return splitList(value, words) }
+
+func splitList(value any, split func(string) []string) (all []string, err error) {
 	elements, isArray := value.([]any)
 	if !isArray {
 		elements = []any{value}
@@ -139,13 +144,20 @@ func list(value any) (all []string, err error) {
 		if err != nil {
 			return nil, errors.New(`a list of names, such as ["a", "b"]`)
 		}
-		all = append(all, words(s)...)
+		all = append(all, split(s)...)
 	}
 	return all, nil
 }
 
 func words(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+func commaSeparated(list string) (all []string) {
+	for element := range strings.SplitSeq(list, ",") {
+		all = append(all, strings.TrimSpace(element))
+	}
+	return Without(all, "")
 }
 
 // isFilled is for a list whose absence means everything, which an empty one must not be taken for.

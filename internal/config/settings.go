@@ -19,8 +19,9 @@ type Values struct {
 	Tools, ExcludeTools []string
 	Yes, NoTools        bool
 
-	Sandbox, Image string
-	CommandTimeout time.Duration
+	Sandbox, Image                        string
+	SandboxRead, SandboxWrite, SandboxEnv []string
+	CommandTimeout                        time.Duration
 
 	TestCommand   string
 	NoTest        bool
@@ -56,6 +57,7 @@ type Setting struct {
 	implied  string          // shown as the default where the code that reads the field supplies one
 	check    func(any) error // of a file's or a variable's value, beyond its type
 	flagOnly bool            // no file or variable sets it
+	paths    bool            // the elements of its list may hold spaces
 
 	// safe reports whether an untrusted project may put proposed in the place of the
 	// user's value. If it is nil, every value needs trust.
@@ -123,6 +125,12 @@ func (v *Values) Table() []Setting {
 			Help: "run commands in a sandbox of this `KIND`: kernel, docker, podman or none"},
 		{Key: "image", Field: &v.Image, Group: SandboxGroup, kept: true, keptWith: "sandbox", yieldsTo: "sandbox",
 			Help: "the `IMAGE` for --sandbox docker or podman"},
+		{Key: "sandbox_read", Field: &v.SandboxRead, Group: SandboxGroup, paths: true,
+			Help: "let commands read these `PATHS` of the home folder too"},
+		{Key: "sandbox_write", Field: &v.SandboxWrite, Group: SandboxGroup, paths: true,
+			Help: "let commands write to these `PATHS` too"},
+		{Key: "sandbox_env", Field: &v.SandboxEnv, Group: SandboxGroup,
+			Help: "give commands the variables of these `NAMES`, although they hold secrets"},
 		{Key: "command_timeout", Field: &v.CommandTimeout, Group: SandboxGroup, Default: 2 * time.Minute,
 			safe: always, kept: true,
 			Help: "stop each command after this `TIME`"},

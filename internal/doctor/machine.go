@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -76,7 +77,7 @@ func checkFolder(purpose, dir, other string) Finding {
 
 // checkSandbox runs no command in the project, as guarding one makes folders there.
 func (x examination) checkSandbox(ctx context.Context) []Finding {
-	choice := app.Sandbox{Kind: x.settings.Sandbox, Image: x.settings.Image}
+	choice := app.NewSandbox(x.settings.Values)
 	switch err := choice.Check(); {
 	case err != nil:
 		return found(fail(err.Error(), "correct sandbox or image; `lode config` shows where they are set"))
@@ -88,10 +89,29 @@ func (x examination) checkSandbox(ctx context.Context) []Finding {
 		}
 		return found(pass("%s has the image %s", choice.Kind, choice.Image))
 	}
-	if _, lacks := sandbox.Kernel(ctx, x.dir, sandbox.Policy{}); lacks != "" {
-		return found(warn(lacks, "on Linux, install bubblewrap and allow it user namespaces; or set sandbox to docker or podman"))
+	box, err := sandbox.Kernel(ctx, sandbox.Policy{})
+	if err != nil {
+		return found(warn(err.Error()+"; so --yes runs no command and no tests", sandboxRemedy()))
 	}
-	return found(pass("bubblewrap works"))
+	works := "commands are confined by " + sandbox.NameOf(box)
+	if names := choice.Withheld(nil); names != nil {
+		works += ", and do not get " + strings.Join(names, ", ") + " unless sandbox_env names them"
+	}
+	return found(pass("%s", works))
+}
+
+// appArmorRemedy loads the profile that lets bubblewrap make user namespaces, but gives their capabilities to no child.
+const appArmorRemedy = "install bubblewrap. Where AppArmor restricts user namespaces, as on Ubuntu 24.04, run: " +
+	"sudo apt install bubblewrap apparmor-profiles && " +
+	"sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && " +
+	"sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"
+
+func sandboxRemedy() string {
+	const container = "set sandbox to docker or podman"
+	if runtime.GOOS != "linux" {
+		return container
+	}
+	return container + ", or " + appArmorRemedy
 }
 
 func (x examination) checkFolders(context.Context) (findings []Finding) {

@@ -6,8 +6,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"unicode"
 
@@ -27,9 +29,11 @@ type guard struct {
 	readOnly []string
 	covers   []cover
 
-	scratch      string // holds the covers
+	repositories []string // the git folders that those protect
+	scratch      string   // holds the covers
 	placeholders []*flock.Flock
 	watched      map[string]string // to where each links; empty if it is missing
+	nested       triggers          // as they were before the command
 }
 
 // settings are the names, at a project's top, that tell lode what to start.
@@ -45,33 +49,36 @@ func newGuard(project string) *guard {
 	git := filepath.Join(project, ".git")
 	if info, err := os.Lstat(git); err == nil && !info.IsDir() { // a worktree's pointer, or a link
 		g.protect(git, false)
-		return g
+	} else {
+		for _, dir := range gitFolders(git) {
+			g.protectRepository(dir)
+		}
 	}
-	g.protectRepository(git)
-	g.protectNested(git)
+	g.nested = findTriggers(project, g.repositories)
 	return g
 }
 
 func (g *guard) protectRepository(dir string) {
-	g.pinned = append(g.pinned, resolved([]string{dir})...)
+	g.repositories, g.pinned = append(g.repositories, dir), append(g.pinned, resolved([]string{dir})...)
 	g.protect(filepath.Join(dir, "hooks"), true)
 	for _, name := range []string{"config", "config.worktree", "commondir"} { // the last names another config
 		g.protect(filepath.Join(dir, name), false)
 	}
 }
 
-// protectNested covers the repositories of submodules and linked worktrees.
-func (g *guard) protectNested(git string) {
+// gitFolders lists a repository's own, and those of its submodules and linked worktrees.
+func gitFolders(git string) []string {
+	folders := []string{git}
 	// The walk's only errors are those of folders that a command could not open either.
 	_ = doublestar.GlobWalk(os.DirFS(git), "{modules,worktrees}/**", func(name string, entry fs.DirEntry) error {
 		dir := filepath.Join(git, name)
 		if _, err := os.Stat(filepath.Join(dir, "HEAD")); err != nil || !entry.IsDir() {
 			return nil
 		}
-		g.protectRepository(dir)
-		g.protectNested(dir)
+		folders = append(folders, gitFolders(dir)...)
 		return doublestar.SkipDir
-	})
+	}, doublestar.WithNoFollow())
+	return folders
 }
 
 func (g *guard) protect(path string, withPlaceholder bool) {
@@ -91,16 +98,23 @@ func (g *guard) release(project string) (remarks string) {
 	for _, dir := range g.placeholders {
 		releasePlaceholder(dir)
 	}
-	for _, path := range slices.Sorted(maps.Keys(g.watched)) {
+	report := func(path, done string, err error) {
 		name := strings.TrimPrefix(path, project+"/")
-		if done, err := revert(path, g.watched[path]); err != nil {
+		if err != nil {
 			remarks += fmt.Sprintf("\n[%s is protected, but the change to it could not be taken back: %v]", name, err)
 		} else if done != "" {
 			remarks += fmt.Sprintf("\n[%s is protected: %s]", name, done)
 		}
 	}
+	for _, path := range slices.Sorted(maps.Keys(g.watched)) {
+		done, err := revert(path, g.watched[path])
+		report(path, done, err)
+	}
+	findTriggers(project, g.repositories).revert(g.nested, report)
 	return remarks
 }
+
+const wasSetAside = "what the command put there was renamed to end in .refused"
 
 // revert undoes a change to a path that led to link, or was missing if that
 // is empty. It says what it did, if anything.
@@ -124,7 +138,7 @@ func revert(path, link string) (done string, err error) {
 	} else if config != "" {
 		err = os.WriteFile(path, []byte(config), 0o644)
 	}
-	return "what the command put there was renamed to end in .refused", err
+	return wasSetAside, err
 }
 
 func setAside(path string) error {
@@ -135,9 +149,10 @@ func setAside(path string) error {
 	}
 }
 
-// harmlessKeys are those that git init writes, and the author. None names a program or a file.
+// harmlessKeys are those that git init and git clone write, and the author. None names a program.
 const harmlessKeys = "[core]repositoryformatversion [core]filemode [core]bare [core]logallrefupdates [core]ignorecase " +
-	"[core]precomposeunicode [core]symlinks [user]name [user]email [extensions]objectformat [extensions]refstorage"
+	"[core]precomposeunicode [core]symlinks [user]name [user]email [extensions]objectformat [extensions]refstorage " +
+	"[remote]url [remote]fetch [branch]remote [branch]merge"
 
 // harmlessPart judges what a command made at a protected path. It reports
 // whether all of it may stay, and gives the lines of a git config that may.
@@ -153,7 +168,7 @@ func harmlessPart(path string) (config string, whole bool) {
 		})
 	case "config":
 		if text, ok := readPlain(path); ok {
-			config = harmlessLines(text)
+			config, _ = sortConfig(text)
 			var stat syscall.Stat_t // under a second name, the file would stay writable
 			return config, config == text && syscall.Lstat(path, &stat) == nil && stat.Nlink == 1
 		}
@@ -161,24 +176,34 @@ func harmlessPart(path string) (config string, whole bool) {
 	return "", false
 }
 
-// harmlessLines knows only the layout that git itself writes, and drops any other.
-func harmlessLines(config string) string {
-	var kept strings.Builder
-	keys, section := strings.Fields(harmlessKeys), ""
+// sortConfig splits a git config into its harmless lines and the others, each of those after its section.
+// It knows only the layout that git itself writes, and takes no other for harmless.
+func sortConfig(config string) (harmless, others string) {
+	var kept, dropped strings.Builder
+	keys, header, section := strings.Fields(harmlessKeys), "", ""
 	for line := range strings.Lines(config) {
 		text := strings.Trim(line, " \t\n")
 		key, _, _ := strings.Cut(text, " = ")
 		keep := false
 		if strings.HasPrefix(text, "[") {
-			section = text
-			keep = slices.Contains([]string{"[core]", "[user]", "[extensions]"}, section)
+			header, section = text, ""
+			if match := harmlessSection().FindStringSubmatch(text); match != nil {
+				section, keep = "["+match[1]+match[2]+"]", true
+			}
 		} else {
-			keep = strings.HasSuffix(section, "]") && slices.Contains(keys, section+strings.ToLower(key)) &&
-				!strings.HasSuffix(text, `\`) && !strings.ContainsFunc(text, unicode.IsControl)
+			keep = section != "" && slices.Contains(keys, section+strings.ToLower(key)) &&
+				!strings.HasSuffix(text, `\`) && !strings.ContainsFunc(text, unicode.IsControl) &&
+				(!strings.EqualFold(key, "url") || !strings.Contains(text, ":")) // a push must not be sent to another machine
 		}
 		if keep {
 			kept.WriteString(line)
+		} else {
+			dropped.WriteString(header + line)
 		}
 	}
-	return kept.String()
+	return kept.String(), dropped.String()
 }
+
+var harmlessSection = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\[(?:(core|user|extensions)|(remote|branch) "[\w./-]+")\]$`)
+})

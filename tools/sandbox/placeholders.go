@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -8,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/lode/lode/internal/disk"
 	"github.com/lode/lode/internal/disk/placeholder"
 )
 
@@ -99,6 +102,20 @@ func (g *guard) hideFromGit(project string) {
 	if own, ok := readPlain(exclude); ok && os.WriteFile(extended, []byte(own+patterns), 0o644) == nil {
 		g.covers = append(g.covers, cover{extended, exclude})
 	}
+}
+
+// excerpts makes a cover of each text. One of the project's own files stays as it is, or git would see a change.
+func (g *guard) excerpts(texts map[string]string, project string) (covers []cover) {
+	for i, path := range slices.Sorted(maps.Keys(texts)) {
+		c := cover{filepath.Join(g.scratch, fmt.Sprint("excerpt", i)), trueName(path)}
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || disk.Within(project, c.target) {
+			continue
+		}
+		if g.scratch != "" && os.WriteFile(c.source, []byte(texts[path]), 0o600) == nil { // or else it stays hidden
+			covers = append(covers, c)
+		}
+	}
+	return covers
 }
 
 // readPlain reads a regular file of up to 1 MB, unless a symbolic link leads to it.

@@ -1,6 +1,7 @@
 package sandbox_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,19 +40,22 @@ type site struct {
 	box          *sandbox.Sandbox
 }
 
-func newSite(t *testing.T, kind string, writable ...string) *site {
+func newSite(t *testing.T, kind string, adjust ...func(*site)) *site {
 	top := t.TempDir()
 	s := &site{T: t, top: top, project: filepath.Join(top, `my "project", one`)}
 	testenv.Write(t, top, map[string]string{"private/key": "hunter2", "other/file": "plain", "cache/old": ""})
 	testenv.Write(t, s.project, map[string]string{"a.txt": "a"})
 	t.Setenv("SOME_API_KEY", "hunter2")
-	s.policy = sandbox.Policy{Writable: append(writable, top+"/cache", top+"/missing"), Private: []string{top + "/private", top + "/absent"}, Variables: []string{"SOME_*_KEY"}}
+	s.policy = sandbox.Policy{Writable: []string{top + "/cache", top + "/missing"}, Private: []string{top + "/private", top + "/absent"}, Variables: []string{"SOME_API_KEY"}}
+	for _, change := range adjust {
+		change(s)
+	}
 	var err error
 	switch kind {
 	case "bubblewrap":
 		s.box, err = sandbox.Bubblewrap(t.Context(), s.policy)
-	case "landlock":
-		s.box, err = sandbox.Landlock(s.policy)
+	case "namespaces":
+		s.box, err = sandbox.Namespaces(t.Context(), s.policy)
 	case "podman":
 		projecttest.Podman(t)
 		s.box, err = sandbox.Container(t.Context(), kind, projecttest.Image, s.policy)
@@ -105,7 +109,7 @@ func (s *site) has(name string) bool {
 }
 
 func TestFilesAndKeys(t *testing.T) {
-	each(t, "bubblewrap landlock podman", func(s *site, kind string) {
+	each(t, "bubblewrap namespaces podman", func(s *site, kind string) {
 		s.can("mkdir d && echo b > d/b && mv d/b b && echo c > /dev/null && cat a.txt && ln -s ../other link")
 		s.cannot("cat ../private/key", "echo x > "+s.top+"/private/key", "echo x >> ../other/file", "rm ../other/file", "touch link/new", "env | grep hunter2")
 		if kind != "podman" {
@@ -123,7 +127,7 @@ func TestFilesAndKeys(t *testing.T) {
 }
 
 func TestWhatStartsProgramsIsProtected(t *testing.T) {
-	each(t, "bubblewrap podman", func(s *site, _ string) {
+	each(t, "bubblewrap namespaces podman", func(s *site, _ string) {
 		testenv.Git(s, s.project, "init", "--quiet", "--template=")
 		testenv.Git(s, s.project, "init", "--quiet", "--bare", s.top+"/sub")
 		if err := errors.Join(os.MkdirAll(s.project+"/.git/modules/libs", 0o755), os.Rename(s.top+"/sub", s.project+"/.git/modules/libs/sub")); err != nil {
@@ -238,7 +242,7 @@ func (s *site) fifo() string {
 }
 
 func TestThereIsNoNetworkButLoopback(t *testing.T) {
-	each(t, "bubblewrap podman", func(s *site, _ string) {
+	each(t, "bubblewrap namespaces podman", func(s *site, _ string) {
 		if output := s.can("cat /proc/net/route; grep -c lo: /proc/net/dev"); strings.Count(output, "\n") > 2 || !strings.HasSuffix(output, "1\n") {
 			s.Errorf("there is a route, or no loopback:\n%s", output)
 		}
@@ -246,18 +250,31 @@ func TestThereIsNoNetworkButLoopback(t *testing.T) {
 }
 
 func TestServersOutsideAreOutOfReach(t *testing.T) {
-	s := newSite(t, "bubblewrap")
+	each(t, "bubblewrap namespaces", serversAreOutOfReach)
+}
+
+func serversAreOutOfReach(s *site, _ string) {
+	t := s.T
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
 	}
-	for network, address := range map[string]string{"tcp": "127.0.0.1:0", "unix": s.top + "/s"} {
-		server, err := net.Listen(network, address)
+	t.Chdir(s.top)
+	for _, place := range [][3]string{ // a network, the name that is bound, and another by which it is reached
+		{"tcp", "127.0.0.1:0"}, {"unix", s.top + "/s"}, {"unix", "@" + s.top},
+		{"unix", "relative", s.top + "/relative"}, {"unix", s.top + "/cache/s.new", s.top + "/cache/s"},
+	} {
+		server, err := net.Listen(place[0], place[1])
 		if err != nil {
 			t.Fatal(err)
 		}
 		t.Cleanup(func() { server.Close() })
-		line := fmt.Sprintf("'%s' dial %s '%s'", self, network, server.Addr())
+		if place[2] != "" {
+			if err := os.Rename(place[1], place[2]); err != nil {
+				t.Fatal(err)
+			}
+		}
+		line := fmt.Sprintf("'%s' dial %s '%s'", self, place[0], cmp.Or(place[2], server.Addr().String()))
 		if err := exec.Command("sh", "-c", line).Run(); err != nil {
 			t.Fatalf("%s, outside: %v", line, err)
 		}
@@ -269,7 +286,7 @@ func TestServersOutsideAreOutOfReach(t *testing.T) {
 
 // The pipe ends only when the last child that holds it has.
 func TestAnInterruptEndsEveryProcess(t *testing.T) {
-	each(t, "bubblewrap landlock podman", func(s *site, _ string) {
+	each(t, "bubblewrap namespaces podman", func(s *site, _ string) {
 		pipe := s.fifo()
 		ctx, interrupt := context.WithCancel(s.Context())
 		ended := make(chan error)
@@ -290,27 +307,13 @@ func TestAnInterruptEndsEveryProcess(t *testing.T) {
 }
 
 func TestAFloodOrAnOrphanDoesNotHoldTheCall(t *testing.T) {
-	each(t, "bubblewrap landlock", func(s *site, _ string) {
+	each(t, "bubblewrap namespaces", func(s *site, _ string) {
 		s.can("sleep 3600 &")
 		result, err := s.box.Run(s.Context(), shell.Command{Line: "sleep 3600", Dir: s.project, Timeout: 100 * time.Millisecond})
 		if err != nil || !result.TimedOut || !s.run("yes").Flooded {
 			s.Errorf("got %+v, %v", result, err)
 		}
 	})
-}
-
-func TestWithoutBubblewrapTheGapsAreNamed(t *testing.T) {
-	s := newSite(t, "landlock")
-	t.Setenv("PATH", t.TempDir())
-	s.policy.Private = append(s.policy.Private, s.top+"/cache/old")
-	runner, lacks := sandbox.Kernel(t.Context(), s.project, s.policy)
-	for _, want := range []string{"bubblewrap is not installed", "network", ".git/hooks", "cache/old"} {
-		if !strings.Contains(lacks, want) || strings.Contains(lacks, "/private") {
-			t.Errorf("no %q in %q", want, lacks)
-		}
-	}
-	s.box = runner.(*sandbox.Sandbox)
-	s.cannot("echo x > ../other/file")
 }
 
 // Each suite has a test that listens on loopback and connects to itself.
@@ -342,14 +345,13 @@ fn listen() {
     std::net::TcpStream::connect(server.local_addr().unwrap()).unwrap();
 }`}},
 	}
-	scratch := sandbox.Scratch(t.Context())
 	for _, suite := range suites {
-		for _, kind := range []string{"bubblewrap", "landlock"} {
+		for _, kind := range []string{"bubblewrap", "namespaces"} {
 			program := strings.Fields(suite.command)[0]
 			t.Run(program+"/"+kind, func(t *testing.T) {
 				_, err := exec.LookPath(program)
 				testenv.Need(t, program, err)
-				s := newSite(t, kind, scratch...)
+				s := newSite(t, kind, func(s *site) { s.policy = s.policy.ForUser(t.Context(), s.project) })
 				testenv.Write(t, s.project, suite.files)
 				if output := s.can(suite.command); !strings.Contains(output, suite.passed) {
 					t.Errorf("no %q in:\n%s", suite.passed, output)

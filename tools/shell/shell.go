@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -48,7 +47,7 @@ type Result struct {
 
 // Local runs commands on this machine, with the user's rights.
 type Local struct {
-	// Hidden names environment variables that commands do not get. A * stands for any text.
+	// Hidden names environment variables that commands do not get.
 	Hidden []string
 	// Start, if set, takes the place of cmd.Start, to confine the shell first.
 	Start func(cmd *exec.Cmd) error
@@ -112,10 +111,7 @@ func (l Local) Run(ctx context.Context, command Command) (Result, error) {
 
 func (l Local) hides(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
-	return slices.ContainsFunc(l.Hidden, func(pattern string) bool {
-		matches, _ := path.Match(pattern, name) // what is no pattern matches nothing
-		return matches
-	})
+	return slices.Contains(l.Hidden, name)
 }
 
 func program() string {

@@ -26,7 +26,9 @@ func permissions(ctx context.Context, e *Env, given string) error {
 	}
 	if approve.Mode(name) == approve.Bypass && e.Mode != approve.Bypass {
 		title := "The model will edit files and run commands in the sandbox without asking."
-		if e.Conversation != nil && e.Conversation.Confinement() == "none" {
+		if e.Conversation != nil && e.Conversation.LacksSandbox() {
+			title = "The model will edit files without asking. Commands will still ask, as this machine gives no sandbox."
+		} else if e.Conversation != nil && e.Conversation.Confinement() == "none" {
 			title = "The model will edit files and run commands without asking, and there is NO sandbox."
 		}
 		if err := e.confirm(ctx, title, "Keep asking", "Allow all"); err != nil {

@@ -58,7 +58,7 @@ func optional() (offers []offer) {
 		o := offer{Tool: tool, destructive: !tool.ReadOnly, run: func(ctx context.Context, r *root, arguments string, _ []*root, begin func(tools.Action)) (tools.Output, error) {
 			return r.toolbox.Call(ctx, tool.Name, arguments, resultTokens, begin)
 		}}
-		if tool.Name == "bash" { // not every sandbox closes the network
+		if tool.Name == "bash" { // the sandbox may be off
 			o.Description, o.openWorld = o.Description+" "+describe("bash"), true
 		}
 		o.Description = strings.TrimSuffix(o.Description, " For a small change use edit.") // which may not be served

@@ -51,7 +51,7 @@ func newToolbox(p *project.Project, settings *config.Settings, lent []string, no
 		absent: slices.DeleteFunc(tools.Names(), func(name string) bool { return name != "search" && slices.Contains(lent, name) }),
 		options: app.AgentOptions{
 			Settings: settings, Model: provider.Model{KeyVariables: provider.KeyVariables(settings)}, CommandTimeout: settings.CommandTimeout,
-			Sandbox: app.Sandbox{Kind: settings.Sandbox, Image: settings.Image},
+			Sandbox: app.NewSandbox(settings.Values),
 			Emit: func(e event.Event) {
 				if notice, ok := e.(event.Notice); ok {
 					notify(notice.Text)

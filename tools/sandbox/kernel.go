@@ -1,0 +1,117 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lode/lode/internal/lifeline"
+	"github.com/lode/lode/internal/text/textfile"
+	"github.com/lode/lode/tools/shell"
+)
+
+// ErrUnavailable is in the error of [Kernel].
+var ErrUnavailable = errors.New("this machine gives no sandbox")
+
+// Kernel returns a sandbox of namespaces. They are bubblewrap's if that works, as some systems let no other program
+// make any, and otherwise lode's own.
+//
+// Nothing weaker is tried. Landlock cannot keep .git/hooks from a command that may create files in the project, and
+// neither it nor seccomp can tell a test's own server from another on this machine's loopback.
+func Kernel(ctx context.Context, policy Policy) (*Sandbox, error) {
+	if runtime.GOOS != "linux" {
+		return nil, fmt.Errorf("%w: only Linux has namespaces", ErrUnavailable)
+	}
+	box, unfit := Bubblewrap(ctx, policy)
+	if unfit == nil {
+		return box, nil
+	}
+	box, err := Namespaces(ctx, policy)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%w: %w, and %w", ErrUnavailable, unfit, err))
+	}
+	return box, nil
+}
+
+// Bubblewrap returns a sandbox that bwrap sets up, or the reason that there can be none here.
+func Bubblewrap(ctx context.Context, policy Policy) (*Sandbox, error) {
+	program, err := exec.LookPath("bwrap")
+	if err != nil {
+		return nil, errors.New("bubblewrap is not installed")
+	}
+	base := strings.Fields("--ro-bind / / --dev /dev --proc /proc --unshare-net --unshare-pid --unshare-ipc --die-with-parent --cap-drop ALL")
+	if os.Geteuid() == 0 { // root may work on another user's files, but not undo a mount
+		base = append(base, strings.Fields("--cap-add CAP_DAC_OVERRIDE --cap-add CAP_FOWNER --cap-add CAP_CHOWN")...)
+	}
+	box, err := launched(ctx, "bubblewrap", policy, func(cmd *exec.Cmd, mounts []mount) {
+		args := append([]string{program}, base...)
+		for _, m := range mounts {
+			args = append(args, string(m.kind))
+			if m.source != "" {
+				args = append(args, m.source)
+			}
+			args = append(args, m.target)
+		}
+		cmd.Path, cmd.Args = program, slices.Concat(args, []string{"--chdir", cmd.Dir, "--"}, cmd.Args)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("bubblewrap does not work (%w)", err)
+	}
+	return box, nil
+}
+
+// launcher rewrites cmd to start on a read-only machine with these mounts, and a loopback and processes of its own.
+type launcher func(cmd *exec.Cmd, mounts []mount)
+
+// launched makes a sandbox of a launcher that proves to work.
+func launched(ctx context.Context, name string, policy Policy, launch launcher) (*Sandbox, error) {
+	run := func(ctx context.Context, command shell.Command, mounts []mount) (shell.Result, error) {
+		return shell.Local{Hidden: policy.Variables, Start: func(cmd *exec.Cmd) error {
+			launch(cmd, mounts)
+			return cmd.Start()
+		}}.Run(ctx, command)
+	}
+	probe, err := run(ctx, shell.Command{Line: ":", Dir: "/", Timeout: time.Minute}, nil)
+	if err != nil {
+		return nil, cmp.Or(errors.Unwrap(err), err)
+	} else if probe.ExitCode != 0 {
+		return nil, errors.New(cmp.Or(textfile.FirstLine(probe.Output), fmt.Sprint("exit ", probe.ExitCode)))
+	}
+	return &Sandbox{name, policy, func(ctx context.Context, command shell.Command) (result shell.Result, err error) {
+		guard := newGuard(command.Dir)
+		defer lifeline.Hold(sweepScript, guard.leftovers()...).Release()
+		for range maxStarts {
+			masked := sockets()
+			result, err = run(ctx, command, mountsFor(policy, command.Dir, guard, masked))
+			if err != nil || !lostSocket(result, masked) {
+				break
+			}
+		}
+		result.Output += guard.release(command.Dir)
+		return result, err
+	}}, nil
+}
+
+// maxStarts is how often a sandbox is set up while sockets come and go.
+const maxStarts = 10
+
+// ownName begins the errors of lode's own launcher, and is the name under which the program acts as that.
+const ownName = "lode-sandbox"
+
+// lostSocket reports whether the launcher gave up before the command began, because
+// a socket that it was to mask had gone.
+func lostSocket(result shell.Result, masked []string) bool {
+	speaker, line, _ := strings.Cut(strings.TrimSpace(result.Output), ": ")
+	return result.ExitCode == 1 && (speaker == "bwrap" || speaker == ownName) && !strings.Contains(line, "\n") &&
+		slices.ContainsFunc(masked, func(socket string) bool {
+			_, err := os.Lstat(socket)
+			return err != nil && strings.Contains(line, socket)
+		})
+}
