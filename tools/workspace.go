@@ -139,6 +139,9 @@ func (w *Workspace) Root() string { return w.config.Root }
 // RealRoot is Root with symbolic links resolved.
 func (w *Workspace) RealRoot() string { return w.tree.dir }
 
+// Unconfined reports whether every command counts as leaving the sandbox; see [Config].
+func (w *Workspace) Unconfined() bool { return w.config.Unconfined }
+
 // Close releases the project's folder.
 func (w *Workspace) Close() error { return w.tree.root.Close() }
 

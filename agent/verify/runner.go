@@ -81,16 +81,20 @@ const (
 	declined           = "you declined"
 	checkNeedsApproval = "it needs approval, and nobody could be asked: pass --yes"
 	testsNeedApproval  = "they need approval, and nobody could be asked: pass --yes or --test-command"
+	noSandbox          = "there is no sandbox, and nobody could be asked: see `lode doctor`, or pass --sandbox none"
 )
 
 // allow gives the result of a command that may not run, and the zero one if it may.
 func (r Runner) allow(ctx context.Context, command string, check, routine bool) (refusal event.TestResult, err error) {
-	decision, err := r.Approve(ctx, approve.Request{Effect: tools.Executes, Subject: command, Check: check}, routine)
+	request := approve.Request{Effect: tools.Executes, Subject: command, Check: check, Unsandboxed: r.Workspace.Unconfined()}
+	decision, err := r.Approve(ctx, request, routine && !request.Unsandboxed)
 	switch {
 	case err != nil || decision.Allowed:
 		return event.TestResult{}, err
 	case !decision.ByRule:
 		return event.NotRun(declined), nil
+	case request.Unsandboxed:
+		return event.Blocked(noSandbox), nil
 	case check:
 		return event.Blocked(checkNeedsApproval), nil
 	}

@@ -9,9 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/event"
-	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/github"
 	"github.com/lode/lode/tools/sandbox"
@@ -109,14 +107,6 @@ func (c *Conversation) openRunner(ctx context.Context, records string) (shell.Ru
 	}
 	c.confinement = sandbox.NameOf(runner)
 	return runner, err
-}
-
-// approveTests has a run of tests count as leaving the sandbox where there is none.
-func (c *Conversation) approveTests(executor *loop.Executor) func(context.Context, approve.Request, bool) (approve.Decision, error) {
-	return func(ctx context.Context, request approve.Request, routine bool) (approve.Decision, error) {
-		request.Unsandboxed = c.unconfined
-		return executor.ApproveTests(ctx, request, routine && !c.unconfined)
-	}
 }
 
 // Confinement names the sandbox that the model's commands really run in: bubblewrap, namespaces, docker, podman or none.

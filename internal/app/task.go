@@ -92,7 +92,7 @@ func (c *Conversation) executor(changes *checkpoint.Task) *loop.Executor {
 func (c *Conversation) testRunner(executor *loop.Executor) verify.Runner {
 	return verify.Runner{
 		Config: c.options.Rules.Tests, Workspace: c.workspace, Recorder: c.recorder,
-		Budget: c.window.Budget, Mode: c.Mode, Approve: c.approveTests(executor),
+		Budget: c.window.Budget, Mode: c.Mode, Approve: executor.ApproveTests,
 	}
 }
 
