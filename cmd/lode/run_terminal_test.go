@@ -153,7 +153,7 @@ func TestAPasteIsOneAnswer(t *testing.T) {
 		a := startAgentTerminal(t, "--no-test", touch, touch, modeltest.Say("Done."))
 		a.answer("Run this command?", paste)
 		a.answer("Run this command?", "\n")
-		if code := a.exitCode(); code != 0 || a.has("unwanted") {
+		if code := a.exitCode(); code != 1 || a.has("unwanted") {
 			t.Fatalf("%q: exit %d, or the command ran", paste, code)
 		}
 		if told := a.model.Requests()[1].Last(); !strings.Contains(told, strings.TrimSpace(paste)) {

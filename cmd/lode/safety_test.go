@@ -51,7 +51,7 @@ func TestAlwaysCoversOneCommand(t *testing.T) {
 		t.Fatalf("it asked too soon:\n%s", shown)
 	}
 	code := a.exitCode()
-	if log, _ := os.ReadFile(filepath.Join(a.cmd.Dir, "log")); code != 0 || string(log) != "x\nx\n" || a.has("unwanted") {
+	if log, _ := os.ReadFile(filepath.Join(a.cmd.Dir, "log")); code != 1 || string(log) != "x\nx\n" || a.has("unwanted") {
 		t.Errorf("exit %d, log %q", code, log)
 	}
 }
@@ -66,7 +66,7 @@ func TestLeavingTheSandboxAsksEachTimeDespiteYes(t *testing.T) {
 	a.answer("> bash", "")
 	a.answer("OUTSIDE the sandbox", "no\n")
 	code := a.exitCode()
-	if written, _ := os.ReadFile(filepath.Join(a.cmd.Dir, ".mcp.json")); code != 0 || string(written) != "x\n" {
+	if written, _ := os.ReadFile(filepath.Join(a.cmd.Dir, ".mcp.json")); code != 1 || string(written) != "x\n" {
 		t.Errorf("exit %d, wrote %q", code, written)
 	}
 }
