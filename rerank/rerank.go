@@ -48,6 +48,8 @@ type Blend struct {
 	// Notify, if set, is told once when the model fails, and the order stays
 	// that of Features. Otherwise the search fails.
 	Notify func(string)
+	// Hide, if set, overwrites the secrets in what the model is given, and keeps its length.
+	Hide func(text string) string
 
 	noticed sync.Once
 }
@@ -74,10 +76,11 @@ func (b *Blend) Rerank(ctx context.Context, q *retrieve.Query, candidates []*ret
 		if err != nil {
 			return err
 		}
+		text = b.hide(text)
 		p := slices.MaxFunc(c.Pieces, func(a, b retrieve.Piece) int { return cmp.Compare(a.Score, b.Score) })
 		passages[i] = textsize.Head(c.Path+"\n"+text[p.Start:p.End], maxPassageBytes)
 	}
-	scores, err := b.Model.Score(ctx, textsize.Head(q.Title, maxQueryBytes), passages)
+	scores, err := b.Model.Score(ctx, textsize.Head(b.hide(q.Title), maxQueryBytes), passages)
 	if err != nil && b.Notify != nil && ctx.Err() == nil {
 		b.noticed.Do(func() { b.Notify("ranking by features only; " + err.Error()) })
 		return nil
@@ -91,6 +94,13 @@ func (b *Blend) Rerank(ctx context.Context, q *retrieve.Query, candidates []*ret
 		}
 	}
 	return nil
+}
+
+func (b *Blend) hide(text string) string {
+	if b.Hide == nil {
+		return text
+	}
+	return b.Hide(text)
 }
 
 // standardize puts the lowest score at zero, so that no judged file falls

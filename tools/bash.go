@@ -67,6 +67,10 @@ func (c commands) bash(scope Scope, runner shell.Runner, line string) (Action, e
 	case len(line) > maxCommand:
 		return Action{}, fmt.Errorf("the command is longer than %d KB. Put long text in a file%s", maxCommand>>10, c.hint("write", " with write"))
 	}
+	line, err := scope.restoreCommand(line)
+	if err != nil {
+		return Action{}, err
+	}
 	action := Action{Effect: Executes, Subject: line, Forbidden: permission.Destructive(c.dir, line)}
 	if permission.ReadOnly(c.dir, line) {
 		action.Effect = Looks

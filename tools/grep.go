@@ -11,6 +11,7 @@ import (
 
 	"github.com/lode/lode/chunker"
 	"github.com/lode/lode/internal/parallel"
+	"github.com/lode/lode/internal/secret"
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/internal/text/textsize"
@@ -44,7 +45,7 @@ func (fd finder) grep(scope Scope, args grepArgs) (Action, error) {
 			return Output{}, err
 		}
 		for _, meant := range interpretations(args.Pattern) {
-			found, err := fd.scan(ctx, paths, meant.expression)
+			found, err := fd.scan(ctx, paths, meant.expression, scope.Secrets)
 			if err != nil {
 				return Output{}, err
 			}
@@ -106,18 +107,18 @@ func (fd finder) grepPaths(ctx context.Context, name string) ([]string, error) {
 	return []string{path}, err
 }
 
-func (fd finder) scan(ctx context.Context, paths []string, expression *regexp.Regexp) ([]fileMatches, error) {
+func (fd finder) scan(ctx context.Context, paths []string, expression *regexp.Regexp, secrets *secret.Masker) ([]fileMatches, error) {
 	all := make([]fileMatches, len(paths))
 	parallel.Ranges(len(paths), 1, func(i, _ int) {
 		if ctx.Err() == nil {
-			all[i] = fd.scanFile(paths[i], expression)
+			all[i] = fd.scanFile(paths[i], expression, secrets)
 		}
 	})
 	return slices.DeleteFunc(all, func(matches fileMatches) bool { return matches.total == 0 }), ctx.Err()
 }
 
 // scanFile finds nothing in a file that is secret, a link, or not readable as text.
-func (fd finder) scanFile(path string, expression *regexp.Regexp) fileMatches {
+func (fd finder) scanFile(path string, expression *regexp.Regexp, secrets *secret.Masker) fileMatches {
 	matches := fileMatches{path: path}
 	if info, err := fd.root.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return matches
@@ -130,6 +131,9 @@ func (fd finder) scanFile(path string, expression *regexp.Regexp) fileMatches {
 		if at := expression.FindStringIndex(line); at != nil {
 			matches.total++
 			if matches.total <= maxFileMatches {
+				if len(line) > maxMatchBytes { // a secret that is cut in two is not known for one
+					line = secrets.Blank(line)
+				}
 				matches.lines = append(matches.lines, i+1)
 				matches.rows = append(matches.rows, numbered(i+1, around(line, at[0])))
 			}

@@ -56,6 +56,7 @@ func (r reader) read(scope Scope, args readArgs) (Action, error) {
 	action := Action{Effect: Looks, Subject: args.subject(f.path)}
 	if f.secret() {
 		action.Effect = Reveals
+		scope.Secrets.Learn(f.path, f.text) // a few of its lines may not show what they are
 	}
 	action.Run = func(context.Context) (Output, error) {
 		l := listing{hint: r.hint, file: f, lines: textfile.Lines(f.text), scope: scope}

@@ -13,6 +13,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/lode/lode/internal/secret"
 	"github.com/lode/lode/retrieve"
 )
 
@@ -49,6 +50,8 @@ type Scope struct {
 	Sighted func(path string) Sighting
 	// Vision reports that the model can see images.
 	Vision bool
+	// Secrets is what masks the results, and can take its masks back. It may be nil.
+	Secrets *secret.Masker
 }
 
 // Effect is what an action does beyond looking at the project's code.

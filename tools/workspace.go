@@ -50,8 +50,8 @@ func (w *Workspace) Tools() []Tool {
 		looking("read", reader{w.tree, w.config.Index}.read),
 		looking("grep", finder{w.tree, w.config.Index}.grep),
 		looking("find", finder{w.tree, w.config.Index}.find),
-		acting("edit", editor{w.tree}.edit),
-		acting("write", editor{w.tree}.write),
+		acting("edit", editor{w.tree}.editMasked),
+		acting("write", editor{w.tree}.writeMasked),
 		commands{w.tree.toolset, w.config.Runner, w.Root(), w.RealRoot(), w.config.CommandTimeout, w.config.Unconfined}.tool(),
 	}
 }

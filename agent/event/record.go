@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/secret"
 	"github.com/lode/lode/internal/text/defuse"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/tools"
@@ -15,6 +16,7 @@ import (
 // Recorder is the one way by which a conversation's parts say what has happened. It is safe for concurrent use.
 type Recorder struct {
 	Journal *session.Journal
+	Secrets *secret.Masker // hides them from the model; may be nil
 
 	translating sync.Mutex
 	translator  translator
@@ -43,6 +45,7 @@ func (r *Recorder) Record(e session.Entry) error {
 
 // RecordQuietly is Record for work in the background, which keeps the event until there is a turn to publish it in.
 func (r *Recorder) RecordQuietly(e session.Entry) (Event, error) {
+	e = r.masked(e)
 	r.translating.Lock()
 	defer r.translating.Unlock()
 	return r.translator.eventOf(e), r.Journal.Append(e)

@@ -85,8 +85,6 @@ func (r *replayer) replay(e session.Entry) {
 	case session.Test:
 		r.testRun(TestResultOf(e))
 		return
-	case session.Snip:
-		event = Snipped{e.Snipped, *cmp.Or(e.Room, &session.Room{})}
 	case session.Summary:
 		if e.Room != nil { // the steps before one takes effect, and its text, are of no use afterwards
 			r.emit(Summary{Stage: e.Status, Room: e.Room})

@@ -63,7 +63,9 @@ func (t Toolset) prepare(scope tools.Scope, call llm.Call) (tools.Action, error)
 
 // Scope is what a tool is told of the conversation, for a result of so many tokens.
 func (l *Loop) Scope(tokens int) tools.Scope {
-	return l.Recorder.History().Scope(tokens, l.Model.Vision)
+	scope := l.Recorder.History().Scope(tokens, l.Model.Vision)
+	scope.Secrets = l.Recorder.Secrets
+	return scope
 }
 
 // runCalls runs the last reply's open calls in order, and reports whether one of them ended the task.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -76,6 +77,10 @@ func (c *Client) sendInTurn(ctx context.Context, request llm.Request, stream fun
 // Aside asks the model something outside the conversation. The journal keeps
 // the reply and its cost under step, and later requests show neither.
 func (c *Client) Aside(ctx context.Context, step session.Step, request llm.Request) (llm.Reply, error) {
+	request.Messages = slices.Clone(request.Messages)
+	for i, m := range request.Messages { // not all of it comes from the journal
+		request.Messages[i].Text = c.recorder.Secrets.Mask(m.Text)
+	}
 	began := time.Now()
 	reply, err := c.Send(ctx, step, request, func(llm.Delta) {})
 	if reply.Usage.Input == 0 {

@@ -44,6 +44,7 @@ func (r Retrieval) ForTask(ctx context.Context) error {
 func (r Retrieval) ForFailure(ctx context.Context) error {
 	l := r.Loop
 	failures := event.TestResultOf(l.Recorder.History().Last(session.Test)).Failures
+	failures = l.Recorder.Secrets.Mask(failures) // as a query it may go to a team's cluster
 	if strings.TrimSpace(failures) == "" {
 		return nil
 	}

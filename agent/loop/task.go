@@ -92,7 +92,7 @@ func (in Intake) Open(ctx context.Context) error {
 	if err := cmp.Or(l.CloseCalls(), in.recordSetup()); err != nil {
 		return err
 	}
-	if task.Plan != "" && task.Plan != l.Recorder.History().Last(session.Agreed).Text {
+	if task.Plan != "" && l.Recorder.Secrets.Mask(task.Plan) != l.Recorder.History().Last(session.Agreed).Text {
 		if err := l.Recorder.Record(session.Entry{Kind: session.Agreed, Text: task.Plan}); err != nil {
 			return err
 		}
@@ -161,7 +161,7 @@ func (in Intake) recordSetup() error {
 		return err
 	}
 	history := l.Recorder.History()
-	was, is := history.Header(), session.Header{System: l.System, Tools: l.Tools.Offered()}
+	was, is := history.Header(), session.Header{System: l.Recorder.Secrets.Mask(l.System), Tools: l.Tools.Offered()}
 	if history.SinceEdit() != nil { // the user has seen to it
 		is.System = was.System
 	}

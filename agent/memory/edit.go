@@ -117,41 +117,6 @@ func (v *view) admit(fact *Fact) error {
 	return nil
 }
 
-// Forget takes facts out of memory, by their ids or the starts of them. If one is wrong, none is forgotten.
-func (s *Store) Forget(ids ...string) ([]Fact, error) {
-	return s.forget(func(v *view) (facts []Fact, err error) {
-		for _, id := range ids {
-			fact, err := v.find(id)
-			if err != nil {
-				return nil, err
-			}
-			facts = append(facts, fact)
-		}
-		return facts, nil
-	})
-}
-
-// Clear forgets every fact of a scope, superseded ones too. It leaves those of other projects.
-func (s *Store) Clear(scope Scope) ([]Fact, error) {
-	return s.forget(func(v *view) ([]Fact, error) {
-		return v.where(func(f Fact) bool { return f.in(scope) }), scope.check()
-	})
-}
-
-// forget returns those of the picked facts that were not yet forgotten.
-func (s *Store) forget(pick func(*view) ([]Fact, error)) (forgotten []Fact, err error) {
-	err = s.update(func(v *view) (*record, error) {
-		picked, err := pick(v)
-		ids := IDs(picked)
-		forgotten = v.where(func(f Fact) bool { return !v.forgotten[f.ID] && slices.Contains(ids, f.ID) })
-		if err != nil || len(forgotten) == 0 {
-			return nil, err
-		}
-		return &record{Op: opForget, IDs: IDs(forgotten)}, nil
-	})
-	return forgotten, err
-}
-
 // Turn switches recalling and learning on or off: for the Project, or else everywhere. The facts stay.
 func (s *Store) Turn(on bool, scope Scope) error {
 	if err := scope.check(); err != nil {

@@ -122,7 +122,7 @@ func (s *Store) Conflicts(ctx context.Context) ([]Conflict, error) {
 	}
 	conflicts := []Conflict{}
 	for _, older := range v.facts {
-		if newer, ok := v.successor[older.ID]; ok && !v.forgotten[newer.ID] && !v.forgotten[older.ID] {
+		if newer, ok := v.successor[older.ID]; ok && !v.forgotten[newer.ID] && !v.forgotten[older.ID] && !older.isErased() && !newer.isErased() {
 			conflicts = append(conflicts, Conflict{true, older, newer})
 		}
 	}

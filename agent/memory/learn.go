@@ -23,9 +23,6 @@ const (
 	maxKnown   = 12 // facts that the model may say are replaced
 )
 
-// A new fact is a forgotten one from this overlap of their terms, or this cosine.
-const forgottenWords, forgottenMeaning = 0.6, 0.75
-
 // Lesson is what came of reading the user's words.
 type Lesson struct {
 	Facts []Fact `json:"facts"`
@@ -134,7 +131,7 @@ func (s *Store) check(c candidate, sources []source, known []Fact) (p proposal, 
 		if !ok {
 			continue
 		}
-		if strings.Contains(text, secret.Mask) {
+		if secret.HasMask(text) {
 			return p, "it holds a secret"
 		}
 		draft := Draft{Text: text, Scope: Project, Always: new(!source.plan && (c.Always || isAboutAnswers(text)))}
@@ -160,13 +157,12 @@ func (s *Store) keep(ctx context.Context, proposals []proposal, sources []source
 		if v.isOff() {
 			return nil, nil
 		}
-		forgotten := s.newMatcher(ctx, v.where(func(f Fact) bool { return len(proposals) > 0 && v.forgotten[f.ID] }))
 		slices.SortStableFunc(proposals, func(a, b proposal) int { return a.source.time.Compare(b.source.time) })
 		for _, p := range proposals {
 			if _, held := v.holds(p.Fact); held || v.outdates(p) {
 				continue
 			}
-			if !p.source.time.After(v.learnAfter) || forgotten.resembles(ctx, p) {
+			if !p.source.time.After(v.learnAfter) || v.hasForgotten(p) {
 				lesson.Refused = append(lesson.Refused, "it may be one that you had lode forget; `lode memory add` keeps it all the same")
 			} else if err := v.admit(&p.Fact); err != nil {
 				return nil, err
@@ -192,19 +188,4 @@ func (v *view) outdates(p proposal) bool {
 	return slices.ContainsFunc(v.facts, func(f Fact) bool {
 		return f.Time.After(p.source.time) && (slices.Contains(p.Replaces, f.ID) || gist.sameTerms(gistOf(f.Text)))
 	})
-}
-
-// resembles reports whether p is close to one of m's facts. For a plan less closeness is enough, as the model that
-// wrote it may have been told the fact.
-func (m *matcher) resembles(ctx context.Context, p proposal) bool {
-	gist, words, meaning := gistOf(p.Text), forgottenWords, forgottenMeaning
-	if p.source.plan {
-		words, meaning = conflictWords, conflictMeaning
-	}
-	for i, match := range m.compare(ctx, p.Text) {
-		if gist.overlap(m.gists[i]) >= words || match.meaning >= meaning {
-			return true
-		}
-	}
-	return false
 }

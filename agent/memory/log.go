@@ -32,12 +32,14 @@ type record struct {
 	Facts   []Fact    `json:"facts,omitempty"`
 	Read    []string  `json:"read,omitempty"`
 	IDs     []string  `json:"ids,omitempty"`
+
+	Hashes map[string]string `json:"hashes,omitempty"`
 }
 
 // The operations, with the fields that each fills.
 const (
 	opAdd    = "add"    // Facts; Project and Read, the digests of the words that they were learned from
-	opForget = "forget" // IDs
+	opForget = "forget" // IDs; Hashes, by id, which is all that stays of their texts
 	opOn     = "on"     // Project, unless it is for all
 	opOff    = "off"    // as opOn
 )

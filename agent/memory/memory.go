@@ -1,8 +1,9 @@
 // Package memory keeps what the user has said that is worth knowing in later
 // conversations: preferences and decisions, for the user or for one project.
 //
-// An append-only log is the only truth, and a Markdown snapshot is written
-// beside it for people to read. Any number of processes may share them.
+// A log is the only truth, and a Markdown snapshot is written beside it for people
+// to read. Any number of processes may share them. The log only grows, but the
+// text of a forgotten fact is overwritten.
 //
 // Its names may change in any release.
 package memory
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/index/embed"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/errkind"
@@ -66,11 +68,16 @@ type Options struct {
 	Embedder func(context.Context) (embed.Embedder, error)
 	// SecretVariables are environment variables whose values are never stored.
 	SecretVariables []string
+	// A forgotten fact is also erased from Sessions, and from the JSON lists of messages in the folder Typed.
+	Sessions session.Store
+	Typed    string
 }
 
 // Store is the memory as one project sees it. It is safe for concurrent use.
 type Store struct {
 	dir      string
+	sessions session.Store
+	typed    string
 	project  func() string
 	embedder func(context.Context) (embed.Embedder, error)
 	secrets  func() secret.Finder
@@ -82,6 +89,8 @@ type Store struct {
 func Open(dir, folder string, options Options) *Store {
 	return &Store{
 		dir:      dir,
+		sessions: options.Sessions,
+		typed:    options.Typed,
 		project:  sync.OnceValue(func() string { return projectOf(folder) }),
 		embedder: options.Embedder,
 		secrets:  sync.OnceValue(func() secret.Finder { return secret.NewFinder(options.SecretVariables...) }),

@@ -39,7 +39,16 @@ func (s *Store) Recall(ctx context.Context, recorder *event.Recorder, tokens int
 		return nil
 	}
 	recorder.Publish(Recalled{facts}) // no replay gives it, as the facts may have been forgotten by then
-	return recorder.Record(session.Entry{Kind: session.Recalled, Text: fill("recalled", facts), Facts: IDs(facts)})
+	if err := recorder.Record(session.Entry{Kind: session.Recalled, Text: fill("recalled", facts), Facts: IDs(facts)}); err != nil {
+		return err
+	}
+	// Another process may have forgotten one meanwhile, and searched this journal before it was there.
+	if v, err := s.load(); err == nil {
+		if late := slices.DeleteFunc(slices.Clone(facts), func(f Fact) bool { return !v.forgotten[f.ID] }); len(late) > 0 {
+			return s.eraseFromJournals(late)
+		}
+	}
+	return nil
 }
 
 // withdraw snips each entry with a fact that is not in force, and returns the facts that the model still has.

@@ -10,6 +10,7 @@ import (
 type view struct {
 	facts     []Fact            // the user's and the project's, oldest first
 	forgotten map[string]bool   // by id
+	hashes    map[string]bool   // of the forgotten facts
 	successor map[string]Fact   // by the id of the fact that it superseded
 	read      map[string][]Fact // by the digest of words that have been read, what came of that
 	off       map[Scope]bool
@@ -20,17 +21,24 @@ type view struct {
 
 func newView(records []record, project string) *view {
 	v := &view{forgotten: map[string]bool{}, successor: map[string]Fact{}, read: map[string][]Fact{}, off: map[Scope]bool{}}
-	known := map[string]bool{}
+	v.hashes = map[string]bool{}
+	known := map[string]Fact{}
 	for _, r := range records {
 		for _, fact := range r.Facts {
-			if (fact.Project == "" || fact.Project == project) && !known[fact.ID] {
-				known[fact.ID] = true
+			if (fact.Project == "" || fact.Project == project) && known[fact.ID].ID == "" {
+				known[fact.ID] = fact
 				v.add(fact)
 			}
 		}
 		for _, id := range r.IDs {
-			if known[id] {
+			if fact, ok := known[id]; ok {
 				v.forgotten[id], v.learnAfter = true, r.Time
+				v.hashes[hashOf(termsOf(fact.Text))] = true // an older release kept the text, and no hash
+			}
+		}
+		for id, hash := range r.Hashes {
+			if v.forgotten[id] {
+				v.hashes[hash] = true
 			}
 		}
 		if r.Project != "" && r.Project != project {

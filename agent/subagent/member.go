@@ -73,6 +73,7 @@ func (m *member) open(text string) (err error) {
 		return err
 	}
 	l.Recorder = event.NewRecorder(journal, m.forward)
+	l.Recorder.Secrets = parent.Recorder.Secrets
 	l.Model, l.Meter = parent.Model.For(l.Recorder), parent.Meter.Child(m.charge)
 	l.Window = compact.New(l.Recorder, l.Model, window)
 	l.Window.Begin(l.Meter, func() []string { return nil })

@@ -37,6 +37,8 @@ type Document struct {
 type Options struct {
 	// URL is the address of a model server, in place of its usual one.
 	URL string
+	// Hide, if set, takes the secrets out of what is sent to a model server.
+	Hide func(text string) string
 	// Insist downloads weights even if a recent attempt failed.
 	Insist bool
 	// ReadOnly fails where weights would have to be downloaded or converted.
@@ -60,9 +62,9 @@ func Open(ctx context.Context, name string, opts Options) (Embedder, error) {
 	}
 	switch provider, model, _ := strings.Cut(name, ":"); {
 	case provider == "ollama" && model != "":
-		return openOllama(ctx, model, opts.URL)
+		return openOllama(ctx, model, opts)
 	case provider == "openai" && model != "":
-		return openOpenAI(ctx, model, opts.URL)
+		return openOpenAI(ctx, model, opts)
 	}
 	if info, err := os.Stat(name); err == nil && info.IsDir() {
 		return openModel2VecFolder(ctx, name, opts)

@@ -36,6 +36,7 @@ type server struct {
 	id                     string
 	dimensions             int
 	queryPrefix, docPrefix string
+	hide                   func(text string) string // may be nil
 	send                   func(ctx context.Context, inputs []string) ([][]float32, error)
 }
 
@@ -74,7 +75,7 @@ func (s *server) Costly() bool    { return true }
 func (s *server) Query(ctx context.Context, text string) ([]float32, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	vectors, err := s.embed(ctx, []string{textsize.Head(s.queryPrefix+text, maxInputBytes)})
+	vectors, err := s.embed(ctx, []string{s.input(s.queryPrefix + text)})
 	if err != nil {
 		return nil, err
 	}
@@ -86,9 +87,16 @@ func (s *server) Documents(ctx context.Context, docs []Document) ([][]float32, e
 	defer cancel()
 	inputs := make([]string, len(docs))
 	for i, doc := range docs {
-		inputs[i] = textsize.Head(s.docPrefix+doc.Path+" "+doc.Symbol+"\n"+doc.Text, maxInputBytes)
+		inputs[i] = s.input(s.docPrefix + doc.Path + " " + doc.Symbol + "\n" + doc.Text)
 	}
 	return s.embed(ctx, inputs)
+}
+
+func (s *server) input(text string) string {
+	if s.hide != nil {
+		text = s.hide(text)
+	}
+	return textsize.Head(text, maxInputBytes)
 }
 
 // embed halves a batch that is refused, and then the one input at fault:
@@ -131,11 +139,11 @@ func statusError(who string, status int, message string) error {
 	return fmt.Errorf("%s answered %d: %s", who, status, message)
 }
 
-func openOllama(ctx context.Context, model, address string) (Embedder, error) {
+func openOllama(ctx context.Context, model string, opts Options) (Embedder, error) {
 	base := envconfig.Host()
-	if address != "" {
+	if opts.URL != "" {
 		var err error
-		if base, err = parseAddress(address); err != nil {
+		if base, err = parseAddress(opts.URL); err != nil {
 			return nil, err
 		}
 	}
@@ -154,7 +162,7 @@ func openOllama(ctx context.Context, model, address string) (Embedder, error) {
 		return nil, fmt.Errorf("%w: %s has no model %q; get it with `ollama pull`", ErrUnknown, who, model)
 	}
 	// The digest tells apart two models that were pulled under one name.
-	s := server{id: fmt.Sprintf("ollama:%s@%.12s", installed.Models[i].Name, installed.Models[i].Digest)}
+	s := server{hide: opts.Hide, id: fmt.Sprintf("ollama:%s@%.12s", installed.Models[i].Name, installed.Models[i].Digest)}
 	s.send = func(ctx context.Context, inputs []string) ([][]float32, error) {
 		response, err := client.Embed(ctx, &api.EmbedRequest{Model: model, Input: inputs})
 		if status, ok := errors.AsType[api.StatusError](err); ok {
@@ -177,10 +185,10 @@ func parseAddress(address string) (*url.URL, error) {
 
 const openAIAddress = "https://api.openai.com/v1"
 
-func openOpenAI(ctx context.Context, model, address string) (Embedder, error) {
+func openOpenAI(ctx context.Context, model string, opts Options) (Embedder, error) {
 	// OpenAI's key goes to OpenAI alone.
 	key := os.Getenv("LODE_EMBEDDER_KEY")
-	address = cmp.Or(address, openAIAddress)
+	address := cmp.Or(opts.URL, openAIAddress)
 	if address == openAIAddress {
 		key = cmp.Or(key, os.Getenv("OPENAI_API_KEY"))
 		if key == "" {
@@ -191,7 +199,7 @@ func openOpenAI(ctx context.Context, model, address string) (Embedder, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := server{id: "openai:" + model + "@" + base.Host + base.Path}
+	s := server{hide: opts.Hide, id: "openai:" + model + "@" + base.Host + base.Path}
 	s.send = func(ctx context.Context, inputs []string) ([][]float32, error) {
 		body, _ := json.Marshal(map[string]any{"model": model, "input": inputs, "encoding_format": "float"})
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, base.JoinPath("embeddings").String(), bytes.NewReader(body))

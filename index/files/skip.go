@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/lode/lode/internal/secret"
 )
 
 // Reason says why a file is left out, or ranked lower.
@@ -59,7 +61,7 @@ func skipByName(file string) Reason {
 		return LockFile
 	}
 	switch ending := path.Ext(name); {
-	case isSecretName(file):
+	case secret.IsFile(file):
 		return Secret
 	case ending == ".lock" || ending == ".lockfile" || ending == ".lockb":
 		return LockFile
@@ -76,39 +78,7 @@ func skipByName(file string) Reason {
 // IsSecret reports whether a file holds credentials, going by its name and, if
 // that is given, its content.
 func IsSecret(path string, content []byte) bool {
-	return isSecretName(path) || HoldsPrivateKey(content)
-}
-
-func isSecretName(file string) bool {
-	dir, name := path.Split(strings.ToLower(file))
-	ending := path.Ext(name)
-	switch ending {
-	case ".example", ".sample", ".template", ".dist", ".pub", ".md":
-		return false
-	case ".env", ".envrc", ".pem", ".key", ".p8", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx", ".tfstate", ".tfvars", ".kubeconfig":
-		return true
-	}
-	switch name {
-	case ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".dockercfg", ".vault-token", ".s3cfg",
-		".secrets", ".dev.vars", "kubeconfig", "auth.json", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "terraform.tfstate.backup":
-		return true
-	}
-	switch ending {
-	case "", ".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".conf", ".properties", ".txt", ".xml", ".csv":
-		stem := strings.TrimLeft(name, ".")
-		if strings.HasPrefix(stem, "credentials") || strings.HasPrefix(stem, "secrets") || strings.HasPrefix(stem, "client_secret") ||
-			stem == "secret"+ending || strings.HasSuffix(stem, "credentials"+ending) {
-			return true
-		}
-	}
-	if strings.Contains(dir, ".") {
-		for _, folder := range []string{"/.ssh/", "/.aws/", "/.gnupg/", "/.kube/"} {
-			if strings.Contains("/"+dir, folder) {
-				return true
-			}
-		}
-	}
-	return strings.HasPrefix(name, ".env.") || strings.HasPrefix(name, ".env-") || name == "config.json" && strings.HasSuffix(dir, ".docker/")
+	return secret.IsFile(path) || HoldsPrivateKey(content)
 }
 
 // A key's body follows its first line closely, in a file of its own or quoted in code.

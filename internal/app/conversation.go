@@ -179,6 +179,8 @@ func (c *Conversation) open(ctx context.Context) (err error) {
 		}
 		c.options.Emit(ev)
 	})
+	c.recorder.Secrets = Masker(c.Project.Root, c.options.Settings)
+	c.recorder.Secrets.SetKey(journal.ID()) // no request holds it, and a resumed session has the same
 	c.client = loop.NewClient(forLoop(c.options.Model), c.recorder)
 	c.window = compact.New(c.recorder, c.client, budget.Window(c.client.Window))
 	c.onClose(c.window.Close)

@@ -22,10 +22,13 @@ func OpenMemory(dir string, r project.Retrieval, settings *config.Settings) (*me
 	if err != nil {
 		return nil, err
 	}
-	return memory.Open(memoryDir(home), dir, memory.Options{Embedder: r.IndexOptions().Embedder, SecretVariables: provider.KeyVariables(settings)}), nil
+	return openMemory(home, dir, memory.Options{Embedder: r.IndexOptions().Embedder, SecretVariables: provider.KeyVariables(settings)}), nil
 }
 
-func memoryDir(home string) string { return filepath.Join(home, "memory") }
+func openMemory(home, dir string, options memory.Options) *memory.Store {
+	options.Sessions, options.Typed = session.Store(sessionsIn(home)), filepath.Join(home, "history")
+	return memory.Open(filepath.Join(home, "memory"), dir, options)
+}
 
 // Memory is what the conversation recalls from and learns into. It may be used
 // while a task runs, and a change counts from the next.
@@ -35,7 +38,7 @@ func (c *Conversation) Memory() *memory.Store {
 	if !c.options.Rules.NoRetrieval && c.Project.Searcher.Mode != retrieve.BM25 {
 		options.Embedder = c.Project.Index.Embedder
 	}
-	return memory.Open(memoryDir(c.home), c.Project.Root, options)
+	return openMemory(c.home, c.Project.Root, options)
 }
 
 // recall is the step that gives a task its facts. A model that takes one request at a time stops learning for it.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/secret"
 )
@@ -14,6 +15,16 @@ import (
 func Secrets(settings *config.Settings) secret.Finder {
 	variables := provider.KeyVariables(settings)
 	return secret.NewFinder(variables...).With(settings.Secrets(variables...)...)
+}
+
+// Masker hides the secrets of the project in root, and every key that lode could use. settings may be nil.
+func Masker(root string, settings *config.Settings) *secret.Masker {
+	if settings == nil {
+		return files.NewMasker(root)
+	}
+	// An address is no secret. Its password and its query are among the keys by themselves.
+	keys := slices.DeleteFunc(Keys(settings), func(key string) bool { return strings.Contains(key, "://") })
+	return files.NewMasker(root, keys...)
 }
 
 // minKey keeps placeholders from being masked, such as the word given to a server that checks no key.

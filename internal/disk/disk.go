@@ -2,6 +2,7 @@
 package disk
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -48,4 +49,31 @@ func WriteAtomic(path string, durable bool, parts ...[]byte) error {
 		_ = os.Remove(f.Name())
 	}
 	return err
+}
+
+// Overwrite has change alter the content of a file in place, and writes just the bytes that differ.
+// What another process appends meanwhile stays, and so do its handle and its lock.
+func Overwrite(path string, change func(content []byte)) error {
+	old, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	content := bytes.Clone(old)
+	if change(content); bytes.Equal(content, old) {
+		return nil
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	for at := 0; at < len(content) && err == nil; at++ {
+		start := at
+		for at < len(content) && content[at] != old[at] {
+			at++
+		}
+		if at > start {
+			_, err = f.WriteAt(content[start:at], int64(start))
+		}
+	}
+	return errors.Join(err, f.Sync(), f.Close())
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/retrieve/opensearch"
 )
@@ -26,6 +27,7 @@ type Project struct {
 
 // Open does no work until the project is searched.
 func Open(dir string, r Retrieval) (*Project, error) {
+	r.secrets = files.NewMasker(dir)
 	ix, err := index.Open(dir, r.IndexOptions())
 	if err != nil {
 		return nil, err

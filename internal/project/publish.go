@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/index"
+	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/git"
 	"github.com/lode/lode/retrieve/opensearch"
@@ -28,7 +29,8 @@ func Publish(ctx context.Context, dir, revision string, r Retrieval) (none opens
 	if p.Commit, p.Committed, err = git.Commit(ctx, dir, revision+"^{commit}"); err != nil {
 		return none, fmt.Errorf("%w: only a commit can be published, and %s has none called %q", config.ErrBadSetting, top, revision)
 	}
-	p.Name = r.nameOf(ctx, top)
+	p.Name, r.secrets = r.nameOf(ctx, top), files.NewMasker(top)
+	p.Hide = r.secrets.Blank
 	if !bare {
 		if p.Withhold, err = skippedIn(ctx, top); err != nil {
 			return none, err
@@ -51,6 +53,10 @@ func Publish(ctx context.Context, dir, revision string, r Retrieval) (none opens
 	for _, skipped := range p.Snapshot.Status().Skipped {
 		if skipped.Reason == "unreadable" {
 			return none, fmt.Errorf("%s lacks the content of %s, as a partial clone may; publishing would drop it from the team's searches", top, skipped.Path)
+		}
+		if skipped.Reason == files.Secret.String() { // the commit's may differ from the work tree's
+			content, _ := git.Output(ctx, top, "cat-file", "blob", p.Commit+":"+skipped.Path)
+			r.secrets.Learn(skipped.Path, string(content))
 		}
 	}
 	return cluster.Publish(ctx, p)

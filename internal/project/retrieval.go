@@ -9,6 +9,7 @@ import (
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/index/embed"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/secret"
 	"github.com/lode/lode/rerank"
 	"github.com/lode/lode/retrieve"
 )
@@ -27,6 +28,8 @@ type Retrieval struct {
 	Insist   bool
 	Notify   func(string)
 	Progress func(what string, done, total int64)
+
+	secrets *secret.Masker // the project's, once there is one
 }
 
 // NoEmbedder is the Retrieval.Embedder that leaves vectors out.
@@ -50,10 +53,18 @@ func (r Retrieval) IndexOptions() index.Options {
 	opts := index.Options{Force: r.Force, Notify: r.Notify, Progress: r.Progress}
 	if name := r.EmbedderName(); name != NoEmbedder {
 		opts.Embedder = func(ctx context.Context) (embed.Embedder, error) {
-			return embed.Open(ctx, name, embed.Options{URL: r.EmbedderURL, Insist: r.Insist, Progress: r.Progress})
+			return embed.Open(ctx, name, embed.Options{URL: r.EmbedderURL, Insist: r.Insist, Progress: r.Progress, Hide: r.hider()})
 		}
 	}
 	return opts
+}
+
+// hider takes the secrets out of text for a server.
+func (r Retrieval) hider() func(string) string {
+	if r.secrets == nil {
+		return secret.NewMasker(nil).Blank
+	}
+	return r.secrets.Blank
 }
 
 // Searcher returns a function that searches any index accordingly, with one reranker for all.
@@ -71,7 +82,7 @@ func (r Retrieval) reranker() (retrieve.Reranker, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%w: --rerank-url: %w", config.ErrBadSetting, err)
 		}
-		return &rerank.Blend{Model: server, Notify: r.Notify}, nil
+		return &rerank.Blend{Model: server, Notify: r.Notify, Hide: r.hider()}, nil
 	} else if r.RerankURL != "" {
 		return nil, fmt.Errorf("%w: --rerank-url cannot be used with --rerank %s", config.ErrBadSetting, name)
 	}

@@ -1,6 +1,7 @@
-// Package secret finds and redacts keys, tokens and passwords in text. It goes
-// by shape, so it errs both ways: a password that reads like a word and has no
-// name beside it is missed, unless a variable holds it.
+// Package secret finds keys, tokens and passwords in text, and knows the names of the files that hold them.
+//
+// A [Masker] is for code and output that a model has to work with, and so takes only what is surely a secret.
+// A [Finder] is for logs and prose, where taking too much costs little.
 package secret
 
 import (

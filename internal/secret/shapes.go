@@ -7,21 +7,33 @@ import (
 	"unicode"
 )
 
-// In each shape, the first group is the secret.
-var shapes = []struct{ kind, pattern string }{
-	{"a private key", `(?s)(-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z0-9 ]*-----|$))`},
-	{"a password in a URL", `://[^\s/:@]*:([^\s/]+)@`},
-	{"a password", `\b(?:curl|wget)\b[^\n|;]*\s(?:-u|--user)[ =]?["']?[^\s:]+:([^\s"']+)`},
-	{"a password", `\b(?:mysql\w*|mariadb)\b[^\n|;]*\s-p(\S+)`},
-	{"a password", `\bsshpass\s+-p\s*(\S+)`},
-	{"a token", `(?i)\bauthorization["']?\s*[:=]\s*["']?(?:bearer|basic|token)\s+([\w.~+/=-]{6,})`},
-	{"a token", `\b(` + strings.Join([]string{
-		`sk-(?:[a-z]+-)*\w*\d[\w-]{8,}`, `sk-\w{20,}`, `sk-(?:ant|proj|or)-[\w-]{8,}`, `[sr]k_(?:live|test)_\w{10,}`,
-		`(?:gh[pousr]|gsk|hf|npm|whsec)_[A-Za-z0-9]{20,}`, `github_pat_\w{20,}`, `(?:glpat|xai|pypi)-[\w-]{20,}`,
-		`(?:xox[abeprs]|xapp)-[\w-]{10,}`, `(?:AKIA|ASIA)[A-Z0-9]{16}`, `AIza[\w-]{30,}`, `ya29\.[\w.-]{20,}`,
-		`eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`, `AGE-SECRET-KEY-1\w+`,
-	}, "|") + `)`},
-	{"a webhook's token", `(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]{16,})`},
+// tokens are the shapes that their issuers give to keys.
+var tokens = strings.Join([]string{
+	`sk-(?:[a-z]+-)*\w*\d[\w-]{8,}`, `sk-\w{20,}`, `sk-(?:ant|proj|or)-[\w-]{8,}`, `[sr]k_(?:live|test)_\w{10,}`,
+	`(?:gh[pousr]|gsk|hf|npm|whsec|shp(?:at|ss|ca)|do[opr]_v1|sbp|lin_api|ntn|r8)_[A-Za-z0-9]{20,}`, `github_pat_\w{20,}`,
+	`(?:glpat|glrt|xai|pypi|pplx|tvly|GOCSPX|sq0(?:atp|csp)|PMAK)-[\w-]{20,}`, `dckr_pat_[\w-]{20,}`, `dapi[0-9a-f]{32}`,
+	`(?:xox[abeprs]|xapp)-[\w-]{10,}`, `(?:AKIA|ASIA)[A-Z0-9]{16}`, `AIza[\w-]{30,}`, `ya29\.[\w.-]{20,}`,
+	`SG\.[\w-]{16,}\.[\w-]{16,}`, `hvs\.[\w-]{24,}`, `\d{8,10}:AA[\w-]{30,}`,
+	`eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`, `AGE-SECRET-KEY-1\w+`,
+}, "|")
+
+// In each shape, the first group is the secret. A line that matches has one of the signs.
+// A shape without any is for a [Finder], and the scanner has its own way to it.
+var shapes = []struct {
+	kind, pattern string
+	signs         []string
+}{
+	{"a private key", `(?s)(-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z0-9 ]*-----|$))`, nil},
+	{"a password in a URL", `://[^\s/:@]*:([^\s/]+)@`, []string{"@"}},
+	{"a password", `\w:([^\s:]+)@(?:tcp|unix)\(`, []string{"@tcp(", "@unix("}},
+	{"a token", `://([\w-]{20,})@`, []string{"@"}},
+	{"a password", `\b(?:curl|wget)\b[^\n|;]*\s(?:-u|--user)[ =]?["']?[^\s:]+:([^\s"']+)`, []string{"curl", "wget"}},
+	{"a password", `\b(?:mysql\w*|mariadb)\b[^\n|;]*\s-p(\S+)`, []string{"mysql", "mariadb"}},
+	{"a password", `\bsshpass\s+-p\s*(\S+)`, []string{"sshpass"}},
+	{"a token", `(?i)\bauthorization["']?\s*[:=]\s*["']?(?:bearer|basic|token)\s+([\w.~+/=-]{6,})`, []string{"uthorization", "UTHORIZATION"}},
+	{"a token", `(?:\bBearer|--(?:password|token|api-key)) +["']?([\w.~+/=-]*\d[\w.~+/=-]{6,})`, []string{"Bearer ", " --"}},
+	{"a token", `\b(` + tokens + `)`, nil},
+	{"a webhook's token", `(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/([\w/-]{16,})`, []string{"hooks"}},
 }
 
 const (
@@ -32,6 +44,7 @@ const (
 type compiled struct {
 	shapes                              []*regexp.Regexp
 	variable, named, run, hex, harmless *regexp.Regexp
+	token, unnamed, mask                *regexp.Regexp
 }
 
 var patterns = sync.OnceValue(func() compiled {
@@ -44,6 +57,9 @@ var patterns = sync.OnceValue(func() compiled {
 		run:      regexp.MustCompile(`[A-Za-z0-9+/_-]{20,}={0,2}`),
 		hex:      regexp.MustCompile(`[0-9a-fA-F]{32,}`),
 		harmless: regexp.MustCompile(`(?i)\b(?:git|commits?|rev|revision|sha\d*|md5|hash|checksum|digest|blob|tree)\b`),
+		token:    regexp.MustCompile(`^(?:` + tokens + `)`),
+		unnamed:  regexp.MustCompile(`(?:(?:^|\blogin \S+|\bmachine \S+)[\s+-]*password\s+|^[^\s:=]+:[\d*]+:[^\s:]+:[^\s:]+:)([^\s=:]\S*)`),
+		mask:     regexp.MustCompile(`\[redacted:[0-9a-f]{4,}\]?`),
 	}
 	for _, shape := range shapes {
 		c.shapes = append(c.shapes, regexp.MustCompile(shape.pattern))
@@ -111,7 +127,7 @@ func isProse(word string) bool {
 // isPlaceholder reports what names a secret, or says where one is, without being it.
 func isPlaceholder(value string) bool {
 	const words = " true false null none undefined string "
-	if strings.HasPrefix(value, Mask) || strings.Trim(value, "*.=") == "" || strings.Contains(words, " "+strings.ToLower(value)+" ") {
+	if strings.HasPrefix(value, maskStart) || strings.Trim(value, "*.=") == "" || strings.Contains(words, " "+strings.ToLower(value)+" ") {
 		return true
 	}
 	if name, ok := strings.CutPrefix(value, "$"); ok && name == strings.ToUpper(name) {

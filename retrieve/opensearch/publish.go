@@ -26,6 +26,8 @@ type Publication struct {
 	Snapshot     *index.Snapshot
 	// Withhold, if set, leaves out files of the snapshot.
 	Withhold func(path string) bool
+	// Hide, if set, overwrites the secrets in a file's text, and keeps its length.
+	Hide func(text string) string
 	// Embedder is nil for BM25 alone. It is asked only about the files that are sent.
 	Embedder embed.Embedder
 	Progress func(what string, done, total int64)
@@ -152,7 +154,12 @@ func (c *Cluster) held(ctx context.Context, m *manifest) (map[string]ref, error)
 	return held, err
 }
 
-func (p *Publication) digest(f *index.File) string { return digest(keyOf(p.Name), f.Path, f.Hash()) }
+// hidingRules goes up when more is hidden, so that the files which were sent before are replaced.
+const hidingRules = 1
+
+func (p *Publication) digest(f *index.File) string {
+	return digest(keyOf(p.Name), f.Path, f.Hash(), hidingRules)
+}
 
 // compare takes out of held what stays.
 func (p *Publication) compare(held map[string]ref) (r Receipt, missing []*index.File, retired []fileID) {
@@ -234,6 +241,9 @@ func (s *sender) contentOf(ctx context.Context, f *index.File) (*content, error)
 	text, err := s.Snapshot.Text(f)
 	if err != nil {
 		return nil, err
+	}
+	if s.Hide != nil {
+		text = s.Hide(text)
 	}
 	c := &content{Text: text, Outline: s.Snapshot.Outline(f), Generated: f.Generated, NamedBy: retrieve.NamedBy(s.Snapshot, f.Path)}
 	if s.Embedder == nil {

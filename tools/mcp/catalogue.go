@@ -68,6 +68,10 @@ func plainName(name string) string {
 // prepare asks even for a tool that only reads, since its arguments leave this
 // program, and that it only reads is the server's own claim.
 func (e *entry) prepare(scope tools.Scope, arguments string) (tools.Action, error) {
+	arguments, stray := scope.Secrets.RestoreJSON(arguments)
+	if stray != "" {
+		return tools.Action{}, fmt.Errorf("%s is a mask and not the secret itself, so nothing was sent. Do without the value, or ask the user", stray)
+	}
 	sent, err := e.check(arguments)
 	if err != nil {
 		return tools.Action{}, errors.New(fit(err.Error()+". It takes: "+string(e.tool.schema), scope.Tokens))
@@ -79,7 +83,9 @@ func (e *entry) prepare(scope tools.Scope, arguments string) (tools.Action, erro
 	action.Run = func(ctx context.Context) (tools.Output, error) {
 		result, err := e.server.call(ctx, e.tool.name, sent)
 		if err == nil {
-			return output(result, scope), nil
+			answer := output(result, scope)
+			answer.Text = scope.Secrets.MaskGiven(answer.Text) // a server may want its token back
+			return answer, nil
 		} else if ctx.Err() != nil {
 			return tools.Output{}, ctx.Err()
 		}

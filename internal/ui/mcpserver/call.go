@@ -73,8 +73,9 @@ func (s *server) call(ctx context.Context, req *mcp.CallToolRequest, o offer) *m
 				output, err = work(ctx)
 			}
 			if err != nil {
-				return failure(err)
+				output = failure(err)
 			}
+			output.Text = r.toolbox.secrets.Mask(output.Text)
 			return output
 		})
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/project"
+	"github.com/lode/lode/internal/secret"
 	"github.com/lode/lode/tools"
 	"github.com/lode/lode/tools/shell"
 	"github.com/lode/lode/tools/undo"
@@ -27,6 +28,7 @@ type toolbox struct {
 	project *project.Project
 	options app.AgentOptions
 	notify  func(string)
+	secrets *secret.Masker
 	sight   sight
 	absent  []string
 
@@ -47,6 +49,7 @@ const undoPause = 2 * time.Minute
 func newToolbox(p *project.Project, settings *config.Settings, lent []string, notify func(string)) *toolbox {
 	return &toolbox{
 		project: p, notify: notify, altering: make(chan struct{}, 1), session: "mcp" + strings.ToLower(rand.Text()[:6]),
+		secrets: app.Masker(p.Root, settings),
 		// A client's search is another tool, with other arguments.
 		absent: slices.DeleteFunc(tools.Names(), func(name string) bool { return name != "search" && slices.Contains(lent, name) }),
 		options: app.AgentOptions{
@@ -90,7 +93,9 @@ func (b *toolbox) Call(ctx context.Context, name, arguments string, tokens int, 
 			return tools.Output{}, ctx.Err()
 		}
 	}
-	action, err := tool.Prepare(b.sight.scope(tool, tokens), arguments)
+	scope := b.sight.scope(tool, tokens)
+	scope.Secrets = b.secrets
+	action, err := tool.Prepare(scope, arguments)
 	if err != nil {
 		return tools.Output{}, err
 	}
