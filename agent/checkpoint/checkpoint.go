@@ -18,6 +18,7 @@ import (
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/tools"
 	"github.com/lode/lode/tools/undo"
+	"github.com/lode/lode/tools/writes"
 )
 
 // Task records what one task changes, with its subagents. It is safe for concurrent use.
@@ -56,14 +57,19 @@ func (t *Task) Close() {
 // Record is the undo record. It is nil until Open.
 func (t *Task) Record() *undo.Recorder { return t.record }
 
-// Changes lists what the task has changed so far, in this run and earlier ones.
-func (t *Task) Changes() []undo.Change {
+// Summary lists all that the task has changed so far, in this run and earlier ones.
+func (t *Task) Summary() []undo.Change { return t.list((*undo.Recorder).Summary) }
+
+// Changes is those of Summary that are files of the project, and so can be tested.
+func (t *Task) Changes() []undo.Change { return t.list((*undo.Recorder).Changes) }
+
+func (t *Task) list(of func(*undo.Recorder) []undo.Change) []undo.Change {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.record == nil {
 		return []undo.Change{}
 	}
-	return t.record.Changes()
+	return of(t.record)
 }
 
 // Paths are those of Changes.
@@ -90,7 +96,9 @@ func (t *Task) Save(ctx context.Context, action undo.Action) (end func(), err er
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	finish, err := t.record.Begin(ctx, action)
-	if err != nil {
+	if err != nil && action.Tests && ctx.Err() == nil { // what they change is only named, and never taken back
+		return func() {}, nil
+	} else if err != nil {
 		return nil, NotSaved(err)
 	}
 	return func() {
@@ -98,7 +106,7 @@ func (t *Task) Save(ctx context.Context, action undo.Action) (end func(), err er
 		err := finish()
 		t.mu.Unlock()
 		if err := cmp.Or(err, t.observe()); err != nil {
-			t.Recorder.Notify("undo and the list of changes may miss the last action, which could not be recorded: " + err.Error())
+			t.Recorder.Notify("the record for undo could not be brought up to date: " + err.Error())
 		}
 	}, nil
 }
@@ -119,6 +127,9 @@ func (save Saver) Run(ctx context.Context, action tools.Action) (tools.Output, e
 		var step undo.Action
 		if action.Effect == tools.Changes {
 			step.Path = action.Subject
+		} else {
+			step.Command, step.Claims = action.Subject, new(undo.Claims)
+			ctx = writes.WithObserver(ctx, step.Claims)
 		}
 		end, err := save(ctx, step)
 		if err != nil {
@@ -138,10 +149,11 @@ const (
 	undoneStatus = "undone" // of a note that tells the model of an undo
 	undoneNote   = "<lode>The user has undone changes that you made earlier in this conversation. They are gone from: %s. " +
 		"Do not rely on them, and do not make them again unless you are asked to.</lode>"
+	redoneNote = "<lode>The user has brought back changes of yours that had been undone. They are again in: %s.</lode>"
 )
 
 // TellUndone tells the model, at most once a run, which of its changes have been
-// taken back since it was last told. No call may be open.
+// taken back or made again since it was last told. No call may be open.
 func (t *Task) TellUndone(context.Context) error {
 	if t.told {
 		return nil
@@ -158,9 +170,17 @@ func (t *Task) TellUndone(context.Context) error {
 	if len(actions) == 0 {
 		return nil
 	}
-	paths, err := t.Store.TakenBack(t.Recorder.Journal.ID(), actions, lastTold)
-	if err != nil || len(paths) == 0 {
+	undone, err := t.Store.TakenBack(t.Recorder.Journal.ID(), actions, lastTold)
+	redone, redoneErr := t.Store.MadeAgain(t.Recorder.Journal.ID(), actions, lastTold)
+	var notes []string
+	if len(redone) > 0 {
+		notes = append(notes, fmt.Sprintf(redoneNote, amount.List(redone)))
+	}
+	if len(undone) > 0 {
+		notes = append(notes, fmt.Sprintf(undoneNote, amount.List(undone)))
+	}
+	if err = cmp.Or(err, redoneErr); err != nil || notes == nil {
 		return err
 	}
-	return t.Recorder.Record(session.Entry{Kind: session.Note, Status: undoneStatus, Text: fmt.Sprintf(undoneNote, amount.List(paths))})
+	return t.Recorder.Record(session.Entry{Kind: session.Note, Status: undoneStatus, Text: strings.Join(notes, "\n")})
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/text/amount"
@@ -37,10 +38,32 @@ func Undo(ctx context.Context, store *undo.Store, journal *session.Journal) (und
 	}
 	defer release()
 	outcome, err := task.Undo(ctx)
+	return journaled(journal, "", outcome, err)
+}
+
+// Redo makes again the conversation's task with the given id, or without one the task that was undone last.
+func Redo(ctx context.Context, store *undo.Store, journal *session.Journal, id string) (undo.Outcome, error) {
+	if id != "" && !strings.HasPrefix(id, journal.ID()+".") {
+		return undo.Outcome{}, fmt.Errorf("%q is no task of this conversation", id)
+	}
+	task, release, err := store.FindUndone(ctx, cmp.Or(id, journal.ID()))
+	if errors.Is(err, undo.ErrBadSession) {
+		err = fmt.Errorf("%w for this conversation", undo.ErrNoTask)
+	}
+	if err != nil {
+		return undo.Outcome{}, err
+	}
+	defer release()
+	outcome, err := task.Redo(ctx)
+	return journaled(journal, session.Redone, outcome, err)
+}
+
+// journaled notes an undo or a redo in the journal, unless it failed.
+func journaled(journal *session.Journal, status string, outcome undo.Outcome, err error) (undo.Outcome, error) {
 	if err := cmp.Or(err, conflicts(outcome.Restoration)); err != nil {
 		return outcome, err
 	}
-	entry := session.Entry{Kind: session.Undone, Text: task.Title}
+	entry := session.Entry{Kind: session.Undone, Status: status, Text: outcome.Title}
 	for _, file := range outcome.Files {
 		entry.Changed = append(entry.Changed, file.Path)
 	}

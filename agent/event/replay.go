@@ -95,7 +95,7 @@ func (r *replayer) replay(e session.Entry) {
 			r.emit(Notice{"the conversation up to here was edited, so every tool asks first"})
 		}
 	case session.Undone:
-		r.emit(Notice{fmt.Sprintf("undid %q: %s", e.Text, cmp.Or(amount.List(e.Changed), "no file had to change"))})
+		r.emit(Notice{fmt.Sprintf("%s %q: %s", e.UndoVerb(), e.Text, cmp.Or(amount.List(e.Changed), "no file had to change"))})
 	case session.Delegated:
 		r.subagent(e)
 	case session.Aside:

@@ -134,7 +134,9 @@ func (l *Loop) Finish(ctx context.Context, err error, changes []undo.Change, tes
 	}
 	entry := session.Entry{Kind: session.Done, Status: string(done.Status), Text: done.Reason, Detail: event.Detail(detail)}
 	for _, change := range changes {
-		entry.Changed = append(entry.Changed, change.Path)
+		if change.Type == "" {
+			entry.Changed = append(entry.Changed, change.Path)
+		}
 	}
 	if err := l.Recorder.Record(entry); err != nil {
 		done.Status, done.Reason = event.Failed, err.Error()

@@ -67,7 +67,7 @@ func (c *Conversation) runTask(ctx context.Context, task loop.Task) event.Done {
 	err := l.Run(ctx)
 	team.Close()
 	c.window.Rest(ctx.Err() == nil && l.Begun())
-	done := l.Finish(ctx, err, changes.Changes(), tests.Outcome())
+	done := l.Finish(ctx, err, changes.Summary(), tests.Outcome())
 	c.trace(done)
 	return done
 }

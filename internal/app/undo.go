@@ -18,14 +18,27 @@ import (
 
 // FindTask is [undo.Store.Find] for the project in dir.
 func FindTask(ctx context.Context, dir, session string) (task *undo.Task, release func(), err error) {
-	if err := NeedFolder(dir); err != nil {
-		return nil, nil, err
-	}
-	store, err := undoRecords(dir)
+	store, err := recordsOfFolder(dir)
 	if err != nil {
 		return nil, nil, err
 	}
 	return store.Find(ctx, session)
+}
+
+// FindUndoneTask is [undo.Store.FindUndone] for the project in dir.
+func FindUndoneTask(ctx context.Context, dir, session string) (task *undo.Task, release func(), err error) {
+	store, err := recordsOfFolder(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	return store.FindUndone(ctx, session)
+}
+
+func recordsOfFolder(dir string) (*undo.Store, error) {
+	if err := NeedFolder(dir); err != nil {
+		return nil, err
+	}
+	return undoRecords(dir)
 }
 
 func undoRecords(root string) (*undo.Store, error) {
@@ -61,6 +74,15 @@ func (c *Conversation) Undo(ctx context.Context) (outcome undo.Outcome, err erro
 		}
 		tree := c.Journal().Tree()
 		return reopen(tree, TaskEntry(tree, outcome.Task))
+	})
+	return outcome, err
+}
+
+// Redo is [checkpoint.Redo]. It needs the conversation idle.
+func (c *Conversation) Redo(ctx context.Context, task string) (outcome undo.Outcome, err error) {
+	err = c.whileIdle(func() error {
+		outcome, err = checkpoint.Redo(ctx, c.checkpoints, c.Journal(), task)
+		return err
 	})
 	return outcome, err
 }

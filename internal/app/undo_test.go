@@ -25,7 +25,7 @@ func TestChangesAreNetAndIncludeThoseOfCommands(t *testing.T) {
 	s.on = once[event.ToolResult](func() { s.save("user", "changed by the user\n") })
 	s.do("begin", use("edit", `{"path":"a","old_text":"1","new_text":"one"}`, "edit", `{"path":"back","old_text":"x","new_text":"y"}`),
 		sh("echo 3 >> a; echo x > back; rm gone; touch same; mkdir d; echo n > d/new; echo B=2 >> .env"))
-	if got := fmt.Sprint(s.done.Changes); got != "[{.env modified 1 0} {a modified 2 1} {d/new created 1 0} {gone deleted 0 3}]" {
+	if got := fmt.Sprint(s.done.Changes); got != "[{.env modified 1 0   } {a modified 2 1   } {d/new created 1 0  d/ } {gone deleted 0 3   }]" {
 		t.Errorf("got %s", got)
 	}
 	s.options.Rules.Tests = verify.Config{Command: "false", MaxIterations: 1}

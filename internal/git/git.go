@@ -1,4 +1,4 @@
-// Package git reads repositories through the git program. It changes nothing in them.
+// Package git reads repositories through the git program. Only Change changes anything in them.
 package git
 
 import (
@@ -31,7 +31,19 @@ func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 
 // Output runs git in dir. Its error quotes git's.
 func Output(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	out, err := command(ctx, dir, args...).Output()
+	return output(ctx, command(ctx, dir, args...))
+}
+
+// Change runs git in dir with the given input, and without the repository's hooks, which a command may have written.
+func Change(ctx context.Context, dir, input string, args ...string) error {
+	cmd := command(ctx, dir, append([]string{"-c", "core.hooksPath=" + os.DevNull}, args...)...)
+	cmd.Stdin = strings.NewReader(input)
+	_, err := output(ctx, cmd)
+	return err
+}
+
+func output(ctx context.Context, cmd *exec.Cmd) ([]byte, error) {
+	out, err := cmd.Output()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}

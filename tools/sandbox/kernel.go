@@ -15,6 +15,7 @@ import (
 	"github.com/lode/lode/internal/lifeline"
 	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/tools/shell"
+	"github.com/lode/lode/tools/writes"
 )
 
 // ErrUnavailable is in the error of [Kernel].
@@ -75,7 +76,7 @@ func launched(ctx context.Context, name string, policy Policy, launch launcher) 
 	run := func(ctx context.Context, command shell.Command, mounts []mount) (shell.Result, error) {
 		return shell.Local{Hidden: policy.Variables, Start: func(cmd *exec.Cmd) error {
 			launch(cmd, mounts)
-			return cmd.Start()
+			return writes.Start(ctx, cmd)
 		}}.Run(ctx, command)
 	}
 	probe, err := run(ctx, shell.Command{Line: ":", Dir: "/", Timeout: time.Minute}, nil)

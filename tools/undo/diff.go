@@ -3,6 +3,7 @@ package undo
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -19,6 +20,8 @@ type Diff struct {
 	// Files has a path twice if something else changed it between the task's actions.
 	Files []FileDiff `json:"files"`
 	Left  []Left     `json:"left"`
+	// Others are the changes that undo covers and a patch does not show: those of ignored folders, and of git's refs.
+	Others []Change `json:"others,omitempty"`
 }
 
 // FileDiff is a change to a file or link.
@@ -38,9 +41,15 @@ type FileDiff struct {
 // Diff compares the files as the task found and left them, whatever has become of them since.
 func (t *Task) Diff() (Diff, error) {
 	history, left := split(t.shown())
-	d := Diff{Task: t, Files: []FileDiff{}, Left: left}
+	d := Diff{Task: t, Files: []FileDiff{}, Left: left, Others: netRefs(t.shown())}
 	for _, name := range sortedKeys(history) {
 		for _, c := range history[name] {
+			if c.Under != "" && incidental(history[name]) { // mostly a build's output
+				if folder := (Change{Path: string(c.Under) + "/", Kind: "modified", Type: TypeFolder}); c.Before.Hash != "" && !slices.Contains(d.Others, folder) {
+					d.Others = append(d.Others, folder)
+				}
+				continue
+			}
 			for _, part := range c.inGitTerms() {
 				f, err := t.store.diff(part)
 				if err != nil {
@@ -67,7 +76,7 @@ func (c change) inGitTerms() (parts []change) {
 	return parts
 }
 
-func (o objects) diff(c change) (FileDiff, error) {
+func (w *worktree) diff(c change) (FileDiff, error) {
 	f := FileDiff{Path: string(c.Path), Kind: c.verb(), change: c}
 	from, to := gitName("a/"+f.Path), gitName("b/"+f.Path)
 	f.Patch = "diff --git " + from + " " + to + "\n"
@@ -84,9 +93,11 @@ func (o objects) diff(c change) (FileDiff, error) {
 	}
 	var texts [2]string
 	for i, st := range []state{c.Before, c.After} {
-		content, err := o.content(st)
-		if err != nil {
-			return f, err
+		content, err := w.content(st)
+		if err != nil { // the disk may have had no room for a copy of the file that is still there
+			if content, _ = w.read(f.Path, st); hashOf(content) != st.Hash {
+				return f, err
+			}
 		}
 		if !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
 			f.inexact = true

@@ -21,6 +21,22 @@ var (
 // task undone last if there is no other. With a dot and a number, as in a
 // [Task.ID], it names one task. The record stays until release is called.
 func (s *Store) Find(ctx context.Context, name string) (t *Task, release func(), err error) {
+	return s.findBy(ctx, name, func(tasks []*Task) (*Task, error) {
+		at, undone := slices.IndexFunc(tasks, func(t *Task) bool { return t.open != nil || changed(t.applied()...) }), undoneLast(tasks)
+		switch {
+		case at >= 0:
+			return tasks[at], nil
+		case undone == nil:
+			return nil, fmt.Errorf("%w for %s", ErrNoTask, cmp.Or(name, s.root))
+		case name == "":
+			return nil, fmt.Errorf("%w for %s, other than those already undone", ErrNoTask, s.root)
+		}
+		return undone, nil
+	})
+}
+
+// findBy has pick choose among the tasks that name stands for, the last to act first.
+func (s *Store) findBy(ctx context.Context, name string, pick func([]*Task) (*Task, error)) (t *Task, release func(), err error) {
 	if err := s.checkFormat(); err != nil {
 		return nil, nil, err
 	}
@@ -28,7 +44,11 @@ func (s *Store) Find(ctx context.Context, name string) (t *Task, release func(),
 	if err != nil {
 		return nil, nil, err
 	}
-	if t, err = s.find(ctx, name); err != nil {
+	tasks, err := s.named(ctx, name)
+	if err == nil {
+		t, err = pick(tasks)
+	}
+	if err != nil {
 		inUse.Close()
 		if above := s.recordedAbove(); above != "" && (errors.Is(err, ErrNoTask) || errors.Is(err, ErrBadSession)) {
 			err = fmt.Errorf("%w. There are tasks for %s: run this there, or name it with -C", err, above)
@@ -56,7 +76,7 @@ func (s *Store) recordedAbove() string {
 	return ""
 }
 
-func (s *Store) find(ctx context.Context, name string) (*Task, error) {
+func (s *Store) named(ctx context.Context, name string) ([]*Task, error) {
 	tasks, err := s.tasks(ctx)
 	if err != nil {
 		return nil, err
@@ -75,16 +95,15 @@ func (s *Store) find(ctx context.Context, name string) (*Task, error) {
 	case name != "" && len(sessions) > 1:
 		return nil, fmt.Errorf("%w %q: it could be %s", ErrBadSession, name, strings.Join(sortedKeys(sessions), " or "))
 	}
-	if at := slices.IndexFunc(tasks, func(t *Task) bool { return t.open != nil || changed(t.applied()...) }); at >= 0 {
-		return tasks[at], nil
+	return tasks, nil
+}
+
+// undoneLast is nil if no task is undone.
+func undoneLast(tasks []*Task) (last *Task) {
+	for _, t := range tasks {
+		if t.Undone && (last == nil || t.lastUndo > last.lastUndo) {
+			last = t
+		}
 	}
-	switch tasks = slices.DeleteFunc(tasks, func(t *Task) bool { return !t.Undone }); {
-	case len(tasks) == 0 && name != "":
-		return nil, fmt.Errorf("%w for %s", ErrNoTask, name)
-	case len(tasks) == 0:
-		return nil, fmt.Errorf("%w for %s", ErrNoTask, s.root)
-	case name == "":
-		return nil, fmt.Errorf("%w for %s, other than those already undone", ErrNoTask, s.root)
-	}
-	return slices.MaxFunc(tasks, func(a, b *Task) int { return cmp.Compare(a.lastUndo, b.lastUndo) }), nil
+	return last
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"path"
 	"slices"
-
-	"github.com/lode/lode/index/files"
 )
 
 // historyOf gives each path's changes in order. A path has more than one only if
@@ -18,6 +16,8 @@ func historyOf(steps []step) map[string][]change {
 			earlier := history[name]
 			if n := len(earlier) - 1; n >= 0 && c.Before.Gap != unclaimed && (earlier[n].After.same(c.Before) || earlier[n].After.Gap != "" && c.Before.Gap != "") {
 				c.Before, earlier = earlier[n].Before, earlier[:n]
+				// A folder that was not looked into has been replaced.
+				c.After.Altered = c.After.Kind == folder && c.Before.Kind == folder && c.Before.Gap != ""
 			}
 			if !c.Before.same(c.After) {
 				earlier = append(earlier, c)
@@ -35,8 +35,10 @@ type Left struct {
 	Path   string `json:"path"`
 	Kind   string `json:"kind"` // created, modified or deleted
 	Reason string `json:"reason"`
-	// Lost says that the file is of a sort that is covered, but no copy could be kept.
+	// Lost says that something which the task removed or replaced is not back.
 	Lost bool `json:"lost,omitempty"`
+
+	under quoted
 }
 
 func (c change) verb() string {
@@ -63,11 +65,44 @@ func split(steps []step) (map[string][]change, []Left) {
 	tested := historyOf(only(steps, isTests))
 	for _, name := range sortedKeys(tested) {
 		if changes := tested[name]; !slices.ContainsFunc(left, func(l Left) bool { return path.Clean(l.Path) == name }) {
-			c := change{quoted(name), changes[0].Before, changes[len(changes)-1].After}
-			left = append(left, Left{Path: c.label(), Kind: c.verb(), Reason: string(cmp.Or(c.gap(), underTest))})
+			c := change{Path: quoted(name), Before: changes[0].Before, After: changes[len(changes)-1].After}
+			left = append(left, Left{Path: c.label(), Kind: c.verb(), Reason: string(cmp.Or(c.gap(), underTest)), under: changes[0].Under})
 		}
 	}
-	return history, left
+	return history, byFolder(left)
+}
+
+// byFolder has one entry stand for all those in a wholly ignored folder. Those that are lost speak first.
+func byFolder(left []Left) []Left {
+	folded, at := []Left{}, map[quoted]int{}
+	for _, l := range left {
+		i, seen := at[l.under]
+		if l.under == "" || !seen {
+			at[l.under], folded = len(folded), append(folded, l)
+			continue
+		}
+		sum := &folded[i]
+		if whole := string(l.under) + "/"; sum.Path != whole {
+			sum.Path, sum.Kind = whole, "modified"
+		}
+		if l.Lost && !sum.Lost {
+			sum.Lost, sum.Reason = true, l.Reason
+		}
+	}
+	return folded
+}
+
+// lost reports whether a change that has a gap did away with something of value.
+func (c change) lost() bool {
+	switch c.gap() {
+	case special, moved, unclaimed:
+		return false
+	case ignored:
+		return c.Before.Kind != absent && !isCache(string(c.Under))
+	case derived:
+		return c.After.Kind == absent && !isCache(string(c.Path))
+	}
+	return true
 }
 
 func splitSteps(steps []step) (map[string][]change, []Left) {
@@ -79,67 +114,10 @@ func splitSteps(steps []step) (map[string][]change, []Left) {
 			continue
 		}
 		c, why := changes[at], changes[at].gap()
-		left = append(left, Left{c.label(), c.verb(), string(why), why == tooLarge || why == noRoom || why == unreadable})
+		left = append(left, Left{c.label(), c.verb(), string(why), c.lost(), c.Under})
 		if history[name] = changes[:at]; at == 0 || why != unclaimed {
 			delete(history, name)
 		}
 	}
 	return history, left
-}
-
-// Change is the net change to one file.
-type Change struct {
-	Path string `json:"path"`
-	Kind string `json:"kind"` // created, modified or deleted
-	// Added and Removed count lines. Both are 0 for a file that is binary, or not covered.
-	Added   int `json:"added"`
-	Removed int `json:"removed"`
-}
-
-// Changes lists by path what the task's edits and commands have changed, and
-// what has not been taken back. Of the ignored files that only commands changed,
-// which are mostly a build's, it has only those that hold credentials.
-func (r *Recorder) Changes() []Change {
-	list := []Change{}
-	history := historyOf(only(r.task.applied(), isAction))
-	for _, name := range sortedKeys(history) {
-		changes := slices.DeleteFunc(history[name], func(c change) bool { return c.Before.Gap == unclaimed })
-		if len(changes) == 0 || incidental(changes) && !files.IsSecret(name, nil) {
-			continue
-		}
-		net := change{quoted(name), changes[0].Before.asFile(), changes[len(changes)-1].After.asFile()}
-		if net.Before.Kind == absent && net.After.Kind == absent || net.gap() == special {
-			continue
-		}
-		sum := Change{Path: name, Kind: net.verb()}
-		for _, c := range changes {
-			added, removed := r.count(c)
-			sum.Added, sum.Removed = sum.Added+added, sum.Removed+removed
-		}
-		list = append(list, sum)
-	}
-	return list
-}
-
-// asFile treats a folder as absent, as its files have changes of their own.
-func (s state) asFile() state {
-	if s.Kind == folder {
-		return state{}
-	}
-	return s
-}
-
-// count compares two versions of a file only once.
-func (r *Recorder) count(c change) (added, removed int) {
-	if c.gap() != "" {
-		return 0, 0
-	}
-	key := [2]string{c.Before.Hash, c.After.Hash}
-	lines, known := r.counted[key]
-	if !known {
-		f, _ := r.task.store.diff(change{c.Path, c.Before.asFile(), c.After.asFile()}) // undo and diff report a damaged copy
-		lines = [2]int{f.Added, f.Removed}
-		r.counted[key] = lines
-	}
-	return lines[0], lines[1]
 }

@@ -91,6 +91,7 @@ func (h *heartbeat) start() {
 
 func (h *heartbeat) stop() error {
 	close(h.stopped)
+	_, _ = h.beat() // an action whose end could not be written lasted until now
 	h.shell.Release()
 	return h.file.Close()
 }

@@ -30,15 +30,17 @@ type line struct {
 	Kind string `json:"kind"`
 	Time int64  `json:"time,omitempty"` // Unix nanoseconds
 
-	Title   string   `json:"title,omitempty"`   // of lineTask
-	Head    string   `json:"head,omitempty"`    // of lineTask
-	Began   int64    `json:"began,omitempty"`   // of lineTask, by the clock that stamps files
-	Steps   []int    `json:"steps,omitempty"`   // of lineUndone and lineRedone, by number
-	Skipped []quoted `json:"skipped,omitempty"` // of lineUndone: the paths that were left as they were
-	Entry   int      `json:"entry,omitempty"`   // the action's id in the journal
-	Path    quoted   `json:"path,omitempty"`    // if the action can change no other
-	Changes []change `json:"changes,omitempty"` // of lineEnd
-	Tests   bool     `json:"tests,omitempty"`   // the action is a test run
+	Title   string     `json:"title,omitempty"`   // of lineTask
+	Head    string     `json:"head,omitempty"`    // of lineTask
+	Began   int64      `json:"began,omitempty"`   // of lineTask, by the clock that stamps files
+	Steps   []int      `json:"steps,omitempty"`   // of lineUndone and lineRedone, by number
+	Skipped []quoted   `json:"skipped,omitempty"` // of lineUndone: the paths that were left as they were
+	Entry   int        `json:"entry,omitempty"`   // the action's id in the journal
+	Path    quoted     `json:"path,omitempty"`    // if the action can change no other
+	Changes []change   `json:"changes,omitempty"` // of lineEnd
+	Tests   bool       `json:"tests,omitempty"`   // the action is a test run
+	Git     *gitChange `json:"git,omitempty"`     // of lineEnd
+	Watched bool       `json:"watched,omitempty"` // of lineEnd: the changes are surely the command's own
 }
 
 const (
@@ -58,12 +60,13 @@ type Task struct {
 	Time    time.Time `json:"time"`
 	Undone  bool      `json:"undone"`
 
-	store   *Store
-	head    string
-	steps   []step
-	open    *line // the action that did not end
-	running bool
-	skipped []quoted // by the last undo
+	store     *Store
+	head      string
+	steps     []step
+	open      *line // the action that did not end
+	running   bool
+	skipped   []quoted // by the last undo
+	unwritten []byte   // the end of the log, which the disk has had no room for
 
 	began, lastAction, lastUndo int64
 }
@@ -83,12 +86,25 @@ func (t *Task) append(l line) error {
 		return err
 	}
 	t.take(encoded)
+	// The newline comes first, to end a line that a crash tore.
+	t.unwritten = append(append(t.unwritten, '\n'), encoded...)
+	if err = t.writeLog(); err != nil && l.Kind == lineBegin { // the action will not run
+		t.unwritten, t.open = nil, nil
+	}
+	return err
+}
+
+// writeLog brings the log up to date, and goes on where it stopped if an earlier try failed.
+func (t *Task) writeLog() error {
+	if len(t.unwritten) == 0 {
+		return nil
+	}
 	log, err := os.OpenFile(t.path("log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
-	// The newline comes first, to end a line that a crash tore.
-	_, err = log.Write(append([]byte("\n"), encoded...))
+	n, err := log.Write(t.unwritten)
+	t.unwritten = t.unwritten[n:]
 	return errors.Join(err, log.Sync(), log.Close())
 }
 
@@ -182,7 +198,7 @@ func changed(steps ...step) bool {
 			return true
 		}
 	}
-	return false
+	return len(netRefs(steps)) > 0
 }
 
 // everChanged reports whether the task ever changed something, if only to change it back.

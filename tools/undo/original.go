@@ -38,7 +38,7 @@ func (r *Recorder) Original(ctx context.Context, dir string, earlier ...string) 
 	}
 	was := maps.Clone(now)
 	history, left := splitSteps(steps) // what a test run wrote may come from the task's changes
-	if at := slices.IndexFunc(left, func(l Left) bool { return l.Lost || l.Kind == "deleted" && !strings.HasSuffix(l.Path, "__pycache__/") }); at >= 0 {
+	if at := slices.IndexFunc(left, func(l Left) bool { return l.Lost && (l.Kind == "deleted" || gap(l.Reason) != ignored) }); at >= 0 {
 		return nil, fmt.Errorf("%s was %s, and %s", left[at].Path, left[at].Kind, left[at].Reason)
 	}
 	for name, changes := range history {

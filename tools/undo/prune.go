@@ -1,10 +1,12 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,7 +44,9 @@ func (s *Store) prune() error {
 			continue
 		}
 		kept++
-		os.Remove(filepath.Join(dir, "before"))
+		for _, name := range []string{beforeFile, refsFile, claimsFile} {
+			os.Remove(filepath.Join(dir, name))
+		}
 		for _, step := range t.steps {
 			for _, c := range step.Changes {
 				for _, st := range []state{c.Before, c.After} {
@@ -53,7 +57,7 @@ func (s *Store) prune() error {
 			}
 		}
 	}
-	latest, _ := readTree(s.path("latest")) // without it, every file is saved again
+	latest, _ := readGob[tree](s.path("latest")) // without it, every file is saved again
 	for _, st := range latest {
 		needed[st.Hash] = true
 	}
@@ -102,12 +106,13 @@ func (s *Store) Forget(session string) error {
 	return s.prune()
 }
 
-// idsOf lists the ids of a session's tasks, in no order.
+// idsOf lists the ids of a session's tasks, the earliest first.
 func (s *Store) idsOf(session string) (ids []string) {
 	for _, id := range names(s.path("tasks")) {
 		if owner, _, _ := strings.Cut(id, "."); owner == session {
 			ids = append(ids, id)
 		}
 	}
+	slices.SortFunc(ids, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 	return ids
 }

@@ -1,9 +1,11 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -28,6 +30,9 @@ type Action struct {
 	// Tests marks a test run. People edit while they wait for one, so what
 	// changes during it is named, and never taken back.
 	Tests bool
+	// Command is the line that a command runs. Claims, if not nil, is to observe it.
+	Command string
+	Claims  *Claims
 }
 
 // Record returns a Recorder for the task that begins at this entry of a session's
@@ -56,43 +61,51 @@ func (r *Recorder) Begin(ctx context.Context, a Action) (end func() error, err e
 			return nil, err
 		}
 	}
-	var before tree
+	// Until the last action's end is written, its change can be worked out only from the files that are replaced here.
+	if err := r.task.writeLog(); err != nil {
+		return nil, err
+	}
+	u := underWay{line: line{Kind: lineBegin, Entry: a.Entry, Path: quoted(a.Path), Tests: a.Tests}, command: a.Command, claims: a.Claims}
 	if a.Path != "" {
 		r.touched[a.Path] = true
-		before, err = s.surveyPath(ctx, a.Path)
+		u.before, err = s.surveyPath(ctx, a.Path)
 	} else {
-		before, err = r.survey(ctx)
+		u.before, err = r.survey(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := writeTree(r.task.path("before"), before); err != nil {
+	saved := []string{r.task.path(beforeFile)}
+	if a.Path == "" && !a.Tests {
+		u.repo, saved = s.repository(ctx, true), append(saved, r.task.path(refsFile))
+		err = writeGob(r.task.path(refsFile), u.repo)
+	}
+	os.Remove(r.task.path(claimsFile))
+	if err := cmp.Or(err, writeGob(r.task.path(beforeFile), u.before), s.flush(saved...)); err != nil {
 		return nil, err
 	}
-	began, err := r.heartbeat.beat()
-	if err != nil {
+	if u.Time, err = r.heartbeat.beat(); err != nil {
 		return nil, err
 	}
-	if err := r.task.append(line{Kind: lineBegin, Time: began, Entry: a.Entry, Path: quoted(a.Path), Tests: a.Tests}); err != nil {
+	if err := r.task.append(u.line); err != nil {
 		return nil, err
+	}
+	if a.Claims != nil {
+		a.Claims.begin(&s.worktree, u.before, u.repo.CommonDir, r.task.path(claimsFile))
 	}
 	return func() error {
-		after, err := s.surveyAfter(context.WithoutCancel(ctx), before, a.Path)
-		if err != nil {
-			return err
-		}
+		end, after, err := r.task.outcome(context.WithoutCancel(ctx), u)
 		if a.Path == "" {
 			r.last = after
 		}
-		changes := compare(before, after, began)
-		r.touch(changes)
-		return r.task.append(line{Kind: lineEnd, Entry: a.Entry, Path: quoted(a.Path), Changes: changes, Tests: a.Tests})
+		r.touch(end.Changes)
+		return errors.Join(err, s.flush(), r.task.append(end))
 	}, nil
 }
 
 func (r *Recorder) touch(changes []change) {
 	for _, c := range changes {
-		if c.Before.Hash != "" || c.After.Hash != "" {
+		if c.Before.Hash+c.After.Hash != "" && c.Before.Time == 0 { // what was rescued can be again
 			r.touched[string(c.Path)] = true
 		}
 	}
@@ -126,7 +139,7 @@ func (r *Recorder) start(ctx context.Context) (err error) {
 		now, err = alive.beat()
 	}
 	if err == nil && t.began == 0 {
-		err = t.append(line{Kind: lineTask, Time: time.Now().UnixNano(), Began: now, Title: r.title, Head: s.head(ctx)})
+		err = t.append(line{Kind: lineTask, Time: time.Now().UnixNano(), Began: now, Title: r.title, Head: s.repository(ctx, false).position()})
 	}
 	if err != nil {
 		alive.file.Close()
@@ -142,7 +155,7 @@ func (r *Recorder) start(ctx context.Context) (err error) {
 
 func (r *Recorder) survey(ctx context.Context) (tree, error) {
 	if r.last == nil {
-		r.last, _ = readTree(r.task.store.path("latest")) // without it, every file is read
+		r.last, _ = readGob[tree](r.task.store.path("latest")) // without it, every file is read
 		stored := map[string]bool{}
 		for _, hash := range names(r.task.store.path("objects")) {
 			stored[hash] = true
@@ -161,9 +174,9 @@ func (r *Recorder) Close() error {
 	if r.heartbeat == nil {
 		return nil
 	}
-	var err error
+	err := r.task.writeLog()
 	if r.last != nil {
-		err = writeTree(r.task.store.path("latest"), r.last)
+		err = errors.Join(err, writeGob(r.task.store.path("latest"), r.last))
 	}
 	return errors.Join(err, r.heartbeat.stop(), r.inUse.Close(), r.task.store.prune())
 }

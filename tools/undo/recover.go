@@ -53,44 +53,32 @@ func (s *Store) loadTask(ctx context.Context, id string) (*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes, err := s.recoverChanges(ctx, t, alive.ModTime().UnixNano())
+	a := underWay{line: *t.open, died: alive.ModTime().UnixNano()}
+	if a.before, err = readGob[tree](t.path(beforeFile)); err != nil { // one damaged record must not bar the others
+		changes := unknownChange(a.Path, "the record of the last action is damaged")
+		return t, t.append(line{Kind: lineEnd, Entry: a.Entry, Path: a.Path, Tests: a.Tests, Changes: changes})
+	}
+	if a.Path == "" && !a.Tests {
+		a.repo, _ = readGob[repository](t.path(refsFile)) // without it, git's changes are not known
+		a.claims = readClaims(&s.worktree, a.before, t.path(claimsFile))
+	}
+	end, _, err := t.outcome(ctx, a)
 	if err != nil {
 		return nil, err
 	}
-	return t, t.append(line{Kind: lineEnd, Entry: t.open.Entry, Changes: changes, Path: t.open.Path, Tests: t.open.Tests})
+	return t, t.append(end)
 }
 
-// recoverChanges works out what the action that was under way did until the task
-// died. A file that was written later does not count as its change. A deletion has
-// no time, and always counts: bringing a file back loses nothing.
-func (s *Store) recoverChanges(ctx context.Context, t *Task, died int64) ([]change, error) {
-	before, err := readTree(t.path("before"))
-	if err != nil { // one damaged record must not bar the others
-		return []change{{Path: ".", Before: state{Kind: other, Gap: "the record of the last action is damaged"}}}, nil
-	}
-	after, err := s.surveyAfter(ctx, before, string(t.open.Path))
-	if err != nil {
-		return nil, err
-	}
-	changes := compare(before, after, t.open.Time)
-	for i, c := range changes {
+// splitAtDeath sets apart the files that were written after the task died, which do not count as its changes.
+// A deletion has no time, and always counts: bringing a file back loses nothing.
+func splitAtDeath(changes []change, died int64) (earlier, later []change) {
+	for _, c := range changes {
 		if c.After.Stamp.Changed > died && (c.After.Kind != folder || c.Before.Hash == "") {
-			changes[i].Before = c.Before.without(unclaimed)
+			c.Before = c.Before.without(unclaimed)
+			later = append(later, c)
+		} else {
+			earlier = append(earlier, c)
 		}
 	}
-	return changes, nil
-}
-
-// surveyAfter covers all that before did, even what has since become ignored.
-func (w *worktree) surveyAfter(ctx context.Context, before tree, only string) (tree, error) {
-	if only != "" {
-		return w.surveyPath(ctx, only)
-	}
-	saved := make(map[string]bool, len(before))
-	for name, st := range before {
-		if st.Hash != "" {
-			saved[name] = true
-		}
-	}
-	return w.survey(ctx, before, saved)
+	return earlier, later
 }

@@ -1,97 +1,104 @@
 package undo
 
 import (
-	"bytes"
-	"compress/zlib"
+	"cmp"
 	"context"
-	"crypto/sha1"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
-
-	"github.com/bluekeyes/go-gitdiff/gitdiff"
-
-	"github.com/lode/lode/internal/git"
 )
 
-// redo is [Outcome.Redo] for an undo that carried out plan, which may be partial.
-func (t *Task) redo(ctx context.Context, plan []change, partial bool) string {
-	byCommand := historyOf(only(t.shown(), func(s step) bool { return isAction(s) && s.Path == "" }))
-	if !slices.ContainsFunc(plan, func(c change) bool { return c.Before.Hash+c.After.Hash != "" && byCommand[string(c.Path)] != nil }) {
-		return ""
-	}
-	command := "lode diff " + t.ID
-	if d, _ := t.Diff(); slices.ContainsFunc(d.Files, func(f FileDiff) bool { return f.inexact }) { // lode diff reports a damaged copy
-		command += " --binary"
-	}
-	command += " | git apply"
-	if partial { // or else a file that was skipped would stop the whole patch
-		command += " --reject"
-	}
-	// In a repository git reads a patch's paths from the top, and skips in silence those outside its folder.
-	if prefix, _ := git.Output(ctx, t.store.root, "rev-parse", "--show-prefix"); len(prefix) > 1 {
-		command += ` --directory="$(git rev-parse --show-prefix)"`
-	}
-	return command
-}
-
-// MakeExact gives git's binary patch to each file whose bytes a printed one would not restore.
-func (d Diff) MakeExact() error {
-	for i, f := range d.Files {
-		if !f.inexact {
-			continue
+// FindUndone is [Store.Find] for the task that was undone last.
+func (s *Store) FindUndone(ctx context.Context, name string) (t *Task, release func(), err error) {
+	return s.findBy(ctx, name, func(tasks []*Task) (*Task, error) {
+		if t := undoneLast(tasks); t != nil {
+			return t, nil
 		}
-		before, beforeErr := d.store.content(f.change.Before)
-		after, afterErr := d.store.content(f.change.After)
-		if err := errors.Join(beforeErr, afterErr); err != nil {
-			return fmt.Errorf("%s: %w", f.Path, err)
+		return nil, fmt.Errorf("%w as undone for %s", ErrNoTask, cmp.Or(name, s.root))
+	})
+}
+
+// Redo makes again what the task's last undo took back, merged with whatever has changed since. It loses neither side:
+// lines that both changed get conflict markers, and a file that cannot be merged gets the task's version beside it.
+func (t *Task) Redo(ctx context.Context) (Outcome, error) {
+	unlock, err := t.reload(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer unlock()
+	if !t.Undone {
+		return Outcome{}, fmt.Errorf("task %s has not been undone", t.ID)
+	}
+	steps, w := t.shown(), &t.store.worktree
+	forward, _ := splitSteps(only(steps, isAction))
+	maps.DeleteFunc(forward, func(name string, _ []change) bool { return slices.Contains(t.skipped, quoted(name)) })
+	history, clashes := opposite(forward), map[string]string{}
+	done, err := w.restore(ctx, history, []Left{})
+	for err == nil && len(done.Conflicts) > 0 {
+		for _, c := range done.Conflicts {
+			if _, tried := clashes[c.Path]; tried || forward[c.Path] == nil {
+				return Outcome{Task: t, Restoration: done}, nil
+			}
+			delete(history, c.Path)
+			both, how, err := w.keepBoth(ctx, forward[c.Path])
+			if err != nil {
+				return Outcome{}, fmt.Errorf("%s: %w", c.Path, err)
+			}
+			clashes[c.Path] = how
+			maps.Copy(history, opposite(both))
 		}
-		d.Files[i].Patch = fmt.Sprintf("%sindex %x..%x\nGIT binary patch\n%s", f.header, blobID(f.change.Before, before), blobID(f.change.After, after), literal(after))
+		done, err = w.restore(ctx, history, []Left{})
 	}
-	return nil
-}
-
-func blobID(st state, content []byte) (id [sha1.Size]byte) {
-	if st.Kind == absent {
-		return id
+	if err != nil {
+		return Outcome{}, err
 	}
-	return sha1.Sum(append(fmt.Appendf(nil, "blob %d\x00", len(content)), content...))
-}
-
-// literal is the body of a binary patch that gives content whole.
-func literal(content []byte) *gitdiff.BinaryFragment {
-	var deflated bytes.Buffer
-	w := zlib.NewWriter(&deflated)
-	_, _ = w.Write(content) // a buffer does not fail
-	w.Close()
-	return &gitdiff.BinaryFragment{Method: gitdiff.BinaryPatchLiteral, Size: int64(len(content)), RawData: deflated.Bytes()}
-}
-
-// HeadMove is where git's HEAD was at a task's first action, and where it is now.
-type HeadMove struct {
-	From string `json:"from"`
-	To   string `json:"to"`
-}
-
-// head describes git's HEAD, and is empty outside a repository.
-func (w *worktree) head(ctx context.Context) string {
-	out, _ := git.Output(ctx, w.root, "rev-parse", "--revs-only", "--is-inside-work-tree", "HEAD", "--abbrev-ref", "HEAD")
-	switch fields := strings.Fields(string(out)); {
-	case len(fields) == 0:
-		return ""
-	case len(fields) < 3:
-		return "no commit"
-	case fields[2] == "HEAD":
-		return fmt.Sprintf("%.10s", fields[1])
-	default:
-		return fmt.Sprintf("%s (%.10s)", fields[2], fields[1])
+	for _, name := range sortedKeys(clashes) {
+		done.Left = append(done.Left, Left{Path: name, Kind: forward[name][0].verb(), Reason: clashes[name], Lost: true})
 	}
+	done.Files = slices.DeleteFunc(done.Files, func(f Restored) bool { return clashes[f.Path] != "" })
+	w.setRefs(ctx, gitChanges(steps), &done)
+	t.Undone = false
+	return Outcome{Task: t, Restoration: done}, t.mark(lineRedone, steps)
 }
 
-func (t *Task) headMove(ctx context.Context) *HeadMove {
-	if now := t.store.head(ctx); t.head != "" && now != "" && now != t.head {
-		return &HeadMove{t.head, now}
+// keepBoth gives the change to make in place of those of a path that is in conflict, and says what it does.
+func (w *worktree) keepBoth(ctx context.Context, changes []change) (instead map[string][]change, how string, err error) {
+	name, base, theirs := string(changes[0].Path), changes[0].Before, changes[len(changes)-1].After
+	found, err := w.surveyPath(ctx, name)
+	if err != nil || theirs.Hash == "" {
+		return nil, "it has been changed since the undo, and stays as it is", err
 	}
-	return nil
+	now := found[name]
+	if texts, ok := w.texts(base, now, theirs); ok && now.Kind == file && now.Hash != "" && theirs.Kind == file {
+		marked := now
+		merged, _ := merge(texts[0], texts[1], texts[2])
+		marked.Hash, err = w.put([]byte(merged))
+		return map[string][]change{name: {{Path: quoted(name), Before: now, After: marked}}},
+			"it has been changed in the same place since the undo, so both versions are in it, between conflict markers", err
+	}
+	beside := name
+	for _, dir := range parents(name) {
+		if kind := found[dir].Kind; kind != folder && kind != absent {
+			beside = dir
+		}
+	}
+	for taken := true; taken; {
+		beside += ".redo"
+		there, _ := lstat(w.root + "/" + beside)
+		taken = there.Kind != absent
+	}
+	return map[string][]change{beside: {{Path: quoted(beside), After: theirs}}},
+		"it has been changed since the undo, and cannot be merged, so the task's version is in " + beside, nil
+}
+
+// opposite gives the history that is taken back in order to make the changes of forward.
+func opposite(forward map[string][]change) map[string][]change {
+	history := map[string][]change{}
+	for name, changes := range forward {
+		for _, c := range slices.Backward(changes) {
+			c.Before, c.After = c.After, c.Before
+			history[name] = append(history[name], c)
+		}
+	}
+	return history
 }

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -20,14 +21,24 @@ type Restoration struct {
 	Conflicts []Conflict `json:"conflicts"`
 }
 
-// Outcome is what an undo did.
+// Lost reports whether something that the task removed or replaced is not back.
+func (r Restoration) Lost() bool {
+	return slices.ContainsFunc(r.Left, func(l Left) bool { return l.Lost })
+}
+
+// Outcome is what an undo or a redo did.
 type Outcome struct {
 	*Task
 	Restoration
 	// Redo is a command for the project's folder that brings back what was undone.
-	// It is given if that includes what changed during a command, which may be anyone's work.
 	Redo string    `json:"redo,omitempty"`
 	Head *HeadMove `json:"head_moved,omitempty"`
+}
+
+// HeadMove is where git's HEAD was at a task's first action, and where it is after the undo.
+type HeadMove struct {
+	From string `json:"from"`
+	To   string `json:"to"`
 }
 
 // Restored is a path that was put back.
@@ -35,6 +46,7 @@ type Restored struct {
 	Path string `json:"path"`
 	// Action is restored, removed, or merged if someone else's change was kept.
 	Action string `json:"action"`
+	Type   string `json:"type,omitempty"` // as in a [Change]
 }
 
 // Conflict is a path that cannot be put back without loss.
@@ -53,23 +65,33 @@ func (t *Task) Undo(ctx context.Context) (Outcome, error) { return t.undo(ctx, f
 // it is, and lists it as Left. The task then counts as undone.
 func (t *Task) UndoSkippingConflicts(ctx context.Context) (Outcome, error) { return t.undo(ctx, true) }
 
-func (t *Task) undo(ctx context.Context, skipConflicts bool) (Outcome, error) {
+// reload takes the task's record for the caller alone, and reads it anew.
+func (t *Task) reload(ctx context.Context) (unlock func(), err error) {
 	lock, err := t.store.lockTask(t.ID)
 	if err != nil {
-		return Outcome{}, err
+		return nil, err
 	}
-	defer lock.Close()
 	now, err := t.store.loadTask(ctx, t.ID)
+	if err != nil {
+		lock.Close()
+		return nil, err
+	}
+	*t = *now
+	return func() { lock.Close() }, nil
+}
+
+func (t *Task) undo(ctx context.Context, skipConflicts bool) (Outcome, error) {
+	unlock, err := t.reload(ctx)
 	if err != nil {
 		return Outcome{}, err
 	}
-	*t = *now
+	defer unlock()
 	if t.Undone {
 		return Outcome{}, fmt.Errorf("task %s has already been undone", t.ID)
 	}
 	steps := t.applied()
 	history, left := split(steps)
-	done, plan, err := t.store.restore(ctx, history, left)
+	done, err := t.store.restore(ctx, history, left)
 	var skipped []quoted
 	for skipConflicts && err == nil && len(done.Conflicts) > 0 { // a path that stays may be in the way of another
 		for _, c := range done.Conflicts {
@@ -77,43 +99,58 @@ func (t *Task) undo(ctx context.Context, skipConflicts bool) (Outcome, error) {
 			skipped = append(skipped, quoted(c.Path))
 			delete(history, c.Path)
 		}
-		done, plan, err = t.store.restore(ctx, history, left)
+		done, err = t.store.restore(ctx, history, left)
 	}
 	out := Outcome{Task: t, Restoration: done}
 	if err != nil || len(out.Conflicts) > 0 {
 		return out, err
 	}
-	out.Redo, out.Head, t.Undone = t.redo(ctx, plan, skipped != nil), t.headMove(ctx), true
+	t.store.setRefs(ctx, gitReversal(steps), &out.Restoration)
+	if t.Undone = true; len(out.Files) > 0 {
+		out.Redo = "lode redo " + t.ID
+	}
+	if now := t.store.repository(ctx, false).position(); t.head != "" && now != "" && now != t.head {
+		out.Head = &HeadMove{t.head, now}
+	}
 	return out, t.mark(lineUndone, steps, skipped...)
 }
 
-// restore takes history back, unless there are conflicts, and returns the changes that it made.
-func (w *worktree) restore(ctx context.Context, history map[string][]change, left []Left) (Restoration, []change, error) {
+// restore takes history back, unless there are conflicts.
+func (w *worktree) restore(ctx context.Context, history map[string][]change, left []Left) (Restoration, error) {
 	out := Restoration{Files: []Restored{}, Left: left}
 	plan, conflicts, err := w.plan(ctx, history)
 	out.Conflicts = slices.DeleteFunc(conflicts, func(c Conflict) bool {
 		changes := history[c.Path]
 		if incidental(changes) {
-			out.Left = append(out.Left, Left{Path: c.Path, Kind: changes[0].verb(), Reason: string(ignored) + ", and " + c.Reason})
+			out.Left = append(out.Left, Left{Path: c.Path, Kind: changes[0].verb(), Reason: string(ignored) + ", and " + c.Reason, under: changes[0].Under})
 		}
 		return incidental(changes)
 	})
-	if err != nil || len(out.Conflicts) > 0 {
-		return out, nil, err
+	if out.Left = byFolder(out.Left); err != nil || len(out.Conflicts) > 0 {
+		return out, err
+	}
+	if err := w.flush(); err != nil { // what is about to be removed
+		return out, err
 	}
 	if err := w.apply(plan); err != nil {
-		return out, nil, fmt.Errorf("the undo is incomplete: %walker. Mend that, and run it again", err)
+		return out, fmt.Errorf("not all files are restored: %w. Mend that, and run it again", err)
 	}
+	listed := map[string]bool{}
 	for _, c := range plan {
-		done := Restored{c.label(), "restored"}
+		done := Restored{Path: c.label(), Action: "restored"}
 		if c.After.Kind == absent {
 			done.Action = "removed"
 		} else if !c.After.same(history[string(c.Path)][0].Before) {
 			done.Action = "merged"
 		}
-		out.Files = append(out.Files, done)
+		if changes := history[string(c.Path)]; changes[0].Under != "" && changes[0].Under != c.Path && incidental(changes) {
+			done = Restored{string(changes[0].Under) + "/", "restored", TypeFolder}
+		}
+		if !listed[done.Path] {
+			out.Files, listed[done.Path] = append(out.Files, done), true
+		}
 	}
-	return out, plan, nil
+	return out, nil
 }
 
 // plan lists the changes, from what is there now, that take history back. They are in order of path.
@@ -146,7 +183,7 @@ func (w *worktree) plan(ctx context.Context, history map[string][]change) ([]cha
 	}
 	var plan []change
 	for _, name := range slices.Backward(sortedKeys(want)) { // a folder after what is in it
-		c := change{quoted(name), now[name], want[name]}
+		c := change{Path: quoted(name), Before: now[name], After: want[name]}
 		inUse := c.Before.Kind == folder && c.After.Kind != folder && slices.ContainsFunc(names(filepath.Join(w.root, name)), func(child string) bool {
 			st, planned := want[name+"/"+child]
 			return !planned || st.Kind != absent
@@ -217,12 +254,12 @@ func (w *worktree) apply(plan []change) error {
 	return err
 }
 
-// place puts a saved file or link at name in one step. Its time is the
+// place puts a saved file or link at name in one step. Unless st has one, its time is the
 // present, so that build tools see that it changed.
 func (w *worktree) place(root *os.Root, name string, st state) error {
 	content, err := w.content(st)
 	if err != nil {
-		return fmt.Errorf("%s: %walker", name, err)
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
 		return err
@@ -235,7 +272,9 @@ func (w *worktree) place(root *os.Root, name string, st state) error {
 		if unix.Lstat(filepath.Join(w.root, name), &owner) == nil || unix.Lstat(filepath.Join(w.root, path.Dir(name)), &owner) == nil {
 			_ = root.Lchown(draft, int(owner.Uid), int(owner.Gid)) // only root may give a file away
 		}
-		err = root.Chmod(draft, st.fileMode())
+		if err = root.Chmod(draft, st.fileMode()); err == nil && st.Time != 0 {
+			err = root.Chtimes(draft, time.Time{}, time.Unix(0, st.Time))
+		}
 	}
 	if err == nil {
 		err = root.Rename(draft, name)

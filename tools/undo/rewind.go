@@ -41,13 +41,11 @@ func (s *Store) Rewind(ctx context.Context, session string, entry int, at time.T
 	}
 	history, left := split(inOrder(back))
 	forward, lacking := splitSteps(only(inOrder(again), isAction))
-	for name, changes := range forward {
-		for _, c := range changes { // to take back the opposite of a change is to make it
-			history[name] = slices.Insert(history[name], 0, change{Path: c.Path, Before: c.After, After: c.Before})
-		}
+	for name, changes := range opposite(forward) {
+		history[name] = append(changes, history[name]...)
 	}
 	lacking = slices.DeleteFunc(lacking, func(l Left) bool { return slices.Contains(left, l) })
-	done, _, err := s.restore(ctx, history, append(left, lacking...))
+	done, err := s.restore(ctx, history, append(left, lacking...))
 	for i, conflict := range done.Conflicts {
 		if forward[conflict.Path] != nil && conflict.byLaterChange {
 			done.Conflicts[i].Reason = "it has been changed since, where the task's change would go"
@@ -56,7 +54,8 @@ func (s *Store) Rewind(ctx context.Context, session string, entry int, at time.T
 	if err != nil || len(done.Conflicts) > 0 {
 		return done, err
 	}
-	for _, mark := range marks {
+	s.setRefs(ctx, append(gitReversal(back), gitChanges(again)...), &done)
+	for _, mark := range slices.Backward(marks) { // the earliest task is the first to redo
 		err = errors.Join(err, mark())
 	}
 	return done, err
@@ -67,9 +66,25 @@ func inOrder(steps []step) []step {
 	return steps
 }
 
-// TakenBack lists the files whose changes by some of a session's actions have been
+// TakenBack lists the files and refs whose changes by some of a session's actions have been
 // taken back since the given time. It knows an action by its entry in the journal.
 func (s *Store) TakenBack(session string, actions map[int]bool, since time.Time) (paths []string, err error) {
+	return s.pathsOf(session, func(s step) bool { return actions[s.Entry] && s.undone() && !s.undoneAt(nanos(since)) })
+}
+
+// MadeAgain is [Store.TakenBack] for the changes that stood undone at the given time, and no longer do.
+func (s *Store) MadeAgain(session string, actions map[int]bool, since time.Time) (paths []string, err error) {
+	return s.pathsOf(session, func(s step) bool { return actions[s.Entry] && !s.undone() && s.undoneAt(nanos(since)) })
+}
+
+func nanos(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixNano()
+}
+
+func (s *Store) pathsOf(session string, wanted func(step) bool) (paths []string, err error) {
 	var steps []step
 	for _, id := range s.idsOf(session) {
 		t, err := s.readTask(id)
@@ -77,7 +92,7 @@ func (s *Store) TakenBack(session string, actions map[int]bool, since time.Time)
 			return nil, err
 		}
 		for _, s := range only(t.steps, isAction) {
-			if actions[s.Entry] && s.undone() && time.Unix(0, s.toggled[len(s.toggled)-1]).After(since) {
+			if wanted(s) {
 				s.Changes = slices.DeleteFunc(s.Changes, func(c change) bool { return slices.Contains(t.skipped, c.Path) })
 				steps = append(steps, s)
 			}
@@ -91,5 +106,8 @@ func (s *Store) TakenBack(session string, actions map[int]bool, since time.Time)
 	}
 	// Those nearest the top come first, so that a build's output does not hide them.
 	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	for _, c := range netRefs(steps) {
+		paths = append(paths, c.Path)
+	}
 	return paths, nil
 }

@@ -1,6 +1,8 @@
 package undo
 
 import (
+	"cmp"
+	"errors"
 	"io/fs"
 	"maps"
 	"path"
@@ -29,6 +31,7 @@ const (
 	tooLarge   gap = "it is larger than 32 MiB"
 	noRoom     gap = "the project's files exceed 1 GiB"
 	unreadable gap = "it could not be read"
+	noCopy     gap = "no copy of it could be saved"
 	special    gap = "it is not a regular file"
 	moved      gap = "it may have been moved from a place that is not covered"
 	unclaimed  gap = "it changed after lode was killed, so the change may be yours"
@@ -42,8 +45,12 @@ type state struct {
 	Hash string `json:"hash,omitempty"`
 	Gap  gap    `json:"gap,omitempty"`
 	Size int64  `json:"size,omitempty"`
-	// Ignored is known only to a survey of the whole project.
+	// Ignored is known only to a survey of the whole project. A folder is so if it holds no file that is not.
 	Ignored bool `json:"ignored,omitempty"`
+	// Altered marks the later state of a folder in which something has changed that was not looked at.
+	Altered bool `json:"altered,omitempty"`
+	// Time is restored too, if set, or a build's old output would pass for new.
+	Time int64 `json:"time,omitempty"`
 
 	Stamp stamp `json:"-"`
 	// Settled says that a later write is sure to change the Stamp.
@@ -70,6 +77,17 @@ func stateOf(st *unix.Stat_t) state {
 	return s
 }
 
+// lstat gives what is at an absolute path, and how many names that has.
+func lstat(path string) (_ state, links int) {
+	var st unix.Stat_t
+	if err := unix.Lstat(path, &st); errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) {
+		return state{}, 0
+	} else if err != nil {
+		return state{Kind: other, Gap: unreadable}, 0
+	}
+	return stateOf(&st), int(st.Nlink)
+}
+
 func (s state) fileMode() fs.FileMode {
 	mode := fs.FileMode(s.Mode).Perm()
 	for bit, flag := range map[uint32]fs.FileMode{unix.S_ISUID: fs.ModeSetuid, unix.S_ISGID: fs.ModeSetgid, unix.S_ISVTX: fs.ModeSticky} {
@@ -93,7 +111,7 @@ func (s state) same(o state) bool {
 	case s.Kind != o.Kind || s.Mode != o.Mode:
 		return false
 	case s.Kind == absent || s.Kind == folder:
-		return true
+		return s.Altered == o.Altered
 	case s.Hash != "" && o.Hash != "":
 		return s.Hash == o.Hash
 	}
@@ -121,12 +139,13 @@ type change struct {
 	Path   quoted `json:"path"`
 	Before state  `json:"before"`
 	After  state  `json:"after"`
+	Under  quoted `json:"under,omitempty"` // the wholly ignored folder that it is, or lies in
 }
 
 // gap is why the change cannot be taken back, or "".
 func (c change) gap() gap {
 	switch {
-	case c.Before.Kind == folder && c.After.Kind == folder:
+	case c.Before.Kind == folder && c.After.Kind == folder && !c.After.Altered:
 		return ""
 	case c.Before.Gap != "":
 		return c.Before.Gap
@@ -147,16 +166,19 @@ func compare(before, after tree, began int64) []change {
 	var changes []change
 	for name, now := range after {
 		switch was, known := before.at(name); {
+		case was.Kind == folder && now.Kind == folder && cmp.Or(was.Gap, now.Gap) == ignored && was.Stamp.Modified != now.Stamp.Modified:
+			now.Altered = true
+			fallthrough
 		case known && !was.same(now):
-			changes = append(changes, change{quoted(name), was, now})
+			changes = append(changes, change{Path: quoted(name), Before: was, After: now})
 		case !known && now.Hash != "" && now.Stamp.Changed >= began: // it came out from under an ignore rule
-			changes = append(changes, change{quoted(name), state{Kind: other, Gap: ignored}, now})
+			changes = append(changes, change{Path: quoted(name), Before: state{Kind: other, Gap: ignored}, After: now})
 		}
 	}
 	lost, removed := false, map[string]bool{}
 	for name, was := range before {
 		if now, known := after.at(name); known && now.Kind == absent {
-			changes = append(changes, change{quoted(name), was, now})
+			changes = append(changes, change{Path: quoted(name), Before: was, After: now})
 			lost, removed[was.Hash] = lost || was.Gap != "", true
 		}
 	}
@@ -166,7 +188,12 @@ func compare(before, after tree, began int64) []change {
 			changes[i].Before = c.Before.without(moved)
 		}
 	}
-	slices.SortFunc(changes, func(a, b change) int { return strings.Compare(string(a.Path), string(b.Path)) })
+	return sorted(changes)
+}
+
+// sorted keeps the changes of one path in their order.
+func sorted(changes []change) []change {
+	slices.SortStableFunc(changes, func(a, b change) int { return strings.Compare(string(a.Path), string(b.Path)) })
 	return changes
 }
 

@@ -1,4 +1,4 @@
-// Package undo records what each action of a task does to a project's files,
+// Package undo records what each action of a task does to a project's files and git refs,
 // and takes it back without losing what anyone else did.
 //
 // A project's records are a folder of their own, which only its owner can read:
@@ -6,8 +6,9 @@
 //	root            the project's path
 //	objects/HASH    the content of a file or the target of a link
 //	latest          the last survey, so that unchanged files are not read again
-//	tasks/ID/log    a line for the task, one before and after each action, and one for each undo
-//	tasks/ID/before the survey that preceded the latest action
+//	tasks/ID/log    a line for the task, one before and after each action, and one for each undo and redo
+//	tasks/ID/before the survey that preceded the latest action; before-git has the refs
+//	tasks/ID/claims the paths that the latest command's processes wrote
 //	tasks/ID/alive  locked while the task runs; its time says when it stopped
 //
 // Its names may change in any release.
@@ -15,9 +16,7 @@ package undo
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"encoding/gob"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
@@ -53,9 +52,6 @@ type worktree struct {
 	home string // lode's data folder, which is never surveyed
 }
 
-// objects is a folder of file contents, each named by its hash.
-type objects string
-
 // Open returns the records under home of the project in root. It writes nothing.
 func Open(home, root string) (*Store, error) {
 	root, err := filepath.Abs(root)
@@ -68,7 +64,7 @@ func Open(home, root string) (*Store, error) {
 		return nil, err
 	}
 	dir := filepath.Join(home, "undo", "v"+strconv.Itoa(format), hashOf([]byte(root))[:24])
-	return &Store{worktree{objects(filepath.Join(dir, "objects")), root, home}, dir}, nil
+	return &Store{worktree{objects{folder: filepath.Join(dir, "objects")}, root, home}, dir}, nil
 }
 
 // checkFormat refuses a project that has newer records too, as its latest task may be among them.
@@ -88,49 +84,24 @@ func (s *Store) create() error {
 	return errors.Join(os.MkdirAll(s.path("objects"), 0o700), os.MkdirAll(s.path("tasks"), 0o700), disk.WriteAtomic(s.path("root"), false, []byte(s.root)))
 }
 
-func hashOf(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
-}
-
-func (o objects) put(content []byte) (string, error) {
-	hash := hashOf(content)
-	if info, err := os.Stat(filepath.Join(string(o), hash)); err == nil && info.Size() == int64(len(content)) {
-		return hash, nil
-	}
-	return hash, disk.WriteAtomic(filepath.Join(string(o), hash), false, content)
-}
-
-// content is that of a saved file or link, and empty for anything else.
-func (o objects) content(st state) ([]byte, error) {
-	if st.Hash == "" {
-		return nil, nil
-	}
-	content, err := os.ReadFile(filepath.Join(string(o), st.Hash))
-	if err != nil || hashOf(content) != st.Hash {
-		return nil, errors.New("its saved copy is missing or damaged")
-	}
-	return content, nil
-}
-
-func writeTree(path string, t tree) error {
+func writeGob(path string, value any) error {
 	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(t); err != nil {
+	if err := gob.NewEncoder(&encoded).Encode(value); err != nil {
 		return err
 	}
 	return disk.WriteAtomic(path, false, encoded.Bytes())
 }
 
-func readTree(path string) (tree, error) {
+// readGob gives the zero T with any error.
+func readGob[T any](path string) (value T, err error) {
 	encoded, err := os.ReadFile(path)
 	if err != nil {
-		return nil, err
+		return value, err
 	}
-	var t tree
-	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&t); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", path, err)
+	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&value); err != nil {
+		return *new(T), fmt.Errorf("%s is damaged: %w", path, err)
 	}
-	return t, nil
+	return value, nil
 }
 
 // names lists a folder in no order, and as empty if it cannot be read.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -60,18 +61,27 @@ func (w *worktree) surveyPath(ctx context.Context, name string) (tree, error) {
 	found, at, now := tree{}, "", time.Now()
 	for part := range strings.SplitSeq(name, "/") {
 		at = path.Join(at, part)
-		var st unix.Stat_t
-		if err := unix.Lstat(filepath.Join(w.root, at), &st); errors.Is(err, unix.ENOENT) {
+		st, _ := lstat(filepath.Join(w.root, at))
+		if st.Kind == absent {
 			break
-		} else if err != nil {
-			found[name] = state{Kind: other, Gap: unreadable}
-			break
+		} else if st.Gap == unreadable {
+			at = name
 		}
-		if found[at] = stateOf(&st); found[at].Kind != folder {
+		if found[at] = st; st.Kind != folder {
 			break
 		}
 	}
 	return found, w.save(ctx, found, nil, now)
+}
+
+// saveOne gives the state that a path was just seen in a Hash or a Gap, if it needs either.
+func (w *worktree) saveOne(name string, st state) state {
+	one := tree{name: st}
+	if st.Kind != absent && w.save(context.Background(), one, nil, time.Now()) != nil {
+		st.Gap = noCopy
+		return st
+	}
+	return one[name]
 }
 
 type walk struct {
@@ -121,7 +131,7 @@ func (w *walk) visit(dir string, budget *int) gap {
 			if placeholder.HasMode(fs.ModeDir|found.fileMode()) && len(names(filepath.Join(w.root, name))) == 0 {
 				continue
 			}
-			found.Gap = w.visit(name, budget)
+			found.Gap, found.Ignored = w.visit(name, budget), !w.unignored[name]
 		} else if !w.listed[name] {
 			small := w.unignored[dir] && found.Gap == "" && found.Size <= maxIgnoredBytes && child != ".git"
 			if found.Ignored = true; !small && !w.also[name] {
@@ -132,6 +142,9 @@ func (w *walk) visit(dir string, budget *int) gap {
 	}
 	return ""
 }
+
+// errNoCopy is matched by the error of a survey that is whole, but lacks the copies of some files.
+var errNoCopy = errors.New("a copy could not be saved")
 
 // save gives each file and link of t, which was looked at after the time now, a Hash or a Gap.
 func (w *worktree) save(ctx context.Context, t, last tree, now time.Time) error {
@@ -161,19 +174,23 @@ func (w *worktree) save(ctx context.Context, t, last tree, now time.Time) error 
 		}
 		t[name] = st
 	}
-	hashes := make([]string, len(unread))
-	err := parallel.Each(ctx, len(unread), func(_ context.Context, i int) (err error) {
+	hashes, failures := make([]string, len(unread)), make([]error, len(unread))
+	err := parallel.Each(ctx, len(unread), func(_ context.Context, i int) error {
 		if content, readErr := w.read(unread[i], t[unread[i]]); readErr == nil {
-			hashes[i], err = w.put(content)
+			hashes[i], failures[i] = w.put(content)
 		}
-		return err
+		return nil
 	})
 	for i, name := range unread {
 		st := t[name]
 		if st.Hash = hashes[i]; st.Hash == "" {
 			st.Gap = unreadable
 		}
+		st.Settled = st.Settled && failures[i] == nil // so that the next survey tries again
 		t[name] = st
+	}
+	if failure := cmp.Or(failures...); err == nil && failure != nil {
+		return fmt.Errorf("%w: %w", errNoCopy, failure)
 	}
 	return err
 }

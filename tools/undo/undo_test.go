@@ -229,7 +229,7 @@ mkdir data; (cd data; seq 600 | xargs touch); echo a > a; dd if=/dev/null of=big
 	for _, left := range p.undo().Left {
 		got = append(got, fmt.Sprint(left.Path, " ", left.Lost))
 	}
-	if want := "a.log false, b false, b.log false, big true, data/7 false, huge true, node_modules/ false"; strings.Join(got, ", ") != want {
+	if want := "a.log true, b false, b.log true, big true, data/7 true, huge true, node_modules/ false"; strings.Join(got, ", ") != want {
 		t.Errorf("left %q", got)
 	}
 	if got := p.sh("cat a; tail -n 1 b; cat data/7; ls huge; ls data | grep -c ."); got != "a\n200001\nt\nhuge\n600\n" {
@@ -337,7 +337,7 @@ func TestWhatChangesDuringTheTestsStays(t *testing.T) {
 	p := newProject(t, setup)
 	p.task("edit a:echo t >> a", "tests:"+meanwhile, "edit a:echo again >> a", "tests:true")
 	out := p.undo()
-	if got := fmt.Sprint(out.Files, len(out.Left), out.Redo); got != fmt.Sprint([]undo.Restored{{Path: "a", Action: "merged"}}, 4, "") {
+	if got := fmt.Sprint(out.Files, len(out.Left)); got != fmt.Sprint([]undo.Restored{{Path: "a", Action: "merged"}}, 4) {
 		t.Errorf("got %+v", out)
 	}
 	p.is(contents(t, newProject(t, setup+"; "+meanwhile).dir))
@@ -355,9 +355,8 @@ func TestWhatAnUndoTookCanBeBroughtBack(t *testing.T) {
 		p := newProject(t, setup+`; echo a > a; printf '\0a' > bin; printf '\0g' > gone; printf 'caf\351\n' > latin`)
 		p.task(`echo b > a; printf '\0b' > bin; rm gone; printf 'th\351\n' > latin; printf '\033[m\n' > escape; { printf '\0'; seq 999; } > new`)
 		want := contents(t, p.dir)
-		apply, ok := strings.CutPrefix(p.undo().Redo, "lode diff task001.1 --binary | ")
-		if !ok {
-			t.Fatalf("the advice is %q", apply)
+		if advice := p.undo().Redo; advice != "lode redo task001.1" {
+			t.Fatalf("the advice is %q", advice)
 		}
 		p.task("true") // clears out what no record needs
 		diff, err := p.find("task001").Diff()
@@ -367,7 +366,13 @@ func TestWhatAnUndoTookCanBeBroughtBack(t *testing.T) {
 			patch += file.Patch
 		}
 		testenv.Write(t, p.home, map[string]string{"patch": patch})
-		p.sh(apply + " < '" + p.home + "/patch'")
+		undone := contents(t, p.dir)
+		_, err = p.find("task001").Redo(t.Context())
+		p.check(err)
+		p.is(want)
+		p.undo()
+		p.is(undone)
+		p.sh(`git apply --directory="$(git rev-parse --show-prefix 2>/dev/null || true)" < '` + p.home + "/patch'")
 		p.is(want)
 	}
 }

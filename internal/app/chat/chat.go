@@ -34,7 +34,7 @@ type Options struct {
 	Panicked func(cause any)
 }
 
-// Chat is safe for concurrent use, and only Complete, Undo and Close wait for anything.
+// Chat is safe for concurrent use, and only Complete, Undo, Redo and Close wait for anything.
 type Chat struct {
 	out       *outbox
 	status    *status

@@ -116,7 +116,22 @@ func (c *Chat) branchOff(conversation *app.Conversation, j *job, run func(contex
 
 // Undo is /undo for a client that shows the task and the outcome itself, and waits for it. task is the id of the one
 // that the user saw, so a repeat takes back no more. Conflicts are in the outcome, and are no error.
-func (c *Chat) Undo(task string) (outcome undo.Outcome, err error) {
+func (c *Chat) Undo(task string) (undo.Outcome, error) {
+	return c.restore(func(ctx context.Context, e *command.Env) (undo.Outcome, error) { return undoIfLatest(ctx, e, task) })
+}
+
+// Redo is /redo in the same way.
+func (c *Chat) Redo(task string) (undo.Outcome, error) {
+	return c.restore(func(ctx context.Context, e *command.Env) (undo.Outcome, error) {
+		outcome, err := e.Conversation.Redo(ctx, task)
+		if err == nil {
+			e.Show(command.Output{Text: command.RedoText(outcome)})
+		}
+		return outcome, err
+	})
+}
+
+func (c *Chat) restore(do func(context.Context, *command.Env) (undo.Outcome, error)) (outcome undo.Outcome, err error) {
 	ended := make(chan struct{})
 	refused := c.admit(func() error {
 		if c.queue.main.now != nil {
@@ -124,7 +139,11 @@ func (c *Chat) Undo(task string) (outcome undo.Outcome, err error) {
 		}
 		c.queue.push(&job{run: func(ctx context.Context) error {
 			defer close(ended)
-			outcome, err = undoIfLatest(ctx, c.env(), task)
+			if e := c.env(); e.Conversation == nil {
+				err = errNoModel
+			} else {
+				outcome, err = do(ctx, e)
+			}
 			return nil
 		}})
 		return nil
@@ -137,9 +156,6 @@ func (c *Chat) Undo(task string) (outcome undo.Outcome, err error) {
 }
 
 func undoIfLatest(ctx context.Context, e *command.Env, task string) (undo.Outcome, error) {
-	if e.Conversation == nil {
-		return undo.Outcome{}, errNoModel
-	}
 	if latest, err := e.Conversation.Diff(ctx); err != nil {
 		return undo.Outcome{}, err
 	} else if latest.ID != task {

@@ -52,6 +52,9 @@ func showDiff(ctx context.Context, e *Env, _ string) error {
 	if milestone > 1 {
 		notes = append(notes, "Each milestone is a task of its own: the earlier ones are not shown.")
 	}
+	for _, other := range diff.Others {
+		notes = append(notes, "Also changed: "+console.ChangeLine(other))
+	}
 	for _, left := range diff.Left {
 		notes = append(notes, fmt.Sprintf("%s was %s, and is not shown: %s", left.Path, left.Kind, left.Reason))
 	}
@@ -95,6 +98,26 @@ func ShowUndone(ctx context.Context, e *Env, outcome undo.Outcome) error {
 		}
 	}
 	return e.show(Output{Text: strings.TrimRight(text, "\n")})
+}
+
+// redoTask is /redo, with a form for the text that says what it did.
+func redoTask(form func(text string) Output) func(context.Context, *Env, string) error {
+	return func(ctx context.Context, e *Env, _ string) error {
+		outcome, err := e.Conversation.Redo(ctx, "")
+		if errors.Is(err, undo.ErrNoTask) {
+			return e.tell("There is nothing to redo.")
+		} else if err != nil {
+			return err
+		}
+		return e.show(form(RedoText(outcome)))
+	}
+}
+
+// RedoText says what a redo has brought back.
+func RedoText(outcome undo.Outcome) string {
+	var text strings.Builder
+	console.PrintRedo(&text, &text, outcome)
+	return strings.TrimRight(text.String(), "\n")
 }
 
 func undoText(outcome undo.Outcome) string {

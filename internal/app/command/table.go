@@ -11,6 +11,7 @@ import (
 
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/ui/markup"
 )
 
 // Command is all that there is to say of a slash command.
@@ -117,6 +118,10 @@ func Table() []Command {
 		Name: "undo", Summary: "Take back what the last task changed",
 		group: groupCode, needsModel: true, run: undoTask(ShowUndone),
 		editor: &editorForm{place: 6, run: undoTask(showUndoneInEditor)},
+	}, {
+		Name: "redo", Summary: "Bring back what the last undo took",
+		group: groupCode, needsModel: true, run: redoTask(func(text string) Output { return Output{Text: text} }),
+		editor: &editorForm{place: 7, run: redoTask(func(text string) Output { return Output{Markdown: markup.Fenced(text)} })},
 	}, {
 		Name: "plan", Arguments: "[TASK]", Summary: "Draft a plan, or show the open one",
 		group: groupPlans, Timing: AsTask, run: draftPlan,

@@ -189,7 +189,7 @@ func remark(e session.Entry) Item {
 	case session.Aside:
 		return Item{Label: "asked the model aside: " + string(e.Step)}
 	case session.Undone:
-		return Item{Label: "undid a task", Text: e.Text}
+		return Item{Label: e.UndoVerb() + " a task", Text: e.Text}
 	case session.Snip:
 		return Item{Label: fmt.Sprintf("shortened old entries in later requests (%d)", len(e.Snipped))}
 	case session.Summary:

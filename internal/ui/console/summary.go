@@ -32,14 +32,12 @@ func (p *Printer) summary(done view.Ending) {
 		row("Changed:", "nothing")
 	}
 	label := "Changed:"
-	for _, change := range done.Changes {
+	for _, change := range byFolder(done.Changes) {
 		text := term.CleanLine(change.Path)
 		if change.Added+change.Removed > 0 {
 			text += " " + style.Green("+"+amount.Grouped(change.Added)) + " " + style.Red("-"+amount.Grouped(change.Removed))
 		}
-		if change.Kind != "modified" {
-			text += " (" + change.Kind + ")"
-		}
+		text += term.CleanLine(remarkOn(change))
 		row(label, text)
 		label = ""
 	}

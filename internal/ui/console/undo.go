@@ -44,6 +44,9 @@ func PrintDiff(out, notes io.Writer, diff undo.Diff) {
 			fmt.Fprintln(out, line)
 		}
 	}
+	for _, other := range diff.Others {
+		fmt.Fprintln(notes, "also changed:", term.CleanLine(ChangeLine(other)))
+	}
 	printLeft(notes, "not shown", diff.Left)
 }
 
@@ -71,10 +74,21 @@ func PrintUndo(out, notes io.Writer, outcome undo.Outcome) {
 	task.Undone = false
 	fmt.Fprintln(out, "Undid "+taskLine(&task))
 	if head := outcome.Head; head != nil {
-		fmt.Fprintln(notes, term.CleanLine(fmt.Sprintf("HEAD has moved from %s to %s since the task began. Undo restores files only, so git may show them as changed.", head.From, head.To)))
+		fmt.Fprintln(notes, term.CleanLine(fmt.Sprintf("HEAD has moved from %s to %s since the task began, so git may show the files as changed.", head.From, head.To)))
 	}
 	if outcome.Redo != "" {
-		fmt.Fprintln(notes, "That includes all that was saved while its commands ran. To get it back, in the project's folder:", term.CleanLine(outcome.Redo))
+		fmt.Fprintln(notes, "To bring it back:", term.CleanLine(outcome.Redo))
+	}
+}
+
+// PrintRedo writes what a redo did to out, and what needs the user's hand to notes.
+func PrintRedo(out, notes io.Writer, outcome undo.Outcome) {
+	left := outcome.Left
+	outcome.Left = nil
+	PrintRestoration(out, notes, outcome.Restoration)
+	if len(outcome.Conflicts) == 0 {
+		printLeft(notes, "not merged", left)
+		fmt.Fprintln(out, "Redid "+taskLine(outcome.Task))
 	}
 }
 

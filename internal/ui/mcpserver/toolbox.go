@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lode/lode/agent/checkpoint"
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/internal/app"
@@ -111,14 +112,14 @@ func (b *toolbox) run(ctx context.Context, name string, action tools.Action) (to
 		return tools.Output{}, fmt.Errorf("refused, and nothing was done: %s. If it is needed, tell the user", action.Forbidden)
 	case action.Effect == tools.Reveals:
 		return tools.Output{}, fmt.Errorf("refused: %s may hold secrets. Do without it, or ask the user", action.Subject)
-	case action.Effect.Alters():
-		end, err := b.checkpoint(ctx, name, action)
-		if err != nil {
-			return tools.Output{}, fmt.Errorf("nothing was done, as the files could not be saved for undo: %w", err)
-		}
-		defer end()
 	}
-	return action.Run(ctx)
+	return checkpoint.Saver(func(ctx context.Context, step undo.Action) (end func(), err error) {
+		first, _, _ := strings.Cut(action.Subject, "\n")
+		if end, err = b.save(ctx, step, fmt.Sprintf("through MCP, from: %s %.70s", name, first)); err != nil {
+			return nil, checkpoint.NotSaved(err)
+		}
+		return end, nil
+	}).Run(ctx, action)
 }
 
 func (b *toolbox) openRunner(ctx context.Context) (shell.Runner, error) {
@@ -139,8 +140,8 @@ func (b *toolbox) openRunner(ctx context.Context) (shell.Runner, error) {
 	return b.runner, nil
 }
 
-// checkpoint holds the record only while the action runs, so that `lode undo` works between calls.
-func (b *toolbox) checkpoint(ctx context.Context, name string, action tools.Action) (end func(), err error) {
+// save holds the record only while the action runs, so that `lode undo` works between calls.
+func (b *toolbox) save(ctx context.Context, step undo.Action, title string) (end func(), err error) {
 	home, err := config.Home()
 	if err != nil {
 		return nil, err
@@ -152,22 +153,18 @@ func (b *toolbox) checkpoint(ctx context.Context, name string, action tools.Acti
 	if b.actions++; !b.goesOn(ctx, store) {
 		b.task++
 	}
-	first, _, _ := strings.Cut(action.Subject, "\n")
-	record, err := store.Record(ctx, b.session, b.task, fmt.Sprintf("through MCP, from: %s %.70s", name, first))
+	record, err := store.Record(ctx, b.session, b.task, title)
 	if err != nil {
 		return nil, err
 	}
-	step := undo.Action{Entry: b.actions}
-	if action.Effect == tools.Changes {
-		step.Path = action.Subject
-	}
+	step.Entry = b.actions
 	finish, err := record.Begin(ctx, step)
 	if err != nil {
 		return nil, errors.Join(err, record.Close())
 	}
 	return func() {
 		if err := errors.Join(finish(), record.Close()); err != nil {
-			b.notify("undo may miss the last action, which could not be recorded: " + err.Error())
+			b.notify("the record for undo could not be brought up to date: " + err.Error())
 		}
 		b.latest = time.Now()
 	}, nil

@@ -33,9 +33,10 @@ type panels struct {
 }
 
 type changesView struct {
-	*taskView              // nil if there is no task to take back
-	Files     []changeView `json:"files"`
-	Left      []undo.Left  `json:"left"`
+	*taskView               // nil if there is no task to take back
+	Files     []changeView  `json:"files"`
+	Left      []undo.Left   `json:"left"`
+	Others    []undo.Change `json:"others,omitempty"`
 }
 
 type taskView struct {
@@ -82,7 +83,7 @@ func (p panels) changes(r request) (any, error) {
 		}
 		views = append(views, view)
 	}
-	return changesView{&taskView{task.ID, task.Title, task.Undone}, views, nonNil(diff.Left)}, nil
+	return changesView{&taskView{task.ID, task.Title, task.Undone}, views, nonNil(diff.Left), diff.Others}, nil
 }
 
 // withoutSigns gives a patch's lines as the file has them.
@@ -96,6 +97,11 @@ type undoBody struct {
 
 func undoTask(r request, body undoBody) (any, error) {
 	outcome, err := r.chat.Undo(body.Task)
+	return outcome, orStatus(http.StatusConflict, err)
+}
+
+func redoTask(r request, body undoBody) (any, error) {
+	outcome, err := r.chat.Redo(body.Task)
 	return outcome, orStatus(http.StatusConflict, err)
 }
 

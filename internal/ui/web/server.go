@@ -134,6 +134,7 @@ func (s *Server) routes() []route {
 
 		{"GET /chats/{chat}/changes", panels.changes},
 		{"POST /chats/{chat}/undo", withBody(undoTask)},
+		{"POST /chats/{chat}/redo", withBody(redoTask)},
 		{"GET /chats/{chat}/file", panels.file},
 		{"POST /chats/{chat}/search", withBody(panels.search)},
 

@@ -1,4 +1,4 @@
-// Package history has the commands that look back at earlier work: diff, undo, sessions, stats and memory.
+// Package history has the commands that look back at earlier work: diff, undo, redo, sessions, stats and memory.
 package history
 
 import (
@@ -14,7 +14,7 @@ import (
 
 // Commands returns those that the help lists under "Look back".
 func Commands(env *cli.Env) []*cobra.Command {
-	return []*cobra.Command{newDiff(env), newUndo(env), newSessions(env), newStats(env), newMemory(env)}
+	return []*cobra.Command{newDiff(env), newUndo(env), newRedo(env), newSessions(env), newStats(env), newMemory(env)}
 }
 
 const otherProjects = "those of other projects"

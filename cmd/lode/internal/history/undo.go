@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -27,10 +26,10 @@ func newDiff(env *cli.Env) *cobra.Command {
 		Long: `Show what a task changed, as a patch: the one that lode undo would take
 back, or that lode undo SESSION would. SESSION.N, as undo prints it, names one
 task, also after its undo.`,
-		Example: "  lode diff\n  lode diff k3f.2 | git apply",
+		Example: "  lode diff\n  lode diff k3f.2",
 	}
 	cmd.Flags().BoolVar(&o.exact, "binary", false, "include what is not plain UTF-8 text, in a form that git apply takes")
-	return o.onRecordedTask(o.diff, cmd)
+	return o.onRecordedTask(app.FindTask, o.diff, cmd)
 }
 
 func (o *undoOptions) diff(_ context.Context, task *undo.Task) error {
@@ -53,17 +52,16 @@ func newUndo(env *cli.Env) *cobra.Command {
 folder, or in the session whose id begins with SESSION. Run it again for the one
 before. SESSION.N names one task. If the session goes on, the model is told.
 
-Your own changes stay, as does whatever changed while the tests ran. If such a
-change is in the way, it is named and nothing is changed. But what you saved while
-one of the model's commands ran is taken back with it: lode diff SESSION.N still
-has it afterwards.
+That includes its commits, and the branches, tags and stash entries that it made
+or deleted. Your own changes stay, as does whatever changed while the tests ran.
+If such a change is in the way, it is named and nothing is changed. If something
+that the task removed cannot come back, it is named and the exit code is 1.
 
-Files up to 32 MiB are covered. An ignored file is covered if the task edited it,
-or if it has at most 1 MiB and is not in a wholly ignored folder.`,
+Undo keeps all that it removes: lode redo brings it back.`,
 		Example: "  lode undo\n  lode undo k3f",
 	}
 	cmd.Flags().BoolVar(&o.skipConflicts, "skip-conflicts", false, "leave each file with a conflict as it is, and undo the others")
-	return o.onRecordedTask(o.undo, cmd)
+	return o.onRecordedTask(app.FindTask, o.undo, cmd)
 }
 
 func (o *undoOptions) undo(ctx context.Context, task *undo.Task) error {
@@ -81,14 +79,48 @@ func (o *undoOptions) undo(ctx context.Context, task *undo.Task) error {
 	switch {
 	case len(outcome.Conflicts) > 0:
 		return fmt.Errorf("nothing was undone: set those changes aside and try again, or undo only the other files with `lode undo %s --skip-conflicts`", task.ID)
-	case slices.ContainsFunc(outcome.Left, func(left undo.Left) bool { return left.Lost }):
-		return errors.Join(errors.New("some files could not be restored"), app.NoteUndo(task))
+	case outcome.Lost():
+		return errors.Join(errors.New("not everything could be restored"), app.NoteUndo(task))
 	}
 	return app.NoteUndo(task)
 }
 
+func newRedo(env *cli.Env) *cobra.Command {
+	o := &undoOptions{Env: env}
+	return o.onRecordedTask(app.FindUndoneTask, o.redo, &cobra.Command{
+		Use:   "redo [SESSION]",
+		Short: "Bring back what an undo took",
+		Long: `Bring back all that the last undo took: the last in this folder, or in the
+session whose id begins with SESSION. Run it again for the undo before.
+SESSION.N names one task.
+
+What has changed since stays, and is merged. Lines that both sides changed get
+conflict markers, and a file that cannot be merged gets the task's version beside
+it, as NAME.redo. Then the exit code is 1.`,
+		Example: "  lode redo\n  lode redo k3f.2",
+	})
+}
+
+func (o *undoOptions) redo(ctx context.Context, task *undo.Task) error {
+	outcome, err := task.Redo(ctx)
+	if err != nil {
+		return err
+	}
+	switch err := o.Show(outcome, func() { console.PrintRedo(o.Out, o.Err, outcome) }); {
+	case err != nil:
+		return err
+	case len(outcome.Conflicts) > 0:
+		return errors.New("nothing was redone: mend that, and try again")
+	case outcome.Lost():
+		return errors.New("not everything could be merged: look at what is named above")
+	}
+	return nil
+}
+
+type finder func(ctx context.Context, dir, session string) (task *undo.Task, release func(), err error)
+
 // onRecordedTask has cmd do work on the task that its argument names.
-func (o *undoOptions) onRecordedTask(work func(ctx context.Context, task *undo.Task) error, cmd *cobra.Command) *cobra.Command {
+func (o *undoOptions) onRecordedTask(find finder, work func(ctx context.Context, task *undo.Task) error, cmd *cobra.Command) *cobra.Command {
 	o.JSONFlag(cmd)
 	cmd.Args = cli.Takes(0, 1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -99,7 +131,7 @@ func (o *undoOptions) onRecordedTask(work func(ctx context.Context, task *undo.T
 				return cli.UsageErrorf("the session id is empty")
 			}
 		}
-		task, release, err := app.FindTask(cmd.Context(), o.Dir, session)
+		task, release, err := find(cmd.Context(), o.Dir, session)
 		if errors.Is(err, undo.ErrBadSession) {
 			return cli.UsageError(err)
 		} else if err != nil {

@@ -2,6 +2,7 @@ package feed
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lode/lode/agent/event"
@@ -10,6 +11,7 @@ import (
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/internal/ui/view"
+	"github.com/lode/lode/tools/undo"
 )
 
 func (l look) said(text, note string) []string {
@@ -75,6 +77,8 @@ func (l look) closing(done view.Ending) []string {
 		changed, added, removed := amount.Of(len(done.Changes), "file"), 0, 0
 		if len(done.Changes) == 1 {
 			changed = markup.Plain(done.Changes[0].Path)
+		} else if slices.ContainsFunc(done.Changes, func(c undo.Change) bool { return c.Type != "" }) {
+			changed = amount.Of(len(done.Changes), "change")
 		}
 		for _, change := range done.Changes {
 			added, removed = added+change.Added, removed+change.Removed

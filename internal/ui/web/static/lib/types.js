@@ -32,9 +32,12 @@
 /**
  * @typedef {object} Change
  * @property {number} added
+ * @property {string} [detail]
+ * @property {string} [folder]
  * @property {string} kind
  * @property {string} path
  * @property {number} removed
+ * @property {string} [type]
  */
 
 /**
@@ -42,6 +45,7 @@
  * @property {FileChange[]} files
  * @property {string} [id]
  * @property {{kind: string, lost?: boolean, path: string, reason: string}[]} left
+ * @property {Change[]} [others]
  * @property {string} [title]
  * @property {boolean} [undone]
  */
@@ -120,11 +124,14 @@
 /**
  * @typedef {object} FileChange
  * @property {number} added
+ * @property {string} [detail]
+ * @property {string} [folder]
  * @property {string} [html]
  * @property {string} kind
  * @property {string} [note]
  * @property {string} path
  * @property {number} removed
+ * @property {string} [type]
  */
 
 /**
@@ -191,7 +198,7 @@
 /**
  * @typedef {object} Outcome
  * @property {{path: string, reason: string}[] | null} conflicts
- * @property {{action: string, path: string}[] | null} files
+ * @property {{action: string, path: string, type?: string}[] | null} files
  * @property {{from: string, to: string}} [head_moved]
  * @property {string} [id]
  * @property {{kind: string, lost?: boolean, path: string, reason: string}[] | null} left
@@ -568,11 +575,13 @@
 /**
  * @typedef {import("./chat.js").Link
  *   | Began
+ *   | Change
  *   | ClientRequest
  *   | Compacted
  *   | Decided
  *   | Done
  *   | Entered
+ *   | FileChange
  *   | Hello
  *   | Milestone
  *   | Nested
