@@ -96,7 +96,7 @@ func (t *Task) Save(ctx context.Context, action undo.Action) (end func(), err er
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	finish, err := t.record.Begin(ctx, action)
-	if err != nil && action.Tests && ctx.Err() == nil { // what they change is only named, and never taken back
+	if err != nil && action.Tests && ctx.Err() == nil { // a full disk must not leave a change untested
 		return func() {}, nil
 	} else if err != nil {
 		return nil, NotSaved(err)
@@ -128,8 +128,7 @@ func (save Saver) Run(ctx context.Context, action tools.Action) (tools.Output, e
 		if action.Effect == tools.Changes {
 			step.Path = action.Subject
 		} else {
-			step.Command, step.Claims = action.Subject, new(undo.Claims)
-			ctx = writes.WithObserver(ctx, step.Claims)
+			ctx, step = Watched(ctx, undo.Action{Command: action.Subject})
 		}
 		end, err := save(ctx, step)
 		if err != nil {
@@ -138,6 +137,12 @@ func (save Saver) Run(ctx context.Context, action tools.Action) (tools.Output, e
 		defer end()
 	}
 	return action.Run(ctx)
+}
+
+// Watched gives the context to run a command with, so that the action knows what that writes.
+func Watched(ctx context.Context, action undo.Action) (context.Context, undo.Action) {
+	action.Claims = new(undo.Claims)
+	return writes.WithObserver(ctx, action.Claims), action
 }
 
 // NotSaved words the failure of a [Saver] for the model.

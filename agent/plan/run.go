@@ -11,6 +11,7 @@ import (
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/text/textsize"
+	"github.com/lode/lode/tools/undo"
 )
 
 // Run carries out a revision (for 0, the one that [Store.Show] gives) from its
@@ -137,13 +138,14 @@ func (j *job) milestone(ctx context.Context, d Document, decision *approve.Decis
 
 // end takes in how the milestone's task ended.
 func (p *Progress) end(done event.Done) {
-	p.Changed = !accepted(done.Status) && (p.Changed || len(done.Changes) > 0)
+	edited := slices.ContainsFunc(done.Changes, func(c undo.Change) bool { return c.Type == "" })
+	p.Changed = !accepted(done.Status) && (p.Changed || edited)
 	switch {
 	case !accepted(done.Status):
 		p.State, p.Reason = Stopped, done.Reason
 	case p.Check != "":
 		p.State = Done
-	case len(done.Changes) == 0:
+	case !edited:
 		p.State, p.Reason = Unverified, "it has no check, and no file changed"
 	default:
 		p.State, p.Reason = Unverified, "it has no check"

@@ -217,7 +217,8 @@ func (t *Tests) runCommand(ctx context.Context, command string) (shell.Result, e
 	if err := t.Recorder.Record(session.Entry{Kind: session.Action, Text: command}); err != nil {
 		return shell.Result{}, err
 	}
-	end, err := t.Changes.Save(ctx, undo.Action{Tests: true})
+	ctx, run := checkpoint.Watched(ctx, undo.Action{Tests: true})
+	end, err := t.Changes.Save(ctx, run)
 	if err != nil {
 		return shell.Result{}, err
 	}

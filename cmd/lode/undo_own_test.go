@@ -168,6 +168,15 @@ func TestWhatTheUserSavedBeforeAKillStays(t *testing.T) {
 	d.is("tail -qn1 a b; git branch", "30\nmine\n* main\n  other\n")
 }
 
+func TestSourcesThatTheTestsRewriteAreTheTasks(t *testing.T) {
+	d := newSharedRepo(t, "bubblewrap")
+	task := d.task(bashReply("echo task > made"))
+	task.Args = append(task.Args, "--test-command", "echo formatted > made; rm b; echo ran > report")
+	d.exits(0, task, `^Changed: b \+0 -30 \(deleted\)\n +made \+1 -0 \(created\)\nTests:`)
+	d.exits(0, d.lode("undo"), "^not restored: report")
+	d.is("git status --short", "?? report\n")
+}
+
 func TestEveryWayOfWritingCounts(t *testing.T) {
 	inEachSharedRepo(t, func(d *sharedRepo) {
 		d.sh(`mkdir -p src/deep lib; for f in src/deep/x src/y lib/z t m h r e; do echo $f > $f; done; ln h h2; ln -s t to-t; ln -s lib to-lib

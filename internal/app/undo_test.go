@@ -30,7 +30,7 @@ func TestChangesAreNetAndIncludeThoseOfCommands(t *testing.T) {
 	}
 	s.options.Rules.Tests = verify.Config{Command: "false", MaxIterations: 1}
 	s.do("build", sh("mkdir -p out/deep node_modules/x; echo o | tee old.o new.o out/deep/app node_modules/x/y"))
-	s.changed()
+	s.changed("new.o", "node_modules/", "out/")
 }
 
 func TestUndoTakesBackOneTaskAtATime(t *testing.T) {

@@ -18,7 +18,7 @@ const (
 type underWay struct {
 	line    // of lineBegin
 	before  tree
-	repo    repository // empty for an edit or a test run
+	repo    repository // empty for an edit
 	command string
 	claims  *Claims // nil if it cannot have been watched
 	died    int64   // when lode stopped, if it did so before the action's end was on record
@@ -43,9 +43,15 @@ func (t *Task) outcome(ctx context.Context, a underWay) (end line, after tree, e
 		repo = s.repository(ctx, true)
 	}
 	switch {
+	case end.Watched && a.Tests:
+		end.Own, own = t.ofSources(a.claims.own(end.Changes, after), a.repo), a.claims.setRefs(a.repo)
+		end.Changes = slices.DeleteFunc(end.Changes, func(c change) bool {
+			return slices.ContainsFunc(end.Own, func(own change) bool { return own.Path == c.Path })
+		})
 	case end.Watched:
 		end.Changes, own = a.claims.own(end.Changes, after), a.claims.setRefs(a.repo)
 	case a.Path != "" || a.Tests:
+		repo = a.repo
 	case repo.Refs[head] != a.repo.Refs[head] && repo.commit() != "" && a.repo.commit() != "" && !namesGit(a.command):
 		end.Changes, own = s.withoutCheckout(ctx, end.Changes, a.repo, repo), func(name string) bool { return name != head }
 		fallthrough
@@ -60,6 +66,16 @@ func (t *Task) outcome(ctx context.Context, a underWay) (end line, after tree, e
 		end.Changes[i].Under = quoted(ignoredFolder(string(c.Path), a.before, after))
 	}
 	return end, after, nil
+}
+
+// ofSources keeps those of a test run's changes that are to files which git tracks or the task has changed.
+// The rest are reports and the like, which the user may want to keep.
+func (t *Task) ofSources(changes []change, repo repository) []change {
+	edited := historyOf(only(t.applied(), isAction))
+	return slices.DeleteFunc(changes, func(c change) bool {
+		earlier := edited[string(c.Path)]
+		return repo.Refs[indexPrefix+string(c.Path)] == "" && (earlier == nil || incidental(earlier))
+	})
 }
 
 // unknownChange stands for all that an action may have done, so that it never passes for nothing.

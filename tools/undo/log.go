@@ -39,6 +39,7 @@ type line struct {
 	Path    quoted     `json:"path,omitempty"`    // if the action can change no other
 	Changes []change   `json:"changes,omitempty"` // of lineEnd
 	Tests   bool       `json:"tests,omitempty"`   // the action is a test run
+	Own     []change   `json:"own,omitempty"`     // of a test run's lineEnd: those changes that count as the task's
 	Git     *gitChange `json:"git,omitempty"`     // of lineEnd
 	Watched bool       `json:"watched,omitempty"` // of lineEnd: the changes are surely the command's own
 }
@@ -132,6 +133,10 @@ func (t *Task) take(text []byte) {
 	case lineBegin:
 		t.open, t.lastAction = &l, l.Time
 	case lineEnd:
+		if l.Tests && (len(l.Own) > 0 || l.Git != nil) {
+			own := line{Kind: lineEnd, Time: l.Time, Entry: l.Entry, Changes: l.Own, Git: l.Git, Watched: true}
+			t.steps, l.Git = append(t.steps, step{line: own, number: len(t.steps)}), nil
+		}
 		t.steps, t.open = append(t.steps, step{line: l, number: len(t.steps)}), nil
 	case lineUndone, lineRedone:
 		for _, n := range l.Steps {

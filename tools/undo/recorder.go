@@ -27,8 +27,8 @@ type Recorder struct {
 type Action struct {
 	Entry int    // its id in the journal
 	Path  string // the only file that it can change, or ""
-	// Tests marks a test run. People edit while they wait for one, so what
-	// changes during it is named, and never taken back.
+	// Tests marks a test run. People edit while they wait for one, so what changes during it is only named,
+	// unless it is known that the tests rewrote a source file.
 	Tests bool
 	// Command is the line that a command runs. Claims, if not nil, is to observe it.
 	Command string
@@ -76,7 +76,7 @@ func (r *Recorder) Begin(ctx context.Context, a Action) (end func() error, err e
 		return nil, err
 	}
 	saved := []string{r.task.path(beforeFile)}
-	if a.Path == "" && !a.Tests {
+	if a.Path == "" {
 		u.repo, saved = s.repository(ctx, true), append(saved, r.task.path(refsFile))
 		err = writeGob(r.task.path(refsFile), u.repo)
 	}
@@ -92,6 +92,9 @@ func (r *Recorder) Begin(ctx context.Context, a Action) (end func() error, err e
 	}
 	if a.Claims != nil {
 		a.Claims.begin(&s.worktree, u.before, u.repo.CommonDir, r.task.path(claimsFile))
+		if a.Tests { // the ignored files that they replace are a build's
+			a.Claims.rescued.room = 0
+		}
 	}
 	return func() error {
 		end, after, err := r.task.outcome(context.WithoutCancel(ctx), u)

@@ -62,8 +62,7 @@ func filter() []unix.SockFilter {
 	hold, allow := end(unix.SECCOMP_RET_USER_NOTIF), end(unix.SECCOMP_RET_ALLOW)
 	code := []unix.SockFilter{
 		load(archAt), jump(unix.BPF_JEQ, nativeArch, 1, 0), hold,
-		// io_uring would write unseen. Programs do without it, as they must in containers.
-		load(callAt), jump(unix.BPF_JEQ, unix.SYS_IO_URING_SETUP, 0, 1), end(unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)),
+		load(callAt), jump(unix.BPF_JEQ, unix.SYS_IO_URING_SETUP, 0, 1), hold,
 	}
 	for _, t := range targets {
 		if t.flags == none {
@@ -75,8 +74,17 @@ func filter() []unix.SockFilter {
 	return append(code, allow)
 }
 
+// needsNoRing reports that Node asks for an io_uring, as it does at each start. It works as well without.
+func (r *request) needsNoRing() bool {
+	if r.arch != nativeArch || r.call != unix.SYS_IO_URING_SETUP {
+		return false
+	}
+	program, _ := os.Readlink(fmt.Sprint("/proc/", r.pid, "/exe"))
+	return filepath.Base(program) == "node"
+}
+
 func (r *request) tell(observer Observer) {
-	if r.arch != nativeArch {
+	if r.arch != nativeArch || r.call == unix.SYS_IO_URING_SETUP { // what goes through a ring passes no filter
 		observer.Missed()
 		return
 	}

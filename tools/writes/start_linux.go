@@ -94,8 +94,9 @@ type (
 		args       [6]uint64
 	}
 	response struct {
-		id, _    uint64
-		_, flags uint32
+		id, _ uint64
+		errno int32
+		flags uint32
 	}
 )
 
@@ -113,10 +114,13 @@ func serve(listener uintptr, observer Observer) {
 		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&r))); errno != 0 {
 			continue // the caller was interrupted
 		}
-		r.tell(observer)
-		goOn := response{id: r.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+		answer := response{id: r.id, errno: -int32(unix.ENOSYS)}
+		if !r.needsNoRing() {
+			r.tell(observer)
+			answer = response{id: r.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+		}
 		// It fails only if the caller has been killed.
-		_, _, _ = unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&goOn)))
+		_, _, _ = unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&answer)))
 	}
 }
 
