@@ -229,7 +229,7 @@ var printers = map[string]string{
 	"index.run": "index", "index.publishCommit": "index --publish", "remoteList.run": "remote list", "remoteRemove.run": "remote remove",
 	"retrieval.measure": "eval retrieval", "tasks.printReport": "eval tasks", "tasks.listTasks": "eval tasks --list",
 	"tasks.layTask": "eval tasks --lay", "tasks.judgeTask": "eval tasks --judge",
-	"planList.run": "plan list", "savedPlan.reporting": "plan show|edit|cancel", "undo.diff": "diff", "undo.undo": "undo",
+	"planList.run": "plan list", "savedPlan.reporting": "plan show|edit|cancel", "undo.diff": "diff", "undo.undo": "undo", "undo.redo": "redo",
 	"stats.show": "stats", "web.serveWeb": "web",
 	"list.run": "sessions list", "show.run": "sessions show", "tree.run": "sessions tree", "branch.run": "sessions branch",
 	"subagents.run": "sessions subagents", "move.run": "sessions archive|restore|delete", "message.run": "sessions steer|follow-up|abort",

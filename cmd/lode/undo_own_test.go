@@ -280,6 +280,15 @@ func TestRedoMergesWithLaterChanges(t *testing.T) {
 	d.is("tail -n1 a; tail -n6 b; cat bin bin.redo", "task\n30\n<<<<<<< yours\nsecond\n=======\nfirst\n>>>>>>> redone\n\x00mine\x00task")
 }
 
+func TestRedoKeepsAFolderThatAFileHasReplaced(t *testing.T) {
+	d := newSharedRepo(t, "none")
+	d.exits(0, d.task(bashReply("mkdir new; echo 1 > new/1; echo 2 > new/2")))
+	d.exits(0, d.lode("undo"))
+	d.sh("echo mine > new")
+	d.exits(1, d.lode("redo"))
+	d.is("cat new new.redo/*", "mine\n1\n2\n")
+}
+
 func TestTheModelIsToldOfARedo(t *testing.T) {
 	d := newSharedRepo(t, "none")
 	d.exits(0, d.task(bashReply("echo task >> a")))
@@ -315,8 +324,9 @@ lode undo; echo "undo on a full disk $?"; rm "$LODE_HOME/undo/filler"; lode undo
 }
 
 func TestAnEditTooLargeToCopyIsTestedAndUndone(t *testing.T) {
-	d := newSharedRepo(t, "none")
+	d := newSharedRepo(t, "bubblewrap")
 	task := d.task(bashReply("ulimit -Sf unlimited; seq 400000 >> a"))
+	task.Args = append(task.Args, "--test-command", "echo ran > report; rm report")
 	limited := exec.Command("sh", append([]string{"-c", `ulimit -Sf 2000; exec "$@"`, "sh"}, task.Args...)...)
 	limited.Dir, limited.Env = task.Dir, task.Env
 	d.exits(0, limited, `^Changed: a \+400,000 -0$`, `^Tests: +passed`)

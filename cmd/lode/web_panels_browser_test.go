@@ -78,6 +78,10 @@ func TestWebWorkbenchInTheBrowser(t *testing.T) {
 	page.Shots("bench-conflict")
 	p.write("greet.py", string(edited))
 	undo("greet.py: restored")
+	page.ClickText(".b-outcome button", "Redo")
+	page.WaitText("Redid")
+	page.WaitGone("#bench-changes .badge.warn")
+	undo("Undid “")
 	if page.WaitFor("#bench-changes .badge.warn"); !p.holds("greet.py", "'Hello '") {
 		t.Error("the file was not restored")
 	}

@@ -122,6 +122,12 @@ func TestWebChangesShowDuringATaskAndAreUndone(t *testing.T) {
 	if !panelAnswer[panelChanges](c, "GET", "/changes", nil).Undone {
 		t.Error("the changes do not say that they are undone")
 	}
+	c.idle()
+	if outcome := panelAnswer[undo.Restoration](c, "POST", "/redo", task); len(outcome.Files) != 2 || !c.holds("greet.py", string(edited)) {
+		t.Errorf("the redo gave %+v", outcome)
+	}
+	c.idle()
+	c.call(http.StatusConflict, "POST", "/redo", task)
 }
 
 func TestWebPreviewsAreConfinedDecodedAndBounded(t *testing.T) {

@@ -45,7 +45,7 @@ func (c *Claims) begin(w *worktree, before tree, gitDir, path string) {
 func (c *Claims) Watching() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.watched {
+	if c.watched || c.w == nil {
 		return
 	}
 	c.watched = true
@@ -73,6 +73,9 @@ func (c *Claims) Missed() {
 
 // Before implements [writes.Observer].
 func (c *Claims) Before(op writes.Op, absolute string) {
+	if c.w == nil { // the action runs without a record
+		return
+	}
 	name, inside := disk.Below(c.w.root, absolute)
 	if !inside && (c.gitDir == "" || !disk.Within(c.gitDir, absolute)) {
 		return

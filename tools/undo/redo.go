@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // FindUndone is [Store.Find] for the task that was undone last.
@@ -76,17 +78,17 @@ func (w *worktree) keepBoth(ctx context.Context, changes []change) (instead map[
 		return map[string][]change{name: {{Path: quoted(name), Before: now, After: marked}}},
 			"it has been changed in the same place since the undo, so both versions are in it, between conflict markers", err
 	}
-	beside := name
+	taken := name // or the file that stands where a folder above it was
 	for _, dir := range parents(name) {
 		if kind := found[dir].Kind; kind != folder && kind != absent {
-			beside = dir
+			taken = dir
 		}
 	}
-	for taken := true; taken; {
-		beside += ".redo"
-		there, _ := lstat(w.root + "/" + beside)
-		taken = there.Kind != absent
+	free := taken
+	for there := (state{Kind: other}); there.Kind != absent && there.Gap != unreadable; there, _ = lstat(filepath.Join(w.root, free)) {
+		free += ".redo"
 	}
+	beside := free + strings.TrimPrefix(name, taken)
 	return map[string][]change{beside: {{Path: quoted(beside), After: theirs}}},
 		"it has been changed since the undo, and cannot be merged, so the task's version is in " + beside, nil
 }

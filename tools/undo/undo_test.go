@@ -168,6 +168,24 @@ func TestEveryKindOfChangeIsTakenBack(t *testing.T) {
 	}
 }
 
+// Whatever the user changes between an undo and a redo, no line of either side is lost.
+func TestRedoLosesNoLine(t *testing.T) {
+	for _, task := range []string{"1d", "2s/$/task/", "$atask", "2,3ctask"} {
+		for _, user := range []string{"1imine", "2d", "3s/$/mine/", "$amine"} {
+			p := newProject(t, "seq 4 > a")
+			p.task("edit a:sed -i '" + task + "' a")
+			want := p.sh("grep task a || true")
+			p.undo()
+			want += p.sh("sed -i '" + user + "' a; grep mine a || true")
+			_, err := p.find("task001").Redo(t.Context())
+			p.check(err)
+			if got := p.sh("grep task a || true; grep mine a || true"); got != want {
+				t.Errorf("%s and then %s gave %s", task, user, p.sh("cat a"))
+			}
+		}
+	}
+}
+
 func TestTheUsersChangesStay(t *testing.T) {
 	const setup = `seq 20 > a; seq 20 > b; printf '\0a' > bin; mkdir d; echo e > d/e; echo '*.log' > .gitignore; echo mine > my.log; git init -q`
 	set := func(file string, from int, to string) string {

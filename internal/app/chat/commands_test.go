@@ -45,6 +45,7 @@ func TestDiffUndoAndTree(t *testing.T) {
 	w.configure(`permission = "accept-edits"`)
 	c := w.open("")
 	c.command("/undo", "nothing to undo")
+	c.command("/redo", "nothing to redo")
 	c.command("/tree", "no message")
 	c.task("first change")
 	c.task("second change")
@@ -65,6 +66,8 @@ func TestDiffUndoAndTree(t *testing.T) {
 	c.idle()
 	contains(t, w.read("greet.go"), `"hey"`)
 
+	c.command("/undo", "greet.go")
+	c.command("/redo", "greet.go", "Redid")
 	c.command("/undo", "greet.go")
 	contains(t, w.read("greet.go"), `"hi"`)
 }

@@ -218,6 +218,10 @@ func (o *branchOptions) run(ctx context.Context, saved session.Saved, args []str
 		return cli.UsageErrorf("%.40q is no entry's number: `lode sessions show %s` gives them", args[0], saved.ID)
 	}
 	from, restored, err := app.BranchSession(ctx, saved, entry, o.files)
+	var incomplete error
+	if restored.Lost() {
+		incomplete = errNotRestored
+	}
 	switch {
 	case err != nil && len(restored.Conflicts) == 0:
 		return err
@@ -226,7 +230,7 @@ func (o *branchOptions) run(ctx context.Context, saved session.Saved, args []str
 			Session string `json:"session"`
 			From    int    `json:"from,omitempty"`
 			undo.Restoration
-		}{saved.ID, from, restored}), err)
+		}{saved.ID, from, restored}), err, incomplete)
 	}
 	console.PrintRestoration(o.Out, o.Err, restored)
 	if err != nil {
@@ -236,5 +240,5 @@ func (o *branchOptions) run(ctx context.Context, saved session.Saved, args []str
 	if !o.files {
 		o.Notice("no file was changed; --restore-files takes them back too")
 	}
-	return nil
+	return incomplete
 }

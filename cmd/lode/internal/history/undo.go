@@ -13,6 +13,8 @@ import (
 	"github.com/lode/lode/tools/undo"
 )
 
+var errNotRestored = errors.New("not everything could be restored")
+
 type undoOptions struct {
 	*cli.Env
 	exact, skipConflicts bool
@@ -80,7 +82,7 @@ func (o *undoOptions) undo(ctx context.Context, task *undo.Task) error {
 	case len(outcome.Conflicts) > 0:
 		return fmt.Errorf("nothing was undone: set those changes aside and try again, or undo only the other files with `lode undo %s --skip-conflicts`", task.ID)
 	case outcome.Lost():
-		return errors.Join(errors.New("not everything could be restored"), app.NoteUndo(task))
+		return errors.Join(errNotRestored, app.NoteUndo(task))
 	}
 	return app.NoteUndo(task)
 }
