@@ -19,14 +19,14 @@ type Result struct {
 	Usage Usage
 }
 
-// Change is a file that a task changed, by an edit or a command, or something else that Type names.
+// Change is a file that a task changed, by an edit or a command, or something else that Category names.
 type Change struct {
 	Path    string // relative, with slashes
 	Kind    string // "created", "modified" or "deleted"
 	Added   int    // lines
 	Removed int
-	// Type is "" for a file of the project, "ignored" for an ignored one, "folder", or "git" for a ref or the index.
-	Type string
+	// Category is "" for a file of the project, "ignored" for an ignored one, "folder", or "git" for a ref or the index.
+	Category string
 }
 
 // Usage is what a task cost.
@@ -54,7 +54,7 @@ func resultOf(done event.Done) Result {
 		result.Tests = string(done.Test.Status)
 	}
 	for _, c := range done.Changes {
-		result.Changes = append(result.Changes, Change{Path: c.Path, Kind: c.Kind, Added: c.Added, Removed: c.Removed, Type: c.Type})
+		result.Changes = append(result.Changes, Change{Path: c.Path, Kind: c.Kind, Added: c.Added, Removed: c.Removed, Category: c.Category})
 	}
 	return result
 }

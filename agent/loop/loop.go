@@ -134,7 +134,7 @@ func (l *Loop) Finish(ctx context.Context, err error, changes []undo.Change, tes
 	}
 	entry := session.Entry{Kind: session.Done, Status: string(done.Status), Text: done.Reason, Detail: event.Detail(detail)}
 	for _, change := range changes {
-		if change.Type == "" {
+		if change.Category == "" {
 			entry.Changed = append(entry.Changed, change.Path)
 		}
 	}

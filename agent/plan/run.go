@@ -138,7 +138,7 @@ func (j *job) milestone(ctx context.Context, d Document, decision *approve.Decis
 
 // end takes in how the milestone's task ended.
 func (p *Progress) end(done event.Done) {
-	edited := slices.ContainsFunc(done.Changes, func(c undo.Change) bool { return c.Type == "" })
+	edited := slices.ContainsFunc(done.Changes, func(c undo.Change) bool { return c.Category == "" })
 	p.Changed = !accepted(done.Status) && (p.Changed || edited)
 	switch {
 	case !accepted(done.Status):

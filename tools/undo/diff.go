@@ -45,7 +45,7 @@ func (t *Task) Diff() (Diff, error) {
 	for _, name := range sortedKeys(history) {
 		for _, c := range history[name] {
 			if c.Under != "" && incidental(history[name]) { // mostly a build's output
-				if folder := (Change{Path: string(c.Under) + "/", Kind: "modified", Type: TypeFolder}); c.Before.Hash != "" && !slices.Contains(d.Others, folder) {
+				if folder := (Change{Path: string(c.Under) + "/", Kind: "modified", Category: CategoryFolder}); c.Before.Hash != "" && !slices.Contains(d.Others, folder) {
 					d.Others = append(d.Others, folder)
 				}
 				continue

@@ -222,7 +222,7 @@ func netRefs(steps []step) (list []Change) {
 	}
 	for _, name := range sortedKeys(net) {
 		c := net[name]
-		sum := Change{Path: c.label(), Kind: c.verb(), Type: TypeGit}
+		sum := Change{Path: c.label(), Kind: c.verb(), Category: CategoryGit}
 		switch {
 		case c.Before == c.After, strings.HasPrefix(name, indexPrefix) && moved:
 			continue

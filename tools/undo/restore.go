@@ -45,8 +45,8 @@ type HeadMove struct {
 type Restored struct {
 	Path string `json:"path"`
 	// Action is restored, removed, or merged if someone else's change was kept.
-	Action string `json:"action"`
-	Type   string `json:"type,omitempty"` // as in a [Change]
+	Action   string `json:"action"`
+	Category string `json:"category,omitempty"` // as in a [Change]
 }
 
 // Conflict is a path that cannot be put back without loss.
@@ -144,7 +144,7 @@ func (w *worktree) restore(ctx context.Context, history map[string][]change, lef
 			done.Action = "merged"
 		}
 		if changes := history[string(c.Path)]; changes[0].Under != "" && changes[0].Under != c.Path && incidental(changes) {
-			done = Restored{string(changes[0].Under) + "/", "restored", TypeFolder}
+			done = Restored{string(changes[0].Under) + "/", "restored", CategoryFolder}
 		}
 		if !listed[done.Path] {
 			out.Files, listed[done.Path] = append(out.Files, done), true

@@ -54,9 +54,9 @@ func (w *worktree) setRefs(ctx context.Context, changes []gitChange, out *Restor
 		if err != nil {
 			leave(c, err.Error())
 		} else if c.verb() == "deleted" {
-			out.Files = append(out.Files, Restored{c.label(), "removed", TypeGit})
+			out.Files = append(out.Files, Restored{c.label(), "removed", CategoryGit})
 		} else {
-			out.Files = append(out.Files, Restored{c.label(), "restored", TypeGit})
+			out.Files = append(out.Files, Restored{c.label(), "restored", CategoryGit})
 		}
 	}
 	var refs []refChange

@@ -9,30 +9,30 @@ import (
 	"github.com/lode/lode/index/files"
 )
 
-// Change is the net change to one file, or to something else that Type names.
+// Change is the net change to one file, or to something else that Category names.
 type Change struct {
 	Path string `json:"path"`
 	Kind string `json:"kind"` // created, modified or deleted
 	// Added and Removed count lines. Both are 0 for a file that is binary, or not covered.
 	Added   int `json:"added"`
 	Removed int `json:"removed"`
-	// Type is empty for a file of the project.
-	Type string `json:"type,omitempty"`
+	// Category is empty for a file of the project.
+	Category string `json:"category,omitempty"`
 	// Folder ends in a slash, and is the topmost that was created or deleted with the file, or that of an ignored file.
 	Folder string `json:"folder,omitempty"`
 	Detail string `json:"detail,omitempty"` // for a person
 }
 
-// The values of [Change.Type].
+// The values of [Change.Category].
 const (
-	TypeIgnored = "ignored" // an ignored file that only commands changed, and that holds no credentials
-	TypeFolder  = "folder"  // one that is empty or wholly ignored, with all that is in it
-	TypeGit     = "git"     // a branch, a tag, the stash, HEAD or the index
+	CategoryIgnored = "ignored" // an ignored file that only commands changed, and that holds no credentials
+	CategoryFolder  = "folder"  // one that is empty or wholly ignored, with all that is in it
+	CategoryGit     = "git"     // a branch, a tag, the stash, HEAD or the index
 )
 
 // Changes is those of [Recorder.Summary] that are files of the project.
 func (r *Recorder) Changes() []Change {
-	return slices.DeleteFunc(r.Summary(), func(c Change) bool { return c.Type != "" })
+	return slices.DeleteFunc(r.Summary(), func(c Change) bool { return c.Category != "" })
 }
 
 // Summary lists all that the task's edits and commands have changed, and that has not been taken back:
@@ -62,19 +62,19 @@ func (r *Recorder) Summary() []Change {
 		case under != "":
 			kind := cmp.Or(verbOf(net, under), "modified")
 			if kind == "deleted" || !isCache(under) {
-				found[under+"/"] = Change{Path: under + "/", Kind: kind, Type: TypeFolder}
+				found[under+"/"] = Change{Path: under + "/", Kind: kind, Category: CategoryFolder}
 				hasIgnored[under+"/"] = hasIgnored[under+"/"] || isFile || c.gap() != ""
 			}
 		case isFile:
-			found[name] = Change{Path: name, Kind: asFile.verb(), Type: TypeIgnored, Folder: cmp.Or(whole, strings.TrimPrefix(path.Dir(name)+"/", "./"))}
+			found[name] = Change{Path: name, Kind: asFile.verb(), Category: CategoryIgnored, Folder: cmp.Or(whole, strings.TrimPrefix(path.Dir(name)+"/", "./"))}
 		default:
-			found[name+"/"] = Change{Path: name + "/", Kind: c.verb(), Type: TypeFolder}
+			found[name+"/"] = Change{Path: name + "/", Kind: c.verb(), Category: CategoryFolder}
 		}
 	}
 	list, paths := []Change{}, sortedKeys(found)
 	for i, name := range paths {
 		// What is listed inside a folder speaks for it.
-		if filled := i+1 < len(paths) && strings.HasPrefix(paths[i+1], name); found[name].Type != TypeFolder || !filled || hasIgnored[name] {
+		if filled := i+1 < len(paths) && strings.HasPrefix(paths[i+1], name); found[name].Category != CategoryFolder || !filled || hasIgnored[name] {
 			list = append(list, found[name])
 		}
 	}

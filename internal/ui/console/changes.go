@@ -28,7 +28,7 @@ func byFolder(changes []undo.Change) (folded []undo.Change) {
 			for _, file := range group {
 				sum.Added, sum.Removed = sum.Added+file.Added, sum.Removed+file.Removed
 			}
-			if !slices.ContainsFunc(group, func(c undo.Change) bool { return c.Type == "" }) { // the folder's other files may be as they were
+			if !slices.ContainsFunc(group, func(c undo.Change) bool { return c.Category == "" }) { // the folder's other files may be as they were
 				sum.Kind, sum.Detail = "modified", amount.Of(len(group), "ignored file")+" "+c.Kind
 			}
 			folded = append(folded, sum)

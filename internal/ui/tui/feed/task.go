@@ -77,7 +77,7 @@ func (l look) closing(done view.Ending) []string {
 		changed, added, removed := amount.Of(len(done.Changes), "file"), 0, 0
 		if len(done.Changes) == 1 {
 			changed = markup.Plain(done.Changes[0].Path)
-		} else if slices.ContainsFunc(done.Changes, func(c undo.Change) bool { return c.Type != "" }) {
+		} else if slices.ContainsFunc(done.Changes, func(c undo.Change) bool { return c.Category != "" }) {
 			changed = amount.Of(len(done.Changes), "change")
 		}
 		for _, change := range done.Changes {

@@ -6,7 +6,7 @@ import { counted } from "../lib/format.js";
 import { refresher } from "../lib/refresh.js";
 
 /** @import { Changes, FileChange, Outcome } from "../lib/types.js" */
-/** @typedef {{path: string, kind?: string, type?: string, reason: string}} Remark a file that undo leaves, or one in conflict */
+/** @typedef {{path: string, kind?: string, category?: string, reason: string}} Remark a file that undo leaves, or one in conflict */
 
 /** @param {{added: number, removed: number}} lines */
 function tally({ added, removed }) {
@@ -28,8 +28,8 @@ export function changes(root, context, badge) {
   fill(root, toolbar, h("div", { class: "b-scroll b-changes" }, outcome, files, rest));
 
   /** @param {Remark[]} remarks */
-  const listed = (remarks) => h("ul", null, remarks.map(({ path, kind, type, reason }) => {
-    const gone = kind === "deleted" || reason === "removed" || Boolean(type) || path.startsWith("git ") || path.endsWith("/");
+  const listed = (remarks) => h("ul", null, remarks.map(({ path, kind, category, reason }) => {
+    const gone = kind === "deleted" || reason === "removed" || Boolean(category) || path.startsWith("git ") || path.endsWith("/");
     return h("li", null, gone ? h("span", { class: "mono" }, path) : h("button", { type: "button", class: "link mono", onclick: () => context.openFile(path) }, path), `: ${reason}`);
   }));
 
@@ -61,7 +61,7 @@ export function changes(root, context, badge) {
     const sum = (kind) => latest.files.reduce((total, file) => total + file[kind], 0);
     fill(title, h("span", { class: "clip", title: latest.title }, latest.title), latest.undone && h("span", { class: "badge warn" }, "undone"),
       h("span", { class: "grow" }), tally({ added: sum("added"), removed: sum("removed") }));
-    const others = (latest.others ?? []).map(({ path, kind, type, detail }) => ({ path, type, reason: [kind, detail].filter(Boolean).join(", ") }));
+    const others = (latest.others ?? []).map(({ path, kind, category, detail }) => ({ path, category, reason: [kind, detail].filter(Boolean).join(", ") }));
     fill(rest, others.length > 0 && h("div", { class: "b-remark dim" }, "Also changed:", listed(others)),
       latest.left.length > 0 && h("div", { class: "b-remark dim" }, "Also changed, and beyond undo:", listed(latest.left)),
       !latest.id && h("p", { class: "empty" }, "No task of this session has changed a file. Changes show here as they are made."));
@@ -113,7 +113,7 @@ export function changes(root, context, badge) {
 
   /** @param {Outcome["files"]} files @param {Outcome["left"]} left */
   function restored(files, left) {
-    return listed([...(files ?? []).map(({ path, type, action }) => ({ path, type, reason: action })), ...(left ?? [])]);
+    return listed([...(files ?? []).map(({ path, category, action }) => ({ path, category, reason: action })), ...(left ?? [])]);
   }
 
   /** @param {string} tone @param {import("../lib/dom.js").Child[]} words */

@@ -32,12 +32,12 @@
 /**
  * @typedef {object} Change
  * @property {number} added
+ * @property {string} [category]
  * @property {string} [detail]
  * @property {string} [folder]
  * @property {string} kind
  * @property {string} path
  * @property {number} removed
- * @property {string} [type]
  */
 
 /**
@@ -124,6 +124,7 @@
 /**
  * @typedef {object} FileChange
  * @property {number} added
+ * @property {string} [category]
  * @property {string} [detail]
  * @property {string} [folder]
  * @property {string} [html]
@@ -131,7 +132,6 @@
  * @property {string} [note]
  * @property {string} path
  * @property {number} removed
- * @property {string} [type]
  */
 
 /**
@@ -198,7 +198,7 @@
 /**
  * @typedef {object} Outcome
  * @property {{path: string, reason: string}[] | null} conflicts
- * @property {{action: string, path: string, type?: string}[] | null} files
+ * @property {{action: string, category?: string, path: string}[] | null} files
  * @property {{from: string, to: string}} [head_moved]
  * @property {string} [id]
  * @property {{kind: string, lost?: boolean, path: string, reason: string}[] | null} left
@@ -575,13 +575,11 @@
 /**
  * @typedef {import("./chat.js").Link
  *   | Began
- *   | Change
  *   | ClientRequest
  *   | Compacted
  *   | Decided
  *   | Done
  *   | Entered
- *   | FileChange
  *   | Hello
  *   | Milestone
  *   | Nested

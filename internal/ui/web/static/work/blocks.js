@@ -39,10 +39,10 @@ export function closing(done, openFile) {
     "div",
     { class: "closing", "data-status": done.status },
     h("strong", { class: `row ${tone}` }, icon(mark), h("span", null, status)),
-    shown.map(({ path, kind, type, added, removed }) =>
-      h("span", { class: "row" }, kind === "deleted" ? h("s", { class: "mono" }, path) : type ? h("span", { class: "mono" }, path) : h("button", { class: "link mono", onclick: () => openFile(path) }, path), lineCounts(added, removed)),
+    shown.map(({ path, kind, category, added, removed }) =>
+      h("span", { class: "row" }, kind === "deleted" ? h("s", { class: "mono" }, path) : category ? h("span", { class: "mono" }, path) : h("button", { class: "link mono", onclick: () => openFile(path) }, path), lineCounts(added, removed)),
     ),
-    changes.length > shown.length && h("span", null, `and ${counted(changes.length - shown.length, changes.some(({ type }) => type) ? "more change" : "more file")}`),
+    changes.length > shown.length && h("span", null, `and ${counted(changes.length - shown.length, changes.some(({ category }) => category) ? "more change" : "more file")}`),
     tests && h("span", { class: testTone }, `${done.test?.check ? "check" : "tests"} ${tests}`),
     done.usage.input_tokens > 0 && h("span", { class: "spent" }, [counted(done.turns, "round"), `${traffic(done.usage)} tokens`, cost(done.usage)].filter(Boolean).join(" · ")),
     (tone === "bad" || done.status === "unverified") && done.reason && h("p", { class: `${tone} reason` }, withCode(done.reason)),
