@@ -82,8 +82,8 @@ func byFolder(left []Left) []Left {
 			continue
 		}
 		sum := &folded[i]
-		if whole := string(l.under) + "/"; sum.Path != whole {
-			sum.Path, sum.Kind = whole, "modified"
+		if sum.Path = string(l.under) + "/"; sum.Kind != l.Kind {
+			sum.Kind = "modified"
 		}
 		if l.Lost && !sum.Lost {
 			sum.Lost, sum.Reason = true, l.Reason
