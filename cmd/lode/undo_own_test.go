@@ -23,7 +23,7 @@ type sharedRepo struct {
 const sharedSetup = `git init -q -b main; printf 'data/\n*.log\n' > .gitignore; seq 30 > a; seq 30 > b; git add -A; git commit -qm one
 git checkout -qb other; echo other > b; echo new > only-other; git add -A; git commit -qm two; git checkout -q main`
 
-// newSharedRepo takes bubblewrap, fallback (what the kernel offers without it) or none.
+// newSharedRepo takes bubblewrap, namespaces (lode's own) or none.
 func newSharedRepo(t *testing.T, sandbox string) *sharedRepo {
 	d := &sharedRepo{newVictim(t), "kernel"}
 	d.env = append(d.env, "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.invalid", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.invalid")
@@ -138,7 +138,7 @@ func TestWhatTheUserSavesDuringACommandStays(t *testing.T) {
 		d.matches(out, `^Changed: a \+1 -0\n +b \+1 -1\n +made \+1 -0 \(created\)\nTests:`)
 		d.exits(0, d.lode("undo"))
 		d.is("ls; cat c new; sed -n '1p;$p' a; sed -n '1p;$p' b; git tag", "a\nb\nc\nnew\nmine\nmine\nmine\n30\nmine\n30\nmine\n")
-	}, "bubblewrap", "fallback")
+	}, "bubblewrap", "namespaces")
 }
 
 func TestTheUsersCheckoutStays(t *testing.T) {
@@ -147,7 +147,7 @@ func TestTheUsersCheckoutStays(t *testing.T) {
 		d.matches(out, `^Changed: a \+1 -0\nTests:`)
 		d.exits(0, d.lode("undo"))
 		d.is("git status --short --branch; cat b only-other", "## other\nother\nnew\n")
-	}, "bubblewrap", "fallback", "none")
+	}, "bubblewrap", "namespaces", "none")
 }
 
 func TestAnotherRunsEditsStay(t *testing.T) {
@@ -191,7 +191,7 @@ for i in 1 2 3 4 5 6 7 8; do (echo $i >> a) & done; wait; exec 3> open; echo 1 >
 		d.is(describe, before)
 		d.exits(0, d.lode("redo"))
 		d.is(describe, after)
-	}, "bubblewrap", "fallback")
+	}, "bubblewrap", "namespaces")
 }
 
 func TestGitsChangesAreNamedAndTakenBack(t *testing.T) {

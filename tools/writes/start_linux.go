@@ -15,31 +15,22 @@ import (
 // Start starts cmd, which can then gain no privileges, and tells ctx's [Observer] what it and its descendants write.
 // Without an observer, or where the kernel will not tell, it is cmd.Start.
 func Start(ctx context.Context, cmd *exec.Cmd) error {
-	if ctx.Value(observerKey{}) == nil {
+	observer, ok := ctx.Value(observerKey{}).(Observer)
+	if !ok || isSetuid(cmd.Path) {
 		return cmd.Start()
 	}
-	return StartConfined(ctx, cmd, func() error { return nil })
-}
-
-// StartConfined is [Start] from a thread that confine restricts first, and that is discarded after.
-// A child inherits from its thread, so no helper program is needed.
-func StartConfined(ctx context.Context, cmd *exec.Cmd, confine func() error) error {
+	// A child inherits the filter from its thread, so no helper program is needed.
 	started := make(chan error)
 	go func() {
 		runtime.LockOSThread() // and never unlocked, so the thread ends with the goroutine
 		// The main thread is the one that cannot end.
 		if unix.Gettid() == unix.Getpid() {
 			defer runtime.UnlockOSThread()
-			started <- StartConfined(ctx, cmd, confine)
+			started <- Start(ctx, cmd)
 			return
 		}
-		if observer, ok := ctx.Value(observerKey{}).(Observer); ok && !isSetuid(cmd.Path) {
-			watchThread(observer)
-		}
-		err := confine()
-		if err == nil {
-			err = cmd.Start()
-		}
+		watchThread(observer)
+		err := cmd.Start()
 		if err != nil {
 			started <- err
 			return
