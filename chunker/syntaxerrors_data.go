@@ -82,6 +82,9 @@ func yamlErrors(_ string, src []byte) []SyntaxError {
 	found := SyntaxError{1, strings.TrimPrefix(err.Error(), "yaml: ")}
 	if _, err := fmt.Sscanf(found.Message, "line %d:", &found.Line); err == nil {
 		_, found.Message, _ = strings.Cut(found.Message, ": ")
+		if strings.HasPrefix(found.Message, "did not find expected") { // for these, it counts lines from 0
+			found.Line++
+		}
 	}
 	return []SyntaxError{found}
 }

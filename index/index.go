@@ -18,6 +18,7 @@ import (
 	"github.com/lode/lode/index/embed"
 	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/git"
+	"github.com/lode/lode/internal/parallel"
 )
 
 // Options adjust an Index. The zero value gives BM25 only, in silence.
@@ -151,8 +152,9 @@ func (ix *Index) update(ctx context.Context, meanwhile func(context.Context, *Sn
 	speculative, cancel := context.WithCancel(ctx)
 	defer cancel()
 	opened := make(chan *Snapshot, 1)
-	var working sync.WaitGroup
+	var working parallel.Group
 	working.Go(func() {
+		defer close(opened)          // a panic must not leave the listing waiting
 		stored, _ := ix.openStored() // a failure is looked into under the lock
 		opened <- stored
 		if stored != nil {

@@ -50,15 +50,16 @@ func (v *localView) ChunkAt(_ context.Context, at Location) (Result, error) {
 }
 
 func (v *localView) Rank(ctx context.Context, q *Query) (_ []Arm, err error) {
-	var scanning sync.WaitGroup
 	var scanErr error
-	if q.Mode != BM25 {
-		scanning.Go(func() { scanErr = v.scan(ctx, q) })
-	}
-	if q.Mode != Dense {
-		v.lexical, err = scoreTerms(v.snapshot, q)
-	}
-	scanning.Wait()
+	parallel.Both(func() {
+		if q.Mode != BM25 {
+			scanErr = v.scan(ctx, q)
+		}
+	}, func() {
+		if q.Mode != Dense {
+			v.lexical, err = scoreTerms(v.snapshot, q)
+		}
+	})
 	if q.Mode == Hybrid && errors.Is(scanErr, index.ErrNoVectors) {
 		if v.Notify != nil && !errors.Is(scanErr, index.ErrNoEmbedder) {
 			v.noticed.Do(func() { v.Notify("searching with BM25 only; " + scanErr.Error()) })

@@ -53,7 +53,7 @@ func (f *fixture) prepare(name string, arguments any) (tools.Action, error) {
 	}
 	all := f.workspace.Tools()
 	tool := all[slices.IndexFunc(all, func(tool tools.Tool) bool { return tool.Name == name })]
-	return tool.Prepare(tools.Scope{Tokens: budget, Seen: f.history.Seen(), Sighted: func(path string) tools.Sighting { return tools.Sighting(f.history.Sighting(path)) }}, text)
+	return tool.Prepare(f.history.Scope(budget, false), text)
 }
 
 // call returns what the model would be told, having checked it against the budget.
@@ -70,12 +70,7 @@ func (f *fixture) call(name string, arguments any) string {
 	if size := textsize.EstimateTokens(output.Text); size > budget {
 		f.Errorf("%s gave %d tokens", name, size)
 	}
-	for _, span := range output.Shown {
-		f.history = append(f.history, session.Entry{Shown: []session.Lines{session.NewLines(span.Path, span.StartLine, span.Text)}})
-	}
-	for _, s := range output.Sighted {
-		f.history = append(f.history, session.Entry{Sighted: []session.Sighting{session.Sighting(s)}})
-	}
+	f.history = append(f.history, session.Entry{}.Showing(output))
 	return output.Text
 }
 

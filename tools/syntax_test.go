@@ -42,7 +42,7 @@ func TestBrokenFilesAreNoticed(t *testing.T) {
 		{"a.py", python, "(x):", "(x)", "line 1: expected ':'"},
 		{"a.py", python, "y = x", "y = 'x", "line 2: the string is never closed"},
 		{"a.py", "if a:\nb\nif c:\n    d\n", "    d", "d", "line 4: expected an indented block"},
-		{"a.yaml", "a:\n  b: 1\n", "1", "[1", "did not find expected"},
+		{"a.yaml", "a:\n  b: 1\n", "1", "[1", "line 2: did not find expected"},
 		{"ci.yml", "a:\n  b: ${{ x }}\n  c: 1\n", "  c: 1", " c: ${{ y }}", "did not find expected key"},
 		{"two.yml", "a: 1\n---\nb: 2\n", "2", "'2", "line 3"},
 		{"a.toml", "[a]\nb = 1\n", "1", `"1`, "line 2"},

@@ -12,6 +12,7 @@ import (
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/parallel"
 )
 
 // summariser has one summary written at a time, on a goroutine of its own.
@@ -69,15 +70,21 @@ func (s *summariser) launch(d *draft, delay time.Duration) *job {
 	go func() {
 		defer close(j.done)
 		defer cancel()
-		if delay > 0 {
-			<-resting.Done()
-			if !errors.Is(resting.Err(), context.DeadlineExceeded) {
-				return
+		fault := parallel.Guard(func() {
+			if delay > 0 {
+				<-resting.Done()
+				if !errors.Is(resting.Err(), context.DeadlineExceeded) {
+					return
+				}
+				j.err = s.record(j, started)
 			}
-			j.err = s.record(j, started)
-		}
-		if j.err == nil {
-			j.err = s.write(ctx, model, j)
+			if j.err == nil {
+				j.err = s.write(ctx, model, j)
+			}
+		})
+		if fault != nil {
+			rejected := session.Entry{Kind: session.Summary, Status: session.SummaryRejected, Digest: &j.digest, Text: fault.Error()}
+			j.err = cmp.Or(parallel.Catch(func() error { return s.record(j, rejected) }), fault)
 		}
 	}()
 	return j

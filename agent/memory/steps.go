@@ -12,6 +12,7 @@ import (
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/prompt"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/parallel"
 )
 
 //go:embed prompts
@@ -105,8 +106,12 @@ func (l *Learner) Start(ctx context.Context, ask Asker, tokens int) <-chan struc
 		if earlier != nil {
 			<-earlier
 		}
-		if ctx.Err() == nil && len(history) > 0 {
-			l.learn(ctx, history, ask, tokens)
+		if ctx.Err() != nil || len(history) == 0 {
+			return
+		}
+		err := parallel.Guard(func() { l.learn(ctx, history, ask, tokens) })
+		if err != nil {
+			l.Recorder.Notify("nothing was learned: " + err.Error())
 		}
 	}()
 	return done

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/internal/disk"
+	"github.com/lode/lode/internal/parallel"
 )
 
 // ErrNotRunning means that a message had no task to go to, and was not kept.
@@ -67,7 +68,7 @@ func (j *Journal) Listen(receive func(Message)) (stop func(), err error) {
 		for tick := time.Tick(listenEvery); ; {
 			select {
 			case <-tick:
-				collect(inbox, receive)
+				_ = parallel.Guard(func() { collect(inbox, receive) }) // the sender finds no receipt
 			case <-quit:
 				return
 			}

@@ -103,6 +103,8 @@ type Sighting struct {
 	Sum  string `json:"sum"`
 	// Whole means that the model made this version, and knows all of it.
 	Whole bool `json:"whole,omitempty"`
+	// Drifted is no longer set. It lets an older journal be exported as it was stored.
+	Drifted bool `json:"drifted,omitempty"`
 }
 
 // Sighting is the latest of a path, in the model's context or not, or else the zero Sighting.
@@ -139,7 +141,10 @@ func (e Entry) Asks() string { return cmp.Or(e.Text, e.TaskTerms().Query) }
 
 // Scope is what a tool is told of the conversation.
 func (h History) Scope(tokens int, vision bool) tools.Scope {
-	sighted := func(path string) tools.Sighting { return tools.Sighting(h.Sighting(path)) }
+	sighted := func(path string) tools.Sighting {
+		s := h.Sighting(path)
+		return tools.Sighting{Path: s.Path, Sum: s.Sum, Whole: s.Whole}
+	}
 	return tools.Scope{Tokens: tokens, Seen: h.Seen(), Sighted: sighted, Vision: vision}
 }
 
@@ -150,8 +155,8 @@ func (e Entry) Showing(output tools.Output) Entry {
 		lines.Symbol = span.Symbol
 		e.Shown = append(e.Shown, lines)
 	}
-	for _, sighting := range output.Sighted {
-		e.Sighted = append(e.Sighted, Sighting(sighting))
+	for _, s := range output.Sighted {
+		e.Sighted = append(e.Sighted, Sighting{Path: s.Path, Sum: s.Sum, Whole: s.Whole})
 	}
 	for _, image := range output.Images {
 		e.Images = append(e.Images, llm.Image(image))

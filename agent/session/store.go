@@ -22,6 +22,7 @@ const extension, archive = ".jsonl", "archived"
 //
 //	ID.jsonl           a journal
 //	ID.inbox/          messages for its task, while one runs
+//	ID.unsent          messages that a client has yet to send
 //	ID.subagents/      the journals of its subagents, as ID.N.jsonl
 //	archived/ID.jsonl  a journal that has been put away, beside its subagents
 type Store string
@@ -114,11 +115,20 @@ func (s Saved) Delete(dependents func() error) error {
 		if err := dependents(); err != nil {
 			return err
 		}
-		if err := os.RemoveAll(subagentsOf(s.Path)); err != nil {
+		if err := errors.Join(os.RemoveAll(subagentsOf(s.Path)), os.RemoveAll(s.UnsentPath())); err != nil {
 			return err
 		}
 		return os.Remove(s.Path)
 	})
+}
+
+// UnsentPath is where a client keeps messages that are not in the journal yet. It stays put when the session is archived.
+func (s Saved) UnsentPath() string {
+	dir := filepath.Dir(s.Path)
+	if s.Archived {
+		dir = filepath.Dir(dir)
+	}
+	return filepath.Join(dir, s.ID+".unsent")
 }
 
 func (s Saved) whileLocked(work func() error) error {

@@ -19,6 +19,7 @@ import (
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/prompt"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/parallel"
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/internal/text/defuse"
 	"github.com/lode/lode/internal/text/textsize"
@@ -113,10 +114,26 @@ func (m *member) close() {
 func (m *member) run(ctx context.Context) {
 	defer close(m.ended)
 	defer m.cancel(nil)
+	stopListening := m.listen()
+	var done event.Done
+	fault := parallel.Guard(func() { done = m.work(ctx) })
+	if fault != nil {
+		done.Status, done.Reason = event.Failed, fault.Error()
+	}
+	stopListening()
+	m.close()
+	ended := m.update(func(s *event.Subagent) { s.State, s.Status, s.Reason = event.SubagentEnded, done.Status, done.Reason })
+	_ = parallel.Guard(func() { m.team.parent.Recorder.Publish(ended) }) // there is nobody else to tell
+	for _, held := range m.held {
+		held.Release(1)
+	}
+}
+
+// work runs the subagent's task, and records how it ended. A panic in the task is its failure.
+func (m *member) work(ctx context.Context) event.Done {
 	l, parent := m.loop, m.team.parent.Recorder
 	l.Recorder.Publish(loop.Started(l.Recorder.Journal, l.Model.Model))
-	stopListening := m.listen()
-	err := l.Run(ctx)
+	err := parallel.Catch(func() error { return l.Run(ctx) })
 	l.Window.Settle()
 
 	done := l.Finish(ctx, err, []undo.Change{}, event.NotRun("no file changed")) // its changes are its parent's to test
@@ -127,12 +144,7 @@ func (m *member) run(ctx context.Context) {
 		Kind: session.Delegated, Subagent: m.id, CallID: m.callID, Role: m.kind.Name, Status: string(done.Status), Text: done.Reason,
 		Detail: event.Detail(event.SubagentDetail{Calls: m.update(nil).Calls, Answer: done.Answer}),
 	})
-	stopListening()
-	m.close()
-	parent.Publish(m.update(func(s *event.Subagent) { s.State, s.Status, s.Reason = event.SubagentEnded, done.Status, done.Reason }))
-	for _, held := range m.held {
-		held.Release(1)
-	}
+	return done
 }
 
 // listen lets other processes abort the subagent.

@@ -21,7 +21,7 @@ import (
 // Folders are named relative to root, with a slash at the end.
 type lister struct {
 	root    string
-	pending sync.WaitGroup
+	pending parallel.Group
 	workers chan struct{}
 	trail   *trail // may be nil
 
@@ -75,7 +75,7 @@ func (l *lister) askGit(ctx context.Context, dir string) bool {
 	absolute := filepath.Join(l.root, dir)
 	var untracked []byte
 	var untrackedErr error
-	var searching sync.WaitGroup
+	var searching parallel.Group
 	searching.Go(func() { // a .lodeignore counts even if it is ignored itself
 		untracked, untrackedErr = git.Output(ctx, absolute, "ls-files", "-z", "--others", "--exclude-standard", "--exclude=!"+lodeIgnore)
 	})

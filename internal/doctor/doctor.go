@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lode/lode/internal/parallel"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/internal/text/textsize"
@@ -91,7 +92,12 @@ func (c Check) run(ctx context.Context) (findings []Finding) {
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	done := make(chan []Finding, 1)
-	go func() { done <- c.Run(ctx) }()
+	go func() {
+		err := parallel.Guard(func() { done <- c.Run(ctx) })
+		if err != nil {
+			done <- []Finding{fail(err.Error(), "")}
+		}
+	}()
 	select {
 	case findings = <-done:
 	case <-ctx.Done():

@@ -4,11 +4,8 @@ package parallel
 import (
 	"context"
 	"runtime"
-	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Ranges calls work on consecutive ranges of at most step that cover 0 to n,
@@ -20,11 +17,11 @@ func Ranges(n, step int, work func(start, end int)) {
 			work(start, min(start+step, n))
 		}
 	}
-	var others sync.WaitGroup
+	var others Group
 	for range min(runtime.GOMAXPROCS(0), (n+step-1)/step) - 1 {
 		others.Go(run)
 	}
-	run()
+	others.run(run)
 	others.Wait()
 }
 
@@ -34,19 +31,9 @@ const maxWorkers = 12
 // Workers is how many jobs Each runs at once.
 func Workers() int { return min(runtime.GOMAXPROCS(0), maxWorkers) }
 
-// Each calls job for 0 to n-1, and stops at the first error.
+// Each is [Limited] with as many workers as suit the machine.
 func Each(ctx context.Context, n int, job func(ctx context.Context, i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(Workers())
-	for i := range n {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return job(ctx, i)
-		})
-	}
-	return group.Wait()
+	return Limited(ctx, Workers(), n, job)
 }
 
 // Sleep waits so long, or returns the error of ctx if that ends first.

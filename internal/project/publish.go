@@ -21,7 +21,7 @@ func Publish(ctx context.Context, dir, revision string, r Retrieval) (none opens
 	if err != nil {
 		return none, err
 	}
-	p := opensearch.Publication{Progress: r.Progress, Notify: r.Notify}
+	p := opensearch.Publication{Progress: r.Progress, Notify: r.Notify, Force: r.Force}
 	top, bare, err := topOf(ctx, dir)
 	if err != nil {
 		return none, fmt.Errorf("%w: only a git repository can be published; run this in one, or name one with -C (%w)", config.ErrBadSetting, err)
@@ -31,6 +31,11 @@ func Publish(ctx context.Context, dir, revision string, r Retrieval) (none opens
 	}
 	p.Name, r.secrets = r.nameOf(ctx, top), files.NewMasker(top)
 	p.Hide = r.secrets.Blank
+	p.History = &opensearch.History{Precedes: func(other string) (bool, bool) { return git.Precedes(ctx, top, p.Commit, other) }}
+	p.History.Ancestors, err = git.Ancestors(ctx, top, p.Commit, opensearch.MaxEarlier)
+	if err != nil {
+		return none, err
+	}
 	if !bare {
 		if p.Withhold, err = skippedIn(ctx, top); err != nil {
 			return none, err

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lode/lode/internal/parallel"
 	"github.com/lode/lode/retrieve"
 )
 
@@ -135,7 +136,7 @@ func (v *joinedView) Rank(ctx context.Context, q *retrieve.Query) (arms []retrie
 	}
 	theirs := *q
 	theirs.Terms, theirs.Repos = slices.Clone(q.Terms), patterns
-	var asking sync.WaitGroup
+	var asking parallel.Group
 	var published []retrieve.Arm
 	var remoteErr error
 	if remote {

@@ -43,7 +43,8 @@ type manifest struct {
 	Generation    int64    `json:"generation"`
 	AbandonedUpTo int64    `json:"floor"` // every number up to this is abandoned
 	Abandoned     []int64  `json:"abandoned"`
-	Retired       []fileID `json:"retired"` // in order; replaced, and perhaps not yet deleted
+	Retired       []fileID `json:"retired"`           // in order; replaced, and perhaps not yet deleted
+	Earlier       []string `json:"earlier,omitempty"` // see [MaxEarlier]
 }
 
 // keyOf gives the form of a repository's name that documents bear.

@@ -11,8 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/index/embed"
 	"github.com/lode/lode/internal/parallel"
@@ -24,6 +22,9 @@ type Publication struct {
 	Name, Commit string
 	Committed    time.Time
 	Snapshot     *index.Snapshot
+	// History, if set, keeps the commit from replacing a later one, unless that is forced.
+	History *History
+	Force   bool
 	// Withhold, if set, leaves out files of the snapshot.
 	Withhold func(path string) bool
 	// Hide, if set, overwrites the secrets in a file's text, and keeps its length.
@@ -65,7 +66,7 @@ var (
 // Publish sends the files that the cluster lacks, and then makes the commit the
 // one that searches see. Stopped anywhere, it leaves the old commit or the new.
 // Of publications that overlap, that of the latest commit stays. One that starts
-// after another has ended replaces it whatever their dates, as after a forced push.
+// after another has ended replaces it, as after a forced push, unless its History shows it to be earlier.
 func (c *Cluster) Publish(ctx context.Context, p Publication) (Receipt, error) {
 	if err := checkName(p.Name); err != nil {
 		return Receipt{}, err
@@ -83,8 +84,12 @@ func (c *Cluster) Publish(ctx context.Context, p Publication) (Receipt, error) {
 		base, err := c.amend(ctx, keyOf(p.Name), func(m *manifest) error {
 			if first == nil {
 				first = new(*m)
-			} else if m.Generation != first.Generation && m.Committed.After(p.Committed) {
+			}
+			rollback := p.checkOrder(m)
+			if m.Generation != first.Generation && (rollback != nil || m.Committed.After(p.Committed)) {
 				return errSuperseded
+			} else if rollback != nil {
+				return rollback
 			}
 			m.Claimed, m.stamp = m.Claimed+1, stampOf(p.Embedder)
 			return nil
@@ -131,6 +136,7 @@ func (c *Cluster) attempt(ctx context.Context, p *Publication, base *manifest) (
 		} else if m.Generation != base.Generation {
 			return errOvertaken
 		}
+		m.Earlier = p.earlierThan(m)
 		m.Repository = receipt.Repository
 		m.advance(base.Claimed, retired)
 		return nil
@@ -195,22 +201,19 @@ func (c *Cluster) send(ctx context.Context, p *Publication, files []*index.File,
 	for _, f := range files {
 		total += int64(f.Size)
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	for range min(parallel.Workers(), maxSenders) {
-		group.Go(func() error {
-			s := sender{bulk: bulk{cluster: c}, Publication: p}
-			for i := next.Add(1) - 1; i < int64(len(files)); i = next.Add(1) - 1 {
-				if err := s.addFile(ctx, files[i], claim); err != nil {
-					return err
-				}
-				if sent := done.Add(int64(files[i].Size)); p.Progress != nil {
-					p.Progress("publishing", sent, total)
-				}
+	senders := min(parallel.Workers(), maxSenders)
+	return parallel.Limited(ctx, senders, senders, func(ctx context.Context, _ int) error {
+		s := sender{bulk: bulk{cluster: c}, Publication: p}
+		for i := next.Add(1) - 1; i < int64(len(files)); i = next.Add(1) - 1 {
+			if err := s.addFile(ctx, files[i], claim); err != nil {
+				return err
 			}
-			return s.flush(ctx)
-		})
-	}
-	return group.Wait()
+			if sent := done.Add(int64(files[i].Size)); p.Progress != nil {
+				p.Progress("publishing", sent, total)
+			}
+		}
+		return s.flush(ctx)
+	})
 }
 
 type sender struct {

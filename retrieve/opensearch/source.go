@@ -11,10 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/index/embed"
+	"github.com/lode/lode/internal/parallel"
 	"github.com/lode/lode/retrieve"
 )
 
@@ -209,23 +208,20 @@ func (v *view) Describe(ctx context.Context, q *retrieve.Query, candidates []*re
 		positions[t.Text] = int32(i)
 	}
 	return v.Cluster.withSearchTimeout(ctx, func(ctx context.Context) error {
-		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(4)
-		for some := range slices.Chunk(candidates, filesPerRequest) {
-			group.Go(func() error {
-				var refs []ref
-				for _, c := range some {
-					refs = append(refs, v.refs[c.FileRef])
-				}
-				contents, err := v.Cluster.contents(ctx, refs...)
-				for i, content := range contents {
-					v.describe(some[i], content)
-					count(some[i], content, q, positions)
-				}
-				return err
-			})
-		}
-		return group.Wait()
+		batches := slices.Collect(slices.Chunk(candidates, filesPerRequest))
+		return parallel.Limited(ctx, 4, len(batches), func(ctx context.Context, batch int) error {
+			some := batches[batch]
+			var refs []ref
+			for _, c := range some {
+				refs = append(refs, v.refs[c.FileRef])
+			}
+			contents, err := v.Cluster.contents(ctx, refs...)
+			for i, content := range contents {
+				v.describe(some[i], content)
+				count(some[i], content, q, positions)
+			}
+			return err
+		})
 	})
 }
 

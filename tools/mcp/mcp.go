@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/lode/lode/internal/parallel"
 )
 
 const (
@@ -58,7 +60,12 @@ func Start(ctx context.Context, root string, definitions []Definition) *Set {
 			s.err = fmt.Errorf("there are more than %d servers: disable some", maxServers)
 			continue
 		}
-		starting.Go(func() { s.conn, s.tools, s.err = s.connect(ctx) })
+		starting.Go(func() {
+			s.err = parallel.Catch(func() (err error) {
+				s.conn, s.tools, err = s.connect(ctx)
+				return err
+			})
+		})
 	}
 	starting.Wait()
 	set.entries = catalogue(set.servers)
@@ -81,7 +88,7 @@ func (set *Set) Statuses() []Status {
 
 // Close stops the servers, and whatever they have started.
 func (set *Set) Close() {
-	var closing sync.WaitGroup
+	var closing parallel.Group
 	for _, s := range set.servers {
 		closing.Go(s.close)
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -24,8 +25,9 @@ import (
 type Options struct {
 	Launcher app.Launcher
 	Dir      string
-	Session  string // the id, or its start, of one to resume
-	Aside    bool   // it is a side conversation, which only reads and so may run beside another chat's work
+	Session  string   // the id, or its start, of one to resume
+	Aside    bool     // it is a side conversation, which only reads and so may run beside another chat's work
+	Unheard  ShellLog // of an earlier chat in that session
 	// Emit gets the events of the agent, of commands and of this package, one at a time and in order, on a goroutine
 	// of the chat's. It may block, and may call the chat. Each of the user's messages comes as an [event.Said].
 	Emit func(event.Event)
@@ -74,7 +76,7 @@ func Open(options Options) *Chat {
 	}
 	c.queue = &queue{out: out, life: life, guard: guard, update: status.update, ended: c.jobEnded}
 	status.queue = c.queue
-	c.runner = &runner{out: out, status: status, queue: c.queue, notices: notices, env: c.env}
+	c.runner = &runner{out: out, status: status, queue: c.queue, notices: notices, env: c.env, ran: options.Unheard}
 	c.opener = &opener{
 		launcher: options.Launcher, aside: options.Aside, life: life, guard: guard, status: status, notices: notices,
 		hooks: app.Launch{
@@ -149,6 +151,20 @@ func (c *Chat) Close(ctx context.Context) {
 		}
 		c.opener.folder.Load().close()
 	})
+}
+
+// Unheard has the !commands of which the model was yet to hear. The chat must be closed.
+func (c *Chat) Unheard() ShellLog { return c.runner.ran }
+
+// Unsent lists what the user entered and the journal lacks, as it waits for its turn or to be given back.
+func (c *Chat) Unsent() (inputs []Input) {
+	c.status.update(func() {
+		if now := c.queue.main.now; now != nil {
+			inputs = slices.Clone(now.returned)
+		}
+		inputs = append(inputs, c.queue.main.inputs()...)
+	})
+	return inputs
 }
 
 // Learning reports whether Close is waiting for what is being learned.

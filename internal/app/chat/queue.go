@@ -46,13 +46,19 @@ func (l *lane) jobs() []*job {
 	return append([]*job{l.now}, l.waiting...)
 }
 
-// clear drops the jobs that wait, and returns what the user had entered for them.
-func (l *lane) clear() (inputs []Input) {
+// inputs are what the user entered for the jobs that wait.
+func (l *lane) inputs() (inputs []Input) {
 	for _, j := range l.waiting {
 		if j.input.Text != "" {
 			inputs = append(inputs, j.input)
 		}
 	}
+	return inputs
+}
+
+// clear drops the jobs that wait, and returns their inputs.
+func (l *lane) clear() []Input {
+	inputs := l.inputs()
 	l.waiting = nil
 	return inputs
 }

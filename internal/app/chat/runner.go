@@ -21,7 +21,7 @@ type runner struct {
 	queue   *queue
 	notices *notices
 	env     func() *command.Env
-	ran     shellLog // belongs to the main lane
+	ran     ShellLog // belongs to the main lane
 
 	// The status's lock guards these.
 	running   bool     // the agent is at work, on a task or its follow-ups

@@ -98,15 +98,15 @@ func (s *stream) flush(n int) {
 	}
 }
 
-// shellLog has the latest !commands of which the model has yet to hear.
-type shellLog struct{ runs []shellRun }
+// ShellLog has the latest !commands of which the model has yet to hear.
+type ShellLog struct{ runs []shellRun }
 
-func (l *shellLog) add(run shellRun) { l.runs = append(l.runs[max(0, len(l.runs)+1-maxRan):], run) }
+func (l *ShellLog) add(run shellRun) { l.runs = append(l.runs[max(0, len(l.runs)+1-maxRan):], run) }
 
-func (l *shellLog) clear() { l.runs = nil }
+func (l *ShellLog) clear() { l.runs = nil }
 
 // brief tells the model of them, in an eighth of its window. A task's brief does not count as the user's words.
-func (l *shellLog) brief(window int) string {
+func (l *ShellLog) brief(window int) string {
 	var parts []string
 	for _, r := range l.runs {
 		share := min(window/8, 4000) / len(l.runs)

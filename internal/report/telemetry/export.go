@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/lode/lode/internal/parallel"
 )
 
 const (
@@ -33,7 +35,7 @@ type exporter struct {
 func startExporter(s *settings) *exporter {
 	ctx, abandon := context.WithCancel(context.Background())
 	e := &exporter{settings: s, queue: make(chan message, queueSpans), abandon: abandon, result: make(chan error, 1)}
-	go func() { e.result <- e.work(ctx) }()
+	go func() { e.result <- parallel.Catch(func() error { return e.work(ctx) }) }()
 	return e
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/parallel"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/tools"
 )
@@ -129,7 +130,10 @@ func (s *server) withIndex(ctx context.Context, r *root, deadline time.Time, wor
 	working, cancel := context.WithCancel(r.life)
 	s.working.Go(func() {
 		defer cancel()
-		output, err = work(working)
+		err = parallel.Catch(func() (err error) {
+			output, err = work(working)
+			return err
+		})
 		r.progress.end(err == nil)
 		<-r.turn
 		close(done)

@@ -89,14 +89,21 @@ func (cs *chats) resume(ctx context.Context, id string) (*liveChat, error) {
 	if err != nil {
 		return nil, err
 	}
-	return cs.open(chat.Options{Launcher: cs.launcher, Dir: history.Header().Root, Session: saved.ID})
+	left := cs.takeLeftovers(func(l leftovers) bool { return l.session == saved.ID })
+	defer left.letGo()
+	options := chat.Options{Launcher: cs.launcher, Dir: history.Header().Root, Session: saved.ID, Unheard: left.unheard}
+	c, err := cs.open(options, left.shells...)
+	if err == nil && left.side != nil {
+		c.side.Store(cs.use(c.life, left.side.id))
+	}
+	return c, err
 }
 
 // openSide gives the chat's side conversation, and opens one with the same model if it has none.
 func (cs *chats) openSide(r request) (any, error) {
 	cs.opening.Lock()
 	defer cs.opening.Unlock()
-	if side := r.chat.side; side != nil && cs.use(r.Context(), side.id) != nil {
+	if side := r.chat.side.Load(); side != nil && cs.use(r.Context(), side.id) != nil {
 		return side.listing(), nil
 	}
 	state := r.chat.State()
@@ -111,7 +118,7 @@ func (cs *chats) openSide(r request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.chat.side = side
+	r.chat.side.Store(side)
 	cs.use(r.chat.life, side.id)
 	return side.listing(), nil
 }

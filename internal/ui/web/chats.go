@@ -11,11 +11,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/app/chat"
+	"github.com/lode/lode/internal/app/command"
 )
 
 const (
@@ -32,7 +34,9 @@ type liveChat struct {
 	id      string
 	resumes string // the session that it was opened for, if any
 	feed    *feed
-	side    *liveChat // its side conversation; guarded by chats.opening
+	aside   bool
+	side    atomic.Pointer[liveChat] // its side conversation
+	unsent  unsent
 
 	life      context.Context // ends once it has closed
 	endLife   context.CancelFunc
@@ -42,6 +46,7 @@ type liveChat struct {
 	users    int // requests in progress, streams among them
 	lastUsed time.Time
 	closing  bool
+	idle     bool // it is closing by itself
 }
 
 // session is the one that c has, or is opening.
@@ -78,10 +83,12 @@ type chats struct {
 
 	mu    sync.Mutex
 	list  []*liveChat // the oldest first
+	left  []leftovers // the oldest first
 	ended bool
 }
 
-func (cs *chats) open(options chat.Options) (*liveChat, error) {
+func (cs *chats) open(options chat.Options, shells ...placedShell) (*liveChat, error) {
+	cs.makeRoom()
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	if cs.ended {
@@ -89,9 +96,19 @@ func (cs *chats) open(options chat.Options) (*liveChat, error) {
 	} else if len(cs.list) >= maxChats {
 		return nil, failure(http.StatusTooManyRequests, "%d chats are open, which is the limit: stop one, or close its page", maxChats)
 	}
-	c := &liveChat{id: strings.ToLower(rand.Text()[:12]), resumes: options.Session, feed: newFeed(), lastUsed: time.Now()}
+	c := &liveChat{id: strings.ToLower(rand.Text()[:12]), resumes: options.Session, aside: options.Aside}
+	c.feed, c.lastUsed = newFeed(shells...), time.Now()
+	opened := make(chan struct{})
+	defer close(opened)
 	c.life, c.endLife = context.WithCancel(context.Background())
-	options.Emit = c.feed.take
+	options.Emit = func(ev event.Event) {
+		<-opened
+		c.feed.take(ev)
+		switch ev.(type) {
+		case chat.State, command.Request:
+			c.unsent.sync(c)
+		}
+	}
 	options.Panicked = func(cause any) { cs.abandon(c, cause) }
 	c.Chat = chat.Open(options)
 	cs.list = append(cs.list, c)
@@ -110,12 +127,13 @@ func (cs *chats) abandon(c *liveChat, cause any) {
 func (cs *chats) closeWhenIdle(c *liveChat) {
 	for closing := false; !closing; {
 		time.Sleep(cs.idleTime / 10)
-		working := c.working()
+		needed := c.working() || cs.isUnused(c) && c.lingers()
 		cs.mu.Lock()
-		if working || c.users > 0 {
+		if needed || c.users > 0 {
 			c.lastUsed = time.Now()
 		}
-		c.closing = c.closing || time.Since(c.lastUsed) > cs.idleTime
+		c.idle = !c.closing && time.Since(c.lastUsed) > cs.idleTime
+		c.closing = c.closing || c.idle
 		closing = c.closing
 		cs.mu.Unlock()
 	}
@@ -126,9 +144,13 @@ func (cs *chats) closeWhenIdle(c *liveChat) {
 func (cs *chats) close(c *liveChat) {
 	c.closeOnce.Do(func() {
 		cs.mu.Lock()
+		idle := c.idle
 		c.closing = true
 		cs.mu.Unlock()
 		c.release()
+		if idle {
+			cs.keepLeftovers(c)
+		}
 		cs.mu.Lock()
 		cs.list = slices.DeleteFunc(cs.list, func(other *liveChat) bool { return other == c })
 		cs.mu.Unlock()

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -66,15 +67,18 @@ type feed struct {
 	weight, budget int
 	rounds         int
 	inRound        bool
-	replaying      int // how many of the saved events that follow a Began are yet to come
+	replaying      int           // how many of the saved events that follow a Began are yet to come
+	shells         []placedShell // of an earlier chat, to go among those events
 }
 
 // snapshot is a feed at one time. Nothing in it changes afterwards.
 type snapshot struct {
 	records  []record
-	last     int  // the latest number
-	resetAt  int  // a page that has not had this number must start anew
-	trimmed  bool // the oldest have been forgotten
+	drafts   []record // the requests for a draft that no page has had
+	said     int      // counts the user's messages
+	last     int      // the latest number
+	resetAt  int      // a page that has not had this number must start anew
+	trimmed  bool     // the oldest have been forgotten
 	partial  partial
 	state    *chat.State
 	question *command.Question
@@ -82,7 +86,9 @@ type snapshot struct {
 	closed   bool
 }
 
-func newFeed() *feed { return &feed{changed: make(chan struct{}), budget: maxWeight} }
+func newFeed(shells ...placedShell) *feed {
+	return &feed{changed: make(chan struct{}), budget: maxWeight, shells: shells}
+}
 
 // watch gives the present, and a channel that is closed at the next change.
 func (f *feed) watch() (snapshot, <-chan struct{}) {
@@ -129,6 +135,7 @@ func (f *feed) take(ev event.Event) {
 
 func (f *feed) begin(began chat.Began) {
 	f.text.Reset()
+	f.now.said = 0
 	f.now.records, f.now.trimmed, f.now.partial = nil, false, partial{}
 	f.weight, f.rounds, f.inRound, f.replaying = 0, 0, false, began.Events
 	f.add(began)
@@ -138,7 +145,19 @@ func (f *feed) begin(began chat.Began) {
 // apply keeps only the latest state and question, joins pieces of text, and drops what no page shows.
 func (f *feed) apply(ev event.Event) {
 	switch e := ev.(type) {
+	case event.Said:
+		f.restoreShells(f.now.said)
+		f.now.said++
+		f.add(e)
+	case command.Request:
+		f.add(e)
+		if e.Action == command.Draft {
+			f.now.drafts = append(slices.Clip(f.now.drafts), f.now.records[len(f.now.records)-1])
+		}
 	case chat.State:
+		if e.Session != "" {
+			f.restoreShells(math.MaxInt)
+		}
 		f.now.state, f.replaying = &e, 0 // a replay has no State, so this one is past its end
 	case command.Question:
 		f.now.question = &e
@@ -171,6 +190,22 @@ func (f *feed) apply(ev event.Event) {
 	default:
 		f.add(ev)
 	}
+}
+
+// restoreShells adds the earlier chat's !commands, up to those that followed so many messages.
+func (f *feed) restoreShells(said int) {
+	for ; len(f.shells) > 0 && f.shells[0].after <= said; f.shells = f.shells[1:] {
+		f.add(f.shells[0].step)
+	}
+}
+
+// deliver notes that a page has had the events up to seq, and reports whether a draft was among them.
+func (f *feed) deliver(seq int) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	due := len(f.now.drafts)
+	f.now.drafts = slices.DeleteFunc(slices.Clone(f.now.drafts), func(r record) bool { return r.seq <= seq })
+	return len(f.now.drafts) < due
 }
 
 // enterRound may be called again within a round, as a replay has no Requesting to open one.

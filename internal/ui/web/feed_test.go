@@ -15,6 +15,7 @@ import (
 func follow(f *feed, r *cursor) (events []object, types string) {
 	now, _ := f.watch()
 	events = r.catchUp(now)
+	f.deliver(r.seq)
 	for _, ev := range events {
 		types += fmt.Sprint(" ", ev["type"])
 	}

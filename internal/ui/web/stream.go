@@ -64,8 +64,12 @@ func (r *cursor) catchUp(now snapshot) (events []object) {
 		reset := now.page(len(now.records))
 		reset["type"], reset["seq"] = "reset", now.last
 		events = append(events, reset)
-		for _, unseen := range now.records[from:] { // a request is still due, such as the draft that /tree gives back
-			if _, isRequest := unseen.event.(command.Request); isRequest && r.seq >= 0 {
+		due := now.records[from:] // a request is still due, such as the draft that /tree gives back
+		if r.seq < 0 {
+			due = now.drafts
+		}
+		for _, unseen := range due {
+			if _, isRequest := unseen.event.(command.Request); isRequest {
 				events = append(events, viewEvent(unseen.event))
 			}
 		}
@@ -110,6 +114,9 @@ func (s *streams) serve(r request) (any, error) {
 			now.partial.text = s.mask.hidePartial(now.partial.text)
 			if s.send(w, append(events, page.catchUp(now)...)) != nil || now.closed {
 				return
+			}
+			if c.feed.deliver(page.seq) {
+				c.unsent.sync(c)
 			}
 			events = nil
 			pause := time.After(frameTime)

@@ -35,6 +35,7 @@ func newIndex(env *cli.Env) *cobra.Command {
 	}
 	o.SettingFlags(cmd, "embedder", "embedder_url", "repo_name")
 	o.ForceFlag(cmd)
+	cmd.Flags().Lookup("force").Usage += "; with --publish, replace a later commit"
 	cmd.Flags().BoolVar(&o.status, "status", false, "describe the index without updating it")
 	cmd.Flags().BoolVar(&o.rebuild, "rebuild", false, "index every file again")
 	cmd.Flags().StringVar(&o.publish, "publish", "", "send the current commit to the OpenSearch cluster at `URL`, for the team to search")

@@ -104,6 +104,11 @@ export class Composer {
     this.#tell("The chat was closed while a message was waiting in it. Its text is back in the draft.");
   }
 
+  /** Takes a message back from the server. `reclaim` may have its text already. @param {string} text @param {Image[]} [images] */
+  takeBack(text, images) {
+    this.insert(`\n\n${this.field.value}\n\n`.includes(`\n\n${text}\n\n`) ? "" : text, images);
+  }
+
   /** Adds to what is being written. @param {string} text @param {Image[]} [images] */
   insert(text, images = []) {
     this.#write([this.field.value, text].filter((part) => part.trim()).join(text.startsWith("@") ? " " : "\n\n"));

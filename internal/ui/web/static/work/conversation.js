@@ -181,7 +181,7 @@ export class Conversation {
 
   /** @param {ClientRequest} request */
   #obey({ action, text = "", images }) {
-    if (action === "draft") this.composer.insert(text, images);
+    if (action === "draft") this.composer.takeBack(text, images);
     else if (action === "copy") navigator.clipboard.writeText(text).then(() => toast("Copied."), toast);
     else if (action === "hotkeys") this.#options.showKeys?.();
     else toast("Close this tab to leave. Ctrl+C in its terminal stops the server.");
