@@ -19,6 +19,10 @@ func FuzzArgumentsAndEdits(f *testing.F) {
 	f.Add("a\rb\n", "b", "")
 	f.Fuzz(func(t *testing.T, input, before, after string) {
 		checkArguments(t, input)
+		for _, path := range []string{"a.py", "a.c", "a.json", "a.yaml", "a.md"} { // no text may make a check panic
+			f := file{path: path, text: before}
+			_, _, _ = syntaxWarning(f, input), checkPlaceholders(f, input), insertion{f, 0, len(before), input}.checkPasted()
+		}
 		// Both texts of an edit come out of JSON.
 		checkEdit(t, []byte(input), toLF(strings.ToValidUTF8(before, "")), toLF(strings.ToValidUTF8(after, "")))
 	})
