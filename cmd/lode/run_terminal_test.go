@@ -81,7 +81,7 @@ func TestApprovalsOnATerminal(t *testing.T) {
 			t.Errorf("%s: the command is not shown as text: %q", flag, shown)
 		}
 		a.answer("Run this command?", "\n")
-		if code := a.exitCode(); code != 0 || !a.has("hello.txt") || a.has("unwanted") {
+		if code := a.exitCode(); code != 1 || !a.has("hello.txt") || a.has("unwanted") {
 			t.Fatalf("%s: exit %d, or the wrong files", flag, code)
 		}
 		if told := a.model.Requests()[2].Last(); !strings.Contains(told, "use make instead") {
@@ -141,7 +141,7 @@ func TestKeysTypedAheadAnswerNothing(t *testing.T) {
 			t.Fatal(err)
 		}
 		a.answer("Run this command?", "\n")
-		if code := a.exitCode(); code != 0 || a.has("unwanted") {
+		if code := a.exitCode(); code != 1 || a.has("unwanted") {
 			t.Errorf("%q: exit %d, or the command ran", ahead, code)
 		}
 	}

@@ -172,7 +172,7 @@ func TestSourcesThatTheTestsRewriteAreTheTasks(t *testing.T) {
 	d := newSharedRepo(t, "bubblewrap")
 	task := d.task(bashReply("echo task > made"))
 	task.Args = append(task.Args, "--test-command", "echo formatted > made; rm b; echo ran > report")
-	d.exits(0, task, `^Changed: b \+0 -30 \(deleted\)\n +made \+1 -0 \(created\)\nTests:`)
+	d.exits(0, task, `^Changed: b \+0 -30 \(deleted, by the tests\)\n +made \+1 -0 \(created\)\nTests:`)
 	d.exits(0, d.lode("undo"), "^not restored: report")
 	d.is("git status --short", "?? report\n")
 }

@@ -135,7 +135,7 @@ func (t *Task) take(text []byte) {
 	case lineEnd:
 		if l.Tests && (len(l.Own) > 0 || l.Git != nil) {
 			own := line{Kind: lineEnd, Time: l.Time, Entry: l.Entry, Changes: l.Own, Git: l.Git, Watched: true}
-			t.steps, l.Git = append(t.steps, step{line: own, number: len(t.steps)}), nil
+			t.steps, l.Git = append(t.steps, step{line: own, number: len(t.steps), ofTests: true}), nil
 		}
 		t.steps, t.open = append(t.steps, step{line: l, number: len(t.steps)}), nil
 	case lineUndone, lineRedone:
@@ -169,6 +169,7 @@ type step struct {
 	number int // among those of its task, from 0
 	// toggled holds the times at which it was taken back, made again, taken back and so on.
 	toggled []int64
+	ofTests bool // it is what a test run did to source files, which counts as an action
 }
 
 func (s step) undone() bool { return len(s.toggled)%2 == 1 }

@@ -27,6 +27,7 @@ type Change struct {
 const (
 	CategoryIgnored = "ignored" // an ignored file that only commands changed, and that holds no credentials
 	CategoryFolder  = "folder"  // one that is empty or wholly ignored, with all that is in it
+	CategoryTests   = "tests"   // a file of the project that only a test run rewrote
 	CategoryGit     = "git"     // a branch, a tag, the stash, HEAD or the index
 )
 
@@ -45,6 +46,7 @@ func (r *Recorder) Summary() []Change {
 			history[name], net[name] = changes, change{Path: quoted(name), Before: changes[0].Before, After: changes[len(changes)-1].After}
 		}
 	}
+	meant := historyOf(only(steps, func(s step) bool { return !s.ofTests }))
 	found, hasIgnored := map[string]Change{}, map[string]bool{}
 	for name, c := range net {
 		whole := "" // the topmost folder that came or went
@@ -58,7 +60,11 @@ func (r *Recorder) Summary() []Change {
 		switch {
 		case c.gap() == special, c.Before.Kind == absent && c.After.Kind == absent:
 		case isFile && (!incidental(history[name]) || under == "" && files.IsSecret(name, nil)):
-			found[name] = r.sum(asFile, history[name], whole)
+			sum := r.sum(asFile, history[name], whole)
+			if meant[name] == nil {
+				sum.Category, sum.Detail = CategoryTests, "by the tests"
+			}
+			found[name] = sum
 		case under != "":
 			kind := cmp.Or(verbOf(net, under), "modified")
 			if kind == "deleted" || !isCache(under) {
