@@ -166,7 +166,7 @@ func (s *pythonScanner) quoted(depth int) {
 		case bytes.HasPrefix(rest, quote):
 			s.at += len(quote) - 1
 			return
-		case rest[0] == '\\' && !(hasFields && bytes.HasPrefix(rest, []byte(`\{`))):
+		case rest[0] == '\\' && (!hasFields || !bytes.HasPrefix(rest, []byte(`\{`))):
 			s.at++
 		case hasFields && bytes.HasPrefix(rest, []byte("{{")):
 			s.at++

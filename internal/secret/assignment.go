@@ -146,7 +146,7 @@ func (a assignment) literal() string {
 		return ""
 	case strings.IndexByte("&*!@:=/-+?.\\", bare[0]) >= 0 && !isRandom(bare) || strings.HasPrefix(bare, "0x") && r == hintRole:
 		return ""
-	case a.isVariable() && !(isIdentifier(bare) && strings.Contains(bare, ".") && !isOpaque(bare)), isGenerated(bare):
+	case a.isVariable() && (!isIdentifier(bare) || !strings.Contains(bare, ".") || isOpaque(bare)), isGenerated(bare):
 		return bare
 	case bare != value && (a.joint != "=" || isIdentifier(bare)), !a.endsLine() && a.joint != "=":
 		return ""

@@ -105,8 +105,9 @@ func isReference(value string) bool {
 
 // isExample reports a value such as changeme, test-token-123 or sk-xxxxxxxx.
 func isExample(value string) bool {
+	const counting = "01234567890"
 	for run := range strings.FieldsFuncSeq(value, func(r rune) bool { return r < '0' || r > '9' }) {
-		if !strings.Contains("01234567890", run) && strings.Trim(run, "0") != "" {
+		if !strings.Contains(counting, run) && strings.Trim(run, "0") != "" {
 			return false
 		}
 	}

@@ -13,13 +13,14 @@ import (
 func sockets() []string {
 	places := []string{os.Getenv("SSH_AUTH_SOCK")}
 	for _, name := range boundNames() {
-		if !filepath.IsAbs(name) { // it began in the folder of some process
+		switch {
+		case !filepath.IsAbs(name): // it began in the folder of some process
 			for _, process := range entriesOf("/proc") {
 				places = append(places, process+"/cwd/"+name)
 			}
-		} else if isSocket(name) {
+		case isSocket(name):
 			places = append(places, name)
-		} else { // it was renamed, as ssh does with a shared connection's
+		default: // it was renamed, as ssh does with a shared connection's
 			places = append(places, entriesOf(filepath.Dir(name))...)
 		}
 	}

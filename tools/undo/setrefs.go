@@ -51,11 +51,12 @@ func (w *worktree) setRefs(ctx context.Context, changes []gitChange, out *Restor
 	}
 	var staged []refChange
 	finish := func(c refChange, err error) {
-		if err != nil {
+		switch {
+		case err != nil:
 			leave(c, err.Error())
-		} else if c.verb() == "deleted" {
+		case c.verb() == "deleted":
 			out.Files = append(out.Files, Restored{c.label(), "removed", CategoryGit})
-		} else {
+		default:
 			out.Files = append(out.Files, Restored{c.label(), "restored", CategoryGit})
 		}
 	}
