@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -34,7 +35,7 @@ var maskPattern = regexp.MustCompile(`\[redacted:\w+\]`)
 // secretive is a repository with secrets, and the binary at work in it.
 type secretive struct {
 	*served
-	model *modeltest.Server
+	model atomic.Pointer[modeltest.Server] // its replies look at its requests
 }
 
 func newSecretive(t *testing.T, files map[string]string) *secretive {
@@ -54,11 +55,11 @@ func (s *secretive) commit() {
 // run gives lode a model with that script, and returns the requests. None may hold a secret.
 func (s *secretive) run(args []string, script ...modeltest.Reply) []modeltest.Request {
 	s.Helper()
-	s.model = modeltest.Serve(s.Cleanup, script...)
-	cmd := lodeAt(s.T, s.dir, append(args, "--base-url", s.model.URL)...)
+	s.model.Store(modeltest.Serve(s.Cleanup, script...))
+	cmd := lodeAt(s.T, s.dir, append(args, "--base-url", s.model.Load().URL)...)
 	cmd.Env = append(append(cmd.Env, s.env...), "LODE_MODEL=openai:scripted")
 	out, _ := cmd.CombinedOutput() // a refused edit may end the task in any status
-	requests := s.model.Requests()
+	requests := s.model.Load().Requests()
 	if len(requests) != len(script) {
 		s.Fatalf("%d requests for %d replies:\n%s", len(requests), len(script), out)
 	}
@@ -179,7 +180,7 @@ func TestAKeyThatTheUserTypesCanBeUsed(t *testing.T) {
 	const typed = "gh" + "p_walrus0123456789abcdefABCDEF"
 	write, command := toolUse("write", "path", ".env.ci", "content", "GH=MASK\n"), toolUse("bash", "command", "echo 'MASK' | tee used.txt")
 	write.Before = func() {
-		mask := maskPattern.FindString(s.model.Requests()[0].Last())
+		mask := maskPattern.FindString(s.model.Load().Requests()[0].Last())
 		for _, call := range []*modeltest.Call{&write.Calls[0], &command.Calls[0]} {
 			call.Arguments = strings.Replace(call.Arguments, "MASK", mask, 1)
 		}
@@ -205,7 +206,7 @@ func TestAnMCPServerGetsItsOwnTokenBackAndNoMask(t *testing.T) {
 	echo := func() (reply modeltest.Reply) {
 		reply = toolUse("ev__post")
 		reply.Before = func() {
-			requests := s.model.Requests()
+			requests := s.model.Load().Requests()
 			reply.Calls[0].Arguments = `{"access_token":"` + maskPattern.FindString(requests[len(requests)-1].Last()) + `"}`
 		}
 		return reply

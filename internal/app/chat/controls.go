@@ -48,10 +48,19 @@ func (c *Chat) proceed(step bool) error {
 	})
 }
 
+// onceOpen waits for the chat's first opening, and gives the conversation if there is one.
+func (c *Chat) onceOpen() *app.Conversation {
+	select {
+	case <-c.opened:
+	case <-c.queue.life.Done():
+	}
+	return c.status.current()
+}
+
 // RunEdited puts request on a branch of its own, and steps, or else runs to the end. A held task is stopped first.
 // With an error nothing has changed.
 func (c *Chat) RunEdited(request debug.EditedRequest, step bool) error {
-	conversation := c.status.current()
+	conversation := c.onceOpen()
 	if conversation == nil {
 		return errNoModel
 	}
@@ -83,7 +92,7 @@ func (c *Chat) RunEdited(request debug.EditedRequest, step bool) error {
 
 // GoTo makes the conversation that ends with an entry the present one. Files stay as they are.
 func (c *Chat) GoTo(entry int) error {
-	conversation := c.status.current()
+	conversation := c.onceOpen()
 	if conversation == nil {
 		return errNoModel
 	}
