@@ -52,7 +52,7 @@ func (r *Report) table() string {
 	for i, figure := range new(Metrics).Figures() {
 		m.add("</tr>\n<tr><th>%s</th>", figure.Name)
 		for _, mode := range r.Modes {
-			m.add("<td>%.3f</td>", *mode.Figures()[i].Value)
+			m.add("<td>%s</td>", mode.Figures()[i].String())
 		}
 	}
 	m.add("</tr>\n<tr><th>latency p50</th>")

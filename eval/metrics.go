@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"fmt"
 	"math"
 	"path"
 	"slices"
@@ -28,6 +29,10 @@ type Metrics struct {
 	File5    float64 `json:"file@5"`
 	File10   float64 `json:"file@10"`
 	Lines4k  float64 `json:"lines@4k"`
+	// These are of the pack for the query: its size, and whether it holds any and all of the relevant places.
+	PackTokens float64 `json:"pack_tokens"`
+	PackAny    float64 `json:"pack_any"`
+	PackAll    float64 `json:"pack_all"`
 	// Recall[k-1] is recall@k.
 	Recall [curveLength]float64 `json:"recall_curve"`
 }
@@ -38,11 +43,20 @@ type Figure struct {
 	Value *float64
 }
 
+// String gives a share to three places, and a count whole.
+func (f Figure) String() string {
+	if f.Name == "pack tokens" {
+		return fmt.Sprintf("%.0f", *f.Value)
+	}
+	return fmt.Sprintf("%.3f", *f.Value)
+}
+
 // Figures lists the metrics in the order they are shown, without the curve.
 func (m *Metrics) Figures() []Figure {
 	return []Figure{
 		{"recall@1", &m.Recall1}, {"recall@5", &m.Recall5}, {"recall@10", &m.Recall10}, {"MRR", &m.MRR}, {"ndcg@10", &m.NDCG10},
 		{"file@1", &m.File1}, {"file@5", &m.File5}, {"file@10", &m.File10}, {"lines@4k", &m.Lines4k},
+		{"pack tokens", &m.PackTokens}, {"pack any", &m.PackAny}, {"pack all", &m.PackAll},
 	}
 }
 
@@ -99,6 +113,35 @@ func (c *Case) Score(results []retrieve.Result) (m Metrics) {
 	m.File1, m.File5, m.File10 = c.filesFound(results, 1), c.filesFound(results, 5), c.filesFound(results, 10)
 	m.Lines4k = c.linesRead(results)
 	return m
+}
+
+// ScorePack adds the metrics of the pack that an agent would get of results, which are those of a [retrieve.PackRequest].
+func (c *Case) ScorePack(m *Metrics, results []retrieve.Result) {
+	pack := retrieve.NewPack(results, retrieve.PackOptions{Tokens: retrieve.PackTokens})
+	m.PackTokens, m.PackAny, m.PackAll = float64(len(pack.Text))/4, 0, 1
+	for _, t := range c.Places() {
+		holds := func(s retrieve.Span) bool {
+			return c.Holds(t, s.Path, s.StartLine, s.EndLine) && (t.StartLine == 0 || pack.Holds(s.Path, t.StartLine-1, t.EndLine+1))
+		}
+		if slices.ContainsFunc(pack.Spans, holds) {
+			m.PackAny = 1
+		} else {
+			m.PackAll = 0
+		}
+	}
+}
+
+// Places is Relevant, with a file from git's history given as its changed lines.
+func (c *Case) Places() (places []Target) {
+	for _, t := range c.Relevant {
+		for _, lines := range t.changed {
+			places = append(places, Target{Path: t.Path, StartLine: lines[0], EndLine: lines[1]})
+		}
+		if t.changed == nil {
+			places = append(places, t)
+		}
+	}
+	return places
 }
 
 func ndcg(gains []bool, targets int) float64 {

@@ -27,7 +27,7 @@ func targets(paths ...string) (all []eval.Target) {
 
 func figures(m eval.Metrics) string {
 	var values []string
-	for _, f := range m.Figures() {
+	for _, f := range m.Figures()[:9] { // those of the ranking
 		values = append(values, fmt.Sprint(math.Round(*f.Value*1000)/1000))
 	}
 	return strings.Join(values, " ")
@@ -71,5 +71,15 @@ func TestMean(t *testing.T) {
 	mean := eval.Mean([]eval.Metrics{c.Score(ranked("a")), c.Score(ranked("x", "y", "a"))})
 	if got := figures(mean); got != "0.5 1 1 0.667 0.75 0.5 1 1 1" || [3]float64(mean.Recall[:]) != [3]float64{0.5, 0.5, 1} {
 		t.Errorf("got %s and the curve %v", got, mean.Recall)
+	}
+}
+
+func TestAPackHoldsAPlaceOnlyWithTheLinesAroundIt(t *testing.T) {
+	results := []retrieve.Result{{Path: "a", StartLine: 10, EndLine: 13, Score: 0.5, Text: "w\nx\ny\nz"}}
+	c := eval.Case{Relevant: []eval.Target{{Path: "a", StartLine: 11, EndLine: 12}, {Path: "a", StartLine: 13, EndLine: 13}}}
+	var m eval.Metrics
+	c.ScorePack(&m, results)
+	if m.PackAny != 1 || m.PackAll != 0 || m.PackTokens != float64(len("## a:10-13\n10\tw\n11\tx\n12\ty\n13\tz\n"))/4 {
+		t.Errorf("got %+v", m)
 	}
 }

@@ -113,6 +113,13 @@ func (r *runner) measure(ctx context.Context, corpus *Corpus) error {
 				return fmt.Errorf("%s: %w", c.ID, err)
 			}
 			outcome := Outcome{Case: c, Took: time.Since(began), Metrics: c.Score(results)}
+			forPack := retrieve.PackRequest(c.Query)
+			forPack.Mode = mode.Mode
+			packed, err := searcher.Search(ctx, forPack)
+			if err != nil {
+				return fmt.Errorf("%s: %w", c.ID, err)
+			}
+			c.ScorePack(&outcome.Metrics, packed)
 			for _, result := range results[:min(len(results), 3)] {
 				result.Path, result.Text = path.Join(c.Root, result.Path), ""
 				outcome.First = append(outcome.First, result)

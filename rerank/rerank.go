@@ -29,11 +29,23 @@ type Features struct{}
 
 // Rerank implements retrieve.Reranker.
 func (Features) Rerank(_ context.Context, q *retrieve.Query, candidates []*retrieve.Candidate) error {
+	return rerank(q, candidates, func() error { return nil })
+}
+
+// rerank lets adjust change the features' scores before a pack's chances are derived from them.
+func rerank(q *retrieve.Query, candidates []*retrieve.Candidate, adjust func() error) error {
 	w, err := weights()
 	if err != nil {
 		return err
 	}
-	features.Measure(q, candidates).Apply(w, candidates, q.Explain)
+	table := features.Measure(q, candidates)
+	table.Apply(w, candidates, q.Explain)
+	if err := adjust(); err != nil {
+		return err
+	}
+	if q.ForPack {
+		table.Judge(w, q, candidates)
+	}
 	return nil
 }
 
@@ -64,9 +76,10 @@ const (
 
 // Rerank implements retrieve.Reranker.
 func (b *Blend) Rerank(ctx context.Context, q *retrieve.Query, candidates []*retrieve.Candidate) error {
-	if err := (Features{}).Rerank(ctx, q, candidates); err != nil {
-		return err
-	}
+	return rerank(q, candidates, func() error { return b.blend(ctx, q, candidates) })
+}
+
+func (b *Blend) blend(ctx context.Context, q *retrieve.Query, candidates []*retrieve.Candidate) error {
 	best := slices.Clone(candidates)
 	slices.SortStableFunc(best, func(a, b *retrieve.Candidate) int { return cmp.Compare(b.Score, a.Score) })
 	best = best[:min(len(best), judgedFiles)]

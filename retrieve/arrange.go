@@ -26,6 +26,9 @@ const (
 // Arrange orders the pieces of scored candidates by how likely each is the
 // answer, while files first appear in the order of their own scores.
 func Arrange(q *Query, candidates []*Candidate) []Choice {
+	if choices := byChance(candidates); choices != nil {
+		return choices
+	}
 	files := slices.Clone(candidates)
 	slices.SortStableFunc(files, func(a, b *Candidate) int { return cmp.Compare(b.Score, a.Score) })
 	total := logSumExp(len(files), func(i int) float64 { return files[i].Score })
@@ -43,9 +46,30 @@ func Arrange(q *Query, candidates []*Candidate) []Choice {
 	return choices
 }
 
+// byChance orders the pieces that have a Chance by what they are worth to a pack.
+func byChance(candidates []*Candidate) (choices []Choice) {
+	for _, c := range candidates {
+		for i := range c.Pieces {
+			if p := &c.Pieces[i]; p.Chance > 0 {
+				choices = append(choices, Choice{c, p, math.Log(p.Chance)})
+			}
+		}
+	}
+	slices.SortStableFunc(choices, func(a, b Choice) int {
+		return cmp.Compare(worth(b.Piece.Chance, b.Piece.End-b.Piece.Start), worth(a.Piece.Chance, a.Piece.End-a.Piece.Start))
+	})
+	return choices
+}
+
+// worth is the chance that a piece of the usual size would need to be as good a buy as this one.
+func worth(chance float64, bytes int) float64 {
+	const heading = 100 // what it costs to show any piece at all
+	return chance / math.Pow(float64(bytes+heading)/(usualBytes+heading), sizePenalty)
+}
+
 // bestPieces orders a file's pieces, and shares the file's odds among them.
 func bestPieces(q *Query, c *Candidate, fileLogOdds float64) []Choice {
-	forReading := q.Long || q.Deep
+	forReading := q.forReading()
 	total := logSumExp(len(c.Pieces), func(i int) float64 { return c.Pieces[i].Score })
 	var choices []Choice
 	for i := range c.Pieces {

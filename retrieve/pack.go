@@ -3,6 +3,7 @@ package retrieve
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,20 +12,29 @@ import (
 	"github.com/lode/lode/internal/text/textsize"
 )
 
+// PackRequest asks for the results from which to make the pack for a task.
+func PackRequest(task string) Request { return Request{Query: task, Limit: PackDepth, ForPack: true} }
+
 // PackDepth is how many results a pack should be chosen from.
 const PackDepth = 100
 
+// PackTokens is the usual budget of a pack. With a larger one, less likely code is shown too.
+const PackTokens = 4000
+
 // PackOptions shape a Pack.
 type PackOptions struct {
-	// Tokens is the budget, as EstimateTokens counts.
+	// Tokens is the most that it may take, as EstimateTokens counts.
 	Tokens int
 	// Seen, if set, reports a line that the reader has already, with this text. It
 	// is given the file's [Origin.Place].
 	Seen func(path string, line int, text string) bool
+	// Sparing is for a reader who did not ask, and is at work already: only very likely code is shown, and none listed.
+	Sparing bool
+	// Clean, if set, is applied to the text, within the budget.
+	Clean func(string) string
 }
 
-// Pack is code to put before a model: the best results with line numbers,
-// then a line each for the next best.
+// Pack is code to put before a model: what it is likely to need, with line numbers, and then a line each for the next best.
 type Pack struct {
 	Text   string `json:"text"`
 	Tokens int    `json:"tokens"`
@@ -40,58 +50,94 @@ type Span struct {
 	Symbol    string `json:"symbol"`
 	Text      string `json:"-"`
 
-	blanksAfter int // see Result
+	chance float64
+	file   *Candidate // see Result
 }
 
+// Code is sent again with every request, and spares one only if it is needed. These are the least
+// [worth] at which a piece is shown, and the least chance at which it is listed.
 const (
-	maxMentions  = 15
+	worthShowing = 0.06
+	worthListing = 0.004
+	sparingRatio = 2 // how much more a Sparing pack asks
+
+	maxMentions  = 12
 	mentionShare = 10 // one part in so many of the budget is kept for mentions
 	shortestCut  = 5  // lines; less of a result is not worth showing
 )
 
-// NewPack fills a budget from results, best first. The text never exceeds the budget.
+// NewPack shows results, best first, while they are likely enough and the budget lasts.
 func NewPack(results []Result, opts PackOptions) Pack {
-	var shown, seen, rest []Span
-	codeBudget := opts.Tokens - opts.Tokens/mentionShare
-	fits := func(s Span) bool {
-		return textsize.EstimateTokens(render(append(slices.Clip(shown), s), seen, nil)) <= codeBudget
+	p := packer{PackOptions: opts}
+	least := worthShowing * math.Pow(min(1, PackTokens/float64(opts.Tokens)), 2)
+	if opts.Sparing {
+		least *= sparingRatio
 	}
-	misses := 0
-	for _, r := range results {
-		span := Span{r.Origin, r.Path, r.StartLine, r.EndLine, r.Symbol, r.Text, r.blanksAfter}
-		switch {
-		case misses >= 3: // smaller pieces would still fit, but they are no longer the best
-			rest = append(rest, span)
-		case span.isSeen(opts.Seen):
-			// It counts as room taken, or a repeated search would dig up ever worse code.
-			codeBudget -= textsize.EstimateTokens(span.Text)
-			if len(seen) < maxMentions {
-				seen = append(seen, span)
-			}
-		case fits(span):
-			shown = append(shown, span)
-		default:
-			misses++
-			if len(shown)+len(seen) == 0 { // a part of the best is better than all of the next
-				if head, ok := span.cutToFit(fits); ok && !head.isSeen(opts.Seen) {
-					shown = append(shown, head)
-					continue
-				}
-			}
-			rest = append(rest, span)
+	for i, span := range units(results) {
+		// Whoever asked gets at least the best, if that is anything like a match.
+		wanted := span.worth() >= least || i == 0 && !opts.Sparing && span.chance >= 5*worthListing
+		shown := wanted && p.show(span, i == 0)
+		if !shown && span.chance >= worthListing {
+			p.rest = append(p.rest, span)
 		}
 	}
-	rest = mentions(rest)
-	text := render(shown, seen, rest)
-	for textsize.EstimateTokens(text) > opts.Tokens && len(rest)+len(seen) > 0 {
+	for _, span := range roundings(p.shown) {
+		if !span.isSeen(opts.Seen) && p.fits(span) {
+			p.shown = append(p.shown, span)
+		}
+	}
+	for _, span := range margins(p.shown) {
+		if p.fits(span) {
+			p.shown = append(p.shown, span)
+		}
+	}
+	return p.finish()
+}
+
+type packer struct {
+	PackOptions
+	shown, seen, rest []Span
+}
+
+// show reports whether the reader now has the span, or some of it.
+func (p *packer) show(span Span, best bool) bool {
+	if span.isSeen(p.Seen) {
+		p.seen = append(p.seen, span)
+		return true
+	}
+	fits := p.fits(span)
+	if !fits && best { // a part of the best is better than all of the next
+		span, fits = span.cutToFit(p.fits)
+	}
+	if fits && !span.isSeen(p.Seen) {
+		p.shown = append(p.shown, span)
+	}
+	return fits
+}
+
+func (p *packer) fits(span Span) bool {
+	return textsize.EstimateTokens(p.render(append(slices.Clip(p.shown), span), nil, nil)) <= p.Tokens-p.Tokens/mentionShare
+}
+
+func (p *packer) finish() Pack {
+	spans := merge(p.shown)
+	rest := slices.DeleteFunc(p.rest, func(s Span) bool { return s.isSeen(p.Seen) || Pack{Spans: spans}.Holds(s.Path, s.StartLine, s.EndLine) })
+	slices.SortStableFunc(rest, func(a, b Span) int { return cmp.Compare(b.chance, a.chance) })
+	rest, seen := mentions(rest), merge(p.seen)
+	seen = seen[:min(len(seen), maxMentions)]
+	if p.Sparing {
+		rest, seen = nil, nil
+	}
+	text := p.render(p.shown, seen, rest)
+	for textsize.EstimateTokens(text) > p.Tokens && len(rest)+len(seen) > 0 {
 		if len(rest) > 0 {
 			rest = rest[:len(rest)-1]
 		} else {
 			seen = seen[:len(seen)-1]
 		}
-		text = render(shown, seen, rest)
+		text = p.render(p.shown, seen, rest)
 	}
-	return Pack{Text: text, Tokens: textsize.EstimateTokens(text), Spans: merge(shown)}
+	return Pack{Text: text, Tokens: textsize.EstimateTokens(text), Spans: spans}
 }
 
 func (s Span) isSeen(seen func(string, int, string) bool) bool {
@@ -105,7 +151,7 @@ func (s Span) isSeen(seen func(string, int, string) bool) bool {
 
 func (s Span) cutToFit(fits func(Span) bool) (Span, bool) {
 	for lines := strings.Split(s.Text, "\n"); len(lines) > shortestCut; {
-		lines, s.blanksAfter = lines[:len(lines)-1], 0
+		lines = lines[:len(lines)-1]
 		s.Text, s.EndLine = strings.Join(lines, "\n"), s.StartLine+len(lines)-1
 		if fits(s) {
 			return s, true
@@ -114,11 +160,11 @@ func (s Span) cutToFit(fits func(Span) bool) (Span, bool) {
 	return s, false
 }
 
-// mentions keeps the first few spans, at most two of a file and one of a symbol.
+// mentions keeps the first few spans, at most five of a file and one of a symbol.
 func mentions(spans []Span) (kept []Span) {
 	count := map[string]int{}
 	for _, s := range spans {
-		if symbol := s.place() + "\x00" + s.Symbol; len(kept) < maxMentions && count[s.place()] < 2 && count[symbol] == 0 {
+		if symbol := s.place() + "\x00" + s.Symbol; len(kept) < maxMentions && count[s.place()] < 5 && count[symbol] == 0 {
 			count[s.place()]++
 			count[symbol]++
 			kept = append(kept, s)
@@ -127,18 +173,20 @@ func mentions(spans []Span) (kept []Span) {
 	return kept
 }
 
-// merge groups spans by file, best file first, and joins those that overlap or have only blank lines between.
+// merge groups spans by file, best file first, joins those that overlap or touch, and names each after what it then holds.
 func merge(spans []Span) []Span {
 	first := map[string]int{}
 	for i, s := range slices.Backward(spans) {
 		first[s.place()] = i
 	}
 	spans = slices.Clone(spans)
-	slices.SortStableFunc(spans, func(a, b Span) int { return cmp.Or(first[a.place()]-first[b.place()], a.StartLine-b.StartLine) })
+	slices.SortStableFunc(spans, func(a, b Span) int {
+		return cmp.Or(first[a.place()]-first[b.place()], a.StartLine-b.StartLine, b.EndLine-a.EndLine)
+	})
 	merged := []Span{}
 	for _, s := range spans {
 		n := len(merged) - 1
-		if n < 0 || merged[n].place() != s.place() || s.StartLine > merged[n].EndLine+1+min(merged[n].blanksAfter, 2) || s.isOtherPartOf(merged[n]) {
+		if n < 0 || merged[n].place() != s.place() || s.StartLine > merged[n].EndLine+1 || s.isOtherPartOf(merged[n]) {
 			merged = append(merged, s)
 			continue
 		}
@@ -146,10 +194,13 @@ func merge(spans []Span) []Span {
 		if s.EndLine > last.EndLine {
 			lines := strings.Split(s.Text, "\n")
 			overlap := last.EndLine + 1 - s.StartLine
-			last.Text += strings.Repeat("\n", 1+max(-overlap, 0)) + strings.Join(lines[min(max(overlap, 0), len(lines)):], "\n")
-			last.EndLine, last.blanksAfter = s.EndLine, s.blanksAfter
+			last.Text += "\n" + strings.Join(lines[min(overlap, len(lines)):], "\n")
+			last.EndLine = s.EndLine
 		}
 		last.Symbol = cmp.Or(last.Symbol, s.Symbol)
+	}
+	for i := range merged {
+		merged[i].Symbol = merged[i].label()
 	}
 	return merged
 }
@@ -157,24 +208,38 @@ func merge(spans []Span) []Span {
 // isOtherPartOf reports two pieces of one very long line, which share a number but not their text.
 func (s Span) isOtherPartOf(before Span) bool {
 	oneLine := s.StartLine == s.EndLine
-	return oneLine && s.StartLine == before.EndLine && !strings.HasSuffix(before.Text, s.Text)
+	return oneLine && s.StartLine == before.EndLine && !strings.Contains(before.Text, s.Text)
 }
 
-func render(shown, seen, rest []Span) string {
+func (p *packer) render(shown, seen, rest []Span) string {
 	var b strings.Builder
 	for _, s := range merge(shown) {
-		fmt.Fprintf(&b, "## %s\n%s\n", s.heading(), NumberLines(s.Text, s.StartLine))
+		part := ""
+		if f, ok := s.enclosing(); ok {
+			part = fmt.Sprintf(" (part of %d-%d)", f.Line, f.EndLine)
+		}
+		fmt.Fprintf(&b, "## %s%s\n%s\n", s.heading(), part, strings.TrimSuffix(NumberLines(s.Text+"\n", s.StartLine), "\n"))
 	}
-	return b.String() + listed("Shown earlier, unchanged:", merge(seen)) + listed("Also relevant:", rest)
+	text := b.String() + listed("Shown earlier, unchanged:", seen) + listed("Also relevant:", rest)
+	if p.Clean != nil {
+		return p.Clean(text)
+	}
+	return text
 }
 
+// listed gives each file one line.
 func listed(title string, spans []Span) string {
 	if len(spans) == 0 {
 		return ""
 	}
-	lines := []string{title}
-	for _, s := range spans {
-		lines = append(lines, "- "+s.heading())
+	lines, previous := []string{title}, ""
+	for _, s := range merge(spans) {
+		if s.place() == previous {
+			lines[len(lines)-1] += "; " + s.linesAndName()
+		} else {
+			lines = append(lines, "- "+s.heading())
+		}
+		previous = s.place()
 	}
 	return strings.Join(lines, "\n") + "\n"
 }
@@ -186,7 +251,11 @@ func (s Span) heading() string {
 	if strings.ContainsAny(path, "\n\r") || !utf8.ValidString(path) {
 		path = strconv.Quote(path)
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s:%d-%d %s", path, s.StartLine, s.EndLine, s.Symbol))
+	return path + ":" + s.linesAndName()
+}
+
+func (s Span) linesAndName() string {
+	return strings.TrimSpace(fmt.Sprintf("%d-%d %s", s.StartLine, s.EndLine, s.Symbol))
 }
 
 // NumberLines writes each line of text as its number, a tab and the line.

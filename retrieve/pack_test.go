@@ -18,7 +18,7 @@ func lines(path string, first, last int) retrieve.Result {
 	for n := first; n <= last; n++ {
 		text = append(text, fmt.Sprintf("%s line %d", strings.TrimSpace(path), n))
 	}
-	return retrieve.Result{Path: path, StartLine: first, EndLine: last, Symbol: fmt.Sprint("At", first), Text: strings.Join(text, "\n")}
+	return retrieve.Result{Path: path, StartLine: first, EndLine: last, Symbol: fmt.Sprint("At", first), Score: 0.5, Text: strings.Join(text, "\n")}
 }
 
 func TestPack(t *testing.T) {
@@ -29,19 +29,19 @@ func TestPack(t *testing.T) {
 	}{
 		"overlaps are merged, and the best file comes first": {
 			[]retrieve.Result{lines("b", 2, 3), lines("a", 1, 1), lines("b", 9, 9), lines("b", 1, 2), lines("b", 4, 4)}, retrieve.PackOptions{Tokens: 500},
-			"## b:1-4 At1\n1\tb line 1\n2\tb line 2\n3\tb line 3\n4\tb line 4\n\n## b:9-9 At9\n9\tb line 9\n\n## a:1-1 At1\n1\ta line 1\n\n",
+			"## b:1-4 At1\n1\tb line 1\n2\tb line 2\n3\tb line 3\n4\tb line 4\n## b:9-9 At9\n9\tb line 9\n## a:1-1 At1\n1\ta line 1\n",
 		},
 		"what does not fit gets a line": {
 			[]retrieve.Result{lines("a", 1, 1), lines("b", 1, 90)}, retrieve.PackOptions{Tokens: 100},
-			"## a:1-1 At1\n1\ta line 1\n\nAlso relevant:\n- b:1-90 At1\n",
+			"## a:1-1 At1\n1\ta line 1\nAlso relevant:\n- b:1-90 At1\n",
 		},
 		"what was seen is referred to, unless a line has changed": {
 			[]retrieve.Result{lines("a", 1, 2), lines("a", 5, 6)},
 			retrieve.PackOptions{Tokens: 500, Seen: func(path string, line int, text string) bool { return line < 6 && text == lines(path, line, line).Text }},
-			"## a:5-6 At5\n5\ta line 5\n6\ta line 6\n\nShown earlier, unchanged:\n- a:1-2 At1\n",
+			"## a:5-6 At5\n5\ta line 5\n6\ta line 6\nShown earlier, unchanged:\n- a:1-2 At1\n",
 		},
 		"a path cannot break its line": {
-			[]retrieve.Result{lines("a\n", 1, 1)}, retrieve.PackOptions{Tokens: 100}, "## \"a\\n\":1-1 At1\n1\ta line 1\n\n",
+			[]retrieve.Result{lines("a\n", 1, 1)}, retrieve.PackOptions{Tokens: 100}, "## \"a\\n\":1-1 At1\n1\ta line 1\n",
 		},
 	} {
 		if got := retrieve.NewPack(c.results, c.opts).Text; got != c.want {
@@ -90,11 +90,11 @@ func TestAPackJoinsNeighboursAndKeepsEachPartOfALongLine(t *testing.T) {
 		"long.txt": "walrus " + strings.Repeat("filler ", 1500) + "badger\n",
 	})
 	pack := func(query string) retrieve.Pack {
-		results, err := s.Search(t.Context(), retrieve.Request{Query: query, Deep: true})
+		results, err := s.Search(t.Context(), retrieve.PackRequest(query))
 		if err != nil {
 			t.Fatal(err)
 		}
-		return retrieve.NewPack(results, retrieve.PackOptions{Tokens: 8000})
+		return retrieve.NewPack(results, retrieve.PackOptions{Tokens: 80_000})
 	}
 	if p := pack("otter"); len(p.Spans) != 1 || !strings.Contains(p.Text, "22\t\n23\t\n24\tdef second") {
 		t.Errorf("got %s", p.Text)

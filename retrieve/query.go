@@ -20,6 +20,8 @@ type Query struct {
 	// Title is the first line of a long query, and all of a short one.
 	Title string
 	Terms []Term
+	// WantsTests says that a query for a pack asks for tests beside its work.
+	WantsTests bool
 
 	// These are set by View.Rank.
 	Corpus Corpus
@@ -58,8 +60,12 @@ func parseQuery(req Request) *Query {
 		q.Query = string(text)
 	}
 	q.Query = strings.TrimSpace(strings.ToValidUTF8(q.Query, " "))
+	if req.Like == nil && (req.ForPack || countWords(q.Query) > longQueryWords) {
+		q.Query, q.WantsTests = withoutChores(q.Query)
+	}
 	q.Title, q.Long = q.Query, countWords(q.Query) > longQueryWords
 	if q.Long && req.Like == nil {
+		q.Query = proseFirst(q.Query)
 		q.Title, _, _ = strings.Cut(textsize.Head(q.Query, maxTitleBytes), "\n")
 		q.Query = withoutBoilerplate(q.Query)
 	}
@@ -69,6 +75,9 @@ func parseQuery(req Request) *Query {
 	}
 	return q
 }
+
+// forReading reports that the results are to be read as they are, and not to point to files.
+func (q *Query) forReading() bool { return q.Long || q.Deep || q.ForPack }
 
 func countWords(text string) (n int) {
 	for range strings.FieldsSeq(text) {
@@ -86,6 +95,7 @@ type Term struct {
 	Kind     TermKind
 	Count    int // in the query
 	InTitle  bool
+	InProse  bool // outside an example, a trace or a dump
 	CodeLike bool // written as code: in camel case, in backticks, before a bracket
 
 	// These are set by View.Rank.
@@ -124,6 +134,7 @@ type termList struct {
 	terms    []Term
 	position map[string]int
 	analyzer words.Analyzer
+	inProse  bool // of the present line
 }
 
 func termsOf(q *Query, dropStopWords bool) []Term {
@@ -131,8 +142,12 @@ func termsOf(q *Query, dropStopWords bool) []Term {
 	if !q.Long && !strings.ContainsAny(q.Query, " \n") { // a name, perhaps with signs in it, as in operator<< or empty?
 		l.add(index.DefinitionTerm(q.Query[strings.LastIndexAny(q.Query, ".:#")+1:]), Definition, Term{InTitle: true, CodeLike: true})
 	}
-	offset := 0
+	offset, fenced := 0, false
 	for line := range strings.Lines(q.Query) {
+		if strings.HasPrefix(strings.TrimSpace(line), "```") {
+			fenced = !fenced
+		}
+		l.inProse = offset == 0 || !fenced && !hasPrefix(line, "  ", "\t", ">>>", "$ ") && strings.Count(line, " ") >= 4
 		l.addLine(line, len(q.Title)-offset, dropStopWords)
 		offset += len(line)
 	}
@@ -179,6 +194,7 @@ func (l *termList) add(text string, kind TermKind, use Term) {
 	}
 	t := &l.terms[i]
 	t.Count++
+	t.InProse = t.InProse || l.inProse
 	t.Kind = min(t.Kind, kind)
 	t.InTitle, t.CodeLike = t.InTitle || use.InTitle, t.CodeLike || use.CodeLike
 }

@@ -20,11 +20,11 @@ func ChunkAt(file FileRef, text string, outline chunker.File, line int) (Result,
 	return Result{}, badRequestf("%s has no code at line %d", file.Place(file.Path), line)
 }
 
-// read turns the first choices into results. It passes over a file that cannot
+// Results gives the best pieces of scored candidates. It passes over a file that cannot
 // be read, and returns that error along with the rest.
-func read(q *Query, choices []Choice) (results []Result, err error) {
+func Results(q *Query, candidates []*Candidate) (results []Result, err error) {
 	var analyzer words.Analyzer
-	for _, choice := range choices {
+	for _, choice := range Arrange(q, candidates) {
 		if len(results) == q.Limit {
 			break
 		}
@@ -38,8 +38,8 @@ func read(q *Query, choices []Choice) (results []Result, err error) {
 			Origin: c.Origin, Path: c.Path, StartLine: p.StartLine, EndLine: p.EndLine, Symbol: symbolOf(q, &analyzer, c.Symbols, p.Chunk), Language: c.Language,
 			Score: math.Round(math.Exp(min(choice.logOdds, 0))*1e6) / 1e6, Text: strings.TrimSuffix(text[p.Start:p.End], "\n"),
 		}
-		if i := slices.IndexFunc(c.Pieces, func(next Piece) bool { return next.StartLine > p.EndLine }); i >= 0 {
-			r.blanksAfter = c.Pieces[i].StartLine - p.EndLine - 1
+		if q.ForPack {
+			r.file = c
 		}
 		if q.Explain {
 			r.Explanation = &Explanation{Arms: c.Ranks, Features: append(append([]Share{}, c.Shares...), p.Shares...)}
@@ -68,7 +68,7 @@ func symbolOf(q *Query, analyzer *words.Analyzer, symbols []chunker.Symbol, chun
 	if chunk.Symbol >= 0 {
 		name, best = symbols[chunk.Symbol].Name, asked(symbols[chunk.Symbol])
 	}
-	if name != "" && (q.Long || q.Deep) { // a task's words match too many names by chance
+	if name != "" && q.forReading() { // a task's words match too many names by chance
 		return name
 	}
 	for _, s := range symbols {

@@ -39,6 +39,9 @@ type Request struct {
 	// Deep lets the best files give several pieces even for a short query, as
 	// suits a reader who will open no file.
 	Deep bool
+	// ForPack reads the query as a task, and orders the results for [NewPack].
+	// Each Score is then the chance that the task needs that piece.
+	ForPack bool
 	// Like, in place of Query, finds code similar to that at a line.
 	Like *Location
 	// Explain fills in each Result's Explanation.
@@ -63,9 +66,7 @@ type Result struct {
 	Text        string       `json:"text"`
 	Explanation *Explanation `json:"explain,omitempty"`
 
-	// blanksAfter counts the blank lines up to the file's next chunk, across which a
-	// Pack may join the two. A Result made elsewhere has 0, and is joined only where it touches.
-	blanksAfter int
+	file *Candidate // from which a Pack takes the lines around it; nil for a Result made elsewhere
 }
 
 // Explanation says why a result ranks where it does.
@@ -151,7 +152,7 @@ func (s *Searcher) search(ctx context.Context, req Request, view View) ([]Result
 			return nil, err
 		}
 	}
-	return read(q, Arrange(q, candidates))
+	return Results(q, candidates)
 }
 
 // Candidate is a file that the arms put forward, with all that a Reranker may go by.
@@ -185,6 +186,7 @@ type Piece struct {
 
 	Score  float64
 	Shares []Share
+	Chance float64 // that a task needs it, if the Reranker can tell and the request is ForPack
 }
 
 // Hit says how often one of the query's terms stands in a field of a piece.

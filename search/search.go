@@ -74,13 +74,13 @@ func (ix *Index) Search(ctx context.Context, query Query) ([]Result, error) {
 }
 
 // Context packs the code that a task needs into at most so many tokens, to put
-// before a model. Without a Limit in the query, the budget alone decides how much that is.
+// before a model. Code is shown while it is likely to be needed, so the pack may be smaller.
 func (ix *Index) Context(ctx context.Context, query Query, tokens int) (Pack, error) {
 	if tokens < 1 {
 		return Pack{}, fmt.Errorf("the budget must be at least 1 token, not %d", tokens)
 	}
 	request := query.request()
-	request.Deep = true
+	request.ForPack = true
 	if request.Limit == 0 {
 		request.Limit = retrieve.PackDepth
 	}

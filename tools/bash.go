@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/tools/permission"
 	"github.com/lode/lode/tools/shell"
 )
@@ -64,6 +65,9 @@ func (c commands) bash(scope Scope, runner shell.Runner, line string) (Action, e
 		return Action{}, errors.New("command is empty")
 	case strings.ContainsRune(line, 0):
 		return Action{}, errors.New("a command cannot hold a NUL character")
+	case patchCommand().MatchString(line):
+		return Action{}, errors.New("there is no apply_patch here" + c.hint("edit", ". Call edit with path, old_text and new_text") +
+			c.hint("write", "; write creates a file"))
 	case len(line) > maxCommand:
 		return Action{}, fmt.Errorf("the command is longer than %d KB. Put long text in a file%s", maxCommand>>10, c.hint("write", " with write"))
 	}
@@ -85,10 +89,41 @@ func (c commands) bash(scope Scope, runner shell.Runner, line string) (Action, e
 		if _, ok := runner.(confined); ok && status == Failed && looksConfined(result.Output) {
 			ending += "\n[The sandbox may be the cause: see unsandboxed.]"
 		}
-		text := Clip(strings.TrimRight(result.Output, "\n"), scope.Tokens-hintTokens, "To see them, pipe the command through grep, head or tail.")
-		return Output{Status: status, Text: strings.Trim(text+"\n"+ending, "\n")}, nil
+		output := c.shorten(scope, strings.TrimRight(result.Output, "\n"), status)
+		output.Text = strings.Trim(output.Text+"\n"+ending, "\n")
+		return output, nil
 	}
 	return action, nil
+}
+
+// patchCommand is how some models have learnt to edit.
+var patchCommand = lazyRegexp(`^\s*(cd \S+ && )?apply_?patch\b`)
+
+// CutPrefix begins the name of a [Cut].
+const CutPrefix = "lode:cut-"
+
+// maxCut is how many bytes are kept of what a result leaves out.
+const maxCut = 256 << 10
+
+// shorten keeps mostly the start of a success, which is read from the top, and as much of the end of a failure.
+func (c commands) shorten(scope Scope, text string, status Status) Output {
+	output, tokens := Output{Status: status}, scope.Tokens-hintTokens
+	head := tokens / 2
+	if status == OK {
+		head = tokens * 4 / 5
+	}
+	text = scope.Secrets.Mask(text) // a secret that is cut in two is not known for one
+	output.Text = cut(text, tokens, head, func(omitted string) string {
+		if !scope.KeepsCuts || !c.offers("read") {
+			return "To see them, pipe the command through grep, head or tail."
+		}
+		output.Cut = Cut{CutPrefix + sumOf([]byte(omitted))[:6], omitted}
+		if len(omitted) > maxCut {
+			output.Cut.Text = textsize.Head(omitted, maxCut) + "\n[The rest was not kept.]"
+		}
+		return "To read on, read the path " + output.Cut.Name + "."
+	})
+	return output
 }
 
 // looksConfined reports whether output has the words of a refused write or connection.

@@ -1,7 +1,9 @@
 package tools
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"sort"
 	"strings"
@@ -39,23 +41,59 @@ func list(lines []string, tokens int, hint string) string {
 // Clip shortens a command's output to about tokens by leaving out its middle.
 // The gap carries hint.
 func Clip(output string, tokens int, hint string) string {
+	return cut(output, tokens, tokens/2, func(string) string { return hint })
+}
+
+// cut keeps about head tokens of the output's start, and of its end what else fits in tokens.
+// It stops and starts again between files or functions, where one is near.
+func cut(output string, tokens, head int, hint func(omitted string) string) string {
 	if textsize.EstimateTokens(output) <= tokens {
 		return output
 	}
-	lines := textfile.Lines(output)
-	for i, line := range lines {
+	whole := textfile.Lines(output)
+	lines := make([]string, len(whole))
+	for i, line := range whole {
 		lines[i] = textsize.Clip(line, min(tokens, 400))
 	}
 	tokens -= hintTokens
 	if fit(lines, tokens) == len(lines) {
-		return strings.Join(lines, "\n") + "\n[Long lines were cut. " + hint + "]"
+		return strings.Join(lines, "\n") + "\n[Long lines were cut. " + hint(output) + "]"
 	}
-	head := fit(lines, tokens/2)
-	backwards := slices.Clone(lines[head:])
+	end := fit(lines, min(head, tokens))
+	end = bestBreak(lines, end, end*2/3)
+	backwards := slices.Clone(lines[end:])
 	slices.Reverse(backwards)
-	tail := len(lines) - fit(backwards, tokens/2)
-	gap := fmt.Sprintf("[%d lines left out. %s]", tail-head, hint)
-	return strings.Join(slices.Concat(lines[:head], []string{gap}, lines[tail:]), "\n")
+	start := len(lines) - fit(backwards, tokens-min(head, tokens))
+	start = bestBreak(lines, start, start+(len(lines)-start)/3)
+	omitted := strings.Join(whole[end:start], "\n")
+	gap := fmt.Sprintf("[%d lines left out. %s]", start-end, hint(omitted))
+	return strings.Join(slices.Concat(lines[:end], []string{gap}, lines[start:]), "\n")
+}
+
+var (
+	fileStart = lazyRegexp(`^(diff --git |==> .* <==$|commit [0-9a-f]{40}|[=#-]{2,} \S+\.\w+|package \w+$|<\?php|#!/)`)
+	grepPlace = lazyRegexp(`^[\w./-]+\.\w+[:-]`)
+)
+
+// bestBreak is the line, from want towards limit, before which the output is best broken.
+func bestBreak(lines []string, want, limit int) int {
+	best, bestStrength := want, math.MinInt
+	for at := want; at > 0 && at < len(lines); at += cmp.Compare(limit, want) {
+		line, above, strength := lines[at], lines[at-1], math.MinInt
+		switch {
+		case fileStart().MatchString(line), grepPlace().MatchString(line) && !strings.HasPrefix(above, grepPlace().FindString(line)):
+			strength = 1
+		case strings.HasPrefix(line, "@@ "), strings.TrimSpace(above) == "" && strings.TrimSpace(line) != "":
+			strength = len(strings.TrimLeft(line, " \t")) - len(line) // the less indented, the more it begins
+		}
+		if strength > bestStrength {
+			best, bestStrength = at, strength
+		}
+		if at == limit {
+			break
+		}
+	}
+	return best
 }
 
 func runeStart(s string, at int) int {

@@ -33,7 +33,7 @@ func (e editor) openToChange(name string) (file, error) {
 }
 
 // change is the action that gives f the content raw, and answers with report.
-func (e editor) change(scope Scope, f file, raw []byte, report string) (Action, error) {
+func (e editor) change(scope Scope, f file, raw []byte, report string, final bool) (Action, error) {
 	if f.info != nil && bytes.Equal(f.raw, raw) {
 		return Action{}, fmt.Errorf("%s already reads like that, so nothing was written", f.path)
 	}
@@ -61,7 +61,9 @@ func (e editor) change(scope Scope, f file, raw []byte, report string) (Action, 
 		if err := e.store(now, raw); err != nil {
 			return Output{}, err
 		}
-		output := success(report + syntaxWarning(f, string(text)))
+		warning := syntaxWarning(f, string(text))
+		output := success(report + warning)
+		output.Concludes, output.Warning = final, warning != ""
 		output.Sighted = []Sighting{scope.sightChange(f, raw)}
 		return output, nil
 	}}, nil

@@ -15,7 +15,15 @@ import (
 const maxPlaces = 12
 
 type editArgs struct {
-	Path    string `json:"path"`
+	Path       string        `json:"path"`
+	OldText    string        `json:"old_text"`
+	NewText    string        `json:"new_text"`
+	ReplaceAll bool          `json:"replace_all,omitempty"`
+	More       []replacement `json:"more,omitempty"`
+	Final      bool          `json:"final,omitempty"`
+}
+
+type replacement struct {
 	OldText string `json:"old_text"`
 	NewText string `json:"new_text"`
 }
@@ -26,40 +34,72 @@ type match struct {
 	replacement string
 }
 
+// edit makes its replacements in order, each in the result of the last, and writes all of them or none.
 func (e editor) edit(scope Scope, args editArgs) (Action, error) {
-	before, after := toLF(args.OldText), toLF(args.NewText)
-	if before == "" {
-		return Action{}, errors.New("old_text is empty. To insert, give a neighbouring line as old_text and repeat it in new_text" + e.hint("write", ". To create a file, use write"))
-	}
 	f, err := e.openToChange(args.Path)
-	if err != nil {
+	if err != nil && args.OldText != "" {
 		return Action{}, err
 	}
-	if before == after {
-		return Action{}, errors.New("old_text and new_text are the same, so nothing was written. Put the changed lines in new_text")
+	edited := f
+	var places, notes []string
+	for i, r := range append([]replacement{{args.OldText, args.NewText}}, args.More...) {
+		step, err := e.replace(edited, toLF(r.OldText), toLF(r.NewText), args.ReplaceAll, scope.Tokens/2)
+		if err != nil && len(args.More) > 0 {
+			return Action{}, fmt.Errorf("replacement %d of %d failed, so none was made: %w", i+1, len(args.More)+1, err)
+		} else if err != nil {
+			return Action{}, err
+		}
+		edited.raw, edited.text = step.raw, toLF(string(f.encoding.Decode(step.raw)))
+		places, notes = append(places, step.place), append(notes, step.note)
+	}
+	slices.Sort(notes)
+	report := fmt.Sprintf("Edited %s, %s.%s", f.path, strings.Join(places, ", "), strings.Join(slices.Compact(notes), ""))
+	return e.change(scope, f, edited.raw, report, args.Final)
+}
+
+// replaced is a file's content after one replacement, with what the model is told of that.
+type replaced struct {
+	raw         []byte
+	place, note string
+}
+
+func (e editor) replace(f file, before, after string, all bool, tokens int) (replaced, error) {
+	switch before {
+	case "":
+		return replaced{}, errors.New("old_text is empty. To insert, give a neighbouring line as old_text and repeat it in new_text" +
+			e.hint("write", ". To create a file, use write"))
+	case after:
+		return replaced{}, errors.New("old_text and new_text are the same, so nothing was written. Put the changed lines in new_text")
 	}
 	doc := newDocument(f)
 	matches, note := exactMatches(doc.text, before, after), ""
+	if all && len(matches) > 1 {
+		start, end := matches[0].start, strings.LastIndex(doc.text, before)+len(before)
+		matches = []match{{start, end, strings.ReplaceAll(doc.text[start:end], before, after)}}
+	}
 	if matches == nil {
 		matches, note = looseMatches(doc.text, before, after), " Your indentation differed; the file's own was kept."
 	}
+	if matches == nil {
+		matches, note = plainMatches(doc.text, before, after), " The file has typographic quotes, dashes or spaces there, which were kept."
+	}
 	switch {
 	case matches == nil:
-		return Action{}, e.notFound(f, before, after, scope.Tokens/2)
+		return replaced{}, e.notFound(f, before, after, tokens)
 	case len(matches) > 1:
-		return Action{}, ambiguous(doc, matches)
+		return replaced{}, ambiguous(doc, matches)
 	}
 	m := matches[0]
 	if err := (insertion{f, m.start, m.end, after}).checkPasted(); err != nil {
-		return Action{}, err
+		return replaced{}, err
 	}
 	raw, err := doc.replace(m.start, m.end, m.replacement)
-	if err != nil {
-		return Action{}, err
-	}
 	first := lineAt(doc.text, m.start)
-	place := lineRange{first, first + strings.Count(strings.TrimSuffix(m.replacement, "\n"), "\n")}
-	return e.change(scope, f, raw, fmt.Sprintf("Edited %s, %s.%s", f.path, place, note))
+	place := lineRange{first, first + strings.Count(strings.TrimSuffix(m.replacement, "\n"), "\n")}.String()
+	if times := strings.Count(doc.text, before); all && times > 1 {
+		place = fmt.Sprintf("%d places in %s", times, place)
+	}
+	return replaced{raw, place, note}, err
 }
 
 func exactMatches(text, before, after string) []match {
@@ -85,7 +125,7 @@ func ambiguous(doc document, matches []match) error {
 	if len(matches) > maxPlaces {
 		places = append(places, "and more")
 	}
-	return fmt.Errorf("old_text matches more than once in %s: at lines %s. Nothing was written. Add neighbouring lines to make it unique",
+	return fmt.Errorf("old_text matches more than once in %s: at lines %s. Nothing was written. Add neighbouring lines to make it unique, or set replace_all",
 		doc.file.path, strings.Join(places, ", "))
 }
 
@@ -105,7 +145,10 @@ func (e editor) notFound(f file, before, after string, tokens int) error {
 	if len(wanted) > 0 && !slices.ContainsFunc(wanted, lacksNumber) {
 		text += " Leave the line numbers out."
 	}
-	first, found := nearest(lines, wanted)
+	if unescaped := strings.NewReplacer(`\n`, "\n", `\t`, "\t", `\"`, `"`).Replace(before); strings.Contains(f.text, unescaped) {
+		return errors.New(text + ` It is escaped twice: send a newline as \n in the JSON, not as \\n, and likewise tabs and quotes`)
+	}
+	first, found := nearest(textfile.Lines(plain(f.text)), textfile.Lines(plain(strings.Trim(before, "\n"))))
 	if !found {
 		return errors.New(text + " Nothing there is like it. Read the file" + e.hint("grep", ", or grep for the text"))
 	}

@@ -20,6 +20,9 @@ func Extent(tool, text string) string {
 			total, _, _ := strings.Cut(text[at+2:], " match in ")
 			return total
 		}
+		if countNumbered(rows) == 0 && strings.Contains(text, "\n[shown earlier") {
+			return "shown earlier"
+		}
 		return cmp.Or(some(countNumbered(rows), "line"), nothing)
 	case "find":
 		if strings.HasPrefix(text, "No file matches") || text == "The folder is empty." {

@@ -32,7 +32,7 @@ func TestExtentCountsWhatWasFoundAndNotTheTextAroundIt(t *testing.T) {
 		{"search", args{"symbol": "absent"}, "nothing found"},
 		{"read", args{"path": "cart.py", "symbol": "total"}, "shown earlier"},
 		{"read", args{"path": "long.txt", "start_line": 3, "end_line": 5}, "3 lines"},
-		{"grep", args{"pattern": "print"}, "2 lines"},
+		{"grep", args{"pattern": "print", "context": 0}, "2 lines"},
 		{"grep", args{"pattern": "needle"}, "400 lines"},
 		{"grep", args{"pattern": "absent"}, "nothing found"},
 		{"find", args{"pattern": "cart"}, "1 name"},

@@ -15,10 +15,9 @@ import (
 
 // A failure names its own places, so it needs less searching than a task does.
 const (
-	maxFailurePlaces  = 4
-	maxFailureResults = 3
-	linesAbovePlace   = 8 // what leads up to a failing line says more than what follows it
-	linesBelowPlace   = 3
+	maxFailurePlaces = 4
+	linesAbovePlace  = 8 // what leads up to a failing line says more than what follows it
+	linesBelowPlace  = 3
 )
 
 // placePattern matches a.go:12, "a.py", line 12 and a.ts(12,3).
@@ -30,22 +29,28 @@ var buildFailure = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\[(build|setup) failed\]|could not compile|COMPILATION ERROR|\b(Syntax|Indentation)Error\b|error TS\d+`)
 })
 
+// wrapperLine is what the program that started the tests says of their failure. It leads only to its own settings.
+var wrapperLine = lazyRegexp(`(?m)^(make(\[\d+\])?: \*\*\*|npm (ERR!|error)) .*`)
+
 // forFailure implements [Workspace.RetrieveFailure].
 func (rt retriever) forFailure(ctx context.Context, scope Scope, output string) (Output, error) {
 	paths, err := rt.index.Paths(ctx)
 	if err != nil {
 		return Output{}, err
 	}
-	places := rt.placesIn(output, paths)
+	places := certain(rt.placesIn(output, paths))
 	if len(places) > 0 && buildFailure().MatchString(output) { // the places are all there is to it
-		return rt.pack(scope, places), nil
+		return rt.pack(scope, places, true), nil
 	}
-	results, err := rt.rank(ctx, output, maxFailureResults)
+	results, err := rt.searcher.Search(ctx, taskRequest(wrapperLine().ReplaceAllString(output, "")))
 	if err != nil {
 		return Output{}, err
 	}
 	results = slices.DeleteFunc(results, func(r retrieve.Result) bool { return covers(places, r.Path, r.StartLine, r.EndLine) })
-	return rt.pack(scope, append(places, results...)), nil
+	if len(results) > 0 && results[0].Score >= likelyMatch {
+		results[0].Score = 1 // the model has to look somewhere
+	}
+	return rt.pack(scope, append(places, results...), true), nil
 }
 
 func (rt retriever) placesIn(output string, paths []string) []retrieve.Result {

@@ -15,7 +15,8 @@ import (
 // finder goes through the project's files one by one: by name for the find tool, and by text for grep.
 type finder struct {
 	tree
-	index *index.Index
+	index    *index.Index
+	searcher Searcher // may be nil
 }
 
 type findArgs struct {

@@ -29,6 +29,8 @@ type fixture struct {
 	dir       string
 	workspace *tools.Workspace
 	history   session.History
+	task      string
+	forgetful bool // no call knows what an earlier one showed
 }
 
 func setup(t *testing.T, contents files) *fixture {
@@ -53,7 +55,12 @@ func (f *fixture) prepare(name string, arguments any) (tools.Action, error) {
 	}
 	all := f.workspace.Tools()
 	tool := all[slices.IndexFunc(all, func(tool tools.Tool) bool { return tool.Name == name })]
-	return tool.Prepare(f.history.Scope(budget, false), text)
+	if f.forgetful {
+		f.history = nil
+	}
+	scope := f.history.Scope(budget, false)
+	scope.Task, scope.KeepsCuts = f.task, false
+	return tool.Prepare(scope, text)
 }
 
 // call returns what the model would be told, having checked it against the budget.

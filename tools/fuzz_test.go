@@ -35,8 +35,8 @@ func checkArguments(t *testing.T, arguments string) {
 		Flag  bool     `json:"flag,omitempty"`
 		List  []string `json:"list,omitempty"`
 	}
-	var got, again args
-	if err := parametersOf[args]().decode("try", arguments, &got); err != nil {
+	got, err := Decode[args]("try", arguments)
+	if err != nil {
 		if !strings.Contains(err.Error(), "try{text, count?, flag?, list?}") {
 			t.Errorf("the error does not show the way: %v", err)
 		}
@@ -46,7 +46,7 @@ func checkArguments(t *testing.T, arguments string) {
 		got.List = nil
 	}
 	plain, _ := json.Marshal(got)
-	if err := parametersOf[args]().decode("try", string(plain), &again); err != nil || !reflect.DeepEqual(got, again) {
+	if again, err := Decode[args]("try", string(plain)); err != nil || !reflect.DeepEqual(got, again) {
 		t.Errorf("%s is read as %+v: %v", plain, again, err)
 	}
 }

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,12 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/chunker"
 	"github.com/lode/lode/internal/parallel"
-	"github.com/lode/lode/internal/secret"
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/internal/text/textsize"
+	"github.com/lode/lode/retrieve"
 )
 
 const (
@@ -23,43 +21,85 @@ const (
 )
 
 type grepArgs struct {
-	Pattern string `json:"pattern"`
-	Path    string `json:"path,omitempty"`
+	Pattern    string `json:"pattern"`
+	Path       string `json:"path,omitempty"`
+	Context    *int   `json:"context,omitempty"`
+	IgnoreCase bool   `json:"ignore_case,omitempty"`
 }
 
-// fileMatches holds the matching lines of a file, numbered.
+// fileMatches holds the matching lines of a file.
 type fileMatches struct {
-	lines []int // of the rows
-	path  string
-	rows  []string
-	total int
+	path    string
+	kept    []lineMatch
+	total   int
+	defines bool // one of them does
 }
+
+type lineMatch struct {
+	line, column int
+	defines      bool // it looks like the name in a definition
+}
+
+// definitionStart matches what stands before the name in most languages' definitions.
+var definitionStart = lazyRegexp(`^\s*([\w()]+\s+)*(func( \(.*\))?|def|defp|fn|fun|function|class|struct|enum|trait|interface|type|module)\s+[\w.]*$` +
+	`|^\s*(public|private|protected|internal|static)\b[^=(]*$`)
 
 func (fd finder) grep(scope Scope, args grepArgs) (Action, error) {
-	if args.Pattern == "" || strings.Contains(args.Pattern, "\n") {
+	switch {
+	case args.Pattern == "" || strings.Contains(args.Pattern, "\n"):
 		return Action{}, errors.New("pattern must be one line, and not empty")
+	case args.Context != nil && *args.Context < 0:
+		return Action{}, errors.New("context is a number of lines, from 0 up")
 	}
 	return Action{Effect: Looks, Subject: strings.TrimSpace(args.Pattern + " " + args.Path), Run: func(ctx context.Context) (Output, error) {
 		paths, err := fd.grepPaths(ctx, args.Path)
 		if err != nil {
 			return Output{}, err
 		}
-		for _, meant := range interpretations(args.Pattern) {
-			found, err := fd.scan(ctx, paths, meant.expression, scope.Secrets)
+		for _, meant := range interpretations(args.Pattern, args.IgnoreCase) {
+			found, err := fd.scan(ctx, paths, meant.expression)
 			if err != nil {
 				return Output{}, err
 			}
 			if len(found) > 0 {
-				fd.nameSymbols(found)
-				return success(meant.note + listMatches(found, scope.Tokens)), nil
+				report := matchReport{tree: fd.tree, scope: scope, likely: fd.likely(ctx, scope, args.Pattern, found)}
+				output := report.report(found, args.Context)
+				output.Text = meant.note + output.Text
+				return output, nil
 			}
 		}
-		text := fmt.Sprintf("No match in %s. Try a shorter pattern, or search.", amount.Of(len(paths), "file"))
+		text := fmt.Sprintf("No match in %s.", amount.Of(len(paths), "file"))
+		if closest := fd.closest(ctx, scope, args); closest.Text != "" {
+			closest.Text = text + " Closest in meaning:\n" + closest.Text
+			return closest, nil
+		}
 		if _, err := regexp.Compile(args.Pattern); err != nil {
 			text += fmt.Sprintf(" It was taken as plain text (%s).", textsize.Clip(err.Error(), maxMatchBytes))
 		}
 		return success(text), nil
 	}}, nil
+}
+
+var phrase = lazyRegexp(`^[\pL\d]+( [\pL\d]+){2,}$`)
+
+// closest searches the index for a pattern that is a phrase, as models give to grep what is meant for search.
+func (fd finder) closest(ctx context.Context, scope Scope, args grepArgs) Output {
+	if !fd.offers("search") || fd.searcher == nil || args.Path != "" || !phrase().MatchString(args.Pattern) {
+		return Output{}
+	}
+	results, _ := fd.searcher.Search(ctx, taskRequest(args.Pattern)) // grep can do without
+	scope.Tokens = min(scope.Tokens-hintTokens, maxSearchTokens)
+	return retriever{fd.tree, fd.index, fd.searcher}.pack(scope, results, false)
+}
+
+// likely asks the index which code the task needs, now that the model has said what it is looking for.
+func (fd finder) likely(ctx context.Context, scope Scope, pattern string, found []fileMatches) []retrieve.Result {
+	if !fd.offers("search") || fd.searcher == nil || len(found) == 1 && found[0].total == 1 {
+		return nil
+	}
+	words := strings.NewReplacer(`\b`, " ", `\s`, " ", `\w`, " ", `\d`, " ", `\`, "", "|", " ").Replace(pattern)
+	results, _ := fd.searcher.Search(ctx, taskRequest(words+" "+scope.Task)) // grep can do without
+	return results
 }
 
 type interpretation struct {
@@ -69,7 +109,7 @@ type interpretation struct {
 
 // interpretations lists what pattern may have meant, likeliest first. Trying the next
 // here is cheaper than having the model ask again.
-func interpretations(pattern string) []interpretation {
+func interpretations(pattern string, ignoreCase bool) []interpretation {
 	var all []interpretation
 	tried := map[string]bool{}
 	for _, r := range [][2]string{
@@ -78,6 +118,9 @@ func interpretations(pattern string) []interpretation {
 		{strings.ReplaceAll(pattern, `\|`, "|"), "Matched with \\| as |.\n"},
 		{"(?i)" + pattern, "Matched only by ignoring case.\n"},
 	} {
+		if ignoreCase && !strings.HasPrefix(r[0], "(?i)") {
+			r[0] = "(?i)" + r[0]
+		}
 		if expression, err := regexp.Compile(r[0]); err == nil && !tried[r[0]] {
 			all, tried[r[0]] = append(all, interpretation{expression, r[1]}), true
 		}
@@ -107,18 +150,18 @@ func (fd finder) grepPaths(ctx context.Context, name string) ([]string, error) {
 	return []string{path}, err
 }
 
-func (fd finder) scan(ctx context.Context, paths []string, expression *regexp.Regexp, secrets *secret.Masker) ([]fileMatches, error) {
+func (fd finder) scan(ctx context.Context, paths []string, expression *regexp.Regexp) ([]fileMatches, error) {
 	all := make([]fileMatches, len(paths))
 	parallel.Ranges(len(paths), 1, func(i, _ int) {
 		if ctx.Err() == nil {
-			all[i] = fd.scanFile(paths[i], expression, secrets)
+			all[i] = fd.scanFile(paths[i], expression)
 		}
 	})
 	return slices.DeleteFunc(all, func(matches fileMatches) bool { return matches.total == 0 }), ctx.Err()
 }
 
 // scanFile finds nothing in a file that is secret, a link, or not readable as text.
-func (fd finder) scanFile(path string, expression *regexp.Regexp, secrets *secret.Masker) fileMatches {
+func (fd finder) scanFile(path string, expression *regexp.Regexp) fileMatches {
 	matches := fileMatches{path: path}
 	if info, err := fd.root.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return matches
@@ -131,74 +174,12 @@ func (fd finder) scanFile(path string, expression *regexp.Regexp, secrets *secre
 		if at := expression.FindStringIndex(line); at != nil {
 			matches.total++
 			if matches.total <= maxFileMatches {
-				if len(line) > maxMatchBytes { // a secret that is cut in two is not known for one
-					line = secrets.Blank(line)
-				}
-				matches.lines = append(matches.lines, i+1)
-				matches.rows = append(matches.rows, numbered(i+1, around(line, at[0])))
+				// The pattern may take in the keyword, as "def parse" does.
+				name := at[0] + strings.LastIndexByte(strings.TrimRight(line[at[0]:at[1]], " ("), ' ') + 1
+				defines := name < maxMatchBytes && definitionStart().MatchString(line[:name])
+				matches.kept, matches.defines = append(matches.kept, lineMatch{i + 1, at[0], defines}), matches.defines || defines
 			}
 		}
 	}
 	return matches
-}
-
-// nameSymbols heads matches with the symbol around them, which tells the model
-// what to read next. Matches in many files are a survey, and not worth the parsing.
-func (fd finder) nameSymbols(found []fileMatches) {
-	const maxFiles = 10
-	if len(found) > maxFiles {
-		return
-	}
-	for _, matches := range found {
-		f, err := fd.load(matches.path)
-		if err != nil || len(f.text) > 1<<20 {
-			continue
-		}
-		symbols, last := chunker.Parse(f.path, []byte(f.text)).Symbols, ""
-		for i, line := range matches.lines {
-			heading := ""
-			for _, s := range symbols {
-				if s.Line < line && line <= s.EndLine {
-					heading = fmt.Sprintf("in %s %d-%d:\n", textsize.Clip(s.Name, maxMatchBytes), s.StartLine, s.EndLine)
-				}
-			}
-			if heading != last {
-				matches.rows[i] = cmp.Or(heading, "at the top level:\n") + matches.rows[i]
-			}
-			last = heading
-		}
-	}
-}
-
-// around cuts a long line to the part near a match.
-func around(line string, at int) string {
-	if len(line) > maxMatchBytes && at > maxMatchBytes/2 {
-		line = "…" + line[runeStart(line, at-maxMatchBytes/4):]
-	}
-	return textsize.Clip(line, maxMatchBytes)
-}
-
-// listMatches gives every match if they fit. Otherwise it gives the first, and
-// says which files hold the rest.
-func listMatches(found []fileMatches, tokens int) string {
-	var rows []string
-	total := 0
-	for _, matches := range found {
-		rows = append(append(rows, matches.path), matches.rows...)
-		total += matches.total
-	}
-	if len(rows) == len(found)+total && fit(rows, tokens) == len(rows) {
-		return strings.Join(rows, "\n")
-	}
-	rows = rows[:fit(rows, tokens*2/3-hintTokens)]
-	var rest []string
-	listed := len(rows)
-	for _, matches := range found {
-		if shown := min(max(listed-1, 0), len(matches.rows)); shown < matches.total {
-			rest = append(rest, fmt.Sprintf("%s (%d)", matches.path, matches.total-shown))
-		}
-		listed -= 1 + len(matches.rows)
-	}
-	return fmt.Sprintf("%s\n[%s match in %s. Narrow the pattern, or give path. The rest are in:]\n%s",
-		strings.Join(rows, "\n"), amount.Of(total, "line"), amount.Of(len(found), "file"), list(rest, tokens/3, "Narrow the pattern."))
 }

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,16 +50,16 @@ func (l *listing) show(args readArgs) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	output, complete := l.list(ranges, l.scope.Tokens)
-	if complete || args != (readArgs{Path: args.Path}) {
-		return output, nil
-	}
-	// Whoever asks for all of a long file is better served by its outline than by more of its top.
-	top, _ := l.list([]lineRange{{1, min(topLines, len(l.lines))}}, l.scope.Tokens/4)
-	top.Text, _, _ = strings.Cut(top.Text, "\n[No room for ") // the outline says how to go on
-	if outline := l.outline(l.next, l.scope.Tokens-textsize.EstimateTokens(top.Text)); outline != "" {
-		top.Text += "\n" + outline
-		return top, nil
+	whole := lineRange{ranges[0].first, ranges[len(ranges)-1].last}
+	output, fits := l.list(ranges, l.scope.Tokens)
+	if !fits && args.StartLine == 0 && args.EndLine == 0 {
+		// Whoever asks for all of a long file or type is better served by its outline than by more of its top.
+		top, _ := l.list([]lineRange{{whole.first, min(whole.first+topLines-1, whole.last)}}, l.scope.Tokens/4)
+		top.Text, _, _ = strings.Cut(top.Text, "\n[No room for ") // the outline says how to go on
+		if outline := l.outline(lineRange{l.next, whole.last}, args.Symbol != "", l.scope.Tokens-textsize.EstimateTokens(top.Text)); outline != "" {
+			top.Text += "\n" + outline
+			return top, nil
+		}
 	}
 	return output, nil
 }
@@ -111,17 +112,19 @@ func (l *listing) symbolRanges(args readArgs) ([]lineRange, error) {
 		}
 	}
 	if ranges == nil {
-		return nil, fmt.Errorf("%s does not define %q. Use search to find it.\n%s", l.file.path, args.Symbol, l.outline(1, l.scope.Tokens/2))
+		advice := cmp.Or(l.hint("search", " Use search to find it."), l.hint("grep", " Use grep to find it."))
+		outline := l.outline(lineRange{1, len(l.lines)}, false, l.scope.Tokens/2)
+		return nil, fmt.Errorf("%s does not define %q.%s\n%s", l.file.path, args.Symbol, advice, outline)
 	}
 	return ranges, nil
 }
 
-// outline gives what is defined from a line on, and is empty if nothing is.
-func (l *listing) outline(from, tokens int) string {
+// outline gives what is defined in some lines, and is empty if nothing is. Of a symbol, it wants several members.
+func (l *listing) outline(lines lineRange, ofSymbol bool, tokens int) string {
 	parsed := chunker.Parse(l.file.path, []byte(l.file.text))
-	parsed.Symbols = slices.DeleteFunc(parsed.Symbols, func(s chunker.Symbol) bool { return s.EndLine < from })
+	parsed.Symbols = slices.DeleteFunc(parsed.Symbols, func(s chunker.Symbol) bool { return s.EndLine < lines.first || s.StartLine > lines.last })
 	text := navigate.FileOutline(l.file.path, parsed, l.file.text, min(tokens, maxSearchTokens)-hintTokens).Text
-	if text == "" {
+	if text == "" || ofSymbol && len(parsed.Symbols) < 5 {
 		return ""
 	}
 	return "Outline. Read a part by symbol or by its lines" + l.hint("grep", "; grep finds what is not listed") + ":\n" + strings.TrimSuffix(text, "\n")
@@ -168,13 +171,18 @@ func (l *listing) addLine(n int) bool {
 		return false
 	}
 	l.rows = append(l.rows, row)
-	switch last := len(l.shown) - 1; {
-	case clipped != line:
-	case last >= 0 && l.shown[last].EndLine == n-1:
-		l.shown[last].EndLine = n
-		l.shown[last].Text += line + "\n"
-	default:
-		l.shown = append(l.shown, retrieve.Span{Path: l.file.path, StartLine: n, EndLine: n, Text: line + "\n"})
+	if clipped == line {
+		l.shown = showLine(l.shown, l.file.path, n, line)
 	}
 	return true
+}
+
+// showLine adds a line to the spans that a result shows.
+func showLine(shown []retrieve.Span, path string, n int, line string) []retrieve.Span {
+	if last := len(shown) - 1; last >= 0 && shown[last].Path == path && shown[last].EndLine == n-1 {
+		shown[last].EndLine = n
+		shown[last].Text += line + "\n"
+		return shown
+	}
+	return append(shown, retrieve.Span{Path: path, StartLine: n, EndLine: n, Text: line + "\n"})
 }

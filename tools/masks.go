@@ -11,7 +11,11 @@ import (
 // change the text around a secret, and refuse a call that would put a mask on disk or a secret in another file.
 
 func (e editor) editMasked(scope Scope, args editArgs) (Action, error) {
-	if err := e.restore(scope, args.Path, &args.OldText, &args.NewText); err != nil {
+	texts := []*string{&args.OldText, &args.NewText}
+	for i := range args.More {
+		texts = append(texts, &args.More[i].OldText, &args.More[i].NewText)
+	}
+	if err := e.restore(scope, args.Path, texts...); err != nil {
 		return Action{}, err
 	}
 	return scope.withoutBareMask(e.edit(scope, args))

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/retrieve"
 )
 
@@ -67,7 +68,7 @@ func (rt retriever) search(scope Scope, args searchArgs, searcher Searcher) (Act
 	case "":
 		return Action{}, errors.New("query is empty. Say what the code does, or give symbol or like")
 	case query:
-		return rt.searchFor(scope, query, searcher, wordsRequest(query, retrieve.PackDepth)), nil
+		return rt.searchFor(scope, query, searcher, taskRequest(query)), nil
 	case symbol:
 		return rt.searchSymbol(scope, symbol), nil
 	case like:
@@ -82,7 +83,10 @@ func (rt retriever) searchFor(scope Scope, subject string, searcher Searcher, re
 		if err != nil {
 			return Output{}, err
 		}
-		output := rt.pack(scope, results)
+		if req.Like != nil {
+			results = certain(results)
+		}
+		output := rt.pack(scope, results, false)
 		output.Text = cmp.Or(output.Text, rt.nothingFound())
 		if rt.team != nil && rt.team.IsDown() {
 			output.Text += "\n" + TeamIsDown
@@ -108,19 +112,20 @@ func (rt retriever) searchLike(scope Scope, place string, searcher Searcher) (Ac
 	return rt.searchFor(scope, fmt.Sprintf("like %s:%d", f.path, line), searcher, req), nil
 }
 
-func (rt retriever) rank(ctx context.Context, query string, limit int) ([]retrieve.Result, error) {
-	return rt.searcher.Search(ctx, wordsRequest(query, limit))
+func taskRequest(query string) retrieve.Request {
+	return retrieve.PackRequest(textsize.Head(query, retrieve.MaxQueryBytes))
 }
 
-func wordsRequest(query string, limit int) retrieve.Request {
-	if len(query) > retrieve.MaxQueryBytes {
-		query = query[:runeStart(query, retrieve.MaxQueryBytes)]
+// certain has a pack show all the results that it has room for.
+func certain(results []retrieve.Result) []retrieve.Result {
+	for i := range results {
+		results[i].Score = 1
 	}
-	return retrieve.Request{Query: query, Limit: limit, Deep: true}
+	return results
 }
 
-func (rt retriever) pack(scope Scope, results []retrieve.Result) Output {
-	pack := retrieve.NewPack(results, retrieve.PackOptions{Tokens: scope.Tokens, Seen: scope.Seen})
+func (rt retriever) pack(scope Scope, results []retrieve.Result, sparing bool) Output {
+	pack := retrieve.NewPack(results, retrieve.PackOptions{Tokens: scope.Tokens, Seen: scope.Seen, Sparing: sparing})
 	output := Output{Status: OK, Text: strings.TrimRight(pack.Text, "\n"), Shown: pack.Spans}
 	for i, span := range pack.Spans {
 		if span.Commit != "" {

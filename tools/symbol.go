@@ -55,7 +55,7 @@ func (rt retriever) showDefinitions(scope Scope, definitions []navigate.Definiti
 		return success("No definition found in the project.")
 	}
 	if bodies := rt.bodies(definitions, scope.Tokens*3/4); bodies != nil { // a pack needs room for headings
-		return rt.pack(scope, bodies)
+		return rt.pack(scope, certain(bodies), false)
 	}
 	if bodies := rt.bodies(definitions, math.MaxInt); bodies != nil && !rt.offers("read") {
 		return success(bodyStarts(bodies, scope.Tokens))

@@ -42,8 +42,14 @@ type Tool struct {
 type Scope struct {
 	// CallID is the model's id for the call, if a model made it.
 	CallID string
+	// Task is what the model is working on, if that is known.
+	Task string
+	// KeepsCuts says that the read tool can give the model what a result has left out.
+	KeepsCuts bool
 	// Tokens is roughly how long the result may be.
 	Tokens int
+	// MostTokens, if it is more, is how long it may be for a call that stands for several.
+	MostTokens int
 	// Seen reports whether the model already has this line, with this text.
 	Seen func(path string, line int, text string) bool
 	// Sighted gives the latest of the earlier outputs' sightings of a path, or the zero one. It may be nil.
@@ -105,11 +111,21 @@ type Output struct {
 	Images  []Image
 	Refusal Refusal // for the status Denied
 	Final   bool    // the task is over once this reply's calls have their results
+	// Concludes says that the reply's text is the answer, unless one of its results is no success or has a Warning.
+	Concludes, Warning bool
+	// Cut is what Text leaves out, under the name by which Text refers to it.
+	Cut Cut
 
 	// Await, if not nil, blocks for the real result of work that has only been started.
 	Await func() Output
 	// Progress says that the call is no repeat, whatever its arguments.
 	Progress bool
+}
+
+// Cut is the part of a long output for which there was no room.
+type Cut struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
 }
 
 // Refusal says why a call was denied.

@@ -117,7 +117,8 @@ func TestGrep(t *testing.T) {
 		"web/web.go": server, "long.go": long(900), "dos.txt": "one\r\ncaf\xe9\r\n", ".gitignore": "out/\n", "out/x.go": "shutdown\n",
 		"wide.txt": strings.Repeat("word ", 2000) + "needle" + strings.Repeat(" word", 2000), "z.go": "func last() {}\n",
 	})
-	f.expect("grep", args{"pattern": `shut\w+`}, "web/web.go\nin Server.Close 6-9:\n8\t\treturn shutdown(s)\nat the top level:\n11\tfunc shutdown", "!out/x.go")
+	f.forgetful = true
+	f.expect("grep", args{"pattern": `shut\w+`, "context": 0}, "web/web.go\nin Server.Close 6-9:\n8\t\treturn shutdown(s)\nin shutdown 11-11:\n11\tfunc shutdown", "!out/x.go")
 	f.expect("grep", args{"pattern": "shutdown", "path": "out/x.go"}, "out/x.go")
 	f.expect("grep", args{"pattern": "shutdown("}, "plain text", "return shutdown(s)")
 	f.expect("grep", args{"pattern": "shutdown(s)"}, "plain text", "return shutdown(s)")
@@ -127,7 +128,7 @@ func TestGrep(t *testing.T) {
 	f.expect("grep", args{"pattern": "needle"}, "word needle word")
 	f.expect("grep", args{"pattern": "func", "path": "web"}, "Close", "!step")
 	f.expect("grep", args{"pattern": "one|last", "path": "*.txt"}, "dos.txt", "!z.go")
-	f.expect("grep", args{"pattern": "^func"}, "903 lines match in 3 files", "z.go (1)")
+	f.expect("grep", args{"pattern": "^func"}, "903 lines match in 3 files", "long.go (")
 	f.expect("grep", args{"pattern": "(?<=a)b"}, "No match", "taken as plain text")
 }
 
@@ -168,7 +169,7 @@ func TestBadArgumentsShowTheRightCall(t *testing.T) {
 		`{"path": []}`:                       "path must be a string",
 		`{"path": "a", "start_line": "ten"}`: "start_line must be a whole number",
 	} {
-		f.expect("read", arguments, want, "read{path, start_line?, end_line?, symbol?}")
+		f.expect("read", arguments, want, "read{path, start_line?, end_line?, symbol?, also?}")
 	}
 }
 

@@ -48,8 +48,8 @@ func (w *Workspace) Tools() []Tool {
 	return []Tool{
 		w.retriever().tool(),
 		looking("read", reader{w.tree, w.config.Index}.read),
-		looking("grep", finder{w.tree, w.config.Index}.grep),
-		looking("find", finder{w.tree, w.config.Index}.find),
+		looking("grep", finder{w.tree, w.config.Index, w.config.Searcher}.grep),
+		looking("find", finder{w.tree, w.config.Index, w.config.Searcher}.find),
 		acting("edit", editor{w.tree}.editMasked),
 		acting("write", editor{w.tree}.writeMasked),
 		commands{w.tree.toolset, w.config.Runner, w.Root(), w.RealRoot(), w.config.CommandTimeout, w.config.Unconfined}.tool(),
@@ -149,14 +149,17 @@ func (w *Workspace) retriever() retriever {
 	return retriever{w.tree, w.config.Index, w.config.Searcher}
 }
 
-// Retrieve packs the project's code that best matches query, for the model to see. The
-// text is empty if nothing matches.
-func (w *Workspace) Retrieve(ctx context.Context, scope Scope, query string) (Output, error) {
-	results, err := w.retriever().rank(ctx, query, retrieve.PackDepth)
+// Retrieve packs the project's code that a task is likely to need, for the model to see. The text is
+// empty if nothing matches. A follow-up to earlier work gets only what is new and very likely.
+func (w *Workspace) Retrieve(ctx context.Context, scope Scope, task string, followUp bool) (Output, error) {
+	if retrieve.IsSmallTalk(task) {
+		return Output{}, nil
+	}
+	results, err := w.config.Searcher.Search(ctx, taskRequest(task))
 	if err != nil {
 		return Output{}, err
 	}
-	return w.retriever().pack(scope, results), nil
+	return w.retriever().pack(scope, results, followUp), nil
 }
 
 // RetrieveFailure packs the code for a failed build or test: the lines that

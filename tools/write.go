@@ -13,6 +13,7 @@ import (
 type writeArgs struct {
 	Path    string `json:"path"`
 	Content string `json:"content"`
+	Final   bool   `json:"final,omitempty"`
 }
 
 func (e editor) write(scope Scope, args writeArgs) (Action, error) {
@@ -28,7 +29,7 @@ func (e editor) write(scope Scope, args writeArgs) (Action, error) {
 	}
 	lines := amount.Of(len(textfile.Lines(args.Content)), "line")
 	if f.info == nil {
-		return e.change(scope, f, []byte(args.Content), fmt.Sprintf("Created %s (%s).", f.path, lines))
+		return e.change(scope, f, []byte(args.Content), fmt.Sprintf("Created %s (%s).", f.path, lines), args.Final)
 	}
 	if err := scope.mayReplace(f, e.hint("edit", ", or use edit")); err != nil {
 		return Action{}, err
@@ -38,5 +39,5 @@ func (e editor) write(scope Scope, args writeArgs) (Action, error) {
 	if err != nil {
 		return Action{}, err
 	}
-	return e.change(scope, f, raw, fmt.Sprintf("Replaced %s (%s).", f.path, lines))
+	return e.change(scope, f, raw, fmt.Sprintf("Replaced %s (%s).", f.path, lines), args.Final)
 }

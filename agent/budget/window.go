@@ -3,6 +3,8 @@
 // Its names may change in any release.
 package budget
 
+import "github.com/lode/lode/retrieve"
+
 // Window is the size of a model's window. Its methods give each use of it a share, in tokens.
 // The caps keep a large window from being filled just because it is there.
 type Window int
@@ -22,11 +24,14 @@ func (w Window) Task() int { return int(w) / 2 }
 
 // Pack is the room for retrieved code beside used tokens. It gives way to a long task, so that the first result still fits.
 func (w Window) Pack(used int) int {
-	return max(min(int(w)/4, 4000, w.Request()-used-w.Result(1)), MinShare)
+	return max(min(int(w)/4, retrieve.PackTokens, w.Request()-used-w.Result(1)), MinShare)
 }
 
 // Result is the room for the result of each of the calls in one reply.
 func (w Window) Result(calls int) int { return max(min(int(w)/8, int(w)*3/8/calls, 6000), MinShare) }
+
+// Results is the room for the result of a call that does the work of several, among so many calls.
+func (w Window) Results(calls int) int { return min(int(w)/4/calls, 16_000) }
 
 // Failure is the room for the output of failed tests, and again for the code that it points to.
 func (w Window) Failure() int { return min(int(w)/8, 2000) }

@@ -111,6 +111,28 @@ func (t *Task) Save(ctx context.Context, action undo.Action) (end func(), err er
 	}, nil
 }
 
+// Run is [Saver.Run]. A command's result names the files that it changed, which spares the model a look.
+func (t *Task) Run(ctx context.Context, action tools.Action) (tools.Output, error) {
+	if action.Effect != tools.Executes {
+		return Saver(t.Save).Run(ctx, action)
+	}
+	before := map[undo.Change]bool{}
+	for _, change := range t.Changes() {
+		before[change] = true
+	}
+	output, err := Saver(t.Save).Run(ctx, action)
+	var paths []string
+	for _, change := range t.Changes() {
+		if !before[change] {
+			paths = append(paths, change.Path)
+		}
+	}
+	if err == nil && paths != nil {
+		output.Text += "\n[Changed: " + amount.List(paths) + "]"
+	}
+	return output, err
+}
+
 func (t *Task) observe() error {
 	if t.Observe == nil {
 		return nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -38,7 +39,7 @@ func WithStored(read tools.Tool, history func() session.History) tools.Tool {
 
 func isReference(path string) bool {
 	id, ok := strings.CutPrefix(path, session.StoredPrefix)
-	return ok && strings.Trim(id, "0123456789") == "" || path == session.StoredHistory || path == session.StoredChanges
+	return ok && strings.Trim(id, "0123456789") == "" || strings.HasPrefix(path, tools.CutPrefix) || path == session.StoredHistory || path == session.StoredChanges
 }
 
 type storedArgs struct {
@@ -72,6 +73,9 @@ func stored(h session.History, reference string) (string, []llm.Image, error) {
 		case session.StoredChanges:
 			return cmp.Or(strings.Join(digest.Frame.Changed, "\n"), "No file had changed."), nil, nil
 		}
+	}
+	if at := slices.IndexFunc(h, func(e session.Entry) bool { return e.Cut.Name == reference }); at >= 0 {
+		return h[at].Cut.Text, nil, nil
 	}
 	id, _ := strconv.Atoi(strings.TrimPrefix(reference, session.StoredPrefix)) // no entry has the id 0
 	if e := h.Entry(id); e.Payload() != "" {

@@ -50,6 +50,7 @@ type replayer struct {
 	header session.Header
 
 	done      Done       // of the task, so far
+	said      string     // by the last reply
 	check     string     // the task's
 	calls     []llm.Call // those of the last reply that are not announced yet
 	testing   *Testing   // the run that has no result yet
@@ -81,6 +82,9 @@ func (r *replayer) replay(e session.Entry) {
 			r.announceTest(e.Text)
 		} else {
 			r.announceCall(e)
+		}
+		if e.Concludes {
+			r.done.Answer = r.said
 		}
 	case session.Test:
 		r.testRun(TestResultOf(e))
@@ -146,9 +150,9 @@ func (r *replayer) reply(e session.Entry) {
 	if reply.Text != "" {
 		r.emit(Text{reply.Text})
 	}
-	r.calls, r.done.Answer = slices.Clone(reply.Calls), ""
+	r.calls, r.said, r.done.Answer = slices.Clone(reply.Calls), strings.TrimSpace(reply.Text), ""
 	if e.Answers() && len(reply.Calls) == 0 {
-		r.done.Answer = strings.TrimSpace(reply.Text)
+		r.done.Answer = r.said
 	}
 	if e.Revised != session.Added {
 		r.count(*reply)

@@ -127,7 +127,11 @@ func (l *Loop) startTogether(ctx context.Context, next []llm.Call, tokens int, m
 
 // runCall returns an error, beside the result, only if the task must stop.
 func (l *Loop) runCall(ctx context.Context, call llm.Call, tokens int) (output tools.Output, stopped error) {
-	prepare := func() (tools.Action, error) { return l.Tools.prepare(l.Scope(tokens), call) }
+	prepare := func() (tools.Action, error) {
+		scope := l.Scope(tokens)
+		scope.MostTokens = l.Window.Budget().Results(len(l.Recorder.History().Last(session.Reply).Reply.Calls))
+		return l.Tools.prepare(scope, call)
+	}
 	tool := l.Tools.Find(call.Name)
 	action, release, invalid := l.Execute.prepare(ctx, tool.Concurrent || tool.Name == "", prepare)
 	defer func() { release(stopped) }()

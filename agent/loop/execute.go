@@ -138,7 +138,10 @@ func (x *Executor) report(request approve.Request, decision approve.Decision, by
 // answer journals a call's result.
 func (x *Executor) answer(call llm.Call, output tools.Output) error {
 	x.Policy.Answer = nil // it was for this call or none, and a later call may have the same id
-	entry := session.Entry{Kind: session.Result, CallID: call.ID, Tool: call.Name, Status: string(output.Status), Text: output.Text, Refusal: output.Refusal}
+	entry := session.Entry{
+		Kind: session.Result, CallID: call.ID, Tool: call.Name, Status: string(output.Status), Text: output.Text,
+		Refusal: output.Refusal, Cut: output.Cut, Concludes: output.Concludes, Warning: output.Warning,
+	}
 	return x.Recorder.Record(entry.Showing(output))
 }
 

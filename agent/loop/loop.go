@@ -11,9 +11,11 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
+	"strings"
 
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/budget"
@@ -77,14 +79,19 @@ func (l *Loop) Run(ctx context.Context) error {
 	}
 }
 
-// act lets the model call tools until it answers without. Its plan opens its first reply, and costs no request of its own.
+// act lets the model call tools until it answers, without a call or along with its final edits.
+// Its plan opens its first reply, and costs no request of its own.
 func (l *Loop) act(ctx context.Context) error {
 	for {
 		if final, err := l.runCalls(ctx); err != nil || final {
 			return err
 		}
-		if err := runSteps(ctx, l.Between); err != nil || l.Recorder.History().Answered() {
+		if err := runSteps(ctx, l.Between); err != nil {
 			return err
+		}
+		if history := l.Recorder.History(); history.Answered() {
+			l.answer = cmp.Or(l.answer, strings.TrimSpace(history.Last(session.Reply).Reply.Text))
+			return nil
 		}
 		if err := l.nextReply(ctx); err != nil {
 			return err

@@ -33,7 +33,8 @@ func (r Retrieval) ForTask(ctx context.Context) error {
 		return err
 	}
 	l.Recorder.Publish(event.Retrieving{Step: session.Plan, Query: query})
-	pack, err := r.Workspace.Retrieve(ctx, l.Scope(l.Window.Budget().Pack(l.Window.Size())), query)
+	followUp := history.Last(session.Reply).ID != 0
+	pack, err := r.Workspace.Retrieve(ctx, l.Scope(l.Window.Budget().Pack(l.Window.Size())), query, followUp)
 	if err != nil {
 		return err
 	}
@@ -53,13 +54,14 @@ func (r Retrieval) ForFailure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if pack.Text == "" { // the model is told nothing, and the client that the search is over
-		l.Recorder.Publish(event.Retrieved{Places: []event.Place{}})
-		return nil
-	}
 	return r.give(pack)
 }
 
+// give records an empty pack too, of which the model is told nothing.
 func (r Retrieval) give(pack tools.Output) error {
-	return r.Loop.Recorder.Record(session.Entry{Kind: session.Context, Text: fill("context", pack.Text)}.Showing(pack))
+	entry := session.Entry{Kind: session.Context}
+	if pack.Text != "" {
+		entry.Text = fill("context", pack.Text)
+	}
+	return r.Loop.Recorder.Record(entry.Showing(pack))
 }

@@ -130,9 +130,7 @@ func (in Intake) resume() error {
 		return l.Note(fill("try-again", nil))
 	case history.Answered() && ended == event.Incomplete:
 		return l.Note(fill("incomplete", task.Last(session.Done).Text))
-	case history.Answered():
-		l.answer = strings.TrimSpace(history.Last(session.Reply).Reply.Text)
-	case messages[len(messages)-1].Role == llm.Assistant && len(history.OpenCalls()) == 0:
+	case !history.Answered() && messages[len(messages)-1].Role == llm.Assistant && len(history.OpenCalls()) == 0:
 		return l.Note(fill("go-on", nil))
 	}
 	return nil

@@ -84,9 +84,13 @@ type Entry struct {
 	Shown    []Lines       `json:"shown,omitempty"`
 	Sighted  []Sighting    `json:"sighted,omitempty"` // the files that it shows some of, or wrote
 	Refusal  tools.Refusal `json:"refusal,omitzero"`  // read it with [Entry.Refused]
-	Facts    []string      `json:"facts,omitempty"`   // by id
-	Snipped  []int         `json:"snipped,omitempty"`
-	Changed  []string      `json:"changed,omitempty"` // the paths that the task changed
+	Cut      tools.Cut     `json:"cut,omitzero"`      // what a Result leaves out, which the model may read later
+	// Concludes and Warning are those of a Result's [tools.Output].
+	Concludes bool     `json:"concludes,omitempty"`
+	Warning   bool     `json:"warning,omitempty"`
+	Facts     []string `json:"facts,omitempty"` // by id
+	Snipped   []int    `json:"snipped,omitempty"`
+	Changed   []string `json:"changed,omitempty"` // the paths that the task changed
 	// Notices are what lode has remarked to the user since the entry before.
 	Notices []string `json:"notices,omitempty"`
 	// Detail is for a replay alone: the rest of the event that a Task, a Test, a Done or the end of a Delegated entry was reported by.

@@ -84,12 +84,17 @@ func (h History) Waiting() []Entry {
 	return waiting
 }
 
-// Answered reports whether the model has had the last word, and meant it as its last.
+// Answered reports whether the model has had the last word: in a reply without
+// calls, or in one whose calls it marked as its last and which all went well.
 func (h History) Answered() bool {
+	results, concludes := 0, false
 	for _, e := range slices.Backward(h) {
 		switch {
 		case e.Kind == Reply:
-			return e.Answers() && len(e.Reply.Calls) == 0 && !e.Reply.CutOff && strings.TrimSpace(e.Reply.Text) != ""
+			whole := e.Answers() && !e.Reply.CutOff && strings.TrimSpace(e.Reply.Text) != ""
+			return whole && len(e.Reply.Calls) == results && (results == 0 || concludes)
+		case e.Kind == Result && e.Status == string(tools.OK) && !e.Warning:
+			results, concludes = results+1, concludes || e.Concludes
 		case e.Kind == Result || e.UserText() != "":
 			return false
 		}
@@ -145,7 +150,8 @@ func (h History) Scope(tokens int, vision bool) tools.Scope {
 		s := h.Sighting(path)
 		return tools.Sighting{Path: s.Path, Sum: s.Sum, Whole: s.Whole}
 	}
-	return tools.Scope{Tokens: tokens, Seen: h.Seen(), Sighted: sighted, Vision: vision}
+	task := h.Last(Task)
+	return tools.Scope{Task: cmp.Or(task.TaskTerms().Query, task.Text), KeepsCuts: true, Tokens: tokens, Seen: h.Seen(), Sighted: sighted, Vision: vision}
 }
 
 // Showing adds to e what output shows of files. In the journal that outlasts the process, and follows a rewind.

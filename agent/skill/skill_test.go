@@ -61,7 +61,7 @@ func TestTheFirstOfANameWinsAndBrokenOnesAreNamed(t *testing.T) {
 	})
 	library := skill.Load(near, far, skill.Folder{Path: filepath.Join(far.Path, "absent")})
 	_, listing, _ := strings.Cut(library.Tool(8000).Description, "\n")
-	if want := "deploy: near\ndebugging: my way\nbare: sound\ncode-review: "; !strings.HasPrefix(listing, want) || strings.Count(listing, "\n") != 5 {
+	if want := "deploy: near\ndebugging: my way\nbare: sound\ncode-review\n"; !strings.HasPrefix(listing, want) || strings.Count(listing, "\n") != 5 {
 		t.Errorf("the model is told of:\n%s", listing)
 	}
 	if _, ok := library.Command("quiet"); !ok {
@@ -79,7 +79,7 @@ func TestTheFirstOfANameWinsAndBrokenOnesAreNamed(t *testing.T) {
 }
 
 func TestAnyNumberOfSkillsStaysInBudgetAndCanBeFound(t *testing.T) {
-	for n, want := range map[int]string{1: "when asked.\ncode-review: ", 12: "…\n", 60: "job-059 code-review", 200: " more: give a few words"} {
+	for n, want := range map[int]string{1: "when asked.\ncode-review\n", 12: "…\n", 60: "job-059 code-review", 200: " more: give a few words"} {
 		files := map[string]string{"zz/SKILL.md": described("Rotate the certificates.", "Rotated.")}
 		for i := range n {
 			files[fmt.Sprintf("job-%03d/SKILL.md", i)] = described(strings.Repeat("Does the job. ", 20)+"Use when asked.", "Secret steps.")

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	purpose  = "Load the instructions for a kind of work before you do it, or with file one of their files. Names:\n"
+	purpose  = "Load the instructions for a kind of work, or a file of theirs:\n"
 	unlisted = "\n%d more: give a few words as name to find one."
 	// noArguments stands for $ARGUMENTS in a skill that the model loads. It is no longer, so a page still fits.
 	noArguments = "[the task]"
@@ -65,7 +65,10 @@ func catalogue(skills []Entry, tokens int) string {
 func describe(skills []Entry, size int) string {
 	lines := make([]string, len(skills))
 	for i, e := range skills {
-		lines[i] = e.Name + ": " + brief(e.Description, size)
+		lines[i] = e.Name
+		if e.Path != "" { // the names of the built-in ones say it all
+			lines[i] += ": " + brief(e.Description, size)
+		}
 	}
 	return strings.Join(lines, "\n")
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -38,7 +39,8 @@ func agentEnv(t *testing.T, dir string) []string {
 // agentScripts runs each script in $WORK/project, with three more commands:
 //
 //	model FILE      serve the replies in FILE, one a line, and point lode at them.
-//	                A line is "say TEXT" (with Go's escapes), "fail STATUS TEXT" or "TOOL ARGUMENTS".
+//	                A line is "say TEXT" (with Go's escapes), "fail STATUS TEXT" or "TOOL ARGUMENTS",
+//	                or calls and then a "say" with " && " between. $CUT is the last output that was cut.
 //	request N       print the key and the messages of the Nth request; fails if there was none
 //	exits N CMD...  like exec, but the exit code must be N
 func agentScripts(t *testing.T, dir string, variables ...string) testscript.Params {
@@ -62,23 +64,37 @@ func agentScripts(t *testing.T, dir string, variables ...string) testscript.Para
 func scriptModel(ts *testscript.TestScript, _ bool, args []string) {
 	var script []modeltest.Reply
 	for line := range strings.Lines(ts.ReadFile(args[0])) {
-		switch word, rest, _ := strings.Cut(strings.TrimSpace(line), " "); word {
-		case "say":
-			text, err := strconv.Unquote(`"` + rest + `"`)
-			ts.Check(err)
-			script = append(script, modeltest.Say(text))
-		case "fail":
-			status, err := strconv.Atoi(rest[:3])
-			ts.Check(err)
-			script = append(script, modeltest.Reply{Status: status, Text: rest[4:]})
-		default:
-			script = append(script, modeltest.Use(word, rest))
-		}
+		script = append(script, scriptReply(ts, strings.TrimSpace(line)))
 	}
 	server := modeltest.Serve(ts.Defer, script...)
 	*ts.Value("model").(**modeltest.Server) = server
 	ts.Setenv("LODE_MODEL", "openai:scripted")
 	ts.Setenv("LODE_BASE_URL", server.URL)
+}
+
+func scriptReply(ts *testscript.TestScript, line string) modeltest.Reply {
+	switch word, rest, _ := strings.Cut(line, " "); {
+	case word == "say":
+		text, err := strconv.Unquote(`"` + rest + `"`)
+		ts.Check(err)
+		return modeltest.Say(text)
+	case word == "fail":
+		status, err := strconv.Atoi(rest[:3])
+		ts.Check(err)
+		return modeltest.Reply{Status: status, Text: rest[4:]}
+	case strings.Contains(rest, "$CUT"):
+		return modeltest.Reply{Choose: func(r modeltest.Request) modeltest.Reply {
+			return modeltest.Use(word, strings.ReplaceAll(rest, "$CUT", regexp.MustCompile(`lode:cut-\w+`).FindString(r.Last())))
+		}}
+	default:
+		arguments, others, several := strings.Cut(rest, "} && ")
+		if !several {
+			return modeltest.Use(word, rest)
+		}
+		reply := scriptReply(ts, others)
+		reply.Calls = append(modeltest.Use(word, arguments+"}").Calls, reply.Calls...)
+		return reply
+	}
 }
 
 func scriptRequest(ts *testscript.TestScript, negated bool, args []string) {

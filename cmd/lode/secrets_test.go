@@ -113,8 +113,9 @@ func TestTheFirstRequestHoldsNoSecret(t *testing.T) {
 		files[name] = "charge a card: walrus\n"
 	}
 	s := newSecretive(t, files)
-	requests := s.run([]string{"ask", "charge a card as @billing.go does, with walrus-tusk"}, modeltest.Say("So."))
-	s.has(requests[0].Last(), "STRIPE_KEY=your-key-here", `password = request.form["password"]`, `login("[redacted:`, "does, with [redacted:")
+	requests := s.run([]string{"ask", "charge a card as @billing.go, @form.py and @.env.example do, with walrus-tusk"}, modeltest.Say("So."))
+	s.has(requests[0].Last(), "STRIPE_KEY=your-key-here", `password = request.form["password"]`, `login("[redacted:`, "do, with [redacted:")
+	s.has(s.lode("context", "--tokens", "100000", "charge a card"), "your-key-here", "!card: walrus")
 	s.has(requests[0].Messages[0].Content, "Charge cards with [redacted:")
 }
 

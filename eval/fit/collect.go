@@ -1,13 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"unique"
 
 	"github.com/lode/lode/chunker"
 	"github.com/lode/lode/eval"
@@ -27,18 +31,25 @@ type sample struct {
 	query      *retrieve.Query
 	candidates []*retrieve.Candidate
 	table      *features.Table
+	packOnly   bool // the ranking does not learn from it
+	reported   bool // it is one of a set's own, whose pack is measured
 }
 
 // Rerank records what a real search hands to its reranker.
 func (s *sample) Rerank(_ context.Context, q *retrieve.Query, candidates []*retrieve.Candidate) error {
-	s.query, s.candidates, s.table = q, candidates, features.Measure(q, candidates)
+	s.query, s.candidates, s.table, s.lines = q, candidates, features.Measure(q, candidates), nil
 	for _, c := range candidates {
-		text := ""
-		if s.gain(c) > 0 { // of any other file, scoring needs only the pieces' sizes
-			text, _ = c.Text()
+		if s.gain(c) > 0 {
 			s.findLines(c)
 		}
-		c.Hits, c.Symbols, c.Text = nil, nil, func() (string, error) { return text, nil }
+		var text unique.Handle[string] // many samples have the same files
+		if s.reported {
+			read, _ := c.Text()
+			text = unique.Make(read)
+		} else {
+			text, c.Symbols = unique.Make(""), nil
+		}
+		c.Hits, c.Text = nil, func() (string, error) { return text.Value(), nil }
 	}
 	return errRecorded
 }
@@ -49,7 +60,7 @@ var errRecorded = errors.New("recorded")
 // findLines takes the labelled lines of a right file. A question that has
 // none, but names something that the file defines, is taken to mean that definition.
 func (s *sample) findLines(c *retrieve.Candidate) {
-	for _, t := range s.Relevant {
+	for _, t := range s.Places() {
 		if t.StartLine > 0 {
 			s.lines = append(s.lines, t)
 		} else if t.Path == path.Join(s.Root, c.Path) {
@@ -83,10 +94,10 @@ func (s *sample) gain(c *retrieve.Candidate) float64 {
 // variations teach the model for short queries what the sets' own short
 // queries cannot: to rank in a whole repository, and to choose lines.
 func variations(c eval.Case, set string) []*sample {
-	samples := []*sample{{Case: c, group: set, weight: 1}}
+	samples := []*sample{{Case: c, group: set, weight: 1, reported: true}}
 	if whole := c; c.Root != "" {
 		whole.Root = ""
-		samples = append(samples, &sample{Case: whole, group: set + ", whole repository", weight: 0.5})
+		samples = append(samples, &sample{Case: whole, group: set + ", whole repository", weight: 0.5, reported: true})
 	}
 	if title, _, ok := strings.Cut(strings.TrimSpace(c.Query), "\n"); ok {
 		c.Query = title
@@ -95,10 +106,7 @@ func variations(c eval.Case, set string) []*sample {
 	return samples
 }
 
-func collect(ctx context.Context, sets []string, repos, cache string) ([]*sample, error) {
-	var samples []*sample
-	var cases []eval.Case
-	byID := map[string]*sample{}
+func readSets(sets []string, packOnly bool) (samples []*sample, err error) {
 	for _, set := range sets {
 		file, err := os.Open(set)
 		if err != nil {
@@ -111,41 +119,90 @@ func collect(ctx context.Context, sets []string, repos, cache string) ([]*sample
 		}
 		for _, c := range read {
 			for _, s := range variations(c, strings.TrimSuffix(filepath.Base(set), ".jsonl")) {
-				s.ID = s.group + ": " + s.ID
-				samples, cases, byID[s.ID] = append(samples, s), append(cases, s.Case), s
+				s.packOnly = packOnly
+				samples = append(samples, s)
 			}
 		}
 	}
-	corpora, err := eval.Corpora(ctx, cases, ".", repos)
-	if err != nil {
-		return nil, err
+	return samples, nil
+}
+
+// fromHistory makes up to count samples of a repository's commits. It takes those
+// that read most like a task, and none that one of its sets was made from.
+func fromHistory(ctx context.Context, corpora []*eval.Corpus, count int) (samples []*sample) {
+	cases, _ := eval.FromGit(ctx, corpora[0].Repository, 4*count) // a repository without history adds none
+	slices.SortStableFunc(cases, func(a, b eval.Case) int { return min(len(b.Query), 150) - min(len(a.Query), 150) })
+	for _, c := range cases {
+		c.Repo = corpora[0].Cases[0].Repo
+		c.Relevant = slices.DeleteFunc(c.Relevant, func(t eval.Target) bool {
+			return retrieve.RoleOf(t.Path, chunker.LanguageOf(t.Path, nil)) != retrieve.Implementation
+		})
+		known := slices.ContainsFunc(corpora, func(corpus *eval.Corpus) bool { return corpus.Revision == c.Commit })
+		if len(samples) < count && !known && len(c.Relevant) >= 1 && len(c.Relevant) <= 3 && len(c.Places()) <= 14 {
+			samples = append(samples, &sample{Case: c, group: "history", weight: 0.5, packOnly: true})
+		}
 	}
+	return samples
+}
+
+// collect measures the samples, and history more from each of their repositories.
+func collect(ctx context.Context, all []*sample, repos string, history int) ([]*sample, error) {
 	embedder, err := embed.Open(ctx, embed.Default, embed.Options{Insist: true})
 	if err != nil {
 		return nil, err
 	}
-	if cache == "" {
-		if cache, err = os.MkdirTemp("", "lode-fit-"); err != nil {
-			return nil, err
-		}
-		defer os.RemoveAll(cache)
+	byRepo := map[string][]*sample{}
+	for _, s := range all {
+		byRepo[s.Repo] = append(byRepo[s.Repo], s)
 	}
-	err = parallel.Each(ctx, len(corpora), func(ctx context.Context, i int) error {
-		ix, err := corpora[i].Open(ctx, index.Options{
-			Dir:      filepath.Join(cache, corpora[i].Revision),
-			Embedder: func(context.Context) (embed.Embedder, error) { return embedder, nil },
-		})
+	groups := slices.SortedFunc(maps.Values(byRepo), func(a, b []*sample) int { return cmp.Or(len(b)-len(a), cmp.Compare(a[0].Repo, b[0].Repo)) })
+	err = parallel.Each(ctx, len(groups), func(ctx context.Context, i int) error {
+		corpora, err := corporaOf(ctx, groups[i], repos)
+		if err == nil && history > 0 {
+			groups[i] = append(groups[i], fromHistory(ctx, corpora, history)...)
+			corpora, err = corporaOf(ctx, groups[i], repos)
+		}
 		if err != nil {
 			return err
 		}
-		defer ix.Close()
-		for _, c := range corpora[i].Cases {
-			searcher := retrieve.Searcher{Source: &retrieve.Local{Index: ix}, Reranker: byID[c.ID]}
-			if _, err := searcher.Search(ctx, retrieve.Request{Query: c.Query, Limit: eval.Depth}); err != nil && !errors.Is(err, errRecorded) {
-				return err
+		return measure(ctx, groups[i], corpora, embedder)
+	})
+	return slices.Concat(groups...), err
+}
+
+// corporaOf gives each case the number of its sample as its id.
+func corporaOf(ctx context.Context, samples []*sample, repos string) ([]*eval.Corpus, error) {
+	cases := make([]eval.Case, len(samples))
+	for i, s := range samples {
+		cases[i] = s.Case
+		cases[i].ID = strconv.Itoa(i)
+	}
+	return eval.Corpora(ctx, cases, ".", repos)
+}
+
+// measure takes one repository's commits in order, so that each index is an update of the last.
+func measure(ctx context.Context, samples []*sample, corpora []*eval.Corpus, embedder embed.Embedder) error {
+	dir, err := os.MkdirTemp("", "lode-fit-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	for _, corpus := range corpora {
+		ix, err := corpus.Open(ctx, index.Options{Dir: dir, Embedder: func(context.Context) (embed.Embedder, error) { return embedder, nil }})
+		if err != nil {
+			return err
+		}
+		for _, c := range corpus.Cases {
+			number, _ := strconv.Atoi(c.ID)
+			searcher := retrieve.Searcher{Source: &retrieve.Local{Index: ix}, Reranker: samples[number]}
+			if _, failure := searcher.Search(ctx, retrieve.PackRequest(c.Query)); !errors.Is(failure, errRecorded) {
+				err = cmp.Or(err, failure)
 			}
 		}
-		return nil
-	})
-	return samples, err
+		ix.Close()
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -61,6 +61,7 @@ func fitSoftmax(choices []choice, p prior) []float64 {
 		return sum
 	}
 	weights := slices.Clone(p.mean)
+	copy(weights, p.start)
 	for before := objective(weights); ; {
 		gradient, hessian := derivatives(choices, weights, p)
 		step, after, next := solve(hessian, gradient), math.Inf(1), make([]float64, len(weights))
@@ -107,7 +108,7 @@ func derivatives(choices []choice, weights []float64, p prior) (gradient []float
 			}
 		}
 		for r, row := range c.rows {
-			if given[r] < 1e-3 { // too little to change the step
+			if given[r] < 1e-3 && len(c.rows) > 2 { // too little to change the step
 				continue
 			}
 			for i, v := range row {

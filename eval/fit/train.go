@@ -23,7 +23,7 @@ func train(samples []*sample, without string) *features.Weights {
 }
 
 func ofLength(samples []*sample, long bool) []*sample {
-	return slices.DeleteFunc(slices.Clone(samples), func(s *sample) bool { return s.table == nil || s.table.Long != long })
+	return slices.DeleteFunc(slices.Clone(samples), func(s *sample) bool { return s.table == nil || s.table.Long != long || s.packOnly })
 }
 
 // fileChoices asks which candidates are the answer.
@@ -101,7 +101,10 @@ var beliefs = map[string]belief{
 }
 
 // prior is a quadratic penalty on each weight's distance from its mean.
-type prior struct{ mean, firmness []float64 }
+type prior struct {
+	mean, firmness []float64
+	start          []float64 // where the search for the best weights begins, if not at the mean
+}
 
 // priorFor draws the weights of the named features to the beliefs and, if
 // other is not nil, to the weights for the other length of query. The feature

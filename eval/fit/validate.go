@@ -36,53 +36,77 @@ func eachFold(samples []*sample, without string, test func(held []*sample, w *fe
 	}
 }
 
-// crossValidate gives each sample's results under weights that never saw its repository.
-func crossValidate(samples []*sample) map[*sample][]retrieve.Result {
-	results := map[*sample][]retrieve.Result{}
+// outcome is how a sample fared.
+type outcome struct {
+	eval.Metrics
+	first string // the path of its first result
+}
+
+// crossValidate scores the sets' own samples under weights that never saw their repository. It also fits the weights
+// for packs, which learn from rankings that were held out like this, as they will meet no others.
+func crossValidate(samples []*sample) (outcomes map[*sample]outcome, needs []float64) {
+	var folds []fold
 	eachFold(samples, "", func(held []*sample, w *features.Weights) {
-		for _, s := range held {
-			if s.table != nil {
-				results[s] = s.results(w)
+		folds = append(folds, fold{held, w, needChoices(held, w)})
+	})
+	needs, outcomes = fitNeeds(folds, nil), map[*sample]outcome{}
+	for i, f := range folds {
+		f.weights.Needs = fitNeeds(slices.Delete(slices.Clone(folds), i, i+1), needs)
+		for _, s := range f.held {
+			if s.reported && s.table != nil {
+				outcomes[s] = s.score(f.weights)
 			}
 		}
-	})
-	return results
-}
-
-func (s *sample) results(w *features.Weights) (results []retrieve.Result) {
-	s.table.Apply(w, s.candidates, false)
-	choices := retrieve.Arrange(s.query, s.candidates)
-	for _, c := range choices[:min(len(choices), eval.Depth)] {
-		text, _ := c.File.Text()
-		if text == "" {
-			text = strings.Repeat(" ", c.Piece.End-c.Piece.Start-1)
-		} else {
-			text = strings.TrimSuffix(text[c.Piece.Start:c.Piece.End], "\n")
-		}
-		results = append(results, retrieve.Result{Path: c.File.Path, StartLine: c.Piece.StartLine, EndLine: c.Piece.EndLine, Text: text})
 	}
-	return results
+	return outcomes, needs
 }
 
-func report(out io.Writer, samples []*sample, results map[*sample][]retrieve.Result, misses bool) {
+type fold struct {
+	held    []*sample
+	weights *features.Weights
+	needs   []choice
+}
+
+func (s *sample) score(w *features.Weights) (o outcome) {
+	s.table.Apply(w, s.candidates, false)
+	s.table.Judge(w, s.query, s.candidates)
+	packed, _ := retrieve.Results(s.query, s.candidates) // the texts are in memory
+
+	for _, c := range s.candidates {
+		for i := range c.Pieces {
+			c.Pieces[i].Chance = 0
+		}
+	}
+	search := *s.query
+	search.ForPack = false
+	results, _ := retrieve.Results(&search, s.candidates)
+	o.Metrics, o.first = s.Score(results), results[0].Path
+	s.ScorePack(&o.Metrics, packed)
+	return o
+}
+
+func report(out io.Writer, samples []*sample, outcomes map[*sample]outcome, misses bool) {
 	groups := map[string][]eval.Metrics{}
 	for _, s := range samples {
-		m := s.Score(results[s])
-		groups[s.group] = append(groups[s.group], m)
-		if misses && s.weight == 1 && m.File1 == 0 && len(results[s]) > 0 {
+		if !s.reported {
+			continue
+		}
+		o := outcomes[s]
+		groups[s.group] = append(groups[s.group], o.Metrics)
+		if misses && o.File1 == 0 {
 			title, _, _ := strings.Cut(s.Query, "\n")
-			fmt.Fprintf(out, "%s: %s\n\twanted %s (MRR %.2f), got %s\n", s.ID, title, s.Relevant[0].Path, m.MRR, results[s][0].Path)
+			fmt.Fprintf(out, "%s: %s\n\twanted %s (MRR %.2f), got %s\n", s.ID, title, s.Relevant[0].Path, o.MRR, o.first)
 		}
 	}
 	fmt.Fprintf(out, "%-30s", "cross-validated")
 	for _, figure := range new(eval.Metrics).Figures() {
-		fmt.Fprintf(out, "%10s", figure.Name)
+		fmt.Fprintf(out, "%12s", figure.Name)
 	}
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
 		fmt.Fprintf(out, "\n%-30s", group)
 		mean := eval.Mean(groups[group])
 		for _, figure := range mean.Figures() {
-			fmt.Fprintf(out, "%10.3f", *figure.Value)
+			fmt.Fprintf(out, "%12s", figure)
 		}
 	}
 	fmt.Fprintln(out)
@@ -108,6 +132,9 @@ func reportAblation(out io.Writer, samples []*sample, weights *features.Weights)
 	fmt.Fprintf(out, row, "all features", all[0], all[1], all[2], all[3])
 	for _, line := range slices.Collect(strings.Lines(weights.String()))[1:] {
 		name := strings.Fields(line)[0]
+		if strings.HasPrefix(name, "need.") {
+			continue
+		}
 		loss := heldOutLoss(samples, name)
 		fmt.Fprintf(out, row, "without "+name, loss[0]-all[0], loss[1]-all[1], loss[2]-all[2], loss[3]-all[3])
 	}

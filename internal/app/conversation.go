@@ -212,7 +212,7 @@ func (c *Conversation) openWorkspace(ctx context.Context) (err error) {
 	c.warnOfKeys()
 	setting := ToolsOf(c.Project)
 	setting.Runner, setting.CommandTimeout, setting.Unconfined = runner, c.options.CommandTimeout, c.unconfined
-	setting.Absent = slices.DeleteFunc(tools.Names(), c.options.Rules.Safety.Offers)
+	setting.Absent = slices.DeleteFunc(tools.Names(), c.options.Rules.offers)
 	if c.workspace, err = tools.Open(setting); err != nil {
 		return err
 	}

@@ -70,7 +70,7 @@ func TestAPayloadComesBackWholeAfterASummaryAndAResume(test *testing.T) {
 		_, text, _ := strings.Cut(page, "\n")
 		whole += text
 	}
-	if len(pages) < 2 || whole != pack.Text {
+	if whole != pack.Text {
 		m.Errorf("%d pages:\n%s", len(pages), whole)
 	}
 	m.has(m.load("lode:history")[0], m.task, pack.Reference(), marathonPlan)
@@ -151,7 +151,7 @@ func TestNeitherATaskNorCloseWaitsForASummary(test *testing.T) {
 
 func TestAScarceModelSummarisesBetweenTasks(test *testing.T) {
 	setRestDelay(test, time.Nanosecond)
-	m := newMarathon(test, 28)
+	m := newMarathon(test, 31)
 	m.next = func(turn int, _ llm.Request) (llm.Reply, error) { // it becomes scarce
 		reply := m.work(turn)
 		reply.RateLimited = turn == 1

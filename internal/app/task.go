@@ -84,7 +84,7 @@ func (c *Conversation) executor(changes *checkpoint.Task) *loop.Executor {
 			request.Strangers = leavesMachine && slices.ContainsFunc(history, func(e session.Entry) bool { return e.TaskTerms().Strangers })
 		},
 		Run: func(ctx context.Context, _ llm.Call, action tools.Action) (tools.Output, error) {
-			return checkpoint.Saver(changes.Save).Run(ctx, action)
+			return changes.Run(ctx, action)
 		},
 	}
 }
@@ -96,6 +96,10 @@ func (c *Conversation) testRunner(executor *loop.Executor) verify.Runner {
 	}
 }
 
+func (r Rules) offers(tool string) bool {
+	return r.Safety.Offers(tool) && (tool != "search" || !r.NoRetrieval)
+}
+
 // toolsFor gives the tools that the rules allow, for the conversation or a subagent.
 func (c *Conversation) toolsFor(workspace *tools.Workspace, history func() session.History) (allowed []tools.Tool) {
 	rules := c.options.Rules
@@ -103,7 +107,7 @@ func (c *Conversation) toolsFor(workspace *tools.Workspace, history func() sessi
 		if tool.Name == "read" {
 			tool = compact.WithStored(tool, history)
 		}
-		if rules.Safety.Offers(cmp.Or(tool.Family, tool.Name)) && (tool.Name != "search" || !rules.NoRetrieval) {
+		if rules.offers(cmp.Or(tool.Family, tool.Name)) {
 			allowed = append(allowed, tool)
 		}
 	}

@@ -152,7 +152,7 @@ func TestAFailureGoesBackWithItsCode(test *testing.T) {
 	if strings.Contains(first.Last(), "carrier=") {
 		t.Error("the first pack already has the code that the failure should bring")
 	}
-	t.has(t.requests[2].Last(), "`make test` failed", "FAIL: zeppelin order got 7", "carrier=zeppelin")
+	t.has(t.requests[2].Last(), "`make test` failed", "FAIL: zeppelin order got 7", "## check.sh")
 	for i, request := range t.requests[1:] {
 		if before := t.requests[i].Messages; !slices.Equal(request.Messages[:len(before)], before) {
 			t.Errorf("request %d does not begin with the one before", i+1)

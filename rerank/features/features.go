@@ -41,6 +41,10 @@ func (a applies) to(isLong bool) bool { return a == always || isLong == (a == lo
 type Table struct {
 	Long  bool
 	Files []FileRow
+
+	// For a pack only.
+	asked asked
+	links links
 }
 
 // FileRow is a candidate's measures, in the order of FileNames.
@@ -53,6 +57,9 @@ type FileRow struct {
 type PieceRow struct {
 	Piece  int
 	Values []float64
+
+	linked
+	inProse float64
 }
 
 // bestPiece is the last measure of a file: the greatest score of its pieces.
@@ -87,11 +94,31 @@ func Measure(q *retrieve.Query, candidates []*retrieve.Candidate) *Table {
 	for i, f := range p.files {
 		t.Files[i].Values = fileRows[i]
 		for _, piece := range f.likely {
-			t.Files[i].Pieces = append(t.Files[i].Pieces, PieceRow{piece.number, pieceRows[0]})
+			t.Files[i].Pieces = append(t.Files[i].Pieces, PieceRow{Piece: piece.number, Values: pieceRows[0]})
 			pieceRows = pieceRows[1:]
 		}
 	}
+	if q.ForPack {
+		t.deepen(p)
+	}
 	return t
+}
+
+// deepen adds what only a pack needs.
+func (t *Table) deepen(p *pool) {
+	var rows []linked
+	t.links, rows = p.link()
+	t.asked = p.measureQuery()
+	best := 0.0
+	for _, piece := range p.pieces {
+		best = max(best, piece.body.prose)
+	}
+	for i, f := range p.files {
+		for j, piece := range f.likely {
+			row := &t.Files[i].Pieces[j]
+			row.linked, row.inProse, rows = rows[0], ratio(piece.body.prose, best), rows[1:]
+		}
+	}
 }
 
 func measure[T any](features []feature[T], items []T, isLong bool, spare int) [][]float64 {

@@ -48,6 +48,7 @@ type piece struct {
 // match is BM25 for each part of the query.
 type match struct {
 	all, title, code float64
+	prose            float64 // of the words in the query's own sentences
 	rare             float64 // with idf counted twice
 	covered          float64 // the idf of the title's words that stand here
 }
@@ -55,6 +56,7 @@ type match struct {
 func (m *match) add(t *term, idf, saturation float64) {
 	score := idf * saturation
 	m.all += t.weight * score
+	m.prose += score * is(t.InProse)
 	m.rare += t.weight * score * idf
 	if t.InTitle {
 		m.title += score

@@ -10,8 +10,11 @@ import (
 	"github.com/lode/lode/retrieve"
 )
 
-// Weights hold one model for short queries and one for long ones.
-type Weights struct{ Short, Long Model }
+// Weights hold one model for short queries and one for long ones, and for packs a weight for each of NeedNames.
+type Weights struct {
+	Short, Long Model
+	Needs       []float64
+}
 
 // Model is a weight for each of FileNames and of PieceNames.
 type Model struct{ Files, Pieces []float64 }
@@ -32,16 +35,19 @@ func (w *Weights) rows() (names []string, short, long []*float64) {
 	for i, name := range PieceNames() {
 		names, short, long = append(names, "piece."+name), append(short, &w.Short.Pieces[i]), append(long, &w.Long.Pieces[i])
 	}
+	for i, name := range NeedNames() { // the two share these
+		names, short, long = append(names, "need."+name), append(short, &w.Needs[i]), append(long, &w.Needs[i])
+	}
 	return names, short, long
 }
 
 // String writes the table that ParseWeights reads.
 func (w *Weights) String() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%-26s %8s %8s\n", "feature", "short", "long")
+	fmt.Fprintf(&b, "%-30s %8s %8s\n", "feature", "short", "long")
 	names, short, long := w.rows()
 	for i, name := range names {
-		fmt.Fprintf(&b, "%-26s %8.3f %8.3f\n", name, *short[i], *long[i])
+		fmt.Fprintf(&b, "%-30s %8.3f %8.3f\n", name, *short[i], *long[i])
 	}
 	return b.String()
 }
@@ -49,7 +55,8 @@ func (w *Weights) String() string {
 // ParseWeights reads a table, which must name exactly the features that there are.
 func ParseWeights(table string) (*Weights, error) {
 	files, pieces := len(fileFeatures)+1, len(pieceFeatures)
-	w := &Weights{Model{make([]float64, files), make([]float64, pieces)}, Model{make([]float64, files), make([]float64, pieces)}}
+	model := func() Model { return Model{make([]float64, files), make([]float64, pieces)} }
+	w := &Weights{model(), model(), make([]float64, len(NeedNames()))}
 	names, short, long := w.rows()
 	lines := slices.Collect(strings.Lines(table))
 	for i, want := range names {

@@ -76,7 +76,7 @@ func Arguments(text string) map[string]string {
 			switch {
 			case len(flat) >= maxArguments:
 				flat["…"] = "more were left out"
-			case name == "content" || name == "old_text" || name == "new_text":
+			case name == "content" || strings.HasSuffix(name, "old_text") || strings.HasSuffix(name, "new_text"):
 				flat[name] = size(fmt.Sprint(value))
 			default:
 				flat[name] = fmt.Sprint(value)

@@ -118,17 +118,17 @@ type contextArgs struct {
 func (a contextArgs) subject() string { return a.Task }
 
 func pack(ctx context.Context, r *root, args contextArgs, among []*root) (string, error) {
-	tokens, err := within("tokens", args.Tokens, 4000, minTokens, maxTokens)
+	tokens, err := within("tokens", args.Tokens, retrieve.PackTokens, minTokens, maxTokens)
 	if err != nil {
 		return "", err
 	} else if strings.TrimSpace(args.Task) == "" {
 		return "", errors.New("task is empty. Say what is to be done or found out")
 	}
-	results, otherwise, err := ranked(ctx, r, among, retrieve.Request{Query: args.Task, Limit: retrieve.PackDepth, Deep: true}, args.Glob, args.Repo)
+	results, otherwise, err := ranked(ctx, r, among, retrieve.PackRequest(args.Task), args.Glob, args.Repo)
 	if err != nil || len(results) == 0 {
 		return otherwise, err
 	}
-	return cmp.Or(retrieve.NewPack(results, retrieve.PackOptions{Tokens: tokens / len(among)}).Text, "Nothing fits in so few tokens.") + outage(r), nil
+	return cmp.Or(retrieve.NewPack(results, retrieve.PackOptions{Tokens: tokens / len(among)}).Text, "Nothing matches well enough, or fits in so few tokens.") + outage(r), nil
 }
 
 type symbolArgs struct {

@@ -22,7 +22,7 @@ func Report(out io.Writer, report *eval.Report) {
 	}
 	row(heading, func(m *eval.ModeReport) string { return string(m.Mode) })
 	for i, figure := range new(eval.Metrics).Figures() {
-		row(figure.Name, func(m *eval.ModeReport) string { return fmt.Sprintf("%.3f", *m.Figures()[i].Value) })
+		row(figure.Name, func(m *eval.ModeReport) string { return m.Figures()[i].String() })
 	}
 	row("latency p50", func(m *eval.ModeReport) string { return fmt.Sprintf("%.1f ms", m.MedianMillis) })
 	row("latency p95", func(m *eval.ModeReport) string { return fmt.Sprintf("%.1f ms", m.P95Millis) })

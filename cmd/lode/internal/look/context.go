@@ -17,7 +17,7 @@ type contextOptions struct {
 }
 
 func newContext(env *cli.Env) *cobra.Command {
-	o := &contextOptions{Env: env, req: retrieve.Request{Limit: retrieve.PackDepth, Deep: true}}
+	o := &contextOptions{Env: env, req: retrieve.PackRequest("")}
 	cmd := &cobra.Command{
 		Use:     "context TASK",
 		Short:   "Print the code that a task needs, ready to paste into a chat",
@@ -39,12 +39,11 @@ func (o *contextOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	for i := 0; i < len(results) && !o.JSON; i++ { // before packing, so that the budget holds
-		r := &results[i]
-		r.Repo, r.Commit = term.CleanLine(r.Repo), term.CleanLine(r.Commit)
-		r.Path, r.Symbol, r.Text = term.CleanLine(r.Path), term.CleanLine(r.Symbol), term.Clean(r.Text)
+	options := retrieve.PackOptions{Tokens: o.tokens}
+	if !o.JSON {
+		options.Clean = term.Clean
 	}
-	return o.printPack(retrieve.NewPack(results, retrieve.PackOptions{Tokens: o.tokens}), len(results))
+	return o.printPack(retrieve.NewPack(results, options), len(results))
 }
 
 func (o *contextOptions) printPack(pack retrieve.Pack, found int) (err error) {
@@ -58,7 +57,7 @@ func (o *contextOptions) printPack(pack retrieve.Pack, found int) (err error) {
 	case err != nil || pack.Text != "":
 		return err
 	case found > 0:
-		o.Notice("nothing fits in so few tokens")
+		o.Notice("nothing matches well enough, or fits in so few tokens")
 	default:
 		o.Notice("nothing found")
 	}

@@ -1,0 +1,111 @@
+package features
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/lode/lode/retrieve"
+)
+
+// What the task points to outright has at least these chances, whatever was fitted. With the first a
+// short definition is shown and a long one listed; with the others a piece of the usual size is shown.
+const (
+	namedChance = 0.03
+	frameChance = 0.065
+	testsChance = 0.08
+
+	// An edit has to know what the best piece calls, is called by and may use. It seldom changes that, so no label says so.
+	linkedShare  = 0.08 // of the best piece's chance
+	importsShare = 0.15
+	mostlyProse  = 0.7 // of a piece's lines
+	fewLinks     = 3   // a name with more definitions or users says little of each
+)
+
+// Judge sets the Chance of the pieces of scored candidates. The query must be for a pack.
+func (t *Table) Judge(weights *Weights, q *retrieve.Query, candidates []*retrieve.Candidate) {
+	for _, c := range candidates {
+		for i := range c.Pieces {
+			c.Pieces[i].Chance = 0
+		}
+	}
+	onTopic, rows := t.onTopic(q.Corpus, candidates), t.Needs(candidates)
+	for _, row := range rows {
+		row.Piece.Chance = onTopic / (1 + math.Exp(-Dot(weights.Needs, row.Values)))
+		if row.prose > mostlyProse && row.File.Role == retrieve.Implementation {
+			row.Piece.Chance /= 3 // a fix often touches the doc comment, but cannot be made from it
+		}
+	}
+	best := slices.MaxFunc(rows, func(a, b NeedRow) int { return cmp.Compare(a.Piece.Chance, b.Piece.Chance) })
+	for i, c := range candidates {
+		for _, row := range t.Files[i].Pieces {
+			piece, opens := &c.Pieces[row.Piece], row.Values[laterColumn] == 0
+			switch rare := row.name != 0 && t.links.definitions[row.name] <= fewLinks; {
+			case c.Role != retrieve.Implementation:
+			case row.Values[lineNamedColumn] == 1:
+				piece.Chance = max(piece.Chance, frameChance)
+			case c == best.File && row.Piece == 0 && piece.Symbol < 0:
+				piece.Chance = max(piece.Chance, best.Piece.Chance*importsShare)
+			case rare && opens && row.Values[definesColumn] > 0:
+				piece.Chance = max(piece.Chance, namedChance)
+			case rare && opens && (row.name == best.name || slices.Contains(best.uses, row.name)), // its twin or its helper
+				t.links.users[best.name] <= fewLinks && slices.Contains(row.uses, best.name): // its caller
+				piece.Chance = max(piece.Chance, best.Piece.Chance*linkedShare)
+			}
+		}
+	}
+	if q.WantsTests {
+		if piece := placeForTests(candidates); piece != nil {
+			piece.Chance = max(piece.Chance, testsChance)
+		}
+	}
+}
+
+// onTopic is the chance that the query is about this code at all, which labelled queries cannot teach, as all of them
+// are. It falls once the code lacks some of its words, no piece has most of the rest, and no file stands out.
+// Little code lacks most words.
+func (t *Table) onTopic(corpus retrieve.Corpus, candidates []*retrieve.Candidate) float64 {
+	const (
+		forgiven       = 0.75 // words; one that the code lacks may be the asker's own verb
+		tolerated      = 0.1  // a share of the words
+		fullVocabulary = 300  // chunks
+	)
+	a, standsOut := t.asked, slices.Max(softmax(len(candidates), func(i int) float64 { return candidates[i].Score }))
+	strange := ratio(max(a.unknown-forgiven, 0), a.words) * (1 - a.covered) * (1 - standsOut*standsOut) * min(1, float64(corpus.Chunks)/fullVocabulary)
+	return math.Exp(-math.Pow(strange/tolerated, 2))
+}
+
+var (
+	lineNamedColumn = pieceColumn("line_named")
+	definesColumn   = pieceColumn("defines_exactly")
+	laterColumn     = pieceColumn("is_later_part")
+)
+
+func pieceColumn(name string) int {
+	return slices.IndexFunc(pieceFeatures, func(f feature[*piece]) bool { return f.name == name })
+}
+
+// placeForTests is the best piece of the tests that match best, above all of those named after the likeliest file.
+func placeForTests(candidates []*retrieve.Candidate) (place *retrieve.Piece) {
+	stemOf := func(c *retrieve.Candidate) string {
+		_, stem := retrieve.Stem(c.Path)
+		return squash(retrieve.TestSubject(stem))
+	}
+	likeliest := slices.MaxFunc(candidates, func(a, b *retrieve.Candidate) int { return cmp.Compare(a.Score, b.Score) })
+	best := math.Inf(-1)
+	for _, c := range candidates {
+		if c.Role != retrieve.Test {
+			continue
+		}
+		score := c.Score + 3*is(stemOf(c) == stemOf(likeliest)) + 2*is(c.Language == likeliest.Language)
+		if score > best {
+			best, place = score, &c.Pieces[0]
+			for i := range c.Pieces {
+				if c.Pieces[i].Score > place.Score {
+					place = &c.Pieces[i]
+				}
+			}
+		}
+	}
+	return place
+}
