@@ -170,6 +170,9 @@ func (r *matchReport) places() (places []place) {
 			continue
 		}
 		for _, m := range f.kept[:f.listed] {
+			if r.scope.Seen(f.path, m.line, f.text[m.line-1]) {
+				continue
+			}
 			p := place{file: f, lines: f.surroundings(m.line), defined: f.innermost(m.line).Line == m.line && m.defines}
 			for _, result := range r.likely {
 				if result.Path == f.path && result.Commit == "" && result.StartLine <= m.line && m.line <= result.EndLine {
@@ -254,7 +257,7 @@ func (r *matchReport) renderFile(f *reportedFile, output *Output) []string {
 		}
 		if n != previous+1 { // lines of context may begin in the symbol before that of their match
 			match := slices.IndexFunc(numbers[i:], func(line int) bool { _, ok := columns[line]; return ok })
-			if match < 0 || numbers[i+match] != n+match {
+			if match < 0 || numbers[i+match] != n+match || r.scope.Seen(f.path, n+match, f.text[n+match-1]) {
 				match = 0
 			}
 			if next := f.heading(n + match); next != heading {

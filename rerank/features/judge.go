@@ -55,7 +55,7 @@ func (t *Table) Judge(weights *Weights, q *retrieve.Query, candidates []*retriev
 		}
 	}
 	if q.WantsTests {
-		if piece := placeForTests(candidates); piece != nil {
+		if piece := t.placeForTests(candidates, best); piece != nil {
 			piece.Chance = max(piece.Chance, testsChance)
 		}
 	}
@@ -85,25 +85,22 @@ func pieceColumn(name string) int {
 	return slices.IndexFunc(pieceFeatures, func(f feature[*piece]) bool { return f.name == name })
 }
 
-// placeForTests is the best piece of the tests that match best, above all of those named after the likeliest file.
-func placeForTests(candidates []*retrieve.Candidate) (place *retrieve.Piece) {
+// placeForTests is the test that matches best, above all if it uses the best piece or is named after its file.
+func (t *Table) placeForTests(candidates []*retrieve.Candidate, best NeedRow) (place *retrieve.Piece) {
 	stemOf := func(c *retrieve.Candidate) string {
 		_, stem := retrieve.Stem(c.Path)
 		return squash(retrieve.TestSubject(stem))
 	}
-	likeliest := slices.MaxFunc(candidates, func(a, b *retrieve.Candidate) int { return cmp.Compare(a.Score, b.Score) })
-	best := math.Inf(-1)
-	for _, c := range candidates {
+	highest := math.Inf(-1)
+	for i, c := range candidates {
 		if c.Role != retrieve.Test {
 			continue
 		}
-		score := c.Score + 3*is(stemOf(c) == stemOf(likeliest)) + 2*is(c.Language == likeliest.Language)
-		if score > best {
-			best, place = score, &c.Pieces[0]
-			for i := range c.Pieces {
-				if c.Pieces[i].Score > place.Score {
-					place = &c.Pieces[i]
-				}
+		ofFile := c.Score + 3*is(stemOf(c) == stemOf(best.File)) + 2*is(c.Language == best.File.Language)
+		for _, row := range t.Files[i].Pieces {
+			piece := &c.Pieces[row.Piece]
+			if score := ofFile + piece.Score/4 + 4*is(slices.Contains(row.uses, best.name)); score > highest {
+				highest, place = score, piece
 			}
 		}
 	}
