@@ -16,7 +16,6 @@ import (
 )
 
 func TestAgentScripts(t *testing.T) {
-	testenv.Slow(t, "it runs many tasks from end to end")
 	testscript.Run(t, agentScripts(t, "testdata/agent"))
 }
 
@@ -26,6 +25,7 @@ func TestAgentThroughOllama(t *testing.T) {
 
 // agentEnv keeps lode's files under dir, and leaves it no model but those that a test starts.
 func agentEnv(t *testing.T, dir string) []string {
+	testenv.Slow(t, "it runs the binary")
 	dead, err := modeltest.DeadAddress()
 	if err != nil {
 		t.Fatal(err)
@@ -44,6 +44,7 @@ func agentEnv(t *testing.T, dir string) []string {
 //	request N       print the key and the messages of the Nth request; fails if there was none
 //	exits N CMD...  like exec, but the exit code must be N
 func agentScripts(t *testing.T, dir string, variables ...string) testscript.Params {
+	testenv.Slow(t, "it runs many tasks from end to end")
 	goCache, err := exec.Command("go", "env", "GOCACHE").Output()
 	if err != nil {
 		t.Fatal(err)

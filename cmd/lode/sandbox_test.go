@@ -35,6 +35,7 @@ func TestCommandsGetNoSecretsOfTheUser(t *testing.T) {
 }
 
 func TestCommandsPlantNoHookAndReachNoServer(t *testing.T) {
+	testenv.Slow(t, "it runs the binary")
 	_, err := exec.LookPath("perl")
 	testenv.Need(t, "perl", err)
 	eachKernelSandbox(t, func(t *testing.T, variables ...string) {

@@ -36,6 +36,7 @@ type marathon struct {
 }
 
 func newMarathon(test *testing.T, perTask int) *marathon {
+	testenv.Slow(test, "it fills the window many times")
 	files := map[string]string{}
 	for i := range 40 {
 		files[fmt.Sprintf("part%d.txt", i)] = strings.Repeat(fmt.Sprintf("the percent of part %d is raised for members\n", i), 60)
@@ -193,7 +194,6 @@ func (m *marathon) audit(window int) (rewrites int) {
 }
 
 func TestThreeHundredRequestsStayInTheWindow(t *testing.T) {
-	testenv.Slow(t, "it runs hundreds of requests")
 	setRestDelay(t, time.Nanosecond)
 	for _, c := range []struct {
 		window, tasks int
