@@ -89,7 +89,7 @@ func (fd finder) closest(ctx context.Context, scope Scope, args grepArgs) Output
 	}
 	results, _ := fd.searcher.Search(ctx, taskRequest(args.Pattern)) // grep can do without
 	scope.Tokens = min(scope.Tokens-hintTokens, maxSearchTokens)
-	return retriever{fd.tree, fd.index, fd.searcher}.pack(scope, results, false)
+	return retriever(fd).pack(scope, results, false)
 }
 
 // likely asks the index which code the task needs, now that the model has said what it is looking for.

@@ -72,7 +72,7 @@ func (t *Table) onTopic(corpus retrieve.Corpus, candidates []*retrieve.Candidate
 	)
 	a, standsOut := t.asked, slices.Max(softmax(len(candidates), func(i int) float64 { return candidates[i].Score }))
 	strange := ratio(max(a.unknown-forgiven, 0), a.words) * (1 - a.covered) * (1 - standsOut*standsOut) * min(1, float64(corpus.Chunks)/fullVocabulary)
-	return math.Exp(-math.Pow(strange/tolerated, 2))
+	return math.Exp(-strange * strange / (tolerated * tolerated))
 }
 
 var (
