@@ -13,10 +13,16 @@ import (
 
 	"github.com/lode/lode/agent"
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/sandboxtest"
 	"github.com/lode/lode/internal/testkit/testenv"
 )
 
-func TestMain(m *testing.M) { testenv.RunAsNewUser(m) }
+func TestMain(m *testing.M) {
+	if kind := sandboxtest.Kind(); kind != "" {
+		os.Setenv("LODE_SANDBOX", kind)
+	}
+	testenv.RunAsNewUser(m)
+}
 
 var write, done = modeltest.Use("write", `{"path":"new.txt","content":"new\n"}`), modeltest.Say("Done.")
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/sandboxtest"
 	"github.com/lode/lode/internal/testkit/testenv"
 )
 
@@ -97,6 +98,9 @@ func (v *victim) killInCommand(flags ...string) {
 func TestResumeAfterAKillInACommand(t *testing.T) {
 	for _, sandbox := range []string{"none", "kernel"} {
 		t.Run(sandbox, func(t *testing.T) {
+			if sandbox == "kernel" {
+				sandboxtest.Need(t)
+			}
 			v := newVictim(t)
 			v.killInCommand("--sandbox", sandbox)
 			server := modeltest.Serve(t.Cleanup, modeltest.Say("Done."))

@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/sandboxtest"
 	"github.com/lode/lode/internal/testkit/testenv"
 )
 
@@ -30,10 +31,14 @@ func agentEnv(t *testing.T, dir string) []string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return []string{
+	env := []string{
 		"LODE_HOME=" + filepath.Join(dir, "home"), "LODE_INDEX_DIR=" + filepath.Join(dir, "index"), "LODE_MODEL_DIR=" + filepath.Join(dir, "models"),
 		"HF_HUB_OFFLINE=1", "OLLAMA_HOST=" + dead, "DEAD=http://" + dead,
 	}
+	if kind := sandboxtest.Kind(); kind != "" {
+		env = append(env, "LODE_SANDBOX="+kind)
+	}
+	return env
 }
 
 // agentScripts runs each script in $WORK/project, with three more commands:

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/projecttest"
+	"github.com/lode/lode/internal/testkit/sandboxtest"
 	"github.com/lode/lode/internal/testkit/testenv"
 	"github.com/lode/lode/tools/sandbox"
 )
@@ -77,7 +79,7 @@ func TestCtrlCEndsACommandsChildren(t *testing.T) {
 	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for _, flag := range []string{"--sandbox=kernel", "--sandbox=none"} {
+	for _, flag := range []string{"--sandbox=" + cmp.Or(sandboxtest.Kind(), "kernel"), "--sandbox=none"} {
 		a := startAgentTerminal(t, flag, modeltest.Use("bash", `{"command":"trap '' INT; sleep 3600 > `+pipe+` & wait"}`, "bash", `{"command":"touch unwanted"}`))
 		a.answer("Run this command?", "y\n")
 		held, err := os.Open(pipe)

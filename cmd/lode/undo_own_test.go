@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/sandboxtest"
 	"github.com/lode/lode/internal/testkit/testenv"
 )
 
@@ -32,6 +33,8 @@ func newSharedRepo(t *testing.T, sandbox string) *sharedRepo {
 		d.sandbox = sandbox
 	case runtime.GOOS != "linux":
 		t.Skip("only Linux can tell what a command writes")
+	case sandboxtest.Kind() == "none":
+		sandboxtest.Need(t)
 	case sandbox == "bubblewrap":
 		testenv.Need(t, "bubblewrap", exec.Command("bwrap", "--ro-bind", "/", "/", "true").Run())
 	default:

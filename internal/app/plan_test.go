@@ -21,6 +21,7 @@ import (
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/projecttest"
+	"github.com/lode/lode/internal/testkit/sandboxtest"
 )
 
 func planConversation(t *testing.T, script ...modeltest.Reply) (*app.Conversation, *modeltest.Server) {
@@ -30,7 +31,7 @@ func planConversation(t *testing.T, script ...modeltest.Reply) (*app.Conversatio
 	c, err := app.Converse(t.Context(), projecttest.New(t, map[string]string{"notes.txt": "notes\n"}), app.AgentOptions{
 		Model:    provider.Model{Name: "scripted", Window: 8000, Model: llm.OpenAI{BaseURL: base}},
 		Rules:    app.Rules{MaxTurns: 9, Tests: verify.Config{Timeout: time.Hour, MaxIterations: 2}},
-		Approver: approve.Always{Allowed: true}, Emit: func(event.Event) {},
+		Approver: approve.Always{Allowed: true}, Emit: func(event.Event) {}, Sandbox: app.Sandbox{Kind: sandboxtest.Kind()},
 	})
 	if err != nil {
 		t.Fatal(err)

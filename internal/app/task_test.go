@@ -24,6 +24,7 @@ import (
 	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/testkit/modeltest"
 	"github.com/lode/lode/internal/testkit/projecttest"
+	"github.com/lode/lode/internal/testkit/sandboxtest"
 	"github.com/lode/lode/internal/testkit/testenv"
 	"github.com/lode/lode/tools"
 	"github.com/lode/lode/tools/undo"
@@ -67,6 +68,7 @@ func newFixture(t *testing.T, files map[string]string) *fixture {
 		Model:          provider.Model{Name: "scripted", Window: 8000},
 		Rules:          app.Rules{MaxTurns: 50, Tests: verify.Config{Timeout: time.Hour, MaxIterations: 4}},
 		CommandTimeout: time.Hour,
+		Sandbox:        app.Sandbox{Kind: sandboxtest.Kind()},
 		Approver:       approve.Always{Allowed: true},
 	}}
 }
