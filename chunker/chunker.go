@@ -35,6 +35,9 @@ type Symbol struct {
 	Depth     int // how many symbols enclose it
 }
 
+// IsFunction reports a function or a method.
+func (s Symbol) IsFunction() bool { return s.Kind == Function || s.Kind == Method }
+
 // Kind says what a Symbol defines.
 type Kind string
 

@@ -72,8 +72,6 @@ func margins(shown []Span) (more []Span) {
 	return more
 }
 
-func isFunction(s chunker.Symbol) bool { return s.Kind == chunker.Function || s.Kind == chunker.Method }
-
 func (c *Candidate) lastLine() int { return c.Pieces[len(c.Pieces)-1].EndLine }
 
 // resized is other lines of the span's file.
@@ -105,7 +103,7 @@ func (s Span) label() string {
 	for _, symbol := range s.file.Symbols {
 		switch {
 		case symbol.Line > s.EndLine || symbol.EndLine < s.StartLine || symbol.Line <= end:
-		case isFunction(symbol):
+		case symbol.IsFunction():
 			names, end = append(names, strings.TrimPrefix(symbol.Name, qualifier)), symbol.EndLine
 			qualifier = strings.TrimSuffix(symbol.Name, symbol.Base())
 		case other.Name == "" || symbol.StartLine <= s.StartLine && symbol.EndLine >= s.EndLine:
@@ -122,7 +120,7 @@ func (s Span) label() string {
 func (s Span) enclosing() (chunker.Symbol, bool) {
 	if s.file != nil {
 		for _, f := range s.file.Symbols {
-			if isFunction(f) && f.Line <= s.EndLine && s.StartLine <= f.EndLine && (f.Line < s.StartLine || f.EndLine > s.EndLine) {
+			if f.IsFunction() && f.Line <= s.EndLine && s.StartLine <= f.EndLine && (f.Line < s.StartLine || f.EndLine > s.EndLine) {
 				return f, true
 			}
 		}

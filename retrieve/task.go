@@ -31,7 +31,8 @@ func withoutChores(task string) (rest string, wantsTests bool) {
 			from, wantsTests = at[1], wantsTests || forTests
 		}
 	}
-	if rest = strings.TrimSpace(kept.String() + task[from:]); rest == "" {
+	rest = strings.TrimSpace(kept.String() + task[from:])
+	if rest == "" {
 		return task, false
 	}
 	return rest, wantsTests
@@ -41,7 +42,8 @@ func withoutChores(task string) (rest string, wantsTests bool) {
 func proseFirst(task string) string {
 	code, ok := strings.CutPrefix(task, "```")
 	code, prose, _ := strings.Cut(code, "\n```")
-	if prose = strings.TrimSpace(prose); !ok || prose == "" {
+	prose = strings.TrimSpace(prose)
+	if !ok || prose == "" {
 		return task
 	}
 	return prose + "\n```" + code + "\n```"

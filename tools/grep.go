@@ -84,21 +84,28 @@ var phrase = lazyRegexp(`^[\pL\d]+( [\pL\d]+){2,}$`)
 
 // closest searches the index for a pattern that is a phrase, as models give to grep what is meant for search.
 func (fd finder) closest(ctx context.Context, scope Scope, args grepArgs) Output {
-	if !fd.offers("search") || fd.searcher == nil || args.Path != "" || !phrase().MatchString(args.Pattern) {
+	if args.Path != "" || !phrase().MatchString(args.Pattern) {
 		return Output{}
 	}
-	results, _ := fd.searcher.Search(ctx, taskRequest(args.Pattern)) // grep can do without
 	scope.Tokens = min(scope.Tokens-hintTokens, maxSearchTokens)
-	return retriever(fd).pack(scope, results, false)
+	return retriever(fd).pack(scope, fd.rank(ctx, args.Pattern), false)
 }
 
 // likely asks the index which code the task needs, now that the model has said what it is looking for.
 func (fd finder) likely(ctx context.Context, scope Scope, pattern string, found []fileMatches) []retrieve.Result {
-	if !fd.offers("search") || fd.searcher == nil || len(found) == 1 && found[0].total == 1 {
+	if len(found) == 1 && found[0].total == 1 {
 		return nil
 	}
 	words := strings.NewReplacer(`\b`, " ", `\s`, " ", `\w`, " ", `\d`, " ", `\`, "", "|", " ").Replace(pattern)
-	results, _ := fd.searcher.Search(ctx, taskRequest(words+" "+scope.Task)) // grep can do without
+	return fd.rank(ctx, words+" "+scope.Task)
+}
+
+// rank gives nothing where retrieval is off or fails, as grep can do without.
+func (fd finder) rank(ctx context.Context, task string) []retrieve.Result {
+	if !fd.offers("search") || fd.searcher == nil {
+		return nil
+	}
+	results, _ := fd.searcher.Search(ctx, taskRequest(task))
 	return results
 }
 

@@ -202,7 +202,7 @@ func (f *reportedFile) innermost(line int) (found chunker.Symbol) {
 
 func (f *reportedFile) surroundings(line int) lineRange {
 	s, reach := f.innermost(line), linesAroundOthers
-	switch function := s.Kind == chunker.Function || s.Kind == chunker.Method || s.Kind == chunker.Macro; {
+	switch function := s.IsFunction() || s.Kind == chunker.Macro; {
 	case (function || s.Line == line && s.Kind != chunker.Heading) && s.EndLine-s.Line < maxFunctionLines:
 		return lineRange{min(s.Line, line), min(s.EndLine, len(f.text))}
 	case function:

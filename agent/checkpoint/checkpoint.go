@@ -206,7 +206,8 @@ func (t *Task) TellUndone(context.Context) error {
 	if len(undone) > 0 {
 		notes = append(notes, fmt.Sprintf(undoneNote, amount.List(undone)))
 	}
-	if err = cmp.Or(err, redoneErr); err != nil || notes == nil {
+	err = cmp.Or(err, redoneErr)
+	if err != nil || notes == nil {
 		return err
 	}
 	return t.Recorder.Record(session.Entry{Kind: session.Note, Status: undoneStatus, Text: strings.Join(notes, "\n")})

@@ -60,7 +60,8 @@ func (t *Tests) runSuites(ctx context.Context, c choice) (event.TestResult, erro
 	untested, covered := c.untested, false
 	for _, s := range c.suites {
 		result, err := t.runSuite(ctx, s)
-		if result.Command = cmp.Or(result.Command, s.Line()); err != nil || result.Failing() && !result.AsBefore || result.Reason == declined {
+		result.Command = cmp.Or(result.Command, s.Line())
+		if err != nil || result.Failing() && !result.AsBefore || result.Reason == declined {
 			return result, err
 		}
 		switch {

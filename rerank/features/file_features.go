@@ -130,7 +130,7 @@ func logic(f *file) float64 {
 	const shortFunction = 12
 	lines := 0
 	for _, s := range f.Symbols {
-		if isFunction(s) {
+		if s.IsFunction() {
 			lines += max(s.EndLine-s.Line-shortFunction, 0)
 		}
 	}
@@ -141,7 +141,5 @@ func isLegacy(f *file) float64 {
 	lower := strings.ToLower(f.Path)
 	return is(strings.Contains(lower, "legacy") || strings.Contains(lower, "compat") || strings.Contains(lower, "deprecated"))
 }
-
-func isFunction(s chunker.Symbol) bool { return s.Kind == chunker.Function || s.Kind == chunker.Method }
 
 func isType(s chunker.Symbol) bool { return s.Kind == chunker.Type || s.Kind == chunker.Module }

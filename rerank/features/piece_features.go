@@ -34,9 +34,9 @@ var pieceFeatures = []feature[*piece]{
 
 	// What the piece is, whatever the query.
 	{"comments", func(p *piece) float64 { return p.text.comments }, asIs, always},
-	{"is_function", func(p *piece) float64 { return is(isFunction(p.owner())) }, asIs, always},
+	{"is_function", func(p *piece) float64 { return is(p.owner().IsFunction()) }, asIs, always},
 	{"is_type", func(p *piece) float64 { return is(isType(p.owner())) }, asIs, always},
-	{"is_later_part", func(p *piece) float64 { return is(isFunction(p.owner()) && p.owner().Line < p.StartLine) }, asIs, always},
+	{"is_later_part", func(p *piece) float64 { return is(p.owner().IsFunction() && p.owner().Line < p.StartLine) }, asIs, always},
 	{"is_preamble", func(p *piece) float64 { return is(p.number == 0 && p.Symbol < 0) }, asIs, always},
 	{"is_test", isInlineTest, asIs, always},
 	{"size", func(p *piece) float64 { return math.Log(float64(p.End-p.Start+50) / 700) }, asIs, always},
@@ -52,7 +52,7 @@ func (p *piece) owner() chunker.Symbol {
 
 // head is the piece with the name of the function that this one is a part of.
 func (p *piece) head() *piece {
-	if owner := p.owner(); isFunction(owner) && (owner.Line < p.StartLine || owner.Line > p.EndLine) {
+	if owner := p.owner(); owner.IsFunction() && (owner.Line < p.StartLine || owner.Line > p.EndLine) {
 		i, _ := slices.BinarySearchFunc(p.file.all, owner.Line, func(p piece, line int) int { return p.EndLine - line })
 		return &p.file.all[min(i, len(p.file.all)-1)]
 	}
