@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/budget"
@@ -23,23 +24,34 @@ type Runner struct {
 	Approve func(ctx context.Context, request approve.Request, routine bool) (approve.Decision, error)
 }
 
-// Rerun runs the tests of the project's top folder on the files as they are, without the model.
+// Rerun runs the suites of the changed files on the files as they are, without the model.
 // It is no task: the journal gets no result, and an earlier approval does not count.
-func (r Runner) Rerun(ctx context.Context) (event.TestResult, error) {
+func (r Runner) Rerun(ctx context.Context, changed []string) (event.TestResult, error) {
 	suites, reason := r.Suites(r.Workspace.Root())
+	var untested []string
+	if !r.Skip && r.Command == "" {
+		suites, untested = suite.Tree{Root: r.Workspace.Root()}.For(changed)
+	}
 	if len(suites) == 0 {
 		return event.NotRun(reason), nil
 	}
 	result, err := r.announced(event.Testing{Command: suite.Lines(suites), Iteration: 1}, func() (event.TestResult, error) {
-		all := event.NotRun(noTests)
+		all, covered := event.NotRun(noTests), false
 		for _, s := range suites {
 			result, err := r.rerun(ctx, s)
 			if err != nil || result.Status != event.TestPassed && result.Reason != noTests {
 				return result, err
-			} else if result.Status == event.TestPassed {
-				all = result
+			}
+			if result.Status == event.TestPassed {
+				all, covered = result, covered || slices.ContainsFunc(s.Covers, suite.IsCode)
+			} else {
+				untested = append(untested, codeOf(s)...)
 			}
 		}
+		if len(untested) > 0 && !covered {
+			all = event.NotRun(uncovered(untested))
+		}
+		all.Untested = untested
 		return all, nil
 	})
 	if err == nil {

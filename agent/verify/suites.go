@@ -70,7 +70,7 @@ func (t *Tests) runSuites(ctx context.Context, c choice) (event.TestResult, erro
 		case t.deletedTests(s):
 			result = event.Blocked("the task has removed all the tests of " + s.Line())
 		default:
-			untested = append(untested, slices.DeleteFunc(slices.Clone(s.Covers), func(file string) bool { return !suite.IsCode(file) })...)
+			untested = append(untested, codeOf(s)...)
 		}
 		results = append(results, result)
 	}
@@ -87,12 +87,19 @@ func (t *Tests) runSuites(ctx context.Context, c choice) (event.TestResult, erro
 			worst.Command += ", " + other.Command
 		}
 		if len(untested) > 0 && !covered {
-			worst.Status, worst.Reason = event.TestNotRun, "no test covers "+amount.List(untested)
+			worst.Status, worst.Reason = event.TestNotRun, uncovered(untested)
 		}
 	}
 	worst.Untested = untested
 	return worst, nil
 }
+
+// codeOf is the changed code that a suite is to cover.
+func codeOf(s suite.Suite) []string {
+	return slices.DeleteFunc(slices.Clone(s.Covers), func(file string) bool { return !suite.IsCode(file) })
+}
+
+func uncovered(files []string) string { return "no test covers " + amount.List(files) }
 
 // gravity orders the results that let the other suites run.
 func gravity(r event.TestResult) int {

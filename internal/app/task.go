@@ -147,9 +147,9 @@ func (c *Conversation) Compact(ctx context.Context, direction string) (result ev
 }
 
 // Retest is [verify.Runner.Rerun]. It needs the conversation idle.
-func (c *Conversation) Retest(ctx context.Context) (result event.TestResult, err error) {
+func (c *Conversation) Retest(ctx context.Context, changed []string) (result event.TestResult, err error) {
 	err = c.whileIdle(func() error {
-		result, err = c.testRunner(c.executor(nil)).Rerun(ctx)
+		result, err = c.testRunner(c.executor(nil)).Rerun(ctx, changed)
 		return err
 	})
 	return result, err

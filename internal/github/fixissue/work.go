@@ -84,7 +84,7 @@ func (f *Fix) Work(ctx context.Context, c *app.Conversation) (done event.Done, e
 	f.noteMade(c.Journal().History())
 	if done.Status == event.Completed && len(before.Files) > 0 && (done.Test == nil || done.Test.Status == event.TestNotRun && done.Test.Command == "") {
 		// The loop tests only what the model has changed.
-		result, err := c.Retest(ctx)
+		result, err := c.Retest(ctx, before.Files)
 		if done.Test = &result; err != nil {
 			return done, err
 		}
