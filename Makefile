@@ -46,6 +46,6 @@ bench: build
 bench-remote: build
 	NODES=2 PLAIN=0 HEAP=1g .ci/opensearch go run ./eval/bench/remote -set "$(SET)" -repos "$(REPOS)"
 
-# SETS are files of labelled queries, PACKS more for packs alone, with commas between, and REPOS the folder of their repositories.
+# SETS are files of labelled queries, and REPOS the folder of their repositories.
 fit:
-	go run ./eval/fit -repos "$(REPOS)" -packs "$(PACKS)" -out rerank/weights.txt $(FITFLAGS) $(SETS)
+	go run ./eval/fit -repos "$(REPOS)" -out rerank/weights.txt $(FITFLAGS) $(SETS)

@@ -79,8 +79,11 @@ func (c *termCounter) countFields(file, text string, outline chunker.File, count
 }
 
 func (c *termCounter) add(text string) {
-	for _, identifier := range words.Identifiers(text) {
+	for at, identifier := range words.Identifiers(text) {
 		if len(identifier) == 1 {
+			for _, term := range words.FlagTerms(text, at) {
+				c.count(c.lookup(term))
+			}
 			continue
 		}
 		for _, t := range c.termsOf(identifier) {

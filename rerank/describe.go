@@ -23,6 +23,9 @@ file.spread           Words recur through the file
 file.summary          Its description matches
 file.best_line        One line matches well
 file.verbatim         Has the exact phrase
+file.has_name         Has the very name
+file.message          Has a message that is quoted
+file.body_prose       Has the words of its sentences
 file.similarity       A part is close in meaning
 file.mean_similarity  Close in meaning overall
 file.names            Defines matching names
@@ -40,6 +43,10 @@ file.stem_position    File name's place in query
 file.stem_similarity  File name means the same
 file.folder           Folder matches
 file.mentioned        The query names the file
+file.related          A part has related terms
+file.related_spread   Related terms recur
+file.related_names    Defines related names
+file.related_path     Path has a related term
 file.test_echo        Its test matches
 file.folder_mates     Files beside it match
 file.central          Other files refer to it
@@ -64,6 +71,9 @@ piece.covered         Covers much of the query
 piece.best_line       One line matches well
 piece.quoted          The query quotes it
 piece.verbatim        Has the exact phrase
+piece.has_name        Has the very name
+piece.related         Has related terms
+piece.related_name    Its name is a related term
 piece.similarity      Close in meaning
 piece.neighbours      Code around it matches
 piece.name            Its name matches

@@ -43,6 +43,7 @@ func rerank(q *retrieve.Query, candidates []*retrieve.Candidate, adjust func() e
 	if err := adjust(); err != nil {
 		return err
 	}
+	q.Weak = table.IsWeak(w, candidates)
 	if q.ForPack {
 		table.Judge(w, q, candidates)
 	}

@@ -18,6 +18,8 @@ const (
 	// A short query is mostly asked to learn which file. A further piece, were it as
 	// good as its file's best, passes only files less likely by this much, in logarithms.
 	repeatPenalty = 4.5
+	// Whoever asks for a name wants each place in the code that has it, before its tests and docs.
+	namePenalty = 1.5
 	// A reader pays by the byte: a piece twice the size must be likelier too.
 	sizePenalty = 0.7
 	usualBytes  = 700
@@ -99,11 +101,14 @@ func bestPieces(q *Query, c *Candidate, fileLogOdds float64) []Choice {
 // favourFirst gives a file's best piece all of the file's odds. The others are
 // measured against that piece, so that a file with many good ones is not held back.
 func favourFirst(q *Query, choices []Choice, fileLogOdds float64) []Choice {
-	best := choices[0]
+	best, penalty := choices[0], repeatPenalty
+	if q.IsName() {
+		penalty = namePenalty
+	}
 	kept := []Choice{{best.File, best.Piece, fileLogOdds}}
 	for _, c := range choices[1:] {
 		if c.Piece.BM25 > 0 || q.Mode == Dense { // a piece with none of the query's words is no second answer
-			c.logOdds = fileLogOdds - (best.Piece.Score - c.Piece.Score) - repeatPenalty
+			c.logOdds = fileLogOdds - (best.Piece.Score - c.Piece.Score) - penalty
 			kept = append(kept, c)
 		}
 	}

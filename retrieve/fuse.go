@@ -130,6 +130,12 @@ func (q *Query) Arms(best func(arm string, threshold float32) []FileRef) (arms [
 	return arms
 }
 
+// vocabulary is an embedder that has a list of words.
+type vocabulary interface {
+	Knows(text string) bool
+	IsWord(word string) bool
+}
+
 // Embed gives the query's vector and sets its Similarity, for a View. If the
 // embedder fails, the error wraps [index.ErrNoVectors].
 func (q *Query) Embed(ctx context.Context, e embed.Embedder) ([]float32, error) {
@@ -143,8 +149,8 @@ func (q *Query) Embed(ctx context.Context, e embed.Embedder) ([]float32, error) 
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: %w", index.ErrNoVectors, err)
 	}
-	if e, ok := e.(interface{ Knows(string) bool }); ok {
-		q.unknownWords = !e.Knows(q.Title)
+	if e, ok := e.(vocabulary); ok {
+		q.unknownWords, q.isWord = !e.Knows(q.Title), e.IsWord
 	}
 	if !e.Costly() {
 		q.Similarity = func(texts []string) []float32 { return compare(ctx, e, q.Title, texts) }

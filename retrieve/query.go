@@ -3,6 +3,7 @@ package retrieve
 import (
 	"context"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 
@@ -17,11 +18,16 @@ type Query struct {
 	Request
 	// Long marks a text such as an issue, as against a question or a name.
 	Long bool
+	// Loose marks a short query that does not use the code's names, and so has Related terms.
+	Loose bool
 	// Title is the first line of a long query, and all of a short one.
 	Title string
 	Terms []Term
 	// WantsTests says that a query for a pack asks for tests beside its work.
 	WantsTests bool
+
+	// Weak is set by a Reranker that finds no candidate likely to be what was asked for.
+	Weak bool
 
 	// These are set by View.Rank.
 	Corpus Corpus
@@ -29,7 +35,10 @@ type Query struct {
 	Similarity func(texts []string) []float32
 
 	like         Result
-	unknownWords bool // the embedder knows none of its words
+	asked        Request           // which a View may not change
+	corrected    string            // the text, if its spelling is not as it was typed
+	unknownWords bool              // the embedder knows none of its words
+	isWord       func(string) bool // tells a word of the embedder's vocabulary, if it has one
 }
 
 // Corpus holds the counts and mean lengths that BM25 needs.
@@ -55,7 +64,7 @@ func newQuery(ctx context.Context, req Request, view View) (*Query, error) {
 }
 
 func parseQuery(req Request) *Query {
-	q := &Query{Request: req}
+	q := &Query{Request: req, asked: req}
 	if text, _, ok := textfile.Decode([]byte(req.Query)); ok {
 		q.Query = string(text)
 	}
@@ -74,6 +83,13 @@ func parseQuery(req Request) *Query {
 		q.Terms = termsOf(q, false)
 	}
 	return q
+}
+
+// IsName reports a query of one word, perhaps with signs in it, as in operator<< or --dry-run.
+func (q *Query) IsName() bool { return !q.Long && !strings.ContainsAny(q.Query, " \n") }
+
+func (q *Query) has(term string) bool {
+	return slices.ContainsFunc(q.Terms, func(t Term) bool { return t.Text == term })
 }
 
 // forReading reports that the results are to be read as they are, and not to point to files.
@@ -95,8 +111,9 @@ type Term struct {
 	Kind     TermKind
 	Count    int // in the query
 	InTitle  bool
-	InProse  bool // outside an example, a trace or a dump
-	CodeLike bool // written as code: in camel case, in backticks, before a bracket
+	InProse  bool    // outside an example, a trace or a dump
+	CodeLike bool    // written as code: in camel case, in backticks, before a bracket
+	Strength float64 // of a Related term
 
 	// These are set by View.Rank.
 	ChunkIDF, FileIDF float64 // of the body; for a Definition, of the names
@@ -112,10 +129,14 @@ const (
 	Compound            // an identifier of several words
 	Pair                // two neighbouring words, joined as an identifier would join them
 	Definition          // matches the chunks that define a name
+	Related             // not in the query, which may describe it
 )
 
 // Weight grows slowly with the term's count in the query.
 func (t *Term) Weight() float64 {
+	if t.Kind == Related {
+		return min(t.Strength, 2) / 2
+	}
 	weight := 1 + math.Log(float64(t.Count))
 	if t.InTitle {
 		weight++
@@ -139,7 +160,7 @@ type termList struct {
 
 func termsOf(q *Query, dropStopWords bool) []Term {
 	l := termList{position: map[string]int{}}
-	if !q.Long && !strings.ContainsAny(q.Query, " \n") { // a name, perhaps with signs in it, as in operator<< or empty?
+	if q.IsName() {
 		l.add(index.DefinitionTerm(q.Query[strings.LastIndexAny(q.Query, ".:#")+1:]), Definition, Term{InTitle: true, CodeLike: true})
 	}
 	offset, fenced := 0, false
@@ -160,6 +181,11 @@ func (l *termList) addLine(line string, titleEnd int, dropStopWords bool) {
 		use := Term{InTitle: at < titleEnd, CodeLike: looksLikeCode(line, at, identifier)}
 		lower := strings.ToLower(identifier)
 		terms := l.analyzer.Terms(identifier)
+		if len(identifier) == 1 && strings.HasSuffix(line[:at], "-") {
+			for _, term := range words.FlagTerms(line, at) {
+				l.add(term, Word, Term{InTitle: use.InTitle, CodeLike: true})
+			}
+		}
 		if len(terms) == 0 || dropStopWords && !use.CodeLike && stopWords()[lower] {
 			previous = ""
 			continue

@@ -37,6 +37,7 @@ func Results(q *Query, candidates []*Candidate) (results []Result, err error) {
 		r := Result{
 			Origin: c.Origin, Path: c.Path, StartLine: p.StartLine, EndLine: p.EndLine, Symbol: symbolOf(q, &analyzer, c.Symbols, p.Chunk), Language: c.Language,
 			Score: math.Round(math.Exp(min(choice.logOdds, 0))*1e6) / 1e6, Text: strings.TrimSuffix(text[p.Start:p.End], "\n"),
+			Weak: q.Weak, Corrected: q.corrected,
 		}
 		if q.ForPack {
 			r.file = c

@@ -57,13 +57,17 @@ type Location struct {
 // Result is a piece of a file. Lines are 1-based and inclusive.
 type Result struct {
 	Origin
-	Path        string       `json:"path"`
-	StartLine   int          `json:"start_line"`
-	EndLine     int          `json:"end_line"`
-	Symbol      string       `json:"symbol"`
-	Language    string       `json:"language"`
-	Score       float64      `json:"score"` // from 0 to 1, comparable within one search
-	Text        string       `json:"text"`
+	Path      string  `json:"path"`
+	StartLine int     `json:"start_line"`
+	EndLine   int     `json:"end_line"`
+	Symbol    string  `json:"symbol"`
+	Language  string  `json:"language"`
+	Score     float64 `json:"score"` // from 0 to 1, comparable within one search
+	Text      string  `json:"text"`
+	// Weak says that the search found nothing that is likely to be what was asked for.
+	Weak bool `json:"weak,omitempty"`
+	// Corrected is the query as it was searched for, if some of its words seemed mistyped.
+	Corrected   string       `json:"corrected,omitempty"`
 	Explanation *Explanation `json:"explain,omitempty"`
 
 	file *Candidate // from which a Pack takes the lines around it; nil for a Result made elsewhere
@@ -138,12 +142,8 @@ func (s *Searcher) search(ctx context.Context, req Request, view View) ([]Result
 	if err != nil {
 		return nil, err
 	}
-	arms, err := view.Rank(ctx, q)
-	if err := cmp.Or(err, ctx.Err()); err != nil {
-		return nil, err
-	}
-	candidates := fuse(q, arms)
-	if err := view.Describe(ctx, q, candidates); err != nil {
+	q, candidates, err := gather(ctx, view, q)
+	if err != nil {
 		return nil, err
 	}
 	scoreByFusion(q, candidates)

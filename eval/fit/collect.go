@@ -25,14 +25,25 @@ import (
 // sample is a query with its candidates measured.
 type sample struct {
 	eval.Case
-	group      string // the set, and how the case was varied
-	weight     float64
-	lines      []eval.Target // the right lines, where they are known
-	query      *retrieve.Query
-	candidates []*retrieve.Candidate
-	table      *features.Table
-	packOnly   bool // the ranking does not learn from it
-	reported   bool // it is one of a set's own, whose pack is measured
+	set, variation string
+	mode           retrieve.Mode
+	weight         float64
+	lines          []eval.Target // the right lines, where they are known
+	query          *retrieve.Query
+	candidates     []*retrieve.Candidate
+	table          *features.Table
+	unranked       bool // the ranking does not learn from it
+	stray          bool // it has no answer
+	reported       bool // its results are measured
+}
+
+// packed reports whether a pack is made for the sample.
+func (s *sample) packed() bool { return s.mode == "" && !s.stray }
+
+func (s *sample) request() retrieve.Request {
+	req := retrieve.PackRequest(s.Query)
+	req.Mode, req.ForPack = s.mode, s.packed()
+	return req
 }
 
 // Rerank records what a real search hands to its reranker.
@@ -91,22 +102,27 @@ func (s *sample) gain(c *retrieve.Candidate) float64 {
 	return 0
 }
 
-// variations teach the model for short queries what the sets' own short
-// queries cannot: to rank in a whole repository, and to choose lines.
+// variations teach what the sets' own queries cannot: to rank in a whole repository, to choose lines
+// for a short query, and to do without words or without vectors.
 func variations(c eval.Case, set string) []*sample {
-	samples := []*sample{{Case: c, group: set, weight: 1, reported: true}}
+	samples := []*sample{
+		{Case: c, set: set, weight: 1, reported: true},
+		{Case: c, set: set, variation: "bm25", mode: retrieve.BM25, weight: 0.3, reported: true, unranked: true},
+		{Case: c, set: set, variation: "dense", mode: retrieve.Dense, weight: 1, reported: true},
+	}
 	if whole := c; c.Root != "" {
 		whole.Root = ""
-		samples = append(samples, &sample{Case: whole, group: set + ", whole repository", weight: 0.5, reported: true})
+		samples = append(samples, &sample{Case: whole, set: set, variation: "whole repository", weight: 0.5, reported: true})
 	}
 	if title, _, ok := strings.Cut(strings.TrimSpace(c.Query), "\n"); ok {
 		c.Query = title
-		samples = append(samples, &sample{Case: c, group: set + ", title only", weight: 0.3})
+		samples = append(samples, &sample{Case: c, set: set, variation: "title only", weight: 0.3})
 	}
 	return samples
 }
 
-func readSets(sets []string, packOnly bool) (samples []*sample, err error) {
+// readSets scales the weight of each sample, so that with zero nothing is learnt from it.
+func readSets(sets []string, weight float64) (samples []*sample, err error) {
 	for _, set := range sets {
 		file, err := os.Open(set)
 		if err != nil {
@@ -119,7 +135,7 @@ func readSets(sets []string, packOnly bool) (samples []*sample, err error) {
 		}
 		for _, c := range read {
 			for _, s := range variations(c, strings.TrimSuffix(filepath.Base(set), ".jsonl")) {
-				s.packOnly = packOnly
+				s.weight *= weight
 				samples = append(samples, s)
 			}
 		}
@@ -139,14 +155,14 @@ func fromHistory(ctx context.Context, corpora []*eval.Corpus, count int) (sample
 		})
 		known := slices.ContainsFunc(corpora, func(corpus *eval.Corpus) bool { return corpus.Revision == c.Commit })
 		if len(samples) < count && !known && len(c.Relevant) >= 1 && len(c.Relevant) <= 3 && len(c.Places()) <= 14 {
-			samples = append(samples, &sample{Case: c, group: "history", weight: 0.5, packOnly: true})
+			samples = append(samples, &sample{Case: c, set: "history", weight: 0.3})
 		}
 	}
 	return samples
 }
 
-// collect measures the samples, and history more from each of their repositories.
-func collect(ctx context.Context, all []*sample, repos string, history int) ([]*sample, error) {
+// collect measures the samples, and history more from each of their repositories and of others.
+func collect(ctx context.Context, all []*sample, others []string, repos string, history int) ([]*sample, error) {
 	embedder, err := embed.Open(ctx, embed.Default, embed.Options{Insist: true})
 	if err != nil {
 		return nil, err
@@ -154,6 +170,9 @@ func collect(ctx context.Context, all []*sample, repos string, history int) ([]*
 	byRepo := map[string][]*sample{}
 	for _, s := range all {
 		byRepo[s.Repo] = append(byRepo[s.Repo], s)
+	}
+	for _, repo := range others {
+		byRepo[repo] = append(byRepo[repo], &sample{Case: eval.Case{Repo: repo, Commit: "HEAD", Query: repo}, stray: true}) // to name it
 	}
 	groups := slices.SortedFunc(maps.Values(byRepo), func(a, b []*sample) int { return cmp.Or(len(b)-len(a), cmp.Compare(a[0].Repo, b[0].Repo)) })
 	err = parallel.Each(ctx, len(groups), func(ctx context.Context, i int) error {
@@ -195,7 +214,7 @@ func measure(ctx context.Context, samples []*sample, corpora []*eval.Corpus, emb
 		for _, c := range corpus.Cases {
 			number, _ := strconv.Atoi(c.ID)
 			searcher := retrieve.Searcher{Source: &retrieve.Local{Index: ix}, Reranker: samples[number]}
-			if _, failure := searcher.Search(ctx, retrieve.PackRequest(c.Query)); !errors.Is(failure, errRecorded) {
+			if _, failure := searcher.Search(ctx, samples[number].request()); !errors.Is(failure, errRecorded) {
 				err = cmp.Or(err, failure)
 			}
 		}

@@ -10,45 +10,62 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime/debug"
+	"slices"
 	"strings"
 )
 
+type options struct {
+	sets, unseen, others []string
+	repos, out           string
+	history              int
+	ablate, misses       bool
+}
+
 func main() {
-	repos := flag.String("repos", "", "folder of the sets' repositories")
-	packs := flag.String("packs", "", "further sets, separated by commas, from which only packs learn")
-	history := flag.Int("history", 45, "how many commits of each repository packs learn from too")
-	out := flag.String("out", "", "file to write the weights to")
-	ablate := flag.Bool("ablate", false, "print what leaving out each feature costs")
-	misses := flag.Bool("misses", false, "print the queries whose first file is wrong")
+	var o options
+	list := func(name, usage string, into *[]string) {
+		flag.Func(name, usage+", with commas between", func(value string) error {
+			*into = strings.FieldsFunc(value, func(r rune) bool { return r == ',' })
+			return nil
+		})
+	}
+	flag.StringVar(&o.repos, "repos", "", "folder of the repositories")
+	list("unseen", "further sets, which are measured and not learnt from", &o.unseen)
+	list("others", "further repositories as owner/name, for their commits", &o.others)
+	flag.IntVar(&o.history, "history", 45, "how many commits of each repository to learn from")
+	flag.StringVar(&o.out, "out", "", "file to write the weights to")
+	flag.BoolVar(&o.ablate, "ablate", false, "print what leaving out each feature costs")
+	flag.BoolVar(&o.misses, "misses", false, "print the queries whose first file is wrong")
 	flag.Parse()
-	if err := run(flag.Args(), strings.FieldsFunc(*packs, func(r rune) bool { return r == ',' }), *repos, *out, *history, *ablate, *misses); err != nil {
+	o.sets = flag.Args()
+	debug.SetGCPercent(20) // the samples take gigabytes
+	if err := o.run(); err != nil {
 		fmt.Fprintln(os.Stderr, "fit:", err)
 		os.Exit(1)
 	}
 }
 
-func run(sets, packs []string, repos, out string, history int, ablate, misses bool) error {
-	if len(sets) == 0 {
+func (o options) run() error {
+	if len(o.sets) == 0 {
 		return errors.New("name at least one set of queries")
 	}
-	samples, err := readSets(sets, false)
-	more, moreErr := readSets(packs, true)
-	if err := errors.Join(err, moreErr); err != nil {
+	samples, err := readSets(o.sets, 1)
+	unseen, unseenErr := readSets(o.unseen, 0)
+	if err := errors.Join(err, unseenErr); err != nil {
 		return err
 	}
-	samples, err = collect(context.Background(), append(samples, more...), repos, history)
+	samples, err = collect(context.Background(), slices.Concat(samples, strays(samples), unseen), o.others, o.repos, o.history)
 	if err != nil {
 		return err
 	}
-	metrics, needs := crossValidate(samples)
 	weights := train(samples, "")
-	weights.Needs = needs
-	report(os.Stdout, samples, metrics, misses)
-	if ablate {
+	report(os.Stdout, samples, crossValidate(samples, weights), o.misses)
+	if o.ablate {
 		reportAblation(os.Stdout, samples, weights)
 	}
-	if out == "" {
+	if o.out == "" {
 		return nil
 	}
-	return os.WriteFile(out, []byte(weights.String()), 0o644)
+	return os.WriteFile(o.out, []byte(weights.String()), 0o644)
 }

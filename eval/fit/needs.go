@@ -17,7 +17,7 @@ const (
 func needChoices(samples []*sample, w *features.Weights) (choices []choice) {
 	nothing := make([]float64, len(features.NeedNames()))
 	for _, s := range samples {
-		if s.table == nil {
+		if s.table == nil || !s.packed() {
 			continue
 		}
 		s.table.Apply(w, s.candidates, false)
@@ -63,16 +63,4 @@ func (s *sample) needed(rows []features.NeedRow) (needed []int) {
 		}
 	}
 	return needed
-}
-
-// fitNeeds is a logistic regression. It sets out from start, if that is not nil.
-func fitNeeds(folds []fold, start []float64) []float64 {
-	var choices []choice
-	for _, f := range folds {
-		choices = append(choices, f.needs...)
-	}
-	size := len(features.NeedNames())
-	p := prior{mean: make([]float64, size), firmness: slices.Repeat([]float64{needFirmness}, size), start: start}
-	p.firmness[0] = 0.01 // the constant
-	return fitSoftmax(choices, p)
 }

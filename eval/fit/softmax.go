@@ -141,3 +141,10 @@ func solve(a [][]float64, b []float64) []float64 {
 	}
 	return x
 }
+
+// fitLogistic fits choices between a row and nothing, whose first value is a constant. It sets out from start, if that is not nil.
+func fitLogistic(choices []choice, size int, firmness float64, start []float64) []float64 {
+	p := prior{mean: make([]float64, size), firmness: slices.Repeat([]float64{firmness}, size), start: start}
+	p.firmness[0] = 0.01
+	return fitSoftmax(choices, p)
+}

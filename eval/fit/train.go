@@ -7,23 +7,23 @@ import (
 	"github.com/lode/lode/rerank/features"
 )
 
-// train fits the pieces first, since a file's score builds on its best piece.
-// Long queries are fewer, so their weights lean on those for short ones. It
-// leaves out the feature named without.
+// train fits the pieces first, since a file's score builds on its best piece. The weights of each other
+// style lean on those for short queries. It leaves out the feature named without.
 func train(samples []*sample, without string) *features.Weights {
 	fitted := &features.Weights{}
-	var other features.Model
-	for _, long := range []bool{false, true} {
-		model, own := fitted.For(long), ofLength(samples, long)
-		model.Pieces = fitSoftmax(pieceChoices(own), priorFor("piece.", features.PieceNames(), long, nil, without))
-		model.Files = fitSoftmax(fileChoices(own, model), priorFor("file.", features.FileNames(), long, other.Files, without))
-		other = *model
+	for style := range features.Styles {
+		model, own, short := &fitted.Models[style], ofStyle(samples, style), fitted.Models[features.Short]
+		if style != features.Loose { // only those have too few labelled lines of their own
+			short.Pieces = nil
+		}
+		model.Pieces = fitSoftmax(pieceChoices(own), priorFor("piece.", features.PieceNames(), style, short.Pieces, without))
+		model.Files = fitSoftmax(fileChoices(own, model), priorFor("file.", features.FileNames(), style, short.Files, without))
 	}
 	return fitted
 }
 
-func ofLength(samples []*sample, long bool) []*sample {
-	return slices.DeleteFunc(slices.Clone(samples), func(s *sample) bool { return s.table == nil || s.table.Long != long || s.packOnly })
+func ofStyle(samples []*sample, style features.Style) []*sample {
+	return slices.DeleteFunc(slices.Clone(samples), func(s *sample) bool { return s.table == nil || s.table.Style != style || s.unranked || s.stray })
 }
 
 // fileChoices asks which candidates are the answer.
@@ -74,7 +74,7 @@ type belief struct{ weight, firmness float64 }
 const (
 	loose = 3.0
 	firm  = 1e4
-	// coupling draws a feature's two weights, for short and for long queries, together.
+	// coupling draws a feature's weight for another style to that for short queries.
 	coupling = 5.0
 )
 
@@ -90,6 +90,8 @@ var beliefs = map[string]belief{
 	"file.is_generated":   {-1.5, loose},
 	"file.asked_for":      {10, firm},
 	"file.verbatim":       {3, firm},
+	"file.has_name":       {6, firm},
+	"piece.has_name":      {3, firm},
 	"file.defines_query":  {2, loose},
 	"file.name_says_all":  {2, loose},
 	"piece.name_says_all": {2, loose},
@@ -107,18 +109,18 @@ type prior struct {
 }
 
 // priorFor draws the weights of the named features to the beliefs and, if
-// other is not nil, to the weights for the other length of query. The feature
+// other is not nil, to the weights for another style. The feature
 // named without is held at zero.
-func priorFor(prefix string, names []string, long bool, other []float64, without string) (p prior) {
+func priorFor(prefix string, names []string, style features.Style, other []float64, without string) (p prior) {
 	for i, name := range names {
 		b, ok := beliefs[prefix+name]
 		if !ok {
 			b = belief{0, loose}
 		}
-		if other != nil {
+		if other != nil && features.Applies(prefix+name, features.Short) {
 			b = belief{(b.weight*b.firmness + other[i]*coupling) / (b.firmness + coupling), b.firmness + coupling}
 		}
-		if prefix+name == without || !features.Applies(prefix+name, long) {
+		if prefix+name == without || !features.Applies(prefix+name, style) {
 			b = belief{0, firm}
 		}
 		p.mean, p.firmness = append(p.mean, b.weight), append(p.firmness, b.firmness)

@@ -64,6 +64,9 @@ func (s *static) Knows(text string) bool {
 	return false
 }
 
+// IsWord reports whether a word in lower case is a token by itself, as the language's common words are.
+func (s *static) IsWord(word string) bool { return len(s.vocabulary.Word(nil, word)) == 1 }
+
 func (s *static) counter() *counter {
 	if c, ok := s.counters.Get().(*counter); ok {
 		return c

@@ -27,24 +27,51 @@ const (
 	relative scale = true // divided by the greatest value among the query's candidates
 )
 
+// Style is a kind of query. Each has weights of its own.
+type Style uint8
+
+// The styles.
+const (
+	Short Style = iota // in the code's own words
+	Loose              // short, and in other words
+	Long
+	Dense // searched for by vectors alone
+	Styles
+)
+
+func (s Style) String() string { return [...]string{"short", "loose", "long", "dense"}[s] }
+
+func styleOf(q *retrieve.Query) Style {
+	switch {
+	case q.Mode == retrieve.Dense:
+		return Dense
+	case q.Long:
+		return Long
+	case q.Loose:
+		return Loose
+	}
+	return Short
+}
+
+// applies is the set of styles for which a feature is measured.
 type applies uint8
 
 const (
-	always applies = iota
-	short          // to short queries only
-	long
+	loose  applies = 1 << Loose
+	long   applies = 1 << Long
+	short          = 1<<Short | loose | 1<<Dense
+	always         = short | long
 )
 
-func (a applies) to(isLong bool) bool { return a == always || isLong == (a == long) }
+func (a applies) to(s Style) bool { return a&(1<<s) != 0 }
 
 // Table holds the measures of one query's candidates.
 type Table struct {
-	Long  bool
+	Style Style
 	Files []FileRow
 
-	// For a pack only.
 	asked asked
-	links links
+	links links // for a pack only
 }
 
 // FileRow is a candidate's measures, in the order of FileNames.
@@ -72,10 +99,10 @@ func FileNames() []string { return append(names(fileFeatures), bestPiece) }
 func PieceNames() []string { return names(pieceFeatures) }
 
 // Applies reports whether a feature, named as in the table of weights, is
-// measured for queries of a length.
-func Applies(name string, isLong bool) bool {
-	return !slices.ContainsFunc(fileFeatures, func(f feature[*file]) bool { return "file."+f.name == name && !f.when.to(isLong) }) &&
-		!slices.ContainsFunc(pieceFeatures, func(f feature[*piece]) bool { return "piece."+f.name == name && !f.when.to(isLong) })
+// measured for queries of a style.
+func Applies(name string, style Style) bool {
+	return !slices.ContainsFunc(fileFeatures, func(f feature[*file]) bool { return "file."+f.name == name && !f.when.to(style) }) &&
+		!slices.ContainsFunc(pieceFeatures, func(f feature[*piece]) bool { return "piece."+f.name == name && !f.when.to(style) })
 }
 
 func names[T any](features []feature[T]) (list []string) {
@@ -87,10 +114,10 @@ func names[T any](features []feature[T]) (list []string) {
 
 // Measure fills a table.
 func Measure(q *retrieve.Query, candidates []*retrieve.Candidate) *Table {
-	p := gather(q, candidates)
-	fileRows := measure(fileFeatures, p.files, q.Long, 1)
-	pieceRows := measure(pieceFeatures, p.pieces, q.Long, 0)
-	t := &Table{Long: q.Long, Files: make([]FileRow, len(p.files))}
+	p, style := gather(q, candidates), styleOf(q)
+	fileRows := measure(fileFeatures, p.files, style, 1)
+	pieceRows := measure(pieceFeatures, p.pieces, style, 0)
+	t := &Table{Style: style, Files: make([]FileRow, len(p.files)), asked: p.measureQuery()}
 	for i, f := range p.files {
 		t.Files[i].Values = fileRows[i]
 		for _, piece := range f.likely {
@@ -108,7 +135,6 @@ func Measure(q *retrieve.Query, candidates []*retrieve.Candidate) *Table {
 func (t *Table) deepen(p *pool) {
 	var rows []linked
 	t.links, rows = p.link()
-	t.asked = p.measureQuery()
 	best := 0.0
 	for _, piece := range p.pieces {
 		best = max(best, piece.body.prose)
@@ -121,14 +147,14 @@ func (t *Table) deepen(p *pool) {
 	}
 }
 
-func measure[T any](features []feature[T], items []T, isLong bool, spare int) [][]float64 {
+func measure[T any](features []feature[T], items []T, style Style, spare int) [][]float64 {
 	width := len(features) + spare
 	values, rows := make([]float64, len(items)*width), make([][]float64, len(items))
 	parallel.Ranges(len(items), 16, func(start, end int) {
 		for i := start; i < end; i++ {
 			rows[i] = values[i*width:][:width]
 			for j, f := range features {
-				if f.when.to(isLong) {
+				if f.when.to(style) {
 					rows[i][j] = f.measure(items[i])
 				}
 			}

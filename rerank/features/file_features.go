@@ -22,6 +22,9 @@ var fileFeatures = []feature[*file]{
 	{"summary", summary, relative, always},
 	{"best_line", bestOf(bestLine), relative, always},
 	{"verbatim", bestOf(verbatim), asIs, short},
+	{"has_name", bestOf(hasName), asIs, short},
+	{"message", bestOf(func(p *piece) float64 { return math.Log1p(float64(p.text.message)) }), asIs, long},
+	{"body_prose", func(f *file) float64 { return f.body.prose }, relative, long},
 	{"similarity", bestOf(similarity), relative, always},
 	{"mean_similarity", meanSimilarity, relative, always},
 
@@ -43,6 +46,12 @@ var fileFeatures = []feature[*file]{
 	{"stem_similarity", func(f *file) float64 { return f.name.similarity }, asIs, always},
 	{"folder", func(f *file) float64 { return f.name.folder }, relative, always},
 	{"mentioned", func(f *file) float64 { return f.mention.strength }, asIs, always},
+
+	// The terms that the query may describe.
+	{"related", bestOf(func(p *piece) float64 { return p.body.related }), relative, loose},
+	{"related_spread", func(f *file) float64 { return f.spread.related }, relative, loose},
+	{"related_names", func(f *file) float64 { return f.names.related }, relative, loose},
+	{"related_path", func(f *file) float64 { return f.path.related }, relative, loose},
 
 	// Other candidates.
 	{"test_echo", func(f *file) float64 { return f.testEcho }, relative, always},

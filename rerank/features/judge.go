@@ -19,6 +19,7 @@ const (
 	linkedShare  = 0.08 // of the best piece's chance
 	importsShare = 0.15
 	mostlyProse  = 0.7 // of a piece's lines
+	trust        = 2   // a task is taken to be about its code, unless the match is weak
 	fewLinks     = 3   // a name with more definitions or users says little of each
 )
 
@@ -29,9 +30,9 @@ func (t *Table) Judge(weights *Weights, q *retrieve.Query, candidates []*retriev
 			c.Pieces[i].Chance = 0
 		}
 	}
-	onTopic, rows := t.onTopic(q.Corpus, candidates), t.Needs(candidates)
+	onTopic, rows := t.OnTopic(weights, candidates), t.Needs(candidates)
 	for _, row := range rows {
-		row.Piece.Chance = onTopic / (1 + math.Exp(-Dot(weights.Needs, row.Values)))
+		row.Piece.Chance = min(trust*onTopic, 1) * logistic(Dot(weights.Needs, row.Values))
 		if row.prose > mostlyProse && row.File.Role == retrieve.Implementation {
 			row.Piece.Chance /= 3 // a fix often touches the doc comment, but cannot be made from it
 		}
@@ -59,20 +60,6 @@ func (t *Table) Judge(weights *Weights, q *retrieve.Query, candidates []*retriev
 			piece.Chance = max(piece.Chance, testsChance)
 		}
 	}
-}
-
-// onTopic is the chance that the query is about this code at all, which labelled queries cannot teach, as all of them
-// are. It falls once the code lacks some of its words, no piece has most of the rest, and no file stands out.
-// Little code lacks most words.
-func (t *Table) onTopic(corpus retrieve.Corpus, candidates []*retrieve.Candidate) float64 {
-	const (
-		forgiven       = 0.75 // words; one that the code lacks may be the asker's own verb
-		tolerated      = 0.1  // a share of the words
-		fullVocabulary = 300  // chunks
-	)
-	a, standsOut := t.asked, slices.Max(softmax(len(candidates), func(i int) float64 { return candidates[i].Score }))
-	strange := ratio(max(a.unknown-forgiven, 0), a.words) * (1 - a.covered) * (1 - standsOut*standsOut) * min(1, float64(corpus.Chunks)/fullVocabulary)
-	return math.Exp(-strange * strange / (tolerated * tolerated))
 }
 
 var (

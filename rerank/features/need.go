@@ -72,25 +72,6 @@ type NeedRow struct {
 	linked
 }
 
-// asked is what is measured of the query as a whole.
-type asked struct {
-	words, code, unknown float64 // counts: of its words, those written as code, and those that no file has
-	covered, cosine      float64 // the best that any piece reaches
-}
-
-func (p *pool) measureQuery() (a asked) {
-	nowhere := retrieve.IDF(0, p.Corpus.Files)
-	for _, t := range p.terms {
-		if t.Kind == retrieve.Word {
-			a.words, a.code, a.unknown = a.words+1, a.code+is(t.CodeLike), a.unknown+is(t.FileIDF >= nowhere)
-		}
-	}
-	for _, piece := range p.pieces {
-		a.covered, a.cosine = max(a.covered, ratio(piece.body.covered, p.titleIDF)), max(a.cosine, piece.Similarity)
-	}
-	return a
-}
-
 type scoredFile struct {
 	*retrieve.Candidate
 	row      *FileRow

@@ -19,6 +19,9 @@ var pieceFeatures = []feature[*piece]{
 	{"best_line", bestLine, relative, always},
 	{"quoted", func(p *piece) float64 { return math.Log1p(p.text.quoted) }, asIs, always},
 	{"verbatim", verbatim, asIs, short},
+	{"has_name", hasName, asIs, short},
+	{"related", func(p *piece) float64 { return p.body.related }, relative, loose},
+	{"related_name", func(p *piece) float64 { return p.head().names.related }, relative, loose},
 	{"similarity", similarity, relative, always},
 	{"neighbours", neighbours, relative, always},
 
@@ -63,7 +66,9 @@ func similarity(p *piece) float64 { return max(p.Similarity, 0) }
 
 func bestLine(p *piece) float64 { return p.text.line }
 
-func verbatim(p *piece) float64 { return is(p.text.verbatim) }
+func verbatim(p *piece) float64 { return p.text.verbatim }
+
+func hasName(p *piece) float64 { return is(p.hasName) }
 
 func used(p *piece) float64 { return math.Log1p(p.text.used) }
 
@@ -78,7 +83,7 @@ func nameSaysAll(p *piece) float64 {
 
 // definesQuery is for a query that is only a name.
 func definesQuery(p *piece) (best float64) {
-	if q := p.file.pool; q.isName && p.defines.code > 0 {
+	if q := p.file.pool; q.IsName() && p.defines.code > 0 {
 		for _, s := range p.file.Symbols {
 			if s.Line >= p.StartLine && s.Line <= p.EndLine && s.Is(q.Title) {
 				best = max(best, definitionWeight(s))

@@ -41,6 +41,7 @@ type piece struct {
 	body, names match
 	local       float64 // BM25 that also asks how rare a term is in this file
 	spelled     float64
+	hasName     bool // that the query is
 	defines     definitions
 	text        textMatch
 }
@@ -51,10 +52,15 @@ type match struct {
 	prose            float64 // of the words in the query's own sentences
 	rare             float64 // with idf counted twice
 	covered          float64 // the idf of the title's words that stand here
+	related          float64 // of the terms that the query may describe
 }
 
 func (m *match) add(t *term, idf, saturation float64) {
 	score := idf * saturation
+	if t.Kind == retrieve.Related {
+		m.related += t.Strength * score
+		return
+	}
 	m.all += t.weight * score
 	m.prose += score * is(t.InProse)
 	m.rare += t.weight * score * idf
@@ -138,6 +144,7 @@ func (f *file) countTerm(t *term, hits []retrieve.Hit, total int32) {
 			p := &f.all[h.Piece]
 			saturation := retrieve.Saturate(h.Count, float64(p.Length)/corpus.ChunkBody)
 			p.body.add(t, t.ChunkIDF, saturation)
+			p.hasName = p.hasName || t == f.pool.name
 			p.local += t.weight * localIDF * t.ChunkIDF * saturation
 			f.bestLocal = max(f.bestLocal, p.local)
 		}
@@ -151,7 +158,7 @@ func (f *file) chooseLikely() {
 	rough := make([]float64, len(f.all))
 	for i := range f.all {
 		p := &f.all[i]
-		f.likely[i], rough[i] = p, p.body.all+2*p.names.all+2*p.defines.code+10*p.Similarity+100*(lineNamed(p)+definesQuery(p))
+		f.likely[i], rough[i] = p, p.body.all+2*p.names.all+p.body.related/2+2*p.defines.code+10*p.Similarity+100*(lineNamed(p)+definesQuery(p)+hasName(p))
 	}
 	if len(f.likely) > likelyPieces {
 		slices.SortFunc(f.likely, func(a, b *piece) int { return cmp.Or(cmp.Compare(rough[b.number], rough[a.number]), a.number-b.number) })

@@ -14,9 +14,10 @@ type query struct {
 	terms                  []term
 	byText                 map[string]*term
 	titleWords             []*term
-	titleIDF, titleNameIDF float64 // sums over titleWords
-	isName                 bool    // one word, and no more
-	isLiteral              bool    // short, but too long or too odd to stand in a text by chance
+	titleIDF, titleNameIDF float64  // sums over titleWords
+	name                   *term    // all of a query that is one word, or the last part of a qualified name
+	isLiteral              bool     // short, but too long or too odd to stand in a text by chance
+	flags                  []string // of a command, as in -k and --dry-run
 	cues                   []foundCue
 
 	analyzer words.Analyzer
@@ -33,15 +34,18 @@ func newQuery(source *retrieve.Query) *query {
 	q := &query{Query: source, terms: make([]term, len(source.Terms)), byText: map[string]*term{}}
 	if !q.Long {
 		spaces := strings.Count(q.Title, " ")
-		q.isName, q.cues = spaces == 0, cuesIn(q.Title)
+		q.cues, q.flags = cuesIn(q.Title), flagsIn(q.Title)
 		q.isLiteral = spaces >= 3 || strings.ContainsAny(q.Title, `(<=%"'[{`) || spaces > 0 && strings.Contains(q.Title, ":")
 	}
 	for i := range q.terms {
 		t := &q.terms[i]
 		*t = term{Term: &source.Terms[i], weight: source.Terms[i].Weight()}
-		q.byText[t.Text], t.root = t, t.Text
-		if len(t.Text) > 3 { // the stem of copy is copi, and of making, make
-			t.root = strings.TrimSuffix(strings.TrimSuffix(t.Text, "i"), "e")
+		if t.Kind == retrieve.Related {
+			continue
+		}
+		q.byText[t.Text], t.root = t, words.Root(t.Text)
+		if q.IsName() && t.Kind != retrieve.Definition {
+			q.name = t // an identifier's compound follows its words
 		}
 		if t.InTitle && t.Kind == retrieve.Word {
 			q.titleWords = append(q.titleWords, t)
@@ -50,6 +54,16 @@ func newQuery(source *retrieve.Query) *query {
 		}
 	}
 	return q
+}
+
+func flagsIn(query string) (flags []string) {
+	for field := range strings.FieldsSeq(query) {
+		flag, _, _ := strings.Cut(strings.Trim(field, "`'\"?.,"), "=")
+		if name := strings.TrimLeft(flag, "-"); name != flag && name != "" && name[0] > '9' && isWordByte(name[0]) {
+			flags = append(flags, flag)
+		}
+	}
+	return flags
 }
 
 // defined returns the term that asks for the definition of name, or nil.
@@ -143,7 +157,14 @@ type foundCue struct {
 
 func cuesIn(query string) (found []foundCue) {
 	const hint = 0.35
-	spaced := " ^ " + strings.Join(strings.FieldsFunc(strings.ToLower(query), func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) }), " ") + " $ "
+	spaced := " ^ "
+	for field := range strings.FieldsSeq(strings.ToLower(query)) {
+		if !strings.ContainsAny(strings.Trim(field, "."), "./@") { // example.com asks for no example
+			spaced += strings.Join(strings.FieldsFunc(field, func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) }), " ") + " "
+		}
+	}
+	spaced = strings.Join(strings.Fields(spaced), " ")
+	spaced = " " + spaced + " $ "
 	says := func(phrases string) bool {
 		return slices.ContainsFunc(strings.Split(phrases, ","), func(phrase string) bool { return strings.Contains(spaced, " "+phrase+" ") })
 	}

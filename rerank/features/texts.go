@@ -17,7 +17,8 @@ type textMatch struct {
 	text     string
 	line     float64 // the idf of the title's words on the best line
 	comments float64 // the share of lines that are comments
-	verbatim bool    // a short query stands here as it was typed
+	verbatim float64 // see standsIn
+	message  int     // see messageIn
 	quotes   []uint64
 	quoted   float64 // runs of words that the query has too, such as an error message
 	used     float64 // how well the pieces match that use this one's name
@@ -75,14 +76,15 @@ func eachRun(text string, visit func(uint64)) {
 	}
 }
 
-func (q *query) matchText(text string, runs map[uint64]int) textMatch {
-	m := textMatch{text: text, verbatim: q.standsIn(text)}
+func (p *pool) matchText(text string, runs map[uint64]int) textMatch {
+	m := textMatch{text: text, message: p.messageIn(text)}
+	m.verbatim = max(p.standsIn(text), is(2*m.message > strings.Count(p.Title, " ")))
 	lines := 0.0
 	for line := range strings.Lines(strings.ToLower(text)) {
 		lines++
 		m.comments += is(chunker.IsComment(line))
 		onLine := 0.0
-		for _, t := range q.titleWords {
+		for _, t := range p.titleWords {
 			onLine += t.ChunkIDF * is(strings.Contains(line, t.root))
 		}
 		m.line = max(m.line, onLine)
@@ -98,13 +100,32 @@ func (q *query) matchText(text string, runs map[uint64]int) textMatch {
 	return m
 }
 
-// standsIn reports that text has the query as it was typed. Three plain words
-// may be there by chance, and count only where they open a string.
-func (q *query) standsIn(text string) bool {
-	if q.isLiteral {
-		return strings.Contains(text, q.Title)
+// standsIn is 1 if text has the query as it was typed. Three plain words may be there by chance, and count only where
+// they open a string. So does a flag, which counts for half without its dashes, and a name that nothing defines.
+func (p *pool) standsIn(text string) (strength float64) {
+	for _, flag := range p.flags {
+		strength = max(strength, is(opensString(text, flag)), is(opensString(text, strings.TrimLeft(flag, "-")))/2)
 	}
-	return strings.Count(q.Title, " ") == 2 && (strings.Contains(text, `"`+q.Title) || strings.Contains(text, `'`+q.Title))
+	if p.isLiteral {
+		return max(strength, is(strings.Contains(text, p.Title)))
+	}
+	quotable := p.IsName() && !p.implemented || strings.Count(p.Title, " ") == 2
+	return max(strength, is(quotable && opensString(text, p.Title)))
+}
+
+func opensString(text, phrase string) bool {
+	for from := 0; phrase != ""; {
+		i := strings.Index(text[from:], phrase)
+		if i < 0 {
+			break
+		}
+		start := from + i
+		from = start + len(phrase)
+		if start > 0 && (text[start-1] == '"' || text[start-1] == '\'') && from < len(text) && !isWordByte(text[from]) && text[from] != '-' {
+			return true
+		}
+	}
+	return false
 }
 
 // followUses credits a definition with the match of the best pieces that use

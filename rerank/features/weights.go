@@ -5,69 +5,85 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/lode/lode/retrieve"
 )
 
-// Weights hold one model for short queries and one for long ones, and for packs a weight for each of NeedNames.
+// Weights hold a model for each style of query, and a weight for each of TopicNames and of NeedNames.
 type Weights struct {
-	Short, Long Model
-	Needs       []float64
+	Models       [Styles]Model
+	Topic, Needs []float64
 }
 
 // Model is a weight for each of FileNames and of PieceNames.
 type Model struct{ Files, Pieces []float64 }
 
-// For picks the model for a query.
-func (w *Weights) For(long bool) *Model {
-	if long {
-		return &w.Long
-	}
-	return &w.Short
+// row is a line of the table of weights.
+type row struct {
+	name    string
+	weights []*float64
 }
 
-// rows pairs each name with its two weights.
-func (w *Weights) rows() (names []string, short, long []*float64) {
-	for i, name := range FileNames() {
-		names, short, long = append(names, "file."+name), append(short, &w.Short.Files[i]), append(long, &w.Long.Files[i])
+func (w *Weights) rows() (rows []row) {
+	add := func(prefix string, names []string, columns ...[]float64) {
+		for i, name := range names {
+			r := row{name: prefix + name}
+			for _, column := range columns {
+				r.weights = append(r.weights, &column[i])
+			}
+			rows = append(rows, r)
+		}
 	}
-	for i, name := range PieceNames() {
-		names, short, long = append(names, "piece."+name), append(short, &w.Short.Pieces[i]), append(long, &w.Long.Pieces[i])
+	var files, pieces [][]float64
+	for _, m := range w.Models {
+		files, pieces = append(files, m.Files), append(pieces, m.Pieces)
 	}
-	for i, name := range NeedNames() { // the two share these
-		names, short, long = append(names, "need."+name), append(short, &w.Needs[i]), append(long, &w.Needs[i])
-	}
-	return names, short, long
+	add("file.", FileNames(), files...)
+	add("piece.", PieceNames(), pieces...)
+	add("topic.", TopicNames(), w.Topic)
+	add("need.", NeedNames(), w.Needs)
+	return rows
 }
 
 // String writes the table that ParseWeights reads.
 func (w *Weights) String() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%-30s %8s %8s\n", "feature", "short", "long")
-	names, short, long := w.rows()
-	for i, name := range names {
-		fmt.Fprintf(&b, "%-30s %8.3f %8.3f\n", name, *short[i], *long[i])
+	fmt.Fprintf(&b, "%-30s", "feature")
+	for style := range Styles {
+		fmt.Fprintf(&b, " %8s", style)
 	}
-	return b.String()
+	for _, r := range w.rows() {
+		fmt.Fprintf(&b, "\n%-30s", r.name)
+		for _, weight := range r.weights {
+			fmt.Fprintf(&b, " %8.3f", *weight)
+		}
+	}
+	return b.String() + "\n"
 }
 
 // ParseWeights reads a table, which must name exactly the features that there are.
 func ParseWeights(table string) (*Weights, error) {
-	files, pieces := len(fileFeatures)+1, len(pieceFeatures)
-	model := func() Model { return Model{make([]float64, files), make([]float64, pieces)} }
-	w := &Weights{model(), model(), make([]float64, len(NeedNames()))}
-	names, short, long := w.rows()
-	lines := slices.Collect(strings.Lines(table))
-	for i, want := range names {
-		var name string
-		if len(lines) == len(names)+1 {
-			if _, err := fmt.Sscan(lines[i+1], &name, short[i], long[i]); err != nil {
+	w := &Weights{Topic: make([]float64, len(topicFeatures)), Needs: make([]float64, len(NeedNames()))}
+	for style := range Styles {
+		w.Models[style] = Model{make([]float64, len(fileFeatures)+1), make([]float64, len(pieceFeatures))}
+	}
+	rows, lines := w.rows(), slices.Collect(strings.Lines(table))
+	stale := errors.New("the weights are not those of today's features; run `make fit`")
+	if len(lines) != len(rows)+1 {
+		return nil, stale
+	}
+	for i, r := range rows {
+		fields := strings.Fields(lines[i+1])
+		if len(fields) != len(r.weights)+1 || fields[0] != r.name {
+			return nil, stale
+		}
+		for j, weight := range r.weights {
+			var err error
+			if *weight, err = strconv.ParseFloat(fields[j+1], 64); err != nil {
 				return nil, fmt.Errorf("line %d of the weights: %w", i+2, err)
 			}
-		}
-		if name != want {
-			return nil, errors.New("the weights are not those of today's features; run `make fit`")
 		}
 	}
 	return w, nil
@@ -86,7 +102,7 @@ func (t *Table) ScorePieces(weights []float64) {
 
 // Apply scores the candidates that the table was made from.
 func (t *Table) Apply(weights *Weights, candidates []*retrieve.Candidate, explain bool) {
-	w := weights.For(t.Long)
+	w := weights.Models[t.Style]
 	t.ScorePieces(w.Pieces)
 	fileNames, pieceNames := FileNames(), PieceNames()
 	for i, c := range candidates {

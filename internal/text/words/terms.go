@@ -60,6 +60,29 @@ func (a *Analyzer) Analyze(identifier string) (terms []string) {
 	return terms
 }
 
+// Root is what every word with a stem begins with: the stem of copy is copi, and that of making is make.
+func Root(stem string) string {
+	if len(stem) < 4 {
+		return stem
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(stem, "i"), "e")
+}
+
+// FlagTerms gives the terms for a lone letter of text that may be a command's short flag. 'k' and "k", as many
+// programs declare one, have one term. -k has one of its own, and then that one. Any other letter has none.
+func FlagTerms(text string, at int) []string {
+	if letter := text[at] | 0x20; at == 0 || letter < 'a' || letter > 'z' {
+		return nil
+	}
+	switch before, letter := text[at-1], text[at:at+1]; {
+	case before == '-' && (at == 1 || strings.IndexByte(" \t\n\"'`[|", text[at-2]) >= 0):
+		return []string{"-" + letter, "'" + letter}
+	case (before == '"' || before == '\'') && at+1 < len(text) && text[at+1] == before:
+		return []string{"'" + letter}
+	}
+	return nil
+}
+
 // Stem reduces an English word in lower case to its Snowball stem.
 func Stem(word string) string {
 	if len(word) < 4 || word[len(word)-1] < 'a' || word[len(word)-1] > 'z' {
