@@ -20,7 +20,7 @@ const (
 	Unverified       Status = "unverified"      // a plan is finished, and some of it has no check
 	TestsFailed      Status = "tests_failed"    // the model was shown a failure, and left it
 	AlreadyFailing   Status = "already_failing" // only those tests fail that did so, in the same way, before the task
-	TestsNotRun      Status = "tests_not_run"   // there are tests, and they could not run
+	TestsNotRun      Status = "tests_not_run"   // there are tests, and they were declined or could not run
 	Incomplete       Status = "incomplete"      // the model stopped at an edit that failed
 	CheckNotRun      Status = "check_not_run"   // the task's check was declined or refused
 	GaveUp           Status = "gave_up"         // the model said that it cannot do the task

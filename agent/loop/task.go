@@ -128,7 +128,7 @@ func (in Intake) resume() error {
 	switch {
 	case history.Answered() && ended == event.Refused && !onlyUntested:
 		return l.Note(fill("try-again", nil))
-	case history.Answered() && ended == event.Incomplete:
+	case history.Answered() && (ended == event.Incomplete || ended == event.GaveUp):
 		return l.Note(fill("incomplete", task.Last(session.Done).Text))
 	case !history.Answered() && messages[len(messages)-1].Role == llm.Assistant && len(history.OpenCalls()) == 0:
 		return l.Note(fill("go-on", nil))

@@ -101,7 +101,7 @@ func (t *Tests) Verify(ctx context.Context) (failed bool, err error) {
 	if status, _ := event.StatusOf(ctx, err); failed || status != event.Completed && status != event.AlreadyFailing {
 		return failed, err
 	}
-	return false, cmp.Or(t.leftUndone(), err)
+	return false, cmp.Or(t.leftUndone(), t.gaveUp(), err)
 }
 
 func (t *Tests) test(ctx context.Context) (failed bool, err error) {
@@ -134,7 +134,7 @@ func (t *Tests) test(ctx context.Context) (failed bool, err error) {
 		return false, event.TestsFailed.Errorf("the tests failed, and could not be run again: %s", result.Reason)
 	case result.Reason == testsNeedApproval:
 		return false, event.Refused.Errorf("the changes are made, but the tests were refused")
-	case result.Blocked:
+	case result.Blocked, result.Reason == declined:
 		return false, event.TestsNotRun.Errorf("the changes are made, but not tested: %s", result.Reason)
 	case result.Failing() && t.runs >= t.MaxIterations:
 		return false, event.MaxIterations.Errorf("the tests still fail after run %d", t.runs)

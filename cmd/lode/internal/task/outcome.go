@@ -33,6 +33,9 @@ var remedies = map[event.Status]string{
 func Outcome(done event.Done) error {
 	reason := term.Clean(done.Reason)
 	message := fmt.Sprintf("%s: %s%s", done.Status, reason, remedies[done.Status])
+	if done.Status == event.TestsNotRun && done.Test != nil && !done.Test.Blocked { // they were declined
+		message = fmt.Sprintf("%s: %s", done.Status, reason)
+	}
 	switch done.Status {
 	case event.Completed, event.Unverified:
 		return nil
