@@ -1,6 +1,13 @@
 package event
 
-import "github.com/lode/lode/agent/session"
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+
+	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/text/erase"
+)
 
 // masked is e without secrets in what a model will be told of it. Every request is derived from the journal, so
 // this is the one place that has to hide them, and a request stays the same whatever becomes of the files.
@@ -18,4 +25,38 @@ func (r *Recorder) masked(e session.Entry) session.Entry {
 		e.Text = mask(e.Text)
 	}
 	return e
+}
+
+// BranchEdited is [session.Journal.BranchEdited], with the edit masked as the user's other words are.
+func (r *Recorder) BranchEdited(from int, edit session.Edit) error {
+	if edit.System != nil {
+		edit.System = new(r.Secrets.MaskGiven(*edit.System))
+	}
+	edit.Changes = slices.Clone(edit.Changes)
+	for i, change := range edit.Changes {
+		if change.Message == nil {
+			continue
+		}
+		m := *change.Message
+		m.Text, m.Calls = r.Secrets.MaskGiven(m.Text), slices.Clone(m.Calls)
+		for j, call := range m.Calls {
+			m.Calls[j].Arguments = r.maskStrings(call.Arguments)
+		}
+		edit.Changes[i].Message = &m
+	}
+	return r.Journal.BranchEdited(from, &edit)
+}
+
+// maskStrings masks each string of a JSON text as it reads when it is decoded, so that the whole stays valid.
+func (r *Recorder) maskStrings(text string) string {
+	return regexp.MustCompile(`"`+erase.Inside+`"`).ReplaceAllStringFunc(text, func(literal string) string {
+		var value string
+		_ = json.Unmarshal([]byte(literal), &value) // only a model's own call can be malformed
+		masked := r.Secrets.MaskGiven(value)
+		if masked == value {
+			return literal
+		}
+		encoded, _ := json.Marshal(masked) // it is a string
+		return string(encoded)
+	})
 }

@@ -61,7 +61,7 @@ func (s *Store) forget(pick func(*view) ([]Fact, error)) (forgotten []Fact, err 
 	if err != nil || len(erased) == 0 {
 		return forgotten, err
 	}
-	err = errors.Join(s.eraseFromJournals(erased), s.eraseFromTyped(erased))
+	err = errors.Join(s.eraseFromJournals(erased), s.eraseFromTyped(erased), s.eraseFromPlans(erased))
 	if err == nil {
 		err = s.update(func(*view) (*record, error) { return nil, s.eraseFromLog(erased) })
 	}
@@ -100,6 +100,24 @@ func (s *Store) eraseFromJournals(facts []Fact) error {
 		err = errors.Join(err, saved.Erase(texts, learnedFrom[saved.ID]))
 	}
 	return err
+}
+
+func (s *Store) eraseFromPlans(facts []Fact) error {
+	if s.plans == nil {
+		return nil
+	}
+	projects := map[string]string{} // by folder, as git has to be asked
+	return s.plans(func(root string) (texts []string) {
+		if projects[root] == "" {
+			projects[root] = projectOf(root)
+		}
+		for _, fact := range facts {
+			if fact.Project == "" || fact.Project == projects[root] {
+				texts = append(texts, fact.Text)
+			}
+		}
+		return texts
+	})
 }
 
 func (s *Store) eraseFromTyped(facts []Fact) (err error) {

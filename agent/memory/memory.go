@@ -71,12 +71,15 @@ type Options struct {
 	// A forgotten fact is also erased from Sessions, and from the JSON lists of messages in the folder Typed.
 	Sessions session.Store
 	Typed    string
+	// ErasePlans, if not nil, takes out of each plan the texts that textsOf gives for its folder.
+	ErasePlans func(textsOf func(root string) []string) error
 }
 
 // Store is the memory as one project sees it. It is safe for concurrent use.
 type Store struct {
 	dir      string
 	sessions session.Store
+	plans    func(textsOf func(root string) []string) error
 	typed    string
 	project  func() string
 	embedder func(context.Context) (embed.Embedder, error)
@@ -90,6 +93,7 @@ func Open(dir, folder string, options Options) *Store {
 	return &Store{
 		dir:      dir,
 		sessions: options.Sessions,
+		plans:    options.ErasePlans,
 		typed:    options.Typed,
 		project:  sync.OnceValue(func() string { return projectOf(folder) }),
 		embedder: options.Embedder,

@@ -242,6 +242,10 @@ func (h *held) release() { h.lock.Close() }
 
 func (h *held) save() error {
 	h.Updated = time.Now().UTC()
+	return h.write()
+}
+
+func (h *held) write() error {
 	data, err := json.MarshalIndent(h.Plan, "", "  ")
 	if err == nil {
 		err = disk.WriteAtomic(h.store.path(h.ID, "plan.json"), true, data, []byte("\n"))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/memory"
+	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/project"
@@ -27,6 +28,7 @@ func OpenMemory(dir string, r project.Retrieval, settings *config.Settings) (*me
 
 func openMemory(home, dir string, options memory.Options) *memory.Store {
 	options.Sessions, options.Typed = session.Store(sessionsIn(home)), filepath.Join(home, "history")
+	options.ErasePlans = func(textsOf func(string) []string) error { return plan.Erase(plansIn(home), textsOf) }
 	return memory.Open(filepath.Join(home, "memory"), dir, options)
 }
 

@@ -20,8 +20,10 @@ func Plans(dir string) (plan.Store, error) {
 	if err != nil {
 		return plan.Store{}, err
 	}
-	return plan.Open(filepath.Join(home, "plans"), dir)
+	return plan.Open(plansIn(home), dir)
 }
+
+func plansIn(home string) string { return filepath.Join(home, "plans") }
 
 // ErrHasPlan refuses a second plan in one session.
 var ErrHasPlan = badState("this session has a plan already: say what to change, or close it with /cancel-plan")

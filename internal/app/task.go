@@ -164,7 +164,7 @@ func (c *Conversation) Edit(request debug.EditedRequest) error {
 			return err
 		}
 		c.window.Discard()
-		return c.Journal().BranchEdited(request.Through, &edit)
+		return c.recorder.BranchEdited(request.Through, edit)
 	})
 }
 

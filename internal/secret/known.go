@@ -5,10 +5,42 @@ import (
 	"strings"
 )
 
-// known is a set of values that are looked for all at once, in one pass over a text.
-type known struct {
+// known is the values that are hidden wherever they appear, also encoded or spread over lines.
+type known struct{ plain, encoded needles }
+
+func (k *known) add(value string) {
+	if !k.plain.add(value) {
+		return
+	}
+	for _, encoded := range encodings(value) {
+		k.encoded.add(encoded)
+	}
+}
+
+// find appends the places of the values to found.
+func (k *known) find(text string, found []span) []span {
+	if k.plain.byStart == nil {
+		return found
+	}
+	places := func(text string, words bool) []span { return k.encoded.find(text, false, k.plain.find(text, words, nil)) }
+	direct := places(text, true)
+	found = append(found, direct...)
+	if direct != nil { // in a view they would take more of their lines with them
+		text = replace(text, direct, func(value string) string { return strings.Repeat("*", len(value)) })
+	}
+	decoded, joined := unescaped(text), unwrapped(text)
+	found = decoded.origins(places(string(decoded.text), true), found)
+	// Joined lines have lost the ends of their words. What was in one piece all along has been judged already.
+	spread := slices.DeleteFunc(places(string(joined.text), false), func(at span) bool {
+		return joined.from[at.end-1].end-joined.from[at.start].start == at.end-at.start
+	})
+	return joined.origins(spread, found)
+}
+
+// needles is a set of texts that are looked for all at once, in one pass.
+type needles struct {
 	byStart map[string][]string // by their first minValue bytes
-	pairs   [1 << 10]uint64     // a bit for each value's first two bytes, which spares most places the map
+	pairs   [1 << 10]uint64     // a bit for each one's first two bytes, which spares most places the map
 }
 
 func pairOf(text string) (word int, bit uint64) {
@@ -16,10 +48,11 @@ func pairOf(text string) (word int, bit uint64) {
 	return pair >> 6, 1 << (pair & 63)
 }
 
-func (k *known) add(value string) {
+// add reports whether value is new, and can be looked for.
+func (k *needles) add(value string) bool {
 	if len(value) < minValue || strings.Contains(value, "\n") || strings.Contains(maskStart, value) ||
 		slices.Contains(k.byStart[value[:minValue]], value) {
-		return
+		return false
 	}
 	if k.byStart == nil {
 		k.byStart = map[string][]string{}
@@ -28,10 +61,11 @@ func (k *known) add(value string) {
 	k.byStart[value[:minValue]] = append(k.byStart[value[:minValue]], value)
 	word, bit := pairOf(value)
 	k.pairs[word] |= bit
+	return true
 }
 
-// find appends the places of the values to found.
-func (k *known) find(text string, found []span) []span {
+// find appends their places to found. If they may be words, a short one has to stand alone.
+func (k *needles) find(text string, words bool, found []span) []span {
 	for at := 0; k.byStart != nil && at+minValue <= len(text); at++ {
 		if word, bit := pairOf(text[at:]); k.pairs[word]&bit == 0 {
 			continue
@@ -41,7 +75,7 @@ func (k *known) find(text string, found []span) []span {
 			for end < len(text) && end-at < len(value) && text[end] == value[end-at] {
 				end++
 			}
-			whole := end-at == len(value) && (len(value) >= 12 || isOpaque(value) || standsAlone(text, at, end))
+			whole := end-at == len(value) && (!words || len(value) >= 12 || isOpaque(value) || standsAlone(text, at, end))
 			if whole || isOpaque(value) && hasPrefix(text[end:], "…", "...") { // a long line was cut in the middle of it
 				found = append(found, span{at, end})
 			}
