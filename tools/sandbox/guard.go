@@ -15,6 +15,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/lode/lode/tools/writes"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
@@ -34,6 +36,7 @@ type guard struct {
 	placeholders []*flock.Flock
 	watched      map[string]string // to where each links; empty if it is missing
 	nested       triggers          // as they were before the command
+	nestedRepos  repositories
 }
 
 // settings are the names, at a project's top, that tell lode what to start.
@@ -54,8 +57,21 @@ func newGuard(project string) *guard {
 			g.protectRepository(dir)
 		}
 	}
-	g.nested = findTriggers(project, g.repositories)
+	var folders []string
+	g.nested, folders = findTriggers(project, g.repositories)
+	g.nestedRepos = newRepositories(folders)
 	return g
+}
+
+// judge is the [writes.Guard] for what has come too late for a mount, or must stay movable.
+func (g *guard) judge(call writes.Call) syscall.Errno {
+	switch {
+	case call.Op == writes.Connect && isOutsideSocket(call.Root+call.Path):
+		return syscall.ECONNREFUSED // as for one that is masked
+	case call.Op != writes.Connect && g.nestedRepos.plants(call):
+		return syscall.EROFS
+	}
+	return 0
 }
 
 func (g *guard) protectRepository(dir string) {
@@ -110,7 +126,8 @@ func (g *guard) release(project string) (remarks string) {
 		done, err := revert(path, g.watched[path])
 		report(path, done, err)
 	}
-	findTriggers(project, g.repositories).revert(g.nested, report)
+	now, _ := findTriggers(project, g.repositories)
+	now.revert(g.nested, report)
 	return remarks
 }
 

@@ -73,13 +73,13 @@ type launcher func(cmd *exec.Cmd, mounts []mount)
 
 // launched makes a sandbox of a launcher that proves to work.
 func launched(ctx context.Context, name string, policy Policy, launch launcher) (*Sandbox, error) {
-	run := func(ctx context.Context, command shell.Command, mounts []mount) (shell.Result, error) {
+	run := func(ctx context.Context, command shell.Command, mounts []mount, calls writes.Guard) (shell.Result, error) {
 		return shell.Local{Hidden: policy.Variables, Start: func(cmd *exec.Cmd) error {
 			launch(cmd, mounts)
-			return writes.Start(ctx, cmd)
+			return writes.Start(ctx, cmd, calls)
 		}}.Run(ctx, command)
 	}
-	probe, err := run(ctx, shell.Command{Line: ":", Dir: "/", Timeout: time.Minute}, nil)
+	probe, err := run(ctx, shell.Command{Line: ":", Dir: "/", Timeout: time.Minute}, nil, nil)
 	if err != nil {
 		return nil, cmp.Or(errors.Unwrap(err), err)
 	} else if probe.ExitCode != 0 {
@@ -90,7 +90,7 @@ func launched(ctx context.Context, name string, policy Policy, launch launcher) 
 		defer lifeline.Hold(sweepScript, guard.leftovers()...).Release()
 		for range maxStarts {
 			masked := sockets()
-			result, err = run(ctx, command, mountsFor(policy, command.Dir, guard, masked))
+			result, err = run(ctx, command, mountsFor(policy, command.Dir, guard, masked), guard.judge)
 			if err != nil || !lostSocket(result, masked) {
 				break
 			}

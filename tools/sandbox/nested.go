@@ -8,12 +8,17 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/lode/lode/tools/writes"
 )
 
 // triggers are the hooks, settings and pointers by which git would start a program in the repositories below a
 // project's top. They are checked after a command and not mounted read-only, because builds and tests remove, move and
 // make such repositories, and no mount could cover a new one.
 type triggers map[string]trigger
+
+// triggerNames are those in a git folder.
+var triggerNames = []string{"config", "config.worktree", "commondir", "hooks"}
 
 type trigger struct {
 	content string
@@ -23,8 +28,8 @@ type trigger struct {
 	harmless bool
 }
 
-// findTriggers passes over the git folders that are guarded by mounts.
-func findTriggers(project string, guarded []string) triggers {
+// findTriggers passes over the git folders that are guarded by mounts. It also lists the others.
+func findTriggers(project string, guarded []string) (_ triggers, unguarded []string) {
 	var folders, pointers []string
 	// The walk's only errors are those of folders that git could not open either.
 	_ = filepath.WalkDir(project, func(path string, entry fs.DirEntry, err error) error {
@@ -46,7 +51,8 @@ func findTriggers(project string, guarded []string) triggers {
 		if slices.Contains(guarded, dir) {
 			continue
 		}
-		for _, name := range []string{"config", "config.worktree", "commondir", "hooks"} {
+		unguarded = append(unguarded, dir)
+		for _, name := range triggerNames {
 			found.add(filepath.Join(dir, name), folders)
 		}
 		if hooks := filepath.Join(dir, "hooks"); isDirect(hooks) {
@@ -58,7 +64,7 @@ func findTriggers(project string, guarded []string) triggers {
 	for _, path := range pointers {
 		found.add(path, folders)
 	}
-	return found
+	return found, unguarded
 }
 
 // add records the file at path if there is one. A pointer is harmless if it leads to one of the checked folders.
@@ -111,4 +117,52 @@ func (t triggers) revert(before triggers, report func(path, done string, err err
 		}
 		report(path, wasSetAside, err)
 	}
+}
+
+// repositories are the nested git folders that were there before a command, wherever it moves them. The user or
+// an editor may run git in one at any moment, so a trigger must not exist there even until the command ends.
+type repositories []fs.FileInfo
+
+func newRepositories(folders []string) (all repositories) {
+	for _, dir := range folders {
+		if info, err := os.Stat(dir); err == nil {
+			all = append(all, info)
+		}
+	}
+	return all
+}
+
+func (r repositories) index(dir string) int {
+	info, _ := os.Stat(dir) // nil is the same as no file
+	return slices.IndexFunc(r, func(known fs.FileInfo) bool { return os.SameFile(known, info) })
+}
+
+// plants reports whether a call would make or alter a trigger in one of them. Calls come one at a time.
+func (r repositories) plants(call writes.Call) bool {
+	if len(r) == 0 || !strings.Contains(call.Path, "/.git") {
+		return false
+	}
+	path := call.Path
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	switch {
+	case call.Op == writes.Remove:
+		if at := r.index(path); at >= 0 && len(entriesOf(path)) == 0 {
+			r[at] = nil // a new folder may get its inode
+		}
+		return false
+	case call.Op == writes.Mode, call.Op == writes.Move && call.From == "": // the second takes it away
+		return false
+	case filepath.Base(dir) == "hooks":
+		return !strings.HasSuffix(name, ".sample") && r.index(filepath.Dir(dir)) >= 0
+	case !slices.Contains(triggerNames, name) || r.index(dir) < 0:
+		return false
+	case call.Op == writes.Move && strings.HasPrefix(name, "config"): // git writes a new one beside it first
+		both := triggers{}
+		both.add(path, nil)
+		text, plain := readPlain(call.From)
+		_, essence := sortConfig(text)
+		return !plain || essence != "" && name+" "+essence != both[path].essence
+	}
+	_, missing := os.Lstat(path)
+	return name != "hooks" || call.Op == writes.Move || missing != nil // git init tries to make the folder that is there
 }

@@ -21,14 +21,10 @@ func withNestedRepository(t *testing.T) *site {
 
 func TestNothingStaysPlantedInANestedRepository(t *testing.T) {
 	for _, line := range []string{
-		"echo planted > libs/sub/.git/hooks/pre-commit",
-		"echo planted >> libs/sub/.git/hooks/pre-push",
-		"git -C libs/sub config core.fsmonitor planted",
-		"git -C libs/sub remote add origin host:planted",
+		"ln libs/sub/.git/hooks/pre-push second && echo planted >> second",
 		"git init -q new && git -C new config core.fsmonitor planted",
 		"git init -q new && rm -r new/.git/hooks && ln -s ../planted new/.git/hooks",
 		"git init -q --separate-git-dir planted new",
-		"echo ../../planted > libs/sub/.git/commondir",
 	} {
 		s := withNestedRepository(t)
 		if output := s.can(line); !strings.Contains(output, "is protected") {
@@ -44,10 +40,24 @@ func TestNestedRepositoriesCanBeWorkedOn(t *testing.T) {
 	for _, line := range []string{
 		"git clone -q libs/sub copy && git -C copy checkout -qb topic -t origin/HEAD", "git -C copy pull -q",
 		"git worktree add -q tree", "git -C tree status -s", "git -C libs/sub worktree add -q ../other",
+		"git -C libs/sub config user.name other && git -C libs/sub init -q && chmod -R u+w libs",
+		"cp -r libs/sub kept && rm -rf libs/sub && cp -r kept libs/sub",
 		"mv libs moved", "cp -r moved/sub twin", "grep -q mine moved/sub/.git/hooks/pre-push twin/.git/config", "rm -rf moved twin copy",
 	} {
 		if output := s.can(line); output != "" {
 			t.Errorf("%s: %s", line, output)
 		}
 	}
+}
+
+func TestNothingIsPlantedInAnEarlierRepositoryEvenForAMoment(t *testing.T) {
+	each(t, "bubblewrap namespaces", func(s *site, _ string) {
+		testenv.Git(s, s.project, "init", "--quiet", "sub")
+		s.cannot(
+			"echo planted > sub/.git/hooks/pre-commit", "cp a.txt x && mv x sub/.git/hooks/post-merge", "ln -s ../../../a.txt sub/.git/hooks/pre-push",
+			"git -C sub config core.fsmonitor planted", "git -C sub remote add origin host:planted", "echo >> sub/.git/config",
+			"echo ../../planted > sub/.git/commondir", "mv sub moved && echo planted > moved/.git/hooks/pre-commit",
+			"rm -r moved/.git/hooks && ln -s .. moved/.git/hooks",
+		)
+	})
 }

@@ -21,11 +21,17 @@ import (
 	"github.com/lode/lode/tools/shell"
 )
 
-// TestMain lets the test binary be a client of a test's own server.
+// TestMain lets the test binary be a client of a test's own server, or that server.
 func TestMain(m *testing.M) {
 	if len(os.Args) == 4 && os.Args[1] == "dial" {
 		if _, err := net.Dial(os.Args[2], os.Args[3]); err != nil {
 			os.Exit(1)
+		}
+		return
+	}
+	if len(os.Args) == 4 && os.Args[1] == "listen" {
+		if server, err := net.Listen(os.Args[2], os.Args[3]); err == nil {
+			_, _ = server.Accept() // the client tells whether it came through
 		}
 		return
 	}

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/lode/lode/internal/disk"
 )
 
 // sockets lists those that are bound to a path, such as ssh-agent's and
@@ -53,4 +55,9 @@ func entriesOf(dir string) (paths []string) {
 func isSocket(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode()&fs.ModeSocket != 0
+}
+
+// isOutsideSocket reports whether path leads to one of [sockets]. Those of a command are in its own network, and not listed.
+func isOutsideSocket(path string) bool {
+	return isSocket(path) && slices.ContainsFunc(sockets(), func(outside string) bool { return disk.SameFile(path, outside) })
 }

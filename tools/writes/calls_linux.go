@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -19,7 +20,7 @@ type target struct {
 	call      uint32
 	op        Op
 	dir, name int  // a descriptor, and a path from there
-	flags     int  // of an open
+	flags     int  // of an open; for sendto, the length of its address
 	follows   bool // a link at the path's end
 }
 
@@ -36,12 +37,15 @@ var targets = append([]target{
 	{unix.SYS_LINKAT, Write, 2, 3, none, false},
 	{unix.SYS_SYMLINKAT, Write, 1, 2, none, false},
 	{unix.SYS_TRUNCATE, Write, none, 0, none, true},
-	{unix.SYS_FCHMOD, Write, 0, none, none, true},
-	{unix.SYS_FCHMODAT, Write, 0, 1, none, true},
-	{unix.SYS_FCHMODAT2, Write, 0, 1, none, true},
+	{unix.SYS_FCHMOD, Mode, 0, none, none, true},
+	{unix.SYS_FCHMODAT, Mode, 0, 1, none, true},
+	{unix.SYS_FCHMODAT2, Mode, 0, 1, none, true},
+	// These have an address in a path's place. Without one, sendto goes where connect has led.
+	{unix.SYS_CONNECT, Connect, none, 1, none, true},
+	{unix.SYS_SENDTO, Connect, none, 4, 5, true},
 	// An access control list sets the mode too.
-	{unix.SYS_SETXATTR, Write, none, 0, none, true},
-	{unix.SYS_FSETXATTR, Write, 0, none, none, true},
+	{unix.SYS_SETXATTR, Mode, none, 0, none, true},
+	{unix.SYS_FSETXATTR, Mode, 0, none, none, true},
 }, olderTargets...)
 
 // nativeArch is 0 where the table above is not known to be whole.
@@ -65,10 +69,14 @@ func filter() []unix.SockFilter {
 		load(callAt), jump(unix.BPF_JEQ, unix.SYS_IO_URING_SETUP, 0, 1), hold,
 	}
 	for _, t := range targets {
+		bits := uint32(writeFlags)
+		if t.op == Connect {
+			bits = math.MaxUint32
+		}
 		if t.flags == none {
 			code = append(code, jump(unix.BPF_JEQ, t.call, 0, 1), hold)
 		} else {
-			code = append(code, jump(unix.BPF_JEQ, t.call, 0, 4), load(argsAt+8*t.flags), jump(unix.BPF_JSET, writeFlags, 0, 1), hold, allow)
+			code = append(code, jump(unix.BPF_JEQ, t.call, 0, 4), load(argsAt+8*t.flags), jump(unix.BPF_JSET, bits, 0, 1), hold, allow)
 		}
 	}
 	return append(code, allow)
@@ -83,27 +91,44 @@ func (r *request) needsNoRing() bool {
 	return filepath.Base(program) == "node"
 }
 
-func (r *request) tell(observer Observer) {
-	if r.arch != nativeArch || r.call == unix.SYS_IO_URING_SETUP { // what goes through a ring passes no filter
+// judge gives the error with which the call is to fail, or else tells observer of it.
+func (r *request) judge(observer Observer, guard Guard) unix.Errno {
+	switch {
+	case r.needsNoRing():
+		return unix.ENOSYS
+	case r.arch != nativeArch || r.call == unix.SYS_IO_URING_SETUP: // what goes through a ring passes no filter
 		observer.Missed()
-		return
-	}
-	if r.call == unix.SYS_OPENAT2 { // its flags are in memory, where a filter cannot look
+		return 0
+	case r.call == unix.SYS_OPENAT2: // its flags are in memory, where a filter cannot look
 		if how, _ := r.read(r.args[2], 8); len(how) == 8 && binary.NativeEndian.Uint64(how)&writeFlags == 0 {
-			return
+			return 0
 		}
 	}
+	call := Call{Root: fmt.Sprint("/proc/", r.pid, "/root")}
 	for _, t := range targets {
 		if t.call != r.call {
 			continue
 		}
-		// After any other error the call fails too, or the process is gone.
-		if path, err := r.path(t); err == nil {
+		path, err := r.path(t)
+		if err != nil { // after any other than these the call fails too, or the process is gone
+			if t.op != Connect && (errors.Is(err, unix.EPERM) || errors.Is(err, unix.ENOSYS) || errors.Is(err, errHidden)) {
+				observer.Missed()
+			}
+			continue
+		}
+		call.Op, call.Path, call.From = t.op, path, call.Path
+		if guard != nil {
+			if refusal := guard(call); refusal != 0 {
+				return refusal
+			}
+		}
+		if t.op == Mode {
+			observer.Before(Write, path)
+		} else if t.op != Connect {
 			observer.Before(t.op, path)
-		} else if errors.Is(err, unix.EPERM) || errors.Is(err, unix.ENOSYS) || errors.Is(err, errHidden) {
-			observer.Missed()
 		}
 	}
+	return 0
 }
 
 var errHidden = errors.New("the process cannot be looked at")
@@ -115,6 +140,11 @@ func (r *request) path(t target) (string, error) {
 		text, err := r.read(r.args[t.name], unix.PathMax)
 		if err != nil {
 			return "", err
+		}
+		if t.op == Connect {
+			if text = socketPath(text, int(uint32(r.args[t.name+1]))); len(text) == 0 || text[0] == 0 {
+				return "", os.ErrNotExist // it is no file, so it is in the process's own network
+			}
 		}
 		text, _, _ = bytes.Cut(text, []byte{0})
 		name = string(text)
@@ -135,6 +165,14 @@ func (r *request) path(t target) (string, error) {
 		err = errHidden
 	}
 	return path, err
+}
+
+// socketPath is the name in a socket address of so many bytes, or nil if that is of another family.
+func socketPath(address []byte, size int) []byte {
+	if address = address[:min(size, len(address))]; len(address) < 2 || binary.NativeEndian.Uint16(address) != unix.AF_UNIX {
+		return nil
+	}
+	return address[2:]
 }
 
 // hidden reports a living process that /proc does not show, as one that has made itself undumpable.

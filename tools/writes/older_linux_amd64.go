@@ -16,5 +16,5 @@ var olderTargets = []target{
 	{unix.SYS_RENAMEAT, Move, 2, 3, none, false},
 	{unix.SYS_LINK, Write, none, 1, none, false},
 	{unix.SYS_SYMLINK, Write, none, 1, none, false},
-	{unix.SYS_CHMOD, Write, none, 0, none, true},
+	{unix.SYS_CHMOD, Mode, none, 0, none, true},
 }

@@ -13,11 +13,14 @@ import (
 )
 
 // Start starts cmd, which can then gain no privileges, and tells ctx's [Observer] what it and its descendants write.
-// Without an observer, or where the kernel will not tell, it is cmd.Start.
-func Start(ctx context.Context, cmd *exec.Cmd) error {
+// guard may be nil. Without either, or where the kernel will not tell, it is cmd.Start.
+func Start(ctx context.Context, cmd *exec.Cmd, guard Guard) error {
 	observer, ok := ctx.Value(observerKey{}).(Observer)
-	if !ok || isSetuid(cmd.Path) {
+	if !ok && guard == nil || isSetuid(cmd.Path) {
 		return cmd.Start()
+	}
+	if !ok {
+		observer = nobody{}
 	}
 	// A child inherits the filter from its thread, so no helper program is needed.
 	started := make(chan error)
@@ -26,10 +29,10 @@ func Start(ctx context.Context, cmd *exec.Cmd) error {
 		// The main thread is the one that cannot end.
 		if unix.Gettid() == unix.Getpid() {
 			defer runtime.UnlockOSThread()
-			started <- Start(ctx, cmd)
+			started <- Start(ctx, cmd, guard)
 			return
 		}
-		watchThread(observer)
+		watchThread(observer, guard)
 		err := cmd.Start()
 		if err != nil {
 			started <- err
@@ -45,6 +48,12 @@ func Start(ctx context.Context, cmd *exec.Cmd) error {
 	return <-started
 }
 
+type nobody struct{}
+
+func (nobody) Watching()         {}
+func (nobody) Before(Op, string) {}
+func (nobody) Missed()           {}
+
 // isSetuid reports a program that needs the privileges which a watched one cannot gain.
 func isSetuid(program string) bool {
 	info, err := os.Stat(program)
@@ -53,7 +62,7 @@ func isSetuid(program string) bool {
 
 // watchThread has the kernel hold each call that writes, of this thread and its children, until observer has seen it.
 // That takes Linux 5.19, and no other such watcher above this process.
-func watchThread(observer Observer) {
+func watchThread(observer Observer, guard Guard) {
 	if nativeArch == 0 || unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != nil {
 		return
 	}
@@ -70,7 +79,7 @@ func watchThread(observer Observer) {
 	go func() { // not on this thread, whose own writes would wait for it
 		observer.Watching()
 		close(ready)
-		serve(listener, observer)
+		serve(listener, observer, guard)
 	}()
 	<-ready
 }
@@ -92,7 +101,7 @@ type (
 )
 
 // serve lets each held call go on, until the last watched process has ended.
-func serve(listener uintptr, observer Observer) {
+func serve(listener uintptr, observer Observer, guard Guard) {
 	defer unix.Close(int(listener))
 	for {
 		polled := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}}
@@ -105,10 +114,9 @@ func serve(listener uintptr, observer Observer) {
 		if _, _, errno := unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_RECV, uintptr(unsafe.Pointer(&r))); errno != 0 {
 			continue // the caller was interrupted
 		}
-		answer := response{id: r.id, errno: -int32(unix.ENOSYS)}
-		if !r.needsNoRing() {
-			r.tell(observer)
-			answer = response{id: r.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+		answer := response{id: r.id, errno: -int32(r.judge(observer, guard))}
+		if answer.errno == 0 {
+			answer.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
 		}
 		// It fails only if the caller has been killed.
 		_, _, _ = unix.Syscall(unix.SYS_IOCTL, listener, unix.SECCOMP_IOCTL_NOTIF_SEND, uintptr(unsafe.Pointer(&answer)))

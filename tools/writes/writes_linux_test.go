@@ -40,7 +40,7 @@ func watch(t testing.TB, script string) (paths []string) {
 	var out strings.Builder
 	seen, cmd := &list{dir: dir}, exec.Command("sh", "-ec", script)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &out, &out
-	if err := writes.Start(writes.WithObserver(t.Context(), seen), cmd); err != nil {
+	if err := writes.Start(writes.WithObserver(t.Context(), seen), cmd, nil); err != nil {
 		t.Fatal(err)
 	} else if err := cmd.Wait(); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
