@@ -44,10 +44,11 @@ func (t *thread) send(update sdk.SessionUpdate) {
 	_ = t.server.conn.SessionUpdate(context.Background(), sdk.SessionNotification{SessionId: t.id, Update: update}) // a host that is gone ends the input too
 }
 
-// greet says what had to wait until the host knew the session.
+// greet says what had to wait until the host knew the session. The commands come after the usage,
+// so that a prompt which a host sends on getting them does not overtake it.
 func (t *thread) greet() {
-	t.offerCommands()
 	t.showUsage()
+	t.offerCommands()
 	t.view.release()
 }
 
