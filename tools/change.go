@@ -49,7 +49,7 @@ func (e editor) change(scope Scope, f file, raw []byte, report string, final boo
 		from = "/dev/null"
 	}
 	diff := udiff.Unified(from, "b/"+f.path, f.text, string(text))
-	return Action{Effect: Changes, Subject: f.path, Diff: diff, Old: f.text, New: string(text), Run: func(context.Context) (Output, error) {
+	return Action{Effect: Changes, Subject: f.path, Diff: diff, Old: f.text, New: string(text), Content: raw, Run: func(context.Context) (Output, error) {
 		// An approval can take minutes, and the user has an editor too.
 		now, err := e.openToChange(f.path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -84,6 +84,7 @@ type Action struct {
 	Run     func(ctx context.Context) (Output, error)
 
 	Old, New string // the whole file, before and after a change
+	Content  []byte // New, as Run stores it
 
 	Grant       string // what "always" would allow, such as a host, if the effect is Reaches or Invokes
 	Unsandboxed bool   // the command is to run outside the sandbox

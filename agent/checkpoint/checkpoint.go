@@ -145,20 +145,22 @@ type Saver func(ctx context.Context, action undo.Action) (end func(), err error)
 
 // Run carries out an action that has been allowed. What could not be undone is not done.
 func (save Saver) Run(ctx context.Context, action tools.Action) (tools.Output, error) {
-	if action.Effect.Alters() {
-		var step undo.Action
-		if action.Effect == tools.Changes {
-			step.Path = action.Subject
-		} else {
-			ctx, step = Watched(ctx, undo.Action{Command: action.Subject})
-		}
-		end, err := save(ctx, step)
-		if err != nil {
-			return tools.Output{}, err
-		}
-		defer end()
+	if !action.Effect.Alters() {
+		return action.Run(ctx)
 	}
-	return action.Run(ctx)
+	edit := &undo.Edit{Content: action.Content}
+	step := undo.Action{Path: action.Subject, Edit: edit}
+	if action.Effect != tools.Changes {
+		ctx, step = Watched(ctx, undo.Action{Command: action.Subject})
+	}
+	end, err := save(ctx, step)
+	if err != nil {
+		return tools.Output{}, err
+	}
+	defer end()
+	output, err := action.Run(ctx)
+	edit.Failed = err != nil
+	return output, err
 }
 
 // Watched gives the context to run a command with, so that the action knows what that writes.

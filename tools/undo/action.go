@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -21,7 +22,8 @@ type underWay struct {
 	repo    repository // empty for an edit
 	command string
 	claims  *Claims // nil if it cannot have been watched
-	died    int64   // when lode stopped, if it did so before the action's end was on record
+	edit    *Edit
+	died    int64 // when lode stopped, if it did so before the action's end was on record
 }
 
 // outcome works out what an action has changed. It also gives the survey that it took, or nil if it could take none.
@@ -32,6 +34,9 @@ func (t *Task) outcome(ctx context.Context, a underWay) (end line, after tree, e
 	if after, err = s.surveyAfter(ctx, a.before, string(a.Path)); err != nil && !errors.Is(err, errNoCopy) {
 		end.Changes = unknownChange(a.Path, "what the action changed could not be found out")
 		return end, nil, err
+	}
+	if a.edit != nil {
+		s.credit(*a.edit, string(a.Path), a.before, after)
 	}
 	end.Changes = compare(a.before, after, a.Time)
 	var late []change
@@ -68,6 +73,20 @@ func (t *Task) outcome(ctx context.Context, a underWay) (end line, after tree, e
 	return end, after, nil
 }
 
+// credit makes after say what the edit has left at name, whatever has become of the file since.
+func (w *worktree) credit(edit Edit, name string, before, after tree) {
+	was, now := before[name], after[name]
+	switch {
+	case edit.Failed && was.Kind == absent:
+		delete(after, name)
+	case edit.Failed:
+		after[name] = was
+	case now.Hash != hashOf(edit.Content):
+		hash, _ := w.put(edit.Content) // without the copy, undo names the file as a conflict
+		after[name] = state{Kind: file, Mode: cmp.Or(was.Mode, now.Mode), Hash: hash, Size: int64(len(edit.Content))}
+	}
+}
+
 // ofSources keeps those of a test run's changes that are to files which git tracks or the task has changed.
 // The rest are reports and the like, which the user may want to keep.
 func (t *Task) ofSources(changes []change, repo repository) []change {
@@ -101,7 +120,7 @@ func ignoredFolder(name string, before, after tree) (top string) {
 // surveyAfter covers all that before did, even what has since become ignored.
 func (w *worktree) surveyAfter(ctx context.Context, before tree, only string) (tree, error) {
 	if only != "" {
-		return w.surveyPath(ctx, only)
+		return w.surveyPaths(ctx, only)
 	}
 	saved := make(map[string]bool, len(before))
 	for name, st := range before {

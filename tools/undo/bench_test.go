@@ -1,10 +1,13 @@
 package undo_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
+	"github.com/lode/lode/internal/testkit/testenv"
 	"github.com/lode/lode/tools/undo"
 )
 
@@ -42,6 +45,67 @@ func BenchmarkRecord(b *testing.B) {
 			record(b, home, path)
 			for b.Loop() {
 				record(b, home, path)
+			}
+		})
+	}
+}
+
+// act records one command, which work stands for.
+func act(b testing.TB, store *undo.Store, session string, work func()) {
+	recorder, err := store.Record(b.Context(), session, 1, "")
+	if err != nil {
+		b.Fatal(err)
+	}
+	end, err := recorder.Begin(b.Context(), undo.Action{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	work()
+	if err := errors.Join(end(), recorder.Close()); err != nil {
+		b.Fatal(err)
+	}
+}
+
+func BenchmarkFirstCommandOnManyFiles(b *testing.B) {
+	root, files := b.TempDir(), map[string]string{}
+	for i := range 30_000 {
+		files[fmt.Sprintf("%d/%d.go", i/30, i)] = strings.Repeat(fmt.Sprintln("// line of", i), 200)
+	}
+	testenv.Write(b, root, files)
+	for b.Loop() {
+		store, err := undo.Open(b.TempDir(), root)
+		if err != nil {
+			b.Fatal(err)
+		}
+		act(b, store, "s", func() {})
+	}
+}
+
+// BenchmarkUndoADeepTree brings back a chain of folders, each with a file.
+func BenchmarkUndoADeepTree(b *testing.B) {
+	for _, depth := range []int{200, 400, 800} {
+		b.Run(fmt.Sprint(depth), func(b *testing.B) {
+			root, files := b.TempDir(), map[string]string{}
+			for i := range depth {
+				files[strings.Repeat("d/", i+1)+"f"] = fmt.Sprintln(i)
+			}
+			testenv.Write(b, root, files)
+			for b.Loop() {
+				b.StopTimer()
+				store, err := undo.Open(b.TempDir(), root)
+				if err != nil {
+					b.Fatal(err)
+				}
+				act(b, store, "s", func() { os.RemoveAll(root + "/d") })
+				b.StartTimer()
+				task, release, err := store.Find(b.Context(), "s")
+				if err != nil {
+					b.Fatal(err)
+				}
+				if out, err := task.Undo(b.Context()); err != nil || len(out.Files) != 2*depth {
+					b.Fatalf("%d paths are back: %v", len(out.Files), err)
+				}
+				release()
 			}
 		})
 	}

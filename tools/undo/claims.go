@@ -31,6 +31,7 @@ type Claims struct {
 	shared map[uint64]bool // the inodes of files with several names
 
 	spans   spans
+	called  chan struct{} // tells followSpans of a call
 	rescued rescued
 }
 
@@ -50,15 +51,25 @@ func (c *Claims) Watching() {
 	}
 	c.watched = true
 	c.file, _ = os.OpenFile(c.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600) // without it, a crash is judged by time alone
-	go func() {
-		for ended := false; !ended; time.Sleep(spanTick) {
-			c.mu.Lock()
-			if ended = c.ended; !ended {
-				c.spans.closeFinished()
-			}
-			c.mu.Unlock()
+	c.called = make(chan struct{}, 1)
+	go c.followSpans()
+}
+
+// followSpans runs until the command ends.
+func (c *Claims) followSpans() {
+	for tick, ended := lastTick, false; !ended; tick = min(2*tick, lastTick) {
+		select {
+		case <-c.called:
+			tick = firstTick
+			time.Sleep(tick)
+		case <-time.After(tick):
 		}
-	}()
+		c.mu.Lock()
+		if ended = c.ended; !ended {
+			c.spans.closeFinished()
+		}
+		c.mu.Unlock()
+	}
 }
 
 // Missed implements [writes.Observer].
@@ -76,13 +87,14 @@ func (c *Claims) Before(op writes.Op, absolute string) {
 	if c.w == nil { // the action runs without a record
 		return
 	}
-	name, inside := disk.Below(c.w.root, absolute)
-	if !inside && (c.gitDir == "" || !disk.Within(c.gitDir, absolute)) {
-		return
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.ended {
+		return
+	}
+	c.spans.closeIfFinished(c.spans.latest)
+	name, inside := disk.Below(c.w.root, absolute)
+	if !inside && (c.gitDir == "" || !disk.Within(c.gitDir, absolute)) {
 		return
 	}
 	now, links := lstat(absolute)
@@ -103,6 +115,10 @@ func (c *Claims) Before(op writes.Op, absolute string) {
 	if inside && name != "." && !c.carried(name) {
 		c.spans.note(name, now)
 		c.rescued.note(op, name, now)
+		select {
+		case c.called <- struct{}{}:
+		default:
+		}
 	}
 }
 
@@ -129,6 +145,7 @@ func (c *Claims) end() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.ended = true
+	c.spans.closeAll()
 	c.file.Close()
 	return c.watched && !c.missed
 }
@@ -145,7 +162,7 @@ func (c *Claims) reach(dir string) bool {
 
 // carried reports whether a folder above name has been moved.
 func (c *Claims) carried(name string) bool {
-	return slices.ContainsFunc(parents(name), func(dir string) bool { return c.paths[filepath.Join(c.w.root, dir)] })
+	return slices.ContainsFunc(parents(name), func(dir string) bool { return c.paths[c.w.root+"/"+dir] })
 }
 
 // own gives the command's part of the changes that surveys found, and adds those that surveys cannot see.

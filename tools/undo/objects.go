@@ -1,6 +1,8 @@
 package undo
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -10,14 +12,17 @@ import (
 	"sync"
 
 	"github.com/lode/lode/internal/disk"
+	"github.com/lode/lode/internal/parallel"
 )
 
-// objects is a folder of file contents, each named by its hash.
+// objects is file contents, by their hashes: each in a file of folder, or many together in packs.
 type objects struct {
 	folder string
+	packs  packs
 
 	mu        sync.Mutex
 	unflushed []string
+	indexes   map[string]packIndex // as they were last read
 }
 
 func hashOf(content []byte) string {
@@ -41,7 +46,58 @@ func (o *objects) put(content []byte) (string, error) {
 	return hash, nil
 }
 
-// fewFiles is how many are flushed one by one. For more, it is cheaper to flush their whole file system.
+// putEach is put for what read gives for 0 to n, side by side. What cannot be read gets no hash.
+func (o *objects) putEach(ctx context.Context, n int, read func(i int) ([]byte, error)) (hashes []string, failure error) {
+	put, finish := o.put, func() error { return nil }
+	if n > fewFiles {
+		if pack, err := o.packs.create(); err == nil { // otherwise put says what is wrong
+			stored := o.stored()
+			put, finish = func(content []byte) (string, error) {
+				hash := hashOf(content)
+				if !stored[hash] {
+					pack.add(hash, content)
+				}
+				return hash, nil
+			}, pack.close
+		}
+	}
+	hashes, failures := make([]string, n), make([]error, n)
+	parallel.Ranges(n, 1, func(i, _ int) {
+		if ctx.Err() != nil {
+			return
+		}
+		if content, err := read(i); err == nil {
+			hashes[i], failures[i] = put(content)
+		}
+	})
+	return hashes, cmp.Or(finish(), cmp.Or(failures...))
+}
+
+// stored has the hash of each content.
+func (o *objects) stored() map[string]bool {
+	stored := map[string]bool{}
+	for _, hash := range names(o.folder) {
+		stored[hash] = true
+	}
+	for _, index := range o.packs.indexes() {
+		for hash := range index {
+			stored[hash] = true
+		}
+	}
+	return stored
+}
+
+// prune removes the contents that are not needed.
+func (o *objects) prune(needed map[string]bool) (err error) {
+	for _, hash := range names(o.folder) {
+		if !needed[hash] {
+			err = errors.Join(err, os.Remove(filepath.Join(o.folder, hash)))
+		}
+	}
+	return errors.Join(err, o.packs.prune(needed))
+}
+
+// fewFiles is how many are saved and flushed one by one. For more, a pack or a flush of the file system is cheaper.
 const fewFiles = 64
 
 // flush makes what has been put, and the files in also, last through a power failure.
@@ -79,8 +135,29 @@ func (o *objects) content(st state) ([]byte, error) {
 		return nil, nil
 	}
 	content, err := os.ReadFile(filepath.Join(o.folder, st.Hash))
-	if err != nil || hashOf(content) != st.Hash {
+	if err == nil && hashOf(content) == st.Hash {
+		return content, nil
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	content, found := o.packed(st.Hash)
+	if !found { // the packs may have changed
+		o.indexes = o.packs.indexes()
+		content, found = o.packed(st.Hash)
+	}
+	if !found {
 		return nil, errors.New("its saved copy is missing or damaged")
 	}
 	return content, nil
+}
+
+func (o *objects) packed(hash string) ([]byte, bool) {
+	for pack, index := range o.indexes {
+		if at, has := index[hash]; has {
+			if content, err := readExtent(pack, at); err == nil && hashOf(content) == hash {
+				return content, true
+			}
+		}
+	}
+	return nil, false
 }

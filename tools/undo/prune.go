@@ -61,12 +61,7 @@ func (s *Store) prune() error {
 	for _, st := range latest {
 		needed[st.Hash] = true
 	}
-	for _, hash := range names(s.path("objects")) {
-		if !needed[hash] {
-			err = errors.Join(err, os.Remove(s.path("objects", hash)))
-		}
-	}
-	return errors.Join(err, pruneProjects(filepath.Dir(s.dir)))
+	return errors.Join(err, s.objects.prune(needed), pruneProjects(filepath.Dir(s.dir)))
 }
 
 // pruneProjects drops the records of projects that are gone, or long unused.

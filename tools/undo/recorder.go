@@ -27,12 +27,20 @@ type Recorder struct {
 type Action struct {
 	Entry int    // its id in the journal
 	Path  string // the only file that it can change, or ""
+	Edit  *Edit  // if not nil, what it does to that file
 	// Tests marks a test run. People edit while they wait for one, so what changes during it is only named,
 	// unless it is known that the tests rewrote a source file.
 	Tests bool
 	// Command is the line that a command runs. Claims, if not nil, is to observe it.
 	Command string
 	Claims  *Claims
+}
+
+// Edit is known to write just Content, or nothing if it has Failed by its end. Whatever else the file then holds,
+// as after an editor's save or a formatter, is someone else's.
+type Edit struct {
+	Content []byte
+	Failed  bool
 }
 
 // Record returns a Recorder for the task that begins at this entry of a session's
@@ -65,10 +73,10 @@ func (r *Recorder) Begin(ctx context.Context, a Action) (end func() error, err e
 	if err := r.task.writeLog(); err != nil {
 		return nil, err
 	}
-	u := underWay{line: line{Kind: lineBegin, Entry: a.Entry, Path: quoted(a.Path), Tests: a.Tests}, command: a.Command, claims: a.Claims}
+	u := underWay{line: line{Kind: lineBegin, Entry: a.Entry, Path: quoted(a.Path), Tests: a.Tests}, command: a.Command, claims: a.Claims, edit: a.Edit}
 	if a.Path != "" {
 		r.touched[a.Path] = true
-		u.before, err = s.surveyPath(ctx, a.Path)
+		u.before, err = s.surveyPaths(ctx, a.Path)
 	} else {
 		u.before, err = r.survey(ctx)
 	}
@@ -159,10 +167,7 @@ func (r *Recorder) start(ctx context.Context) (err error) {
 func (r *Recorder) survey(ctx context.Context) (tree, error) {
 	if r.last == nil {
 		r.last, _ = readGob[tree](r.task.store.path("latest")) // without it, every file is read
-		stored := map[string]bool{}
-		for _, hash := range names(r.task.store.path("objects")) {
-			stored[hash] = true
-		}
+		stored := r.task.store.stored()
 		maps.DeleteFunc(r.last, func(_ string, st state) bool { return !stored[st.Hash] })
 	}
 	found, err := r.task.store.survey(ctx, r.last, r.touched)

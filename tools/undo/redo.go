@@ -66,7 +66,7 @@ func (t *Task) Redo(ctx context.Context) (Outcome, error) {
 // keepBoth gives the change to make in place of those of a path that is in conflict, and says what it does.
 func (w *worktree) keepBoth(ctx context.Context, changes []change) (instead map[string][]change, how string, err error) {
 	name, base, theirs := string(changes[0].Path), changes[0].Before, changes[len(changes)-1].After
-	found, err := w.surveyPath(ctx, name)
+	found, err := w.surveyPaths(ctx, name)
 	if err != nil || theirs.Hash == "" {
 		return nil, "it has been changed since the undo, and stays as it is", err
 	}

@@ -5,10 +5,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -155,14 +156,14 @@ func (w *worktree) restore(ctx context.Context, history map[string][]change, lef
 
 // plan lists the changes, from what is there now, that take history back. They are in order of path.
 func (w *worktree) plan(ctx context.Context, history map[string][]change) ([]change, []Conflict, error) {
-	conflicts, now, want := []Conflict{}, tree{}, tree{}
+	conflicts, want := []Conflict{}, tree{}
+	now, err := w.surveyPaths(ctx, sortedKeys(history)...)
+	if err != nil {
+		return nil, nil, err
+	}
 	for _, name := range sortedKeys(history) {
-		found, err := w.surveyPath(ctx, name)
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		if err := ctx.Err(); err != nil {
 			return nil, nil, err
-		}
-		for at, st := range found {
-			now[at] = st
 		}
 		st, conflict := now[name], (*Conflict)(nil)
 		if st.same(history[name][0].Before) {
@@ -224,52 +225,57 @@ func (w *worktree) obstacle(c change, now, want tree) string {
 }
 
 func (w *worktree) apply(plan []change) error {
-	root, err := os.OpenRoot(w.root)
+	files, err := openCursor(w.root)
 	if err != nil {
 		return err
 	}
-	defer root.Close()
+	defer files.close()
+	chmod := func(name quoted, mode fs.FileMode) error {
+		return files.at(name, func(dir *os.Root, base string) error { return dir.Chmod(base, mode) })
+	}
 	for _, c := range plan {
 		if c.Before.Kind == folder && c.Before.Mode&0o700 != 0o700 {
-			err = errors.Join(err, root.Chmod(string(c.Path), c.Before.fileMode()|0o700))
+			err = errors.Join(err, chmod(c.Path, c.Before.fileMode()|0o700))
 		}
 	}
 	for _, c := range slices.Backward(plan) {
 		if c.Before.Kind != absent && (c.After.Kind == absent || (c.Before.Kind == folder) != (c.After.Kind == folder)) {
-			err = errors.Join(err, root.Remove(string(c.Path)))
+			err = errors.Join(err, files.at(c.Path, (*os.Root).Remove))
 		}
 	}
 	for _, c := range plan {
-		if c.After.Kind == folder {
-			err = errors.Join(err, root.MkdirAll(string(c.Path), 0o700))
-		} else if c.After.Kind != absent {
-			err = errors.Join(err, w.place(root, string(c.Path), c.After))
+		if c.After.Kind != absent {
+			err = errors.Join(err, files.at(c.Path, func(dir *os.Root, base string) error { return w.place(dir, base, c.After) }))
 		}
 	}
 	for _, c := range slices.Backward(plan) {
 		if c.After.Kind == folder {
-			err = errors.Join(err, root.Chmod(string(c.Path), c.After.fileMode()))
+			err = errors.Join(err, chmod(c.Path, c.After.fileMode()))
 		}
 	}
 	return err
 }
 
-// place puts a saved file or link at name in one step. Unless st has one, its time is the
+// place puts a folder, or a saved file or link, at name in root in one step. Unless st has one, its time is the
 // present, so that build tools see that it changed.
 func (w *worktree) place(root *os.Root, name string, st state) error {
+	if st.Kind == folder {
+		return root.MkdirAll(name, 0o700)
+	}
 	content, err := w.content(st)
 	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
 		return err
 	}
-	draft := path.Join(path.Dir(name), ".lode-"+rand.Text())
+	draft := ".lode-" + rand.Text()
 	if st.Kind == link {
 		err = root.Symlink(string(content), draft)
 	} else if err = root.WriteFile(draft, content, 0o600); err == nil {
-		var owner unix.Stat_t
-		if unix.Lstat(filepath.Join(w.root, name), &owner) == nil || unix.Lstat(filepath.Join(w.root, path.Dir(name)), &owner) == nil {
+		like, missing := root.Lstat(name)
+		if missing != nil {
+			like, missing = root.Lstat(".")
+		}
+		if missing == nil {
+			owner := like.Sys().(*syscall.Stat_t)
 			_ = root.Lchown(draft, int(owner.Uid), int(owner.Gid)) // only root may give a file away
 		}
 		if err = root.Chmod(draft, st.fileMode()); err == nil && st.Time != 0 {

@@ -23,11 +23,14 @@ type span struct {
 	from  state
 	seen  state // just before the command's latest call on it
 	at    time.Time
-	again bool // there has been more than one call
+	again bool // more than one call may be under way
 }
 
 const (
-	spanTick = 50 * time.Millisecond
+	// The kernel tells of no write's end, so a file is looked at soon after a call, and then ever less often.
+	firstTick, lastTick = 200 * time.Microsecond, 50 * time.Millisecond
+	// maxEagerSpans keeps a loop that appends to a file from having each of its versions saved.
+	maxEagerSpans = 8
 	// A call is announced before it happens. Of several, the last has surely happened after spanQuiet,
 	// and one that has shown no effect after spanIdle will show none.
 	spanQuiet = time.Second
@@ -36,9 +39,7 @@ const (
 
 // note precedes a call that may change name, which is now as given.
 func (s *spans) note(name string, now state) {
-	if s.latest != name {
-		s.closeIfFinished(s.latest)
-	}
+	s.closeIfFinished(name)
 	was, dir := s.before[name], s.before[path.Dir(name)]
 	isNew := was.Kind == absent && (path.Dir(name) == "." || dir.Kind == folder && !dir.Ignored)
 	if was.Hash == "" && !isNew {
@@ -51,7 +52,7 @@ func (s *spans) note(name string, now state) {
 			open.from = s.w.saveOne(name, now)
 		}
 	}
-	open.again = s.open[name] != nil || s.closed[name] != nil
+	open.again = s.open[name] != nil || len(s.closed[name]) >= maxEagerSpans
 	open.seen, open.at = now, time.Now()
 	s.open[name], s.latest = open, name
 }
@@ -60,7 +61,7 @@ func (s *spans) note(name string, now state) {
 func (s *spans) closeFinished() {
 	start := time.Now()
 	for name := range s.open {
-		if s.closeIfFinished(name); time.Since(start) > spanTick/5 {
+		if s.closeIfFinished(name); time.Since(start) > lastTick/5 {
 			return
 		}
 	}
@@ -74,12 +75,25 @@ func (s *spans) closeIfFinished(name string) {
 	absolute := filepath.Join(s.w.root, name)
 	now, _ := lstat(absolute)
 	// A new file is there, and empty, a moment before it counts as open.
-	happened := now.Stamp != open.seen.Stamp && (now.Kind != file || now.Size > 0)
+	happened := (now.Stamp != open.seen.Stamp || now.Size != open.seen.Size) && (now.Kind != file || now.Size > 0 || open.seen.Size > 0)
 	if !happened && time.Since(open.at) < spanIdle || now.Kind == file && !writes.Finished(absolute) {
 		return
 	}
-	now, _ = lstat(absolute) // it may have grown until it was closed
-	s.closed[name] = append(s.closed[name], change{Path: quoted(name), Before: open.from, After: s.w.saveOne(name, now)})
+	s.close(name)
+}
+
+// closeAll follows the command's end, so that what is saved while the project is surveyed is not taken for its work.
+func (s *spans) closeAll() {
+	if len(s.open) <= fewFiles { // the survey is quicker with more
+		for name := range s.open {
+			s.close(name)
+		}
+	}
+}
+
+func (s *spans) close(name string) {
+	now, _ := lstat(filepath.Join(s.w.root, name)) // it may have grown until it was closed
+	s.closed[name] = append(s.closed[name], change{Path: quoted(name), Before: s.open[name].from, After: s.w.saveOne(name, now)})
 	delete(s.open, name)
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -126,7 +125,7 @@ func (t tree) at(name string) (state, bool) {
 	if s, ok := t[name]; ok {
 		return s, true
 	}
-	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+	for dir := parent(name); dir != "."; dir = parent(dir) {
 		if s, ok := t[dir]; ok {
 			return state{}, s.Kind != folder || s.Gap == ""
 		}
@@ -201,8 +200,16 @@ func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys
 
 // parents lists the folders above name, nearest first.
 func parents(name string) (dirs []string) {
-	for dir := path.Dir(name); dir != "." && dir != "/"; dir = path.Dir(dir) {
+	for dir := parent(name); dir != "."; dir = parent(dir) {
 		dirs = append(dirs, dir)
 	}
 	return dirs
+}
+
+// parent is path.Dir for a clean path, without the time that it takes to clean it again. At the top it gives a dot.
+func parent(name string) string {
+	if at := strings.LastIndexByte(name, '/'); at > 0 {
+		return name[:at]
+	}
+	return "."
 }

@@ -5,6 +5,7 @@
 //
 //	root            the project's path
 //	objects/HASH    the content of a file or the target of a link
+//	packs/NAME      many such contents; NAME.index says where each is
 //	latest          the last survey, so that unchanged files are not read again
 //	tasks/ID/log    a line for the task, one before and after each action, and one for each undo and redo
 //	tasks/ID/before the survey that preceded the latest action; before-git has the refs
@@ -64,7 +65,7 @@ func Open(home, root string) (*Store, error) {
 		return nil, err
 	}
 	dir := filepath.Join(home, "undo", "v"+strconv.Itoa(format), hashOf([]byte(root))[:24])
-	return &Store{worktree{objects{folder: filepath.Join(dir, "objects")}, root, home}, dir}, nil
+	return &Store{worktree{objects{folder: filepath.Join(dir, "objects"), packs: packs(filepath.Join(dir, "packs"))}, root, home}, dir}, nil
 }
 
 // checkFormat refuses a project that has newer records too, as its latest task may be among them.
@@ -84,12 +85,18 @@ func (s *Store) create() error {
 	return errors.Join(os.MkdirAll(s.path("objects"), 0o700), os.MkdirAll(s.path("tasks"), 0o700), disk.WriteAtomic(s.path("root"), false, []byte(s.root)))
 }
 
-func writeGob(path string, value any) error {
+func encodeGob(value any) ([]byte, error) {
 	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(value); err != nil {
+	err := gob.NewEncoder(&encoded).Encode(value)
+	return encoded.Bytes(), err
+}
+
+func writeGob(path string, value any) error {
+	encoded, err := encodeGob(value)
+	if err != nil {
 		return err
 	}
-	return disk.WriteAtomic(path, false, encoded.Bytes())
+	return disk.WriteAtomic(path, false, encoded)
 }
 
 // readGob gives the zero T with any error.

@@ -12,14 +12,12 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/disk/placeholder"
-	"github.com/lode/lode/internal/parallel"
 )
 
 // ignoredBudget is how many entries are looked at in a folder that holds no covered
@@ -49,28 +47,40 @@ func (w *worktree) survey(ctx context.Context, last tree, also map[string]bool) 
 func foldersAbove(files []string) map[string]bool {
 	folders := map[string]bool{".": true}
 	for _, name := range files {
-		for dir := path.Dir(name); !folders[dir]; dir = path.Dir(dir) {
+		for dir := parent(name); !folders[dir]; dir = parent(dir) {
 			folders[dir] = true
 		}
 	}
 	return folders
 }
 
-// surveyPath is a survey of one path and the folders above it. It follows no link.
-func (w *worktree) surveyPath(ctx context.Context, name string) (tree, error) {
-	found, at, now := tree{}, "", time.Now()
-	for part := range strings.SplitSeq(name, "/") {
-		at = path.Join(at, part)
-		st, _ := lstat(filepath.Join(w.root, at))
-		if st.Kind == absent {
-			break
-		} else if st.Gap == unreadable {
-			at = name
+// surveyPaths is a survey of some paths and the folders above them. It follows no link.
+func (w *worktree) surveyPaths(ctx context.Context, names ...string) (tree, error) {
+	found, now := tree{}, time.Now()
+	var look func(name string) state
+	look = func(name string) state {
+		st, known := found[name]
+		if known {
+			return st
 		}
-		if found[at] = st; st.Kind != folder {
-			break
+		above := state{Kind: folder}
+		if dir := parent(name); dir != "." {
+			above = look(dir)
 		}
+		if above.Kind == folder {
+			st, _ = lstat(w.root + "/" + name)
+		} else if above.Gap == unreadable {
+			st = above
+		}
+		found[name] = st
+		return st
 	}
+	for _, name := range names {
+		look(name)
+	}
+	maps.DeleteFunc(found, func(name string, st state) bool {
+		return st.Kind == absent || st.Gap == unreadable && !slices.Contains(names, name)
+	})
 	return found, w.save(ctx, found, nil, now)
 }
 
@@ -174,25 +184,19 @@ func (w *worktree) save(ctx context.Context, t, last tree, now time.Time) error 
 		}
 		t[name] = st
 	}
-	hashes, failures := make([]string, len(unread)), make([]error, len(unread))
-	err := parallel.Each(ctx, len(unread), func(_ context.Context, i int) error {
-		if content, readErr := w.read(unread[i], t[unread[i]]); readErr == nil {
-			hashes[i], failures[i] = w.put(content)
-		}
-		return nil
-	})
+	hashes, failure := w.putEach(ctx, len(unread), func(i int) ([]byte, error) { return w.read(unread[i], t[unread[i]]) })
 	for i, name := range unread {
 		st := t[name]
 		if st.Hash = hashes[i]; st.Hash == "" {
 			st.Gap = unreadable
 		}
-		st.Settled = st.Settled && failures[i] == nil // so that the next survey tries again
+		st.Settled = st.Settled && failure == nil // so that the next survey tries again
 		t[name] = st
 	}
-	if failure := cmp.Or(failures...); err == nil && failure != nil {
+	if ctx.Err() == nil && failure != nil {
 		return fmt.Errorf("%w: %w", errNoCopy, failure)
 	}
-	return err
+	return ctx.Err()
 }
 
 // settled is false for a file that changed within the last tick of its file
