@@ -83,8 +83,7 @@ func (g gist) shared(other gist) (n int) {
 }
 
 // overlap is the share of the terms of either text that both have.
-func (g gist) overlap(other gist) float64 {
-	shared := g.shared(other)
+func (g gist) overlap(other gist, shared int) float64 {
 	return float64(shared) / float64(max(len(g.terms)+len(other.terms)-shared, 1))
 }
 
@@ -127,10 +126,18 @@ func (s *Store) Conflicts(ctx context.Context) ([]Conflict, error) {
 		}
 	}
 	m := s.newMatcher(ctx, v.live(""))
+	holders := map[string][]int{} // the facts so far, by their terms
 	for i, newer := range m.facts {
-		for j, older := range m.compare(ctx, newer.Text)[:i] {
-			if m.gists[i].mayContradict(m.gists[j]) || older.meaning >= conflictMeaning {
-				conflicts = append(conflicts, Conflict{false, older.Fact, newer})
+		shared := make([]int, i)
+		for term := range m.gists[i].terms {
+			for _, j := range holders[term] {
+				shared[j]++
+			}
+			holders[term] = append(holders[term], i)
+		}
+		for j, meaning := range m.meanings(ctx, newer.Text)[:i] {
+			if m.gists[i].mayContradict(m.gists[j], shared[j]) || meaning >= conflictMeaning {
+				conflicts = append(conflicts, Conflict{false, m.facts[j], newer})
 			}
 		}
 	}
@@ -141,11 +148,13 @@ func (s *Store) Conflicts(ctx context.Context) ([]Conflict, error) {
 func (s *Store) Rivals(fact Fact) []Fact {
 	facts, _ := s.InForce() // it is only a hint
 	gist := gistOf(fact.Text)
-	return slices.DeleteFunc(facts, func(other Fact) bool { return other.ID == fact.ID || !gist.mayContradict(gistOf(other.Text)) })
+	return slices.DeleteFunc(facts, func(other Fact) bool {
+		theirs := gistOf(other.Text)
+		return other.ID == fact.ID || !gist.mayContradict(theirs, gist.shared(theirs))
+	})
 }
 
 // mayContradict holds if the two share much, or if just one is negated and one names all that the other is about.
-func (g gist) mayContradict(other gist) bool {
-	shared := g.shared(other)
-	return g.overlap(other) >= conflictWords || g.negated != other.negated && shared > 0 && shared == min(len(g.terms), len(other.terms))
+func (g gist) mayContradict(other gist, shared int) bool {
+	return g.overlap(other, shared) >= conflictWords || g.negated != other.negated && shared > 0 && shared == min(len(g.terms), len(other.terms))
 }

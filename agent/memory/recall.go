@@ -137,7 +137,7 @@ func isZero(vector []float32) bool {
 
 // compare has a match for each fact, in their order.
 func (m *matcher) compare(ctx context.Context, text string) []match {
-	matches, asked := make([]match, len(m.facts)), gistOf(text)
+	matches, asked, meanings := make([]match, len(m.facts)), gistOf(text), m.meanings(ctx, text)
 	for i, fact := range m.facts {
 		var shared, all float64
 		for term := range m.gists[i].terms {
@@ -147,19 +147,25 @@ func (m *matcher) compare(ctx context.Context, text string) []match {
 				shared += weight
 			}
 		}
-		matches[i] = match{Fact: fact, words: shared / max(all, 1)}
+		matches[i] = match{Fact: fact, words: shared / max(all, 1), meaning: meanings[i]}
 	}
+	return matches
+}
+
+// meanings has the cosine of text with each fact, or 0 where there is no vector.
+func (m *matcher) meanings(ctx context.Context, text string) []float64 {
+	meanings := make([]float64, len(m.facts))
 	if m.vectors == nil || m.vectors.Count() == 0 {
-		return matches
+		return meanings
 	}
 	if vector, err := m.embedder.Query(ctx, gistText(text)); err == nil && !isZero(vector) {
 		results, _ := m.vectors.QueryEmbedding(ctx, vector, m.vectors.Count(), nil, nil) // the words still count
 		for _, result := range results {
 			i, _ := strconv.Atoi(result.ID)
-			matches[i].meaning = float64(result.Similarity)
+			meanings[i] = float64(result.Similarity)
 		}
 	}
-	return matches
+	return meanings
 }
 
 func (m match) score() float64 { return m.words + m.meaning }

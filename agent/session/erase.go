@@ -33,6 +33,7 @@ func (s Saved) Erase(facts map[string]string, learnedFrom bool) error {
 	if errors.Is(err, fs.ErrNotExist) { // it was deleted meanwhile
 		return nil
 	}
+	err = errors.Join(err, os.RemoveAll(s.store().CachePath()))
 	if texts == nil {
 		return err
 	}

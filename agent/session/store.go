@@ -25,6 +25,7 @@ const extension, archive = ".jsonl", "archived"
 //	ID.unsent          messages that a client has yet to send
 //	ID.subagents/      the journals of its subagents, as ID.N.jsonl
 //	archived/ID.jsonl  a journal that has been put away, beside its subagents
+//	stats.cache        figures and titles from the journals
 type Store string
 
 // Saved is a session in a Store.
@@ -32,6 +33,16 @@ type Saved struct {
 	ID       string `json:"id"`
 	Path     string `json:"journal"`
 	Archived bool   `json:"archived"`
+}
+
+// CachePath is a file for what has been worked out from the journals. It is removed when one is deleted or erased from.
+func (s Store) CachePath() string { return filepath.Join(string(s), "stats.cache") }
+
+func (s Saved) store() Store {
+	if s.Archived {
+		return Store(filepath.Dir(filepath.Dir(s.Path)))
+	}
+	return Store(filepath.Dir(s.Path))
 }
 
 // All names every session, archived or not, without reading any.
@@ -115,7 +126,7 @@ func (s Saved) Delete(dependents func() error) error {
 		if err := dependents(); err != nil {
 			return err
 		}
-		if err := errors.Join(os.RemoveAll(subagentsOf(s.Path)), os.RemoveAll(s.UnsentPath())); err != nil {
+		if err := errors.Join(os.RemoveAll(subagentsOf(s.Path)), os.RemoveAll(s.UnsentPath()), os.RemoveAll(s.store().CachePath())); err != nil {
 			return err
 		}
 		return os.Remove(s.Path)
@@ -123,13 +134,7 @@ func (s Saved) Delete(dependents func() error) error {
 }
 
 // UnsentPath is where a client keeps messages that are not in the journal yet. It stays put when the session is archived.
-func (s Saved) UnsentPath() string {
-	dir := filepath.Dir(s.Path)
-	if s.Archived {
-		dir = filepath.Dir(dir)
-	}
-	return filepath.Join(dir, s.ID+".unsent")
-}
+func (s Saved) UnsentPath() string { return filepath.Join(string(s.store()), s.ID+".unsent") }
 
 func (s Saved) whileLocked(work func() error) error {
 	file, err := openLocked(s.Path, 0)

@@ -31,7 +31,11 @@ type underWay struct {
 func (t *Task) outcome(ctx context.Context, a underWay) (end line, after tree, err error) {
 	s := t.store
 	end = line{Kind: lineEnd, Time: time.Now().UnixNano(), Entry: a.Entry, Path: a.Path, Tests: a.Tests, Watched: a.claims.end()}
-	if after, err = s.surveyAfter(ctx, a.before, string(a.Path)); err != nil && !errors.Is(err, errNoCopy) {
+	after = a.before
+	if !end.Watched || a.Tests || a.claims.reach(s.root) { // otherwise the command has written nothing here
+		after, err = s.surveyAfter(ctx, a.before, string(a.Path))
+	}
+	if err != nil && !errors.Is(err, errNoCopy) {
 		end.Changes = unknownChange(a.Path, "what the action changed could not be found out")
 		return end, nil, err
 	}

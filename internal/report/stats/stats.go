@@ -3,14 +3,17 @@ package stats
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/disk"
+	"github.com/lode/lode/internal/parallel"
 )
 
 // Report is a list of runs, oldest first, and their sum.
@@ -96,20 +99,19 @@ type Filter struct {
 
 // Read reports on the journals in dir, archived or not. It need not exist.
 func Read(dir string, filter Filter) (Report, error) {
-	journals, err := session.Store(dir).All()
+	store := session.Store(dir)
+	journals, err := store.All()
 	if err != nil {
 		return Report{}, err
 	}
+	journals = slices.DeleteFunc(journals, func(saved session.Saved) bool { return !strings.HasPrefix(saved.ID, filter.Session) })
 	report := Report{Runs: []Run{}, Outcomes: map[string]int{}, Total: newFigures(), Skipped: []string{}}
-	for _, saved := range journals {
-		if !strings.HasPrefix(saved.ID, filter.Session) {
-			continue
+	readings, problems := readAll(store, journals, filter.Folder)
+	for i, r := range readings {
+		if problems[i] != nil {
+			report.Skipped = append(report.Skipped, problems[i].Error())
 		}
-		runs, err := readRuns(saved.Path, filter.Folder)
-		if err != nil {
-			report.Skipped = append(report.Skipped, err.Error())
-		}
-		report.Runs = append(report.Runs, runs...)
+		report.Runs = append(report.Runs, r.Runs...)
 	}
 	slices.SortStableFunc(report.Runs, func(a, b Run) int { return a.Started.Compare(b.Started) })
 	if filter.Last > 0 {
@@ -122,16 +124,45 @@ func Read(dir string, filter Filter) (Report, error) {
 	return report, nil
 }
 
-func readRuns(path, folder string) ([]Run, error) {
-	header, err := session.ReadHeader(path)
-	if err != nil || folder != "" && !disk.Within(resolve(folder), resolve(header.Root)) {
-		return nil, err
+// readAll gives no runs for a journal from outside folder, unless that is "".
+func readAll(store session.Store, journals []session.Saved, folder string) ([]reading, []error) {
+	var (
+		known              = loadCache(store.CachePath())
+		readings, problems = make([]reading, len(journals)), make([]error, len(journals))
+		top                = resolve(folder)
+		bytesRead          atomic.Int64
+	)
+	wanted := func(root string) bool { return folder == "" || root == top || disk.Within(top, resolve(root)) }
+	read := func(saved session.Saved) (reading, error) {
+		info, err := os.Stat(saved.Path)
+		if err != nil {
+			return reading{}, err
+		}
+		now := readingOf(info)
+		if was := known.Journals[saved.ID]; was.isOf(now) && len(was.Runs) > 0 {
+			if !wanted(was.Runs[0].Root) {
+				return now, nil
+			}
+			return was, nil
+		}
+		if header, err := session.ReadHeader(saved.Path); err != nil || !wanted(header.Root) {
+			return now, err
+		}
+		tree, err := session.Read(saved.Path)
+		bytesRead.Add(now.Size)
+		now.Runs = Itemise(tree).Runs
+		return now, err
 	}
-	tree, err := session.Read(path)
-	if err != nil {
-		return nil, err
+	parallel.Ranges(len(journals), 1, func(i, _ int) { readings[i], problems[i] = read(journals[i]) })
+	if bytesRead.Load() >= worthCaching {
+		for i, r := range readings {
+			if len(r.Runs) > 0 {
+				known.Journals[journals[i].ID] = r
+			}
+		}
+		known.save(store.CachePath())
 	}
-	return Itemise(tree).Runs, nil
+	return readings, problems
 }
 
 // resolve follows links, if the folder is still there.
