@@ -28,6 +28,7 @@ type Claims struct {
 	watched, missed, ended bool
 	// paths are absolute, and true if they stand for all beneath them.
 	paths  map[string]bool
+	moves  bool            // some of them may be true
 	shared map[uint64]bool // the inodes of files with several names
 
 	spans   spans
@@ -104,7 +105,7 @@ func (c *Claims) Before(op writes.Op, absolute string) {
 	// What is renamed to a free name may be a folder.
 	whole := op == writes.Move && (now.Kind == folder || now.Kind == absent)
 	if was, known := c.paths[absolute]; !known || whole && !was {
-		c.paths[absolute] = whole
+		c.paths[absolute], c.moves = whole, c.moves || whole
 		if whole {
 			absolute += "/"
 		}
@@ -132,7 +133,7 @@ func readClaims(w *worktree, before tree, path string) *Claims {
 	c.begin(w, before, "", path)
 	for entry := range strings.SplitSeq(string(list), "\x00") {
 		absolute, whole := strings.CutSuffix(entry, "/")
-		c.paths[absolute] = c.paths[absolute] || whole
+		c.paths[absolute], c.moves = c.paths[absolute] || whole, c.moves || whole
 	}
 	return c
 }
@@ -162,7 +163,12 @@ func (c *Claims) reach(dir string) bool {
 
 // carried reports whether a folder above name has been moved.
 func (c *Claims) carried(name string) bool {
-	return slices.ContainsFunc(parents(name), func(dir string) bool { return c.paths[c.w.root+"/"+dir] })
+	for dir := parent(c.w.root + "/" + name); c.moves && len(dir) > len(c.w.root); dir = parent(dir) {
+		if c.paths[dir] {
+			return true
+		}
+	}
+	return false
 }
 
 // own gives the command's part of the changes that surveys found, and adds those that surveys cannot see.

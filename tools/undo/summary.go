@@ -48,13 +48,9 @@ func (r *Recorder) Summary() []Change {
 	}
 	meant := historyOf(only(steps, func(s step) bool { return !s.ofTests }))
 	found, hasIgnored := map[string]Change{}, map[string]bool{}
+	wholeAbove := topmost(net)
 	for name, c := range net {
-		whole := "" // the topmost folder that came or went
-		for _, dir := range parents(name) {
-			if above, ok := net[dir]; ok && above.verb() != "modified" {
-				whole = dir + "/"
-			}
-		}
+		whole := wholeAbove(name)
 		asFile := change{Path: c.Path, Before: c.Before.asFile(), After: c.After.asFile()}
 		isFile, under := asFile.Before.Kind != absent || asFile.After.Kind != absent, string(history[name][0].Under)
 		switch {
@@ -85,6 +81,22 @@ func (r *Recorder) Summary() []Change {
 		}
 	}
 	return append(list, netRefs(steps)...)
+}
+
+// topmost returns a function that gives the highest folder above a path that came or went, with a slash, or "".
+func topmost(net map[string]change) (above func(name string) string) {
+	known := map[string]string{".": ""}
+	return func(name string) string {
+		dir := parent(name)
+		whole, ok := known[dir]
+		if !ok {
+			if whole = above(dir); whole == "" && cmp.Or(verbOf(net, dir), "modified") != "modified" {
+				whole = dir + "/"
+			}
+			known[dir] = whole
+		}
+		return whole
+	}
 }
 
 // verbOf is "" for a path that has not changed.
