@@ -131,7 +131,7 @@ func TestDeferredTests(t *testing.T) {
 	})
 	t.Run("denied", func(t *testing.T) {
 		s := begin(t, session.Terms{}, 7)
-		if s.goOn(withheld, event.Completed); s.done.Test.Status != event.TestNotRun || s.done.Answer != "a" {
+		if s.goOn(withheld, event.TestsNotRun); s.done.Test.Status != event.TestNotRun || s.done.Answer != "a" {
 			t.Errorf("got %+v", s.done)
 		}
 	})
