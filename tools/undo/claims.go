@@ -28,9 +28,11 @@ type Claims struct {
 	watched, missed, ended bool
 	// paths are absolute, and true if they stand for all beneath them.
 	paths  map[string]bool
+	moves  bool            // some of them may be true
 	shared map[uint64]bool // the inodes of files with several names
 
 	spans   spans
+	called  chan struct{} // tells followSpans of a call
 	rescued rescued
 }
 
@@ -50,15 +52,25 @@ func (c *Claims) Watching() {
 	}
 	c.watched = true
 	c.file, _ = os.OpenFile(c.path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600) // without it, a crash is judged by time alone
-	go func() {
-		for ended := false; !ended; time.Sleep(spanTick) {
-			c.mu.Lock()
-			if ended = c.ended; !ended {
-				c.spans.closeFinished()
-			}
-			c.mu.Unlock()
+	c.called = make(chan struct{}, 1)
+	go c.followSpans()
+}
+
+// followSpans runs until the command ends.
+func (c *Claims) followSpans() {
+	for tick, ended := lastTick, false; !ended; tick = min(2*tick, lastTick) {
+		select {
+		case <-c.called:
+			tick = firstTick
+			time.Sleep(tick)
+		case <-time.After(tick):
 		}
-	}()
+		c.mu.Lock()
+		if ended = c.ended; !ended {
+			c.spans.closeFinished()
+		}
+		c.mu.Unlock()
+	}
 }
 
 // Missed implements [writes.Observer].
@@ -76,13 +88,14 @@ func (c *Claims) Before(op writes.Op, absolute string) {
 	if c.w == nil { // the action runs without a record
 		return
 	}
-	name, inside := disk.Below(c.w.root, absolute)
-	if !inside && (c.gitDir == "" || !disk.Within(c.gitDir, absolute)) {
-		return
-	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.ended {
+		return
+	}
+	c.spans.closeIfFinished(c.spans.latest)
+	name, inside := disk.Below(c.w.root, absolute)
+	if !inside && (c.gitDir == "" || !disk.Within(c.gitDir, absolute)) {
 		return
 	}
 	now, links := lstat(absolute)
@@ -92,7 +105,7 @@ func (c *Claims) Before(op writes.Op, absolute string) {
 	// What is renamed to a free name may be a folder.
 	whole := op == writes.Move && (now.Kind == folder || now.Kind == absent)
 	if was, known := c.paths[absolute]; !known || whole && !was {
-		c.paths[absolute] = whole
+		c.paths[absolute], c.moves = whole, c.moves || whole
 		if whole {
 			absolute += "/"
 		}
@@ -103,6 +116,10 @@ func (c *Claims) Before(op writes.Op, absolute string) {
 	if inside && name != "." && !c.carried(name) {
 		c.spans.note(name, now)
 		c.rescued.note(op, name, now)
+		select {
+		case c.called <- struct{}{}:
+		default:
+		}
 	}
 }
 
@@ -116,7 +133,7 @@ func readClaims(w *worktree, before tree, path string) *Claims {
 	c.begin(w, before, "", path)
 	for entry := range strings.SplitSeq(string(list), "\x00") {
 		absolute, whole := strings.CutSuffix(entry, "/")
-		c.paths[absolute] = c.paths[absolute] || whole
+		c.paths[absolute], c.moves = c.paths[absolute] || whole, c.moves || whole
 	}
 	return c
 }
@@ -129,6 +146,7 @@ func (c *Claims) end() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.ended = true
+	c.spans.closeAll()
 	c.file.Close()
 	return c.watched && !c.missed
 }
@@ -145,7 +163,12 @@ func (c *Claims) reach(dir string) bool {
 
 // carried reports whether a folder above name has been moved.
 func (c *Claims) carried(name string) bool {
-	return slices.ContainsFunc(parents(name), func(dir string) bool { return c.paths[filepath.Join(c.w.root, dir)] })
+	for dir := parent(c.w.root + "/" + name); c.moves && len(dir) > len(c.w.root); dir = parent(dir) {
+		if c.paths[dir] {
+			return true
+		}
+	}
+	return false
 }
 
 // own gives the command's part of the changes that surveys found, and adds those that surveys cannot see.
