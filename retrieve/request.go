@@ -34,8 +34,8 @@ func ParseMode(name string) (Mode, error) {
 	return "", badRequestf("unknown mode %q: use hybrid, bm25 or dense", name)
 }
 
-// check also fills in the defaults.
-func (r *Request) check() (err error) {
+// Check also fills in the defaults.
+func (r *Request) Check() (err error) {
 	r.Limit = cmp.Or(r.Limit, 10)
 	switch {
 	case r.Like == nil && strings.TrimSpace(r.Query) == "":

@@ -65,6 +65,8 @@ type Result struct {
 	Score       float64      `json:"score"` // from 0 to 1, comparable within one search
 	Text        string       `json:"text"`
 	Explanation *Explanation `json:"explain,omitempty"`
+	// Relation, such as "caller" or "possible use", is set in the answer to a query such as "who calls X".
+	Relation string `json:"relation,omitempty"`
 
 	file *Candidate // from which a Pack takes the lines around it; nil for a Result made elsewhere
 }
@@ -116,7 +118,7 @@ type Searcher struct {
 func (s *Searcher) Search(ctx context.Context, req Request) (results []Result, err error) {
 	const attempts = 3
 	req.Mode = cmp.Or(req.Mode, s.Mode)
-	if err := req.check(); err != nil {
+	if err := req.Check(); err != nil {
 		return nil, err
 	}
 	for range attempts {

@@ -43,12 +43,14 @@ func Extent(tool, text string) string {
 
 const nothing = "nothing found"
 
-// searchExtent counts the places that are shown now or were earlier, and a symbol's uses.
+// searchExtent counts the places that are shown now or were earlier, and a symbol's uses or the like.
 func searchExtent(rows []string) string {
 	places, listed := 0, false
 	for _, row := range rows {
-		if uses, ok := strings.CutSuffix(row, ", by spelling:"); ok && !isNumbered(row) {
-			return strings.TrimPrefix(some(places, "place")+", "+strings.ToLower(uses), ", ")
+		// Journals also hold uses that were found "by spelling".
+		if _, counts := leadingCount(strings.TrimPrefix(row, "At least "), " "); counts && strings.HasSuffix(row, ":") {
+			count := strings.TrimSuffix(strings.TrimSuffix(row, ":"), ", by spelling")
+			return strings.TrimPrefix(some(places, "place")+", "+strings.ToLower(count), ", ")
 		}
 		switch {
 		case strings.HasPrefix(row, "Shown earlier"), strings.HasPrefix(row, "Definitions"):

@@ -68,7 +68,11 @@ func (rt retriever) search(scope Scope, args searchArgs, searcher Searcher) (Act
 	case "":
 		return Action{}, errors.New("query is empty. Say what the code does, or give symbol or like")
 	case query:
-		return rt.searchFor(scope, query, searcher, taskRequest(query)), nil
+		search := rt.searchFor(scope, query, searcher, taskRequest(query))
+		if n, ok := searcher.(narrowed); ok && n.glob != "" && n.glob != "." {
+			return search, nil
+		}
+		return rt.orAnswer(scope, query, search), nil
 	case symbol:
 		return rt.searchSymbol(scope, symbol), nil
 	case like:

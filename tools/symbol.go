@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
+	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/internal/text/textsize"
@@ -24,17 +26,14 @@ const (
 // searchSymbol gives a name's definitions, in up to half the budget, and then its uses.
 func (rt retriever) searchSymbol(scope Scope, name string) Action {
 	return Action{Effect: Looks, Subject: "symbol " + name, Run: func(ctx context.Context) (Output, error) {
-		definitions, err := navigate.Definitions(ctx, rt.index, name)
+		answer, err := navigate.Lookup(ctx, rt.index, navigate.Question{Name: name, Relations: []navigate.Relation{navigate.Uses}, Limit: maxUses})
 		if err != nil {
 			return Output{}, err
 		}
-		uses, err := navigate.References(ctx, rt.index, name, maxUses)
-		if err != nil {
-			return Output{}, err
-		}
-		if len(definitions)+len(uses) == 0 && rt.team != nil {
+		definitions, uses := answer.Definitions, slices.Concat(answer.References, answer.Indirect)
+		if answer.IsEmpty() && rt.team != nil {
 			return success("No code of this project defines or uses that name. Give it as query to search the other repositories too."), nil
-		} else if len(definitions)+len(uses) == 0 {
+		} else if answer.IsEmpty() {
 			return success("No code defines or uses that name. Give it as query to find near misses."), nil
 		}
 		share := scope
@@ -109,16 +108,47 @@ func (rt retriever) listUses(uses []navigate.Reference, tokens int) string {
 	if len(uses) == 0 {
 		return "No uses."
 	}
-	heading := amount.Of(len(uses), "use") + ", by spelling:\n"
+	heading := amount.Of(len(uses), "use") + ":\n"
 	if len(uses) == maxUses {
 		heading = "At least " + heading
 	}
 	rows := make([]string, len(uses))
 	for i, use := range uses {
 		rows[i] = numbered(use.Line, use.Text)
-		if i == 0 || use.Path != uses[i-1].Path || use.Symbol != uses[i-1].Symbol {
-			rows[i] = strings.TrimSpace(use.Path+" "+use.Symbol) + "\n" + rows[i]
+		if i == 0 || use.Path != uses[i-1].Path || use.Symbol != uses[i-1].Symbol || use.Doubt() != uses[i-1].Doubt() {
+			rows[i] = strings.TrimSuffix(strings.TrimSpace(use.Path+" "+use.Symbol)+" ("+use.Doubt()+")", " ()") + "\n" + rows[i]
 		}
 	}
 	return heading + list(rows, tokens-textsize.EstimateTokens(heading), rt.hint("grep", "Use grep with a path."))
+}
+
+// orAnswer gives the answer to a query such as "who calls X", and leaves any other to search.
+func (rt retriever) orAnswer(scope Scope, query string, search Action) Action {
+	ordinary := search.Run
+	search.Run = func(ctx context.Context) (Output, error) {
+		relation, answer, err := navigate.Ask(ctx, rt.index, query, maxUses)
+		switch {
+		case err != nil:
+			return Output{}, err
+		case relation == "":
+			return ordinary(ctx)
+		case relation == navigate.Uses:
+			return success(rt.listUses(slices.Concat(answer.References, answer.Indirect), scope.Tokens)), nil
+		}
+		return success(ListTree(answer, relation, scope.Tokens)), nil
+	}
+	return search
+}
+
+// ListTree writes the callers, callees or subtypes of an answer for a model, in so many tokens.
+func ListTree(answer navigate.Answer, relation navigate.Relation, tokens int) string {
+	rows := navigate.TreeRows(term.Style{}, *answer.Tree(relation))
+	if len(rows) == 0 {
+		return fmt.Sprintf("No %s found.", relation)
+	}
+	heading := amount.Of(len(rows), strings.TrimSuffix(string(relation), "s")) + ":\n"
+	if answer.Truncated {
+		heading = "At least " + heading
+	}
+	return heading + list(rows, tokens-textsize.EstimateTokens(heading), "Qualify the name, as in Type.method.")
 }

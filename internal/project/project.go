@@ -14,6 +14,7 @@ import (
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/retrieve/navigate"
 	"github.com/lode/lode/retrieve/opensearch"
 )
 
@@ -55,6 +56,9 @@ func (p *Project) Watch() (stop func()) { return p.Index.Watch() }
 // Search searches the folder alone. Its globs may be absolute.
 func (p *Project) Search(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
 	req.Globs = p.anchored(req.Globs)
+	if results, ok, err := navigate.Search(ctx, p.Index, req); ok || err != nil {
+		return results, err
+	}
 	return p.Searcher.Search(ctx, req)
 }
 
@@ -63,6 +67,12 @@ var errNoRemote = fmt.Errorf("%w: other repositories can be searched only with a
 // SearchAll is Search in the team's repositories too, if there is a remote.
 func (p *Project) SearchAll(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
 	req.Globs = p.anchored(req.Globs)
+	if len(req.Repos) == 0 || slices.Equal(req.Repos, []string{opensearch.Here}) {
+		// The other repositories may have what this one lacks.
+		if results, ok, err := navigate.Search(ctx, p.Index, req); ok && (p.Team == nil || len(results) > 0) || err != nil {
+			return results, err
+		}
+	}
 	if p.Team != nil {
 		return p.Team.Search(ctx, req)
 	} else if slices.ContainsFunc(req.Repos, func(pattern string) bool { return pattern != opensearch.Here }) {

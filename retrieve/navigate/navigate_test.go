@@ -54,9 +54,9 @@ func TestDefinitions(t *testing.T) {
 		".":             "",
 		"":              "",
 	} {
-		found, err := navigate.Definitions(t.Context(), ix, name)
+		found, err := navigate.Lookup(t.Context(), ix, navigate.Question{Name: name, Limit: 9})
 		var places []string
-		for _, d := range found {
+		for _, d := range found.Definitions {
 			places = append(places, fmt.Sprintf("%s:%d", d.Path, d.Line))
 		}
 		if got := strings.Join(places, " "); got != want || err != nil {
@@ -72,7 +72,8 @@ func TestReferences(t *testing.T) {
 		limit int
 		want  string
 	}{
-		{"Pool.Drain", 9, "net/pool.go:14 in stop, a_test.go:5 in TestIt"},
+		{"Pool.Drain", 9, "net/pool.go:14 in stop"},
+		{"Drain", 9, "net/pool.go:14 in stop, a_test.go:5 in TestIt"},
 		{"Drain", 1, "net/pool.go:14 in stop"},
 		{"Counter.#bump", 9, "js/counter.js:3 in Counter.tick"},
 		{"empty?", 9, "rb/set.rb:10 in Set.any?"},
@@ -81,9 +82,9 @@ func TestReferences(t *testing.T) {
 		{"far", 9, ""},
 		{"", 9, ""},
 	} {
-		found, err := navigate.References(t.Context(), ix, c.name, c.limit)
+		found, err := navigate.Lookup(t.Context(), ix, navigate.Question{Name: c.name, Relations: []navigate.Relation{navigate.Uses}, Limit: c.limit})
 		var places []string
-		for _, r := range found {
+		for _, r := range found.References {
 			places = append(places, fmt.Sprintf("%s:%d in %s", r.Path, r.Line, r.Symbol))
 		}
 		if got := strings.Join(places, ", "); got != c.want || err != nil {

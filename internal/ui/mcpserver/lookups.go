@@ -132,7 +132,9 @@ func pack(ctx context.Context, r *root, args contextArgs, among []*root) (string
 }
 
 type symbolArgs struct {
-	Name string `json:"name"`
+	Name  string `json:"name"`
+	Show  string `json:"show,omitempty"`
+	Depth int    `json:"depth,omitempty"`
 }
 
 func (a symbolArgs) subject() string { return a.Name }
@@ -141,9 +143,28 @@ func symbol(ctx context.Context, r *root, args symbolArgs, among []*root) (strin
 	if strings.TrimSpace(args.Name) == "" {
 		return "", errors.New("name is empty. Give one such as parse or Server.close")
 	}
+	if relation := navigate.Relation(cmp.Or(args.Show, "uses")); relation != navigate.Uses {
+		return tree(ctx, r, args, relation, resultTokens/len(among))
+	}
 	arguments, _ := json.Marshal(map[string]string{"symbol": args.Name}) // strings always encode
 	output, err := r.toolbox.Call(ctx, "search", string(arguments), resultTokens/len(among), func(tools.Action) {})
 	return strings.Replace(output.Text, "Give it as query to find", "Use search to find", 1), err
+}
+
+func tree(ctx context.Context, r *root, args symbolArgs, relation navigate.Relation, tokens int) (string, error) {
+	depth, err := within("depth", args.Depth, 1, 1, navigate.MaxDepth)
+	if err != nil {
+		return "", err
+	} else if new(navigate.Answer).Tree(relation) == nil {
+		return "", fmt.Errorf("show must be uses, callers, callees or subtypes, not %q", args.Show)
+	}
+	const tokensPerRow = 40 // a limit on nodes keeps the nearest, which cutting the text would not
+	q := navigate.Question{Name: strings.TrimSpace(args.Name), Relations: []navigate.Relation{relation}, Depth: depth, Limit: max(tokens/tokensPerRow, 1)}
+	answer, err := navigate.Lookup(ctx, r.project.Index, q)
+	if answer.IsEmpty() {
+		return "No code defines or uses that name. Use search to find near misses.", err
+	}
+	return tools.ListTree(answer, relation, tokens), err
 }
 
 type outlineArgs struct {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/retrieve"
-	"github.com/lode/lode/retrieve/navigate"
 )
 
 const (
@@ -31,7 +30,7 @@ func Results(out io.Writer, query string, results []retrieve.Result) {
 		}
 		lines := strings.Split(r.Text, "\n")
 		chosen, main := matcher.Preview(r, previewLines)
-		fmt.Fprintln(&b, strings.TrimSpace(place(style, r.Place(r.Path), r.StartLine+main)+"  "+style.Bold(term.CleanLine(r.Symbol))))
+		fmt.Fprintln(&b, strings.TrimSpace(place(style, r.Place(r.Path), r.StartLine+main)+"  "+style.Bold(term.CleanLine(r.Symbol))+aside(style, r.Relation)))
 
 		margin := commonIndent(lines, chosen)
 		for _, n := range chosen {
@@ -100,27 +99,6 @@ func explain(out io.Writer, style term.Style, r retrieve.Result) {
 	for row := range slices.Chunk(shares, 4) {
 		fmt.Fprintln(out, style.Dim("        "+strings.Join(row, ", ")))
 	}
-}
-
-// Symbol writes a name's definitions, then its uses.
-func Symbol(out io.Writer, definitions []navigate.Definition, refs []navigate.Reference) {
-	style := term.NewStyle(out)
-	var b strings.Builder
-	for _, d := range definitions {
-		fmt.Fprintf(&b, "%s  %s %s\n    %s\n", place(style, d.Path, d.Line), style.Bold(term.CleanLine(d.Symbol)),
-			style.Dim(fmt.Sprintf("(%s, lines %d-%d)", d.Kind, d.StartLine, d.EndLine)), term.CleanLine(d.Signature))
-	}
-	if len(definitions) > 0 && len(refs) > 0 {
-		b.WriteString("\nUsed at:\n")
-	}
-	for _, r := range refs {
-		within := ""
-		if r.Symbol != "" {
-			within = "in " + style.Bold(term.CleanLine(r.Symbol)) + ": "
-		}
-		fmt.Fprintf(&b, "%s  %s%s\n", place(style, r.Path, r.Line), within, term.CleanLine(r.Text))
-	}
-	fmt.Fprint(out, b.String())
 }
 
 func place(style term.Style, path string, line int) string {

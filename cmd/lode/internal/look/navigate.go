@@ -12,58 +12,64 @@ import (
 
 type symbolOptions struct {
 	*cli.Env
-	withRefs bool
-	limit    int
+	question                         navigate.Question
+	refs, callers, callees, subtypes bool
 }
 
 func newSymbol(env *cli.Env) *cobra.Command {
 	o := &symbolOptions{Env: env}
 	cmd := &cobra.Command{
-		Use:     "symbol NAME",
-		Short:   "Show where a name is defined, and where it is used",
-		Example: "  lode symbol ParseDuration\n  lode symbol Server.Close --refs",
-		Args:    cli.Takes(1, 1),
-		RunE:    o.run,
+		Use:   "symbol NAME",
+		Short: "Show where a name is defined, and where it is used",
+		Example: `  lode symbol ParseDuration
+  lode symbol Server.Close --refs
+  lode symbol Server.Close --callers --depth 3
+  lode symbol Handler --subtypes`,
+		Args: cli.Takes(1, 1),
+		RunE: o.run,
 	}
 	o.ForceFlag(cmd)
-	cmd.Flags().BoolVar(&o.withRefs, "refs", false, "show the uses too, each with the symbol around it")
-	cli.LimitFlag(cmd, &o.limit, 200)
+	flags := cmd.Flags()
+	flags.BoolVar(&o.refs, "refs", false, "show the uses too, the certain ones first")
+	flags.BoolVar(&o.callers, "callers", false, "show what calls it")
+	flags.BoolVar(&o.callees, "callees", false, "show what it calls in the project")
+	flags.BoolVar(&o.subtypes, "subtypes", false, "show what extends, implements, embeds or overrides it")
+	flags.IntVar(&o.question.Depth, "depth", 1, "follow callers, callees or subtypes for `N` levels")
+	cli.LimitFlag(cmd, &o.question.Limit, 200)
 	o.JSONFlag(cmd)
 	return cmd
 }
 
-func (o *symbolOptions) run(cmd *cobra.Command, args []string) error {
-	name, err := o.Text(args, "name")
-	if err != nil {
+func (o *symbolOptions) run(cmd *cobra.Command, args []string) (err error) {
+	q := o.question
+	if q.Depth < 1 || q.Depth > navigate.MaxDepth {
+		return cli.UsageErrorf("--depth must be from 1 to %d, not %d", navigate.MaxDepth, q.Depth)
+	} else if o.Given("depth") && !o.callers && !o.callees && !o.subtypes {
+		return cli.UsageErrorf("--depth needs --callers, --callees or --subtypes")
+	}
+	asked := []bool{o.refs, o.callers, o.callees, o.subtypes}
+	for i, relation := range []navigate.Relation{navigate.Uses, navigate.Callers, navigate.Callees, navigate.Subtypes} {
+		if asked[i] {
+			q.Relations = append(q.Relations, relation)
+		}
+	}
+	if q.Name, err = o.Text(args, "name"); err != nil {
 		return err
 	}
 	project, err := o.OpenProject()
 	if err != nil {
 		return err
 	}
-	definitions, err := navigate.Definitions(cmd.Context(), project.Index, name)
-	var refs []navigate.Reference
-	if err == nil && o.withRefs {
-		refs, err = navigate.References(cmd.Context(), project.Index, name, o.limit+1)
-	}
+	answer, err := navigate.Lookup(cmd.Context(), project.Index, q)
 	if err != nil {
 		return err
 	}
-	return o.printSymbol(name, definitions, refs, o.limit)
-}
-
-func (o *symbolOptions) printSymbol(name string, definitions []navigate.Definition, refs []navigate.Reference, limit int) error {
-	found := struct {
-		Name        string                `json:"name"`
-		Definitions []navigate.Definition `json:"definitions"`
-		References  []navigate.Reference  `json:"references"`
-	}{name, append([]navigate.Definition{}, definitions[:min(len(definitions), limit)]...), append([]navigate.Reference{}, refs[:min(len(refs), limit)]...)}
-	err := o.Show(found, func() { render.Symbol(o.Out, found.Definitions, found.References) })
-	if max(len(definitions), len(refs)) > limit {
-		o.Notice(fmt.Sprintf("there are more than %d; raise -k to see them", limit))
+	err = o.Show(answer, func() { render.Symbol(o.Out, answer, q.Relations) })
+	if answer.Truncated {
+		o.Notice(fmt.Sprintf("there are more than %d; raise -k to see them", q.Limit))
 	}
-	if err == nil && len(definitions)+len(refs) == 0 {
-		o.Notice("nothing is named " + name + "; `lode search` finds near misses")
+	if err == nil && answer.IsEmpty() {
+		o.Notice("nothing is named " + q.Name + "; `lode search` finds near misses")
 		return cli.ErrSilent
 	}
 	return err

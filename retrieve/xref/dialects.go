@@ -1,0 +1,162 @@
+package xref
+
+import "strings"
+
+// dialect is what the resolver knows of a language. Its lists are words with spaces between.
+type dialect struct {
+	family string // code can use the names of its own family only
+	reach  reach
+	types  typeStyle
+
+	access    string // operators that select a member
+	wordBytes string // what a name may hold besides letters, digits and _
+	self      string // names of the enclosing type or its instance
+	super     string
+	declare   string // keywords that a local name follows
+	imports   string // keywords that begin an import
+	opens     string // those of them that bring in every name
+	namespace string // keywords that name the file's package
+	mixins    string // keywords in a type's body that a base follows
+	manifest  string // the file that gives a folder a name to be imported by
+
+	assigns      bool // assigning to a name declares it, for the rest of the function
+	implicitSelf bool // a bare name may be a member of the enclosing type
+	mustImport   bool // a bare name that is not imported is built in
+	moduleValues bool // any value may be a module, and so have a function as its member
+	extensions   bool // a type can be given methods from outside
+	bareCalls    bool // a call needs no brackets
+	fixedArity   bool // there are no optional arguments
+	// closed says that what a dependency returns is none of the project's types, that a type has only
+	// the members which it declares or embeds, and that it implements each interface whose methods it has.
+	closed bool
+}
+
+// reach says where a top-level name can be used without an import.
+type reach uint8
+
+const (
+	everywhere reach = iota
+	inFile
+	inFolder
+	inNamespace
+)
+
+type typeStyle uint8
+
+const (
+	untyped   typeStyle = iota
+	typeFirst           // T name
+	typeColon           // name: T
+	typeAfter           // name T
+)
+
+var (
+	script = &dialect{
+		family: "script", reach: inFile, types: typeColon, access: ". ?.", wordBytes: "$#", self: "this", super: "super",
+		declare: "var let const function class", imports: "import export require", manifest: "package.json",
+		mustImport: true, moduleValues: true,
+	}
+	cFamily = &dialect{family: "c", types: typeFirst, access: ". -> ::", self: "this", namespace: "namespace", implicitSelf: true}
+
+	// plain is for the other languages, whose names are matched by spelling.
+	plain  = &dialect{access: ".", moduleValues: true, implicitSelf: true, bareCalls: true}
+	dashed = &dialect{wordBytes: "-", moduleValues: true, implicitSelf: true, bareCalls: true}
+
+	dialects = map[string]*dialect{
+		"go": {
+			family: "go", reach: inFolder, types: typeAfter, access: ".", declare: "var const type", imports: "import",
+			namespace: "package", manifest: "go.mod", mustImport: true, fixedArity: true, closed: true,
+		},
+		"python": {
+			family: "python", reach: inFile, types: typeColon, access: ".", self: "self cls", super: "super",
+			declare: "as def class lambda", imports: "import from", assigns: true, mustImport: true, moduleValues: true,
+		},
+		"javascript": script, "typescript": script, "vue": script, "svelte": script,
+		"rust": {
+			family: "rust", reach: inFile, types: typeColon, access: ". ::", self: "self Self", declare: "let fn struct enum",
+			imports: "use", manifest: "Cargo.toml", extensions: true,
+		},
+		"java": {
+			family: "jvm", reach: inNamespace, types: typeFirst, access: ". ::", wordBytes: "$", self: "this", super: "super",
+			declare: "class", imports: "import", namespace: "package", implicitSelf: true, fixedArity: true,
+		},
+		"kotlin": {
+			family: "jvm", reach: inNamespace, types: typeColon, access: ". ?. ::", self: "this", super: "super",
+			declare: "val var fun class", imports: "import", namespace: "package", implicitSelf: true, extensions: true, bareCalls: true,
+		},
+		"scala": {
+			family: "jvm", reach: inNamespace, types: typeColon, access: ".", self: "this", super: "super",
+			declare: "val var def class", imports: "import", namespace: "package", implicitSelf: true, extensions: true, bareCalls: true,
+		},
+		"csharp": {
+			family: "csharp", reach: inNamespace, types: typeFirst, access: ". ?.", self: "this", super: "base",
+			imports: "using", opens: "using", namespace: "namespace", implicitSelf: true, extensions: true,
+		},
+		"c": cFamily, "cpp": cFamily,
+		"swift": {
+			family: "swift", types: typeColon, access: ". ?.", self: "self Self", super: "super", declare: "let var func",
+			implicitSelf: true, extensions: true, bareCalls: true,
+		},
+		"dart": {family: "dart", types: typeFirst, access: ". ?. ..", self: "this", super: "super", implicitSelf: true, moduleValues: true},
+		"ruby": {
+			family: "ruby", access: ". &. ::", wordBytes: "@$?!", self: "self", declare: "def", mixins: "include extend prepend",
+			assigns: true, implicitSelf: true, extensions: true, bareCalls: true,
+		},
+		"php": {
+			family: "php", reach: inNamespace, types: typeFirst, access: `-> ?-> :: \`, wordBytes: "$", self: "$this self static",
+			super: "parent", declare: "function", imports: "use", namespace: "namespace", mixins: "use", assigns: true,
+		},
+		"elixir": {
+			family: "elixir", access: ".", wordBytes: "?!", self: "__MODULE__", imports: "alias import", opens: "import",
+			mixins: "use behaviour", assigns: true, implicitSelf: true, moduleValues: true, bareCalls: true,
+		},
+		"lua": {
+			family: "lua", reach: inFile, access: ". :", self: "self", declare: "local", imports: "require",
+			moduleValues: true, bareCalls: true,
+		},
+		"bash": dashed, "fish": dashed, "powershell": dashed, "lisp": dashed, "clojure": dashed,
+	}
+)
+
+func dialectOf(language string) *dialect {
+	if d := dialects[language]; d != nil {
+		return d
+	}
+	return plain
+}
+
+// Words that mean the same wherever they occur.
+const (
+	// keywords neither end an expression nor name a type.
+	keywords = "return if else elif elsif unless while until for foreach in of do then case when switch match go defer range " +
+		"new delete throw throws raise yield await try catch not and or is as instanceof typeof sizeof assert goto with " +
+		"extends implements permits class struct union enum interface namespace using typename const public private protected " +
+		"func function fn fun def var let val chan type default"
+	functionWords = "func function fn fun def catch"
+	constructors  = "__init__ __construct constructor init initialize"
+	// qualifiers come before a type or a value, and leave its members as they are.
+	qualifiers = "* & && ? ... <- mut dyn impl const final readonly struct enum class typename chan await try new inout some ref out"
+	// wrappers have, or soon give, the members of their first type argument.
+	wrappers = "Optional Option Result Box Rc Arc RefCell Mutex RwLock Pin Promise Task Final ClassVar Annotated Type type " +
+		"Readonly Partial unique_ptr shared_ptr optional"
+	unwrappers = "unwrap expect clone as_ref as_mut borrow borrow_mut lock await"
+	anyTypes   = "any Any AnyObject object Object unknown dynamic mixed auto var void self null nil None undefined"
+	// genericPackages are those of a closed language that give back what they are given.
+	genericPackages = "slices maps cmp iter sync atomic lo unique weak reflect"
+)
+
+// has reports whether word is one of a list's.
+func has(list, word string) bool {
+	for from := 0; word != ""; {
+		i := strings.Index(list[from:], word)
+		if i < 0 {
+			break
+		}
+		start, end := from+i, from+i+len(word)
+		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
+			return true
+		}
+		from = start + 1
+	}
+	return false
+}

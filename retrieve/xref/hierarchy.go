@@ -1,0 +1,311 @@
+package xref
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/lode/lode/chunker"
+)
+
+// body is the brace of a Go struct or interface, or -1.
+func (t *Def) body() int {
+	if i := t.definition(); t.file.is(i, "struct interface") {
+		return i + 1
+	}
+	return -1
+}
+
+func (t *Def) isInterface() bool { return t.file.closed && t.file.load().at(t.body()-1) == "interface" }
+
+// baseTokens lists the names of what a type extends, implements, mixes in or embeds, as its definition spells them.
+func (t *Def) baseTokens() (names []int) {
+	f := t.file.load()
+	if t.tok < 0 {
+		return nil
+	} else if f.closed {
+		return t.embedded()
+	} else if t.Kind == chunker.Extension && f.family == "elixir" {
+		return []int{t.tok}
+	} else if t.Kind == chunker.Extension && f.family == "rust" {
+		i := t.tok
+		for i > t.tok-near && f.at(i) != "impl" {
+			i--
+		}
+		if name := f.pathEnd(f.pastAngles(i + 1)); f.at(f.pastAngles(name+1)) == "for" {
+			return []int{name}
+		}
+		return nil
+	}
+	i, end := t.definition(), t.end()
+	if f.family == "python" {
+		end = f.past(i)
+		i++
+	} else if f.types == untyped {
+		end = f.onLine(t.Line + 1)
+		i = t.tok + 1
+	}
+	for ; i < min(end, t.tok+16*near) && !f.is(i, "{ ; where permits do"); i = f.past(max(i, f.pastAngles(i)-1)) {
+		before := i - 1
+		for f.is(before, `public private protected virtual \`) {
+			before--
+		}
+		if f.isName(i) && f.is(before, "extends implements with : < , ( + & =") && !f.is(i, "virtual") && f.at(i+1) != "=" &&
+			(f.at(before) != "=" || f.family != "python" && f.at(f.pastAngles(f.pathEnd(i)+1)) != "|") {
+			names = append(names, f.pathEnd(i))
+		}
+	}
+	for i := t.tok; f.mixins != "" && i < t.end(); i++ {
+		if f.is(i, f.mixins) && f.inside(i) == t && !f.isMember(i) {
+			for j := i + 1; f.line(j) == f.line(i) && (f.isWord(j) || f.isMember(j+1)); j = f.pathEnd(j) + 2 {
+				if !f.isWord(j) {
+					j++
+				}
+				if names = append(names, f.pathEnd(j)); f.at(f.pathEnd(j)+1) != "," {
+					break
+				}
+			}
+		}
+	}
+	return names
+}
+
+// embedded lists the embedded types of a Go type, or the one that it is defined as.
+func (t *Def) embedded() (names []int) {
+	f, open := t.file, t.body()
+	if i := t.definition(); open < 0 {
+		if f.at(i) == "=" {
+			i++
+		}
+		if f.isName(i) && f.at(i) != "map" {
+			return []int{f.pathEnd(i)}
+		}
+		return nil
+	}
+	for i := open + 1; i < f.partner(open); i = f.past(i) {
+		if name := i; f.startsLine(i) || f.is(i-1, "{ ;") {
+			if f.at(name) == "*" {
+				name++
+			}
+			name = f.pathEnd(name)
+			if f.isWord(name) && (f.startsLine(name+1) || f.isString(name+1) || f.is(name+1, "; }") || f.at(name+1) == "[" && !f.spaced(name+1)) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// supertypes resolves a type's baseTokens, and then those of its extensions.
+func (t *Def) supertypes() []value {
+	if t.bases != nil {
+		return *t.bases
+	}
+	t.bases = new([]value) // code may be circular
+	var bases []value
+	extensions := filter(t.file.named(t.ownerName(), t.Base()), func(e *Def) bool {
+		return e.Kind == chunker.Extension && slices.Contains(e.file.selfAt(e).defs, t)
+	})
+	for _, part := range append([]*Def{t}, extensions...) {
+		for _, i := range part.baseTokens() {
+			base := part.file.resolve(i)
+			base.instance, base.defs = true, filter(base.defs, func(b *Def) bool { return b != t })
+			bases = append(bases, base)
+		}
+	}
+	t.bases = &bases
+	return bases
+}
+
+// isA reports whether a value of the type can stand where other is declared.
+func (t *Def) isA(other *Def) bool {
+	if t.file.closed {
+		is, _ := t.implements(other)
+		return is
+	}
+	return slices.Contains(t.ancestors(), other)
+}
+
+// ancestors lists a type and all that is above it.
+func (t *Def) ancestors() []*Def {
+	all := []*Def{t}
+	for n := 0; n < len(all) && n < near; n++ {
+		for _, base := range all[n].supertypes() {
+			all = append(all, filter(base.defs, func(b *Def) bool { return !slices.Contains(all, b) })...)
+		}
+	}
+	return all
+}
+
+// methods lists what a Go interface asks for. They are not all if it embeds one from outside the project.
+func (t *Def) methods() (methods []*Def, all bool) {
+	all = true
+	for _, part := range t.ancestors() {
+		f := part.file.load()
+		for i := part.body() + 1; i > 0 && i < f.partner(part.body()); i = f.past(i) {
+			if d := f.defined[i]; d != nil {
+				methods = append(methods, d)
+			} else if f.isName(i) && f.at(i+1) == "(" && (f.startsLine(i) || f.is(i-1, "{ ;")) {
+				methods = append(methods, f.newDef(i, chunker.Method))
+			}
+		}
+		all = all && !slices.ContainsFunc(part.supertypes(), func(base value) bool { return len(base.defs) == 0 })
+	}
+	return methods, all
+}
+
+// implements reports whether a Go type has the methods of an interface.
+func (t *Def) implements(iface *Def) (is, certain bool) {
+	if !iface.isInterface() {
+		return false, false
+	}
+	methods, all := iface.methods()
+	for _, wanted := range methods {
+		if !slices.ContainsFunc(t.member(wanted.Base()).defs, func(m *Def) bool { return m.isCallable() && m.shape() == wanted.shape() }) {
+			return false, false
+		}
+	}
+	return len(methods) > 0, all
+}
+
+// shape is a Go function's signature without the names of parameters and packages.
+func (d *Def) shape() string {
+	f, open := d.file, d.parameters()
+	var b strings.Builder
+	for i, end := open, f.end(open, "; {"); open >= 0 && i < end; i++ {
+		switch _, last := f.names(i); {
+		case f.isWord(i) && f.is(i-1, "( ,") && f.typeFollows(last):
+			for j := last + 1; last > i && j < f.end(last+1, ","); j++ { // in `a, b T`, a is a T too
+				b.WriteString(f.shapeAt(j))
+			}
+		case f.is(i, "( ) ,") && (i != f.partner(open)):
+		default:
+			b.WriteString(f.shapeAt(i))
+		}
+	}
+	return b.String()
+}
+
+func (f *file) shapeAt(i int) string {
+	if f.is(i, ". { } any interface") || f.at(i+1) == "." {
+		return ""
+	}
+	return f.at(i) + " "
+}
+
+// Subtypes lists the types that directly extend, implement or embed the types among defs, which have one name.
+// For a method, it lists those that override or implement it.
+func (r *Resolver) Subtypes(ctx context.Context, name string, defs []*Def) (links []Link, err error) {
+	if methods := filter(defs, (*Def).isCallable); len(methods) > 0 && !slices.ContainsFunc(defs, (*Def).hasMembers) {
+		return r.overrides(methods), nil
+	}
+	defs = filter(defs, (*Def).hasMembers)
+	for _, d := range defs {
+		if d.Kind == chunker.Extension {
+			defs = append(defs, d.file.selfAt(d).defs...)
+		}
+	}
+	links, err = r.extending(ctx, name, defs)
+	for _, iface := range filter(defs, (*Def).isInterface) {
+		if err == nil {
+			links, err = r.appendImplementers(ctx, links, iface)
+		}
+	}
+	return distinct(links), err
+}
+
+func (r *Resolver) extending(ctx context.Context, name string, defs []*Def) (links []Link, err error) {
+	bases := map[*Def][]int{}
+	uses, err := r.search(ctx, name, defs, -1, func(f *file, i int) bool {
+		t := f.typeAround(i)
+		if _, done := bases[t]; !done && t != nil {
+			bases[t] = t.baseTokens()
+		}
+		return slices.Contains(bases[t], i) && (!f.closed || t.body() >= 0)
+	})
+	for _, u := range uses {
+		t := u.file.typeAround(u.tok)
+		links = append(links, Link{t, t.Site(u.Certain)})
+	}
+	return links, err
+}
+
+// typeAround is the type whose definition holds a token, be it one within a function.
+func (f *file) typeAround(i int) *Def {
+	in := f.inside(i)
+	for _, from := range []int{f.onLine(f.line(i)), f.onLine(f.line(f.up(i)))} {
+		if (in == nil || !in.hasMembers()) && f.is(from, "class type") && f.isWord(from+1) {
+			if l := visible(f.declared(f.at(from+1)), from+1); l != nil {
+				return &l.Def
+			}
+		}
+	}
+	for in != nil && !in.hasMembers() {
+		in = in.parent
+	}
+	return in
+}
+
+// appendImplementers looks among the types that have the interface's rarest method, and those that embed one of them.
+func (r *Resolver) appendImplementers(ctx context.Context, links []Link, iface *Def) ([]Link, error) {
+	methods, _ := iface.methods()
+	if len(methods) == 0 {
+		return links, nil
+	}
+	rarest := slices.MinFunc(methods, func(a, b *Def) int { return len(r.corpus.Defining(a.Base())) - len(r.corpus.Defining(b.Base())) })
+	if _, err := r.loadSpelling(ctx, r.corpus.Defining(rarest.Base()), rarest.Base()); err != nil {
+		return nil, err
+	}
+	var types []*Def
+	for _, m := range r.members(rarest.Base()) {
+		if m.file.closed && m.shape() == rarest.shape() {
+			types = append(types, m.owners()...)
+		}
+	}
+	seen := map[*Def]bool{iface: true}
+	for n := 0; n < len(types); n++ {
+		t := types[n]
+		if seen[t] {
+			continue
+		}
+		seen[t] = true
+		if is, certain := t.implements(iface); is {
+			links = append(links, Link{t, t.Site(certain)})
+		} else if len(methods) > 1 && !t.local { // what embeds it may have the rest
+			embedders, err := r.extending(ctx, t.Base(), []*Def{t})
+			if err != nil {
+				return nil, err
+			}
+			for _, e := range embedders {
+				types = append(types, e.Def)
+			}
+		}
+	}
+	return links, ctx.Err()
+}
+
+// members lists, in order, the definitions of a name that belong to something.
+func (r *Resolver) members(name string) (defs []*Def) {
+	for owner, list := range r.byOwner(name) {
+		if owner != "" {
+			defs = append(defs, list...)
+		}
+	}
+	slices.SortFunc(defs, compareDefs)
+	return defs
+}
+
+func (r *Resolver) overrides(methods []*Def) (links []Link) {
+	var owners []*Def
+	for _, m := range methods {
+		owners = append(owners, m.owners()...)
+	}
+	for _, m := range r.members(methods[0].Base()) {
+		if slices.ContainsFunc(m.owners(), func(t *Def) bool {
+			return slices.ContainsFunc(owners, func(base *Def) bool { return t != base && t.isA(base) })
+		}) {
+			links = append(links, Link{m, m.Site(true)})
+		}
+	}
+	return links
+}

@@ -1,0 +1,337 @@
+package xref
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/lode/lode/chunker"
+)
+
+// value is what a name or an expression stands for. The zero value is unknown.
+// One that is known and has no defs is a module, or something from outside the project.
+type value struct {
+	known    bool
+	defs     []*Def
+	module   string
+	instance bool   // of what defs or module name
+	generic  bool   // it has type arguments
+	item     *value // of a collection
+	receiver []*Def // the types whose member it is
+}
+
+var foreign = value{known: true, instance: true}
+
+func meaning(defs []*Def) value { return value{known: len(defs) > 0, defs: defs} }
+
+// resolve finds what the word at i refers to.
+func (f *file) resolve(i int) value {
+	v, done := f.meant[i]
+	if done {
+		return v
+	}
+	f.meant[i] = value{} // code may be circular
+	name := f.at(i)
+	switch p := f.imported().paths[i]; {
+	case f.defined[i] != nil:
+		v = meaning([]*Def{f.defined[i]})
+	case p != nil:
+		v = f.follow(p)
+	case f.family == "":
+		if defs := f.topLevel(name, func(d *Def) bool { return d.file.language == f.language }); len(defs) == 1 && !f.isMember(i) {
+			v = meaning(defs)
+		}
+	case !f.isMember(i):
+		v = f.lookup(name, i)
+	case f.at(i-1) == `\` && (f.spaced(i-1) || !f.isWord(i-2)), f.at(i-1) == "::" && !f.isName(i-2) && f.at(i-2) != ">": // from the top
+		v = f.root(name, i)
+		if len(v.defs) == 0 && !f.isMember(i+2) {
+			v = f.unimported(name, i)
+		}
+	default:
+		if v = meaning(f.byName[f.at(i-2)+"."+name]); !v.known || f.types != untyped && f.family != "script" || f.isMember(i-2) {
+			v = f.member(f.valueAt(i-2), name)
+		}
+	}
+	f.meant[i] = v
+	return v
+}
+
+// lookup finds a bare name as token i sees it, from the innermost scope outward.
+func (f *file) lookup(name string, i int) value {
+	l, in := visible(f.declared(name), i), f.inside(i)
+	isPath := f.is(i+1, `:: \`) && f.at(i) == name
+	switch {
+	case f.family == "rust" && isPath && has("crate self super", name):
+		return f.root(name, i)
+	case has(f.self, name) && (l == nil || l.parent != nil && f.up(l.tok) == l.parent.tok+1):
+		return f.selfAt(in)
+	case has(f.super, name):
+		return f.superAt(in)
+	case name[0] == '@':
+		return f.member(f.selfAt(in), name)
+	case l != nil && (l.tok == i || !f.hasOwnNamespace(i)):
+		if f.assigns && l.outer != nil && l.outer.parent == l.parent && f.indent(l.tok) > f.indent(i) {
+			return value{known: true, defs: []*Def{{local: true, file: f, Symbol: l.Symbol, value: &value{}}}} // either may hold
+		}
+		return meaning([]*Def{&l.Def})
+	}
+	for s := in; s != nil; s = s.parent {
+		own := f.byName[s.Name+"."+name]
+		if f.implicitSelf && (s.hasMembers() || s.parent == nil && s.qualifier() != "") {
+			if v := f.member(f.selfAt(s), name); len(v.defs) > 0 && !v.defs[0].isConstructor() {
+				return v
+			}
+		} else if len(own) > 0 && (s.Kind == chunker.Module || s.isCallable() || s == in && f.assigns && s.Line < f.line(i)) {
+			return meaning(own)
+		}
+	}
+	if own := f.byName[name]; len(own) > 0 && f.reach == inFile {
+		return meaning(own)
+	} else if p := f.imported().names[name]; p != nil {
+		return f.follow(p)
+	} else if v := f.nearby(name); v.known {
+		return v
+	}
+	return f.unimported(name, i)
+}
+
+// hasOwnNamespace reports a use that no variable can hide: a path, a macro, or a call in a language that cannot call variables.
+func (f *file) hasOwnNamespace(i int) bool {
+	return f.at(i+1) == "::" && f.family != "jvm" && f.family != "php" || f.at(i+1) == "(" && (f.language == "java" || f.family == "ruby" || f.family == "elixir")
+}
+
+// nearby finds a top-level name that needs no import of its own.
+func (f *file) nearby(name string) value {
+	var defs []*Def
+	switch f.reach {
+	case inFolder:
+		defs = filter(f.exported(f.home(), name).defs, func(d *Def) bool { return d.file == f || d.file.load().at(1) == f.at(1) })
+	case inNamespace:
+		namespace := append(slices.Clip(f.imported().namespaces), ".")[0]
+		for ; namespace != "." && len(defs) == 0; namespace = path.Dir(namespace) {
+			if defs = f.member(value{known: true, module: namespace}, name).defs; f.family != "csharp" {
+				break
+			}
+		}
+	case everywhere:
+		defs = f.topLevel(name, func(d *Def) bool { return d.file == f || !d.isHidden() })
+		if own := f.byName[name]; slices.ContainsFunc(own, (*Def).isHidden) {
+			defs = own
+		}
+	case inFile:
+	}
+	if len(defs) > 0 {
+		return meaning(defs)
+	} else if v := f.inWildcards(name); v.known || f.reach != inNamespace {
+		return v
+	}
+	return meaning(f.topLevel(name, func(d *Def) bool { return len(d.file.imported().namespaces) == 0 }))
+}
+
+// unimported judges a name that no scope has.
+func (f *file) unimported(name string, i int) value {
+	h, qualifies := f.imported(), f.isMember(i+2)
+	if f.closed && qualifies { // a package may be called otherwise than its folder
+		for _, p := range h.names {
+			if files := f.layout().files[p.module]; len(files) > 0 && f.file(files[0]).packageName() == name {
+				return f.follow(p)
+			}
+		}
+		return value{}
+	}
+	sealed := f.mustImport && (f.closed || len(h.wildcards) == 0 && len(h.names) > 0)
+	switch {
+	case f.is(i+1, `:: \`) && !isCapital(name), f.at(i+1) == `\`:
+		return f.root(name, i)
+	case isTypeParameter(name), has(anyTypes, name) && len(f.byOwner(name)) == 0:
+		return value{}
+	case sealed && (!qualifies || isCapital(name)), len(f.byOwner(name)) == 0 && (!qualifies || isCapital(name)):
+		return value{known: true, module: name}
+	}
+	return value{}
+}
+
+func isTypeParameter(name string) bool {
+	return isCapital(name) && (len(name) <= 2 && name == strings.ToUpper(name) || name[0] == 'T' && isCapital(name[1:]) && !isCapital(name[2:]))
+}
+
+// isHidden reports a definition that other files cannot name.
+func (d *Def) isHidden() bool {
+	f := d.file.load()
+	for i := f.onLine(d.Line) - 4; i < d.tok; i++ {
+		if f.line(i) < max(d.StartLine, d.Line-1) {
+			continue
+		}
+		if f.is(i, "private fileprivate defp") && f.at(i+1) != ":" && f.at(i+1) != "(" && f.family != "csharp" && f.family != "ruby" ||
+			f.at(i) == "static" && f.family == "c" && d.parent == nil && !strings.HasPrefix(path.Ext(d.Path), ".h") {
+			return true
+		}
+	}
+	return false
+}
+
+func (d *Def) isConstructor() bool {
+	return d.isCallable() && d.qualifier() != "" && !d.file.closed && (d.Base() == d.ownerName() || has(constructors, d.Base()) && d.file.family != "rust")
+}
+
+// selfAt is the type that code within a definition belongs to.
+func (f *file) selfAt(d *Def) value {
+	for d != nil && !d.hasMembers() && (d.parent != nil || d.qualifier() == "") {
+		d = d.parent
+	}
+	var v value
+	switch {
+	case d == nil:
+	case d.Kind == chunker.Extension:
+		v = f.typeNamed(d.Name, d)
+	case d.hasMembers():
+		v = meaning(d.parts())
+	default:
+		v = f.typeNamed(d.qualifier(), d)
+	}
+	return v
+}
+
+// typeNamed resolves the type to which a definition adds, from outside.
+func (f *file) typeNamed(name string, d *Def) value {
+	name = lastPart(name, ".")
+	if f.closed {
+		return meaning(f.exported(f.home(), name).defs)
+	} else if f.load(); d.Kind == chunker.Extension && d.tok >= 0 && f.reach == inFile {
+		return f.resolve(d.tok)
+	}
+	defs := filter(f.withBase(name), func(t *Def) bool { return t.Kind != chunker.Extension && !t.isConstructor() })
+	if len(defs) == 0 && f.reach == everywhere {
+		for _, list := range f.byOwner(name) {
+			defs = append(defs, filter(list, func(t *Def) bool { return t.Kind == chunker.Type && t.file.family == f.family })...)
+		}
+		slices.SortFunc(defs, compareDefs)
+	}
+	return meaning(defs)
+}
+
+// parts lists a type's definitions: it may be partial, or opened again.
+func (d *Def) parts() []*Def {
+	f := d.file
+	if d.local || f.reach == inFile {
+		return []*Def{d}
+	}
+	return filter(f.named(d.ownerName(), d.Base()), func(p *Def) bool {
+		return p == d || p.Name == d.Name && p.Kind == d.Kind && p.file.family == f.family && (f.reach == everywhere ||
+			f.reach == inFolder && p.file.home() == f.home() || f.reach == inNamespace && slices.Equal(p.file.imported().namespaces, f.imported().namespaces))
+	})
+}
+
+func (f *file) superAt(d *Def) value {
+	var v value
+	for _, t := range f.selfAt(d).defs {
+		for _, base := range t.supertypes() {
+			if !base.known {
+				return value{}
+			}
+			v.known, v.defs = true, append(v.defs, base.defs...)
+		}
+	}
+	return v
+}
+
+type selection struct {
+	family, module, name string
+	from                 *Def
+}
+
+// member finds a name in a module, or in a type and its bases.
+func (f *file) member(of value, name string) value {
+	if !of.known {
+		return value{}
+	}
+	for _, t := range of.defs {
+		if v := t.member(name); v.known {
+			v.receiver = of.defs
+			return v
+		}
+	}
+	switch {
+	case len(of.defs) > 0 && f.closed:
+		return foreign
+	case strings.HasPrefix(of.module, "/") && !of.instance && (len(of.defs) == 0 || of.module == of.defs[0].file.home()),
+		len(of.defs) == 0 && of.module != "" && !of.instance:
+		return f.once(selection{f.family, of.module, name, nil}, func() value { return f.exported(of.module, name) })
+	case len(of.defs) > 0:
+		return value{}
+	}
+	return value{known: true, instance: true, module: path.Join(of.module, name), generic: of.generic || !f.closed}
+}
+
+// once remembers a selection. While it is being made, it is unknown.
+func (r *Resolver) once(key selection, find func() value) value {
+	v, done := r.selected[key]
+	if !done {
+		r.selected[key] = value{}
+		v = find()
+		r.selected[key] = v
+	}
+	return v
+}
+
+func (t *Def) member(name string) value {
+	f := t.file
+	return f.once(selection{name: name, from: t}, func() value {
+		if own := t.own(name); len(own) > 0 {
+			return meaning(own)
+		} else if !t.hasMembers() {
+			return value{}
+		} else if fields := f.field(t, name); len(fields) > 0 {
+			return meaning(fields)
+		}
+		bases := t.supertypes()
+		for n, i := range t.baseTokens() {
+			if f.closed && f.at(i) == name && t.body() >= 0 { // an embedded type is a field too
+				return meaning([]*Def{{local: true, file: f, Symbol: chunker.Symbol{Name: name, Kind: chunker.Variable}, value: &bases[n]}})
+			}
+		}
+		var found value
+		for _, base := range bases {
+			for _, b := range base.defs {
+				v := b.member(name)
+				if v.known && slices.Contains(b.own(name), v.defs[0]) && f.closed { // the shallowest wins
+					return v
+				} else if !found.known {
+					found = v
+				}
+			}
+		}
+		return found
+	})
+}
+
+// own lists a type's own members of a name, wherever they are defined.
+func (t *Def) own(name string) []*Def {
+	if t.local {
+		return nil
+	}
+	return filter(t.file.named(t.Base(), name), func(m *Def) bool {
+		if m.file.family != t.file.family || m.Kind == chunker.Extension || t.file.closed && m.file.home() != t.file.home() {
+			return false
+		}
+		return m.parent == t || t.file.reach == everywhere && m.qualifier() == t.Name || slices.Contains(m.owners(), t)
+	})
+}
+
+// owners lists the types of which a definition is a member.
+func (d *Def) owners() []*Def {
+	if d.parent != nil && d.parent.hasMembers() {
+		return d.file.selfAt(d.parent).defs
+	} else if d.parent == nil && d.qualifier() != "" {
+		return d.file.typeNamed(d.qualifier(), d).defs
+	}
+	return nil
+}
+
+func compareDefs(a, b *Def) int {
+	if a.file != b.file {
+		return strings.Compare(a.Path, b.Path)
+	}
+	return a.Line - b.Line
+}

@@ -1,0 +1,239 @@
+// Package xref finds what the names in code refer to, without a compiler or the project's dependencies. It follows
+// scopes, imports and declared types over a file's tokens, and reads only the files that a question leads to.
+// What it cannot follow is unknown, and a use through something unknown is possible rather than certain.
+//
+// Its names may change in any release.
+package xref
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/internal/parallel"
+)
+
+// Corpus is the files among which names are resolved. They are numbered from 0.
+type Corpus interface {
+	Len() int
+	File(n int) (path, language string)
+	Symbols(n int) []chunker.Symbol
+	// Text is empty for a file that cannot be read. It is called from several goroutines.
+	Text(n int) string
+	// Defining and Mentioning list at least the files that define or spell a name. Uses come in the order of the latter.
+	Defining(name string) []int
+	Mentioning(name string) []int
+}
+
+// Resolver remembers what it has read of a corpus. It is not safe for concurrent use.
+type Resolver struct {
+	corpus   Corpus
+	files    map[int]*file
+	symbols  map[string]map[string][]*Def // by own name, and then by that of the owner
+	layouts  map[*dialect]*layout
+	selected map[selection]value
+}
+
+// New does no work until it is asked.
+func New(corpus Corpus) *Resolver {
+	return &Resolver{corpus, map[int]*file{}, map[string]map[string][]*Def{}, map[*dialect]*layout{}, map[selection]value{}}
+}
+
+// Def is a definition: one of a file's symbols or, within the package, a field or a local name too.
+type Def struct {
+	chunker.Symbol
+	Path string
+
+	file   *file
+	parent *Def
+	tok    int // its name, once the file is loaded
+	local  bool
+	value  *value   // of a variable
+	bases  *[]value // of a type
+}
+
+type file struct {
+	*Resolver
+	tokens
+	number         int
+	path, language string
+	place          string // see home
+	defs           []*Def
+	byName, byBase map[string][]*Def
+
+	text    func() string
+	loading sync.Once
+	lines   []string
+	around  []*Def // the innermost at each line
+	defined map[int]*Def
+	locals  map[string][]*local
+	meant   map[int]value
+	header  *header
+}
+
+func (r *Resolver) file(n int) *file {
+	if f := r.files[n]; f != nil {
+		return f
+	}
+	f := &file{Resolver: r, number: n, text: sync.OnceValue(func() string { return r.corpus.Text(n) })}
+	f.path, f.language = r.corpus.File(n)
+	f.dialect, r.files[n] = dialectOf(f.language), f
+	symbols := r.corpus.Symbols(n)
+	defs := make([]Def, len(symbols))
+	var open []*Def
+	for i, s := range symbols {
+		defs[i], open = Def{Symbol: s, Path: f.path, file: f, tok: -1}, open[:min(s.Depth, len(open))]
+		if len(open) > 0 {
+			defs[i].parent = open[len(open)-1]
+		}
+		f.defs, open = append(f.defs, &defs[i]), append(open, &defs[i])
+	}
+	return f
+}
+
+// load reads the file's tokens. Several files may load at once.
+func (f *file) load() *file {
+	f.loading.Do(func() {
+		text := f.text()
+		code := chunker.CodeOf(f.path, unsafe.Slice(unsafe.StringData(text), len(text)))
+		f.tokens = tokenize(f.dialect, unsafe.String(unsafe.SliceData(code), len(code)))
+		f.around = make([]*Def, strings.Count(text, "\n")+2)
+		f.byName, f.defined, f.locals, f.meant = map[string][]*Def{}, map[int]*Def{}, map[string][]*local{}, map[int]value{}
+		for _, d := range f.defs {
+			for line := d.StartLine; line <= min(d.EndLine, len(f.around)-1); line++ {
+				f.around[line] = d
+			}
+			d.tok = f.nameToken(d)
+			if d.Kind != chunker.Extension {
+				f.defined[d.tok], f.byName[d.Name] = d, append(f.byName[d.Name], d)
+			}
+		}
+		delete(f.defined, -1)
+	})
+	return f
+}
+
+// nameToken finds a symbol's name on its line, where a function's may also be that of its receiver or result.
+func (f *file) nameToken(d *Def) int {
+	found, name, first := -1, d.Base(), f.onLine(d.Line)
+	for i := first; i < first+near && f.line(i) == d.Line; i++ {
+		if f.at(i) != name || f.defined[i] != nil {
+			continue
+		} else if !d.isCallable() || f.is(i+1, "( < [") && f.at(f.up(i)) != "(" {
+			return i
+		} else if found < 0 {
+			found = i
+		}
+	}
+	return found
+}
+
+// loadSpelling loads, on all cores, those of some files that spell a name.
+func (r *Resolver) loadSpelling(ctx context.Context, numbers []int, name string) ([]*file, error) {
+	files := make([]*file, len(numbers))
+	for i, n := range numbers {
+		files[i] = r.file(n)
+	}
+	err := parallel.Each(ctx, len(files), func(_ context.Context, i int) error {
+		if len(wholeWords(files[i].text(), name, 1)) > 0 {
+			files[i].load()
+		} else {
+			files[i] = nil
+		}
+		return nil
+	})
+	return slices.DeleteFunc(files, func(f *file) bool { return f == nil }), err
+}
+
+// wholeWords gives the first offsets of name in text.
+func wholeWords(text, name string, most int) (offsets []int) {
+	for at := 0; name != "" && len(offsets) < most; {
+		i := strings.Index(text[at:], name)
+		if i < 0 {
+			break
+		}
+		start := at + i
+		at = start + len(name)
+		if (start == 0 || !chunker.IsWordByte(text[start-1])) && (at == len(text) || !chunker.IsWordByte(text[at])) {
+			offsets = append(offsets, start)
+		}
+	}
+	return offsets
+}
+
+// Defs lists the symbols of a file, in the corpus's order.
+func (r *Resolver) Defs(n int) []*Def { return r.file(n).defs }
+
+// Lines is the text of the definition's file.
+func (d *Def) Lines() []string { return d.file.split() }
+
+func (f *file) split() []string {
+	if f.lines == nil {
+		f.lines = strings.Split(f.text(), "\n")
+	}
+	return f.lines
+}
+
+// named lists the definitions of a name whose owner is called so; that of a top-level one is "".
+func (r *Resolver) named(owner, name string) []*Def { return r.byOwner(name)[owner] }
+
+func (r *Resolver) byOwner(name string) map[string][]*Def {
+	if r.symbols[name] == nil {
+		r.symbols[name] = map[string][]*Def{}
+		for _, n := range r.corpus.Defining(name) {
+			for _, d := range r.file(n).withBase(name) {
+				r.symbols[name][d.ownerName()] = append(r.symbols[name][d.ownerName()], d)
+			}
+		}
+	}
+	return r.symbols[name]
+}
+
+func (f *file) withBase(name string) []*Def {
+	if f.byBase == nil {
+		f.byBase = make(map[string][]*Def, len(f.defs))
+		for _, d := range f.defs {
+			if d.Kind != chunker.Heading {
+				f.byBase[d.Base()] = append(f.byBase[d.Base()], d)
+			}
+		}
+	}
+	return f.byBase[name]
+}
+
+// qualifier is the name of what the definition is a member of.
+func (d *Def) qualifier() string {
+	name := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(d.Name, d.Base()), "."), ".prototype")
+	if name == "exports" || name == "module.exports" {
+		return ""
+	}
+	return name
+}
+
+func (d *Def) ownerName() string { return lastPart(d.qualifier(), ".") }
+
+func lastPart(name, separator string) string { return name[strings.LastIndex(name, separator)+1:] }
+
+func (d *Def) isCallable() bool { return d.IsFunction() || d.Kind == chunker.Prototype }
+
+func (d *Def) hasMembers() bool {
+	return d.Kind == chunker.Type || d.Kind == chunker.Module || d.Kind == chunker.Extension
+}
+
+// inside is the innermost symbol around a token, or nil.
+func (f *file) inside(i int) *Def { return f.around[f.line(i)] }
+
+// end is the token after the definition.
+func (d *Def) end() int { return d.file.load().onLine(d.EndLine + 1) }
+
+func filter(defs []*Def, keep func(*Def) bool) (kept []*Def) {
+	for _, d := range defs {
+		if keep(d) {
+			kept = append(kept, d)
+		}
+	}
+	return kept
+}
