@@ -73,7 +73,8 @@ func NewPack(results []Result, opts PackOptions) Pack {
 	if opts.Sparing {
 		least *= sparingRatio
 	}
-	for i, span := range units(results) {
+	spans := units(results)
+	for i, span := range spans {
 		// Whoever asked gets at least the best, if that is anything like a match.
 		wanted := span.worth() >= least || i == 0 && !opts.Sparing && span.chance >= 5*worthListing
 		shown := wanted && p.show(span, i == 0)
@@ -91,7 +92,11 @@ func NewPack(results []Result, opts PackOptions) Pack {
 			p.shown = append(p.shown, span)
 		}
 	}
-	return p.finish()
+	room := len(p.unread())
+	if room > 0 && !opts.Sparing {
+		p.rest = relinked(p.rest, spans[0], results)
+	}
+	return p.finish(room)
 }
 
 type packer struct {
@@ -119,12 +124,18 @@ func (p *packer) fits(span Span) bool {
 	return textsize.EstimateTokens(p.render(append(slices.Clip(p.shown), span), nil, nil)) <= p.Tokens-p.Tokens/mentionShare
 }
 
-func (p *packer) finish() Pack {
-	spans := merge(p.shown)
-	rest := slices.DeleteFunc(p.rest, func(s Span) bool { return s.isSeen(p.Seen) || Pack{Spans: spans}.Holds(s.Path, s.StartLine, s.EndLine) })
-	slices.SortStableFunc(rest, func(a, b Span) int { return cmp.Compare(b.chance, a.chance) })
-	rest, seen := mentions(rest), merge(p.seen)
-	seen = seen[:min(len(seen), maxMentions)]
+// unread gives the spans to list, likeliest first.
+func (p *packer) unread() []Span {
+	shown := Pack{Spans: merge(p.shown)}
+	p.rest = slices.DeleteFunc(p.rest, func(s Span) bool { return s.isSeen(p.Seen) || shown.Holds(s.Path, s.StartLine, s.EndLine) })
+	slices.SortStableFunc(p.rest, func(a, b Span) int { return cmp.Compare(b.chance, a.chance) })
+	return mentions(p.rest)
+}
+
+// finish lists at most so many spans.
+func (p *packer) finish(room int) Pack {
+	spans, rest, seen := merge(p.shown), p.unread(), merge(p.seen)
+	rest, seen = rest[:min(len(rest), room)], seen[:min(len(seen), maxMentions)]
 	if p.Sparing {
 		rest, seen = nil, nil
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/lode/lode/internal/term"
@@ -30,7 +29,7 @@ func (rt retriever) searchSymbol(scope Scope, name string) Action {
 		if err != nil {
 			return Output{}, err
 		}
-		definitions, uses := answer.Definitions, slices.Concat(answer.References, answer.Indirect)
+		definitions, uses := answer.Definitions, answer.References
 		if answer.IsEmpty() && rt.team != nil {
 			return success("No code of this project defines or uses that name. Give it as query to search the other repositories too."), nil
 		} else if answer.IsEmpty() {
@@ -133,7 +132,7 @@ func (rt retriever) orAnswer(scope Scope, query string, search Action) Action {
 		case relation == "":
 			return ordinary(ctx)
 		case relation == navigate.Uses:
-			return success(rt.listUses(slices.Concat(answer.References, answer.Indirect), scope.Tokens)), nil
+			return success(rt.listUses(answer.References, scope.Tokens)), nil
 		}
 		return success(ListTree(answer, relation, scope.Tokens)), nil
 	}

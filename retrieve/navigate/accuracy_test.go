@@ -60,12 +60,13 @@ func TestUsesAgreeWithTheTypeChecker(t *testing.T) {
 }
 
 // tally counts lines.
-type tally struct{ names, wanted, given, right, certain, certainRight, indirect int }
+type tally struct{ names, wanted, given, right, certain, certainRight, viaWanted, viaGiven, viaRight int }
 
 func (a *tally) add(b tally) {
 	*a = tally{
 		a.names + b.names, a.wanted + b.wanted, a.given + b.given, a.right + b.right,
-		a.certain + b.certain, a.certainRight + b.certainRight, a.indirect + b.indirect,
+		a.certain + b.certain, a.certainRight + b.certainRight,
+		a.viaWanted + b.viaWanted, a.viaGiven + b.viaGiven, a.viaRight + b.viaRight,
 	}
 }
 
@@ -73,23 +74,34 @@ func (a tally) precision() float64 { return float64(a.right) / float64(a.given) 
 func (a tally) recall() float64    { return float64(a.right) / float64(a.wanted) }
 
 func (a tally) String() string {
-	return fmt.Sprintf("%d names, %d uses, precision %.3f, recall %.3f; certain alone %.3f and %.3f; %d indirect", a.names, a.wanted,
-		a.precision(), a.recall(), float64(a.certainRight)/float64(a.certain), float64(a.certainRight)/float64(a.wanted), a.indirect)
+	return fmt.Sprintf("%d names, %d uses, precision %.3f, recall %.3f; certain alone %.3f and %.3f; through interfaces, %d right of %d given and %d wanted",
+		a.names, a.wanted,
+		a.precision(), a.recall(), float64(a.certainRight)/float64(a.certain), float64(a.certainRight)/float64(a.wanted),
+		a.viaRight, a.viaGiven, a.viaWanted)
 }
 
 // module is what the type checker knows. A place is path:line, and an object is place:name.
 type module struct {
-	names   map[string]map[string]bool // by kind
-	uses    map[string]map[string]bool // places by object
-	spelled map[string]map[string]bool // places by name
-	checked map[string]bool            // files, as build tags leave some out
+	names   sets            // by kind
+	uses    sets            // places by object
+	via     sets            // places by method, where an interface of the module may dispatch to it
+	spelled sets            // places by name
+	checked map[string]bool // files, as build tags leave some out
 }
 
-func insert(sets map[string]map[string]bool, key, member string) {
-	if sets[key] == nil {
-		sets[key] = map[string]bool{}
+type sets map[string]map[string]bool
+
+// dispatch is a use of a method of an interface.
+type dispatch struct {
+	receiver *types.Interface
+	place    string
+}
+
+func insert(into sets, key, member string) {
+	if into[key] == nil {
+		into[key] = map[string]bool{}
 	}
-	sets[key][member] = true
+	into[key][member] = true
 }
 
 func typeCheck(t *testing.T, dir string) module {
@@ -97,16 +109,29 @@ func typeCheck(t *testing.T, dir string) module {
 	if err != nil || packages.PrintErrors(loaded) > 0 {
 		t.Fatalf("cannot type-check %s: %v", dir, err)
 	}
-	m := module{map[string]map[string]bool{}, map[string]map[string]bool{}, map[string]map[string]bool{}, map[string]bool{}}
-	methods := map[string]map[string]bool{}
+	m := module{sets{}, sets{}, sets{}, sets{}, map[string]bool{}}
+	methods, concrete, abstract := sets{}, map[*types.Func]string{}, map[string][]dispatch{}
 	for _, p := range loaded {
 		for id, object := range p.TypesInfo.Uses {
 			at, defined := p.Fset.PositionFor(id.Pos(), false), p.Fset.PositionFor(object.Pos(), false)
 			if file, ok := strings.CutPrefix(at.Filename, dir+"/"); ok {
 				place := fmt.Sprintf("%s:%d", file, at.Line)
-				insert(m.uses, fmt.Sprintf("%s:%d:%s", strings.TrimPrefix(defined.Filename, dir+"/"), defined.Line, id.Name), place)
+				if v, ok := object.(*types.Var); !ok || v.Kind() == types.PackageVar { // a parameter may share its function's name
+					insert(m.uses, fmt.Sprintf("%s:%d:%s", strings.TrimPrefix(defined.Filename, dir+"/"), defined.Line, id.Name), place)
+				}
 				insert(m.spelled, id.Name, place)
 				m.checked[file] = true
+			}
+		}
+		for selector, s := range p.TypesInfo.Selections {
+			at := p.Fset.Position(selector.Sel.Pos())
+			method, isMethod := s.Obj().(*types.Func)
+			if !isMethod || !strings.HasPrefix(p.Fset.Position(method.Pos()).Filename, dir+"/") {
+				continue
+			}
+			if types.IsInterface(s.Recv()) {
+				place := fmt.Sprintf("%s:%d", strings.TrimPrefix(at.Filename, dir+"/"), at.Line)
+				abstract[method.Name()] = append(abstract[method.Name()], dispatch{s.Recv().Underlying().(*types.Interface), place})
 			}
 		}
 		for id, object := range p.TypesInfo.Defs {
@@ -119,12 +144,21 @@ func typeCheck(t *testing.T, dir string) module {
 			if function, ok := object.(*types.Func); ok && function.Signature().Recv() != nil {
 				if owner, ok := types.Unalias(pointee(function.Signature().Recv().Type())).(*types.Named); ok {
 					insert(m.names, "method", prefix+owner.Obj().Name()+"."+id.Name)
+					concrete[function] = fmt.Sprintf("%s:%d:%s", file, p.Fset.Position(id.Pos()).Line, id.Name)
 					insert(methods, id.Name, prefix+owner.Obj().Name()+"."+id.Name)
 				}
 			} else if ok {
 				insert(m.names, "function", prefix+id.Name)
 			} else if _, ok := object.(*types.TypeName); ok && object.Parent() == p.Types.Scope() {
 				insert(m.names, "type", prefix+id.Name)
+			}
+		}
+	}
+	for method, object := range concrete {
+		owner := pointee(method.Signature().Recv().Type())
+		for _, call := range abstract[method.Name()] {
+			if types.Implements(owner, call.receiver) || types.Implements(types.NewPointer(owner), call.receiver) {
+				insert(m.via, object, call.place)
 			}
 		}
 	}
@@ -154,15 +188,26 @@ func (m module) compare(t *testing.T, ix *index.Index, name string) (got, bySpel
 		t.Logf("%s: no definition", name)
 		return got, bySpelling
 	}
-	base, want := name[strings.LastIndexByte(name, '.')+1:], map[string]bool{}
+	base, want, via := name[strings.LastIndexByte(name, '.')+1:], map[string]bool{}, map[string]bool{}
 	for _, d := range a.Definitions {
 		maps.Copy(want, m.uses[fmt.Sprintf("%s:%d:%s", d.Path, d.Line, base)])
+		maps.Copy(via, m.via[fmt.Sprintf("%s:%d:%s", d.Path, d.Line, base)])
 	}
-	got = tally{names: 1, wanted: len(want), indirect: len(a.Indirect)}
+	maps.DeleteFunc(via, func(place string, _ bool) bool { return want[place] })
+	got = tally{names: 1, wanted: len(want), viaWanted: len(via)}
 	bySpelling = tally{given: len(m.spelled[base]), right: len(want)}
 	for _, r := range a.References {
 		place := fmt.Sprintf("%s:%d", r.Path, r.Line)
 		if !m.checked[r.Path] {
+			continue
+		}
+		if r.Via != "" {
+			got.viaGiven++
+			if via[place] {
+				got.viaRight++
+			} else {
+				t.Logf("%s: wrong, through %s: %s %s", name, r.Via, place, r.Text)
+			}
 			continue
 		}
 		one := tally{given: 1}

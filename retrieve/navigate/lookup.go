@@ -37,7 +37,6 @@ type Answer struct {
 	Name        string       `json:"name"`
 	Definitions []Definition `json:"definitions"`
 	References  []Reference  `json:"references"`
-	Indirect    []Reference  `json:"indirect,omitempty"` // those with Via
 	Callers     []*Node      `json:"callers,omitzero"`
 	Callees     []*Node      `json:"callees,omitzero"`
 	Subtypes    []*Node      `json:"subtypes,omitzero"`
@@ -53,7 +52,7 @@ type Reference struct {
 	Certain bool   `json:"certain"`
 	Via     string `json:"via,omitempty"` // the method of an interface or base type that the line names
 
-	language string
+	language, whole string // the line as it stands
 }
 
 // Node is a caller's call, or the definition of a callee or a subtype.
@@ -71,7 +70,7 @@ func (a *Answer) Tree(relation Relation) *[]*Node {
 
 // IsEmpty reports that nothing was found.
 func (a *Answer) IsEmpty() bool {
-	return len(a.Definitions)+len(a.References)+len(a.Indirect)+len(a.Callers)+len(a.Callees)+len(a.Subtypes) == 0
+	return len(a.Definitions)+len(a.References)+len(a.Callers)+len(a.Callees)+len(a.Subtypes) == 0
 }
 
 // Lookup answers a question from the files as they are now.
@@ -116,22 +115,16 @@ func (c *corpus) addUses(ctx context.Context, a *Answer, q Question, defs []*xre
 	uses, err := c.resolver.Uses(ctx, q.Name, defs, q.Limit+1)
 	a.Truncated = a.Truncated || len(uses) > q.Limit
 	for _, u := range uses[:min(len(uses), q.Limit)] {
-		if u.Via == nil {
-			a.References = append(a.References, reference(u))
-		} else {
-			a.Indirect = append(a.Indirect, reference(u))
-		}
+		a.References = append(a.References, reference(u))
 	}
 	return err
 }
 
 func reference(u xref.Use) Reference {
-	r := Reference{Path: u.Path, Line: u.Line, Text: clip(strings.TrimSpace(u.Text())), Certain: u.Certain, language: u.Language}
+	r := Reference{Path: u.Path, Line: u.Line, Certain: u.Certain, Via: u.Via, language: u.Language, whole: u.Text()}
+	r.Text = clip(strings.TrimSpace(r.whole))
 	if u.In != nil {
 		r.Symbol = u.In.Name
-	}
-	if u.Via != nil {
-		r.Via = u.Via.Name
 	}
 	return r
 }
@@ -186,6 +179,6 @@ func (c *corpus) links(ctx context.Context, relation Relation, name string, defs
 	case Callees:
 		return c.resolver.Callees(ctx, defs, limit)
 	default:
-		return c.resolver.Subtypes(ctx, name, defs)
+		return c.resolver.Subtypes(ctx, name, defs, limit)
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/index"
-	"github.com/lode/lode/internal/testkit/testenv"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/retrieve/navigate"
 )
@@ -27,19 +25,8 @@ var project = map[string]string{
 	"py/größe.py":         "def größe():\r\n    pass\r\n\r\ndef x():\r\n    größe()\r\n\r\nx()\r\n",
 }
 
-func open(t *testing.T) *index.Index {
-	t.Helper()
-	dir := t.TempDir()
-	testenv.Write(t, dir, project)
-	ix, err := index.Open(dir, index.Options{Dir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return ix
-}
-
 func TestDefinitions(t *testing.T) {
-	ix := open(t)
+	ix := indexOf(t, project)
 	for name, want := range map[string]string{
 		"Drain":         "net/pool.go:8 a_test.go:3 README.md:1",
 		"Pool::Drain":   "net/pool.go:8",
@@ -66,7 +53,7 @@ func TestDefinitions(t *testing.T) {
 }
 
 func TestReferences(t *testing.T) {
-	ix := open(t)
+	ix := indexOf(t, project)
 	for _, c := range []struct {
 		name  string
 		limit int
@@ -94,7 +81,7 @@ func TestReferences(t *testing.T) {
 }
 
 func TestOutlines(t *testing.T) {
-	ix := open(t)
+	ix := indexOf(t, project)
 	for _, c := range []struct {
 		place  string
 		tokens int
@@ -119,7 +106,7 @@ func TestOutlines(t *testing.T) {
 }
 
 func TestAnOutlineKeepsAnyBudget(t *testing.T) {
-	ix := open(t)
+	ix := indexOf(t, project)
 	for _, place := range []string{".", "net/pool.go", "rb/set.rb"} {
 		for tokens := -4; tokens < 100; tokens++ {
 			got, err := navigate.OutlineOf(t.Context(), ix, place, tokens)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lode/lode/chunker"
 	"github.com/lode/lode/index"
+	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/retrieve/xref"
 )
@@ -73,7 +74,7 @@ func Ask(ctx context.Context, ix *index.Index, query string, limit int) (relatio
 		}
 		a, err = c.answer(ctx, q, defs)
 		entries := a.entries(q.Relations[0])
-		if slices.ContainsFunc(entries, func(r Reference) bool { return r.Certain }) || len(defs) > 0 && (len(entries) > 0 || !isWord) {
+		if slices.ContainsFunc(entries, func(r Reference) bool { return r.Certain }) || len(defs) > 0 && (len(entries) > 0 || !isWord || q.Relations[0] == Callers) {
 			relation = q.Relations[0]
 		}
 		return err
@@ -84,7 +85,7 @@ func Ask(ctx context.Context, ix *index.Index, query string, limit int) (relatio
 // entries lists the uses, or the first level of a tree.
 func (a *Answer) entries(relation Relation) (list []Reference) {
 	if relation == Uses {
-		return slices.Concat(a.References, a.Indirect)
+		return a.References
 	}
 	for _, node := range *a.Tree(relation) {
 		list = append(list, node.Reference)
@@ -111,14 +112,15 @@ func Search(ctx context.Context, ix *index.Index, req retrieve.Request) (results
 	if relation == "" || err != nil {
 		return nil, false, err
 	}
+	const longestLine = 1500 // bytes, as of a chunk
 	seen := map[string]bool{}
 	for _, r := range a.entries(relation) {
 		if len(results) == req.Limit || !req.Admits(r.Path, r.language) || req.OnePerFile && seen[r.Path] {
 			continue
 		}
 		result := retrieve.Result{
-			Path: r.Path, StartLine: r.Line, EndLine: r.Line, Symbol: r.Symbol, Language: r.language, Score: 1, Text: r.Text,
-			Relation: strings.TrimSuffix(string(relation), "s"),
+			Path: r.Path, StartLine: r.Line, EndLine: r.Line, Symbol: r.Symbol, Language: r.language, Score: 1,
+			Text: textsize.Head(r.whole, longestLine), Relation: strings.TrimSuffix(string(relation), "s"),
 		}
 		if !r.Certain {
 			result.Score, result.Relation = 0.5, "possible "+result.Relation

@@ -27,8 +27,8 @@ type Definition struct {
 }
 
 // definitions finds a name, or a qualified one such as Type.Method. If nothing
-// is spelled exactly so, case is ignored, and then the name may begin with the
-// file's package or module. Implementations come before tests and the like.
+// is spelled exactly so, the name may begin with the file's package or module,
+// and failing that case is ignored. Implementations come before tests and the like.
 func (c *corpus) definitions(name string) []*xref.Def {
 	var exact, loose, placed []*xref.Def
 	lower := strings.ToLower(name)
@@ -36,21 +36,21 @@ func (c *corpus) definitions(name string) []*xref.Def {
 		for _, d := range c.resolver.Defs(n) {
 			if lowered := (chunker.Symbol{Name: strings.ToLower(d.Name), Kind: d.Kind}); d.Is(name) {
 				exact = append(exact, d)
-			} else if lowered.Is(lower) {
-				loose = append(loose, d)
 			} else if isWithModule(d.Symbol, d.Path, name) {
 				placed = append(placed, d)
+			} else if lowered.Is(lower) {
+				loose = append(loose, d)
 			}
 		}
 	}
 	secondary := func(d *xref.Def) int {
 		return slices.Index([]chunker.Kind{chunker.Prototype, chunker.Extension, chunker.Heading}, d.Kind)
 	}
-	if len(exact) == 0 {
-		exact = loose
-	}
 	if !slices.ContainsFunc(exact, func(d *xref.Def) bool { return secondary(d) < 0 }) {
 		exact = append(exact, placed...)
+	}
+	if len(exact) == 0 {
+		exact = loose
 	}
 	slices.SortStableFunc(exact, func(a, b *xref.Def) int { return secondary(a) - secondary(b) })
 	return exact

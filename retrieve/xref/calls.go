@@ -41,9 +41,9 @@ func (f *file) isCall(i int) bool {
 // Callers gives a link for each line that calls any of defs, as Uses takes them. A line that only passes a function on is a possible caller.
 func (r *Resolver) Callers(ctx context.Context, name string, defs []*Def, limit int) ([]Link, error) {
 	callable := len(defs) > 0 && !slices.ContainsFunc(defs, (*Def).hasMembers)
-	uses, err := r.withConstructions(ctx, name, defs, limit, func(f *file, i int) bool {
+	uses, err := r.withConstructions(ctx, query{name: name, defs: defs, limit: limit, keep: func(f *file, i int) bool {
 		return f.imported().paths[i] == nil && (f.isCall(i) || callable && !f.is(i-1, "default export") && !f.is(f.up(i)-1, "export"))
-	})
+	}})
 	links := make([]Link, len(uses))
 	for i, u := range uses {
 		u.Certain = u.Certain && (u.file.bareCalls || u.file.isCall(u.tok))

@@ -10,6 +10,7 @@ type dialect struct {
 
 	access    string // operators that select a member
 	wordBytes string // what a name may hold besides letters, digits and _
+	keywords  string // besides the common ones and those in the lists below; they neither end an operand nor name a type
 	self      string // names of the enclosing type or its instance
 	super     string
 	declare   string // keywords that a local name follows
@@ -54,9 +55,13 @@ var (
 	script = &dialect{
 		family: "script", reach: inFile, types: typeColon, access: ". ?.", wordBytes: "$#", self: "this", super: "super",
 		declare: "var let const function class", imports: "import export require", manifest: "package.json",
+		keywords:   "new delete typeof instanceof in of as await yield try catch extends implements interface enum readonly public private protected",
 		mustImport: true, moduleValues: true,
 	}
-	cFamily = &dialect{family: "c", types: typeFirst, access: ". -> ::", self: "this", namespace: "namespace", implicitSelf: true}
+	cFamily = &dialect{
+		family: "c", types: typeFirst, access: ". -> ::", self: "this", namespace: "namespace", implicitSelf: true,
+		keywords: "const new delete sizeof goto catch class struct union enum using typename public private protected",
+	}
 
 	// plain is for the other languages, whose names are matched by spelling.
 	plain  = &dialect{access: ".", moduleValues: true, implicitSelf: true, bareCalls: true}
@@ -65,53 +70,68 @@ var (
 	dialects = map[string]*dialect{
 		"go": {
 			family: "go", reach: inFolder, types: typeAfter, access: ".", declare: "var const type", imports: "import",
+			keywords:  "go defer range func chan struct interface goto",
 			namespace: "package", manifest: "go.mod", mustImport: true, fixedArity: true, closed: true,
 		},
 		"python": {
 			family: "python", reach: inFile, types: typeColon, access: ".", self: "self cls", super: "super",
-			declare: "as def class lambda", imports: "import from", assigns: true, mustImport: true, moduleValues: true,
+			keywords: "elif in is not and or await yield raise assert with",
+			declare:  "as def class lambda", imports: "import from", assigns: true, mustImport: true, moduleValues: true,
 		},
 		"javascript": script, "typescript": script, "vue": script, "svelte": script,
 		"rust": {
 			family: "rust", reach: inFile, types: typeColon, access: ". ::", self: "self Self", declare: "let fn struct enum",
-			imports: "use", manifest: "Cargo.toml", extensions: true,
+			keywords: "match in as mut ref dyn impl const type where await move",
+			imports:  "use", manifest: "Cargo.toml", extensions: true,
 		},
 		"java": {
 			family: "jvm", reach: inNamespace, types: typeFirst, access: ". ::", wordBytes: "$", self: "this", super: "super",
-			declare: "class", imports: "import", namespace: "package", implicitSelf: true, fixedArity: true,
+			keywords: "new instanceof extends implements permits throws catch assert yield interface enum public private protected",
+			declare:  "class", imports: "import", namespace: "package", implicitSelf: true, fixedArity: true,
 		},
 		"kotlin": {
 			family: "jvm", reach: inNamespace, types: typeColon, access: ". ?. ::", self: "this", super: "super",
-			declare: "val var fun class", imports: "import", namespace: "package", implicitSelf: true, extensions: true, bareCalls: true,
+			keywords: "when in is as catch interface out public private protected",
+			declare:  "val var fun class", imports: "import", namespace: "package", implicitSelf: true, extensions: true, bareCalls: true,
 		},
 		"scala": {
 			family: "jvm", reach: inNamespace, types: typeColon, access: ".", self: "this", super: "super",
-			declare: "val var def class", imports: "import", namespace: "package", implicitSelf: true, extensions: true, bareCalls: true,
+			keywords: "new match yield extends with catch trait",
+			declare:  "val var def class", imports: "import", namespace: "package", implicitSelf: true, extensions: true, bareCalls: true,
 		},
 		"csharp": {
 			family: "csharp", reach: inNamespace, types: typeFirst, access: ". ?.", self: "this", super: "base",
-			imports: "using", opens: "using", namespace: "namespace", implicitSelf: true, extensions: true,
+			keywords: "new typeof foreach in is as await catch ref out const readonly class struct interface enum public private protected",
+			imports:  "using", opens: "using", namespace: "namespace", implicitSelf: true, extensions: true,
 		},
 		"c": cFamily, "cpp": cFamily,
 		"swift": {
 			family: "swift", types: typeColon, access: ". ?.", self: "self Self", super: "super", declare: "let var func",
+			keywords:     "in is as try await catch guard some any inout class struct enum",
 			implicitSelf: true, extensions: true, bareCalls: true,
 		},
-		"dart": {family: "dart", types: typeFirst, access: ". ?. ..", self: "this", super: "super", implicitSelf: true, moduleValues: true},
+		"dart": {
+			family: "dart", types: typeFirst, access: ". ?. ..", self: "this", super: "super", implicitSelf: true, moduleValues: true,
+			keywords: "new const in is as await yield catch class extends implements with",
+		},
 		"ruby": {
 			family: "ruby", access: ". &. ::", wordBytes: "@$?!", self: "self", declare: "def", mixins: "include extend prepend",
-			assigns: true, implicitSelf: true, extensions: true, bareCalls: true,
+			keywords: "elsif unless until when then in not and or yield raise class",
+			assigns:  true, implicitSelf: true, extensions: true, bareCalls: true,
 		},
 		"php": {
 			family: "php", reach: inNamespace, types: typeFirst, access: `-> ?-> :: \`, wordBytes: "$", self: "$this self static",
-			super: "parent", declare: "function", imports: "use", namespace: "namespace", mixins: "use", assigns: true,
+			keywords: "new const elseif foreach as instanceof and or yield echo catch class extends implements public private protected",
+			super:    "parent", declare: "function", imports: "use", namespace: "namespace", mixins: "use", assigns: true,
 		},
 		"elixir": {
 			family: "elixir", access: ".", wordBytes: "?!", self: "__MODULE__", imports: "alias import", opens: "import",
-			mixins: "use behaviour", assigns: true, implicitSelf: true, moduleValues: true, bareCalls: true,
+			keywords: "fn def defp when in not and or with unless",
+			mixins:   "use behaviour", assigns: true, implicitSelf: true, moduleValues: true, bareCalls: true,
 		},
 		"lua": {
 			family: "lua", reach: inFile, access: ". :", self: "self", declare: "local", imports: "require",
+			keywords:     "function elseif then in not and or until",
 			moduleValues: true, bareCalls: true,
 		},
 		"bash": dashed, "fish": dashed, "powershell": dashed, "lisp": dashed, "clojure": dashed,
@@ -127,22 +147,18 @@ func dialectOf(language string) *dialect {
 
 // Words that mean the same wherever they occur.
 const (
-	// keywords neither end an expression nor name a type.
-	keywords = "return if else elif elsif unless while until for foreach in of do then case when switch match go defer range " +
-		"new delete throw throws raise yield await try catch not and or is as instanceof typeof sizeof assert goto with " +
-		"extends implements permits class struct union enum interface namespace using typename const public private protected " +
-		"func function fn fun def var let val chan type default"
-	functionWords = "func function fn fun def catch"
-	constructors  = "__init__ __construct constructor init initialize"
+	commonKeywords = "return if else while for do switch case throw"
+	functionWords  = "func function fn fun def catch"
+	constructors   = "__init__ __construct constructor init initialize"
 	// qualifiers come before a type or a value, and leave its members as they are.
-	qualifiers = "* & && ? ... <- mut dyn impl const final readonly struct enum class typename chan await try new inout some ref out"
+	qualifiers = "* & && ? ... <- mut dyn impl const readonly struct enum class typename chan await try new inout some any ref out"
 	// wrappers have, or soon give, the members of their first type argument.
 	wrappers = "Optional Option Result Box Rc Arc RefCell Mutex RwLock Pin Promise Task Final ClassVar Annotated Type type " +
 		"Readonly Partial unique_ptr shared_ptr optional"
 	unwrappers = "unwrap expect clone as_ref as_mut borrow borrow_mut lock await"
 	anyTypes   = "any Any AnyObject object Object unknown dynamic mixed auto var void self null nil None undefined"
 	// genericPackages are those of a closed language that give back what they are given.
-	genericPackages = "slices maps cmp iter sync atomic lo unique weak reflect"
+	genericPackages = "slices maps cmp iter sync atomic lo unique weak"
 )
 
 // has reports whether word is one of a list's.

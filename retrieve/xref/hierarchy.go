@@ -123,7 +123,16 @@ func (t *Def) isA(other *Def) bool {
 		is, _ := t.implements(other)
 		return is
 	}
-	return slices.Contains(t.ancestors(), other)
+	return slices.Contains(t.ancestors(), other) || other.isStructural() && !slices.ContainsFunc(other.file.defs, func(m *Def) bool {
+		return m.parent == other && m.isCallable() && !t.member(m.Base()).known
+	})
+}
+
+// isStructural reports an interface that a type need not declare, outside Go.
+func (t *Def) isStructural() bool {
+	f := t.file.load()
+	return f.family == "script" && f.is(t.tok-1, "interface type") ||
+		f.family == "python" && slices.ContainsFunc(t.baseTokens(), func(i int) bool { return f.at(i) == "Protocol" })
 }
 
 // ancestors lists a type and all that is above it.
@@ -194,8 +203,8 @@ func (f *file) shapeAt(i int) string {
 }
 
 // Subtypes lists the types that directly extend, implement or embed the types among defs, which have one name.
-// For a method, it lists those that override or implement it.
-func (r *Resolver) Subtypes(ctx context.Context, name string, defs []*Def) (links []Link, err error) {
+// For a method, it lists those that override or implement it. It may stop once it has limit of them.
+func (r *Resolver) Subtypes(ctx context.Context, name string, defs []*Def, limit int) (links []Link, err error) {
 	if methods := filter(defs, (*Def).isCallable); len(methods) > 0 && !slices.ContainsFunc(defs, (*Def).hasMembers) {
 		return r.overrides(methods), nil
 	}
@@ -207,8 +216,8 @@ func (r *Resolver) Subtypes(ctx context.Context, name string, defs []*Def) (link
 	}
 	links, err = r.extending(ctx, name, defs)
 	for _, iface := range filter(defs, (*Def).isInterface) {
-		if err == nil {
-			links, err = r.appendImplementers(ctx, links, iface)
+		if err == nil && len(links) < limit {
+			links, err = r.appendImplementers(ctx, distinct(links), iface, limit)
 		}
 	}
 	return distinct(links), err
@@ -216,13 +225,13 @@ func (r *Resolver) Subtypes(ctx context.Context, name string, defs []*Def) (link
 
 func (r *Resolver) extending(ctx context.Context, name string, defs []*Def) (links []Link, err error) {
 	bases := map[*Def][]int{}
-	uses, err := r.search(ctx, name, defs, -1, func(f *file, i int) bool {
+	uses, err := r.search(ctx, query{name: name, defs: defs, limit: -1, skim: mayBeBase, keep: func(f *file, i int) bool {
 		t := f.typeAround(i)
 		if _, done := bases[t]; !done && t != nil {
 			bases[t] = t.baseTokens()
 		}
 		return slices.Contains(bases[t], i) && (!f.closed || t.body() >= 0)
-	})
+	}})
 	for _, u := range uses {
 		t := u.file.typeAround(u.tok)
 		links = append(links, Link{t, t.Site(u.Certain)})
@@ -230,11 +239,17 @@ func (r *Resolver) extending(ctx context.Context, name string, defs []*Def) (lin
 	return links, err
 }
 
+// mayBeBase spares most Go files from being read for what they embed, which stands alone in its struct.
+func mayBeBase(f *file, before, after string) bool {
+	before = strings.TrimRight(strings.TrimRightFunc(before, func(r rune) bool { return r > ' ' && r != '{' && r != ';' }), " \t")
+	return !f.closed || before != "" && strings.Contains("\n{;", before[len(before)-1:]) && after != "" && strings.Contains(" \t\n[;}", after[:1])
+}
+
 // typeAround is the type whose definition holds a token, be it one within a function.
 func (f *file) typeAround(i int) *Def {
 	in := f.inside(i)
 	for _, from := range []int{f.onLine(f.line(i)), f.onLine(f.line(f.up(i)))} {
-		if (in == nil || !in.hasMembers()) && f.is(from, "class type") && f.isWord(from+1) {
+		if (in == nil || !in.hasMembers()) && f.says(from, "class type") && f.isWord(from+1) {
 			if l := visible(f.declared(f.at(from+1)), from+1); l != nil {
 				return &l.Def
 			}
@@ -247,13 +262,13 @@ func (f *file) typeAround(i int) *Def {
 }
 
 // appendImplementers looks among the types that have the interface's rarest method, and those that embed one of them.
-func (r *Resolver) appendImplementers(ctx context.Context, links []Link, iface *Def) ([]Link, error) {
+func (r *Resolver) appendImplementers(ctx context.Context, links []Link, iface *Def, limit int) ([]Link, error) {
 	methods, _ := iface.methods()
 	if len(methods) == 0 {
 		return links, nil
 	}
 	rarest := slices.MinFunc(methods, func(a, b *Def) int { return len(r.corpus.Defining(a.Base())) - len(r.corpus.Defining(b.Base())) })
-	if _, err := r.loadSpelling(ctx, r.corpus.Defining(rarest.Base()), rarest.Base()); err != nil {
+	if _, err := r.loadSpelling(ctx, r.corpus.Defining(rarest.Base()), rarest.Base(), nil); err != nil {
 		return nil, err
 	}
 	var types []*Def
@@ -262,23 +277,27 @@ func (r *Resolver) appendImplementers(ctx context.Context, links []Link, iface *
 			types = append(types, m.owners()...)
 		}
 	}
-	seen := map[*Def]bool{iface: true}
-	for n := 0; n < len(types); n++ {
-		t := types[n]
-		if seen[t] {
-			continue
+	seen, next := map[*Def]bool{iface: true}, []*Def{}
+	for len(types)+len(next) > 0 {
+		for _, t := range types {
+			if is, certain := t.implements(iface); is && !seen[t] {
+				links = append(links, Link{t, t.Site(certain)})
+			}
+			if !seen[t] && !t.local {
+				next = append(next, t)
+			}
+			seen[t] = true
 		}
-		seen[t] = true
-		if is, certain := t.implements(iface); is {
-			links = append(links, Link{t, t.Site(certain)})
-		} else if len(methods) > 1 && !t.local { // what embeds it may have the rest
-			embedders, err := r.extending(ctx, t.Base(), []*Def{t})
-			if err != nil {
-				return nil, err
-			}
-			for _, e := range embedders {
-				types = append(types, e.Def)
-			}
+		if len(next) == 0 || len(links) >= limit && len(distinct(slices.Clone(links))) >= limit {
+			break
+		}
+		embedders, err := r.extending(ctx, next[0].Base(), next[:1])
+		if err != nil {
+			return nil, err
+		}
+		types, next = nil, next[1:]
+		for _, e := range embedders {
+			types = append(types, e.Def)
 		}
 	}
 	return links, ctx.Err()

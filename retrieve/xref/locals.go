@@ -26,9 +26,9 @@ func (f *file) declared(name string) []*local {
 		}
 		l := &local{Def: *f.newDef(i, chunker.Variable), outer: visible(list, i)}
 		l.from, l.to = f.scope(i)
-		if f.is(i-1, "type class struct") {
+		if f.says(i-1, "type class struct") {
 			l.Kind = chunker.Type
-		} else if f.is(i-1, functionWords) {
+		} else if f.says(i-1, functionWords) {
 			l.Kind = chunker.Function
 		}
 		list = append(list, l)
@@ -112,7 +112,7 @@ func (f *file) isBound(i, next, depth int) bool {
 	if f.family == "rust" && f.isName(open-1) {
 		start = f.pathStart(open - 1)
 	}
-	return f.isParameters(open) || f.is(start-1, "let const var val") && f.is(f.past(open), "= in of") || f.at(start-1) == "for" && f.at(f.past(open)) == "in" ||
+	return f.isParameters(open) || f.says(start-1, "let const var val") && f.is(f.past(open), "= in of") || f.at(start-1) == "for" && f.at(f.past(open)) == "in" ||
 		f.at(open) != "(" && f.isBound(open, f.past(open), depth+1)
 }
 
@@ -126,7 +126,7 @@ func (f *file) isParameters(open int) bool {
 		name = f.angle(name) - 1
 	}
 	d, after := f.defined[name], f.past(open)
-	return d != nil && d.isCallable() || f.is(name, functionWords) && !f.isMember(name) || f.is(name-1, functionWords) && !f.isMember(name-1) && f.isWord(name) ||
+	return d != nil && d.isCallable() || f.says(name, functionWords) || f.says(name-1, functionWords) && f.isWord(name) ||
 		f.at(after) == "=>" || f.at(after) == "->" && f.family == "jvm" ||
 		f.family == "script" && (f.at(after) == "{" && f.isName(name) || f.at(after) == ":" && f.is(f.end(after, "=> , ; {"), "=> {") && f.at(name) != "?")
 }
@@ -152,12 +152,18 @@ func (f *file) typePrecedes(i int) bool {
 // scope gives the tokens that can see what i declares. None can see a field.
 func (f *file) scope(i int) (from, to int) {
 	in, open := f.inside(i), f.up(i)
-	if f.isMember(i) || f.at(i)[0] == '@' || in != nil && in.Kind == chunker.Type || f.is(open-1, "struct interface") {
+	if f.isMember(i) || f.at(i)[0] == '@' || in != nil && in.Kind == chunker.Type || f.says(open-1, "struct interface") {
 		return 0, 0
 	}
 	from, to = i, len(f.list)
 	if _, last := f.names(i); f.is(last+1, "= :=") {
 		from = f.end(last+1, "; , {") // in x := x.next, the second is the old one
+	} else if f.types == typeAfter && f.at(open) == "(" && !f.is(open-1, "var const") {
+		from = f.end(f.partner(open)+1, "{ , ;") // in (url url.URL), the second is the package
+	} else if f.types == typeAfter && f.at(i-1) != "type" {
+		from = f.end(i, ";")
+	} else if f.at(i+1) == ":" && f.types == typeColon && f.at(open) != "{" {
+		from = f.end(i, ", ; =")
 	}
 	for in != nil && !in.isCallable() {
 		in = in.parent
@@ -170,10 +176,10 @@ func (f *file) scope(i int) (from, to int) {
 	}
 	switch start := f.onLine(f.line(i)); {
 	case f.assigns && f.is(open-1, "lambda") || f.assigns && open < 0, f.assigns && f.at(open) == "{" && f.family == "php":
-	case f.is(open-1, "var const let val") || f.at(open) != "{" && f.at(f.past(open)) == "=":
+	case f.says(open-1, "var const let val") || f.at(open) != "{" && f.at(f.past(open)) == "=":
 		to = min(to, f.blockEnd(f.up(open)))
 	case f.at(open) == "(" && in != nil && f.up(open) == f.up(in.tok) && (f.assigns || f.line(open) <= in.Line || f.types == typeAfter):
-	case f.at(open) == "(" && f.types != untyped && !f.isWord(i+1) || f.at(open) == "(" && f.types == typeAfter:
+	case f.at(open) == "(" && f.types != untyped:
 		to = min(to, f.end(f.partner(open)+1, ", ;"), f.blockEnd(f.up(open)))
 		if f.is(i+1, "=> -> |") {
 			to = f.partner(open)

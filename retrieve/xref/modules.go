@@ -209,6 +209,9 @@ func (f *file) exported(module, name string) value {
 	}
 	for _, n := range l.files[module] {
 		if passed := f.file(n).passesOn(name); passed.known {
+			if len(l.files[v.module]) > 0 { // a module may share its name with what it offers
+				passed.module = v.module
+			}
 			return passed
 		}
 	}

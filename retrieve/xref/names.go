@@ -64,7 +64,7 @@ func (f *file) lookup(name string, i int) value {
 	switch {
 	case f.family == "rust" && isPath && has("crate self super", name):
 		return f.root(name, i)
-	case has(f.self, name) && (l == nil || l.parent != nil && f.up(l.tok) == l.parent.tok+1):
+	case has(f.self, name) && (l == nil || f.family == "rust" || l.parent != nil && f.up(l.tok) == l.parent.parameters()):
 		return f.selfAt(in)
 	case has(f.super, name):
 		return f.superAt(in)
@@ -86,7 +86,7 @@ func (f *file) lookup(name string, i int) value {
 			return meaning(own)
 		}
 	}
-	if own := f.byName[name]; len(own) > 0 && f.reach == inFile {
+	if own := f.byName[name]; len(own) > 0 && f.reach == inFile && (!isPath || own[0].hasMembers()) {
 		return meaning(own)
 	} else if p := f.imported().names[name]; p != nil {
 		return f.follow(p)
@@ -106,7 +106,7 @@ func (f *file) nearby(name string) value {
 	var defs []*Def
 	switch f.reach {
 	case inFolder:
-		defs = filter(f.exported(f.home(), name).defs, func(d *Def) bool { return d.file == f || d.file.load().at(1) == f.at(1) })
+		defs = filter(f.inPackage(name), func(d *Def) bool { return d.file == f || d.file.load().at(1) == f.at(1) })
 	case inNamespace:
 		namespace := append(slices.Clip(f.imported().namespaces), ".")[0]
 		for ; namespace != "." && len(defs) == 0; namespace = path.Dir(namespace) {
@@ -129,6 +129,11 @@ func (f *file) nearby(name string) value {
 	return meaning(f.topLevel(name, func(d *Def) bool { return len(d.file.imported().namespaces) == 0 }))
 }
 
+// inPackage lists the top-level definitions of a name in the file's folder.
+func (f *file) inPackage(name string) []*Def {
+	return f.member(value{known: true, module: f.home()}, name).defs
+}
+
 // unimported judges a name that no scope has.
 func (f *file) unimported(name string, i int) value {
 	h, qualifies := f.imported(), f.isMember(i+2)
@@ -140,6 +145,11 @@ func (f *file) unimported(name string, i int) value {
 		}
 		return value{}
 	}
+	if qualifies && f.reach == inNamespace {
+		if v := f.namespaceAt(i); v.known {
+			return v
+		}
+	}
 	sealed := f.mustImport && (f.closed || len(h.wildcards) == 0 && len(h.names) > 0)
 	switch {
 	case f.is(i+1, `:: \`) && !isCapital(name), f.at(i+1) == `\`:
@@ -150,6 +160,22 @@ func (f *file) unimported(name string, i int) value {
 		return value{known: true, module: name}
 	}
 	return value{}
+}
+
+// namespaceAt finds the namespace that begins a path to one of the project's definitions. It may lie within the file's own.
+func (f *file) namespaceAt(i int) value {
+	for outer := append(slices.Clip(f.imported().namespaces), ".")[0]; ; outer = path.Dir(outer) {
+		start := value{known: true, module: path.Join(outer, f.at(i))}
+		for v, j := start, i+2; j < i+near && f.isMember(j) && f.isWord(j); j += 2 {
+			v = f.member(v, f.at(j))
+			if len(v.defs) > 0 {
+				return start
+			}
+		}
+		if outer == "." {
+			return value{}
+		}
+	}
 }
 
 func isTypeParameter(name string) bool {
@@ -197,7 +223,7 @@ func (f *file) selfAt(d *Def) value {
 func (f *file) typeNamed(name string, d *Def) value {
 	name = lastPart(name, ".")
 	if f.closed {
-		return meaning(f.exported(f.home(), name).defs)
+		return meaning(f.inPackage(name))
 	} else if f.load(); d.Kind == chunker.Extension && d.tok >= 0 && f.reach == inFile {
 		return f.resolve(d.tok)
 	}
@@ -255,11 +281,11 @@ func (f *file) member(of value, name string) value {
 	switch {
 	case len(of.defs) > 0 && f.closed:
 		return foreign
-	case strings.HasPrefix(of.module, "/") && !of.instance && (len(of.defs) == 0 || of.module == of.defs[0].file.home()),
+	case strings.HasPrefix(of.module, "/") && !of.instance && (len(of.defs) == 0 || len(f.layout().files[of.module]) > 0),
 		len(of.defs) == 0 && of.module != "" && !of.instance:
 		return f.once(selection{f.family, of.module, name, nil}, func() value { return f.exported(of.module, name) })
 	case len(of.defs) > 0:
-		return value{}
+		return value{receiver: of.defs}
 	}
 	return value{known: true, instance: true, module: path.Join(of.module, name), generic: of.generic || !f.closed}
 }
@@ -311,7 +337,13 @@ func (t *Def) own(name string) []*Def {
 	if t.local {
 		return nil
 	}
-	return filter(t.file.named(t.Base(), name), func(m *Def) bool {
+	candidates := t.file.named(t.Base(), name)
+	if t.file.closed && len(candidates) == 0 { // the symbols of a file that is too large to parse lack their receivers
+		return filter(t.file.inPackage(name), func(m *Def) bool {
+			return m.file.load().at(m.tok-1) == ")" && m.file.at(m.tok-2) == t.Base()
+		})
+	}
+	return filter(candidates, func(m *Def) bool {
 		if m.file.family != t.file.family || m.Kind == chunker.Extension || t.file.closed && m.file.home() != t.file.home() {
 			return false
 		}

@@ -103,7 +103,6 @@ func (t *tokens) up(i int) int               { return int(t.get(i).up) }
 func (t *tokens) startsLine(i int) bool      { return t.line(i) != t.line(i-1) }
 func (t *tokens) spaced(i int) bool          { return t.get(i).start > t.get(i-1).end }
 func (t *tokens) isString(i int) bool        { return t.at(i) != "" && isQuote(t.at(i)[0]) }
-func (t *tokens) isMember(i int) bool        { return t.is(i-1, t.access) }
 func (t *tokens) opener(i int) bool          { s := t.at(i); return s == "(" || s == "[" || s == "{" }
 func (t *tokens) closer(i int) bool          { s := t.at(i); return s == ")" || s == "]" || s == "}" }
 
@@ -112,7 +111,18 @@ func (t *tokens) isWord(i int) bool {
 	return s != "" && t.beginsWord(s[0]) && (s[0] < '0' || s[0] > '9')
 }
 
-func (t *tokens) isName(i int) bool { return t.isWord(i) && (t.isMember(i) || !t.is(i, keywords)) }
+// isMember reports a token that an operator selects. An arrow with spaces around it leads to a function's result.
+func (t *tokens) isMember(i int) bool {
+	return t.is(i-1, t.access) && (t.family != "c" || t.at(i-1) != "->" || !t.spaced(i) || t.startsLine(i))
+}
+
+// isName reports a word that is no keyword.
+func (t *tokens) isName(i int) bool {
+	return t.isWord(i) && (t.isMember(i) || !t.is(i, commonKeywords) && !t.is(i, t.keywords) && !t.is(i, t.declare))
+}
+
+// says is like is, but a word counts only if it is a keyword of the language.
+func (t *tokens) says(i int, list string) bool { return t.is(i, list) && !t.isName(i) }
 
 // past is the token after i, or after its partner if it opens a bracket.
 func (t *tokens) past(i int) int {

@@ -7,11 +7,20 @@ import (
 	"github.com/lode/lode/chunker"
 )
 
+// tooDeep counts a step into an expression or a type, which the caller ends with leave. It bounds the stack on any input.
+func (r *Resolver) tooDeep() bool {
+	r.nesting++
+	return r.nesting > 8*near
+}
+
+func (r *Resolver) leave() { r.nesting-- }
+
 // valueAt gives the value of the operand that ends at token i.
 func (f *file) valueAt(i int) value {
+	defer f.leave()
 	open := f.partner(i)
 	switch s := f.at(i); {
-	case s == "":
+	case f.tooDeep() || s == "":
 		return value{}
 	case f.isWord(i):
 		return f.valueOfName(i)
@@ -28,7 +37,9 @@ func (f *file) valueAt(i int) value {
 	case s == ")":
 		return f.callAt(open, 0)
 	case s == "}" && f.isOperand(open-1) && (f.closed || f.family == "rust" || f.types == typeFirst):
-		return f.called(f.valueAt(open-1), 0)
+		v := f.valueAt(open - 1)
+		v.instance = true
+		return v
 	case s == "]" && f.isOperand(open-1) && !f.breaks(open):
 		v := f.valueAt(open - 1)
 		if colon := f.end(open+1, ": .."); !v.instance && f.closed || colon < i { // type arguments, or a slice
@@ -122,9 +133,10 @@ func (f *file) callAt(open, n int) value {
 
 // called gives the nth result of calling a value.
 func (f *file) called(v value, n int) value {
+	defer f.leave()
 	switch {
-	case !v.known:
-		return v
+	case f.tooDeep() || !v.known:
+		return value{}
 	case len(v.defs) == 0:
 		parts := strings.Split(v.module, "/")
 		last, owner := parts[len(parts)-1], parts[max(len(parts)-2, 0)]
@@ -149,7 +161,7 @@ func (f *file) called(v value, n int) value {
 		return value{}
 	case !v.instance:
 		return value{known: true, instance: true, defs: v.defs}
-	case f.closed && !slices.Contains(d.underlying().defs, d) && (len(d.underlying().defs) == 0 || d.underlying().defs[0].isCallable()):
+	case f.closed:
 		return f.called(d.underlying(), n)
 	}
 	return value{}
@@ -169,13 +181,17 @@ func (f *file) itemOf(v value) value {
 
 // expression gives the nth value of the expression that begins at token i.
 func (f *file) expression(i, n int) value {
+	defer f.leave()
+	if f.tooDeep() || f.closer(i) {
+		return value{}
+	}
 	constructs, receives := false, false
-	for ; f.is(i, qualifiers) && f.at(i) != "struct" && !(f.closed && f.at(i) == "new"); i++ {
+	for ; f.says(i, qualifiers) && f.at(i) != "struct"; i++ {
 		constructs, receives = f.at(i) == "new", f.at(i) == "<-"
 	}
 	switch {
 	case constructs, f.closed && f.is(i, "[ map struct"), f.closed && f.at(i) == "func" && f.at(f.end(i, ", ;")-1) == "}":
-		if end := f.end(i, ", ;"); f.closed || !f.isMember(f.past(f.pastAngles(f.pathEnd(i)+1))+1) && end > i {
+		if f.closed || !f.isMember(f.past(f.pastAngles(f.pathEnd(i)+1))+1) {
 			return f.typeAt(i)
 		}
 	case f.types == typeFirst && f.at(i) == "(" && f.isWord(i+1) && (f.isName(f.past(i)) || f.at(f.past(i)) == "("):
@@ -259,7 +275,7 @@ func (f *file) variableAt(i int) value {
 	case first != last || f.isParameters(f.up(i)) || f.is(f.up(i), "[ {") && f.isBound(i, i+1, 0):
 	case f.is(i+1, "= :="):
 		return f.expression(i+2, 0)
-	case f.is(i+1, "in of :"):
+	case f.says(i+1, "in of :"):
 		return f.itemOf(f.expression(i+2, 0))
 	}
 	return value{}
@@ -292,7 +308,11 @@ func (f *file) typeBefore(name int) value {
 
 // typeAt gives an instance of the type that is written from token i on.
 func (f *file) typeAt(i int) value {
-	for ; f.is(i, qualifiers+` ' \`) && !(f.closed && f.at(i) == "struct"); i++ {
+	defer f.leave()
+	if f.tooDeep() {
+		return value{}
+	}
+	for ; f.says(i, qualifiers+` ' \`) && !(f.closed && f.at(i) == "struct"); i++ {
 		if f.closed && f.is(i, "... chan") {
 			return collection(f.typeAt(i + 1))
 		} else if f.at(i) == "'" { // a lifetime
@@ -312,7 +332,7 @@ func (f *file) typeAt(i int) value {
 		return value{known: true, instance: true, defs: []*Def{d}}
 	case f.at(i) == "[" && f.end(i+1, ": ,") == f.partner(i):
 		return collection(f.typeAt(i + 1))
-	case !f.isWord(i):
+	case !f.isName(i):
 		return value{}
 	}
 	name := f.pathEnd(i)

@@ -2,6 +2,7 @@ package xref
 
 import (
 	"context"
+	"path"
 	"slices"
 	"sort"
 	"strings"
@@ -16,7 +17,7 @@ type Use struct {
 	In             *Def // the innermost symbol around it, or nil
 	Certain        bool
 	// Via is the method of an interface or a base type that the line names, and that may dispatch to the definition.
-	Via *Def
+	Via string
 
 	file *file
 	tok  int
@@ -43,7 +44,7 @@ func (d *Def) Site(certain bool) Use {
 func (u Use) rank() int {
 	if u.Certain {
 		return 0
-	} else if u.Via == nil {
+	} else if u.Via == "" {
 		return 1
 	}
 	return 2
@@ -52,68 +53,85 @@ func (u Use) rank() int {
 // Uses finds the lines that use any of defs, which are all called name, certain ones first. Without defs, name is
 // taken for a field or for something of a dependency. It may stop once it has limit certain uses, unless that is negative.
 func (r *Resolver) Uses(ctx context.Context, name string, defs []*Def, limit int) ([]Use, error) {
-	return r.withConstructions(ctx, name, defs, limit, func(*file, int) bool { return true })
+	return r.withConstructions(ctx, query{name: name, defs: defs, limit: limit})
+}
+
+// query is a search for uses.
+type query struct {
+	name  string
+	defs  []*Def
+	limit int
+	skim  skimmer                   // if set, narrows the files to read
+	keep  func(f *file, i int) bool // if set, narrows the tokens to judge
 }
 
 // withConstructions is search that takes a call of a type for a use of its constructor.
-func (r *Resolver) withConstructions(ctx context.Context, name string, defs []*Def, limit int, keep func(*file, int) bool) ([]Use, error) {
-	uses, err := r.search(ctx, name, defs, limit, keep)
-	if err != nil || len(defs) == 0 || slices.ContainsFunc(defs, func(d *Def) bool { return !d.isConstructor() || d.qualifier() != defs[0].qualifier() }) {
+func (r *Resolver) withConstructions(ctx context.Context, q query) ([]Use, error) {
+	uses, err := r.search(ctx, q)
+	isOther := func(d *Def) bool { return !d.isConstructor() || d.qualifier() != q.defs[0].qualifier() }
+	if err != nil || len(q.defs) == 0 || slices.ContainsFunc(q.defs, isOther) {
 		return uses, err
 	}
-	more, err := r.search(ctx, defs[0].ownerName(), defs[0].owners(), limit, (*file).isCall)
-	uses = append(uses, more...)
-	slices.SortStableFunc(uses, func(a, b Use) int { return a.rank() - b.rank() })
-	return uses, err
+	uses = slices.DeleteFunc(uses, func(u Use) bool { return !u.Certain }) // every type has one of that name
+	more, err := r.search(ctx, query{name: q.defs[0].ownerName(), defs: q.defs[0].owners(), limit: q.limit, keep: (*file).isCall})
+	return append(uses, more...), err
 }
 
-// target is what a search looks for.
+// target is what a search looks for, and has learnt of it.
 type target struct {
-	name       string // with slashes between its parts
-	defs       []*Def
+	query
+	path       string // the name, with slashes between its parts
 	is         map[*Def]bool
 	dispatches map[*Def]bool // by the receiver's type
+	bases      map[string]bool
 }
 
-func (r *Resolver) search(ctx context.Context, name string, defs []*Def, limit int, keep func(*file, int) bool) (uses []Use, err error) {
-	const batch = 64
-	t := target{strings.NewReplacer("::", "/", ".", "/", `\`, "/").Replace(name), defs, map[*Def]bool{}, map[*Def]bool{}}
-	word, certain := Base(name), 0
-	for _, d := range defs {
+func (r *Resolver) search(ctx context.Context, q query) (uses []Use, err error) {
+	const batch = 64 // files
+	t := target{query: q, is: map[*Def]bool{}, dispatches: map[*Def]bool{}}
+	t.path = strings.NewReplacer("::", "/", ".", "/", `\`, "/").Replace(q.name)
+	word, certain := Base(q.name), 0
+	for _, d := range q.defs {
 		t.is[d], word = true, d.Base()
 	}
 	numbers := slices.DeleteFunc(slices.Clone(r.corpus.Mentioning(word)), func(n int) bool { return !t.reaches(r, n) })
 	for part := range slices.Chunk(numbers, batch) {
-		files, err := r.loadSpelling(ctx, part, word)
+		files, err := r.loadSpelling(ctx, part, word, q.skim)
 		if err != nil {
 			return nil, err
 		}
 		for _, f := range files {
-			for _, i := range f.spellings(word) {
-				if f.defined[i] != nil || !keep(f, i) {
-					continue
-				}
-				u, ok := t.judge(f, i)
-				if last := len(uses) - 1; ok && last >= 0 && uses[last].file == f && uses[last].Line == u.Line {
-					if u.rank() >= uses[last].rank() {
-						continue
-					}
-					uses = uses[:last]
-				}
-				if ok {
-					uses = append(uses, u)
-				}
-				if ok && u.Certain {
+			for _, u := range t.usesIn(f, word) {
+				if u.Certain {
 					certain++
 				}
+				uses = append(uses, u)
 			}
 		}
-		if limit >= 0 && certain >= limit {
+		if q.limit >= 0 && certain >= q.limit {
 			break
 		}
 	}
 	slices.SortStableFunc(uses, func(a, b Use) int { return a.rank() - b.rank() })
 	return uses, nil
+}
+
+// usesIn gives the surest use on each line.
+func (t *target) usesIn(f *file, word string) (uses []Use) {
+	for _, i := range f.spellings(word) {
+		if f.defined[i] != nil || t.keep != nil && !t.keep(f, i) {
+			continue
+		}
+		u, ok := t.judge(f, i)
+		switch last := len(uses) - 1; {
+		case !ok:
+		case last < 0 || uses[last].Line != u.Line:
+			uses = append(uses, u)
+		case u.rank() < uses[last].rank():
+			uses[last] = u
+		}
+	}
+	return uses
 }
 
 // Base is the last part of a qualified name.
@@ -149,7 +167,7 @@ func (d *Def) isPackagePrivate() bool {
 func (f *file) spellings(name string) []int {
 	if !f.beginsWord(name[0]) || f.wordEnd(name, 1) < len(name) { // such as an operator
 		var found []int
-		for _, at := range wholeWords(f.code, name, len(f.code)) {
+		for at := range wholeWords(f.code, name) {
 			found = append(found, sort.Search(len(f.list), func(i int) bool { return int(f.list[i].end) > at }))
 		}
 		return slices.DeleteFunc(found, func(i int) bool {
@@ -183,8 +201,12 @@ func (t *target) judge(f *file, i int) (Use, bool) {
 		return f.use(i, true), true
 	case len(v.defs) > 0:
 		u := f.use(i, false)
-		u.Via = v.defs[0]
+		u.Via = strings.TrimPrefix(v.defs[0].qualifier()+"."+f.at(i), ".")
 		return u, len(v.receiver) > 0 && !f.is(i-2, f.super) && !f.is(i-4, f.super) && t.dispatchesFrom(v.receiver[0])
+	case v.known && v.instance && !f.closed && !f.is(i-2, f.super) && t.foreignBases()[path.Dir(v.module)]:
+		u := f.use(i, false)
+		u.Via = path.Base(path.Dir(v.module)) + "." + f.at(i)
+		return u, true
 	case v.known && !(f.extensions && f.isMember(i)):
 		return Use{}, false
 	}
@@ -195,14 +217,14 @@ func (t *target) judgeByName(f *file, i int, v value) (Use, bool) {
 	full := v.module
 	if len(v.defs) > 0 && !v.defs[0].local {
 		return Use{}, false
-	} else if len(v.receiver) > 0 {
+	} else if len(v.receiver) > 0 && v.known {
 		full = v.receiver[0].Base() + "/" + f.at(i)
-		if owner := v.defs[0].parent; owner != nil && !strings.HasSuffix("/"+full, "/"+t.name) {
+		if owner := v.defs[0].parent; owner != nil && !strings.HasSuffix("/"+full, "/"+t.path) {
 			full = owner.Base() + "/" + f.at(i)
 		}
 	}
-	certain := strings.HasSuffix("/"+full, "/"+t.name)
-	return f.use(i, certain), certain || !strings.Contains(t.name, "/") || !v.known && f.isMember(i) || f.isLabel(i)
+	certain := strings.HasSuffix("/"+full, "/"+t.path)
+	return f.use(i, certain), certain || !strings.Contains(t.path, "/") || !v.known && f.isMember(i) || f.isLabel(i)
 }
 
 // dispatchesFrom reports whether a receiver declared as that type may be of the target's.
@@ -217,6 +239,23 @@ func (t *target) dispatchesFrom(receiver *Def) bool {
 	return may
 }
 
+// foreignBases names the types from outside the project that the target's types extend or implement.
+func (t *target) foreignBases() map[string]bool {
+	if t.bases == nil {
+		t.bases = map[string]bool{}
+		for _, d := range filter(t.defs, (*Def).isCallable) {
+			for _, owner := range d.owners() {
+				for _, ancestor := range owner.ancestors() {
+					for _, base := range ancestor.supertypes() {
+						t.bases[base.module] = len(base.defs) == 0
+					}
+				}
+			}
+		}
+	}
+	return t.bases
+}
+
 // couldMean reports whether the word at i, of which nothing is known, may refer to a definition.
 func (f *file) couldMean(i int, d *Def) bool {
 	if f.family == "" || d.file.family == "" {
@@ -226,13 +265,35 @@ func (f *file) couldMean(i int, d *Def) bool {
 	switch {
 	case d.file.family != f.family, d.isPackagePrivate() && d.file.home() != f.home(), d.file != f && d.isHidden():
 		return false
+	case d.isCallable() && f.at(i+1) == "::" && f.at(i+2) != "<":
+		return false
 	case imports:
-	case f.isMember(i) && !isMember && !f.moduleValues && !d.isExtension() && (f.closed || d.isCallable() && f.at(i-1) != "::"):
+		return !isMember || f.implicitSelf || d.parent == nil || d.parent.Kind != chunker.Type && d.parent.Kind != chunker.Extension
+	case f.isMember(i) && !isMember && !d.isExtension() && !d.isInLiteral() && !f.mayBeModule(i-2, d):
 		return false
 	case !f.isMember(i) && isMember && !f.implicitSelf && (d.parent == nil || d.parent.Kind != chunker.Module):
 		return false
 	}
 	return f.takes(i, d)
+}
+
+// isInLiteral reports a function of an object or a table that has no name.
+func (d *Def) isInLiteral() bool {
+	return d.file.moduleValues && d.file.load().at(d.file.up(d.tok)) == "{" && d.file.is(d.tok-1, "{ , async")
+}
+
+// mayBeModule reports whether the operand that ends at i could be the module of a top-level definition.
+// A variable seldom holds one, unless it is called after it.
+func (f *file) mayBeModule(i int, d *Def) bool {
+	if !f.isWord(i) {
+		return f.family == "script" && f.at(f.partner(i)+1) == "await" // (await import("a")).name
+	} else if f.moduleValues && strings.EqualFold(strings.TrimLeft(f.at(i), "_$"), lastPart(d.file.home(), "/")) {
+		return true
+	}
+	first := f.pathStart(i)
+	isPath := !f.isMember(first) && !f.is(first, f.self) && !slices.ContainsFunc(f.resolve(first).defs, func(d *Def) bool { return d.local })
+	isType := slices.ContainsFunc(f.resolve(i).defs, func(d *Def) bool { return d.Kind == chunker.Type })
+	return isPath && !isType && !f.closed && (f.moduleValues || f.at(i+1) != "." && f.at(i+1) != "->" || d.hasMembers() || f.reach == inNamespace)
 }
 
 // takes reports whether a function accepts as many arguments as the call at i gives, if it is one.

@@ -7,6 +7,7 @@ package xref
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -35,11 +36,12 @@ type Resolver struct {
 	symbols  map[string]map[string][]*Def // by own name, and then by that of the owner
 	layouts  map[*dialect]*layout
 	selected map[selection]value
+	nesting  int // of the values being worked out
 }
 
 // New does no work until it is asked.
 func New(corpus Corpus) *Resolver {
-	return &Resolver{corpus, map[int]*file{}, map[string]map[string][]*Def{}, map[*dialect]*layout{}, map[selection]value{}}
+	return &Resolver{corpus, map[int]*file{}, map[string]map[string][]*Def{}, map[*dialect]*layout{}, map[selection]value{}, 0}
 }
 
 // Def is a definition: one of a file's symbols or, within the package, a field or a local name too.
@@ -131,37 +133,44 @@ func (f *file) nameToken(d *Def) int {
 	return found
 }
 
-// loadSpelling loads, on all cores, those of some files that spell a name.
-func (r *Resolver) loadSpelling(ctx context.Context, numbers []int, name string) ([]*file, error) {
+// loadSpelling loads, on all cores, those of some files that spell a name, at a place that skim accepts if it is given.
+func (r *Resolver) loadSpelling(ctx context.Context, numbers []int, name string, skim skimmer) ([]*file, error) {
 	files := make([]*file, len(numbers))
 	for i, n := range numbers {
 		files[i] = r.file(n)
 	}
 	err := parallel.Each(ctx, len(files), func(_ context.Context, i int) error {
-		if len(wholeWords(files[i].text(), name, 1)) > 0 {
-			files[i].load()
-		} else {
-			files[i] = nil
+		text := files[i].text()
+		for at := range wholeWords(text, name) {
+			if skim == nil || skim(files[i], text[max(at-4*near, 0):at], text[at+len(name):]) {
+				files[i].load()
+				return nil
+			}
 		}
+		files[i] = nil
 		return nil
 	})
 	return slices.DeleteFunc(files, func(f *file) bool { return f == nil }), err
 }
 
-// wholeWords gives the first offsets of name in text.
-func wholeWords(text, name string, most int) (offsets []int) {
-	for at := 0; name != "" && len(offsets) < most; {
-		i := strings.Index(text[at:], name)
-		if i < 0 {
-			break
-		}
-		start := at + i
-		at = start + len(name)
-		if (start == 0 || !chunker.IsWordByte(text[start-1])) && (at == len(text) || !chunker.IsWordByte(text[at])) {
-			offsets = append(offsets, start)
+// A skimmer judges a word by the raw text around it.
+type skimmer func(f *file, before, after string) bool
+
+// wholeWords yields the offsets of name in text.
+func wholeWords(text, name string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := 0; name != ""; {
+			i := strings.Index(text[at:], name)
+			if i < 0 {
+				return
+			}
+			start := at + i
+			at = start + len(name)
+			if (start == 0 || !chunker.IsWordByte(text[start-1])) && (at == len(text) || !chunker.IsWordByte(text[at])) && !yield(start) {
+				return
+			}
 		}
 	}
-	return offsets
 }
 
 // Defs lists the symbols of a file, in the corpus's order.

@@ -104,6 +104,8 @@ func search(ctx context.Context, r *root, args searchArgs, among []*root) (strin
 	note := outage(r)
 	if slices.ContainsFunc(results, func(r retrieve.Result) bool { return r.Commit != "" }) {
 		note = "\n[A file named repo@commit:path is not on this machine. context with repo, and its path as glob, gives its code.]"
+	} else if results[0].Relation != "" && len(results) >= limit/len(among) {
+		note = "\n[There may be more. Raise limit, or use symbol with show.]"
 	}
 	return tools.Clip(text.String(), resultTokens/len(among), "Lower limit, or give glob.") + note, nil
 }

@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/lode/lode/internal/term"
@@ -20,8 +19,8 @@ func Symbol(out io.Writer, a navigate.Answer, relations []navigate.Relation) {
 	}
 	for _, relation := range relations {
 		switch {
-		case relation == navigate.Uses && len(a.References)+len(a.Indirect) > 0:
-			writeUses(&b, style, slices.Concat(a.References, a.Indirect))
+		case relation == navigate.Uses && len(a.References) > 0:
+			writeUses(&b, style, a.References)
 		case relation != navigate.Uses && len(*a.Tree(relation)) > 0:
 			fmt.Fprintf(&b, "\n%s%s:\n%s\n", strings.ToUpper(string(relation[:1])), relation[1:], strings.Join(navigate.TreeRows(style, *a.Tree(relation)), "\n"))
 		case len(a.Definitions) > 0:

@@ -118,6 +118,9 @@ func (o *searchOptions) printResults(req retrieve.Request, results []retrieve.Re
 		}
 		render.Results(o.Out, req.Query, results)
 	}
+	if len(results) == req.Limit && results[0].Relation != "" {
+		o.Notice("there may be more; raise -k to see them")
+	}
 	if err == nil && len(results) == 0 {
 		return cli.ErrSilent
 	}
