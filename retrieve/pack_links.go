@@ -23,27 +23,30 @@ func relinked(rest []Span, best Span, results []Result) []Span {
 	}
 	files := newResultFiles(best.file, results)
 	resolver := xref.New(files)
-	defs := resolver.Defs(0)
-	at := slices.IndexFunc(defs, func(d *xref.Def) bool { return d.IsFunction() && d.Line <= best.EndLine && best.StartLine <= d.EndLine })
-	if at < 0 {
+	functions := slices.DeleteFunc(slices.Clone(resolver.Defs(0)), func(d *xref.Def) bool { return !d.IsFunction() || !best.overlaps(d) })
+	if len(functions) == 0 || len(functions) > fewLinks {
 		return rest
 	}
-	function, chance := defs[at], best.chance*linkShare
 	// These fail only when they are cancelled.
-	callers, _ := resolver.Callers(context.Background(), function.Name, function.Declarations(), -1)
-	helpers, _ := resolver.Callees(context.Background(), defs[at:at+1], 0)
+	helpers, _ := resolver.Callees(context.Background(), functions, 0)
+	var callers []xref.Link
+	for _, d := range functions {
+		more, _ := resolver.Callers(context.Background(), d.Name, d.Declarations(), -1)
+		callers = append(callers, more...)
+	}
 
-	links := slices.Concat(callers, helpers)
+	links, chance := slices.Concat(callers, helpers), best.chance*linkShare
 	rest = slices.DeleteFunc(rest, func(s Span) bool {
 		name := chunker.Symbol{Name: s.Symbol}.Base()
-		seemsLinked := name != function.Base() && s.isFunction() && (spells(s.Text, function.Base()) || spells(best.Text, name))
-		return seemsLinked && s.chance <= chance && slices.Contains(files.list, s.file) && s.file != best.file &&
+		isNamesake := slices.ContainsFunc(functions, func(d *xref.Def) bool { return d.Base() == name })
+		seemsLinked := spells(best.Text, name) || slices.ContainsFunc(functions, func(d *xref.Def) bool { return spells(s.Text, d.Base()) })
+		return s.chance <= chance && s.file != best.file && slices.Contains(files.list, s.file) && s.isFunction() && seemsLinked && !isNamesake &&
 			!slices.ContainsFunc(links, func(l xref.Link) bool { return s.overlaps(l.Def) })
 	})
 	for _, group := range [][]xref.Link{callers, helpers} {
 		var linked []*xref.Def
 		for _, l := range group {
-			if l.Certain && l.Def != nil && l.Def != function && l.Def.IsFunction() && !slices.Contains(linked, l.Def) {
+			if l.Certain && l.Def != nil && !best.overlaps(l.Def) && l.Def.IsFunction() && !slices.Contains(linked, l.Def) {
 				linked = append(linked, l.Def)
 			}
 		}

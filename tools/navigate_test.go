@@ -29,7 +29,7 @@ func TestSearchForASymbol(t *testing.T) {
 	f.expect("search", args{"symbol": "zeppelin"}, "as query")
 	f.expect("search", args{"symbol": "big", "query": "big"}, "only one of")
 	f.expect("edit", edit("main.go", "println()", "big(1)"), "Edited")
-	f.expect("search", args{"symbol": "big"}, "1 use,", "6\tbig(1)")
+	f.expect("search", args{"symbol": "big"}, "1 use:", "6\tbig(1)")
 }
 
 func TestSearchForSimilarCode(t *testing.T) {

@@ -138,7 +138,7 @@ func TestHugeFilesTakeLinearTime(t *testing.T) {
 	lookup(t, ix, "T")
 	start := time.Now()
 	if a := lookup(t, ix, "Go", everything...); len(a.References) != 100 || !a.Truncated || !a.References[0].Certain {
-		t.Errorf("got %d uses", len(a.References))
+		t.Errorf("got %d uses, and not 100 certain ones", len(a.References))
 	}
 	if took := time.Since(start); took > 10*time.Second {
 		t.Errorf("it took %v", took)

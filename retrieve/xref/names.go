@@ -337,18 +337,17 @@ func (t *Def) own(name string) []*Def {
 	if t.local {
 		return nil
 	}
-	candidates := t.file.named(t.Base(), name)
-	if t.file.closed && len(candidates) == 0 { // the symbols of a file that is too large to parse lack their receivers
-		return filter(t.file.inPackage(name), func(m *Def) bool {
-			return m.file.load().at(m.tok-1) == ")" && m.file.at(m.tok-2) == t.Base()
-		})
-	}
-	return filter(candidates, func(m *Def) bool {
-		if m.file.family != t.file.family || m.Kind == chunker.Extension || t.file.closed && m.file.home() != t.file.home() {
+	f := t.file
+	own := filter(f.named(t.Base(), name), func(m *Def) bool {
+		if m.file.family != f.family || m.Kind == chunker.Extension || f.closed && m.file.home() != f.home() {
 			return false
 		}
-		return m.parent == t || t.file.reach == everywhere && m.qualifier() == t.Name || slices.Contains(m.owners(), t)
+		return m.parent == t || f.reach == everywhere && m.qualifier() == t.Name || slices.Contains(m.owners(), t)
 	})
+	if f.closed && len(own) == 0 { // the symbols of a file that is too large to parse lack their receivers
+		return filter(f.inPackage(name), func(m *Def) bool { return m.file.load().at(m.tok-1) == ")" && m.file.at(m.tok-2) == t.Base() })
+	}
+	return own
 }
 
 // owners lists the types of which a definition is a member.
