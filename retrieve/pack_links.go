@@ -56,7 +56,8 @@ func relinked(rest []Span, best Span, results []Result) []Span {
 			}
 			file := files.list[slices.IndexFunc(files.list, func(c *Candidate) bool { return c.Path == d.Path })]
 			span := Span{Origin: file.Origin, Path: file.Path, Symbol: d.Name, file: file}.resized(d.Line, d.EndLine)
-			span.chance, rest = chance, append(rest, span)
+			span.chance = chance
+			rest = append(rest, span)
 		}
 	}
 	return rest

@@ -157,6 +157,8 @@ const (
 		"Readonly Partial unique_ptr shared_ptr optional"
 	unwrappers = "unwrap expect clone as_ref as_mut borrow borrow_mut lock await"
 	anyTypes   = "any Any AnyObject object Object unknown dynamic mixed auto var void self null nil None undefined"
+	// glue lists the languages without a dialect that share names with others.
+	glue = "assembly objc yacc cython groovy"
 	// genericPackages are those of a closed language that give back what they are given.
 	genericPackages = "slices maps cmp iter sync atomic lo unique weak"
 )

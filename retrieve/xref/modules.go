@@ -37,7 +37,7 @@ func (f *file) layout() *layout {
 		name, language := f.corpus.File(n)
 		if path.Base(name) == f.manifest {
 			if m := manifestName().FindStringSubmatch(f.corpus.Text(n)); m != nil {
-				l.packages[m[1]], l.roots[path.Dir(name)] = f.homeOf(path.Dir(name)), true
+				l.packages[m[1]], l.roots[path.Dir(name)] = shorter(l.packages[m[1]], f.homeOf(path.Dir(name))), true
 				l.packages[strings.ReplaceAll(m[1], "-", "_")] = l.packages[m[1]]
 			}
 		} else if dialectOf(language) == f.dialect {
@@ -52,7 +52,7 @@ func (f *file) layout() *layout {
 		for dir := path.Dir(home); f.reach == inFile && home != "/"; dir = path.Dir(dir) {
 			// An import starts from a folder that is not itself a module.
 			if end := strings.TrimPrefix(home[len(dir):], "/"); len(l.files[dir]) == 0 || dir == "/" {
-				l.byEnd[end] = slices.MinFunc([]string{cmp.Or(l.byEnd[end], home), home}, func(a, b string) int { return len(a) - len(b) })
+				l.byEnd[end] = shorter(l.byEnd[end], home)
 			}
 			if dir == "/" {
 				break
@@ -60,6 +60,14 @@ func (f *file) layout() *layout {
 		}
 	}
 	return l
+}
+
+// shorter chooses between two homes of one name, of which the deeper is likely a fixture or a copy.
+func shorter(known, home string) string {
+	if known != "" && len(known) <= len(home) {
+		return known
+	}
+	return home
 }
 
 func (f *file) home() string {

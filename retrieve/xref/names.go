@@ -151,15 +151,28 @@ func (f *file) unimported(name string, i int) value {
 		}
 	}
 	sealed := f.mustImport && (f.closed || len(h.wildcards) == 0 && len(h.names) > 0)
+	absent := !f.isDefined(name)
 	switch {
 	case f.is(i+1, `:: \`) && !isCapital(name), f.at(i+1) == `\`:
 		return f.root(name, i)
-	case isTypeParameter(name), has(anyTypes, name) && len(f.byOwner(name)) == 0:
+	case isTypeParameter(name), has(anyTypes, name) && absent:
 		return value{}
-	case sealed && (!qualifies || isCapital(name)), len(f.byOwner(name)) == 0 && (!qualifies || isCapital(name)):
+	case (sealed || absent) && (!qualifies || isCapital(name)):
 		return value{known: true, module: name}
 	}
 	return value{}
+}
+
+// isDefined reports whether any code of the file's family defines a name.
+func (f *file) isDefined(name string) bool {
+	return f.once(selection{family: f.family, name: name}, func() value {
+		for _, list := range f.byOwner(name) {
+			if slices.ContainsFunc(list, func(d *Def) bool { return d.file.family == f.family && d.Kind != chunker.Extension }) {
+				return value{known: true}
+			}
+		}
+		return value{}
+	}).known
 }
 
 // namespaceAt finds the namespace that begins a path to one of the project's definitions. It may lie within the file's own.

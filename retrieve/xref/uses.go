@@ -150,13 +150,13 @@ func (t *target) reaches(r *Resolver, n int) bool {
 	name, language := r.corpus.File(n)
 	d := dialectOf(language)
 	return chunker.ClassOf(language) == chunker.Code && (len(t.defs) == 0 || slices.ContainsFunc(t.defs, func(def *Def) bool {
-		return def.file.isRelated(d) && (!def.isPackagePrivate() || d.homeOfFile(name) == def.file.home())
+		return def.file.isRelated(language) && (!def.isPackagePrivate() || d.homeOfFile(name) == def.file.home())
 	}))
 }
 
-// isRelated reports whether a language can name what the file defines. Of those that are little known, any might.
-func (f *file) isRelated(d *dialect) bool {
-	return d.family == f.family || d.family == "" || f.family == ""
+// isRelated reports whether code in a language can name what the file defines.
+func (f *file) isRelated(language string) bool {
+	return language == f.language || f.family != "" && dialectOf(language).family == f.family || has(glue, language) || has(glue, f.language)
 }
 
 func (d *Def) isPackagePrivate() bool {
@@ -199,6 +199,8 @@ func (t *target) judge(f *file, i int) (Use, bool) {
 	switch {
 	case slices.ContainsFunc(v.defs, func(d *Def) bool { return t.is[d] }):
 		return f.use(i, true), true
+	case len(v.defs) > 0 && v.defs[0].local && f.isMember(i) && f.moduleValues: // a field, to which the function may be assigned
+		return f.use(i, false), slices.ContainsFunc(t.defs, func(d *Def) bool { return d.parent == nil && d.qualifier() != "" && len(d.owners()) == 0 })
 	case len(v.defs) > 0:
 		u := f.use(i, false)
 		u.Via = strings.TrimPrefix(v.defs[0].qualifier()+"."+f.at(i), ".")
@@ -259,13 +261,14 @@ func (t *target) foreignBases() map[string]bool {
 // couldMean reports whether the word at i, of which nothing is known, may refer to a definition.
 func (f *file) couldMean(i int, d *Def) bool {
 	if f.family == "" || d.file.family == "" {
-		return true
+		return d.file.isRelated(f.language)
 	}
 	isMember, imports := d.qualifier() != "", f.imported().paths[i] != nil
 	switch {
 	case d.file.family != f.family, d.isPackagePrivate() && d.file.home() != f.home(), d.file != f && d.isHidden():
 		return false
-	case d.isCallable() && f.at(i+1) == "::" && f.at(i+2) != "<":
+	case d.isCallable() && f.at(i+1) == "::" && f.at(i+2) != "<",
+		d.isCallable() && f.at(i-1) == "." && f.family == "rust" && !f.isCall(i): // a field
 		return false
 	case imports:
 		return !isMember || f.implicitSelf || d.parent == nil || d.parent.Kind != chunker.Type && d.parent.Kind != chunker.Extension
