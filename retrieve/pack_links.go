@@ -39,8 +39,10 @@ func relinked(rest []Span, best Span, results []Result) []Span {
 	rest = slices.DeleteFunc(rest, func(s Span) bool {
 		name := chunker.Symbol{Name: s.Symbol}.Base()
 		isNamesake := slices.ContainsFunc(functions, func(d *xref.Def) bool { return d.Base() == name })
-		seemsLinked := spells(best.Text, name) || slices.ContainsFunc(functions, func(d *xref.Def) bool { return spells(s.Text, d.Base()) })
-		return s.chance <= chance && s.file != best.file && slices.Contains(files.list, s.file) && s.isFunction() && seemsLinked && !isNamesake &&
+		seemsLinked := spells(best.Text, name) ||
+			slices.ContainsFunc(functions, func(d *xref.Def) bool { return spells(s.Text, d.Base()) })
+		return s.chance <= chance && s.file != best.file && slices.Contains(files.list, s.file) && s.isFunction() &&
+			seemsLinked && !isNamesake &&
 			!slices.ContainsFunc(links, func(l xref.Link) bool { return s.overlaps(l.Def) })
 	})
 	for _, group := range [][]xref.Link{callers, helpers} {
@@ -86,7 +88,8 @@ type resultFiles struct{ list []*Candidate }
 func newResultFiles(first *Candidate, results []Result) resultFiles {
 	list := []*Candidate{first}
 	for _, r := range results {
-		if c := r.file; c != nil && c.Origin == first.Origin && c.Role == Implementation && c.Size <= maxLinkedFile && !slices.Contains(list, c) {
+		if c := r.file; c != nil && c.Origin == first.Origin && c.Role == Implementation && c.Size <= maxLinkedFile &&
+			!slices.Contains(list, c) {
 			list = append(list, c)
 		}
 	}

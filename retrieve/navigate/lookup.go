@@ -158,7 +158,8 @@ func (c *corpus) addTree(ctx context.Context, a *Answer, q Question, relation Re
 				node.Reference, node.CalledAt = reference(link.Def.Site(link.Certain)), link.Line
 			}
 			*b.nodes, room = append(*b.nodes, node), room-1
-			if link.Def == nil || b.depth >= q.Depth || relation == Callers && !link.Def.IsFunction() || relation == Callees && link.Def.Kind == chunker.Type {
+			if link.Def == nil || b.depth >= q.Depth || relation == Callers && !link.Def.IsFunction() ||
+				relation == Callees && link.Def.Kind == chunker.Type {
 				continue
 			}
 			if !seen[link.Def] {

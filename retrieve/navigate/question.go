@@ -14,26 +14,32 @@ import (
 	"github.com/lode/lode/retrieve/xref"
 )
 
-// phrasings are the whole queries that ask for a relation of the name X. Each has one of its cues, which spares other queries the regexps.
+// phrasings are the whole queries that ask for a relation of the name X. Each has one of its cues, which spares other
+// queries the regexps.
 var phrasings = []struct {
 	relation      Relation
 	cues, pattern string
 }{
-	{Callers, "call invoke", `SUBJECT (?:calls?|invokes?) X|(?:callers?|call ?sites) (?:of|for) X|calls to X|where (?:is|are|do we|does) X (?:gets? |being )?(?:called|invoked)(?: from)?|X callers`},
+	{Callers, "call invoke", `SUBJECT (?:calls?|invokes?) X|(?:callers?|call ?sites) (?:of|for) X|calls to X|` +
+		`where (?:is|are|do we|does) X (?:gets? |being )?(?:called|invoked)(?: from)?|X callers`},
 	{Callees, "call", `(?:what|who|which \w+) does X call|callees of X|(?:what is|functions|methods) called by X|X callees`},
-	{Uses, "use usage reference", `SUBJECT (?:uses?|references?) X|(?:uses|usages?|users|references) (?:of|to) X|where (?:is|are) X (?:being )?(?:used|referenced)`},
-	{Subtypes, "implement extend sub inherit derive embed overrid", `SUBJECT (?:implements?|extends?|subclass(?:es)?|embeds?|overrides?|(?:inherits?|derives?) from) X|` +
+	{Uses, "use usage reference", `SUBJECT (?:uses?|references?) X|(?:uses|usages?|users|references) (?:of|to) X|` +
+		`where (?:is|are) X (?:being )?(?:used|referenced)`},
+	{Subtypes, "implement extend sub inherit derive embed overrid", `SUBJECT (?:implements?|extends?|subclass(?:es)?|` +
+		`embeds?|overrides?|(?:inherits?|derives?) from) X|` +
 		`(?:subclasses|subtypes|implementations|implement[eo]rs|overrides) of X|X (?:subclasses|subtypes)`},
 }
 
 var expansion = strings.NewReplacer(
 	"SUBJECT", `(?:who|what|(?:which|what) \w+|\w+ that)`,
-	"X", "(?:the )?(?:(?:function|method|class|type|interface|trait) )?[`'\"]?([^\\s`'\"(]+?)(?:\\(\\))?[`'\"]?(?: (?:function|method|class|type|interface|trait))?",
+	"X", "(?:the )?(?:(?:function|method|class|type|interface|trait) )?[`'\"]?([^\\s`'\"(]+?)(?:\\(\\))?[`'\"]?"+
+		"(?: (?:function|method|class|type|interface|trait))?",
 )
 
 var phrasingPatterns = sync.OnceValue(func() (patterns []*regexp.Regexp) {
 	for _, p := range phrasings {
-		patterns = append(patterns, regexp.MustCompile(`(?i)^(?:(?:find|list|show)(?: me)? )?(?:all )?(?:the )?(?:`+expansion.Replace(p.pattern)+`) ?[?.]?$`))
+		const opening = `(?i)^(?:(?:find|list|show)(?: me)? )?(?:all )?(?:the )?`
+		patterns = append(patterns, regexp.MustCompile(opening+`(?:`+expansion.Replace(p.pattern)+`) ?[?.]?$`))
 	}
 	return patterns
 })
@@ -67,7 +73,8 @@ func Ask(ctx context.Context, ix *index.Index, query string, limit int) (relatio
 		relation, q.Limit = "", limit
 		isWord := strings.Trim(q.Name, "abcdefghijklmnopqrstuvwxyz") == ""
 		defs := slices.DeleteFunc(c.definitions(q.Name), func(d *xref.Def) bool {
-			return d.Kind == chunker.Heading || isWord && (d.Base() != q.Name || d.Kind == chunker.Variable || d.Kind == chunker.Module)
+			return d.Kind == chunker.Heading ||
+				isWord && (d.Base() != q.Name || d.Kind == chunker.Variable || d.Kind == chunker.Module)
 		})
 		if len(defs) == 0 && isWord {
 			return nil

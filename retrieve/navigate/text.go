@@ -21,7 +21,8 @@ func (r Reference) Doubt() string {
 // TreeRows writes a tree with a row for each node, indented by its depth.
 func TreeRows(style term.Style, nodes []*Node) (rows []string) {
 	for _, n := range nodes {
-		row := style.Magenta(term.CleanLine(n.Path)) + ":" + style.Green(fmt.Sprint(n.Line)) + "  " + style.Bold(term.CleanLine(cmp.Or(n.Symbol, "top level")))
+		row := style.Magenta(term.CleanLine(n.Path)) + ":" + style.Green(fmt.Sprint(n.Line)) + "  " +
+			style.Bold(term.CleanLine(cmp.Or(n.Symbol, "top level")))
 		notes := n.Doubt()
 		if n.Repeated {
 			notes = strings.TrimPrefix(notes+", repeated", ", ")

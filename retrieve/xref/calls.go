@@ -34,15 +34,18 @@ func (f *file) isCall(i int) bool {
 	} else if f.at(next) == "[" && f.closed {
 		next = f.past(next)
 	}
-	return f.at(next) == "(" || f.at(next) == "{" && f.isLiteral(next) || f.at(f.pathStart(i)-1) == "new" || f.isMember(i+2) && f.at(i+2) == "new" ||
+	return f.at(next) == "(" || f.at(next) == "{" && f.isLiteral(next) || f.at(f.pathStart(i)-1) == "new" ||
+		f.isMember(i+2) && f.at(i+2) == "new" ||
 		f.family == "script" && f.at(i-1) == "<" && !f.isName(i-2) || f.at(f.pathStart(i)-1) == "@"
 }
 
-// Callers gives a link for each line that calls any of defs, as Uses takes them. A line that only passes a function on is a possible caller.
+// Callers gives a link for each line that calls any of defs, as Uses takes them. A line that only passes a function on is
+// a possible caller.
 func (r *Resolver) Callers(ctx context.Context, name string, defs []*Def, limit int) ([]Link, error) {
 	callable := len(defs) > 0 && !slices.ContainsFunc(defs, (*Def).hasMembers)
 	uses, err := r.withConstructions(ctx, query{name: name, defs: defs, limit: limit, keep: func(f *file, i int) bool {
-		return f.imported().paths[i] == nil && (f.isCall(i) || callable && !f.is(i-1, "default export") && !f.is(f.up(i)-1, "export"))
+		return f.imported().paths[i] == nil &&
+			(f.isCall(i) || callable && !f.is(i-1, "default export") && !f.is(f.up(i)-1, "export"))
 	}})
 	links := make([]Link, len(uses))
 	for i, u := range uses {
@@ -56,7 +59,8 @@ func (r *Resolver) Callers(ctx context.Context, name string, defs []*Def, limit 
 // Declarations lists a function together with its prototypes.
 func (d *Def) Declarations() []*Def {
 	return append([]*Def{d}, filter(d.file.named(d.ownerName(), d.Base()), func(p *Def) bool {
-		return p != d && p.Kind == chunker.Prototype && p.Name == d.Name && (p.file == d.file || d.file.reach == everywhere && !d.isHidden())
+		return p != d && p.Kind == chunker.Prototype && p.Name == d.Name &&
+			(p.file == d.file || d.file.reach == everywhere && !d.isHidden())
 	})...)
 }
 
@@ -72,7 +76,8 @@ func (r *Resolver) Callees(ctx context.Context, defs []*Def, limit int) (links [
 		}
 		f := d.file.load()
 		for i, end := max(d.tok+1, f.onLine(d.Line)), d.end(); i < end; i++ {
-			if !f.isName(i) || f.defined[i] != nil || !f.bareCalls && !f.isCall(i) || f.isLabel(i) || f.is(i, f.self) || f.is(i, f.super) {
+			if !f.isName(i) || f.defined[i] != nil || !f.bareCalls && !f.isCall(i) || f.isLabel(i) || f.is(i, f.self) ||
+				f.is(i, f.super) {
 				continue
 			}
 			v := f.resolve(i)
@@ -81,7 +86,8 @@ func (r *Resolver) Callees(ctx context.Context, defs []*Def, limit int) (links [
 				callees = f.guesses(i)
 			}
 			callees = filter(callees, func(c *Def) bool {
-				return !c.local && (c.isCallable() && (len(callees) == 1 || f.takes(i, c)) || (c.Kind == chunker.Type || c.Kind == chunker.Macro) && f.isCall(i))
+				return !c.local && (c.isCallable() && (len(callees) == 1 || f.takes(i, c)) ||
+					(c.Kind == chunker.Type || c.Kind == chunker.Macro) && f.isCall(i))
 			})
 			if bodies := filter(callees, func(c *Def) bool { return c.Kind != chunker.Prototype }); len(bodies) > 0 {
 				callees = bodies

@@ -88,7 +88,8 @@ func (t *Def) embedded() (names []int) {
 				name++
 			}
 			name = f.pathEnd(name)
-			if f.isWord(name) && (f.startsLine(name+1) || f.isString(name+1) || f.is(name+1, "; }") || f.at(name+1) == "[" && !f.spaced(name+1)) {
+			if f.isWord(name) && (f.startsLine(name+1) || f.isString(name+1) || f.is(name+1, "; }") ||
+				f.at(name+1) == "[" && !f.spaced(name+1)) {
 				names = append(names, name)
 			}
 		}
@@ -123,9 +124,10 @@ func (t *Def) isA(other *Def) bool {
 		is, _ := t.implements(other)
 		return is
 	}
-	return slices.Contains(t.ancestors(), other) || other.isStructural() && !slices.ContainsFunc(other.file.defs, func(m *Def) bool {
-		return m.parent == other && m.isCallable() && !t.member(m.Base()).known
-	})
+	return slices.Contains(t.ancestors(), other) ||
+		other.isStructural() && !slices.ContainsFunc(other.file.defs, func(m *Def) bool {
+			return m.parent == other && m.isCallable() && !t.member(m.Base()).known
+		})
 }
 
 // isStructural reports an interface that a type need not declare, outside Go.
@@ -242,7 +244,8 @@ func (r *Resolver) extending(ctx context.Context, name string, defs []*Def) (lin
 // mayBeBase spares most Go files from being read for what they embed, which stands alone in its struct.
 func mayBeBase(f *file, before, after string) bool {
 	before = strings.TrimRight(strings.TrimRightFunc(before, func(r rune) bool { return r > ' ' && r != '{' && r != ';' }), " \t")
-	return !f.closed || before != "" && strings.Contains("\n{;", before[len(before)-1:]) && after != "" && strings.Contains(" \t\n[;}", after[:1])
+	return !f.closed || before != "" && strings.Contains("\n{;", before[len(before)-1:]) && after != "" &&
+		strings.Contains(" \t\n[;}", after[:1])
 }
 
 // typeAround is the type whose definition holds a token, be it one within a function.

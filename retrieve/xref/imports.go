@@ -82,7 +82,8 @@ func (f *file) readImport(i int) {
 		if f.isString(end-1) && f.at(end-2) == "from" {
 			f.readNames(importPath{module: f.moduleAt(end - 1)}, i+1, end-2, false)
 		}
-	case !f.startsLine(i) && !f.is(i-1, "; { pub ) global") || f.is(i+1, "( var") || f.at(i+3) == "=" && f.isWord(i+2) && !f.startsLine(i+2): // no import
+	case !f.startsLine(i) && !f.is(i-1, "; { pub ) global") || f.is(i+1, "( var") ||
+		f.at(i+3) == "=" && f.isWord(i+2) && !f.startsLine(i+2): // no import
 	case f.is(i, f.mixins) && in != nil && in.hasMembers():
 	case keyword == "from":
 		list, from := f.end(i+1, "import"), importPath{}

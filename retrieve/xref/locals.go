@@ -79,7 +79,8 @@ func (f *file) declares(i int) bool {
 		return true
 	case f.types == typeAfter:
 		starts := f.startsLine(i) || f.is(i-1, "( [ { , ;")
-		return starts && (f.typeFollows(last) || f.startsLine(first) && f.is(f.up(i)-1, "var const") && f.at(f.up(i)) == "(" && !f.is(first-1, "= , + |"))
+		return starts && (f.typeFollows(last) ||
+			f.startsLine(first) && f.is(f.up(i)-1, "var const") && f.at(f.up(i)) == "(" && !f.is(first-1, "= , + |"))
 	case f.assigns && f.at(last+1) == "=" && (f.breaks(first) || f.is(before, "; {")) && f.at(f.up(i)) != "(":
 		return true
 	case f.types == typeFirst && f.typePrecedes(i):
@@ -97,13 +98,15 @@ func (f *file) declares(i int) bool {
 
 // isAnnotated reports `name: T`.
 func (f *file) isAnnotated(i int) bool {
-	return (f.at(i+1) == ":" || f.is(i+1, "? !") && f.at(i+2) == ":") && (f.startsLine(i) || f.isWord(i-1) || f.is(i-1, "( ) { , ; * ..."))
+	return (f.at(i+1) == ":" || f.is(i+1, "? !") && f.at(i+2) == ":") &&
+		(f.startsLine(i) || f.isWord(i-1) || f.is(i-1, "( ) { , ; * ..."))
 }
 
 // isBound reports whether the tokens from i up to next are a whole item of a parameter list, or of a pattern that binds names.
 func (f *file) isBound(i, next, depth int) bool {
 	open := f.up(i)
-	if open < 0 || depth > 3 || !f.is(next, ", ) ] } = :") || !f.is(i-1, "( [ { , ... * & mut ref") && (f.at(i-1) != ":" || f.at(open) != "{") {
+	if open < 0 || depth > 3 || !f.is(next, ", ) ] } = :") ||
+		!f.is(i-1, "( [ { , ... * & mut ref") && (f.at(i-1) != ":" || f.at(open) != "{") {
 		return false
 	} else if f.family == "rust" && isCapital(f.at(i)) || f.at(next) == ":" && depth == 0 {
 		return false
@@ -112,7 +115,8 @@ func (f *file) isBound(i, next, depth int) bool {
 	if f.family == "rust" && f.isName(open-1) {
 		start = f.pathStart(open - 1)
 	}
-	return f.isParameters(open) || f.says(start-1, "let const var val") && f.is(f.past(open), "= in of") || f.at(start-1) == "for" && f.at(f.past(open)) == "in" ||
+	return f.isParameters(open) || f.says(start-1, "let const var val") && f.is(f.past(open), "= in of") ||
+		f.at(start-1) == "for" && f.at(f.past(open)) == "in" ||
 		f.at(open) != "(" && f.isBound(open, f.past(open), depth+1)
 }
 
@@ -128,7 +132,8 @@ func (f *file) isParameters(open int) bool {
 	d, after := f.defined[name], f.past(open)
 	return d != nil && d.isCallable() || f.says(name, functionWords) || f.says(name-1, functionWords) && f.isWord(name) ||
 		f.at(after) == "=>" || f.at(after) == "->" && f.family == "jvm" ||
-		f.family == "script" && (f.at(after) == "{" && f.isName(name) || f.at(after) == ":" && f.is(f.end(after, "=> , ; {"), "=> {") && f.at(name) != "?")
+		f.family == "script" && (f.at(after) == "{" && f.isName(name) ||
+			f.at(after) == ":" && f.is(f.end(after, "=> , ; {"), "=> {") && f.at(name) != "?")
 }
 
 // typeFollows reports `name T`. Spacing tells a *T from a product, as formatters write them.
@@ -146,7 +151,8 @@ func (f *file) typePrecedes(i int) bool {
 	if f.startsLine(i) || end < i-1 && f.at(i-1) != "..." && f.spaced(end+1) == f.spaced(i) || f.at(end-1) == "#" {
 		return false
 	}
-	return f.isName(end) || f.at(end) == "var" || f.at(end) == "]" && f.at(end-1) == "[" || f.at(end) == ">" && f.angle(end) < end
+	return f.isName(end) || f.at(end) == "var" || f.at(end) == "]" && f.at(end-1) == "[" ||
+		f.at(end) == ">" && f.angle(end) < end
 }
 
 // scope gives the tokens that can see what i declares. None can see a field.
@@ -178,7 +184,8 @@ func (f *file) scope(i int) (from, to int) {
 	case f.assigns && f.is(open-1, "lambda") || f.assigns && open < 0, f.assigns && f.at(open) == "{" && f.family == "php":
 	case f.says(open-1, "var const let val") || f.at(open) != "{" && f.at(f.past(open)) == "=":
 		to = min(to, f.blockEnd(f.up(open)))
-	case f.at(open) == "(" && in != nil && f.up(open) == f.up(in.tok) && (f.assigns || f.line(open) <= in.Line || f.types == typeAfter):
+	case f.at(open) == "(" && in != nil && f.up(open) == f.up(in.tok) &&
+		(f.assigns || f.line(open) <= in.Line || f.types == typeAfter):
 	case f.at(open) == "(" && f.types != untyped:
 		to = min(to, f.end(f.partner(open)+1, ", ;"), f.blockEnd(f.up(open)))
 		if f.is(i+1, "=> -> |") {
@@ -210,7 +217,8 @@ func (f *file) isLabel(i int) bool {
 	case "=":
 		return starts && in == "(" && f.reach != everywhere
 	case ":":
-		return (starts || f.breaks(i)) && in != "[" && f.family != "python" && f.family != "lua" && f.at(f.pathStart(first-2)-1) != "case" &&
+		return (starts || f.breaks(i)) && in != "[" && f.family != "python" && f.family != "lua" &&
+			f.at(f.pathStart(first-2)-1) != "case" &&
 			!f.is(f.onLine(f.line(i)), "case class") && f.at(first-1) != "case"
 	}
 	return false

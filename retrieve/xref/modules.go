@@ -79,7 +79,8 @@ func (f *file) home() string {
 
 func (d *dialect) homeOfFile(name string) string {
 	stem := strings.TrimSuffix(strings.TrimSuffix(name, path.Ext(name)), ".d")
-	if base := path.Base(stem); d.reach == inFolder || has("__init__ index mod init", base) || d.family == "rust" && has("lib main", base) {
+	if base := path.Base(stem); d.reach == inFolder || has("__init__ index mod init", base) ||
+		d.family == "rust" && has("lib main", base) {
 		stem = path.Dir(name)
 	}
 	return d.homeOf(stem)
@@ -266,7 +267,8 @@ func (f *file) passesOn(name string) value {
 
 func (f *file) inWildcards(name string) value {
 	for _, p := range f.imported().wildcards {
-		if v := f.member(f.follow(p), name); v.known && (len(v.defs) > 0 || f.reach == inFile && strings.HasPrefix(v.module, "/")) {
+		if v := f.member(f.follow(p), name); v.known &&
+			(len(v.defs) > 0 || f.reach == inFile && strings.HasPrefix(v.module, "/")) {
 			return v
 		}
 	}

@@ -43,13 +43,15 @@ func (f *file) resolve(i int) value {
 		}
 	case !f.isMember(i):
 		v = f.lookup(name, i)
-	case f.at(i-1) == `\` && (f.spaced(i-1) || !f.isWord(i-2)), f.at(i-1) == "::" && !f.isName(i-2) && f.at(i-2) != ">": // from the top
+	case f.at(i-1) == `\` && (f.spaced(i-1) || !f.isWord(i-2)), f.at(i-1) == "::" && !f.isName(i-2) &&
+		f.at(i-2) != ">": // from the top
 		v = f.root(name, i)
 		if len(v.defs) == 0 && !f.isMember(i+2) {
 			v = f.unimported(name, i)
 		}
 	default:
-		if v = meaning(f.byName[f.at(i-2)+"."+name]); !v.known || f.types != untyped && f.family != "script" || f.isMember(i-2) {
+		if v = meaning(f.byName[f.at(i-2)+"."+name]); !v.known || f.types != untyped && f.family != "script" ||
+			f.isMember(i-2) {
 			v = f.member(f.valueAt(i-2), name)
 		}
 	}
@@ -98,7 +100,8 @@ func (f *file) lookup(name string, i int) value {
 
 // hasOwnNamespace reports a use that no variable can hide: a path, a macro, or a call in a language that cannot call variables.
 func (f *file) hasOwnNamespace(i int) bool {
-	return f.at(i+1) == "::" && f.family != "jvm" && f.family != "php" || f.at(i+1) == "(" && (f.language == "java" || f.family == "ruby" || f.family == "elixir")
+	return f.at(i+1) == "::" && f.family != "jvm" && f.family != "php" ||
+		f.at(i+1) == "(" && (f.language == "java" || f.family == "ruby" || f.family == "elixir")
 }
 
 // nearby finds a top-level name that needs no import of its own.
@@ -192,7 +195,8 @@ func (f *file) namespaceAt(i int) value {
 }
 
 func isTypeParameter(name string) bool {
-	return isCapital(name) && (len(name) <= 2 && name == strings.ToUpper(name) || name[0] == 'T' && isCapital(name[1:]) && !isCapital(name[2:]))
+	return isCapital(name) && (len(name) <= 2 && name == strings.ToUpper(name) ||
+		name[0] == 'T' && isCapital(name[1:]) && !isCapital(name[2:]))
 }
 
 // isHidden reports a definition that other files cannot name.
@@ -202,7 +206,8 @@ func (d *Def) isHidden() bool {
 		if f.line(i) < max(d.StartLine, d.Line-1) {
 			continue
 		}
-		if f.is(i, "private fileprivate defp") && f.at(i+1) != ":" && f.at(i+1) != "(" && f.family != "csharp" && f.family != "ruby" ||
+		if f.is(i, "private fileprivate defp") && f.at(i+1) != ":" && f.at(i+1) != "(" && f.family != "csharp" &&
+			f.family != "ruby" ||
 			f.at(i) == "static" && f.family == "c" && d.parent == nil && !strings.HasPrefix(path.Ext(d.Path), ".h") {
 			return true
 		}
@@ -211,7 +216,8 @@ func (d *Def) isHidden() bool {
 }
 
 func (d *Def) isConstructor() bool {
-	return d.isCallable() && d.qualifier() != "" && !d.file.closed && (d.Base() == d.ownerName() || has(constructors, d.Base()) && d.file.family != "rust")
+	return d.isCallable() && d.qualifier() != "" && !d.file.closed &&
+		(d.Base() == d.ownerName() || has(constructors, d.Base()) && d.file.family != "rust")
 }
 
 // selfAt is the type that code within a definition belongs to.
@@ -258,7 +264,8 @@ func (d *Def) parts() []*Def {
 	}
 	return filter(f.named(d.ownerName(), d.Base()), func(p *Def) bool {
 		return p == d || p.Name == d.Name && p.Kind == d.Kind && p.file.family == f.family && (f.reach == everywhere ||
-			f.reach == inFolder && p.file.home() == f.home() || f.reach == inNamespace && slices.Equal(p.file.imported().namespaces, f.imported().namespaces))
+			f.reach == inFolder && p.file.home() == f.home() ||
+			f.reach == inNamespace && slices.Equal(p.file.imported().namespaces, f.imported().namespaces))
 	})
 }
 

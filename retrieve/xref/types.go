@@ -152,7 +152,8 @@ func (f *file) called(v value, n int) value {
 	case d.isCallable():
 		result := d.result(n)
 		for _, overload := range v.defs[1:min(len(v.defs), near)] {
-			if other := overload.result(n); !f.closed && (other.known != result.known || !slices.Equal(other.defs, result.defs)) {
+			if other := overload.result(n); !f.closed &&
+				(other.known != result.known || !slices.Equal(other.defs, result.defs)) {
 				return value{}
 			}
 		}

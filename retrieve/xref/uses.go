@@ -156,7 +156,8 @@ func (t *target) reaches(r *Resolver, n int) bool {
 
 // isRelated reports whether code in a language can name what the file defines.
 func (f *file) isRelated(language string) bool {
-	return language == f.language || f.family != "" && dialectOf(language).family == f.family || has(glue, language) || has(glue, f.language)
+	return language == f.language || f.family != "" && dialectOf(language).family == f.family || has(glue, language) ||
+		has(glue, f.language)
 }
 
 func (d *Def) isPackagePrivate() bool {
@@ -199,7 +200,8 @@ func (t *target) judge(f *file, i int) (Use, bool) {
 	switch {
 	case slices.ContainsFunc(v.defs, func(d *Def) bool { return t.is[d] }):
 		return f.use(i, true), true
-	case len(v.defs) > 0 && v.defs[0].local && f.isMember(i) && f.moduleValues: // a field, to which the function may be assigned
+	case len(v.defs) > 0 && v.defs[0].local && f.isMember(i) &&
+		f.moduleValues: // a field, to which the function may be assigned
 		return f.use(i, false), slices.ContainsFunc(t.defs, func(d *Def) bool { return d.parent == nil && d.qualifier() != "" && len(d.owners()) == 0 })
 	case len(v.defs) > 0:
 		u := f.use(i, false)
@@ -234,7 +236,8 @@ func (t *target) dispatchesFrom(receiver *Def) bool {
 	may, done := t.dispatches[receiver]
 	if !done && (!receiver.file.closed || receiver.isInterface()) {
 		may = slices.ContainsFunc(t.defs, func(d *Def) bool {
-			return d.isCallable() && !d.isConstructor() && slices.ContainsFunc(d.owners(), func(owner *Def) bool { return owner.isA(receiver) })
+			return d.isCallable() && !d.isConstructor() &&
+				slices.ContainsFunc(d.owners(), func(owner *Def) bool { return owner.isA(receiver) })
 		})
 		t.dispatches[receiver] = may
 	}
@@ -271,7 +274,8 @@ func (f *file) couldMean(i int, d *Def) bool {
 		d.isCallable() && f.at(i-1) == "." && f.family == "rust" && !f.isCall(i): // a field
 		return false
 	case imports:
-		return !isMember || f.implicitSelf || d.parent == nil || d.parent.Kind != chunker.Type && d.parent.Kind != chunker.Extension
+		return !isMember || f.implicitSelf || d.parent == nil ||
+			d.parent.Kind != chunker.Type && d.parent.Kind != chunker.Extension
 	case f.isMember(i) && !isMember && !d.isExtension() && !d.isInLiteral() && !f.mayBeModule(i-2, d):
 		return false
 	case !f.isMember(i) && isMember && !f.implicitSelf && (d.parent == nil || d.parent.Kind != chunker.Module):
@@ -294,9 +298,11 @@ func (f *file) mayBeModule(i int, d *Def) bool {
 		return true
 	}
 	first := f.pathStart(i)
-	isPath := !f.isMember(first) && !f.is(first, f.self) && !slices.ContainsFunc(f.resolve(first).defs, func(d *Def) bool { return d.local })
+	isPath := !f.isMember(first) && !f.is(first, f.self) &&
+		!slices.ContainsFunc(f.resolve(first).defs, func(d *Def) bool { return d.local })
 	isType := slices.ContainsFunc(f.resolve(i).defs, func(d *Def) bool { return d.Kind == chunker.Type })
-	return isPath && !isType && !f.closed && (f.moduleValues || f.at(i+1) != "." && f.at(i+1) != "->" || d.hasMembers() || f.reach == inNamespace)
+	return isPath && !isType && !f.closed &&
+		(f.moduleValues || f.at(i+1) != "." && f.at(i+1) != "->" || d.hasMembers() || f.reach == inNamespace)
 }
 
 // takes reports whether a function accepts as many arguments as the call at i gives, if it is one.
@@ -322,6 +328,7 @@ func (d *Def) isExtension() bool {
 	case f.family == "csharp":
 		return f.at(d.parameters()+1) == "this"
 	}
-	return d.parent != nil && (f.is(d.parent.tok-1, "trait protocol") || d.parent.Kind == chunker.Extension && len(d.owners()) == 0 ||
+	return d.parent != nil && (f.is(d.parent.tok-1, "trait protocol") ||
+		d.parent.Kind == chunker.Extension && len(d.owners()) == 0 ||
 		f.family == "ruby" && has("Object Kernel String Array Hash Integer Symbol", d.parent.Name))
 }

@@ -166,7 +166,8 @@ func wholeWords(text, name string) iter.Seq[int] {
 			}
 			start := at + i
 			at = start + len(name)
-			if (start == 0 || !chunker.IsWordByte(text[start-1])) && (at == len(text) || !chunker.IsWordByte(text[at])) && !yield(start) {
+			if (start == 0 || !chunker.IsWordByte(text[start-1])) && (at == len(text) || !chunker.IsWordByte(text[at])) &&
+				!yield(start) {
 				return
 			}
 		}
