@@ -225,7 +225,7 @@ func (s source) statuses() (lines []string) {
 
 // printers name the commands for which each method of an options struct prints JSON. outputs checks that none is missing.
 var printers = map[string]string{
-	"search.printResults": "search", "context.printPack": "context", "symbol.printSymbol": "symbol", "outline.run": "outline",
+	"search.printResults": "search", "context.printPack": "context", "symbol.run": "symbol", "outline.run": "outline",
 	"index.run": "index", "index.publishCommit": "index --publish", "remoteList.run": "remote list", "remoteRemove.run": "remote remove",
 	"retrieval.measure": "eval retrieval", "tasks.printReport": "eval tasks", "tasks.listTasks": "eval tasks --list",
 	"tasks.layTask": "eval tasks --lay", "tasks.judgeTask": "eval tasks --judge",
