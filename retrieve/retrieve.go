@@ -69,6 +69,8 @@ type Result struct {
 	// Corrected is the query as it was searched for, if some of its words seemed mistyped.
 	Corrected   string       `json:"corrected,omitempty"`
 	Explanation *Explanation `json:"explain,omitempty"`
+	// Relation, such as "caller" or "possible use", is set in the answer to a query such as "who calls X".
+	Relation string `json:"relation,omitempty"`
 
 	file *Candidate // from which a Pack takes the lines around it; nil for a Result made elsewhere
 }
@@ -120,7 +122,7 @@ type Searcher struct {
 func (s *Searcher) Search(ctx context.Context, req Request) (results []Result, err error) {
 	const attempts = 3
 	req.Mode = cmp.Or(req.Mode, s.Mode)
-	if err := req.check(); err != nil {
+	if err := req.Check(); err != nil {
 		return nil, err
 	}
 	for range attempts {

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lode/lode/index"
-	"github.com/lode/lode/internal/testkit/testenv"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/retrieve/navigate"
 )
@@ -27,19 +25,8 @@ var project = map[string]string{
 	"py/größe.py":         "def größe():\r\n    pass\r\n\r\ndef x():\r\n    größe()\r\n\r\nx()\r\n",
 }
 
-func open(t *testing.T) *index.Index {
-	t.Helper()
-	dir := t.TempDir()
-	testenv.Write(t, dir, project)
-	ix, err := index.Open(dir, index.Options{Dir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return ix
-}
-
 func TestDefinitions(t *testing.T) {
-	ix := open(t)
+	ix := indexOf(t, project)
 	for name, want := range map[string]string{
 		"Drain":         "net/pool.go:8 a_test.go:3 README.md:1",
 		"Pool::Drain":   "net/pool.go:8",
@@ -54,9 +41,9 @@ func TestDefinitions(t *testing.T) {
 		".":             "",
 		"":              "",
 	} {
-		found, err := navigate.Definitions(t.Context(), ix, name)
+		found, err := navigate.Lookup(t.Context(), ix, navigate.Question{Name: name, Limit: 9})
 		var places []string
-		for _, d := range found {
+		for _, d := range found.Definitions {
 			places = append(places, fmt.Sprintf("%s:%d", d.Path, d.Line))
 		}
 		if got := strings.Join(places, " "); got != want || err != nil {
@@ -66,13 +53,14 @@ func TestDefinitions(t *testing.T) {
 }
 
 func TestReferences(t *testing.T) {
-	ix := open(t)
+	ix := indexOf(t, project)
 	for _, c := range []struct {
 		name  string
 		limit int
 		want  string
 	}{
-		{"Pool.Drain", 9, "net/pool.go:14 in stop, a_test.go:5 in TestIt"},
+		{"Pool.Drain", 9, "net/pool.go:14 in stop"},
+		{"Drain", 9, "net/pool.go:14 in stop, a_test.go:5 in TestIt"},
 		{"Drain", 1, "net/pool.go:14 in stop"},
 		{"Counter.#bump", 9, "js/counter.js:3 in Counter.tick"},
 		{"empty?", 9, "rb/set.rb:10 in Set.any?"},
@@ -81,9 +69,9 @@ func TestReferences(t *testing.T) {
 		{"far", 9, ""},
 		{"", 9, ""},
 	} {
-		found, err := navigate.References(t.Context(), ix, c.name, c.limit)
+		found, err := navigate.Lookup(t.Context(), ix, navigate.Question{Name: c.name, Relations: []navigate.Relation{navigate.Uses}, Limit: c.limit})
 		var places []string
-		for _, r := range found {
+		for _, r := range found.References {
 			places = append(places, fmt.Sprintf("%s:%d in %s", r.Path, r.Line, r.Symbol))
 		}
 		if got := strings.Join(places, ", "); got != c.want || err != nil {
@@ -93,7 +81,7 @@ func TestReferences(t *testing.T) {
 }
 
 func TestOutlines(t *testing.T) {
-	ix := open(t)
+	ix := indexOf(t, project)
 	for _, c := range []struct {
 		place  string
 		tokens int
@@ -118,7 +106,7 @@ func TestOutlines(t *testing.T) {
 }
 
 func TestAnOutlineKeepsAnyBudget(t *testing.T) {
-	ix := open(t)
+	ix := indexOf(t, project)
 	for _, place := range []string{".", "net/pool.go", "rb/set.rb"} {
 		for tokens := -4; tokens < 100; tokens++ {
 			got, err := navigate.OutlineOf(t.Context(), ix, place, tokens)
