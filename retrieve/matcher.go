@@ -15,8 +15,11 @@ type Matcher struct {
 	analyzer words.Analyzer
 }
 
-// NewMatcher matches as a search for query does.
-func NewMatcher(query string) *Matcher {
+// NewMatcher matches as the search for query did that gave the results.
+func NewMatcher(query string, results []Result) *Matcher {
+	if len(results) > 0 {
+		query = cmp.Or(results[0].Corrected, query)
+	}
 	m := &Matcher{weights: map[string]float64{}}
 	for _, t := range parseQuery(Request{Query: query}).Terms {
 		m.weights[t.Text] = t.Weight()

@@ -2,6 +2,7 @@ package retrieve
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -48,6 +49,18 @@ func Results(q *Query, candidates []*Candidate) (results []Result, err error) {
 		results = append(results, r)
 	}
 	return results, err
+}
+
+// Caveat tells a reader that the results are for a corrected query, or match it only weakly. Mostly it is empty.
+func Caveat(results []Result) string {
+	var caveats []string
+	if len(results) > 0 && results[0].Corrected != "" {
+		caveats = append(caveats, fmt.Sprintf("searched for %q", results[0].Corrected))
+	}
+	if len(results) > 0 && results[0].Weak {
+		caveats = append(caveats, "weak match: this code may have no such thing")
+	}
+	return strings.Join(caveats, "; ")
 }
 
 // symbolOf names a chunk after the definition in it that the query asks for,

@@ -39,6 +39,12 @@ type Result struct {
 	Language  string  `json:"language"`
 	Score     float64 `json:"score"` // from 0 to 1, comparable within one search
 	Text      string  `json:"text"`
+	// Weak says that the search found nothing that is likely to be what was asked for.
+	Weak bool `json:"weak,omitempty"`
+	// Corrected is the query as it was searched for, if some of its words seemed mistyped.
+	Corrected string `json:"corrected,omitempty"`
+	// Relation, such as "caller", is set in the answer to a query such as "who calls X".
+	Relation string `json:"relation,omitempty"`
 }
 
 // Pack is code for a model to read. Its JSON is that of `lode context --json`.

@@ -68,6 +68,7 @@ func (ix *Index) Search(ctx context.Context, query Query) ([]Result, error) {
 		results[i] = Result{
 			Repo: r.Repo, Commit: r.Commit, Path: r.Path, StartLine: r.StartLine, EndLine: r.EndLine,
 			Symbol: r.Symbol, Language: r.Language, Score: r.Score, Text: r.Text,
+			Weak: r.Weak, Corrected: r.Corrected, Relation: r.Relation,
 		}
 	}
 	return results, nil

@@ -91,6 +91,9 @@ func (rt retriever) searchFor(scope Scope, subject string, searcher Searcher, re
 			results = certain(results)
 		}
 		output := rt.pack(scope, results, false)
+		if output.Text != "" {
+			output.Text = Caveat(results) + output.Text
+		}
 		output.Text = cmp.Or(output.Text, rt.nothingFound())
 		if rt.team != nil && rt.team.IsDown() {
 			output.Text += "\n" + TeamIsDown
@@ -114,6 +117,14 @@ func (rt retriever) searchLike(scope Scope, place string, searcher Searcher) (Ac
 	}
 	req := retrieve.Request{Like: &retrieve.Location{Path: f.path, Line: line}, Limit: maxLikeResults}
 	return rt.searchFor(scope, fmt.Sprintf("like %s:%d", f.path, line), searcher, req), nil
+}
+
+// Caveat is a line for a model to read before a search's results, or empty if they need none.
+func Caveat(results []retrieve.Result) string {
+	if caveat := retrieve.Caveat(results); caveat != "" {
+		return "[" + caveat + "]\n"
+	}
+	return ""
 }
 
 func taskRequest(query string) retrieve.Request {

@@ -106,7 +106,7 @@ type use struct {
 func uses(stem string) iter.Seq[use] {
 	return func(yield func(use) bool) {
 		root, hasStem := words.Root(stem), map[string]bool{stem: true}
-		for end := 0; ; {
+		for end := 0; root != ""; {
 			i := strings.Index(entries[end:], root)
 			if i < 0 {
 				return

@@ -25,11 +25,16 @@ func search(ctx context.Context, e *Env, given string) error {
 	if err != nil {
 		return err
 	}
-	results, err := e.Project.Searcher.Search(ctx, retrieve.Request{Query: query, Limit: 8})
+	results, err := e.Project.Search(ctx, retrieve.Request{Query: query, Limit: 8})
 	if err != nil {
 		return err
 	} else if len(results) == 0 {
 		return e.tell("Nothing found.")
+	}
+	if caveat := retrieve.Caveat(results); caveat != "" {
+		if err := e.tell("Note: " + caveat + "."); err != nil {
+			return err
+		}
 	}
 	return e.show(Output{Query: query, Results: results})
 }

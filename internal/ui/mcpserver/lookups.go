@@ -100,6 +100,7 @@ func search(ctx context.Context, r *root, args searchArgs, among []*root) (strin
 		return otherwise, err
 	}
 	var text strings.Builder
+	text.WriteString(tools.Caveat(results))
 	render.Results(&text, args.Query, results)
 	note := outage(r)
 	if slices.ContainsFunc(results, func(r retrieve.Result) bool { return r.Commit != "" }) {
@@ -130,7 +131,8 @@ func pack(ctx context.Context, r *root, args contextArgs, among []*root) (string
 	if err != nil || len(results) == 0 {
 		return otherwise, err
 	}
-	return cmp.Or(retrieve.NewPack(results, retrieve.PackOptions{Tokens: tokens / len(among)}).Text, "Nothing matches well enough, or fits in so few tokens.") + outage(r), nil
+	text := retrieve.NewPack(results, retrieve.PackOptions{Tokens: tokens / len(among)}).Text
+	return tools.Caveat(results) + cmp.Or(text, "Nothing matches well enough, or fits in so few tokens.") + outage(r), nil
 }
 
 type symbolArgs struct {

@@ -22,7 +22,7 @@ const (
 // Results writes each result's place and symbol, and its most telling lines.
 func Results(out io.Writer, query string, results []retrieve.Result) {
 	style, width := term.NewStyle(out), cmp.Or(term.Width(out), pipedWidth)
-	matcher := retrieve.NewMatcher(query)
+	matcher := retrieve.NewMatcher(query, results)
 	var b strings.Builder
 	for i, r := range results {
 		if i > 0 {

@@ -22,7 +22,7 @@ const (
 
 type searchView struct {
 	Results []resultView `json:"results"`
-	Notice  *string      `json:"notice,omitempty"` // why the globs found nothing
+	Notice  *string      `json:"notice,omitempty"` // why the globs found nothing, or a caveat on what was found
 }
 
 type resultView struct {
@@ -61,7 +61,7 @@ func (p panels) search(r request, body searchBody) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	views, matcher := []resultView{}, retrieve.NewMatcher(body.Query)
+	views, matcher := []resultView{}, retrieve.NewMatcher(body.Query, results)
 	for _, result := range results {
 		if err := r.Context().Err(); err != nil {
 			return nil, err
@@ -72,21 +72,24 @@ func (p panels) search(r request, body searchBody) (any, error) {
 	answer := searchView{Results: views}
 	if len(views) == 0 && len(body.Globs) > 0 {
 		answer.Notice = new(project.Unmatched(r.Context(), body.Globs))
+	} else if caveat := retrieve.Caveat(results); caveat != "" {
+		answer.Notice = &caveat
 	}
 	return answer, nil
 }
 
 func viewResult(result retrieve.Result, matcher *retrieve.Matcher) resultView {
 	glimpse, main := matcher.Preview(result, glimpseLines)
+	explanation := cmp.Or(result.Explanation, &retrieve.Explanation{Arms: map[string]int{}}) // a caller is not ranked
 	view := resultView{
-		Result: result, Line: result.StartLine + main, Glimpse: []int{}, Arms: result.Explanation.Arms, Features: []shareView{},
+		Result: result, Line: result.StartLine + main, Glimpse: []int{}, Arms: explanation.Arms, Features: []shareView{},
 		Mention: attach.Mention(fmt.Sprintf("%s:%d-%d", result.Path, result.StartLine, result.EndLine), ""),
 		HTML:    markup.Excerpt{Text: result.Text, Language: cmp.Or(result.Language, result.Path), First: result.StartLine, Mark: matcher.Spans}.HTML(),
 	}
 	for _, offset := range glimpse {
 		view.Glimpse = append(view.Glimpse, result.StartLine+offset)
 	}
-	for _, share := range result.Explanation.Features {
+	for _, share := range explanation.Features {
 		view.Features = append(view.Features, shareView{share, rerank.Describe(share.Name)})
 	}
 	slices.SortStableFunc(view.Features, func(a, b shareView) int { return cmp.Compare(math.Abs(b.Share.Share), math.Abs(a.Share.Share)) })

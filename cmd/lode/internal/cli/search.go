@@ -47,8 +47,16 @@ func (e *Env) Retrieval() project.Retrieval {
 // OpenProject opens the folder for searching.
 func (e *Env) OpenProject() (*project.Project, error) { return project.Open(e.Dir, e.Retrieval()) }
 
-// Find searches, and says so if nothing is found for want of files to search.
+// Find searches, and gives notice of a weak match, a corrected query, or a want of files to search.
 func (e *Env) Find(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
+	results, err := e.find(ctx, req)
+	if caveat := retrieve.Caveat(results); caveat != "" {
+		e.Notice(caveat)
+	}
+	return results, err
+}
+
+func (e *Env) find(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
 	project, err := e.OpenProject()
 	if errors.Is(err, index.ErrWholeHome) && e.Retrieval().HasRemote() && !slices.Contains(req.Repos, opensearch.Here) {
 		return e.Retrieval().SearchRemote(ctx, req)

@@ -36,7 +36,7 @@ func (l look) output(o command.Output) []string {
 	if o.Diff != "" {
 		add(l.NamedDiff(o.Diff, width))
 	}
-	matcher := retrieve.NewMatcher(o.Query)
+	matcher := retrieve.NewMatcher(o.Query, o.Results)
 	for _, r := range o.Results {
 		_, main := matcher.Preview(r, resultLines)
 		text := strings.Split(r.Text, "\n")

@@ -155,7 +155,7 @@ func (f *finder) take(next answer) {
 			return r.Path == was.Path && r.Symbol == was.Symbol && (r.Symbol != "" || r.StartLine <= was.EndLine && was.StartLine <= r.EndLine)
 		}))
 	}
-	f.answer, f.matcher, f.chosen, f.preview = next, retrieve.NewMatcher(next.query), chosen, preview{}
+	f.answer, f.matcher, f.chosen, f.preview = next, retrieve.NewMatcher(next.query, next.results), chosen, preview{}
 	if f.opening && next.query == f.query {
 		f.opening = false
 		f.open()

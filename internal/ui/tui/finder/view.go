@@ -60,6 +60,8 @@ func (f *finder) status() string {
 		return ""
 	case len(f.answer.results) == 0:
 		return f.theme.Warning.Render("nothing found")
+	case f.answer.results[0].Weak:
+		return f.theme.Warning.Render(fmt.Sprintf("%d of %d · weak match", f.chosen+1, len(f.answer.results)))
 	}
 	return f.theme.Dim.Render(fmt.Sprintf("%d of %d · %d ms", f.chosen+1, len(f.answer.results), f.answer.took.Milliseconds()))
 }

@@ -219,7 +219,7 @@
  * @property {string} [html]
  * @property {string} [markdown]
  * @property {string} [query]
- * @property {{commit?: string, end_line: number, explain?: {arms: Record<string, number | undefined>, features: {name: string, share: number, value: number}[]}, language: string, path: string, repo?: string, score: number, start_line: number, symbol: string, text: string}[]} [results]
+ * @property {{commit?: string, corrected?: string, end_line: number, explain?: {arms: Record<string, number | undefined>, features: {name: string, share: number, value: number}[]}, language: string, path: string, relation?: string, repo?: string, score: number, start_line: number, symbol: string, text: string, weak?: boolean}[]} [results]
  * @property {string[]} [results_html]
  * @property {string[][]} [rows]
  * @property {string} [text]
@@ -343,6 +343,7 @@
  * @typedef {object} Result
  * @property {Record<string, number | undefined>} arms
  * @property {string} [commit]
+ * @property {string} [corrected]
  * @property {number} end_line
  * @property {{arms: Record<string, number | undefined>, features: {name: string, share: number, value: number}[]}} [explain]
  * @property {Share[]} features
@@ -352,11 +353,13 @@
  * @property {number} line
  * @property {string} mention
  * @property {string} path
+ * @property {string} [relation]
  * @property {string} [repo]
  * @property {number} score
  * @property {number} start_line
  * @property {string} symbol
  * @property {string} text
+ * @property {boolean} [weak]
  */
 
 /**

@@ -82,7 +82,9 @@ export async function mount(root, context) {
       const found = await post(`/chats/${context.chat}/search`, { query: query.value, limit: Math.min(limit, most), ...narrowing.request() }, signal);
       if (signal.aborted) return;
       show(found.results, choice, `${counted(found.results.length, "result")} in ${duration(performance.now() - began)}`,
-        !found.results.length && h("p", { class: "empty" }, found.notice || "Nothing found. Try other words, or fewer filters."));
+        found.results.length
+          ? found.notice && h("p", { class: "notice", role: "status" }, found.notice[0].toUpperCase() + found.notice.slice(1))
+          : h("p", { class: "empty" }, found.notice || "Nothing found. Try other words, or fewer filters."));
     } catch (error) {
       if (!signal.aborted) show([], 0, "", h("p", { class: "notice bad", role: "alert" }, reason(error)));
     }
