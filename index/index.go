@@ -137,27 +137,30 @@ func (ix *Index) Update(ctx context.Context) (*Snapshot, error) {
 // cancelled and use is called again; only the last call counts.
 func (ix *Index) Use(ctx context.Context, use func(context.Context, *Snapshot) error) error {
 	var early error
-	snapshot, unchanged, err := ix.update(ctx, func(ctx context.Context, s *Snapshot) { early = use(ctx, s) })
+	snapshot, answered, err := ix.update(ctx, func(ctx context.Context, s *Snapshot) { early = use(ctx, s) })
 	if err != nil {
 		return err
 	}
 	defer snapshot.Close()
-	if unchanged {
+	if answered {
 		return early
 	}
 	return use(ctx, snapshot)
 }
 
-func (ix *Index) update(ctx context.Context, meanwhile func(context.Context, *Snapshot)) (s *Snapshot, unchanged bool, err error) {
+func (ix *Index) update(ctx context.Context, meanwhile func(context.Context, *Snapshot)) (s *Snapshot, answered bool, err error) {
 	speculative, cancel := context.WithCancel(ctx)
 	defer cancel()
 	opened := make(chan *Snapshot, 1)
+	source, speculated := files.Marks{}, false
+	source.Add(ix.store.path(manifestFile))
 	var working parallel.Group
 	working.Go(func() {
 		defer close(opened)          // a panic must not leave the listing waiting
 		stored, _ := ix.openStored() // a failure is looked into under the lock
 		opened <- stored
-		if stored != nil {
+		if stored != nil && stored.latestHold() {
+			speculated = true
 			meanwhile(speculative, stored)
 		}
 	})
@@ -165,7 +168,7 @@ func (ix *Index) update(ctx context.Context, meanwhile func(context.Context, *Sn
 	stored := <-opened
 	if err == nil && stored != nil && stored.manifest.stale(entries) == 0 {
 		working.Wait()
-		return stored, true, nil
+		return stored, speculated, nil
 	}
 	cancel()
 	working.Wait()
@@ -173,8 +176,28 @@ func (ix *Index) update(ctx context.Context, meanwhile func(context.Context, *Sn
 	if err != nil {
 		return nil, false, err
 	}
-	s, err = ix.write(ctx, entries, false)
+	s, err = ix.write(ctx, entries, false, func() (*Snapshot, error) {
+		if stored != nil && source.Hold() {
+			return stored, nil
+		}
+		return ix.openStored()
+	})
 	return s, false, err
+}
+
+// latestHold looks at the few files that were indexed last. They are the likeliest to have been edited again, and then
+// it is no use to start on this snapshot.
+func (s *Snapshot) latestHold() bool {
+	const few = 64
+	folder, ok := s.index.tree.(files.Folder)
+	if !ok || len(s.segments) == 0 || len(s.segments[len(s.segments)-1].files) > few {
+		return true
+	}
+	var latest []files.Entry
+	for _, number := range s.segments[len(s.segments)-1].files {
+		latest = append(latest, s.Files[number].record.Entry)
+	}
+	return folder.Holds(latest)
 }
 
 // Rebuild is Update from nothing.
@@ -183,24 +206,25 @@ func (ix *Index) Rebuild(ctx context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ix.write(ctx, entries, true)
+	return ix.write(ctx, entries, true, ix.openStored)
 }
 
 // write adds segments, commits by replacing the manifest, and only then
 // deletes what is no longer named. Stopped anywhere, it leaves the old state or the new.
-func (ix *Index) write(ctx context.Context, entries []files.Entry, afresh bool) (*Snapshot, error) {
+func (ix *Index) write(ctx context.Context, entries []files.Entry, afresh bool, openStored func() (*Snapshot, error)) (*Snapshot, error) {
 	unlock, waited, err := ix.store.lock(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	if waited {
+	const manyFiles = 1000
+	if waited || len(entries) > manyFiles && !ix.store.has(manifestFile) { // now there is a folder to keep the listing in
 		if entries, err = ix.list(ctx); err != nil {
 			return nil, err
 		}
 	}
 	old := &manifest{}
-	if stored, err := ix.openStored(); err == nil {
+	if stored, err := openStored(); err == nil {
 		old = stored.manifest
 		stored.Close()
 	} else if !errors.Is(err, errNoIndex) {
@@ -243,22 +267,6 @@ func (ix *Index) readStored() (*Snapshot, error) {
 		return nil, err
 	}
 	return ix.open(m)
-}
-
-// Paths lists the files that the index would read, in order, without building
-// it. Whether one is binary or holds a key shows only when it is read; see [files.IsSecret].
-func (ix *Index) Paths(ctx context.Context) ([]string, error) {
-	entries, err := ix.list(ctx)
-	if err != nil {
-		return nil, err
-	}
-	paths := make([]string, 0, len(entries))
-	for _, e := range entries {
-		if e.Skip == files.Indexable || e.Skip == files.LockFile || e.Skip == files.Bundle || e.Skip == files.TooLarge {
-			paths = append(paths, e.Path)
-		}
-	}
-	return paths, nil
 }
 
 // notify says each thing once.

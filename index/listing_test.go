@@ -149,10 +149,10 @@ func TestBadRoots(t *testing.T) {
 }
 
 func TestUnignoredTakesOnlyTrackedFilesOfDependencies(t *testing.T) {
-	p := newRepository(t, files{".gitignore": "*.log\n", ".env": "A=1", "node_modules/patched.js": "", "env/kept.py": ""})
+	p := newRepository(t, files{".gitignore": "*.log\n", ".env": "A=1", "node_modules/patched.js": "", "env/bin/kept.py": ""})
 	p.write(files{"new.go": "", "a.log": "", "node_modules/installed.js": "", "env/pyvenv.cfg": "", "env/lib/a.py": ""})
 	paths, err := listing.Unignored(t.Context(), p.root)
 	p.must(err)
 	slices.Sort(paths)
-	p.equal("paths", strings.Join(paths, " "), ".env .gitignore env/kept.py new.go node_modules/patched.js")
+	p.equal("paths", strings.Join(paths, " "), ".env .gitignore env/bin/kept.py new.go node_modules/patched.js")
 }

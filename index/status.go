@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lode/lode/index/files"
@@ -102,4 +103,21 @@ func (ix *Index) Status(ctx context.Context) (Status, error) {
 	st := s.Status()
 	st.Stale = s.manifest.stale(entries)
 	return st, nil
+}
+
+// IgnoredClones names the repositories in the folder that are left out because git ignores them. It takes a search of
+// its own, so no Status has them.
+func (ix *Index) IgnoredClones(ctx context.Context) (clones []Exception) {
+	root, _ := ix.tree.(files.Folder)
+	ignored := root.IgnoredClones(ctx)
+	if len(ignored) == 0 {
+		return nil
+	}
+	entries, _ := ix.tree.List(ctx)
+	for _, dir := range ignored {
+		if !slices.ContainsFunc(entries, func(e files.Entry) bool { return strings.HasPrefix(e.Path, dir) }) {
+			clones = append(clones, Exception{dir, "clone that git ignores; !PATH in .lodeignore brings it in"})
+		}
+	}
+	return clones
 }

@@ -25,6 +25,7 @@ type store struct {
 
 const (
 	manifestFile = "manifest"
+	listingFile  = "listing"
 	lockName     = "lock"
 	rootFile     = "lode-root"
 )
@@ -56,6 +57,11 @@ func newStore(base, root, variant string) (_ store, err error) {
 }
 
 func (s store) path(name string) string { return filepath.Join(s.dir, name) }
+
+func (s store) has(name string) bool {
+	_, err := os.Stat(s.path(name))
+	return err == nil
+}
 
 func (s store) cannotWrite(err error) error {
 	if err == nil {
@@ -108,7 +114,7 @@ func (s store) commit(m *manifest) error {
 
 // sweep deletes every file that m does not need. Readers that have one open keep it.
 func (s store) sweep(m *manifest) {
-	keep := map[string]bool{manifestFile: true, lockName: true, rootFile: true, "": true}
+	keep := map[string]bool{manifestFile: true, listingFile: true, lockName: true, rootFile: true, "": true}
 	for _, seg := range m.segments {
 		keep[seg.name()] = true
 	}

@@ -55,6 +55,9 @@ func (ix *Index) list(ctx context.Context) ([]files.Entry, error) {
 	if w := ix.watching.current.Load(); w != nil {
 		return w.List(ctx)
 	}
+	if folder, ok := ix.tree.(files.Folder); ok {
+		return files.Memo{Folder: folder, Path: ix.store.path(listingFile)}.List(ctx)
+	}
 	return ix.tree.List(ctx)
 }
 

@@ -48,6 +48,11 @@ func (r *Request) Check() (err error) {
 	if r.Mode, err = ParseMode(string(cmp.Or(r.Mode, Hybrid))); err != nil {
 		return err
 	}
+	return r.CheckFilters()
+}
+
+// CheckFilters checks the globs, and puts each language's own name in place of any other that it goes by.
+func (r *Request) CheckFilters() error {
 	for _, glob := range slices.Concat(r.Globs, r.Repos) {
 		if glob == "" || !doublestar.ValidatePattern(strings.TrimPrefix(glob, "!")) {
 			return badRequestf("%q is not a valid glob", glob)

@@ -25,6 +25,10 @@ const (
 	Hybrid Mode = "hybrid" // by both words and meaning
 	BM25   Mode = "bm25"   // by words
 	Dense  Mode = "dense"  // by meaning, which needs an embedder
+
+	// With these, each result is a matching line of the folder's own files, and Search gives all unless there is a Limit.
+	Regex   Mode = "regex"   // Text is a regular expression, in the syntax of package regexp
+	Literal Mode = "literal" // Text is to be found as it is
 )
 
 // Result is a piece of a file. Its JSON is that of a result of `lode search --json`.

@@ -59,7 +59,11 @@ func Open(dir string, options Options) (*Index, error) {
 
 // Search returns the pieces of code that match best, the best first. To find none is no error.
 func (ix *Index) Search(ctx context.Context, query Query) ([]Result, error) {
-	found, err := ix.find(ctx, query.request())
+	find := ix.find
+	if query.Mode == Regex || query.Mode == Literal {
+		find = ix.findExactly
+	}
+	found, err := find(ctx, query.request())
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +105,13 @@ func (ix *Index) find(ctx context.Context, request retrieve.Request) ([]retrieve
 		return nil, ErrClosed
 	}
 	return ix.project.SearchAll(ctx, request)
+}
+
+func (ix *Index) findExactly(ctx context.Context, request retrieve.Request) ([]retrieve.Result, error) {
+	if ix.closed.Load() {
+		return nil, ErrClosed
+	}
+	return ix.project.MatchingLines(ctx, request)
 }
 
 // Close ends any watching. The index stays on disk. It may be called more than once.

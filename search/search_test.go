@@ -106,3 +106,11 @@ func TestSettingsAreReadAndYieldToOptions(t *testing.T) {
 	index, _ := open(t, search.Options{Rerank: "none"})
 	wantPaths(t, index, search.Query{Text: "retry"}, "a/retry.go", "b/retry.py")
 }
+
+func TestExactModes(t *testing.T) {
+	index, _ := open(t, search.Options{Embedder: "none"})
+	wantPaths(t, index, search.Query{Text: "Retry(", Mode: search.Literal}, "a/retry.go")
+	wantPaths(t, index, search.Query{Text: `(?i)retry\(`, Mode: search.Regex}, "a/retry.go", "b/retry.py")
+	_, err := index.Search(t.Context(), search.Query{Text: "Retry(", Mode: search.Regex})
+	wantError(t, err, "missing closing )")
+}

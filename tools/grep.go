@@ -8,16 +8,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lode/lode/internal/parallel"
 	"github.com/lode/lode/internal/text/amount"
-	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/retrieve/exact"
 )
 
 const (
 	maxMatchBytes  = 200 // of a matching line
 	maxFileMatches = 500 // kept of one file; the rest are only counted
+	maxParsedLines = 100 // the best so many matches get their symbols, even if the index has none
 )
 
 type grepArgs struct {
@@ -26,23 +26,6 @@ type grepArgs struct {
 	Context    *int   `json:"context,omitempty"`
 	IgnoreCase bool   `json:"ignore_case,omitempty"`
 }
-
-// fileMatches holds the matching lines of a file.
-type fileMatches struct {
-	path    string
-	kept    []lineMatch
-	total   int
-	defines bool // one of them does
-}
-
-type lineMatch struct {
-	line, column int
-	defines      bool // it looks like the name in a definition
-}
-
-// definitionStart matches what stands before the name in most languages' definitions.
-var definitionStart = lazyRegexp(`^\s*([\w()]+\s+)*(func( \(.*\))?|def|defp|fn|fun|function|class|struct|enum|trait|interface|type|module)\s+[\w.]*$` +
-	`|^\s*(public|private|protected|internal|static)\b[^=(]*$`)
 
 func (fd finder) grep(scope Scope, args grepArgs) (Action, error) {
 	switch {
@@ -57,12 +40,12 @@ func (fd finder) grep(scope Scope, args grepArgs) (Action, error) {
 			return Output{}, err
 		}
 		for _, meant := range interpretations(args.Pattern, args.IgnoreCase) {
-			found, err := fd.scan(ctx, paths, meant.expression)
+			found, err := fd.scan(ctx, paths, meant.pattern)
 			if err != nil {
 				return Output{}, err
 			}
 			if len(found) > 0 {
-				report := matchReport{tree: fd.tree, scope: scope, likely: fd.likely(ctx, scope, args.Pattern, found)}
+				report := matchReport{tree: fd.tree, scope: scope, pattern: meant.pattern, likely: fd.likely(ctx, scope, args.Pattern, found)}
 				output := report.report(found, args.Context)
 				output.Text = meant.note + output.Text
 				return output, nil
@@ -92,8 +75,8 @@ func (fd finder) closest(ctx context.Context, scope Scope, args grepArgs) Output
 }
 
 // likely asks the index which code the task needs, now that the model has said what it is looking for.
-func (fd finder) likely(ctx context.Context, scope Scope, pattern string, found []fileMatches) []retrieve.Result {
-	if len(found) == 1 && found[0].total == 1 {
+func (fd finder) likely(ctx context.Context, scope Scope, pattern string, found []*exact.File) []retrieve.Result {
+	if len(found) == 1 && len(found[0].Lines) == 1 {
 		return nil
 	}
 	words := strings.NewReplacer(`\b`, " ", `\s`, " ", `\w`, " ", `\d`, " ", `\`, "", "|", " ").Replace(pattern)
@@ -110,8 +93,8 @@ func (fd finder) rank(ctx context.Context, task string) []retrieve.Result {
 }
 
 type interpretation struct {
-	expression *regexp.Regexp
-	note       string
+	pattern *exact.Pattern
+	note    string
 }
 
 // interpretations lists what pattern may have meant, likeliest first. Trying the next
@@ -128,8 +111,8 @@ func interpretations(pattern string, ignoreCase bool) []interpretation {
 		if ignoreCase && !strings.HasPrefix(r[0], "(?i)") {
 			r[0] = "(?i)" + r[0]
 		}
-		if expression, err := regexp.Compile(r[0]); err == nil && !tried[r[0]] {
-			all, tried[r[0]] = append(all, interpretation{expression, r[1]}), true
+		if compiled, err := exact.Compile(r[0], exact.Syntax{}); err == nil && !tried[r[0]] {
+			all, tried[r[0]] = append(all, interpretation{compiled, r[1]}), true
 		}
 	}
 	return all
@@ -157,36 +140,14 @@ func (fd finder) grepPaths(ctx context.Context, name string) ([]string, error) {
 	return []string{path}, err
 }
 
-func (fd finder) scan(ctx context.Context, paths []string, expression *regexp.Regexp) ([]fileMatches, error) {
-	all := make([]fileMatches, len(paths))
-	parallel.Ranges(len(paths), 1, func(i, _ int) {
-		if ctx.Err() == nil {
-			all[i] = fd.scanFile(paths[i], expression)
-		}
-	})
-	return slices.DeleteFunc(all, func(matches fileMatches) bool { return matches.total == 0 }), ctx.Err()
-}
-
-// scanFile finds nothing in a file that is secret, a link, or not readable as text.
-func (fd finder) scanFile(path string, expression *regexp.Regexp) fileMatches {
-	matches := fileMatches{path: path}
-	if info, err := fd.root.Lstat(path); err != nil || !info.Mode().IsRegular() {
-		return matches
+// scan leaves out a file with a private key, as the report reads the lines around a match from the file itself.
+func (fd finder) scan(ctx context.Context, paths []string, pattern *exact.Pattern) ([]*exact.File, error) {
+	if len(paths) == 0 {
+		return nil, nil
 	}
-	f, err := fd.load(path)
-	if prefix, _ := expression.LiteralPrefix(); err != nil || !strings.Contains(f.text, prefix) || f.secret() {
-		return matches
+	found, err := exact.Search(ctx, fd.index, exact.Request{Pattern: pattern, Paths: paths, Limit: maxParsedLines})
+	if err != nil {
+		return nil, err
 	}
-	for i, line := range textfile.Lines(f.text) {
-		if at := expression.FindStringIndex(line); at != nil {
-			matches.total++
-			if matches.total <= maxFileMatches {
-				// The pattern may take in the keyword, as "def parse" does.
-				name := at[0] + strings.LastIndexByte(strings.TrimRight(line[at[0]:at[1]], " ("), ' ') + 1
-				defines := name < maxMatchBytes && definitionStart().MatchString(line[:name])
-				matches.kept, matches.defines = append(matches.kept, lineMatch{i + 1, at[0], defines}), matches.defines || defines
-			}
-		}
-	}
-	return matches
+	return slices.DeleteFunc(found.Files, func(f *exact.File) bool { return f.HasKey }), nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/retrieve/exact"
 )
 
 // All that grep shows is sent again with every later request, so it stays well short of the room that it has.
@@ -21,9 +22,8 @@ const (
 	maxSurveyTokens   = 1000 // of matching lines, when there are too many to list
 	maxSurveyMatches  = 8    // of one file, then
 	maxSurveyFiles    = 20   // that are named after those, with their counts
-	maxParsedFiles    = 12
-	fewPlaces         = 5  // so many functions with a match are all shown
-	maxFunctionLines  = 70 // of a longer one, only the lines around the match are
+	fewPlaces         = 5    // so many functions with a match are all shown
+	maxFunctionLines  = 70   // of a longer one, only the lines around the match are
 	linesAroundMatch  = 10
 	linesAroundOthers = 2    // for a match outside any function
 	likelyMatch       = 0.04 // the chance of being needed from which one match among many gets its function shown
@@ -32,26 +32,25 @@ const (
 // matchReport chooses what to show of grep's matches: the likeliest files first, and the code around the likeliest lines.
 type matchReport struct {
 	tree
-	scope  Scope
-	likely []retrieve.Result // for the task, if the index can tell
-	files  []*reportedFile
+	scope   Scope
+	pattern *exact.Pattern
+	likely  []retrieve.Result // for the task, if the index can tell
+	files   []*reportedFile
 }
 
 type reportedFile struct {
-	fileMatches
-	role   retrieve.Role
+	*exact.File
 	worth  float64
 	listed int // how many of its matches are
 
 	// These are set by open.
-	file    file
-	text    []string
-	symbols []chunker.Symbol
-	around  []lineRange // shown beside the matches
+	file   file
+	text   []string
+	around []lineRange // shown beside the matches
 }
 
 // report lists found. With context, each match has so many lines around it; without, lode chooses.
-func (r *matchReport) report(found []fileMatches, context *int) Output {
+func (r *matchReport) report(found []*exact.File, context *int) Output {
 	r.rank(found)
 	room := min(r.scope.Tokens, maxGrepTokens)
 	if context != nil && *context > 0 || len(found) == 1 { // the model has said what it wants
@@ -71,15 +70,18 @@ func (r *matchReport) report(found []fileMatches, context *int) Output {
 	return output
 }
 
-func (r *matchReport) rank(found []fileMatches) {
+func (r *matchReport) rank(found []*exact.File) {
 	for _, matches := range found {
-		f := &reportedFile{fileMatches: matches, role: retrieve.RoleOf(matches.path, chunker.LanguageOf(matches.path, nil))}
-		f.worth = map[retrieve.Role]float64{retrieve.Implementation: 3, retrieve.Test: 1, retrieve.Changelog: -1}[f.role] + math.Log(float64(min(f.total, 20)))/4
-		if matches.defines {
+		f := &reportedFile{File: matches}
+		f.worth = map[retrieve.Role]float64{retrieve.Implementation: 3, retrieve.Test: 1, retrieve.Changelog: -1}[f.Role] + math.Log(float64(min(len(f.Lines), 20)))/4
+		if f.Defines != exact.NoName {
 			f.worth++
 		}
+		if f.Generated {
+			f.worth -= 3
+		}
 		for _, result := range r.likely {
-			if result.Path == f.path && result.Commit == "" {
+			if result.Path == f.Path && result.Commit == "" {
 				f.worth += 3 * math.Sqrt(result.Score)
 				break
 			}
@@ -95,19 +97,19 @@ func (r *matchReport) list(tokens, perFile int, context *int) (complete bool) {
 	for i, f := range r.files {
 		f.listed, f.around = 0, nil
 		if tokens > 0 {
-			r.open(f, i < maxParsedFiles)
-			tokens -= textsize.EstimateTokens(f.path + "\n")
+			r.open(f)
+			tokens -= textsize.EstimateTokens(f.Path + "\n")
 		}
 		covered := 0
-		for _, m := range f.kept[:min(len(f.kept), perFile)] {
-			if tokens <= 0 || m.line > len(f.text) {
+		for _, m := range f.Lines[:min(len(f.Lines), perFile, maxFileMatches)] {
+			if tokens <= 0 || m.Number > len(f.text) {
 				break
 			}
-			lines := lineRange{m.line, m.line}
+			lines := lineRange{m.Number, m.Number}
 			if context != nil {
-				lines = lineRange{max(m.line-*context, covered+1), min(m.line+*context, len(f.text))}
+				lines = lineRange{max(m.Number-*context, covered+1), min(m.Number+*context, len(f.text))}
 			}
-			tokens -= r.cost(f, lines) + textsize.EstimateTokens(f.heading(m.line))
+			tokens -= r.cost(f, lines) + textsize.EstimateTokens(f.heading(m.Number))
 			if tokens < 0 && (i > 0 || f.listed > 0) {
 				break
 			}
@@ -116,26 +118,25 @@ func (r *matchReport) list(tokens, perFile int, context *int) (complete bool) {
 				f.around = append(f.around, lines)
 			}
 		}
-		complete = complete && f.listed == f.total
+		complete = complete && f.listed == len(f.Lines)
 	}
 	return complete
 }
 
-func (r *matchReport) open(f *reportedFile, parse bool) {
+func (r *matchReport) open(f *reportedFile) {
 	if f.text != nil {
 		return
 	}
-	f.file, _ = r.load(f.path) // one that has gone since has no lines to list
-	f.text = textfile.Lines(f.file.text)
-	if parse && len(f.file.text) <= 1<<20 {
-		f.symbols = chunker.Parse(f.path, []byte(f.file.text)).Symbols
+	f.file, _ = r.load(f.Path) // one that has gone since has no lines to list
+	if !f.file.secret() {      // as it may have become
+		f.text = textfile.Lines(f.file.text)
 	}
 }
 
 // cost is that of the lines which the model does not have yet.
 func (r *matchReport) cost(f *reportedFile, lines lineRange) (tokens int) {
 	for n := lines.first; n <= lines.last; n++ {
-		if !r.scope.Seen(f.path, n, f.text[n-1]) {
+		if !r.scope.Seen(f.Path, n, f.text[n-1]) {
 			tokens += textsize.EstimateTokens(numbered(n, textsize.Clip(f.text[n-1], maxMatchBytes)) + "\n")
 		}
 	}
@@ -166,20 +167,20 @@ func (r *matchReport) expand(tokens int) {
 // places leaves out tests and docs, unless nothing else matches.
 func (r *matchReport) places() (places []place) {
 	for _, f := range r.files {
-		if f.role != r.files[0].role && f.role != retrieve.Implementation {
+		if f.Role != r.files[0].Role && f.Role != retrieve.Implementation {
 			continue
 		}
-		for _, m := range f.kept[:f.listed] {
-			if r.scope.Seen(f.path, m.line, f.text[m.line-1]) {
+		for _, m := range f.Lines[:f.listed] {
+			if r.scope.Seen(f.Path, m.Number, f.text[m.Number-1]) {
 				continue
 			}
-			p := place{file: f, lines: f.surroundings(m.line), defined: f.innermost(m.line).Line == m.line && m.defines}
+			p := place{file: f, lines: f.surroundings(m.Number), defined: f.innermost(m.Number).Line == m.Number && m.Defines != exact.NoName}
 			for _, result := range r.likely {
-				if result.Path == f.path && result.Commit == "" && result.StartLine <= m.line && m.line <= result.EndLine {
+				if result.Path == f.Path && result.Commit == "" && result.StartLine <= m.Number && m.Number <= result.EndLine {
 					p.chance = result.Score
 				}
 			}
-			if last := len(places) - 1; last >= 0 && places[last].file == f && places[last].lines.last >= m.line {
+			if last := len(places) - 1; last >= 0 && places[last].file == f && places[last].lines.last >= m.Number {
 				places[last].lines.last = max(places[last].lines.last, p.lines.last)
 				places[last].chance = max(places[last].chance, p.chance)
 			} else {
@@ -192,7 +193,7 @@ func (r *matchReport) places() (places []place) {
 
 // innermost is the symbol that holds a line, or the zero one.
 func (f *reportedFile) innermost(line int) (found chunker.Symbol) {
-	for _, s := range f.symbols {
+	for _, s := range f.Symbols {
 		if s.StartLine <= line && line <= s.EndLine {
 			found = s
 		}
@@ -232,9 +233,9 @@ func (r *matchReport) render() Output {
 }
 
 func (r *matchReport) renderFile(f *reportedFile, output *Output) []string {
-	columns, numbers := map[int]int{}, []int(nil)
-	for _, m := range f.kept[:f.listed] {
-		columns[m.line], numbers = m.column, append(numbers, m.line)
+	matching, numbers := map[int]bool{}, []int(nil)
+	for _, m := range f.Lines[:f.listed] {
+		matching[m.Number], numbers = true, append(numbers, m.Number)
 	}
 	for _, lines := range f.around {
 		for n := lines.first; n <= lines.last; n++ {
@@ -243,21 +244,20 @@ func (r *matchReport) renderFile(f *reportedFile, output *Output) []string {
 	}
 	slices.Sort(numbers)
 
-	rows, heading, previous := []string{f.path}, "", -1
+	rows, heading, previous := []string{f.Path}, "", -1
 	var earlier []string
 	numbers = slices.Compact(numbers)
 	for i, n := range numbers {
 		line := f.text[n-1]
-		column, matches := columns[n]
-		if r.scope.Seen(f.path, n, line) {
-			if matches {
+		if r.scope.Seen(f.Path, n, line) {
+			if matching[n] {
 				earlier = append(earlier, strconv.Itoa(n))
 			}
 			continue
 		}
 		if n != previous+1 { // lines of context may begin in the symbol before that of their match
-			match := slices.IndexFunc(numbers[i:], func(line int) bool { _, ok := columns[line]; return ok })
-			if match < 0 || numbers[i+match] != n+match || r.scope.Seen(f.path, n+match, f.text[n+match-1]) {
+			match := slices.IndexFunc(numbers[i:], func(line int) bool { return matching[line] })
+			if match < 0 || numbers[i+match] != n+match || r.scope.Seen(f.Path, n+match, f.text[n+match-1]) {
 				match = 0
 			}
 			if next := f.heading(n + match); next != heading {
@@ -266,9 +266,10 @@ func (r *matchReport) renderFile(f *reportedFile, output *Output) []string {
 		}
 		row := line
 		if len(line) > maxMatchBytes {
+			column, _ := r.pattern.Locate(line)
 			row = around(r.scope.Secrets.Blank(line), column) // a secret that is cut in two is not known for one
 		} else {
-			output.Shown = showLine(output.Shown, f.path, n, line)
+			output.Shown = showLine(output.Shown, f.Path, n, line)
 		}
 		rows, previous = append(rows, numbered(n, row)), n
 	}
@@ -286,9 +287,9 @@ func (r *matchReport) rest(tokens int) string {
 	var rows []string
 	total := 0
 	for _, f := range r.files {
-		total += f.total
-		if f.listed < f.total {
-			rows = append(rows, fmt.Sprintf("%s (%d)", f.path, f.total-f.listed))
+		total += len(f.Lines)
+		if f.listed < len(f.Lines) {
+			rows = append(rows, fmt.Sprintf("%s (%d)", f.Path, len(f.Lines)-f.listed))
 		}
 	}
 	if rows == nil {

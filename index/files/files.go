@@ -39,37 +39,39 @@ type Entry struct {
 	Skip  Reason
 }
 
+// ByPath is the order of a listing.
+func ByPath(a, b Entry) int { return strings.Compare(a.Path, b.Path) }
+
 func tooManyFiles(root string) error {
 	return fmt.Errorf("%w %s: it has more than %d files; index a part of it with -C, or list what to leave out in .lodeignore", ErrBadRoot, root, MaxFiles)
 }
 
 // admit sorts a listing and applies the rules that need only names.
 func admit(t Tree, entries []Entry, above *ignoreRules) []Entry {
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(entries, ByPath)
 	entries = slices.CompactFunc(entries, func(a, b Entry) bool { return a.Path == b.Path })
 
-	g := folderRules{tree: t, marked: map[string]bool{}, hasRules: map[string]bool{"": true}, folders: map[string]folderState{}}
+	g := folderRules{tree: t, marked: markedFolders(entries), hasRules: map[string]bool{"": true}, folders: map[string]folderState{}}
 	for _, e := range entries {
-		switch dir, name := path.Split(e.Path); {
-		case name == lodeIgnore:
+		if dir, name := path.Split(e.Path); name == lodeIgnore {
 			g.hasRules[dir] = true
-		case dir != "" && marksDependencies(name):
-			g.marked[dir] = true
 		}
 	}
 	g.folders[""] = folderState{rules: g.rules("", above)}
 
-	admitted := entries[:0]
+	admitted, skipped := entries[:0], ""
+	var folders []Entry
 	for _, e := range entries {
 		dir, name := path.Split(e.Path)
 		switch v := g.folder(dir); {
 		case v.ignored || v.skipped == "" && name != "" && v.rules.ignores(e.Path, false):
 			continue
 		case v.skipped != "":
-			if n := len(admitted); n > 0 && admitted[n-1].Path == v.skipped {
-				continue
+			if v.skipped != skipped {
+				skipped = v.skipped
+				folders = append(folders, Entry{Path: skipped, Skip: Dependencies})
 			}
-			e = Entry{Path: v.skipped, Skip: Dependencies}
+			continue
 		case e.Skip == Indexable || e.Skip == TooLarge:
 			if why := skipByName(e.Path); why != Indexable {
 				e.Skip, e.Stamp, e.Size = why, 0, min(e.Size, 0) // its changes are of no interest
@@ -77,7 +79,11 @@ func admit(t Tree, entries []Entry, above *ignoreRules) []Entry {
 		}
 		admitted = append(admitted, e)
 	}
-	return admitted
+	if len(folders) > 0 { // a part of one may have been brought in, so they are put in their places only now
+		admitted = append(admitted, folders...)
+		slices.SortFunc(admitted, ByPath)
+	}
+	return slices.CompactFunc(admitted, func(a, b Entry) bool { return a.Path == b.Path })
 }
 
 // folderRules works out once for each folder whether it is left out, and which ignore rules hold in it.
@@ -102,10 +108,12 @@ func (g *folderRules) folder(dir string) folderState {
 	parent, name := path.Split(dir[:len(dir)-1])
 	v = g.folder(parent)
 	switch {
+	case v.skipped != "" && v.rules.bringsIn(dir[:len(dir)-1], true):
+		v = folderState{rules: g.rules(dir, v.rules)}
 	case v.ignored || v.skipped != "":
 	case v.rules.ignores(dir[:len(dir)-1], true):
 		v.ignored = true
-	case g.marked[dir] || holdsDependencies(name):
+	case (g.marked[dir] || holdsDependencies(name)) && !v.rules.bringsIn(dir[:len(dir)-1], true):
 		v.skipped = dir
 	default:
 		v.rules = g.rules(dir, v.rules)
@@ -119,5 +127,5 @@ func (g *folderRules) rules(dir string, above *ignoreRules) *ignoreRules {
 		return above
 	}
 	content, _ := g.tree.Read(dir + lodeIgnore)
-	return above.with(dir, content)
+	return above.with(dir, lodeIgnore, content)
 }

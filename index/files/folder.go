@@ -54,13 +54,22 @@ func (f Folder) rulesAbove() (rules *ignoreRules) {
 	for dir := git.Top(string(f)); dir != "" && dir != string(f); {
 		below := strings.TrimPrefix(string(f)[len(dir):], "/")
 		content, _ := Folder(dir).Read(lodeIgnore)
-		if added := rules.with("", content); added != rules {
+		if added := rules.with("", lodeIgnore, content); added != rules {
 			added.outside, rules = below+"/", added
 		}
 		next, _, _ := strings.Cut(below, "/")
 		dir = filepath.Join(dir, next)
 	}
 	return rules
+}
+
+// Holds reports whether some indexable files are still as they were listed.
+func (f Folder) Holds(listed []Entry) bool {
+	now := make([]Entry, len(listed))
+	for i, e := range listed {
+		now[i] = Entry{Path: e.Path, Size: unknownSize}
+	}
+	return len(listed) == 0 || f.stat(now) == nil && slices.Equal(now, listed)
 }
 
 // unknownSize marks an entry that stat has not seen yet.

@@ -53,7 +53,7 @@ func FuzzIgnoreAgreesWithGit(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		listed, rules := strings.Split(string(out), "\x00"), new(ignoreRules).with("", content)
+		listed, rules := strings.Split(string(out), "\x00"), new(ignoreRules).with("", lodeIgnore, content)
 		for _, path := range paths {
 			ignored := rules.ignores(path, false)
 			for i := range path {

@@ -1,8 +1,7 @@
 package files
 
 import (
-	"path"
-	"slices"
+	"iter"
 	"strings"
 	"unicode/utf8"
 
@@ -20,17 +19,27 @@ type ignoreRules struct {
 	// losing dir, or by gaining outside if the file is above the root.
 	dir, outside string
 	patterns     []ignorePattern
+	isLodes      bool // and not git's
 }
 
 type ignorePattern struct {
 	glob                           string
 	negated, foldersOnly, anchored bool
+	ending                         string // what follows the last wildcard, which rules out most paths at a glance
+	literal                        string // the path, if it has no wildcard
 }
 
-// with adds the rules of a file in the folder dir.
-func (r *ignoreRules) with(dir string, content []byte) *ignoreRules {
+func (p *ignorePattern) matches(relative, name string, isFolder bool) bool {
+	if p.anchored {
+		name = relative
+	}
+	return (isFolder || !p.foldersOnly) && strings.HasSuffix(name, p.ending) && doublestar.MatchUnvalidated(p.glob, name)
+}
+
+// with adds the rules of the file of that name in the folder dir.
+func (r *ignoreRules) with(dir, name string, content []byte) *ignoreRules {
 	text, _, _ := textfile.Decode(content)
-	added := &ignoreRules{above: r, dir: dir}
+	added := &ignoreRules{above: r, dir: dir, isLodes: name == lodeIgnore}
 	for line := range strings.SplitSeq(string(text), "\n") {
 		if p, ok := parseIgnorePattern(line); ok {
 			added.patterns = append(added.patterns, p)
@@ -55,24 +64,46 @@ func parseIgnorePattern(line string) (p ignorePattern, ok bool) {
 	line, p.foldersOnly = strings.CutSuffix(line, "/")
 	p.anchored = strings.Contains(line, "/")
 	p.glob, ok = asGlob(strings.TrimPrefix(line, "/"))
+	if !strings.ContainsAny(line, `*?[\`) {
+		p.literal = strings.TrimPrefix(line, "/")
+	}
+	p.ending = strings.TrimPrefix(p.glob[strings.LastIndexAny(p.glob, `*?]\`)+1:], "/")
 	return p, ok
+}
+
+// matching gives the patterns that match a file or folder by itself, the one that decides first, with their files.
+func (r *ignoreRules) matching(file string, isFolder bool) iter.Seq2[*ignoreRules, *ignorePattern] {
+	return func(yield func(*ignoreRules, *ignorePattern) bool) {
+		for r := r; r != nil; r = r.above {
+			relative := bytewise(r.outside + file[len(r.dir):])
+			name := relative[strings.LastIndexByte(relative, '/')+1:]
+			for i := len(r.patterns) - 1; i >= 0; i-- {
+				if p := &r.patterns[i]; p.matches(relative, name, isFolder) && !yield(r, p) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // ignores judges a file or folder by itself; the caller has judged the folders above it.
 func (r *ignoreRules) ignores(file string, isFolder bool) bool {
-	for ; r != nil; r = r.above {
-		relative, name := bytewise(r.outside+file[len(r.dir):]), bytewise(path.Base(file))
-		for _, p := range slices.Backward(r.patterns) {
-			subject := name
-			if p.anchored {
-				subject = relative
-			}
-			if (isFolder || !p.foldersOnly) && doublestar.MatchUnvalidated(p.glob, subject) {
-				return !p.negated
-			}
-		}
+	for _, p := range r.matching(file, isFolder) {
+		return !p.negated
 	}
 	return false
+}
+
+// bringsIn reports whether a .lodeignore asks for a file or folder that would otherwise be left out. A pattern that
+// only takes back another of lode's does not, or "*" and "!*/" would let in all that git ignores.
+func (r *ignoreRules) bringsIn(file string, isFolder bool) (asked bool) {
+	for from, p := range r.matching(file, isFolder) {
+		if from.isLodes && !p.negated {
+			return false
+		}
+		asked = asked || from.isLodes
+	}
+	return asked
 }
 
 // bytewise makes a character of each byte, since git matches bytes.

@@ -29,6 +29,8 @@ type lister struct {
 	found     [][]Entry
 	untracked [][]Entry // as git names them: not yet looked at, and from dependency folders too
 	count     int
+	// repositories are the folders that git has listed.
+	repositories []string
 }
 
 func (l *lister) run(ctx context.Context) error {
@@ -37,6 +39,7 @@ func (l *lister) run(ctx context.Context) error {
 		l.visit(ctx, "", nil, false)
 	}
 	l.pending.Wait()
+	l.bringIn(ctx)
 	if l.count > MaxFiles {
 		return tooManyFiles(l.root)
 	}
@@ -95,6 +98,9 @@ func (l *lister) askGit(ctx context.Context, dir string) bool {
 	others, nested := parseListing(dir, string(untracked), false)
 	l.add(found)
 	l.addTo(&l.untracked, others)
+	l.mu.Lock()
+	l.repositories = append(l.repositories, dir)
+	l.mu.Unlock()
 	for _, dir := range append(repositories, nested...) {
 		l.fork(func() { l.enter(ctx, dir, nil) })
 	}
@@ -152,7 +158,7 @@ func (l *lister) visit(ctx context.Context, dir string, rules *ignoreRules, came
 	switch {
 	case err != nil && dir != "":
 		l.add([]Entry{{Path: dir, Skip: Unreadable}})
-	case cameUpon && hasChild(children, marksDependencies):
+	case cameUpon && isDependencies(dir, children) && !rules.bringsIn(dir[:len(dir)-1], true):
 		l.add([]Entry{{Path: dir, Skip: Dependencies}})
 	case cameUpon && hasChild(children, func(child string) bool { return child == ".git" }):
 		l.enter(ctx, dir, rules)
@@ -167,7 +173,7 @@ func (l *lister) take(ctx context.Context, dir string, fd int, children []fs.Dir
 	for _, name := range []string{".gitignore", lodeIgnore} {
 		if hasChild(children, func(child string) bool { return child == name }) {
 			content, _ := Folder(l.root).Read(dir + name)
-			rules = rules.with(dir, content)
+			rules = rules.with(dir, name, content)
 		}
 	}
 	found, now := make([]Entry, 0, len(children)), time.Now()
@@ -178,7 +184,7 @@ func (l *lister) take(ctx context.Context, dir string, fd int, children []fs.Dir
 		case !child.IsDir():
 			found = append(found, Entry{Path: path})
 			found[len(found)-1].stat(fd, child.Name(), now)
-		case holdsDependencies(child.Name()):
+		case holdsDependencies(child.Name()) && !rules.bringsIn(path, true):
 			found = append(found, Entry{Path: path + "/", Skip: Dependencies})
 		default:
 			folders = append(folders, path+"/")
@@ -236,15 +242,10 @@ func Unignored(ctx context.Context, root string) ([]string, error) {
 	if err := l.run(ctx); err != nil {
 		return nil, err
 	}
-	marked := map[string]bool{}
-	for _, e := range l.all() {
-		if marksDependencies(path.Base(e.Path)) {
-			marked[path.Dir(e.Path)] = true
-		}
-	}
+	marked := markedFolders(slices.SortedFunc(slices.Values(l.all()), ByPath))
 	inDependencies := func(file string) bool {
 		for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
-			if marked[dir] || holdsDependencies(path.Base(dir)) {
+			if marked[dir+"/"] || holdsDependencies(path.Base(dir)) {
 				return true
 			}
 		}
@@ -258,10 +259,4 @@ func Unignored(ctx context.Context, root string) ([]string, error) {
 		}
 	}
 	return paths, nil
-}
-
-// IsDependencies reports whether a folder with this name and these children
-// holds installed packages or a cache.
-func IsDependencies(name string, children []string) bool {
-	return holdsDependencies(name) || slices.ContainsFunc(children, marksDependencies)
 }

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -56,7 +55,7 @@ func (w *secretWatch) visit(dir string, learn func(path, text string)) []string 
 	s, changed := w.sight(dir)
 	if changed != nil {
 		children, _ := os.ReadDir(dir)
-		if slices.ContainsFunc(children, func(child fs.DirEntry) bool { return marksDependencies(child.Name()) }) {
+		if hasChild(children, isMarker) && isDependencies(dir, children) {
 			children = nil
 		}
 		for _, child := range children {

@@ -2,8 +2,10 @@ package files
 
 import (
 	"bytes"
+	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -41,18 +43,64 @@ func (r Reason) String() string {
 	}[r]
 }
 
+// holdsDependencies reports a folder that only a tool would name so.
 func holdsDependencies(folder string) bool {
 	switch folder {
 	case "node_modules", "bower_components", "jspm_packages", "site-packages", "__pycache__", ".tox", ".nox", ".mypy_cache",
 		".gradle", ".terraform", ".next", ".nuxt", ".svelte-kit", ".yarn", ".pnpm-store", ".dart_tool", ".stack-work",
-		".zig-cache", "dist-newstyle", "Pods", ".hg", ".svn", ".jj":
+		".zig-cache", "dist-newstyle", ".hg", ".svn", ".jj":
 		return true
 	}
 	return false
 }
 
-// marksDependencies reports a file that virtual environments and caches have, whatever they are called.
-func marksDependencies(name string) bool { return name == "pyvenv.cfg" || name == "CACHEDIR.TAG" }
+// isMarker reports a name whose presence can make a folder one of dependencies.
+func isMarker(name string) bool {
+	return name == "pyvenv.cfg" || name == "CACHEDIR.TAG" || name == "Manifest.lock" || name == "Pods.xcodeproj"
+}
+
+// IsDependencies reports whether a folder with this name and these children holds installed packages or a cache.
+func IsDependencies(name string, children []string) bool {
+	switch {
+	case holdsDependencies(name) || slices.Contains(children, "CACHEDIR.TAG"):
+		return true
+	case slices.Contains(children, "pyvenv.cfg"): // unless `python -m venv .` made one of a project
+		return !slices.ContainsFunc(children, func(child string) bool {
+			return strings.HasSuffix(child, ".py") || child == "pyproject.toml" || child == "requirements.txt"
+		})
+	}
+	return name == "Pods" && slices.ContainsFunc(children, isMarker)
+}
+
+// isDependencies is [IsDependencies] for a folder that has been read.
+func isDependencies(dir string, children []fs.DirEntry) bool {
+	var names []string
+	if hasChild(children, isMarker) {
+		for _, child := range children {
+			names = append(names, child.Name())
+		}
+	}
+	return IsDependencies(path.Base(dir), names)
+}
+
+// markedFolders gives the folders of a sorted listing that their children show to hold dependencies.
+func markedFolders(entries []Entry) map[string]bool {
+	marked := map[string]bool{}
+	for _, e := range entries {
+		dir, name := path.Split(strings.TrimSuffix(e.Path, "/project.pbxproj"))
+		if dir == "" || !isMarker(name) {
+			continue
+		}
+		var children []string
+		start, _ := slices.BinarySearchFunc(entries, Entry{Path: dir}, ByPath)
+		for i := start; i < len(entries) && strings.HasPrefix(entries[i].Path, dir); i++ {
+			child, _, _ := strings.Cut(entries[i].Path[len(dir):], "/")
+			children = append(children, child)
+		}
+		marked[dir] = IsDependencies(path.Base(dir), children)
+	}
+	return marked
+}
 
 func skipByName(file string) Reason {
 	name := path.Base(file)
@@ -61,24 +109,24 @@ func skipByName(file string) Reason {
 		return LockFile
 	}
 	switch ending := path.Ext(name); {
-	case secret.IsFile(file):
+	case secret.IsFile(file) && !secret.MayBePlain(file):
 		return Secret
 	case ending == ".lock" || ending == ".lockfile" || ending == ".lockb":
 		return LockFile
-	case ending == ".js" || ending == ".css" || ending == ".mjs":
-		if stem := strings.TrimSuffix(name, ending); strings.HasSuffix(stem, ".min") || strings.HasSuffix(stem, "-min") {
-			return Bundle
-		}
-	case strings.HasSuffix(name, ".js.map") || strings.HasSuffix(name, ".css.map") || strings.HasSuffix(name, ".ts.map"):
+	case ending == ".map" && slices.Contains([]string{".js", ".mjs", ".cjs", ".css", ".ts"}, path.Ext(strings.TrimSuffix(name, ending))):
 		return Bundle
 	}
 	return Indexable
 }
 
-// IsSecret reports whether a file holds credentials, going by its name and, if
-// that is given, its content.
+// IsSecret reports whether a file holds credentials or a private key, going by its name and, if that is given, its content.
 func IsSecret(path string, content []byte) bool {
-	return secret.IsFile(path) || HoldsPrivateKey(content)
+	return HoldsCredentials(path, content) || HoldsPrivateKey(content)
+}
+
+// HoldsCredentials reports a file that is named like one of credentials, unless its content shows that it is none.
+func HoldsCredentials(path string, content []byte) bool {
+	return secret.IsFile(path) && !secret.IsPlain(path, content)
 }
 
 // A key's body follows its first line closely, in a file of its own or quoted in code.

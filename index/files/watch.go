@@ -66,7 +66,7 @@ func (w *Watch) List(ctx context.Context) ([]Entry, error) {
 		return w.root.List(ctx)
 	}
 	w.pending = max(w.pending, w.events.drain())
-	if w.doubted.Swap(false) || !w.sources.Hold() || !w.linksHold() {
+	if w.doubted.Swap(false) || !w.sources.Hold() || !w.root.Holds(w.linked) {
 		w.pending = shapeChange
 	}
 	if w.pending == noChange {
@@ -104,17 +104,6 @@ func (w *Watch) refresh(ctx context.Context) (entries []Entry, err error) {
 		}
 	}
 	return entries, nil
-}
-
-func (w *Watch) linksHold() bool {
-	if len(w.linked) == 0 {
-		return true
-	}
-	now := make([]Entry, len(w.linked))
-	for i, e := range w.linked {
-		now[i] = Entry{Path: e.Path, Size: unknownSize}
-	}
-	return w.root.stat(now) == nil && slices.Equal(now, w.linked)
 }
 
 func (w *Watch) giveUp(why error) {

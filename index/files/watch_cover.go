@@ -15,8 +15,15 @@ import (
 	"github.com/lode/lode/internal/git"
 )
 
-// trail is where a lister went: the folders that it read itself, and those that it asked git about.
-type trail struct{ read, asked sync.Map }
+// trail is where a lister went: the folders that it read itself, and those that it asked git about. It probed the
+// paths that a .lodeignore names, whose folders may be ignored.
+type trail struct{ read, asked, probed sync.Map }
+
+func (t *trail) noteProbed(path string) {
+	if t != nil {
+		t.probed.Store(path, true)
+	}
+}
 
 func (t *trail) noteRead(dir string) {
 	if t != nil {
@@ -65,7 +72,7 @@ func (m Marks) Hold() bool {
 
 // isRuleFile reports a name whose file can change which folders count.
 func isRuleFile(name string) bool {
-	return name == ".gitignore" || name == lodeIgnore || name == ".git" || marksDependencies(name)
+	return name == ".gitignore" || name == lodeIgnore || name == ".git" || isMarker(name)
 }
 
 // coverage is all that a listing rests on. Folders are named as a lister does.
@@ -78,7 +85,15 @@ type coverage struct {
 
 // cover watches whatever could change entries, and reports whether all of that was watched already.
 func (w *Watch) cover(ctx context.Context, t *trail, entries []Entry) (bool, error) {
-	c := coverage{root: string(w.root), folders: map[string]bool{}, sources: Marks{}}
+	c := coverageOf(ctx, w.root, t, entries)
+	added, err := w.events.watchOnly(c.root, c.folders)
+	same := maps.Equal(c.sources, w.sources)
+	w.sources = c.sources
+	return same && !added && !c.unsure, err
+}
+
+func coverageOf(ctx context.Context, root Folder, t *trail, entries []Entry) coverage {
+	c := coverage{root: string(root), folders: map[string]bool{}, sources: Marks{}}
 	for dir := c.root; dir != "/"; {
 		c.sources.Add(dir)
 		dir = filepath.Dir(dir)
@@ -96,6 +111,11 @@ func (w *Watch) cover(ctx context.Context, t *trail, entries []Entry) (bool, err
 	for dir := range t.read.Range {
 		c.folders[dir.(string)] = true
 	}
+	for probed := range t.probed.Range {
+		for name := probed.(string); name != "."; name = path.Dir(name) {
+			c.sources.Add(c.root, name)
+		}
+	}
 	var repositories []string
 	for dir := range t.asked.Range {
 		c.addGitSources(ctx, dir.(string))
@@ -108,12 +128,10 @@ func (w *Watch) cover(ctx context.Context, t *trail, entries []Entry) (bool, err
 	}
 	for _, e := range entries {
 		dir, _ := path.Split(e.Path)
-		c.unsure = c.unsure || !c.folders[dir]
+		_, probed := t.probed.Load(e.Path)
+		c.unsure = c.unsure || !c.folders[dir] && !probed
 	}
-	added, err := w.events.watchOnly(c.root, c.folders)
-	same := maps.Equal(c.sources, w.sources)
-	w.sources = c.sources
-	return same && !added && !c.unsure, err
+	return c
 }
 
 func (c *coverage) addGitSources(ctx context.Context, dir string) {
@@ -140,7 +158,7 @@ func (c *coverage) addRepository(ctx context.Context, top string) {
 		children, _ := os.ReadDir(filepath.Join(c.root, dir))
 		if hasChild(children, func(name string) bool { return name == lodeIgnore }) {
 			content, _ := Folder(c.root).Read(dir + lodeIgnore)
-			rules = rules.with(dir, content)
+			rules = rules.with(dir, lodeIgnore, content)
 		}
 		for _, child := range children {
 			switch name, below := child.Name(), dir+child.Name()+"/"; {
@@ -148,7 +166,7 @@ func (c *coverage) addRepository(ctx context.Context, top string) {
 				c.sources.Add(c.root, below, "HEAD")
 				c.sources.Add(c.root, below, "objects")
 			case name == ".git" || !child.IsDir() || ctx.Err() != nil:
-			case !c.folders[below] && !ignored[below] && !holdsDependencies(name) && !rules.ignores(dir+name, true):
+			case !c.folders[below] && !ignored[below] && !rules.ignores(dir+name, true) && (!holdsDependencies(name) || rules.bringsIn(dir+name, true)):
 				walk(below, rules)
 			}
 		}

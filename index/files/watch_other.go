@@ -12,3 +12,5 @@ func openEvents() (*events, error) { return nil, errors.ErrUnsupported }
 func (*events) close()                                          {}
 func (*events) drain() change                                   { return shapeChange }
 func (*events) watchOnly(string, map[string]bool) (bool, error) { return false, errors.ErrUnsupported }
+
+func tellsAllChanges(string) bool { return false }

@@ -10,17 +10,24 @@ import (
 	"strings"
 )
 
+// Ignored lists the untracked files below dir that git ignores, and in place of those in an ignored folder, that folder
+// with a slash at its end.
+func Ignored(ctx context.Context, dir string) ([]string, error) {
+	listed, err := Output(ctx, dir, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	return strings.FieldsFunc(string(listed), func(r rune) bool { return r == 0 }), err
+}
+
 // IgnoredFolders lists the folders below dir in which git will list no file,
 // whatever is put there. They are relative to dir, with a slash at the end.
 func IgnoredFolders(ctx context.Context, dir string) (folders []string, err error) {
-	listed, err := Output(ctx, dir, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	listed, err := Ignored(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
 	// That also names a folder which merely has nothing but ignored files so far.
 	// It is asked about without its slash, which a pattern such as folder/* would match.
 	var candidates strings.Builder
-	for name := range strings.SplitSeq(string(listed), "\x00") {
+	for _, name := range listed {
 		if name, ok := strings.CutSuffix(name, "/"); ok && name != "." {
 			candidates.WriteString("./" + name + "\x00")
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/retrieve/exact"
 	"github.com/lode/lode/retrieve/navigate"
 	"github.com/lode/lode/retrieve/opensearch"
 )
@@ -60,6 +61,25 @@ func (p *Project) Search(ctx context.Context, req retrieve.Request) ([]retrieve.
 		return results, err
 	}
 	return p.Searcher.Search(ctx, req)
+}
+
+// SearchExactly finds the matching lines of the folder alone. Its globs may be absolute.
+func (p *Project) SearchExactly(ctx context.Context, req exact.Request) (*exact.Found, error) {
+	req.Globs = p.anchored(req.Globs)
+	return exact.Search(ctx, p.Index, req)
+}
+
+// MatchingLines is SearchExactly for a request whose Mode is "regex" or "literal".
+func (p *Project) MatchingLines(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
+	pattern, err := exact.Compile(req.Query, exact.Syntax{Literal: req.Mode == "literal"})
+	if err != nil {
+		return nil, err
+	}
+	found, err := p.SearchExactly(ctx, exact.Request{Pattern: pattern, Globs: req.Globs, Langs: req.Langs, Limit: req.Limit, OnePerFile: req.OnePerFile})
+	if err != nil {
+		return nil, err
+	}
+	return slices.Collect(found.Results()), nil
 }
 
 var errNoRemote = fmt.Errorf("%w: other repositories can be searched only with a remote: give --remote URL, or set remote", retrieve.ErrBadRequest)

@@ -20,7 +20,7 @@ func IsFile(file string) bool {
 		".authinfo", ".terraformrc", ".token":
 		return true
 	case "", ".json", ".yml", ".yaml", ".toml", ".ini", ".cfg", ".cnf", ".conf", ".properties", ".txt", ".xml", ".csv", ".hcl":
-		if isCredentialData(strings.TrimPrefix(strings.TrimSuffix(name, ending), "."), ending) {
+		if isCredentialData(strings.TrimPrefix(strings.TrimSuffix(name, ending), "."), ending) && !isPlainByPlace(dir, name) {
 			return true
 		}
 	}

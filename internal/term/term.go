@@ -22,7 +22,11 @@ func IsTerminal(stream any) bool {
 // Clean spells out control characters, direction overrides and invalid bytes,
 // so that s shows as text. Newlines and tabs stay.
 func Clean(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, isControl) {
+	rest := s // mostly all is plain ASCII, which needs no decoding
+	for rest != "" && (rest[0]-' ' < 0x7f-' ' || rest[0] == '\t') {
+		rest = rest[1:]
+	}
+	if rest == "" || utf8.ValidString(rest) && !strings.ContainsFunc(rest, isControl) {
 		return s
 	}
 	var b strings.Builder

@@ -53,6 +53,21 @@ func damagedUTF8(bom string) Encoding {
 	return Encoding{name: "UTF-8 with stray bytes", bom: bom, charset: unicode.UTF8, guessed: true}
 }
 
+// MayBeWide reports whether a file could be UTF-16 or UTF-32. Any other text has its ASCII as it is.
+func MayBeWide(raw []byte) bool {
+	return bytes.IndexByte(raw[:min(len(raw), sniffed)], 0) >= 0 || bytes.HasPrefix(raw, []byte("\xff\xfe")) || bytes.HasPrefix(raw, []byte("\xfe\xff"))
+}
+
+// IsBinary reports whether [Decode] would refuse a file that begins with head, which has at least 8,000 bytes.
+func IsBinary(head []byte) bool {
+	head = head[:min(len(head), sniffed)]
+	if !MayBeWide(head) {
+		return isBinary(head)
+	}
+	_, isText := detect(head)
+	return !isText
+}
+
 // isBinary reports a NUL, or more control characters than text has.
 func isBinary(head []byte) bool {
 	if bytes.IndexByte(head, 0) >= 0 {

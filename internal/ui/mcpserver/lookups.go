@@ -86,11 +86,18 @@ type searchArgs struct {
 	Glob  string `json:"glob,omitempty"`
 	Limit int    `json:"limit,omitempty"`
 	Repo  string `json:"repo,omitempty"`
+
+	Regex      bool `json:"regex,omitempty"`
+	Literal    bool `json:"literal,omitempty"`
+	IgnoreCase bool `json:"ignore_case,omitempty"`
 }
 
 func (a searchArgs) subject() string { return a.Query }
 
 func search(ctx context.Context, r *root, args searchArgs, among []*root) (string, error) {
+	if args.Regex || args.Literal {
+		return searchExactly(ctx, r, args, among)
+	}
 	limit, err := within("limit", args.Limit, 10, 1, maxResults)
 	if err != nil {
 		return "", err

@@ -62,6 +62,8 @@ func optional() (offers []offer) {
 			o.Description, o.openWorld = o.Description+" "+describe("bash"), true
 		}
 		o.Description = strings.TrimSuffix(o.Description, " For a small change use edit.") // which may not be served
+		// Only lode's own agent has a task that an edit can end.
+		o.Parameters = bytes.Replace(o.Parameters, []byte(`,"final":{"type":"boolean"}`), nil, 1)
 		if tool.Name != "search" {
 			offers = append(offers, o)
 		}

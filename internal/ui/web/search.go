@@ -55,7 +55,11 @@ func (p panels) search(r request, body searchBody) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	results, err := project.Search(r.Context(), retrieve.Request{
+	find := project.Search
+	if body.Mode == "regex" || body.Mode == "literal" {
+		find, body.Limit = project.MatchingLines, min(cmp.Or(body.Limit, 10), retrieve.MaxLimit)
+	}
+	results, err := find(r.Context(), retrieve.Request{
 		Query: body.Query, Limit: body.Limit, Mode: body.Mode, Globs: body.Globs, Langs: body.Langs, OnePerFile: body.OnePerFile, Explain: true,
 	})
 	if err != nil {
@@ -77,6 +81,7 @@ func (p panels) search(r request, body searchBody) (any, error) {
 }
 
 func viewResult(result retrieve.Result, matcher *retrieve.Matcher) resultView {
+	result.Explanation = cmp.Or(result.Explanation, &retrieve.Explanation{Arms: map[string]int{}})
 	glimpse, main := matcher.Preview(result, glimpseLines)
 	view := resultView{
 		Result: result, Line: result.StartLine + main, Glimpse: []int{}, Arms: result.Explanation.Arms, Features: []shareView{},

@@ -76,7 +76,15 @@ func (c *Console) FullScreen() bool {
 
 // Text joins the arguments, or for a lone - reads standard input.
 func (c *Console) Text(args []string, what string) (string, error) {
-	text := strings.Join(args, " ")
+	text, err := c.Verbatim(strings.Join(args, " "), what)
+	if text = strings.TrimSpace(text); text == "" && err == nil {
+		return "", UsageErrorf("the %s is empty: give it as an argument, or - to read it from standard input", what)
+	}
+	return text, err
+}
+
+// Verbatim is Text for one argument whose spaces count.
+func (c *Console) Verbatim(text, what string) (string, error) {
 	if text == "-" {
 		raw, err := io.ReadAll(io.LimitReader(c.In, retrieve.MaxQueryBytes+1))
 		if err != nil {
@@ -92,10 +100,6 @@ func (c *Console) Text(args []string, what string) (string, error) {
 	}
 	if len(text) > retrieve.MaxQueryBytes {
 		return "", UsageErrorf("the %s is longer than the limit of 1 MiB", what)
-	}
-	text = strings.TrimSpace(text)
-	if text == "" {
-		return "", UsageErrorf("the %s is empty: give it as an argument, or - to read it from standard input", what)
 	}
 	return text, nil
 }

@@ -70,6 +70,9 @@ func (o *indexOptions) run(cmd *cobra.Command, args []string) error {
 	} else {
 		st, err = o.buildIndex(cmd.Context(), project.Index)
 	}
+	if err == nil {
+		st.Skipped = append(st.Skipped, project.Index.IgnoredClones(cmd.Context())...)
+	}
 	o.Status.Clear()
 	switch {
 	case err != nil:

@@ -16,6 +16,7 @@ import (
 	"github.com/lode/lode/internal/ui/render"
 	"github.com/lode/lode/internal/ui/tui/finder"
 	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/retrieve/exact"
 )
 
 type searchOptions struct {
@@ -23,6 +24,8 @@ type searchOptions struct {
 	req         retrieve.Request
 	like        string
 	interactive bool
+	regex       bool
+	syntax      exact.Syntax
 }
 
 // NewSearch returns `lode search`.
@@ -31,9 +34,12 @@ func NewSearch(env *cli.Env) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "search QUERY",
 		Short: "Find code by a question, a name, or a whole issue",
-		Long:  "Find code by a question, a name, or a whole issue. The index is built or updated first.\nExit 1 means that nothing was found.",
+		Long: "Find code by a question, a name, or a whole issue. The index is built or updated first.\n" +
+			"With --regex or --literal, find every matching line, the best first, unless -k is given.\nExit 1 means that nothing was found.",
 		Example: `  lode search "where are durations parsed"
   lode search -l --lang go --glob '!*_test.go' retry backoff
+  lode search --regex 'func \w+Header\('
+  lode search -F -- --dry-run
   lode search -i retry
   lode search --like server/retry.go:42
   lode search --remote https://search.example.com:9200 --repo 'shop/*' "retry with backoff"
@@ -44,6 +50,7 @@ func NewSearch(env *cli.Env) *cobra.Command {
 	o.SearchFlags(cmd)
 	cli.LimitFlag(cmd, &o.req.Limit, 10)
 	cmd.Flags().BoolVarP(&o.req.OnePerFile, "files", "l", false, "show only the files' paths")
+	o.exactFlags(cmd)
 	cmd.Flags().StringVar(&o.like, "like", "", "find code similar to that at `FILE:LINE`, in place of a query")
 	cmd.Flags().BoolVar(&o.req.Explain, "explain", false, "show each arm's rank and each feature's share")
 	o.JSONFlag(cmd)
@@ -52,7 +59,9 @@ func NewSearch(env *cli.Env) *cobra.Command {
 }
 
 func (o *searchOptions) run(cmd *cobra.Command, args []string) (err error) {
-	if o.interactive {
+	if o.regex || o.syntax != (exact.Syntax{}) {
+		return o.searchExactly(cmd.Context(), args)
+	} else if o.interactive {
 		return o.searchInteractively(cmd.Context(), o.req, args)
 	}
 	if o.Given("like") {
