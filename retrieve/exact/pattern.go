@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/lode/lode/internal/errkind"
+	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/retrieve"
 )
@@ -25,6 +26,7 @@ type Pattern struct {
 	required       needle          // every matching line has it
 	names          map[string]bool // the identifiers that it spells out; in lower case if it ignores case
 	ignoreCase     bool
+	onlyASCII      bool // it takes no other character, and does not ask what is around them
 }
 
 // Compile reads each line of text as a pattern, of which any may match. Its errors are [retrieve.ErrBadRequest].
@@ -94,6 +96,9 @@ func compile(text string, how Syntax) (p *Pattern, err error) {
 	if p.program, err = syntax.Compile(parsed); err != nil {
 		return nil, err
 	}
+	p.onlyASCII = !slices.ContainsFunc(p.program.Inst, func(inst syntax.Inst) bool {
+		return inst.Op == syntax.InstEmptyWidth || slices.ContainsFunc(inst.Rune, func(r rune) bool { return r >= utf8.RuneSelf })
+	})
 	p.whole, err = syntax.Compile(&syntax.Regexp{Op: syntax.OpConcat, Sub: []*syntax.Regexp{{Op: syntax.OpBeginText}, parsed, {Op: syntax.OpEndText}}})
 	return p, err
 }
@@ -214,4 +219,24 @@ func (m *matcher) lineEnds(text []byte) []int {
 		at = m.required.index(text, end)
 	}
 	return m.ends
+}
+
+// decodeAndMatch gives a file's text and its lineEnds, or nothing if it has no match or is binary. Decoding can take
+// longer than matching, and most files do not match, so it first tries to rule one out by its bytes.
+func (m *matcher) decodeAndMatch(raw []byte) (text []byte, ends []int) {
+	if !textfile.MayBeWide(raw) {
+		if m.required.isASCII && m.required.index(raw, 0) < 0 {
+			return nil, nil
+		}
+		if m.onlyASCII || bytes.IndexByte(raw, '\r') < 0 && !bytes.HasPrefix(raw, []byte("\uFEFF")) && utf8.Valid(raw) {
+			if ends = m.lineEnds(raw); len(ends) == 0 {
+				return nil, nil
+			}
+		}
+	}
+	text, _, _ = textfile.Decode(raw)
+	if ends == nil || !bytes.Equal(text, raw) {
+		ends = m.lineEnds(text)
+	}
+	return text, ends
 }

@@ -6,6 +6,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/lode/lode/internal/text/textfile"
 )
 
 var letters = []string{"a", "b", "ab", "abc", "K", "k", "\u212a", "s", "ſ", "é", "É", "語", "_", "1", "23", " ", "\t", "(", ".", "\uFFFD"}
@@ -31,9 +35,27 @@ func randomText(r *rand.Rand, pieces int, among ...string) string {
 	return text.String()
 }
 
-// agrees holds a matcher to package regexp on each line.
-func agrees(t *testing.T, m *matcher, plain *regexp.Regexp, text string) {
+// saved gives a text in one of the forms that files have.
+func saved(r *rand.Rand, text string) string {
+	switch r.IntN(12) {
+	case 0:
+		return strings.ReplaceAll(text, "\n", pick(r, "\r\n", "\r"))
+	case 1:
+		return "\uFEFF" + text
+	case 2:
+		return strings.ReplaceAll(text, "é", "\xe9")
+	case 3:
+		wide, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
+		return wide
+	}
+	return text
+}
+
+// agrees holds a matcher to package regexp on each line of the decoded file.
+func agrees(t *testing.T, m *matcher, plain *regexp.Regexp, raw string) {
 	t.Helper()
+	decoded, _, _ := textfile.Decode([]byte(raw))
+	text := string(decoded)
 	var want []int
 	at := 0
 	for line := range strings.Lines(text) {
@@ -42,8 +64,8 @@ func agrees(t *testing.T, m *matcher, plain *regexp.Regexp, text string) {
 			want = append(want, at-1)
 		}
 	}
-	if got := m.lineEnds([]byte(text)); !slices.Equal(got, want) {
-		t.Fatalf("%q in %.300q: the lines that end at %v, want %v", plain, text, got, want)
+	if _, got := m.decodeAndMatch([]byte(raw)); !slices.Equal(got, want) {
+		t.Fatalf("%q in %.300q: the lines that end at %v, want %v", plain, raw, got, want)
 	}
 }
 
@@ -66,7 +88,7 @@ func TestMatchesAreThoseOfALineByLineScan(t *testing.T) {
 		}
 		m, plain := pattern.newMatcher(), regexp.MustCompile(source)
 		for _, pieces := range []int{r.IntN(4), 40, 700} {
-			agrees(t, m, plain, randomText(r, pieces, append(slices.Repeat([]string{"\n"}, r.IntN(6)), letters...)...))
+			agrees(t, m, plain, saved(r, randomText(r, pieces, append(slices.Repeat([]string{"\n"}, r.IntN(6)), letters...)...)))
 		}
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -17,7 +16,6 @@ import (
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/index/files"
 	"github.com/lode/lode/internal/parallel"
-	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/retrieve"
 )
 
@@ -99,21 +97,8 @@ func (s *scan) mayBeInLangs(file string) bool {
 
 // match is nil unless a line matches.
 func (s *scan) match(m *matcher, entry files.Entry, raw []byte) *File {
-	isWide := textfile.MayBeWide(raw)
-	if !isWide && m.required.isASCII && m.required.index(raw, 0) < 0 { // whatever the encoding
-		return nil
-	}
-	var ends []int
-	if !isWide && isClean(raw) { // most are, and most do not match
-		if ends = m.lineEnds(raw); len(ends) == 0 {
-			return nil
-		}
-	}
-	decoded, _, _ := textfile.Decode(raw)
-	if ends == nil {
-		ends = m.lineEnds(decoded)
-	}
-	if len(ends) == 0 || len(decoded) == 0 {
+	decoded, ends := m.decodeAndMatch(raw)
+	if len(ends) == 0 {
 		return nil
 	}
 	text, hasKey := index.WithoutSecrets(entry.Path, decoded)
@@ -133,11 +118,6 @@ func (s *scan) match(m *matcher, entry files.Entry, raw []byte) *File {
 		m.guessDefinitions(f)
 	}
 	return f
-}
-
-// isClean reports narrow bytes that, if they are text at all, decode to themselves.
-func isClean(raw []byte) bool {
-	return bytes.IndexByte(raw, '\r') < 0 && !bytes.HasPrefix(raw, []byte("\uFEFF")) && utf8.Valid(raw)
 }
 
 // keep copies the lines that end at these offsets.

@@ -22,6 +22,12 @@ func (o *searchOptions) exactFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.regex, "regex", false, "show every line that matches the query as a regular expression")
 	cmd.Flags().BoolVarP(&o.syntax.Literal, "literal", "F", false, "show every line that has the query's exact text")
 	cmd.Flags().BoolVar(&o.syntax.IgnoreCase, "ignore-case", false, "with --regex or --literal, match in any case")
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if o.regex || o.syntax.Literal {
+			return fmt.Errorf("%w; put -- before a pattern that begins with a dash", err)
+		}
+		return cli.BlameCommand(cmd, err)
+	})
 }
 
 // exactMode is the name of the flag that asks for an exact search.
