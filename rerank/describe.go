@@ -47,6 +47,7 @@ file.related          A part has related terms
 file.related_spread   Related terms recur
 file.related_names    Defines related names
 file.related_path     Path has a related term
+file.related_in_all   Has what the query describes
 file.test_echo        Its test matches
 file.folder_mates     Files beside it match
 file.central          Other files refer to it

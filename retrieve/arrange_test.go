@@ -31,7 +31,7 @@ func TestWhereAShortQueryPutsAFilesFurtherPieces(t *testing.T) {
 		"nowhere without a word of the query": {[]*retrieve.Candidate{wordless, scored("b", -6, 5)}, "a1 b1"},
 	} {
 		var got []string
-		for _, choice := range retrieve.Arrange(&retrieve.Query{}, c.files) {
+		for _, choice := range retrieve.Arrange(&retrieve.Query{Request: retrieve.Request{Query: "two words"}}, c.files) {
 			got = append(got, fmt.Sprint(choice.File.Path, choice.Piece.StartLine))
 		}
 		if got := strings.Join(got, " "); got != c.want {

@@ -242,7 +242,7 @@ func TestWebSearchExplainsAndNeedsNoModel(t *testing.T) {
 	if len(results) != 2 {
 		t.Fatalf("got %+v", results)
 	}
-	if r := results[0]; r.Mention != "@greet.py:1-2" || !strings.Contains(r.HTML, "<mark>greet</mark>") || r.Arms["names"] != 1 || r.Features[0].Label != "Defines the very name" {
+	if r := results[0]; r.Mention != "@greet.py:1-2" || !strings.Contains(r.HTML, "<mark>greet</mark>") || r.Arms["names"] != 1 || r.Features[0].Label != "Has the very name" {
 		t.Errorf("got %+v", r)
 	}
 	if html := results[1].HTML; strings.Contains(html, "<img") || !strings.Contains(html, "&lt;img") {

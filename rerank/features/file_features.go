@@ -52,6 +52,7 @@ var fileFeatures = []feature[*file]{
 	{"related_spread", func(f *file) float64 { return f.spread.related }, relative, loose},
 	{"related_names", func(f *file) float64 { return f.names.related }, relative, loose},
 	{"related_path", func(f *file) float64 { return f.path.related }, relative, loose},
+	{"related_in_all", relatedInAll, asIs, loose},
 
 	// Other candidates.
 	{"test_echo", func(f *file) float64 { return f.testEcho }, relative, always},
@@ -100,6 +101,12 @@ func summary(f *file) float64 {
 	return f.best(func(p *piece) float64 {
 		return p.body.title * is(p.number == 0 || isType(p.owner()) && p.StartLine <= p.owner().Line+1)
 	})
+}
+
+// relatedInAll is not relative to the other files, so that it is large only for a term that is well described.
+func relatedInAll(f *file) float64 {
+	best := f.best(func(p *piece) float64 { return p.body.related })
+	return (math.Sqrt(best) + math.Sqrt(f.spread.related) + math.Sqrt(f.names.related) + math.Sqrt(f.path.related)) / 4
 }
 
 func meanSimilarity(f *file) (mean float64) {
