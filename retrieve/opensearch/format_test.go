@@ -88,8 +88,10 @@ func (h *holder) Rank(_ context.Context, q *retrieve.Query) ([]retrieve.Arm, err
 }
 
 func (h *holder) Describe(_ context.Context, q *retrieve.Query, candidates []*retrieve.Candidate) error {
-	h.describe(candidates[0], h.content)
-	count(candidates[0], h.content, q, map[string]int32{q.Terms[0].Text: 0})
+	for _, c := range candidates {
+		h.describe(c, h.content)
+		count(c, h.content, q, map[string]int32{q.Terms[0].Text: 0})
+	}
 	return nil
 }
 
