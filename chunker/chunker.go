@@ -88,6 +88,9 @@ func (f File) Find(name string) []Symbol {
 func Parse(path string, src []byte) File {
 	lang := detect(path, src)
 	text := newLines(src)
+	if lang == notebook {
+		return parseNotebook(text)
+	}
 	symbols := lang.symbols(text)
 	return File{Language: lang.name, Symbols: symbols, Chunks: partition(text, symbols)}
 }
@@ -96,11 +99,28 @@ func (l *language) symbols(text *lines) []Symbol {
 	if l.class == Prose {
 		return nest(headings(text, l.headingMark), headingSeparator)
 	}
-	symbols, parsed := l.syntax.definitions(text)
-	if !parsed {
-		symbols = matchPatterns(text, l.patterns)
-	}
-	symbols = nest(symbols, ".")
+	symbols := nest(l.definitions(&lines{hideMergeMarkers(text.src), text.starts}), ".")
 	attachComments(text, symbols)
 	return symbols
+}
+
+// definitions has the grammar parse what the skimmer leaves. Brackets, or else patterns, make up for what it misses.
+func (l *language) definitions(text *lines) []Symbol {
+	if l.hasScripts {
+		l, text = scriptsOf(text)
+	}
+	src, heads := text.src, []head(nil)
+	if l.skim != nil {
+		s := newSkimmer(l, text)
+		l.skim(s)
+		src, heads = append(s.out, '\n'), s.heads
+	}
+	symbols, hasErrors := l.syntax.definitions(text, src)
+	if !hasErrors || len(l.patterns) == 0 {
+		return recovered(symbols, heads, hasErrors)
+	}
+	for _, s := range matchPatterns(&lines{dialectOf(l).code(text.src), text.starts}, text, l.patterns) {
+		heads = append(heads, head{s, s.Line})
+	}
+	return recovered(symbols, heads, false) // patterns know less than a grammar in trouble
 }

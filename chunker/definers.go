@@ -69,6 +69,9 @@ func withBody(kind Kind) definer {
 		if !n.field("body").ok() {
 			return node{}, ""
 		}
+		if name := n.field("name"); name.is("template_type") {
+			return name.field("name"), kind
+		}
 		return n.field("name"), kind
 	}
 }
@@ -95,13 +98,39 @@ func scriptBinding(nameField, valueField string, otherwise Kind) definer {
 		case !name.is("identifier", "property_identifier", "private_property_identifier", "member_expression", "string"):
 		case value.is("function_expression") && value.field("name").ok() && name.text() == "module.exports":
 			return value.field("name"), Function
-		case value.is("arrow_function", "function_expression", "generator_function"):
+		case isScriptFunction(value, otherwise == "", 0):
 			return name, Function
 		case otherwise != "" && !strings.HasPrefix(value.text(), "require("):
 			return name, otherwise
 		}
 		return node{}, ""
 	}
+}
+
+// isScriptFunction reports a function, perhaps under a cast. With wrapped, so is what a call makes of one, as in
+// debounce(() => {}), but not what a callback of a list or a promise yields.
+func isScriptFunction(value node, wrapped bool, depth int) bool {
+	const maxWrappers, maxArguments = 6, 4
+	const yielding = "map flatMap filter reduce reduceRight find findIndex findLast some every sort toSorted forEach from replace replaceAll " +
+		"then catch finally refine superRefine transform default setTimeout setInterval require"
+	switch {
+	case !value.ok() || depth == maxWrappers:
+	case value.is("arrow_function", "function_expression", "generator_function"):
+		return true
+	case value.is("parenthesized_expression", "as_expression", "satisfies_expression"):
+		return isScriptFunction(value.child(), wrapped, depth+1)
+	case wrapped && value.is("call_expression"):
+		callee, arguments := value.field("function"), value.field("arguments")
+		if !arguments.ok() || listed(yielding, []byte(callee.field("property").or(callee).text())) {
+			return false
+		}
+		for i := range min(int(arguments.NamedChildCount()), maxArguments) {
+			if isScriptFunction(node{arguments.NamedChild(i), value.src}, true, depth+1) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // scriptTest names a test by its title, as in it("closes", ...).
@@ -206,14 +235,6 @@ func cMember(n node) (node, Kind) {
 func cTypedef(n node) (node, Kind) {
 	name, _ := cDeclarator(n)
 	return name, alias
-}
-
-// cConstant leaves out a #define without a value, which is mostly an include guard.
-func cConstant(n node) (node, Kind) {
-	if !n.field("value").ok() {
-		return node{}, ""
-	}
-	return n.field("name"), Macro
 }
 
 // Kinds that the walk treats in a way of their own, and no Symbol keeps.

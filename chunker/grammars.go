@@ -31,13 +31,12 @@ var (
 			"type_spec": named(Type), "type_alias": named(Type), "const_spec": named(Variable), "var_spec": named(Variable),
 		},
 		within: "type_declaration const_declaration var_declaration var_spec_list interface_type",
-		skim:   dropGoBodies,
 	}
 
 	pythonSyntax = &syntax{
 		grammar: python.GetLanguage,
 		defs:    defs{"function_definition": named(Function), "class_definition": named(Type), "assignment": assigned("identifier")},
-		within:  "block expression_statement if_statement else_clause elif_clause try_statement except_clause",
+		within:  "block expression_statement if_statement",
 		wraps:   "decorated_definition",
 	}
 
@@ -53,7 +52,9 @@ var (
 	}
 	scriptWithin = "class_body interface_body statement_block expression_statement lexical_declaration variable_declaration " +
 		"variable_declarator assignment_expression call_expression arguments parenthesized_expression unary_expression " +
-		"function_expression arrow_function object pair return_statement if_statement ambient_declaration as_expression"
+		"function_expression arrow_function object pair return_statement if_statement ambient_declaration as_expression " +
+		"satisfies_expression non_null_expression type_assertion new_expression await_expression member_expression array spread_element " +
+		"ternary_expression binary_expression sequence_expression else_clause try_statement module field_definition public_field_definition"
 
 	javascriptSyntax = &syntax{grammar: javascript.GetLanguage, defs: scriptDefs, within: scriptWithin, wraps: "export_statement", closures: true}
 	typescriptSyntax = &syntax{grammar: typescript.GetLanguage, defs: scriptDefs, within: scriptWithin, wraps: "export_statement", leads: "decorator", closures: true}
@@ -66,9 +67,8 @@ var (
 			"struct_item": named(Type), "enum_item": named(Type), "union_item": named(Type), "trait_item": named(Type), "type_item": named(Type),
 			"const_item": named(Variable), "static_item": named(Variable), "mod_item": withBody(Module), "impl_item": rustImpl,
 		},
-		within:  "declaration_list foreign_mod_item",
-		leads:   "attribute_item",
-		prepare: openRustMacros,
+		within: "declaration_list",
+		leads:  "attribute_item",
 	}
 
 	javaSyntax = &syntax{
@@ -105,13 +105,12 @@ var (
 	cDefs = defs{
 		"function_definition": cFunction, "declaration": cDeclaration, "field_declaration": cMember, "type_definition": cTypedef,
 		"struct_specifier": withBody(Type), "union_specifier": withBody(Type), "enum_specifier": withBody(Type), "class_specifier": withBody(Type),
-		"alias_declaration": named(Type), "concept_definition": named(Type), "preproc_function_def": named(Macro), "preproc_def": cConstant,
+		"alias_declaration": named(Type), "concept_definition": named(Type),
 	}
-	cWithin = "preproc_if preproc_ifdef preproc_else preproc_elif linkage_specification namespace_definition " +
-		"declaration_list field_declaration_list declaration field_declaration function_definition compound_statement labeled_statement"
+	cWithin = "field_declaration_list declaration field_declaration function_definition compound_statement labeled_statement"
 
-	cSyntax   = &syntax{grammar: c.GetLanguage, defs: cDefs, within: cWithin, prepare: hideCMacros}
-	cppSyntax = &syntax{grammar: cpp.GetLanguage, defs: cDefs, within: cWithin, wraps: "template_declaration", prepare: hideCMacros}
+	cSyntax   = &syntax{grammar: c.GetLanguage, defs: cDefs, within: cWithin}
+	cppSyntax = &syntax{grammar: cpp.GetLanguage, defs: cDefs, within: cWithin, wraps: "template_declaration"}
 
 	csharpSyntax = &syntax{
 		grammar: csharp.GetLanguage,
@@ -121,7 +120,7 @@ var (
 			"enum_declaration": named(Type), "record_declaration": named(Type), "delegate_declaration": named(Type),
 			"local_function_statement": named(Function),
 		},
-		within: "namespace_declaration file_scoped_namespace_declaration declaration_list global_statement preproc_if preproc_else preproc_elif",
+		within: "declaration_list global_statement",
 	}
 
 	rubySyntax = &syntax{
@@ -141,7 +140,7 @@ var (
 			"interface_declaration": named(Type), "trait_declaration": named(Type), "enum_declaration": named(Type),
 			"const_element": namedByChild(Variable, "name"),
 		},
-		within: "namespace_definition compound_statement declaration_list enum_declaration_list if_statement const_declaration",
+		within: "declaration_list enum_declaration_list const_declaration",
 	}
 
 	swiftSyntax = &syntax{

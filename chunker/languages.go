@@ -24,38 +24,41 @@ type language struct {
 	class       Class
 	files       string // endings, whole names and #!interpreters, in lower case
 	syntax      *syntax
-	patterns    []pattern // where there is no syntax, or it gives up
+	skim        func(*skimmer)
+	patterns    []pattern // for what neither the syntax nor the skimmer finds
+	hasScripts  bool      // in script elements, as a web component has
 	headingMark byte
 }
 
 var (
 	plainText = &language{name: "text", patterns: keywordPatterns}
+	notebook  = &language{name: "jupyter", class: Code, files: ".ipynb"}
 
 	languages = []*language{
-		{name: "go", class: Code, files: ".go", syntax: goSyntax, patterns: keywordPatterns},
-		{name: "python", class: Code, files: ".py .pyi .pyw .bzl .star sconstruct sconscript #!python #!uv", syntax: pythonSyntax, patterns: keywordPatterns},
-		{name: "javascript", class: Code, files: ".js .mjs .cjs .jsx #!node #!deno #!bun", syntax: javascriptSyntax, patterns: keywordPatterns},
-		{name: "typescript", class: Code, files: ".ts .mts .cts #!ts-node #!tsx", syntax: typescriptSyntax, patterns: keywordPatterns},
-		{name: "typescript", class: Code, files: ".tsx", syntax: tsxSyntax, patterns: keywordPatterns},
-		{name: "rust", class: Code, files: ".rs", syntax: rustSyntax, patterns: keywordPatterns},
-		{name: "java", class: Code, files: ".java", syntax: javaSyntax, patterns: cLikePatterns},
-		{name: "kotlin", class: Code, files: ".kt .kts", syntax: kotlinSyntax, patterns: keywordPatterns},
-		{name: "scala", class: Code, files: ".scala .sc .sbt", syntax: scalaSyntax, patterns: keywordPatterns},
-		{name: "c", class: Code, files: ".c .h", syntax: cSyntax, patterns: cLikePatterns},
-		{name: "cpp", class: Code, files: ".cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .inl .tpp .cu .cuh .ino .cppm .ixx", syntax: cppSyntax, patterns: cLikePatterns},
-		{name: "csharp", class: Code, files: ".cs .csx", syntax: csharpSyntax, patterns: cLikePatterns},
-		{name: "ruby", class: Code, files: ".rb .rake .gemspec .ru .podspec rakefile gemfile podfile fastfile vagrantfile #!ruby", syntax: rubySyntax, patterns: keywordPatterns},
-		{name: "php", class: Code, files: ".php .phtml #!php", syntax: phpSyntax, patterns: keywordPatterns},
-		{name: "swift", class: Code, files: ".swift #!swift", syntax: swiftSyntax, patterns: keywordPatterns},
-		{name: "elixir", class: Code, files: ".ex .exs #!elixir", syntax: elixirSyntax, patterns: keywordPatterns},
-		{name: "lua", class: Code, files: ".lua .rockspec #!lua #!luajit", syntax: luaSyntax, patterns: keywordPatterns},
+		{name: "go", class: Code, files: ".go", syntax: goSyntax, skim: goLayout.skim},
+		{name: "python", class: Code, files: ".py .pyi .pyw .bzl .star sconstruct sconscript #!python #!uv", syntax: pythonSyntax, skim: skimPython, patterns: keywordPatterns},
+		{name: "javascript", class: Code, files: ".js .mjs .cjs .jsx #!node #!deno #!bun", syntax: javascriptSyntax, skim: scriptLayout.skim},
+		{name: "typescript", class: Code, files: ".ts .mts .cts #!ts-node #!tsx", syntax: typescriptSyntax, skim: scriptLayout.skim},
+		{name: "typescript", class: Code, files: ".tsx", syntax: tsxSyntax, skim: scriptLayout.skim},
+		{name: "rust", class: Code, files: ".rs", syntax: rustSyntax, skim: rustLayout.skim},
+		{name: "java", class: Code, files: ".java", syntax: javaSyntax, skim: javaLayout.skim},
+		{name: "kotlin", class: Code, files: ".kt .kts", syntax: kotlinSyntax, skim: kotlinLayout.skim},
+		{name: "scala", class: Code, files: ".scala .sc .sbt", syntax: scalaSyntax, skim: scalaLayout.skim},
+		{name: "c", class: Code, files: ".c .h", syntax: cSyntax, skim: cLayout.skim},
+		{name: "cpp", class: Code, files: ".cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .inl .tpp .cu .cuh .ino .cppm .ixx", syntax: cppSyntax, skim: cppLayout.skim},
+		{name: "csharp", class: Code, files: ".cs .csx", syntax: csharpSyntax, skim: csharpLayout.skim},
+		{name: "ruby", class: Code, files: ".rb .rake .gemspec .ru .podspec rakefile gemfile podfile fastfile vagrantfile #!ruby", syntax: rubySyntax, skim: skimToEnd("def it specify", ""), patterns: keywordPatterns},
+		{name: "php", class: Code, files: ".php .phtml #!php", syntax: phpSyntax, skim: phpLayout.skimPHP},
+		{name: "swift", class: Code, files: ".swift #!swift", syntax: swiftSyntax, skim: swiftLayout.skim},
+		{name: "elixir", class: Code, files: ".ex .exs #!elixir", syntax: elixirSyntax, skim: skimToEnd("def defp defmacro test", " do"), patterns: keywordPatterns},
+		{name: "lua", class: Code, files: ".lua .rockspec #!lua #!luajit", syntax: luaSyntax, skim: skimToEnd("function", ")"), patterns: keywordPatterns},
 		{name: "bash", class: Code, files: ".sh .bash .bats .zsh .ksh .bashrc .zshrc .profile pkgbuild #!sh #!bash #!zsh #!ksh #!dash #!bats", syntax: bashSyntax, patterns: shellPatterns},
 
 		{name: "haskell", class: Code, files: ".hs .lhs .hsc #!runghc #!stack", patterns: haskellPatterns},
 		{name: "elm", class: Code, files: ".elm", patterns: haskellPatterns},
 		{name: "purescript", class: Code, files: ".purs", patterns: haskellPatterns},
 		{name: "zig", class: Code, files: ".zig", patterns: zigPatterns},
-		{name: "dart", class: Code, files: ".dart", patterns: cLikePatterns},
+		{name: "dart", class: Code, files: ".dart", skim: dartLayout.skim},
 		{name: "d", class: Code, files: ".d", patterns: cLikePatterns},
 		{name: "groovy", class: Code, files: ".groovy jenkinsfile #!groovy", patterns: cLikePatterns},
 		{name: "shader", class: Code, files: ".glsl .hlsl .wgsl .vert .frag .metal", patterns: cLikePatterns},
@@ -67,7 +70,7 @@ var (
 		{name: "lisp", class: Code, files: ".lisp .el .scm .rkt .fnl", patterns: lispPatterns},
 		{name: "erlang", class: Code, files: ".erl .hrl #!escript", patterns: erlangPatterns},
 		{name: "r", class: Code, files: ".r #!rscript", patterns: rPatterns},
-		{name: "sql", class: Code, files: ".sql", patterns: sqlPatterns},
+		{name: "sql", class: Code, files: ".sql .ddl .psql .pgsql .plsql .pks .pkb", skim: findSQLObjects},
 		{name: "powershell", class: Code, files: ".ps1 .psm1 #!pwsh", patterns: shellPatterns},
 		{name: "fish", class: Code, files: ".fish #!fish", patterns: shellPatterns},
 		{name: "assembly", class: Code, files: ".s .asm", patterns: asmPatterns},
@@ -82,8 +85,8 @@ var (
 		{name: "gleam", class: Code, files: ".gleam", patterns: keywordPatterns},
 		{name: "gdscript", class: Code, files: ".gd", patterns: keywordPatterns},
 		{name: "solidity", class: Code, files: ".sol", patterns: keywordPatterns},
-		{name: "vue", class: Code, files: ".vue", patterns: keywordPatterns},
-		{name: "svelte", class: Code, files: ".svelte .astro", patterns: keywordPatterns},
+		{name: "vue", class: Code, files: ".vue", hasScripts: true},
+		{name: "svelte", class: Code, files: ".svelte .astro", hasScripts: true},
 		{name: "protobuf", class: Code, files: ".proto .thrift", patterns: keywordPatterns},
 		{name: "graphql", class: Code, files: ".graphql .gql", patterns: keywordPatterns},
 		{name: "script", class: Code, files: ".awk .tcl .vim .jq .bat .cmd .coffee #!", patterns: keywordPatterns},
@@ -107,7 +110,8 @@ var (
 
 		{name: "html", files: ".html .htm .xhtml .erb .jinja .j2 .hbs .twig .liquid"},
 		{name: "css", files: ".css .scss .sass .less"},
-		{name: "data", files: ".csv .tsv .jsonl .ndjson .log .svg .po .pot .dat .snap .golden .ipynb"},
+		{name: "data", files: ".csv .tsv .jsonl .ndjson .log .svg .po .pot .dat .snap .golden"},
+		notebook,
 		plainText,
 	}
 
@@ -167,7 +171,11 @@ func detect(file string, src []byte) *language {
 		name = strings.TrimSuffix(name, template)
 	}
 	stem, _, _ := strings.Cut(name, ".")
-	if path.Ext(name) == ".h" && looksLikeCpp(src) {
+	switch {
+	case path.Ext(name) != ".h":
+	case holdsAny(src, "\n@end"):
+		return known[".m"]
+	case holdsAny(src, "\nnamespace ", "\ntemplate ", "\ntemplate<", "\nclass ", "\nenum class ", "std::", "public:", "\nUSTRUCT("):
 		return known[".hpp"]
 	}
 	for _, key := range []string{name, path.Ext(name), interpreter(src)} {
@@ -186,9 +194,8 @@ func detect(file string, src []byte) *language {
 	return plainText
 }
 
-func looksLikeCpp(src []byte) bool {
-	return slices.ContainsFunc([]string{"\nnamespace ", "\ntemplate ", "\ntemplate<", "\nclass ", "std::", "public:"},
-		func(sign string) bool { return bytes.Contains(src, []byte(sign)) })
+func holdsAny(src []byte, signs ...string) bool {
+	return slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(src, []byte(sign)) })
 }
 
 // interpreter turns a first line such as "#!/usr/bin/env python3" into "#!python".

@@ -2,15 +2,18 @@ package chunker
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"sync"
 )
 
 // CodeOf returns a copy of src in which comments and the insides of strings are spaces. Offsets and line ends stay, and
 // so does code that a string interpolates. It needs no grammar, and is far quicker than parsing.
-func CodeOf(path string, src []byte) []byte {
+func CodeOf(path string, src []byte) []byte { return dialectOf(detect(path, src)).code(src) }
+
+func (d *dialect) code(src []byte) []byte {
 	code := bytes.Clone(src)
-	for _, s := range detect(path, src).spans(src) {
+	for _, s := range d.spans(src) {
 		if s.Kind == Interpolation {
 			copy(code[s.Start:s.End], src[s.Start:])
 		} else {
@@ -18,6 +21,16 @@ func CodeOf(path string, src []byte) []byte {
 		}
 	}
 	return code
+}
+
+// InText reports whether an offset lies within a string or a comment.
+func InText(path string, src []byte, offset int) bool {
+	return slices.ContainsFunc(dialectOf(detect(path, src)).spans(src), func(s Span) bool { return s.Start < offset && offset < s.End })
+}
+
+// Spans lists those of a fragment of code; see ParseFragment for languageOrPath.
+func Spans(languageOrPath string, src []byte) []Span {
+	return dialectOf(languageFor(languageOrPath, src)).spans(src)
 }
 
 // Span is a comment, a literal, or code within a literal. Start and End are byte offsets, End exclusive.
@@ -38,8 +51,7 @@ const (
 )
 
 // spans lists the spans of src in order of their starts, each before those within it.
-func (l *language) spans(src []byte) []Span {
-	d := dialectOf(l)
+func (d *dialect) spans(src []byte) []Span {
 	if d == nil {
 		return nil
 	}

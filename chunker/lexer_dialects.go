@@ -43,7 +43,7 @@ func quotes(marks string, q quote) (rules []rule) {
 func dialects() []*dialect {
 	return []*dialect{
 		{languages: "go", rules: []rule{slashes, stars, double, single, quote{open: "`", long: true, raw: true}.rule()}},
-		{languages: "python cython gdscript", rules: append(quotes(`""" ''' " '`, quote{prefixed: pythonPrefix}), hash)},
+		{languages: "python cython gdscript jupyter", rules: append(quotes(`""" ''' " '`, quote{prefixed: pythonPrefix}), hash)},
 		{languages: "typescript", rules: scriptRules()},
 		{languages: "javascript tsx", rules: scriptRules(rule{"<", readJSX})},
 		{languages: "vue svelte", rules: scriptRules(rule{"</script", readComponentMarkup}), begin: func(x *lexer) { readComponentMarkup(x) }},

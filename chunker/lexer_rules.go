@@ -243,7 +243,9 @@ func readHeredocs(x *lexer) bool {
 	docs := x.heredocs
 	x.heredocs = nil
 	for _, doc := range docs {
-		x.attempt(func() bool { return x.heredocBody(x.at+1, doc, func(rest []byte) bool { return len(bytes.Trim(rest, " \t\n)")) == 0 }) })
+		x.attempt(func() bool {
+			return x.heredocBody(x.at+1, doc, func(rest []byte) bool { return len(bytes.Trim(rest, " \t\n)")) == 0 })
+		})
 	}
 	return len(docs) > 0
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-func layout(f File) (chunks []string) {
+func cuts(f File) (chunks []string) {
 	for _, c := range f.Chunks {
 		text := fmt.Sprintf("%d-%d", c.StartLine, c.EndLine)
 		if c.Symbol >= 0 {
@@ -49,7 +49,7 @@ func TestSplittingAndMerging(t *testing.T) {
 		"plain text in even parts":      {"notes", statements("", 50), []string{"1-26", "27-50"}},
 		"a long line is cut":            {"a.csv", "a\n" + strings.Repeat("12345,", 1500), []string{"1-1", "2-2", "2-2", "2-2"}},
 	} {
-		if got := layout(parseChecked(t, c.path, c.src)); !slices.Equal(got, c.want) {
+		if got := cuts(parseChecked(t, c.path, c.src)); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

@@ -10,19 +10,31 @@ import (
 type pattern struct {
 	kind Kind
 	re   func() *regexp.Regexp
+	name string // a template for the name, where that is more than the first group
+	// inside, if set, is the name of the symbol that alone may hold this kind.
+	inside string
+	// end finds the last line of the definition at line start, where indentation does not tell it.
+	end func(code *lines, start int) int
 }
+
+func (p pattern) named(template string) pattern { p.name = template; return p }
+func (p pattern) within(name string) pattern    { p.inside = name; return p }
+
+func (p pattern) until(end func(*lines, int) int) pattern { p.end = end; return p }
 
 // define compiles on first use, which keeps the program's start quick.
 func define(kind Kind, expr string) pattern {
-	return pattern{kind, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + expr + `)`) })}
+	return pattern{kind: kind, name: "$1", re: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + expr + `)`) })}
 }
 
 const modifiers = `\s*(?:(?:pub(?:\(\w+\))?|public|private|protected|internal|export|default|static|final|abstract|sealed|async|inline|extern|local|open|mutable|base|unsafe)\s+)*`
 
+const hclLabel = `\s+"?([\w-]+)"?`
+
 var (
 	// keywordPatterns suit most languages that introduce a definition with a word.
 	keywordPatterns = []pattern{
-		define(Function, modifiers+`(?:func|fn|fun|def|function|sub|proc|method|procedure|subroutine|macro|template|iterator|rpc|modifier)\s+(?:\([^)]*\)\s*)?([\pL_][\pL\w.:!?]*\w|[\pL_])`),
+		define(Function, modifiers+`(?:func|fn|fun|def|function|sub|proc|method|procedure|subroutine|macro|template|iterator|rpc|modifier)\s+(?:\([^)]*\)\s*|self\.)?([\pL_](?:[\pL\w.:]*\w)?[!?]?)`),
 		define(Type, modifiers+`(?:class|struct|enum|interface|trait|type|union|record|contract|library|message|service|mixin|extension|input|protocol)\s+([A-Z]\w*)`),
 	}
 	cLikePatterns = append([]pattern{
@@ -44,13 +56,22 @@ var (
 		define(Type, ` {0,2}type\s+(?:'\w+\s+)?(\w+)`),
 		define(Module, `\s*module\s+(?:type\s+)?([A-Z]\w*)`),
 	}
-	lispPatterns    = []pattern{define(Function, `\((?:def[\w*-]*|cl-def\w+)\s+(?:\^\S+\s+)?\(?([^\s()]+)`)}
-	erlangPatterns  = []pattern{define(Function, `([a-z]\w*)\(.*(?:->|when)`), define(Type, `-(?:record\(|type\s+)(\w+)`)}
-	rPatterns       = []pattern{define(Function, `([\w.]+)\s*(?:<-|=)\s*function\b`)}
-	objcPatterns    = append([]pattern{define(Function, `[-+]\s*\([^)]*\)\s*(\w+)`), define(Type, `@(?:interface|implementation|protocol)\s+(\w+)`)}, cLikePatterns...)
-	sqlPatterns     = []pattern{define(Type, `(?i)create\s+(?:or\s+replace\s+|unique\s+|materialized\s+)?(?:table|view|function|procedure|index|trigger|type)\s+(?:if\s+not\s+exists\s+)?"?([\w.]+)`)}
+	lispPatterns   = []pattern{define(Function, `\((?:def[\w*-]*|cl-def\w+)\s+(?:\^\S+\s+)?\(?([^\s()]+)`)}
+	erlangPatterns = []pattern{define(Function, `([a-z]\w*)\(.*(?:->|when)`), define(Type, `-(?:record\(|type\s+)(\w+)`)}
+	rPatterns      = []pattern{define(Function, `([\w.]+)\s*(?:<-|=)\s*function\b`)}
+	objcPatterns   = append([]pattern{
+		define(Function, `\s*[-+]\s*\((?:[^()]|\([^()]*\))*\)\s*(\w+)`),
+		define(Type, `(?:\w+(?:\(.*\))? )*@(?:interface|implementation|protocol)\s+(\w+)[^;]*$`).until(objcEnd),
+		define(Variable, `\s*@property\b.*?(\w+)(?: [A-Z_]{3}.*)?;`),
+		define(Type, `typedef NS_\w+\(\w+, *(\w+)`), define(Macro, `#\s*define\s+(\w+)[ (]`),
+		define(Prototype, `[A-Za-z_][\w *]*[ *](\w*[a-z]\w*)\(.*\).*;`),
+	}, cLikePatterns...)
+	hclPatterns = []pattern{
+		define(Type, `resource`+hclLabel+hclLabel).named("$1.$2"), define(Type, `(data|ephemeral)`+hclLabel+hclLabel).named("$1.$2.$3"),
+		define(Type, `(module|output|provider|check)`+hclLabel).named("$1.$2"), define(Type, `variable`+hclLabel).named("var.$1"),
+		define(Module, `(local)s\s*\{`), define(Variable, `\s+([\w-]+)\s*=`).within("local"),
+	}
 	makePatterns    = []pattern{define(Function, `([A-Za-z][\w./-]*)\s*:(?:[^=]|$)`)}
-	hclPatterns     = []pattern{define(Type, `(?:resource|data|module|variable|output)\s+(?:"[^"]+"\s+)?"([^"]+)"`)}
 	shellPatterns   = []pattern{define(Function, `\s*([\w:.-]+)\s*\(\)`), define(Function, `(?i)\s*function\s+([\w:.-]+)`)}
 	asmPatterns     = []pattern{define(Function, `TEXT\s+[\w/]*·?(\w+)`), define(Function, `([A-Za-z_]\w*):`)}
 	fortranPatterns = []pattern{define(Function, `(?i)\s*(?:(?:pure|recursive|elemental|public|private)\s+)*(?:subroutine|function|procedure|sub|program)\s+([\w.]+)`)}
@@ -58,7 +79,7 @@ var (
 
 // matchPatterns finds definitions line by line. One ends before the next line
 // that is indented no deeper, unless that line closes it.
-func matchPatterns(text *lines, patterns []pattern) []Symbol {
+func matchPatterns(code, text *lines, patterns []pattern) []Symbol {
 	const maxIndent, maxLine = 8, 400
 	if len(patterns) == 0 {
 		return nil
@@ -68,23 +89,51 @@ func matchPatterns(text *lines, patterns []pattern) []Symbol {
 		kind Kind
 	}
 	var symbols []Symbol
+	var outer Symbol             // the last one that lies in no other
 	ends := map[definition]int{} // until its end, a match is another clause of the same one
 	for n := 1; n <= text.count(); n++ {
-		line := text.line(n)
-		if len(line) > maxLine || text.indent(n) > maxIndent || !mayDefine(text.trimmed(n)) {
+		line := bytes.TrimSuffix(text.line(n), []byte("\n"))
+		if len(line) > maxLine || text.indent(n) > maxIndent || !mayDefine(code.trimmed(n)) {
 			continue
 		}
 		for _, p := range patterns {
-			if m := p.re().FindSubmatch(bytes.TrimSuffix(line, []byte("\n"))); m != nil {
-				if d := (definition{string(m[1]), p.kind}); ends[d] < n {
-					ends[d] = blockEnd(text, n, d.name)
-					symbols = append(symbols, Symbol{Name: shorten(d.name), Kind: p.kind, StartLine: n, Line: n, EndLine: ends[d]})
-				}
-				break
+			if p.inside != "" && (outer.Name != p.inside || outer.EndLine < n || isInLast(symbols, outer, n)) {
+				continue
 			}
+			m := p.re().FindSubmatchIndex(line)
+			if m == nil {
+				continue
+			}
+			if d := (definition{string(p.re().Expand(nil, []byte(p.name), line, m)), p.kind}); ends[d] < n {
+				if p.end != nil {
+					ends[d] = p.end(code, n)
+				} else {
+					ends[d] = blockEnd(text, n, d.name)
+				}
+				symbols = append(symbols, Symbol{Name: shorten(d.name), Kind: p.kind, StartLine: n, Line: n, EndLine: ends[d]})
+				if outer.EndLine < n {
+					outer = symbols[len(symbols)-1]
+				}
+			}
+			break
 		}
 	}
 	return symbols
+}
+
+// isInLast reports that line n lies in the last symbol, and that is not outer.
+func isInLast(symbols []Symbol, outer Symbol, n int) bool {
+	last := symbols[len(symbols)-1]
+	return last != outer && n <= last.EndLine
+}
+
+func objcEnd(code *lines, start int) int {
+	for n := start + 1; n <= code.count() && !hasAnyPrefix(code.line(n), "@interface", "@implementation", "@protocol"); n++ {
+		if hasAnyPrefix(code.trimmed(n), "@end") {
+			return n
+		}
+	}
+	return start
 }
 
 func mayDefine(trimmed []byte) bool {

@@ -20,7 +20,7 @@ const trickyGo = "package a\n" +
 	"var table = map[string]func(){\n\t\"a\": func() {},\n}\n" +
 	"func (Wide) /* between */ Last() {}\n"
 
-func TestDroppingGoBodiesChangesNoSymbol(t *testing.T) {
+func TestSkimmingGoChangesNoSymbol(t *testing.T) {
 	sources := map[string][]byte{"tricky": []byte(trickyGo)}
 	paths, err := filepath.Glob("*.go")
 	if err != nil {
@@ -31,10 +31,9 @@ func TestDroppingGoBodiesChangesNoSymbol(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	whole := &syntax{grammar: goSyntax.grammar, defs: goSyntax.defs, within: goSyntax.within}
+	whole := &language{syntax: goSyntax}
 	for name, src := range sources {
-		got, _ := goSyntax.definitions(newLines(src))
-		want, _ := whole.definitions(newLines(src))
+		got, want := detect("a.go", nil).definitions(newLines(src)), whole.definitions(newLines(src))
 		if len(want) == 0 || !slices.Equal(got, want) {
 			t.Errorf("%s:\n got %v\nwant %v", name, got, want)
 		}

@@ -51,7 +51,7 @@ func encloses(outer, inner Symbol) bool {
 	if inner.EndLine > outer.EndLine {
 		return false
 	}
-	return outer.StartLine < outer.EndLine || outer.Kind == Type && inner.Kind != Type
+	return outer.StartLine < outer.EndLine || outer.Kind == Type && inner.Kind != Type && inner.Kind != Macro
 }
 
 // attachComments extends each symbol over the comments and annotations

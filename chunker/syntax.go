@@ -28,8 +28,8 @@ type syntax struct {
 	// closures makes the walk enter long functions too, for languages in which
 	// whole modules live in one.
 	closures bool
-	// prepare may take out what misleads the grammar, and skim what holds no definition.
-	prepare, skim func(src []byte) []byte
+	// prepare may take out what the grammar's scanner cannot bear.
+	prepare func(src []byte) []byte
 	// hazard reports a source that the grammar cannot safely be given.
 	hazard func(src []byte) bool
 
@@ -107,23 +107,21 @@ func (s *syntax) prepared(src []byte) []byte {
 	return src
 }
 
-func (s *syntax) definitions(text *lines) (symbols []Symbol, parsed bool) {
+// definitions parses src, which has the lines of text. Without a tree, it gives no symbols and reports errors.
+func (s *syntax) definitions(text *lines, src []byte) (symbols []Symbol, hasErrors bool) {
 	if s == nil {
-		return nil, false
+		return nil, true
 	}
-	src := s.prepared(text.src)
-	if s.skim != nil {
-		src = s.skim(src)
-	}
+	src = s.prepared(src)
 	tree := s.parse(src)
 	if tree == nil {
-		return nil, false
+		return nil, true
 	}
 	defer tree.Close()
 	w := walker{syntax: s, text: text, src: src, cursor: sitter.NewTreeCursor(tree.RootNode())}
 	defer w.cursor.Close()
 	w.children(place{})
-	return w.symbols, true
+	return w.symbols, tree.RootNode().HasError()
 }
 
 type walker struct {
@@ -139,6 +137,7 @@ type place struct {
 	depth      int
 	lead       int // the line on which the next definition begins, if earlier than its node
 	inFunction bool
+	inValue    bool // of a variable outside functions, whose members count even if they share a line
 }
 
 func (w *walker) children(at place) {
@@ -193,8 +192,8 @@ func (w *walker) visit(n node, r role, at place) {
 		name, kind = r.define(n)
 	}
 	if !name.ok() || kind == Variable && at.inFunction {
-		if r.within && (first < last || r.wraps || r.define == nil && !at.inFunction) {
-			at.inFunction = at.inFunction || kind == Function
+		if r.within && (first < last || r.wraps || at.inValue || r.define == nil && !at.inFunction) {
+			at.inFunction, at.inValue = at.inFunction || kind == Function, at.inValue && kind != Function
 			w.children(at)
 		}
 		return
@@ -209,8 +208,9 @@ func (w *walker) visit(n node, r role, at place) {
 	case Type, Module, Extension:
 		w.children(place{depth: at.depth})
 	case Function, Variable:
-		if w.closures && first < last && (kind == Variable || w.text.size(first, last) > maxChunkBytes) {
-			w.children(place{depth: at.depth, inFunction: true})
+		isLong := first <= last && w.text.size(first, last) > maxChunkBytes
+		if w.closures && (first < last && isLong || kind == Variable && (first < last || !isLong)) {
+			w.children(place{depth: at.depth, inFunction: true, inValue: kind == Variable && !isLong})
 		}
 	}
 }

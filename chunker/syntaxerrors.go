@@ -5,7 +5,7 @@ import (
 	"errors"
 	"go/parser"
 	"go/scanner"
-	"go/token"
+	gotoken "go/token"
 	"path"
 	"slices"
 	"strings"
@@ -23,7 +23,7 @@ type SyntaxError struct {
 // than they are, and macros. So other languages are checked only for brackets that do not pair.
 var checks = map[string]func(name string, src []byte) []SyntaxError{
 	"go": goErrors, "python": pythonErrors, "bash": shellErrors,
-	"json": jsonErrors, "data": jsonErrors, "yaml": yamlErrors, "toml": tomlErrors, "xml": xmlErrors,
+	"json": jsonErrors, "data": jsonErrors, "jupyter": jsonErrors, "yaml": yamlErrors, "toml": tomlErrors, "xml": xmlErrors,
 }
 
 // SyntaxErrors lists errors of src, which is as for Parse. It may miss some. It reports false if it cannot judge
@@ -42,7 +42,7 @@ func SyntaxErrors(file string, src []byte) ([]SyntaxError, bool) {
 }
 
 func goErrors(_ string, src []byte) []SyntaxError {
-	_, err := parser.ParseFile(token.NewFileSet(), "", src, parser.SkipObjectResolution)
+	_, err := parser.ParseFile(gotoken.NewFileSet(), "", src, parser.SkipObjectResolution)
 	list, _ := errors.AsType[scanner.ErrorList](err)
 	var found []SyntaxError
 	for _, e := range list { // by offset, as //line comments change the numbers

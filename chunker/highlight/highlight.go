@@ -36,7 +36,7 @@ func Code(languageOrPath string, src []byte) []Syntax {
 	language, tree := chunker.ParseFragment(languageOrPath, src)
 	parts := make([]Syntax, len(src))
 	if rules := lexiconOf(language); rules != nil {
-		rules.scan(src, parts)
+		rules.scan(src, chunker.Spans(languageOrPath, src), parts)
 	}
 	if tree != nil {
 		defer tree.Close()
