@@ -1,6 +1,6 @@
 // Package chunker cuts a file into the pieces that search ranks, and finds the
-// definitions in it. It uses tree-sitter where it has a grammar, headings for
-// prose, and a table of patterns for any other text.
+// definitions in it. It uses tree-sitter where it has a grammar, on a source that
+// is skimmed of its bodies; headings for prose; and a table of patterns for any other text.
 //
 // Its names may change in any release.
 package chunker
@@ -116,6 +116,9 @@ func (l *language) definitions(text *lines) []Symbol {
 		src, heads = append(s.out, '\n'), s.heads
 	}
 	symbols, hasErrors := l.syntax.definitions(text, src)
+	if !hasErrors { // the grammar knows better which variables count
+		heads = slices.DeleteFunc(heads, func(h head) bool { return h.Kind == Variable })
+	}
 	if !hasErrors || len(l.patterns) == 0 {
 		return recovered(symbols, heads, hasErrors)
 	}

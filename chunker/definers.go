@@ -111,8 +111,8 @@ func scriptBinding(nameField, valueField string, otherwise Kind) definer {
 // debounce(() => {}), but not what a callback of a list or a promise yields.
 func isScriptFunction(value node, wrapped bool, depth int) bool {
 	const maxWrappers, maxArguments = 6, 4
-	const yielding = "map flatMap filter reduce reduceRight find findIndex findLast some every sort toSorted forEach from replace replaceAll " +
-		"then catch finally refine superRefine transform default setTimeout setInterval require"
+	const yielding = "map flatMap filter reduce reduceRight find findIndex findLast some every sort toSorted forEach " +
+		"from replace replaceAll then catch finally refine superRefine transform default setTimeout setInterval require"
 	switch {
 	case !value.ok() || depth == maxWrappers:
 	case value.is("arrow_function", "function_expression", "generator_function"):

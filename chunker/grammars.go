@@ -162,5 +162,9 @@ var (
 		prepare: hideLuaText,
 	}
 
-	bashSyntax = &syntax{grammar: bash.GetLanguage, defs: defs{"function_definition": named(Function)}, within: "if_statement else_clause", prepare: limitBashHeredocs}
+	bashSyntax = &syntax{
+		grammar: bash.GetLanguage, defs: defs{"function_definition": named(Function)},
+		within:  "if_statement elif_clause else_clause compound_statement subshell list redirected_statement case_statement case_item",
+		prepare: limitBashHeredocs,
+	}
 )

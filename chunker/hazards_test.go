@@ -3,6 +3,9 @@ package chunker
 import (
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 func TestHostileSourcesInEveryGrammar(t *testing.T) {
@@ -46,6 +49,24 @@ func TestOrdinaryHeredocsStayText(t *testing.T) {
 	} {
 		if f := parseChecked(t, path, src); len(f.Symbols) != 1 || f.Symbols[0].Name != "kept" {
 			t.Errorf("%s: %d symbols", path, len(f.Symbols))
+		}
+	}
+}
+
+// Each of these might take quadratic time in a lexer that guesses or a skimmer that looks back.
+func TestRepetitionsAreSkimmedInLinearTime(t *testing.T) {
+	testenv.Slow(t, "skims 28 MB")
+	for _, ending := range strings.Fields("py tsx rs cpp cs kt scala php rb dart sql vue ipynb") {
+		for _, unit := range []string{"<a>{", "a<", "f(a) ", "it (\n", "a<<B\n", "#if A\n{\n#else\n", "create proc a begin\n", "m!{", "x = /[", "a, ", "`${"} {
+			src := []byte(strings.Repeat(unit, 200_000/len(unit)))
+			l, began := detect("a."+ending, nil), time.Now()
+			CodeOf("a."+ending, src)
+			if l.skim != nil {
+				l.skim(newSkimmer(l, newLines(src)))
+			}
+			if took := time.Since(began); took > 2*time.Second {
+				t.Errorf("%q in .%s took %v", unit, ending, took)
+			}
 		}
 	}
 }

@@ -24,9 +24,9 @@ type language struct {
 	class       Class
 	files       string // endings, whole names and #!interpreters, in lower case
 	syntax      *syntax
-	skim        func(*skimmer)
-	patterns    []pattern // for what neither the syntax nor the skimmer finds
-	hasScripts  bool      // in script elements, as a web component has
+	skim        func(*skimmer) // takes out what the syntax need not see
+	patterns    []pattern      // for what neither the syntax nor the skimmer finds
+	hasScripts  bool           // in script elements, as a web component has
 	headingMark byte
 }
 

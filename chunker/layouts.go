@@ -1,7 +1,11 @@
 package chunker
 
+import "bytes"
+
 var (
-	goLayout = &layout{functions: "func", types: "type interface", records: "struct", variables: "var const", skips: "import", endsAtLine: true}
+	goLayout = &layout{
+		functions: "func", types: "type interface", records: "struct", variables: "var const", skips: "import", endsAtLine: true,
+	}
 
 	scriptLayout = &layout{
 		functions: "function", types: "class interface", records: "enum type", modules: "namespace", variables: "const let var",
@@ -25,11 +29,11 @@ var (
 		skips: "import", operators: "def", endsAtLine: true, indents: true,
 	}
 
-	cLayout = &layout{types: "struct union", records: "enum", scopes: "extern", directives: true, macros: hideCMacros}
+	cLayout = &layout{types: "struct union", records: "enum", scopes: "extern", directives: true, isC: true, macros: hideCMacros}
 
 	cppLayout = &layout{
 		types: "class struct union", records: "enum", scopes: "namespace extern", operators: "operator",
-		labels: "public protected private signals slots Q_SIGNALS Q_SLOTS", directives: true, macros: hideCMacros,
+		labels: "public protected private signals slots Q_SIGNALS Q_SLOTS", directives: true, isC: true, macros: hideCMacros,
 	}
 
 	csharpLayout = &layout{
@@ -47,5 +51,35 @@ var (
 		variables: "let var", operators: "func", endsAtLine: true, directives: true,
 	}
 
-	dartLayout = &layout{types: "class mixin enum", extensions: "extension", skips: "import export part typedef", operators: "operator"}
+	dartLayout = &layout{
+		types: "class mixin enum", records: "typedef", extensions: "extension", skips: "import export part", operators: "operator",
+		untyped: true,
+	}
 )
+
+// openRustMacros unwraps `name! { ... }`. Such macros mostly hold items, which the grammar would see as bare tokens.
+func openRustMacros(s *skimmer, st statement, in scope) (done bool) {
+	bang := st.index('!', '{', '=')
+	for st.at(bang-1).kind == '#' && bang < len(st) { // that of #![attribute]
+		bang += 1 + st[bang+1:].index('!', '{', '=')
+	}
+	group := st.at(bang + 1)
+	if st.at(bang).kind != '!' || st.at(bang-1).kind != wordToken || !group.isGroup() {
+		return false
+	}
+	s.statements(group.start+1, group.end-1, s.declarationsIn(in))
+	return true
+}
+
+// skimPHP takes out the tags that open and close code, as statements may span them.
+func (l *layout) skimPHP(s *skimmer) {
+	for _, tag := range []string{"<?php", "<?=", "?>"} {
+		for rest := s.code; bytes.Contains(rest, []byte(tag)); {
+			rest = rest[bytes.Index(rest, []byte(tag)):]
+			blank(rest[:len(tag)])
+			rest[0] = ';'
+		}
+	}
+	s.out = append(s.out, "<?php "...)
+	l.skim(s)
+}

@@ -56,7 +56,7 @@ func (d *dialect) spans(src []byte) []Span {
 		return nil
 	}
 	d.once.Do(d.load)
-	x := lexer{dialect: d, src: src, spans: make([]Span, 0, len(src)/100), retries: 4 * len(src)}
+	x := lexer{dialect: d, src: src, spans: make([]Span, 0, len(src)/100), retries: 32 * len(src)}
 	if d.begin != nil {
 		d.begin(&x)
 	}
@@ -67,8 +67,8 @@ func (d *dialect) spans(src []byte) []Span {
 // dialect is how some languages write comments and literals.
 type dialect struct {
 	languages string
-	rules     []rule       // the first that fits counts
-	begin     func(*lexer) // reads what stands before the code
+	rules     []rule            // the first that fits counts
+	begin     func(*lexer) bool // reads what stands before the code
 
 	once    sync.Once
 	byFirst [256][]rule
@@ -272,8 +272,10 @@ func (x *lexer) text(q *quote) (closed bool) {
 			x.at++
 		case c == closer && x.sees(q.close):
 			switch {
-			case q.doubled && x.peek(1) == closer, len(q.close) > 2 && q.raw && q.open == q.close && x.peek(len(q.close)) == closer:
-				x.at += 1 + count(q.doubled)
+			case q.doubled && x.peek(1) == closer:
+				x.at += 2
+			case len(q.close) > 2 && q.raw && q.open == q.close && x.peek(len(q.close)) == closer: // the last three count
+				x.at++
 			case open > 0:
 				open--
 				x.at++

@@ -46,9 +46,13 @@ func dialects() []*dialect {
 		{languages: "python cython gdscript jupyter", rules: append(quotes(`""" ''' " '`, quote{prefixed: pythonPrefix}), hash)},
 		{languages: "typescript", rules: scriptRules()},
 		{languages: "javascript tsx", rules: scriptRules(rule{"<", readJSX})},
-		{languages: "vue svelte", rules: scriptRules(rule{"</script", readComponentMarkup}), begin: func(x *lexer) { readComponentMarkup(x) }},
-		{languages: "rust", rules: []rule{slashes, nestedStars, character, quote{open: `"`, long: true, prefixed: rustPrefix}.rule()}},
-		{languages: "c cpp objc shader yacc", rules: []rule{slashes, stars, {`"`, readRawCppString}, double, {`'`, readCCharacter}}},
+		{languages: "vue svelte", rules: scriptRules(rule{"</script", readComponentMarkup}), begin: readComponentMarkup},
+		{languages: "rust", rules: []rule{
+			slashes, nestedStars, character, quote{open: `"`, long: true, prefixed: rustPrefix}.rule(),
+		}},
+		{languages: "c cpp objc shader yacc", rules: []rule{
+			slashes, stars, {`"`, readRawCppString}, double, {`'`, readCCharacter},
+		}},
 		{languages: "java", rules: []rule{slashes, stars, triple, double, single}},
 		{languages: "csharp", rules: []rule{
 			slashes, stars, {`"""`, readRawCSharpString}, quote{open: `"`, prefixed: csharpPrefix}.rule(), character,
@@ -65,7 +69,7 @@ func dialects() []*dialect {
 		{languages: "swift", rules: append(quotes(`""" "`, quote{holes: `\(`, prefixed: swiftPrefix}), slashes, nestedStars, backtickName)},
 		{languages: "dart", rules: append(quotes(`""" ''' " '`, quote{holes: "${ $", prefixed: dartPrefix}), slashes, nestedStars)},
 		{languages: "groovy gradle", rules: slices.Concat(quotes(`""" "`, quote{holes: "${ $"}), quotes(`''' '`, quote{}), []rule{slashes, stars})},
-		{languages: "php", begin: func(x *lexer) { readPHPMarkup(x) }, rules: []rule{
+		{languages: "php", begin: readPHPMarkup, rules: []rule{
 			{"//", readPHPComment}, {"#", readPHPComment}, stars, {"?>", readPHPMarkup}, {"<<<", readPHPHeredoc},
 			quote{open: `"`, long: true, holes: "{$ $"}.rule(), quote{open: `'`, long: true}.rule(),
 		}},
@@ -86,15 +90,21 @@ func dialects() []*dialect {
 			{"$", skipSpecialVariable}, wordHash, {"=pod", blockOfLines("\n=cut")}, {"=head", blockOfLines("\n=cut")},
 			quote{open: `"`, holes: "$"}.rule(), single,
 		}},
-		{languages: "powershell fish script", rules: []rule{blockComment("<#", "#>", false), wordHash, quote{open: `"`, holes: shellHoles}.rule(), wordSingle}},
+		{languages: "powershell fish script", rules: []rule{
+			blockComment("<#", "#>", false), wordHash, quote{open: `"`, holes: shellHoles}.rule(), wordSingle,
+		}},
 		{languages: "julia nim", rules: append(quotes(`""" "`, quote{holes: "$( $"}), blockComment("#=", "=#", true), hash, character)},
 		{languages: "r", rules: append(quotes(`" '`, quote{long: true}), hash, backtickName)},
-		{languages: "zig gleam", rules: []rule{slashes, double, character, {`\\`, func(x *lexer) bool { return x.take(Literal, x.find(x.at, "\n")) }}}},
+		{languages: "zig gleam", rules: []rule{
+			slashes, double, character, {`\\`, func(x *lexer) bool { return x.take(Literal, x.find(x.at, "\n")) }},
+		}},
 		{languages: "sql", rules: []rule{
-			dashes, stars, quote{open: `'`, long: true, raw: true, doubled: true}.rule(), backtickName, {`"`, skipQuotedName},
+			dashes, stars, {"'", readSQLString}, backtickName, {`"`, skipQuotedName},
 		}},
 		{languages: "haskell elm purescript", rules: []rule{dashes, blockComment("{-", "-}", true), triple, double, character}},
-		{languages: "ocaml fsharp", rules: []rule{slashes, {"(*)", func(x *lexer) bool { x.at += 3; return true }}, blockComment("(*", "*)", true), longDouble, character}},
+		{languages: "ocaml fsharp", rules: []rule{
+			slashes, {"(*)", func(x *lexer) bool { x.at += 3; return true }}, blockComment("(*", "*)", true), longDouble, character,
+		}},
 		{languages: "pascal", rules: []rule{slashes, dashes, blockComment("(*", "*)", false), double, wordSingle}},
 		{languages: "clojure lisp", rules: []rule{lineComment(";"), escape, longDouble}},
 		{languages: "assembly", rules: []rule{lineComment(";"), slashes, stars, double}},
@@ -102,7 +112,9 @@ func dialects() []*dialect {
 		{languages: "fortran", rules: append(quotes(`" '`, quote{raw: true}), lineComment("!"))},
 		{languages: "vb", rules: append(quotes(`"`, quote{raw: true}), lineComment("'"))},
 		{languages: "d solidity protobuf json", rules: []rule{slashes, stars, double, single}},
-		{languages: "terraform nix", rules: []rule{hash, stars, quote{open: `"`, holes: "${"}.rule(), {"<<", heredocWith("${")}, heredocBodies}},
+		{languages: "terraform nix", rules: []rule{
+			hash, stars, quote{open: `"`, holes: "${"}.rule(), {"<<", heredocWith("${")}, heredocBodies,
+		}},
 		{languages: "yaml make docker toml ini cmake graphql", rules: []rule{wordHash, triple, double, wordSingle}},
 		{languages: "css", rules: []rule{stars, double, single}},
 		{languages: "html xml", rules: []rule{markupComment, double}},

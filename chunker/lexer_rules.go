@@ -71,6 +71,18 @@ func skipQuotedName(x *lexer) bool {
 	return true
 }
 
+// readSQLString takes a backslash before a quote for an escape, as MySQL does, unless a string could well end there.
+func readSQLString(x *lexer) bool {
+	at := x.find(x.at+1, "'")
+	for at+1 < len(x.src) && (x.src[at+1] == '\'' || x.src[at-1] == '\\' && strings.IndexByte(" \n,;)|", x.src[at+1]) < 0) {
+		at = x.find(at+1+count(x.src[at+1] == '\'' && x.src[at-1] != '\\'), "'")
+	}
+	start := x.at
+	x.take(Literal, at+1)
+	x.lastSpan().from, x.lastSpan().to = start+1, at
+	return true
+}
+
 // readRawCppString reads R"word(...)word".
 func readRawCppString(x *lexer) bool {
 	near := x.src[x.at:min(x.at+18, len(x.src))]
@@ -226,7 +238,8 @@ func heredocWith(holes string) func(*lexer) bool {
 		if quoted {
 			doc.word = bare[:max(bytes.IndexAny(bare, "'\"\n"), 0)]
 		}
-		if x.peek(-1) == '<' || len(doc.word) == 0 || doc.word[0] <= '9' && !quoted {
+		isOperand := holes != shellHoles && x.peek(2) >= 'a' && x.peek(2) <= 'z' // class <<self
+		if x.peek(-1) == '<' || len(doc.word) == 0 || doc.word[0] <= '9' && !quoted || isOperand {
 			return false
 		}
 		if len(bare) == len(rest) || rest[0] == '"' && holes != shellHoles {

@@ -18,7 +18,8 @@ func IsNotebook(file string) bool { return strings.EqualFold(path.Ext(file), ".i
 // comments. All other lines are empty. It reports false if src is no notebook.
 func Cells(src []byte) ([]byte, bool) {
 	src = bytes.TrimPrefix(src, []byte("\ufeff"))
-	r := cellReader{src: src, in: jsontext.NewDecoder(bytes.NewBuffer(src), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
+	in := jsontext.NewDecoder(bytes.NewBuffer(src), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	r := cellReader{src: src, in: in}
 	hasCells := false
 	r.each('{', func() {
 		if r.text() != "cells" {

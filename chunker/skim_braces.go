@@ -22,6 +22,8 @@ type layout struct {
 	indents      bool // indentation has meaning
 	keywordsOnly bool // a statement without a keyword defines nothing
 	directives   bool // there is a preprocessor
+	isC          bool // or C++, with their pointers and prototypes
+	untyped      bool // a function needs no type before its name
 	script       bool // any expression may hold definitions
 	// macros may hide tokens of a statement, or deal with all of it and report so.
 	macros func(s *skimmer, st statement, in scope) (done bool)
@@ -56,7 +58,11 @@ func (l *layout) keywords() map[string]Kind {
 type scope struct {
 	depth    int
 	typeName []byte // if they are those of a type
+	isEnum   bool
 }
+
+// isOf reports whether these are the braces of the type with a name.
+func (in scope) isOf(name []byte) bool { return in.typeName != nil && bytes.Equal(name, in.typeName) }
 
 func (l *layout) skim(s *skimmer) {
 	s.layout = l
@@ -100,13 +106,12 @@ func (s *skimmer) declaration(st statement, in scope) {
 	for i := 0; i < len(st); i++ {
 		switch t := st[i]; {
 		case i == body && holds && t.kind == '{':
-			s.writeGroup(t, s.declarationsIn(scope{in.depth, name}))
+			s.writeGroup(t, s.declarationsIn(scope{in.depth, name, s.is(st[at], "enum")}))
 		case t.kind == '(' && i == 1 && s.is(st[0], "const var type"): // Go's list of declarations
 			s.writeGroup(t, s.declarationsIn(in))
 		case i == value+1 && len(st)-i > 2:
-			end := len(st) - count(st[len(st)-1].kind == ';')
-			s.writeValue(st[i:end])
-			i = end - 1
+			s.writeStandIn(st[i:])
+			return
 		default:
 			s.writeSkimmed(st, i, in.depth)
 		}
@@ -150,19 +155,12 @@ func (s *skimmer) isList(st statement, i int) bool {
 		!s.is(before, needsOperand) && !s.isPointer(st, i)
 }
 
-// isPointer reports the (*name) of a pointer to a function.
-func (s *skimmer) isPointer(st statement, i int) bool {
-	t := st[i]
-	return s.macros != nil && s.directives && t.kind == '(' &&
-		(bytes.ContainsAny(s.code[t.start:min(t.start+2, t.end)], "*^&") || st.at(i+1).kind == '(' && bytes.Contains(s.word(t), []byte(" *")))
-}
-
 // keywordOf finds the keyword that says what a statement declares. Others may be its modifiers, as in `const fn`.
 func (s *skimmer) keywordOf(st statement) (at int, kind Kind) {
 	for i, t := range st {
 		switch before := st.at(i - 1); {
 		case t.kind == '(' && s.functions == "" && before.kind != annotationToken:
-			if kind != skipped && kind != scoping && s.macros != nil && !t.angled && i < st.index(':') { // struct a *make(void)
+			if kind != skipped && kind != scoping && s.isC && !t.angled && i < st.index(':') { // struct a *make(void)
 				return 0, ""
 			}
 			if kind != "" || !t.angled {
@@ -186,7 +184,8 @@ func (s *skimmer) isKeyword(st statement, i int, kind Kind) bool {
 	case Type, record:
 		return st.at(i+1).kind != '(' || s.endsAtLine
 	case scoping:
-		return s.keywordsOnly || i == 0 && !s.is(st[i], "extern") || st.at(i+1).kind == literalOpen && i+2 == len(st) || s.is(st[i], "namespace")
+		isLinkage := st.at(i+1).kind == literalOpen && i+2 == len(st)
+		return s.keywordsOnly || isLinkage || i == 0 && !s.is(st[i], "extern") || s.is(st[i], "namespace")
 	}
 	return true
 }

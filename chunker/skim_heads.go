@@ -2,74 +2,28 @@ package chunker
 
 import (
 	"bytes"
-	"cmp"
-	"slices"
 	"sort"
 	"strings"
 )
 
-// head is a definition as words and brackets show it, without a grammar.
-type head struct {
-	Symbol
-	bodyLine int // where its signature ends
-}
-
 func (s *skimmer) lineAt(offset int) int { return sort.SearchInts(s.text.starts, offset+1) }
 
-// noteHead adds the function or type that a statement defines, if any, and returns its name.
+// noteHead adds what a statement defines, if anything, to the heads. It returns the name without qualifiers.
 func (s *skimmer) noteHead(st statement, keyword int, kind Kind, in scope) []byte {
-	body := st.index('{', '=', arrowToken, ';')
-	signature, hasBody := st[:body], st.at(body).kind == '{'
-	at := -1
-	switch {
-	case kind == Function:
-		at = s.functionName(signature, keyword)
-	case kind == "" && s.functions == "":
-		at, kind = s.declarator(signature, in), Function
-		if s.macros != nil && !hasBody {
-			kind = Prototype
-		}
-		if s.is(st[0], "typedef") || s.is(st.at(at-1), "new") {
-			return nil
-		}
-		if at < 0 && s.macros == nil && in.typeName != nil && body > 1 && body < st.index('(', '=', ';') { // a property
-			at, kind = body-1, Variable
-		}
-	case kind == Variable:
-		at = keyword + 1
-		for !s.endsAtLine && signature.at(at+1).kind == wordToken { // static mut A
-			at++
-		}
-		if st.at(at+1).kind == memberToken || st.at(at+1).angled {
-			return nil
-		}
-	case kind == "" || kind == scoping || s.is(st.at(keyword-1), "companion"):
-	case s.is(st[0], "typedef") && hasBody:
-		at, kind = body+1+st[body+1:].index(wordToken), Type
-	case kind == Extension && s.keywordsOnly && !s.endsAtLine:
-		at = s.implemented(signature, keyword)
-	case hasBody || s.macros == nil && kind != Module:
-		for at = keyword + 1; signature.at(at+1).kind == memberToken; {
-			at += 2
-		}
-	}
+	at, kind := s.nameOf(st, keyword, kind, in)
 	if st.at(at).kind != wordToken || s.is(st[at], "extends implements on") {
 		return nil
 	}
 	first := at
-	for kind != Function || s.functions == "" {
-		first -= count(st.at(first-1).kind == '~')
-		if st.at(first-1).kind != memberToken || st.at(first-2).kind != wordToken || bytes.Equal(s.word(st[first-2]), in.typeName) {
-			break
+	if s.functions == "" || kind != Function {
+		first -= count(st.at(at-1).kind == '~' || s.is(st.at(at-1), "operator"))
+		for st.at(first-1).kind == memberToken && st.at(first-2).kind == wordToken && !in.isOf(s.word(st[first-2])) {
+			first -= 2
 		}
-		first -= 2
-	}
-	if kind == record {
-		kind = Type
 	}
 	h := s.addHead(st, first, at, kind)
 	if receiver := st.at(keyword + 1); s.is(st[keyword], "func") && receiver.kind == '(' {
-		typeName, _, _ := bytes.Cut(s.code[receiver.start:receiver.end-1], []byte("["))
+		typeName, _, _ := bytes.Cut(s.code[receiver.start:max(receiver.end-1, receiver.start)], []byte("["))
 		h.Name, h.Kind = string(typeName[wordStart(typeName, len(typeName)):])+"."+h.Name, Method
 	}
 	if s.indents && st[len(st)-1].kind == ':' {
@@ -85,54 +39,111 @@ func (s *skimmer) addHead(st statement, first, last int, kind Kind) *head {
 		name = dotted(name)
 	}
 	h := head{Symbol: Symbol{Name: name, Kind: kind, StartLine: s.lineAt(st[0].start), Line: s.lineAt(st[last].start)}}
-	h.EndLine, h.bodyLine = s.lineAt(st[len(st)-1].end-1), max(h.Line, s.lineAt(st.at(st.index('{', '=')-1).start))
+	h.EndLine = s.lineAt(st[len(st)-1].end - 1)
+	h.bodyLine = max(h.Line, s.lineAt(st.at(st.index('{', '=')-1).start))
 	s.heads = append(s.heads, h)
 	return &s.heads[len(s.heads)-1]
 }
 
-// nameBefore finds the word before some parentheses, and before any type parameters.
+// nameOf finds the token that names what a statement defines, or returns -1.
+func (s *skimmer) nameOf(st statement, keyword int, kind Kind, in scope) (int, Kind) {
+	body := st.index('{', '=', arrowToken, ';')
+	signature, hasBody, at := st[:body], st.at(body).kind == '{', keyword+1
+	if kind == record {
+		kind = Type
+	}
+	switch {
+	case s.is(st[0], "typedef") && hasBody:
+		return body + st[body:].index(wordToken), Type
+	case s.is(st[0], "typedef") && st.at(body).kind != '=' || s.is(st.at(keyword-1), "companion") || kind == scoping:
+	case kind == "" && s.functions == "":
+		return s.unannounced(st, body, in)
+	case kind == Function:
+		return s.functionName(signature, keyword), kind
+	case kind == Variable:
+		for !s.endsAtLine && signature.at(at+1).kind == wordToken { // static mut A
+			at++
+		}
+		if next := st.at(at + 1); next.kind != memberToken && !next.angled { // else it is a receiver
+			return at, kind
+		}
+	case s.is(st[keyword], "impl"):
+		return s.implemented(signature, keyword), kind
+	case kind != "" && (hasBody || !s.isC && kind != Module):
+		at += count(s.is(st.at(at), "type") && st.at(at+1).kind == wordToken) // Dart's extension type
+		for signature.at(at+1).kind == memberToken {
+			at += 2
+		}
+		return at, kind
+	}
+	return -1, ""
+}
+
+// unannounced is nameOf for a statement without a keyword, whose signature ends at the token body.
+func (s *skimmer) unannounced(st statement, body int, in scope) (int, Kind) {
+	at, hasBody := s.declarator(st[:body], in), st.at(body).kind == '{'
+	switch {
+	case at >= 0 && s.isC && !hasBody:
+		return at, Prototype
+	case at >= 0:
+		return at, Function
+	case !s.isC && body > 1 && body < st.index(';') && st.at(body-1).kind == wordToken && st.at(body-2).kind != '(':
+		return body - 1, Variable
+	}
+	return -1, ""
+}
+
+// nameBefore finds the word before some parentheses, and before any type parameters. For another token it returns -1.
 func nameBefore(st statement, parentheses int) int {
+	if t := st.at(parentheses); t.kind != '(' || t.angled {
+		return -1
+	}
 	at := parentheses - 1
 	for st.at(at).angled || st.at(at).kind == '[' {
 		at--
+	}
+	if st.at(at).kind != wordToken {
+		return -1
 	}
 	return at
 }
 
 // functionName finds the name after a keyword, and after any receiver. A function such as init is named by the keyword.
 func (s *skimmer) functionName(st statement, keyword int) int {
-	for i := keyword + 1; i < len(st) && (st[i].angled || st[i].kind != ':'); i++ {
-		if at := nameBefore(st, i); st[i].kind == '(' && !st[i].angled && st.at(at).kind == wordToken {
-			if at > keyword || s.is(st[at], "init subscript constructor") {
-				return at
-			}
+	for i := range st[:st.index(':')] {
+		if at := nameBefore(st, i); at > keyword || at == keyword && s.is(st[at], "init subscript constructor") {
+			return at
 		}
 	}
-	if s.indents {
+	if s.indents { // Scala's need no parameters
 		return keyword + 1
 	}
 	return -1
 }
 
-// declarator finds the name of a function that no keyword announces. It has a type before it, or is a constructor.
+// declarator finds the name of a function in a signature. It has a type before it, or is a constructor.
 func (s *skimmer) declarator(st statement, in scope) int {
+	const modifiers = " public protected static async override virtual Function delegate base this"
+	if s.is(st.at(0), "await return throw else") {
+		return -1
+	}
 	for i, t := range st {
-		switch at := nameBefore(st, i); {
-		case t.angled:
-		case s.is(t, "operator") && s.macros != nil || s.isPointer(st, i):
-			return -1
-		case s.is(t, "get") && i+2 == len(st)-count(s.is(st[len(st)-1], "async")) && !s.directives: // Dart's getter
+		at := nameBefore(st, i)
+		switch before := st.at(at - 1); {
+		case s.is(t, "operator") && nameBefore(st, i+2) == i+1:
 			return i + 1
-		case t.kind != '(' || st.at(at).kind != wordToken:
-		case s.is(st[at], needsOperand+" public protected static async override virtual Function else delegate base this"):
-		case bytes.Equal(s.word(st[at]), in.typeName) || bytes.Equal(s.word(st[0]), in.typeName):
+		case s.isC && (s.is(t, "operator") || s.isPointer(st, i)):
+			return -1 // only the grammar can name these
+		case s.untyped && s.is(t, "get") && st.at(i+1).kind == wordToken:
+			return i + 1
+		case at < 0 || s.is(st[at], needsOperand+modifiers):
+		case in.isOf(s.word(st[at])) || in.isOf(s.word(st[0])):
 			return at
-		case s.macros != nil && st.at(i+1).kind == '(':
-		case st.at(at-1).kind == memberToken && at < 3 && s.macros == nil || s.is(st[0], "await return throw"):
+		case s.is(before, "new") || before.kind == memberToken && at < 3 && !s.isC:
 			return -1
-		case at > 0 && strings.IndexByte("w>*&?[(.~", st[at-1].kind) >= 0 && st.at(at-2+count(st[at-1].kind != '(')).kind != annotationToken:
+		case strings.IndexByte("w>*&?[(.~", before.kind) >= 0 && (before.kind != '(' || st.at(at-2).kind != annotationToken):
 			return at
-		case s.macros != nil && i == len(st)-1 && !isMacroName(s.word(st[at])):
+		case i == len(st)-1 && (s.untyped && st.index('(') == i && !in.isEnum || s.isC && !isMacroName(s.word(st[at]))):
 			return at
 		}
 	}
@@ -148,45 +159,4 @@ func (s *skimmer) implemented(st statement, keyword int) (at int) {
 		}
 	}
 	return at
-}
-
-// recovered adds to the symbols that a grammar found the heads that it missed. If the grammar met errors, it may have
-// misjudged names and ends too, so then heads take the place of what it made of their lines.
-func recovered(symbols []Symbol, heads []head, misparsed bool) []Symbol {
-	slices.SortStableFunc(symbols, func(a, b Symbol) int { return cmp.Compare(a.Line, b.Line) })
-	var missed []Symbol
-	for _, h := range heads {
-		if h.Kind == Variable && !misparsed {
-			continue
-		}
-		from := sort.Search(len(symbols), func(i int) bool { return symbols[i].Line >= h.StartLine })
-		const near = 64 // bounds the work on a minified line
-		same, found := symbols[from:min(from+near, len(symbols))], false
-		for i := 0; i < len(same) && same[i].Line <= h.bodyLine; i++ {
-			switch s := &same[i]; {
-			case !found && (s.Line == h.Line && !misparsed || s.Base() == h.Base()):
-				found = true
-				if misparsed {
-					s.correct(h, symbols[:from])
-				}
-			case misparsed && h.Kind != Macro && h.Kind != Variable && h.bodyLine < h.EndLine:
-				s.Name = ""
-			}
-		}
-		if !found {
-			missed = append(missed, h.Symbol)
-		}
-	}
-	return slices.DeleteFunc(append(symbols, missed...), func(s Symbol) bool { return s.Name == "" })
-}
-
-// correct gives a symbol the lines of its head. Annotations above stay, unless they reach into the symbols before.
-func (s *Symbol) correct(h head, before []Symbol) {
-	if len(before) > 0 && s.StartLine <= before[len(before)-1].Line {
-		s.StartLine = h.StartLine
-	}
-	s.StartLine, s.EndLine = min(s.StartLine, h.StartLine), h.EndLine
-	if h.Kind == Type || s.Kind == Type || h.Kind == Function && h.bodyLine < h.EndLine && s.Kind != Method {
-		s.Kind = h.Kind
-	}
 }

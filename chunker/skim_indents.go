@@ -3,6 +3,7 @@ package chunker
 import (
 	"bytes"
 	"slices"
+	"strings"
 )
 
 // skimPython writes each statement outside functions in its shortest form. A function's body becomes a 0.
@@ -10,63 +11,62 @@ func skimPython(s *skimmer) {
 	const nowhere = 1 << 30
 	loop := nowhere // the indentation of the block whose variables are not worth listing
 	for first := 1; first <= s.text.count(); first++ {
-		line := bytes.TrimLeft(s.line(first), " \t")
-		if len(bytes.TrimSpace(line)) == 0 {
+		line := bytes.TrimSpace(s.line(first))
+		if len(line) == 0 {
 			continue
 		}
 		indent, last := s.text.indent(first), s.logicalEnd(first)
-		start := s.text.starts[first] - len(line)
-		line = bytes.TrimPrefix(line, []byte("async "))
-		word := line[:wordEnd(line, 0)]
-		rest := bytes.TrimLeft(line[len(word):], " \t")
-		name := rest[:wordEnd(rest, 0)]
-		opens := bytes.HasSuffix(bytes.TrimSpace(s.line(last)), []byte(":"))
 		if indent <= loop {
 			loop = nowhere
 		}
-		s.advance(start)
-		s.out = append(s.out, s.code[s.text.starts[first-1]:start]...)
-		closer := "0)"
+		line = bytes.TrimPrefix(line, []byte("async "))
+		word := line[:wordEnd(line, 0)]
+		rest := bytes.TrimLeft(line[len(word):], " \t")
+		name, opens := rest[:wordEnd(rest, 0)], bytes.HasSuffix(bytes.TrimSpace(s.line(last)), []byte(":"))
+		// The statement becomes before and after, on its first and its last line. Brackets carry it across those between.
+		before, after := "(", "0)"
 		switch {
-		case listed("def class type", word) && len(name) > 0:
-			s.out = append(append(s.out, [...]string{"class ", "def "}[count(word[0] == 'd')]...), name...)
-			closer = "):"
-			if string(word) == "def" || !opens {
-				last, closer = s.blockEnd(last, indent), "):0"
-			}
+		case len(name) > 0 && string(word) == "def":
+			before, after, last = "def "+string(name)+"(", "):0", s.blockEnd(last, indent)
+		case len(name) > 0 && listed("class type", word):
+			before, after = "class "+string(name)+"(", "):0"[:3-count(opens)]
 		case line[0] == '@':
-			s.out = append(s.out, "@d"...)
+			before, after = "@d(", ")"
 		case opens:
-			s.out, closer = append(s.out, "if"...), "0):"
+			before, after = "if(", "0):"
 			if listed("for while with", word) {
 				loop = min(loop, indent)
 			}
-		case len(word) > 0 && word[0] > '9' && loop == nowhere && hasAnyPrefix(rest, "=", ":") && !hasAnyPrefix(rest, "==") && !listed("else try except finally lambda", word):
-			s.out = append(append(s.out, word...), '=')
+		case loop == nowhere && isPythonAssignment(word, rest):
+			before = string(word) + "=("
 		}
-		if closer == "0)" && first == last {
-			s.out = append(s.out, '0')[:len(s.out)+count(line[0] != '@')]
-		} else {
-			s.out = append(s.out, '(')
-			s.advance(s.text.starts[last-1])
-			s.out = append(s.out, closer...)
+		if first == last && string(word) != "def" { // the grammar is much quicker without them
+			before, after = before[:len(before)-1]+" ", strings.Replace(after, ")", "", 1)
 		}
-		first = last
+		s.advance(s.text.starts[first-1])
+		s.out = append(append(s.out, bytes.Repeat([]byte{' '}, indent)...), before...)
+		s.advance(s.text.starts[last-1])
+		s.out, first = append(s.out, after...), last
 	}
+}
+
+func isPythonAssignment(word, rest []byte) bool {
+	return len(word) > 0 && word[0] > '9' && hasAnyPrefix(rest, "=", ":") && !hasAnyPrefix(rest, "==") &&
+		!listed("else try except finally lambda", word)
 }
 
 // logicalEnd finds the last line of the statement at line n, which brackets and backslashes may spread over several.
 // A definition ends it in any case, so that one unclosed bracket does not hide the rest of the file.
-func (s *skimmer) logicalEnd(n int) int {
-	for open := 0; ; n++ {
+func (s *skimmer) logicalEnd(first int) int {
+	for n, open := first, 0; ; n++ {
 		line := s.line(n)
 		for _, c := range line {
 			open += int(bracketSteps[c])
 		}
 		if n == s.text.count() || open <= 0 && !bytes.HasSuffix(line, []byte("\\\n")) ||
 			hasAnyPrefix(bytes.TrimLeft(s.line(n+1), " \t"), "def ", "class ", "async def ") {
-			_, n = s.text.trim(1, n)
-			return n
+			_, n = s.text.trim(first, n)
+			return max(n, first)
 		}
 	}
 }
@@ -111,12 +111,12 @@ func skimToEnd(words, opener string) func(*skimmer) {
 	}
 }
 
-// bodyToEnd returns the last line of the signature at line first, and the line of its end. If in doubt, both are first.
+// bodyToEnd returns the last line of the signature at line first, and the line of its end. If in doubt, that is 0.
 func (s *skimmer) bodyToEnd(first int, opener string) (signature, end int) {
 	indent := s.text.indent(first)
 	signature = s.logicalEnd(first)
 	if last := bytes.TrimSpace(s.line(signature)); !bytes.HasSuffix(last, []byte(opener)) || bytes.HasSuffix(last, []byte(",")) {
-		return first, first
+		return signature, 0
 	}
 	for end = s.blockEnd(signature, indent) + 1; end <= s.text.count(); end++ {
 		line := bytes.TrimSpace(s.line(end))
@@ -127,8 +127,8 @@ func (s *skimmer) bodyToEnd(first int, opener string) (signature, end int) {
 		case slices.Contains([]string{"rescue", "ensure", "else", "after", "catch"}, string(line[:wordEnd(line, 0)])):
 			end = s.blockEnd(end, indent)
 		default:
-			return first, first
+			return signature, 0
 		}
 	}
-	return first, first
+	return signature, 0
 }

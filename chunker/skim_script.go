@@ -3,6 +3,7 @@ package chunker
 import (
 	"bytes"
 	"slices"
+	"strings"
 )
 
 // scriptScope is what the skimmer knows of the brackets around some JavaScript or TypeScript.
@@ -26,9 +27,12 @@ func (s *skimmer) scriptIn(in scriptScope) func(statement) {
 		isNamed := kind == Function || kind != "" && st.at(keyword+1).kind == wordToken
 		if !in.inFunction {
 			s.noteScriptHead(st, keyword, kind, isNamed, in)
+		} else if in.bracket == '{' && !in.inClass && (kind == "" || kind == Variable) && s.definesNothing(st) {
+			s.writeStandIn(st)
+			return
 		}
 		var aliased statement
-		if value := st.index('=') + 1; isNamed && s.is(st[keyword], "type") && len(st)-value > 1 {
+		if value := st.index('=') + 1; isNamed && s.is(st[keyword], "type") && len(st) > value {
 			st, aliased = st[:value], st[value:]
 		}
 		for i, t := range st {
@@ -40,18 +44,17 @@ func (s *skimmer) scriptIn(in scriptScope) func(statement) {
 			}
 		}
 		if aliased != nil {
-			s.writeValue(aliased)
-			s.out = append(s.out, ';')
+			s.writeStandIn(aliased)
 		}
 	}
 }
 
 func (s *skimmer) noteScriptHead(st statement, keyword int, kind Kind, isNamed bool, in scriptScope) {
-	parameters := st.index('(', '=', ':')
-	switch name := nameBefore(st, parameters); {
-	case in.inClass && st.at(parameters).kind == '(' && st.at(name).kind == wordToken && st.at(name-1).kind != '#' && !s.is(st[name], "new"):
+	switch name := nameBefore(st, st.index('(', '=', ':')); {
+	case in.inClass && name >= 0 && st.at(name-1).kind != '#' && !s.is(st[name], "new"):
 		s.addHead(st, name, name, Function)
-	case isNamed && (st.index('{') < len(st) && kind != Variable || in.bracket == 0 && !bytes.Contains(s.code[st[0].start:st[len(st)-1].end], []byte("require("))):
+	case !isNamed || kind == Variable && bytes.Contains(s.code[st[0].start:st[len(st)-1].end], []byte("require(")):
+	case in.bracket == 0 || kind != Variable && st.index('{') < len(st):
 		s.noteHead(st, keyword, kind, scope{})
 	}
 }
@@ -59,10 +62,7 @@ func (s *skimmer) noteScriptHead(st statement, keyword int, kind Kind, isNamed b
 // scriptGroup returns what to do with the statements in a pair of brackets: nil, if they hold no definition.
 func (s *skimmer) scriptGroup(st statement, i int, in, inner scriptScope) func(statement) {
 	t, before, after := st[i], st.at(i-1), st.at(i+1)
-	text := s.code[t.start+1 : t.end]
-	isPlain := func() bool {
-		return bytes.IndexByte(text, '{') < 0 && !bytes.Contains(text, []byte("=>")) && !bytes.Contains(text, []byte("function"))
-	}
+	isPlain := func() bool { return holdsNoFunction(s.code[t.start+1:t.end], true) }
 	isValue := before.kind == '=' || before.kind == ':' || i == 0 && (in.bracket == '(' || in.bracket == '[')
 	isBody, isNamed := s.isScriptBody(st, i)
 	isNamed = isNamed && after.kind != '(' && after.kind != memberToken
@@ -71,12 +71,36 @@ func (s *skimmer) scriptGroup(st statement, i int, in, inner scriptScope) func(s
 	switch {
 	case in.depth > maxTreeDepth:
 	case isBody && ((isNamed || in.inTest) && t.end-st[0].start <= maxChunkBytes || isPlain()):
-	case t.kind == '(' && (after.kind == arrowToken || s.isList(st, i) && (after.kind == '{' || in.inClass && i < st.index('=') || isPlain())):
+	case t.kind == '(' && after.kind == arrowToken:
+	case s.isList(st, i) && (after.kind == '{' || in.inClass && i < st.index('=') || isPlain()):
 	case t.kind != '(' && isValue && isPlain():
 	default:
 		return s.scriptIn(inner)
 	}
 	return nil
+}
+
+// definesNothing reports a statement within a function that needs no parsing. An arrow function counts only if
+// it may be given a name.
+func (s *skimmer) definesNothing(st statement) bool {
+	text := s.code[st[0].start:st[len(st)-1].end]
+	arrows := st.index('=', ':') < len(st) || bytes.IndexByte(text, '{') >= 0
+	isPart := slices.ContainsFunc(st, func(t token) bool { return s.is(t, "if else for while do case default") })
+	return !isPart && !s.is(st[0], "it test") && holdsNoFunction(text, arrows)
+}
+
+// holdsNoFunction reports code whose braces all begin objects, and, if they count, that has no arrows.
+func holdsNoFunction(code []byte, arrows bool) bool {
+	last := byte('(')
+	for _, c := range code {
+		if c == '{' && strings.IndexByte("([,:=?", last) < 0 || c == '>' && last == '=' && arrows {
+			return false
+		}
+		if c > ' ' {
+			last = c
+		}
+	}
+	return true
 }
 
 // isScriptBody reports whether a token is the body of a function, and whether that is given a name.

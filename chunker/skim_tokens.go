@@ -69,13 +69,14 @@ func (s *skimmer) statements(at, end int, visit func(statement)) {
 
 // readStatement adds a statement to s.tokens, and returns the offset after it.
 func (s *skimmer) readStatement(at, end int) int {
+	const maxTokens = 2048 // bounds the work on one
 	base, angles, inValue := len(s.tokens), 0, false
 	for {
 		st, newLine := statement(s.tokens[base:]), false
 		for ; at < end && s.code[at] <= ' ' && s.code[at] != literalOpen; at++ {
 			newLine = newLine || s.code[at] == '\n'
 		}
-		if at >= end || len(st) > 0 && s.endsBefore(st, at, newLine, inValue) {
+		if at >= end || len(st) == maxTokens || len(st) > 0 && s.endsBefore(st, at, newLine, inValue) {
 			return at
 		}
 		previous, t := st.at(len(st)-1), s.readToken(at, end, st.at(len(st)-1))
@@ -114,10 +115,12 @@ func (s *skimmer) endsBefore(st statement, at int, newLine, inValue bool) bool {
 	}
 	if last.kind == '{' && !inValue && !last.angled {
 		// In C, names may follow the braces of a type.
-		isNamed := s.macros != nil && s.directives && (s.is(st[0], "typedef") || !newLine && s.isTypeOrImport(st))
-		return !isNamed && !(s.script && !newLine && hasAnyPrefix(s.code[at:], "from", "[", "("))
+		isNamed := s.isC && (s.is(st[0], "typedef") || !newLine && s.isTypeOrImport(st))
+		return !isNamed && (newLine || !s.script)
 	}
-	if !newLine || strings.IndexByte("=a.,+-&|<", last.kind) >= 0 && st.at(len(st)-2).kind != operatorToken {
+	isStep := (last.kind == '+' || last.kind == '-') && st.at(len(st)-2).kind == last.kind // i++
+	isOpen := strings.IndexByte("=a.,+-&|<", last.kind) >= 0 && !isStep || s.script && strings.IndexByte("?:*/o", last.kind) >= 0
+	if !newLine || isOpen {
 		return false
 	}
 	next := s.code[at:wordEnd(s.code, at)]
@@ -206,11 +209,14 @@ func (s *skimmer) writeGroup(t token, visit func(statement)) {
 	s.put(t.end-1, t.end, closers[t.kind])
 }
 
-// writeValue puts out a stand-in for some tokens, on the line where they end.
-func (s *skimmer) writeValue(value statement) {
+// writeStandIn puts out one word in place of some tokens, on the line where they end. Their separator stays.
+func (s *skimmer) writeStandIn(value statement) {
 	last := value[len(value)-1]
 	if s.advance(last.end-1) && s.indents {
 		s.out = append(s.out, bytes.Repeat([]byte{' '}, s.indentAt(value[0].start)+2)...)
 	}
-	s.out, s.written = append(s.out, 'x'), last.end
+	s.out, s.written = append(s.out, " x"...), last.end
+	if last.kind == ';' || last.kind == ',' {
+		s.out = append(s.out, last.kind)
+	}
 }

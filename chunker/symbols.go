@@ -51,8 +51,10 @@ func encloses(outer, inner Symbol) bool {
 	if inner.EndLine > outer.EndLine {
 		return false
 	}
-	return outer.StartLine < outer.EndLine || outer.Kind == Type && inner.Kind != Type && inner.Kind != Macro
+	return outer.StartLine < outer.EndLine || isContainer(outer.Kind) && !isContainer(inner.Kind) && inner.Kind != Macro
 }
+
+func isContainer(k Kind) bool { return k == Type || k == Extension || k == Module }
 
 // attachComments extends each symbol over the comments and annotations
 // directly above it.

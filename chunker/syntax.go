@@ -243,6 +243,12 @@ func (w *walker) lineRange(n node) (first, last int) {
 
 func symbolFor(n, name node, kind Kind) Symbol {
 	text := shorten(strings.Trim(name.text(), "'\"` \t\n"))
+	if strings.HasPrefix(name.text(), "`") && kind != testCase { // Kotlin's, which may be a sentence
+		return Symbol{Name: text, Kind: kind}
+	}
+	if name.is("operator_cast") {
+		text, _, _ = strings.Cut(text, "(")
+	}
 	switch kind {
 	case testCase: // quotes of another kind belong to the title
 		title := strings.TrimSpace(name.text())
