@@ -167,6 +167,11 @@ const MaxDataBytes = 1 << 20
 
 // textOf returns what is indexed of a file, or why nothing is.
 func textOf(file string, raw []byte) ([]byte, files.Reason) {
+	if chunker.IsNotebook(file) {
+		if cells, ok := chunker.Cells(raw); ok {
+			raw = cells
+		}
+	}
 	if len(raw) > files.MaxFileBytes {
 		return nil, files.TooLarge
 	}

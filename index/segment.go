@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/bits"
 	"math/rand/v2"
+	"unsafe"
 
 	bleve "github.com/blevesearch/bleve_index_api"
 	segment "github.com/blevesearch/scorch_segment_api/v2"
@@ -21,6 +23,7 @@ type segmentWriter struct {
 	info     segmentInfo
 	counter  termCounter
 	chunks   []postingsDocument
+	counted  countedTerms
 	lengths  []uint16
 	outlines writer
 }
@@ -30,7 +33,7 @@ func newSegmentWriter() *segmentWriter {
 }
 
 func (w *segmentWriter) add(r *record, src []byte) {
-	file, text := chunker.Parse(r.Path, src), string(src)
+	file, text := chunker.Parse(r.Path, src), unsafe.String(unsafe.SliceData(src), len(src))
 	if len(file.Chunks) == 0 {
 		return
 	}
@@ -42,8 +45,9 @@ func (w *segmentWriter) add(r *record, src []byte) {
 
 	w.chunks = append(w.chunks, make([]postingsDocument, len(file.Chunks))...)
 	w.counter.countFields(r.Path, text, file, func(chunk int, field Field) {
-		frequencies, length := w.counter.take()
-		w.chunks[r.firstChunk+chunk][field] = postingsField{fieldNames[field], frequencies}
+		from := len(w.counted.postings)
+		length := w.counter.take(w.counted.add)
+		w.chunks[r.firstChunk+chunk][field] = postingsField{&w.counted, field, int32(from), int32(len(w.counted.postings))}
 		r.lengths[field] += length
 		if field == Body {
 			w.lengths = append(w.lengths, uint16(min(length, math.MaxUint16)))
@@ -56,7 +60,7 @@ func (w *segmentWriter) finish(s store) (segmentInfo, error) {
 	if len(w.chunks) == 0 {
 		return w.info, nil
 	}
-	w.counter = termCounter{} // zap needs the room
+	w.counted.terms, w.counter = w.counter.terms, termCounter{} // zap needs the room
 	segment, size, err := newPostings(w.chunks)
 	if err != nil {
 		return w.info, fmt.Errorf("building postings: %w", err)
@@ -97,28 +101,27 @@ var frequencies = func() (shared [maxFrequency + 1]bleve.TokenFreq) {
 	return shared
 }()
 
-// take returns what was counted, and starts afresh.
-func (c *termCounter) take() (counted bleve.TokenFrequencies, length int) {
-	if len(c.seen) > 0 {
-		counted = make(bleve.TokenFrequencies, len(c.seen))
-	}
-	for _, t := range c.seen {
-		counted[t.term] = &frequencies[min(t.count, maxFrequency)]
-		t.count = 0
-	}
-	length, c.seen, c.length = c.length, c.seen[:0], 0
-	return counted, length
+// countedTerms holds the terms of all of a segment's fields. zap wants a map for each, and a map for each would be most
+// of the collector's work. It looks at one chunk at a time, so a few maps are filled in turn.
+type countedTerms struct {
+	terms    []string
+	postings []uint32                               // a term's number times maxFrequency+1, plus its frequency
+	maps     [fieldCount][33]bleve.TokenFrequencies // by the bits of their size, as reading one costs as if it were full
+}
+
+func (c *countedTerms) add(term int32, count int) {
+	c.postings = append(c.postings, uint32(term)*(maxFrequency+1)+uint32(min(count, maxFrequency)))
 }
 
 type postingsDocument [fieldCount]postingsField
 
 // Chunks are known by their position, but zap wants every document to have an id.
-var noID = &postingsField{name: "_id"}
+var noID = &postingsField{}
 
 func (d *postingsDocument) VisitFields(visit bleve.FieldVisitor) {
 	visit(noID)
 	for i := range d {
-		if d[i].frequencies != nil {
+		if d[i].from < d[i].to {
 			visit(&d[i])
 		}
 	}
@@ -134,8 +137,35 @@ func (d *postingsDocument) StoredFieldsBytes() uint64                  { return 
 func (d *postingsDocument) Indexed() bool                              { return true }
 
 type postingsField struct {
-	name        string
-	frequencies bleve.TokenFrequencies
+	counted  *countedTerms
+	field    Field
+	from, to int32 // in counted.postings
+}
+
+func (f *postingsField) Name() string {
+	if f == noID {
+		return "_id"
+	}
+	return fieldNames[f.field]
+}
+
+// AnalyzedTokenFrequencies returns a map that the next chunk may overwrite.
+func (f *postingsField) AnalyzedTokenFrequencies() bleve.TokenFrequencies {
+	if f == noID {
+		return nil
+	}
+	postings := f.counted.postings[f.from:f.to]
+	size := bits.Len(uint(len(postings)))
+	counts := f.counted.maps[f.field][size]
+	if counts == nil {
+		counts = make(bleve.TokenFrequencies, 1<<size)
+		f.counted.maps[f.field][size] = counts
+	}
+	clear(counts)
+	for _, p := range postings {
+		counts[f.counted.terms[p/(maxFrequency+1)]] = &frequencies[p%(maxFrequency+1)]
+	}
+	return counts
 }
 
 func (f *postingsField) Options() bleve.FieldIndexingOptions {
@@ -145,11 +175,9 @@ func (f *postingsField) Options() bleve.FieldIndexingOptions {
 	return bleve.IndexField
 }
 
-func (f *postingsField) Name() string                                     { return f.name }
-func (f *postingsField) AnalyzedTokenFrequencies() bleve.TokenFrequencies { return f.frequencies }
-func (f *postingsField) AnalyzedLength() int                              { return 1 } // the table has it, once for each chunk
-func (f *postingsField) Value() []byte                                    { return nil }
-func (f *postingsField) ArrayPositions() []uint64                         { return nil }
-func (f *postingsField) EncodedFieldType() byte                           { return 't' }
-func (f *postingsField) Analyze()                                         {}
-func (f *postingsField) NumPlainTextBytes() uint64                        { return 0 }
+func (f *postingsField) AnalyzedLength() int       { return 1 } // the table has it, once for each chunk
+func (f *postingsField) Value() []byte             { return nil }
+func (f *postingsField) ArrayPositions() []uint64  { return nil }
+func (f *postingsField) EncodedFieldType() byte    { return 't' }
+func (f *postingsField) Analyze()                  {}
+func (f *postingsField) NumPlainTextBytes() uint64 { return 0 }

@@ -4,6 +4,8 @@ import (
 	"path"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/lode/lode/chunker"
 	"github.com/lode/lode/internal/text/words"
 )
@@ -37,26 +39,20 @@ type TermCounter struct{ counter termCounter }
 // Count visits each term of each field of each chunk, chunk by chunk.
 func (c *TermCounter) Count(file, text string, outline chunker.File, visit func(chunk int, field Field, term string, count int)) {
 	c.counter.countFields(file, text, outline, func(chunk int, field Field) {
-		for _, t := range c.counter.seen {
-			visit(chunk, field, t.term, t.count)
-			t.count = 0
-		}
-		c.counter.seen, c.counter.length = c.counter.seen[:0], 0
+		c.counter.take(func(term int32, count int) { visit(chunk, field, c.counter.terms[term], count) })
 	})
 }
 
-// termCounter counts the terms of one field at a time.
+// termCounter counts the terms of one field at a time. It sees every word of a project, so it knows terms by number
+// and identifiers by hash: such tables are small, and the collector need not look into them.
 type termCounter struct {
 	analyzer     words.Analyzer
-	byIdentifier map[string][]*termCount
-	byTerm       map[string]*termCount
-	seen         []*termCount
-	length       int
-}
-
-type termCount struct {
-	term  string
-	count int
+	terms        []string
+	byTerm       map[string]int32
+	byIdentifier map[uint64][2]int32 // a range of analyses
+	analyses     []int32             // the terms of each identifier in turn
+	counts       []int32             // by term
+	seen         []int32             // the terms whose count is not zero
 }
 
 // countFields calls counted after each field, which must empty the counter.
@@ -92,50 +88,62 @@ func (c *termCounter) add(text string) {
 	}
 }
 
-func (c *termCounter) termsOf(identifier string) []*termCount {
-	counts, ok := c.byIdentifier[identifier]
-	if ok {
-		return counts
+func (c *termCounter) termsOf(identifier string) []int32 {
+	hash := xxhash.Sum64String(identifier)
+	at, ok := c.byIdentifier[hash]
+	if !ok {
+		at[0] = int32(len(c.analyses))
+		for _, term := range c.analyzer.Analyze(identifier) {
+			c.analyses = append(c.analyses, c.lookup(term))
+		}
+		at[1] = int32(len(c.analyses))
+		if at[1] > at[0] {
+			c.byIdentifier[hash] = at
+		}
 	}
-	for _, term := range c.analyzer.Analyze(identifier) {
-		counts = append(counts, c.lookup(term))
-	}
-	if counts != nil {
-		c.byIdentifier[identifier] = counts
-	}
-	return counts
+	return c.analyses[at[0]:at[1]]
 }
 
 // addName counts a name's words, and in place of their compound its DefinitionTerm.
 func (c *termCounter) addName(name string) {
 	for _, identifier := range words.Identifiers(name) {
-		counts := c.termsOf(identifier)
-		if len(counts) > 2 {
-			counts = counts[:len(counts)-1]
+		terms := c.termsOf(identifier)
+		if len(terms) > 2 {
+			terms = terms[:len(terms)-1]
 		}
-		for _, t := range counts {
+		for _, t := range terms {
 			c.count(t)
 		}
 	}
 	c.count(c.lookup(DefinitionTerm(name)))
 }
 
-func (c *termCounter) lookup(term string) *termCount {
-	t := c.byTerm[term]
-	if t == nil {
+func (c *termCounter) lookup(term string) int32 {
+	number, ok := c.byTerm[term]
+	if !ok {
 		if c.byTerm == nil {
-			c.byTerm, c.byIdentifier = map[string]*termCount{}, map[string][]*termCount{}
+			c.byTerm, c.byIdentifier = map[string]int32{}, map[uint64][2]int32{}
 		}
-		t = &termCount{term: term}
-		c.byTerm[term] = t
+		number, term = int32(len(c.terms)), strings.Clone(term) // or it would keep its whole file in memory
+		c.byTerm[term], c.terms, c.counts = number, append(c.terms, term), append(c.counts, 0)
 	}
-	return t
+	return number
 }
 
-func (c *termCounter) count(t *termCount) {
-	if t.count == 0 {
-		c.seen = append(c.seen, t)
+func (c *termCounter) count(term int32) {
+	if c.counts[term] == 0 {
+		c.seen = append(c.seen, term)
 	}
-	t.count++
-	c.length++
+	c.counts[term]++
+}
+
+// take visits what was counted, and starts afresh. It returns the sum of the counts.
+func (c *termCounter) take(visit func(term int32, count int)) (length int) {
+	for _, term := range c.seen {
+		visit(term, int(c.counts[term]))
+		length += int(c.counts[term])
+		c.counts[term] = 0
+	}
+	c.seen = c.seen[:0]
+	return length
 }

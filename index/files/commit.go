@@ -29,7 +29,7 @@ func NewCommit(repository string, listed []git.File) (*Commit, error) {
 			e.Skip = Symlink
 		case f.Size < 0:
 			e.Skip = Unreadable
-		case f.Size > MaxFileBytes:
+		case f.Size > maxBytesOf(f.Path):
 			e.Skip = TooLarge
 		default:
 			t.ids[f.Path] = f.ID

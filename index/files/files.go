@@ -19,6 +19,14 @@ const (
 	MaxFileBytes = 8 << 20
 )
 
+// maxBytesOf allows a notebook more, as only its cells count, and not their outputs.
+func maxBytesOf(file string) int64 {
+	if strings.HasSuffix(file, ".ipynb") {
+		return 32 * MaxFileBytes
+	}
+	return MaxFileBytes
+}
+
 // ErrBadRoot is wrapped by the error for a folder that cannot or should not be indexed.
 var ErrBadRoot = errors.New("cannot index")
 

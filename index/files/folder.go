@@ -105,7 +105,7 @@ func (e *Entry) stat(dir int, name string, now time.Time) {
 	case st.Mode&unix.S_IFMT != unix.S_IFREG:
 		e.Skip = Special
 	case e.Skip != Indexable:
-	case st.Size > MaxFileBytes:
+	case st.Size > maxBytesOf(e.Path):
 		e.Skip = TooLarge
 	default:
 		e.Size, e.Stamp = st.Size, stampOf(&st, now)
@@ -155,7 +155,7 @@ func (f Folder) Read(path string) ([]byte, error) {
 	if !info.Mode().IsRegular() {
 		return nil, &fs.PathError{Op: "read", Path: path, Err: fs.ErrInvalid}
 	}
-	content := make([]byte, min(info.Size(), MaxFileBytes+1))
+	content := make([]byte, min(info.Size(), maxBytesOf(path)+1))
 	n, err := io.ReadFull(file, content)
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
 		err = nil // it shrank, which its next stamp will show
