@@ -38,9 +38,10 @@ fuzz:
 lint:
 	golangci-lint run
 
-# SEMBLE is the command to compare with, if any. QUICK=1 leaves out the slow rows.
+# SEMBLE is the command to compare with, if any. QUICK=1 leaves out the slow rows. TREE is a folder of code in other
+# languages, which is timed after Go's source.
 bench: build
-	go run ./eval/bench -lode bin/lode -semble "$(SEMBLE)" $(if $(QUICK),-quick)
+	go run ./eval/bench -lode bin/lode -semble "$(SEMBLE)" -tree "$(TREE)" $(if $(QUICK),-quick)
 
 # It starts a cluster of two nodes. SET is a file of labelled queries, and REPOS the folder of their repositories.
 bench-remote: build

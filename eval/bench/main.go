@@ -1,5 +1,5 @@
-// Command bench times lode as whole processes on a copy of Go's own source,
-// beside semble and ripgrep where they are at hand.
+// Command bench times lode as whole processes on a copy of Go's own source, and
+// of any other tree, beside semble and ripgrep where they are at hand.
 package main
 
 import (
@@ -17,20 +17,28 @@ import (
 const shortQuery = "where are durations parsed"
 
 func main() {
-	lode := flag.String("lode", "bin/lode", "the binary to time")
-	semble := flag.String("semble", "", "the semble command to compare with")
-	quick := flag.Bool("quick", false, "leave out the 500 edits and the ten copies")
-	onlyMCP := flag.Bool("mcp", false, "time only `lode mcp`")
+	var o options
+	flag.StringVar(&o.lode, "lode", "bin/lode", "the binary to time")
+	flag.StringVar(&o.semble, "semble", "", "the semble command to compare with")
+	flag.StringVar(&o.tree, "tree", "", "a folder whose Python, PHP, Rust, TypeScript and C files are timed too")
+	flag.BoolVar(&o.quick, "quick", false, "leave out the 500 edits and the ten copies")
+	flag.BoolVar(&o.onlyMCP, "mcp", false, "time only `lode mcp`")
 	flag.Parse()
-	if err := run(*lode, *semble, *quick, *onlyMCP); err != nil {
+	if err := run(o); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
+type options struct {
+	lode, semble, tree string
+	quick, onlyMCP     bool
+}
+
 type bench struct {
 	scratch, tree string
 	files         []string
+	edited        string // the file of oneEdit
 	sourceBytes   int64
 	lode, semble  *tool
 	table         *tabwriter.Writer
@@ -39,21 +47,21 @@ type bench struct {
 	indexBytes    int64
 }
 
-func run(lode, semble string, quick, onlyMCP bool) error {
+func run(o options) error {
 	scratch, err := os.MkdirTemp("", "lode-bench-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	b := &bench{scratch: scratch, tree: filepath.Join(scratch, "go"), table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0), random: rand.New(rand.NewPCG(1, 2))}
+	b := &bench{scratch: scratch, tree: filepath.Join(scratch, "go"), edited: "time/format.go", table: tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0), random: rand.New(rand.NewPCG(1, 2))}
 	if b.files, b.sourceBytes, err = copyGoSource(b.tree); err != nil {
 		return err
 	}
-	if b.lode, err = newTool(lode, "LODE_INDEX_DIR", filepath.Join(scratch, "lode")); err != nil {
+	if b.lode, err = newTool(o.lode, "LODE_INDEX_DIR", filepath.Join(scratch, "lode")); err != nil {
 		return err
 	}
-	if semble != "" {
-		if b.semble, err = newTool(semble, "SEMBLE_CACHE_LOCATION", filepath.Join(scratch, "semble")); err != nil {
+	if o.semble != "" {
+		if b.semble, err = newTool(o.semble, "SEMBLE_CACHE_LOCATION", filepath.Join(scratch, "semble")); err != nil {
 			return err
 		}
 	}
@@ -61,22 +69,33 @@ func run(lode, semble string, quick, onlyMCP bool) error {
 	if _, err := b.lode.run(filepath.Join(b.tree, "time"), "search", "--mode", "dense", shortQuery); err != nil {
 		return err
 	}
-	if err := os.RemoveAll(b.lode.cache); err != nil {
-		return err
-	}
-
-	fmt.Printf("%s source: %d files, %s, on %d cores\n\n", runtime.Version(), len(b.files), megabytes(b.sourceBytes), runtime.NumCPU())
-	fmt.Fprintln(b.table, "\tlode\tagainst\t\tratio\ttarget")
 	steps := []func() error{b.firstSearch, b.freshProcess, b.longQuery, b.oneEdit, b.throughMCP, b.manyEdits, b.tenCopies}
-	if onlyMCP {
+	if o.onlyMCP {
 		steps = []func() error{b.throughMCP}
-	} else if quick {
+	} else if o.quick {
 		steps = steps[:5]
 	}
-	for _, step := range steps {
-		if err = step(); err != nil {
-			break
-		}
+	if err := b.measure(runtime.Version()+" source", steps...); err != nil || o.tree == "" {
+		return err
+	}
+	b.tree = filepath.Join(scratch, "mixed")
+	if b.files, b.sourceBytes, err = copySource(o.tree, b.tree, ".py", ".php", ".rs", ".ts", ".tsx", ".c", ".h"); err != nil {
+		return err
+	}
+	if len(b.files) == 0 {
+		return fmt.Errorf("%s has no files in Python, PHP, Rust, TypeScript or C", o.tree)
+	}
+	b.edited = b.files[len(b.files)/2]
+	return b.measure("\n"+o.tree, b.firstSearch, b.freshProcess, b.oneEdit)
+}
+
+// measure prints the table of the current tree, which has no index at first.
+func (b *bench) measure(title string, steps ...func() error) error {
+	err := os.RemoveAll(b.lode.cache)
+	fmt.Printf("%s: %d files, %s, on %d cores\n\n", title, len(b.files), megabytes(b.sourceBytes), runtime.NumCPU())
+	fmt.Fprintln(b.table, "\tlode\tagainst\t\tratio\ttarget")
+	for i := 0; i < len(steps) && err == nil; i++ {
+		err = steps[i]()
 	}
 	return errors.Join(err, b.table.Flush())
 }
@@ -99,7 +118,7 @@ func (b *bench) firstSearch() (err error) {
 	}
 	theirs, err := b.semble.run(b.tree, "search", shortQuery)
 	b.indexBytes = sizeOf(b.lode.cache)
-	b.row("First search", b.cold.time(), "semble", theirs.time(), "1/5")
+	b.row("First search", b.cold.time(), "semble", theirs.time(), "1/7")
 	b.row("  its memory", b.cold.memory(), "semble", theirs.memory(), "1/4")
 	b.row("Index on disk", disk(b.indexBytes), "source", disk(b.sourceBytes), "under 1")
 	return err
@@ -121,7 +140,7 @@ func (b *bench) freshProcess() error {
 		}
 	}
 	b.warm = median(ours)
-	b.row("Search from a fresh process", b.warm.time(), "semble", median(theirs).time(), "1/35")
+	b.row("Search from a fresh process", b.warm.time(), "semble", median(theirs).time(), "1/45")
 	b.row("", b.warm.time(), "ripgrep", median(scans).time(), "under 1")
 	return nil
 }
@@ -146,14 +165,14 @@ func (b *bench) longQuery() error {
 func (b *bench) oneEdit() error {
 	var ours, theirs []timing
 	for range 7 {
-		if err := appendLine(filepath.Join(b.tree, "time/format.go")); err != nil {
+		if err := appendLine(filepath.Join(b.tree, b.edited)); err != nil {
 			return err
 		}
 		if err := errors.Join(b.lode.repeat(&ours, 1, b.tree, "search", shortQuery), b.semble.repeat(&theirs, 1, b.tree, "search", shortQuery)); err != nil {
 			return err
 		}
 	}
-	b.row("Search after one edit", median(ours).time(), "semble", median(theirs).time(), "1/25")
+	b.row("Search after one edit", median(ours).time(), "semble", median(theirs).time(), "1/45")
 	return nil
 }
 

@@ -46,7 +46,8 @@ func (t *tool) run(dir string, args ...string) (timing, error) {
 		cmd.Env = append(os.Environ(), t.cacheVariable+"="+t.cache)
 	}
 	began := time.Now()
-	if err := cmd.Run(); err != nil {
+	err := cmd.Run()
+	if foundNothing := cmd.ProcessState.ExitCode() == 1 && complaints.Len() == 0; err != nil && !foundNothing { // as ripgrep may
 		return timing{}, fmt.Errorf("%s: %w: %s", t.path, err, complaints.String())
 	}
 	took, peak := time.Since(began), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
@@ -99,20 +100,25 @@ func disk(bytes int64) amount { return amount{float64(bytes), megabytes(bytes)} 
 
 func megabytes(bytes int64) string { return fmt.Sprintf("%.1f MB", float64(bytes)/1e6) }
 
-// copyGoSource copies the toolchain's .go files, but for those in testdata and vendor.
+// copyGoSource copies the toolchain's .go files.
 func copyGoSource(to string) (files []string, bytes int64, err error) {
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
 		return nil, 0, err
 	}
-	source := os.DirFS(filepath.Join(strings.TrimSpace(string(root)), "src"))
+	return copySource(filepath.Join(strings.TrimSpace(string(root)), "src"), to, ".go")
+}
+
+// copySource copies the files with some endings, but for test data and other projects' code.
+func copySource(from, to string, endings ...string) (files []string, bytes int64, err error) {
+	source := os.DirFS(from)
 	err = fs.WalkDir(source, ".", func(path string, d fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
-		case d.IsDir() && (d.Name() == "testdata" || d.Name() == "vendor"):
+		case d.IsDir() && slices.Contains([]string{"testdata", "vendor", "node_modules"}, d.Name()):
 			return fs.SkipDir
-		case d.IsDir() || !strings.HasSuffix(path, ".go"):
+		case !d.Type().IsRegular() || !slices.Contains(endings, filepath.Ext(path)):
 			return nil
 		}
 		content, err := fs.ReadFile(source, path)

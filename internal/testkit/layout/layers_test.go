@@ -38,7 +38,7 @@ var layers = []struct{ name, folders string }{
 	{"app", `internal/app`},
 	{"on the app", `agent eval/trial internal/doctor internal/github/fixissue`},
 	{"front ends", `internal/app/chat internal/app/command internal/report internal/ui`},
-	{"programs", `cmd eval/bench eval/fit`},
+	{"programs", `cmd eval/bench eval/ctags eval/fit`},
 	{"test kit", `internal/testkit`},
 }
 
