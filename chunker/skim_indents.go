@@ -33,7 +33,7 @@ func skimPython(s *skimmer) {
 		case line[0] == '@':
 			before, after = "@d(", ")"
 		case opens:
-			before, after = "if(", "0):"
+			before, after = "if (", "0):"
 			if listed("for while with", word) {
 				loop = min(loop, indent)
 			}
@@ -41,7 +41,7 @@ func skimPython(s *skimmer) {
 			before = string(word) + "=("
 		}
 		if first == last && string(word) != "def" { // the grammar is much quicker without them
-			before, after = before[:len(before)-1]+" ", strings.Replace(after, ")", "", 1)
+			before, after = before[:len(before)-1], strings.Replace(after, ")", "", 1)
 		}
 		s.advance(s.text.starts[first-1])
 		s.out = append(append(s.out, bytes.Repeat([]byte{' '}, indent)...), before...)
