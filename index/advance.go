@@ -157,7 +157,9 @@ func (ix *Index) load(r *record) (text []byte) {
 			r.Size, r.Stamp = int64(len(raw)), 0
 		}
 		text, r.refused = textOf(r.Path, raw)
-		r.demoted = demotion(r.Path, text)
+		if isCells := chunker.IsNotebook(r.Path) && len(text) < len(raw); !isCells { // which may all share one line
+			r.demoted = demotion(r.Path, text)
+		}
 	}
 	return text
 }
