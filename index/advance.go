@@ -157,7 +157,9 @@ func (ix *Index) load(r *record) (text []byte) {
 			r.Size, r.Stamp = int64(len(raw)), 0
 		}
 		text, r.refused = textOf(r.Path, raw)
-		r.demoted = demotion(r.Path, text)
+		if isCells := chunker.IsNotebook(r.Path) && len(text) < len(raw); !isCells { // which may all share one line
+			r.demoted = demotion(r.Path, text)
+		}
 	}
 	return text
 }
@@ -167,6 +169,11 @@ const MaxDataBytes = 1 << 20
 
 // textOf returns what is indexed of a file, or why nothing is.
 func textOf(file string, raw []byte) ([]byte, files.Reason) {
+	if chunker.IsNotebook(file) {
+		if cells, ok := chunker.Cells(raw); ok {
+			raw = cells
+		}
+	}
 	if len(raw) > files.MaxFileBytes {
 		return nil, files.TooLarge
 	}

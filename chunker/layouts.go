@@ -1,0 +1,85 @@
+package chunker
+
+import "bytes"
+
+var (
+	goLayout = &layout{
+		functions: "func", types: "type interface", records: "struct", variables: "var const", skips: "import", endsAtLine: true,
+	}
+
+	scriptLayout = &layout{
+		functions: "function", types: "class interface", records: "enum type", modules: "namespace", variables: "const let var",
+		skips: "import", endsAtLine: true, script: true,
+	}
+
+	rustLayout = &layout{
+		functions: "fn", types: "trait", records: "struct enum union type", extensions: "impl", modules: "mod",
+		variables: "const static macro_rules", scopes: "extern if else", skips: "use", keywordsOnly: true, macros: openRustMacros,
+	}
+
+	javaLayout = &layout{types: "class interface enum record @interface", skips: "import package"}
+
+	kotlinLayout = &layout{
+		functions: "fun constructor", types: "class interface object", records: "typealias", variables: "val var",
+		skips: "import", endsAtLine: true,
+	}
+
+	scalaLayout = &layout{
+		functions: "def", types: "class trait object enum", records: "type", variables: "val var given", scopes: "package extension",
+		skips: "import", operators: "def", endsAtLine: true, indents: true,
+	}
+
+	cLayout = &layout{types: "struct union", records: "enum", scopes: "extern", directives: true, isC: true, macros: hideCMacros}
+
+	cppLayout = &layout{
+		types: "class struct union", records: "enum", scopes: "namespace extern", operators: "operator",
+		labels: "public protected private signals slots Q_SIGNALS Q_SLOTS", directives: true, isC: true, macros: hideCMacros,
+	}
+
+	csharpLayout = &layout{
+		types: "class struct interface record", records: "enum", scopes: "namespace extension", skips: "using", operators: "operator",
+		directives: true,
+	}
+
+	phpLayout = &layout{
+		functions: "function", types: "class interface trait enum", variables: "const", scopes: "namespace if else elseif declare",
+		skips: "use", keywordsOnly: true,
+	}
+
+	swiftLayout = &layout{
+		functions: "func init subscript", types: "class struct enum protocol actor", records: "typealias", extensions: "extension",
+		variables: "let var", operators: "func", endsAtLine: true, directives: true,
+	}
+
+	dartLayout = &layout{
+		types: "class mixin enum", records: "typedef", extensions: "extension", skips: "import export part", operators: "operator",
+		untyped: true,
+	}
+)
+
+// openRustMacros unwraps `name! { ... }`. Such macros mostly hold items, which the grammar would see as bare tokens.
+func openRustMacros(s *skimmer, st statement, in scope) (done bool) {
+	bang := st.index('!', '{', '=')
+	for st.at(bang-1).kind == '#' && bang < len(st) { // that of #![attribute]
+		bang += 1 + st[bang+1:].index('!', '{', '=')
+	}
+	group := st.at(bang + 1)
+	if st.at(bang).kind != '!' || st.at(bang-1).kind != wordToken || !group.isGroup() {
+		return false
+	}
+	s.statements(group.start+1, group.end-1, s.declarationsIn(in))
+	return true
+}
+
+// skimPHP takes out the tags that open and close code, as statements may span them.
+func (l *layout) skimPHP(s *skimmer) {
+	for _, tag := range []string{"<?php", "<?=", "?>"} {
+		for rest := s.code; bytes.Contains(rest, []byte(tag)); {
+			rest = rest[bytes.Index(rest, []byte(tag)):]
+			blank(rest[:len(tag)])
+			rest[0] = ';'
+		}
+	}
+	s.out = append(s.out, "<?php "...)
+	l.skim(s)
+}
