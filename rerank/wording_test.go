@@ -66,6 +66,7 @@ func TestOnlyTyposAreCorrected(t *testing.T) {
 		"COMPLETOIN directive":      "COMPLETION directive",
 		"persistent flags":          "",
 		"plank of a command":        "", // an English word, though blank is a slip away
+		"zzqqxx flags `usage`":      "", // nothing is a slip away
 		"how is usage formatted ü?": "",
 	} {
 		if got := search(t, s, retrieve.Request{Query: query})[0].Corrected; got != want {

@@ -139,6 +139,9 @@ type vocabulary interface {
 // Embed gives the query's vector and sets its Similarity, for a View. If the
 // embedder fails, the error wraps [index.ErrNoVectors].
 func (q *Query) Embed(ctx context.Context, e embed.Embedder) ([]float32, error) {
+	if q.vector != nil {
+		return q.vector, nil
+	}
 	text := q.Query
 	if q.Long && q.Like == nil && !e.Costly() {
 		text = strings.Repeat(q.Title+"\n", 8) + text
@@ -155,6 +158,7 @@ func (q *Query) Embed(ctx context.Context, e embed.Embedder) ([]float32, error) 
 	if !e.Costly() {
 		q.Similarity = func(texts []string) []float32 { return compare(ctx, e, q.Title, texts) }
 	}
+	q.vector = vector
 	return vector, nil
 }
 

@@ -23,13 +23,14 @@ func gather(ctx context.Context, view View, q *Query) (*Query, []*Candidate, err
 	if err := view.Describe(ctx, q, first); err != nil {
 		return nil, nil, err
 	}
-	respelled, err := q.respelled(ctx, view, first)
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case respelled != nil:
+	if typos := q.typos(first); len(typos) > 0 {
+		respelled, err := q.respelled(ctx, view, typos)
+		if err != nil {
+			return nil, nil, err
+		}
 		return gather(ctx, view, respelled)
-	case q.isLoose(first):
+	}
+	if q.isLoose(first) {
 		return gather(ctx, view, q.widened())
 	}
 	return q, candidates, view.Describe(ctx, q, candidates[len(first):])

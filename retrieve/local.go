@@ -34,6 +34,9 @@ type localView struct {
 	*Local
 	snapshot     *index.Snapshot
 	lexical      *lexical
+	vectors      *index.Vectors
+	scanErr      error
+	scanned      []float32 // the vector that similarities are of
 	similarities []float32 // by chunk
 }
 
@@ -52,7 +55,9 @@ func (v *localView) ChunkAt(_ context.Context, at Location) (Result, error) {
 func (v *localView) Rank(ctx context.Context, q *Query) (_ []Arm, err error) {
 	var scanErr error
 	parallel.Both(func() {
-		if q.Mode != BM25 {
+		if q.Mode == BM25 {
+			v.scanned, v.similarities = nil, nil // those of an earlier pass
+		} else {
 			scanErr = v.scan(ctx, q)
 		}
 	}, func() {
@@ -101,16 +106,20 @@ func (v *localView) scores(arm string) []float32 {
 	return v.lexical.files[index.Body]
 }
 
+// scan waits for the vectors only once, and does not ask again of an embedder that has failed.
 func (v *localView) scan(ctx context.Context, q *Query) error {
-	vectors, err := v.snapshot.Vectors(ctx)
-	if err != nil {
-		return err
+	if v.vectors == nil && v.scanErr == nil {
+		v.vectors, v.scanErr = v.snapshot.Vectors(ctx)
 	}
-	query, err := q.Embed(ctx, vectors.Embedder)
-	if err == nil {
-		v.similarities = vectors.Similarities(query)
+	if v.scanErr != nil {
+		return v.scanErr
 	}
-	return err
+	var query []float32
+	query, v.scanErr = q.Embed(ctx, v.vectors.Embedder)
+	if v.scanErr == nil && !slices.Equal(query, v.scanned) {
+		v.scanned, v.similarities = query, v.vectors.Similarities(query)
+	}
+	return v.scanErr
 }
 
 // bestChunks gives each file the score of its best chunk.

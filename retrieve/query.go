@@ -35,8 +35,10 @@ type Query struct {
 	Similarity func(texts []string) []float32
 
 	like         Result
-	asked        Request           // which a View may not change
+	asked        Request // which a View may not change
+	spellChecked bool
 	corrected    string            // the text, if its spelling is not as it was typed
+	vector       []float32         // kept, so that a second pass asks no server again
 	unknownWords bool              // the embedder knows none of its words
 	isWord       func(string) bool // tells a word of the embedder's vocabulary, if it has one
 }

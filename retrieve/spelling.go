@@ -16,13 +16,9 @@ const (
 	maxTypos                       = 4
 )
 
-// respelled is the query with each word that seems mistyped replaced by one that is a slip away from it, or nil if
-// there is nothing to correct. best are the likeliest files.
-func (q *Query) respelled(ctx context.Context, view View, best []*Candidate) (*Query, error) {
-	typos := q.typos(best)
-	if len(typos) == 0 {
-		return nil, nil
-	}
+// respelled is the query with each of its typos replaced by a word of the code that is a slip away, if there is one.
+// It uses the view for searches of its own, so the query has to be ranked again.
+func (q *Query) respelled(ctx context.Context, view View, typos []string) (*Query, error) {
 	texts, err := q.textsWithSlips(ctx, view, typos)
 	if err != nil {
 		return nil, err
@@ -34,11 +30,14 @@ func (q *Query) respelled(ctx context.Context, view View, best []*Candidate) (*Q
 			req.Query = replaceWord(req.Query, typo, meant)
 		}
 	}
-	if req.Query == q.Query {
-		return nil, nil
-	}
 	respelled := parseQuery(req)
-	respelled.corrected = req.Query
+	respelled.spellChecked = true
+	if req.Query != q.Query {
+		respelled.corrected = req.Query
+	}
+	if q.isWord == nil { // a model that reads any text makes as much of a typo, and more of a rare word
+		respelled.vector = q.vector
+	}
 	return respelled, nil
 }
 
@@ -89,7 +88,7 @@ func firstSlip(typo string, texts []string) (meant string) {
 		counts := map[string]int{}
 		for _, identifier := range words.Identifiers(text) {
 			for _, word := range words.Split(nil, identifier) {
-				if len(word) >= minTypoLetters && words.Distance(word, typo) == 1 {
+				if isSlip(typo, word) {
 					counts[word]++
 					if counts[word] > counts[meant] {
 						meant = word
@@ -104,12 +103,20 @@ func firstSlip(typo string, texts []string) (meant string) {
 	return meant
 }
 
+// isSlip reports that typo may be word, mistyped once. Among short words, one that has another letter
+// in it is likelier a word of its own, as morse is beside more.
+func isSlip(typo, word string) bool {
+	const short = 5
+	hasOwnLetter := strings.ContainsFunc(typo, func(letter rune) bool { return !strings.ContainsRune(word, letter) })
+	return len(word) >= minTypoLetters && words.Distance(word, typo) == 1 && (len(typo) > short || !hasOwnLetter)
+}
+
 // Lacks reports that no file's text has a term, as far as the statistics tell.
 func (q *Query) Lacks(t *Term) bool { return t.FileIDF >= IDF(0, q.Corpus.Files) }
 
 // typos lists the query's words that neither the code nor the language has.
 func (q *Query) typos(best []*Candidate) (typos []string) {
-	if q.corrected != "" || q.Mode == Dense {
+	if q.spellChecked || q.Mode == Dense {
 		return nil
 	}
 	for _, identifier := range words.Identifiers(q.Query) {

@@ -54,12 +54,12 @@ func (q *Query) widened() *Query {
 			stems = append(stems, stem)
 		}
 	}
-	wide := parseQuery(q.asked)
-	wide.Loose, wide.corrected = true, q.corrected
+	wide := *q
+	wide.Loose, wide.Globs, wide.Terms = true, q.asked.Globs, slices.Clone(q.Terms)
 	for _, r := range thesaurus.Related(stems, relatedTerms) {
 		if !wide.has(r.Stem) {
 			wide.Terms = append(wide.Terms, Term{Text: r.Stem, Kind: Related, Strength: r.Strength})
 		}
 	}
-	return wide
+	return &wide
 }
