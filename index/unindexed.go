@@ -6,6 +6,7 @@ import (
 
 	"github.com/lode/lode/chunker"
 	"github.com/lode/lode/index/files"
+	"github.com/lode/lode/internal/secret"
 )
 
 // This file serves those who read the files themselves, by the index's rules but without waiting for it.
@@ -46,7 +47,7 @@ func (ix *Index) Stored() *Snapshot {
 // private keys, and of any other secret file all.
 func WithoutSecrets(file string, text []byte) (shown []byte, hidden bool) {
 	switch {
-	case files.HoldsCredentials(file, text):
+	case secret.HoldsCredentials(file, text):
 		return nil, true
 	case !files.HoldsPrivateKey(text):
 		return text, false

@@ -121,12 +121,7 @@ func skipByName(file string) Reason {
 
 // IsSecret reports whether a file holds credentials or a private key, going by its name and, if that is given, its content.
 func IsSecret(path string, content []byte) bool {
-	return HoldsCredentials(path, content) || HoldsPrivateKey(content)
-}
-
-// HoldsCredentials reports a file that is named like one of credentials, unless its content shows that it is none.
-func HoldsCredentials(path string, content []byte) bool {
-	return secret.IsFile(path) && !secret.IsPlain(path, content)
+	return secret.HoldsCredentials(path, content) || HoldsPrivateKey(content)
 }
 
 // A key's body follows its first line closely, in a file of its own or quoted in code.

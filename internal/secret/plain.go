@@ -15,13 +15,18 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// isPlainByPlace reports a data file whose place says what it is, whatever its name: a translation, a CI workflow or a
-// schema. The path is in lower case.
+// isPlainByPlace reports a data file whose place says what it is, though its name is that of credentials: a translation,
+// a CI workflow or a schema. The path is in lower case.
 func isPlainByPlace(dir, name string) bool {
-	if strings.HasSuffix("/"+dir, "/.github/workflows/") || strings.HasSuffix(name, ".schema.json") {
+	ending := path.Ext(name)
+	if strings.HasSuffix("/"+dir, "/.github/workflows/") && among(ending, ".yml .yaml") || strings.HasSuffix(name, ".schema.json") {
 		return true
 	}
-	parts := slices.Concat(strings.Split(dir, "/"), strings.Split(strings.TrimSuffix(name, path.Ext(name)), ".")[1:])
+	stem := strings.Split(strings.TrimSuffix(name, ending), ".")
+	if !among(stem[0], "auth credentials secret secrets") || !among(ending, ".json .yml .yaml .toml .properties .xml") {
+		return false
+	}
+	parts := slices.Concat(strings.Split(dir, "/"), stem[1:])
 	at := slices.IndexFunc(parts, func(part string) bool {
 		return among(part, "locale locales _locales i18n l10n lang langs languages translations messages")
 	})
@@ -31,20 +36,36 @@ func isPlainByPlace(dir, name string) bool {
 	})
 }
 
-// MayBePlain reports whether the content of a file that [IsFile] names can clear it; see [IsPlain].
+// HoldsCredentials is [IsFile] for a file whose content is known, which can clear it, or belie the place that cleared it.
+func HoldsCredentials(file string, content []byte) bool {
+	if IsFile(file) {
+		return !isPlain(file, content)
+	} else if !IsFile(path.Base(file)) {
+		return false
+	}
+	text := string(content)
+	return slices.ContainsFunc(new(scanner).scan(text), func(at span) bool {
+		value := text[at.start:at.end]
+		return !isWords(value) || hasOpaqueWord(value)
+	})
+}
+
+// MayBePlain reports whether the content of a file that [IsFile] names can clear it; see [HoldsCredentials].
 func MayBePlain(file string) bool {
 	file = strings.ToLower(file)
 	dir, name := path.Split(file)
 	return (name == "auth.json" || among(path.Ext(name), ".yml .yaml")) && !strings.HasPrefix(name, ".") && !IsFile(dir+"a.yml")
 }
 
+// templateAction matches one that has no value written in it. The text after include and its kin is a name or a message.
 var templateAction = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\{\{[^{}"'\n]*\}\}|\{\{-? *include "[^"\n]*"[^{}"'\n]*\}\}`)
+	const words = `(?:[^{}"'\x60/\d\n]|\d{1,3}[^{}"'\x60/\d\n])*\d{0,3}`
+	return regexp.MustCompile(`\{\{(?:-? *(?:include|template|required) "[^"\n]*")?` + words + `\}\}`)
 })
 
-// IsPlain reports whether a file that is named like one of credentials is shown by its content to be something else: a
+// isPlain reports whether a file that is named like one of credentials is shown by its content to be something else: a
 // manifest whose every value is filled in later, or an auth.json of labels and settings. In doubt, it is not.
-func IsPlain(file string, content []byte) bool {
+func isPlain(file string, content []byte) bool {
 	const maxBytes = 256 << 10
 	if !MayBePlain(file) || len(content) > maxBytes || len(new(scanner).scan(string(content))) > 0 {
 		return false
@@ -60,6 +81,9 @@ func IsPlain(file string, content []byte) bool {
 	}
 	if isManifest {
 		judge = isBlank
+	}
+	if isManifest && bytes.Contains(text, []byte("{{")) { // YAML would take an action with a value in it for a mapping
+		return false
 	}
 	for decoder, values := yaml.NewDecoder(bytes.NewReader(text)), 0; ; {
 		var document yaml.Node
@@ -109,17 +133,15 @@ func isBlank(keys []string, value string) bool {
 
 // isLabel passes a switch, a plain setting, and words for people to read.
 func isLabel(keys []string, value string) bool {
-	first, _ := utf8.DecodeRuneInString(value)
-	isWords := (unicode.IsUpper(first) || first >= utf8.RuneSelf) && (strings.Contains(value, " ") || !strings.ContainsAny(value, digits))
 	switch role := roleOf(keys[len(keys)-1]); {
 	case hasOpaqueWord(value):
 		return false
 	case role == settingRole || value == "" || among(value, "true false"):
 		return true
 	case role == unknownRole:
-		return isWords && (strings.Contains(value, " ") || len(keys) == 1 && !isGenerated(value) && namesItself(keys[0], value))
+		return isWords(value) && (strings.Contains(value, " ") || len(keys) == 1 && !isGenerated(value) && namesItself(keys[0], value))
 	}
-	return isWords && namesItself(keys[len(keys)-1], value)
+	return isWords(value) && namesItself(keys[len(keys)-1], value)
 }
 
 // namesItself reports a label that repeats its key, as "password": "Your password" does.
@@ -129,3 +151,8 @@ func namesItself(key, value string) bool {
 }
 
 func hasOpaqueWord(text string) bool { return slices.ContainsFunc(strings.Fields(text), isOpaque) }
+
+func isWords(value string) bool {
+	first, _ := utf8.DecodeRuneInString(value)
+	return (unicode.IsUpper(first) || first >= utf8.RuneSelf) && (strings.Contains(value, " ") || !strings.ContainsAny(value, digits))
+}
