@@ -34,7 +34,7 @@ func hashOf(content []byte) string {
 func (o *objects) put(content []byte) (string, error) {
 	hash := hashOf(content)
 	path := filepath.Join(o.folder, hash)
-	if info, err := os.Stat(path); err == nil && info.Size() == int64(len(content)) {
+	if o.hasFile(hash, int64(len(content))) {
 		return hash, nil
 	}
 	if err := disk.WriteAtomic(path, false, content); err != nil {
@@ -54,7 +54,7 @@ func (o *objects) putEach(ctx context.Context, n int, read func(i int) ([]byte, 
 			stored := o.stored()
 			put, finish = func(content []byte) (string, error) {
 				hash := hashOf(content)
-				if !stored[hash] {
+				if !stored(hash, int64(len(content))) {
 					pack.add(hash, content)
 				}
 				return hash, nil
@@ -73,18 +73,26 @@ func (o *objects) putEach(ctx context.Context, n int, read func(i int) ([]byte, 
 	return hashes, cmp.Or(finish(), cmp.Or(failures...))
 }
 
-// stored has the hash of each content.
-func (o *objects) stored() map[string]bool {
-	stored := map[string]bool{}
+// stored returns a test for whether a content is saved whole. A power failure can leave a file empty that was not flushed.
+func (o *objects) stored() func(hash string, size int64) bool {
+	packed := map[string]bool{} // false for a file of its own
 	for _, hash := range names(o.folder) {
-		stored[hash] = true
+		packed[hash] = false
 	}
 	for _, index := range o.packs.indexes() {
 		for hash := range index {
-			stored[hash] = true
+			packed[hash] = true
 		}
 	}
-	return stored
+	return func(hash string, size int64) bool {
+		isPacked, has := packed[hash]
+		return isPacked || has && o.hasFile(hash, size)
+	}
+}
+
+func (o *objects) hasFile(hash string, size int64) bool {
+	info, err := os.Stat(filepath.Join(o.folder, hash))
+	return err == nil && info.Size() == size
 }
 
 // prune removes the contents that are not needed.

@@ -2,8 +2,12 @@ package undo
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,12 +28,23 @@ type extent struct{ Offset, Size int64 }
 // packIndex has the extents of one pack by hash.
 type packIndex map[string]extent
 
-// indexes gives those of all packs, by the pack's path.
+// indexes gives what each pack really holds, by the pack's path: what a damaged one has lost is saved again. The index
+// is nil for one that cannot be read just now.
 func (p packs) indexes() map[string]packIndex {
 	all := map[string]packIndex{}
 	for _, name := range names(string(p)) {
-		if pack, ok := strings.CutSuffix(filepath.Join(string(p), name), indexEnding); ok {
-			all[pack], _ = readGob[packIndex](pack + indexEnding) // what a damaged one had is saved again
+		pack, isIndex := strings.CutSuffix(filepath.Join(string(p), name), indexEnding)
+		if !isIndex {
+			continue
+		}
+		index, readErr := readGob[packIndex](pack + indexEnding)
+		info, statErr := os.Stat(pack)
+		switch _, unreadable := errors.AsType[*fs.PathError](cmp.Or(statErr, readErr)); {
+		case readErr == nil && statErr == nil:
+			maps.DeleteFunc(index, func(_ string, at extent) bool { return at.Offset+at.Size > info.Size() })
+			all[pack] = index
+		case unreadable && !errors.Is(statErr, fs.ErrNotExist):
+			all[pack] = nil
 		}
 	}
 	return all
@@ -97,59 +112,77 @@ func writeIndex(pack string, index packIndex) error {
 func (p packs) prune(needed map[string]bool) (err error) {
 	indexes := p.indexes()
 	for _, name := range names(string(p)) {
-		if path := filepath.Join(string(p), name); indexes[strings.TrimSuffix(path, indexEnding)] == nil { // a crash has left it
+		path := filepath.Join(string(p), name)
+		if _, counts := indexes[strings.TrimSuffix(path, indexEnding)]; !counts { // a crash has left it
 			err = errors.Join(err, os.Remove(path))
 		}
 	}
 	for pack, index := range indexes {
-		err = errors.Join(err, p.prunePack(pack, index, needed))
+		if index != nil {
+			err = errors.Join(err, p.prunePack(pack, index, needed))
+		}
 	}
 	return err
 }
 
 // prunePack overwrites what has to go, and writes a new pack only once that would be less than half the size.
 func (p packs) prunePack(pack string, index packIndex, needed map[string]bool) error {
-	var dead []extent
-	var live int64
+	kept, dead, live := packIndex{}, packIndex{}, int64(0)
 	for hash, at := range index {
 		if needed[hash] {
-			live += at.Size
+			kept[hash], live = at, live+at.Size
 		} else {
-			dead = append(dead, at)
-			delete(index, hash)
+			dead[fmt.Sprint("dead at ", at.Offset, "+", at.Size)] = at
 		}
 	}
-	if dead == nil {
+	if len(dead) == 0 && len(kept) > 0 {
 		return nil
 	}
-	if info, err := os.Stat(pack); err != nil || live <= info.Size()/2 {
-		return p.repack(pack, index)
-	}
-	if err := writeIndex(pack, index); err != nil {
+	info, err := os.Stat(pack)
+	if err != nil || live <= info.Size()/2 && p.repack(pack, kept) == nil { // a full disk has no room for a second pack
 		return err
 	}
+	// Meanwhile the index has the dead under names that nothing needs, so that after a crash they are neither trusted nor left.
+	meanwhile := maps.Clone(kept)
+	maps.Copy(meanwhile, dead)
+	if err := writeIndex(pack, meanwhile); err != nil {
+		return err
+	} else if err := erase(pack, dead); err != nil {
+		return err
+	}
+	return writeIndex(pack, kept)
+}
+
+func erase(pack string, dead packIndex) error {
 	file, err := os.OpenFile(pack, os.O_WRONLY, 0)
-	for i := 0; i < len(dead) && err == nil; i++ {
-		_, err = file.WriteAt(make([]byte, dead[i].Size), dead[i].Offset)
+	if err != nil {
+		return err
+	}
+	for _, at := range dead {
+		if _, err = file.WriteAt(make([]byte, at.Size), at.Offset); err != nil {
+			break
+		}
 	}
 	return errors.Join(err, file.Close())
 }
 
 func (p packs) repack(pack string, index packIndex) error {
-	smaller, err := p.create()
-	if err != nil {
-		return err
-	}
-	for hash, at := range index {
-		content, readErr := readExtent(pack, at)
-		if readErr == nil {
+	if len(index) > 0 {
+		smaller, err := p.create()
+		if err != nil {
+			return err
+		}
+		for hash, at := range index {
+			content, err := readExtent(pack, at)
+			if err != nil {
+				clear(smaller.index) // so that it is removed
+				return errors.Join(err, smaller.close())
+			}
 			smaller.add(hash, content)
-		} else if !errors.Is(readErr, os.ErrNotExist) {
-			err = readErr
+		}
+		if err := smaller.close(); err != nil {
+			return err
 		}
 	}
-	if err := errors.Join(err, smaller.close()); err != nil {
-		return err
-	}
-	return errors.Join(os.Remove(pack+indexEnding), os.RemoveAll(pack))
+	return errors.Join(os.Remove(pack+indexEnding), os.Remove(pack))
 }

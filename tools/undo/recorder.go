@@ -168,7 +168,7 @@ func (r *Recorder) survey(ctx context.Context) (tree, error) {
 	if r.last == nil {
 		r.last, _ = readGob[tree](r.task.store.path("latest")) // without it, every file is read
 		stored := r.task.store.stored()
-		maps.DeleteFunc(r.last, func(_ string, st state) bool { return !stored[st.Hash] })
+		maps.DeleteFunc(r.last, func(_ string, st state) bool { return !stored(st.Hash, st.Size) })
 	}
 	found, err := r.task.store.survey(ctx, r.last, r.touched)
 	if err == nil {
