@@ -124,6 +124,7 @@ func (o *opener) enter(ctx context.Context, setup app.Setup, to command.Destinat
 	}
 	o.moveTo(f)
 	o.wanted = ""
+	advice := adviceOnResuming(conversation)
 	s.update(func() {
 		s.conversation = conversation
 		if keepsMode := old == nil && s.modeChosen || old != nil && to.New; !keepsMode {
@@ -134,8 +135,10 @@ func (o *opener) enter(ctx context.Context, setup app.Setup, to command.Destinat
 			s.replay()
 		}
 		s.measure()
+		// These go ahead of the state, which tells the client that the opening is over.
+		s.out.tell(advice)
+		o.notices.hold(false)
 	})
-	s.out.tell(adviceOnResuming(conversation))
 	return nil
 }
 
