@@ -98,3 +98,10 @@ func TestAnAllowListBringsInNothingThatGitIgnores(t *testing.T) {
 	p.write(walruses("a.txt", "a.md", "out/a.txt"))
 	p.finds("walrus", "a.txt")
 }
+
+func TestANameAloneBringsInNoDependency(t *testing.T) {
+	inAndOutOfGit(t, files{".gitignore": "/dist/\n", ".lodeignore": "!dist/\n"}, func(p project) {
+		p.write(walruses("dist/a.txt", "node_modules/left/dist/a.txt"))
+		p.finds("walrus", "dist/a.txt")
+	})
+}

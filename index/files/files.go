@@ -116,7 +116,7 @@ func (g *folderRules) folder(dir string) folderState {
 	parent, name := path.Split(dir[:len(dir)-1])
 	v = g.folder(parent)
 	switch {
-	case v.skipped != "" && v.rules.bringsIn(dir[:len(dir)-1], true):
+	case v.skipped != "" && v.rules.spellsOut(dir[:len(dir)-1]):
 		v = folderState{rules: g.rules(dir, v.rules)}
 	case v.ignored || v.skipped != "":
 	case v.rules.ignores(dir[:len(dir)-1], true):

@@ -106,6 +106,17 @@ func (r *ignoreRules) bringsIn(file string, isFolder bool) (asked bool) {
 	return asked
 }
 
+// spellsOut reports whether a folder is brought in by its whole path. Among dependencies nothing less counts, or
+// "!dist/" would let in that of every package.
+func (r *ignoreRules) spellsOut(folder string) bool {
+	for _, p := range r.matching(folder, true) {
+		if p.anchored && p.literal != "" {
+			return r.bringsIn(folder, true)
+		}
+	}
+	return false
+}
+
 // bytewise makes a character of each byte, since git matches bytes.
 func bytewise(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {

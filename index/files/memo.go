@@ -28,7 +28,7 @@ type Memo struct {
 }
 
 // memoFormat changes with the layout, and with the rules for what is listed.
-const memoFormat = "lode listing 1\n"
+const memoFormat = "lode listing 2\n"
 
 // note is a line of a memo: an entry of the listing, or something that the listing rests on.
 type note struct {
@@ -189,7 +189,7 @@ func (m Memo) record(ctx context.Context, t *trail, entries []Entry, began time.
 		}
 	}
 	for path, mark := range c.sources {
-		if st, settled := statSince(path, began); mark == 0 || st.Mode&unix.S_IFMT == unix.S_IFREG && !settled {
+		if mark == 0 || !wasSoSince(path, began) {
 			return nil
 		}
 		notes = note{kind: sourceNote, path: path, state: mark}.append(notes)
@@ -198,6 +198,17 @@ func (m Memo) record(ctx context.Context, t *trail, entries []Entry, began time.
 		notes = note{kind: byte(e.Skip), path: e.Path}.append(notes)
 	}
 	return notes
+}
+
+// wasSoSince reports that a source has had its mark since then. For anything but a file, the nearest folder above it tells
+// whether it has come, gone or been replaced.
+func wasSoSince(path string, then time.Time) bool {
+	st, settled := statSince(path, then)
+	for found := st.Mode&unix.S_IFMT == unix.S_IFREG; !found && path != "/"; found = st.Mode != 0 {
+		path = filepath.Dir(path)
+		st, settled = statSince(path, then)
+	}
+	return settled
 }
 
 // statSince also reports whether the file was as it is now for a whole tick of the clock before then.

@@ -104,6 +104,9 @@ func coverageOf(ctx context.Context, root Folder, t *trail, entries []Entry) cov
 	for _, e := range entries {
 		if strings.HasSuffix(e.Path, "/") { // left out, for as long as what marks it stays
 			c.folders[e.Path] = true
+			if path.Base(e.Path) == "Pods" { // git names only files, so its marker is one
+				c.sources.Add(c.root, e.Path, "Pods.xcodeproj/project.pbxproj")
+			}
 		} else if e.Skip == Symlink && isRuleFile(path.Base(e.Path)) {
 			c.sources.Add(c.root, e.Path)
 		}

@@ -66,17 +66,7 @@ func (p *watchedProject) settle() {
 	p.Fatalf("the listing is never kept; notices: %q", p.notices)
 }
 
-// staleness compares the listing with a full one. Stamps that either is unsure of do not count.
-func (p *watchedProject) staleness() error {
-	got := p.listing()
-	want, err := p.root.List(p.Context())
-	if err == nil && !slices.EqualFunc(got, want, func(a, b Entry) bool {
-		return a == b || a.Stamp == 0 && a.Path == b.Path && a.Size == b.Size && a.Skip == b.Skip
-	}) {
-		err = fmt.Errorf("the watch lists\n%v\nbut there are\n%v", got, want)
-	}
-	return err
-}
+func (p *watchedProject) staleness() error { return staleness(p.T, p.root, p.List) }
 
 func TestAWatchMissesNoChange(t *testing.T) {
 	const repository = "git init -qb main; mkdir -p src/deep empty/inner logs build/sub; echo a >src/deep/a.txt; echo b >b.txt; echo l >logs/x.log; " +
