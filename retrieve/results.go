@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/lode/lode/chunker"
 	"github.com/lode/lode/internal/text/words"
@@ -62,6 +63,16 @@ func Caveat(results []Result) string {
 	}
 	return strings.Join(caveats, "; ")
 }
+
+// IsPunctuation reports a query such as => or x++, which has no word to search for, and so needs an exact search.
+func IsPunctuation(query string) bool {
+	inWord := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	words := strings.FieldsFunc(query, func(r rune) bool { return !inWord(r) })
+	return !slices.ContainsFunc(words, func(word string) bool { return len(word) > 1 }) && strings.Join(words, "") != strings.Join(strings.Fields(query), "")
+}
+
+// PunctuationAdvice is for a person whose query [IsPunctuation], and found nothing.
+const PunctuationAdvice = "the query has no word to search for; `lode search -F` finds exact text"
 
 // symbolOf names a chunk after the definition in it that the query asks for,
 // and otherwise after its main one.

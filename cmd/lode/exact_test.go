@@ -61,6 +61,7 @@ func TestExactSearchOverMCP(t *testing.T) {
 	s.gives("search", `{"query": "Backoff(", "literal": true}`, "retry.go:4  in Backoff: func Backoff(", "retry.go:8  in send: ", "!waits longer")
 	s.gives("search", `{"query": "BACK.FF", "regex": true, "ignore_case": true, "limit": 1}`, "retry.go:4 ", "[shown: 1 of 3 matching lines]")
 	s.gives("search", `{"query": "walrus", "literal": true}`, "No line matches.")
+	s.gives("search", `{"query": "&&="}`, "call search with literal")
 	s.refuses("search", `{"query": "Backoff(", "regex": true}`, "missing closing )")
 	s.refuses("search", `{"query": "a", "regex": true, "literal": true}`, "not both")
 

@@ -28,6 +28,8 @@ func search(ctx context.Context, e *Env, given string) error {
 	results, err := e.Project.Search(ctx, retrieve.Request{Query: query, Limit: 8})
 	if err != nil {
 		return err
+	} else if len(results) == 0 && retrieve.IsPunctuation(query) {
+		return e.tell("Nothing found: " + retrieve.PunctuationAdvice + ".")
 	} else if len(results) == 0 {
 		return e.tell("Nothing found.")
 	}

@@ -70,6 +70,9 @@ func ranked(ctx context.Context, r *root, among []*root, req retrieve.Request, g
 			return nil, "Nothing found: " + why + ".", nil
 		}
 	}
+	if retrieve.IsPunctuation(req.Query) {
+		return nil, "Nothing found: the query has no word to search for. To find exact text, call search with literal.", nil
+	}
 	return nil, "Nothing found. Try other words." + outage(r), nil
 }
 

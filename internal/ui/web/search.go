@@ -55,8 +55,8 @@ func (p panels) search(r request, body searchBody) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	find := project.Search
-	if body.Mode == "regex" || body.Mode == "literal" {
+	find, exactly := project.Search, body.Mode == "regex" || body.Mode == "literal"
+	if exactly {
 		find, body.Limit = project.MatchingLines, min(cmp.Or(body.Limit, 10), retrieve.MaxLimit)
 	}
 	results, err := find(r.Context(), retrieve.Request{
@@ -76,6 +76,8 @@ func (p panels) search(r request, body searchBody) (any, error) {
 	answer := searchView{Results: views}
 	if len(views) == 0 && len(body.Globs) > 0 {
 		answer.Notice = new(project.Unmatched(r.Context(), body.Globs))
+	} else if len(views) == 0 && !exactly && retrieve.IsPunctuation(body.Query) {
+		answer.Notice = new("Nothing found: " + retrieve.PunctuationAdvice + ".")
 	} else if caveat := retrieve.Caveat(results); caveat != "" {
 		answer.Notice = &caveat
 	}

@@ -69,5 +69,8 @@ func (e *Env) find(ctx context.Context, req retrieve.Request) ([]retrieve.Result
 			e.Notice(why)
 		}
 	}
+	if err == nil && len(results) == 0 && retrieve.IsPunctuation(req.Query) {
+		e.Notice(retrieve.PunctuationAdvice)
+	}
 	return results, err
 }
