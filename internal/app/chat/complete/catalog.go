@@ -31,6 +31,7 @@ type listing struct {
 	targets []target
 	expires time.Time
 	making  chan struct{} // closed when done
+	began   time.Time     // the latest making
 }
 
 const (
@@ -40,33 +41,38 @@ const (
 	firstFiles   = time.Minute
 )
 
-func (l *listing) get(ctx context.Context, firstWait time.Duration, spawn func(func()), list func() []target) []target {
+// refresh starts to make the list, if it is old.
+func (l *listing) refresh(spawn func(func()), list func() []target) {
 	l.mu.Lock()
-	if l.making == nil && time.Now().After(l.expires) {
-		done := make(chan struct{})
-		l.making = done
-		spawn(func() {
-			began := time.Now()
-			targets := list()
-			l.mu.Lock()
-			defer l.mu.Unlock()
-			l.targets, l.making = targets, nil
-			l.expires = time.Now().Add(min(freshFor+4*time.Since(began), 10*freshFor))
-			close(done)
-		})
-	} else if l.making == nil || l.targets != nil {
-		defer l.mu.Unlock()
-		return l.targets
+	defer l.mu.Unlock()
+	if l.making != nil || time.Now().Before(l.expires) {
+		return
 	}
-	making, wait := l.making, refreshWait
+	l.making, l.began = make(chan struct{}), time.Now()
+	spawn(func() {
+		targets := list()
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		close(l.making)
+		l.targets, l.making = targets, nil
+		l.expires = time.Now().Add(min(freshFor+4*time.Since(l.began), 10*freshFor))
+	})
+}
+
+// get counts its wait from when the making began, so that a slow one holds up one key and not each.
+func (l *listing) get(ctx context.Context, firstWait time.Duration) []target {
+	l.mu.Lock()
+	making, until := l.making, l.began.Add(refreshWait)
 	if l.targets == nil {
-		wait = firstWait
+		until = l.began.Add(firstWait)
 	}
 	l.mu.Unlock()
-	select {
-	case <-making:
-	case <-time.After(wait):
-	case <-ctx.Done():
+	if making != nil {
+		select {
+		case <-making:
+		case <-time.After(time.Until(until)):
+		case <-ctx.Done():
+		}
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/lode/lode/internal/app/command"
@@ -49,7 +50,8 @@ func TestCompleteMentions(t *testing.T) {
 		"net/server.pem":     "x",
 	})
 	c := catalog{spawn: func(work func()) { go work() }}
-	c.symbols.get(t.Context(), time.Minute, c.spawn, func() []target { return listSymbols(t.Context(), project.Index) })
+	c.symbols.refresh(c.spawn, func() []target { return listSymbols(t.Context(), project.Index) })
+	c.symbols.get(t.Context(), time.Minute)
 	complete := func(before string) []string {
 		start, query, ok := openMention(before)
 		if !ok {
@@ -87,6 +89,20 @@ func TestCompleteMentions(t *testing.T) {
 			t.Fatal("a new file is never offered")
 		}
 	}
+}
+
+func TestASlowListHoldsUpOnlyOneKey(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var symbols listing
+		began := time.Now()
+		for range 5 {
+			symbols.refresh(func(work func()) { go work() }, func() []target { <-t.Context().Done(); return nil })
+			symbols.get(t.Context(), firstSymbols)
+		}
+		if waited := time.Since(began); waited != firstSymbols {
+			t.Errorf("five keys have waited %s", waited)
+		}
+	})
 }
 
 func BenchmarkCompleteMention(b *testing.B) {

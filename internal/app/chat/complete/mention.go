@@ -57,14 +57,19 @@ func (c *catalog) complete(ctx, lists context.Context, project *project.Project,
 			best.consider(&t, fit(t.lowered, t.base, strings.ToLower(query)))
 		}
 	}
-	if lowered != "" && !strings.HasPrefix(query, "~/") && !filepath.IsAbs(query) {
-		files := c.files.get(ctx, firstFiles, c.spawn, func() []target { return listFiles(lists, project.Index) })
+	inProject := !strings.HasPrefix(query, "~/") && !filepath.IsAbs(query)
+	if inProject { // at the @ itself too, so that they are ready for the first letter
+		c.files.refresh(c.spawn, func() []target { return listFiles(lists, project.Index) })
+		c.symbols.refresh(c.spawn, func() []target { return listSymbols(lists, project.Index) })
+	}
+	if inProject && lowered != "" {
+		files := c.files.get(ctx, firstFiles)
 		for i := range files {
 			if t := &files[i]; !listed[t.path] {
 				best.consider(t, fit(t.lowered, t.base, lowered))
 			}
 		}
-		symbols := c.symbols.get(ctx, firstSymbols, c.spawn, func() []target { return listSymbols(lists, project.Index) })
+		symbols := c.symbols.get(ctx, firstSymbols)
 		path, admitted := "", false
 		for i := range symbols {
 			t := &symbols[i]
