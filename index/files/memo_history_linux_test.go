@@ -64,15 +64,14 @@ func TestAMemoFollowsAnyHistory(t *testing.T) {
 		"git -c protocol.file.allow=always submodule add -f $PWD %s", "git submodule deinit -f --all",
 		"touch %s/CACHEDIR.TAG", "touch %s/pyvenv.cfg", "touch %s/app.py",
 	})
+	warmed := false
 	proptest.Check(t, 8, func(r *rapid.T) {
 		p := newWatched(t, variedTree+start.Draw(r, "start"), rapid.SampledFrom([]string{"", "", "a"}).Draw(r, "project"))
 		m := p.memo()
 		for range 12 {
-			warm(t, m)
+			warmed = warm(t, m) || warmed
 			command := step.Draw(r, "step")
-			if strings.Contains(command, "%r") {
-				command = strings.Replace(command, "%r", rule.Draw(r, "rule"), 1)
-			}
+			command = strings.Replace(command, "%r", rule.Draw(r, "rule"), 1)
 			for strings.Contains(command, "%s") {
 				command = strings.Replace(command, "%s", place.Draw(r, "place"), 1)
 			}
@@ -82,6 +81,9 @@ func TestAMemoFollowsAnyHistory(t *testing.T) {
 			}
 		}
 	})
+	if !warmed {
+		t.Error("no listing was ever recorded")
+	}
 }
 
 func TestAMemoMissesNoChangeMadeWhileItIsRecorded(t *testing.T) {

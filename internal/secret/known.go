@@ -22,7 +22,9 @@ func (k *known) find(text string, found []span) []span {
 	if k.plain.byStart == nil {
 		return found
 	}
-	places := func(text string, words bool) []span { return k.encoded.find(text, false, k.plain.find(text, words, nil)) }
+	places := func(text string, words bool) []span {
+		return k.encoded.find(text, false, k.plain.find(text, words, nil))
+	}
 	direct := places(text, true)
 	found = append(found, direct...)
 	if direct != nil { // in a view they would take more of their lines with them

@@ -48,17 +48,11 @@ func (o *objects) put(content []byte) (string, error) {
 
 // putEach is put for what read gives for 0 to n, side by side. What cannot be read gets no hash.
 func (o *objects) putEach(ctx context.Context, n int, read func(i int) ([]byte, error)) (hashes []string, failure error) {
-	put, finish := o.put, func() error { return nil }
+	var pack *packWriter
+	var stored func(hash string, size int64) bool
 	if n > fewFiles {
-		if pack, err := o.packs.create(); err == nil { // otherwise put says what is wrong
-			stored := o.stored()
-			put, finish = func(content []byte) (string, error) {
-				hash := hashOf(content)
-				if !stored(hash, int64(len(content))) {
-					pack.add(hash, content)
-				}
-				return hash, nil
-			}, pack.close
+		if created, err := o.packs.create(); err == nil { // otherwise put says what is wrong
+			pack, stored = created, o.stored()
 		}
 	}
 	hashes, failures := make([]string, n), make([]error, n)
@@ -66,11 +60,21 @@ func (o *objects) putEach(ctx context.Context, n int, read func(i int) ([]byte, 
 		if ctx.Err() != nil {
 			return
 		}
-		if content, err := read(i); err == nil {
-			hashes[i], failures[i] = put(content)
+		switch content, err := read(i); {
+		case err != nil:
+		case pack == nil:
+			hashes[i], failures[i] = o.put(content)
+		default:
+			hashes[i] = hashOf(content)
+			if !stored(hashes[i], int64(len(content))) {
+				pack.add(hashes[i], content)
+			}
 		}
 	})
-	return hashes, cmp.Or(finish(), cmp.Or(failures...))
+	if pack != nil {
+		return hashes, pack.close()
+	}
+	return hashes, cmp.Or(failures...)
 }
 
 // stored returns a test for whether a content is saved whole. A power failure can leave a file empty that was not flushed.

@@ -26,15 +26,16 @@ func search(ctx context.Context, e *Env, given string) error {
 		return err
 	}
 	results, err := e.Project.Search(ctx, retrieve.Request{Query: query, Limit: 8})
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if len(results) == 0 && retrieve.IsPunctuation(query) {
-		return e.tell("Nothing found: " + retrieve.PunctuationAdvice + ".")
-	} else if len(results) == 0 {
+	case len(results) == 0 && retrieve.IsPunctuation(query):
+		return e.tell("Nothing found: %s.", retrieve.PunctuationAdvice)
+	case len(results) == 0:
 		return e.tell("Nothing found.")
 	}
 	if caveat := retrieve.Caveat(results); caveat != "" {
-		if err := e.tell("Note: " + caveat + "."); err != nil {
+		if err := e.tell("Note: %s.", caveat); err != nil {
 			return err
 		}
 	}
