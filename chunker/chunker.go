@@ -107,7 +107,8 @@ func (l *language) symbols(text *lines) []Symbol {
 // definitions has the grammar parse what the skimmer leaves. Brackets, or else patterns, make up for what it misses.
 func (l *language) definitions(text *lines) []Symbol {
 	if l.hasScripts {
-		l, text = scriptsOf(text)
+		script, code := scriptsOf(text)
+		return append(script.definitions(code), matchPatterns(text, text, l.patterns)...)
 	}
 	src, heads := text.src, []head(nil)
 	if l.skim != nil {
@@ -117,6 +118,7 @@ func (l *language) definitions(text *lines) []Symbol {
 	}
 	symbols, hasErrors := l.syntax.definitions(text, src)
 	if !hasErrors { // the grammar knows better which variables count
+		extendVariables(symbols, heads)
 		heads = slices.DeleteFunc(heads, func(h head) bool { return h.Kind == Variable })
 	}
 	if !hasErrors || len(l.patterns) == 0 {

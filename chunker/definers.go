@@ -157,6 +157,22 @@ func kotlinProperty(n node) (node, Kind) {
 	return n.child("variable_declaration").child("simple_identifier"), Variable
 }
 
+func scalaGiven(n node) (node, Kind) {
+	if n.field("body").is("with_template_body") {
+		return n.field("name"), Extension
+	}
+	return n.field("name"), Variable
+}
+
+// rubyConstant takes the likes of `A = Struct.new(:b) do` for a class.
+func rubyConstant(n node) (node, Kind) {
+	name, kind := assigned("constant")(n)
+	if name.ok() && listed("Struct Data Class Module", []byte(n.field("right").field("receiver").text())) {
+		kind = Type
+	}
+	return name, kind
+}
+
 func swiftType(n node) (node, Kind) {
 	if n.child("extension").ok() {
 		return n.field("name"), Extension

@@ -50,15 +50,16 @@ var (
 		"pair": scriptBinding("key", "value", ""), "field_definition": scriptBinding("property", "value", ""),
 		"public_field_definition": scriptBinding("name", "value", ""), "call_expression": scriptTest,
 	}
-	scriptWithin = "class_body interface_body statement_block expression_statement lexical_declaration variable_declaration " +
+	scriptWraps  = "export_statement expression_statement"
+	scriptWithin = "class_body interface_body statement_block lexical_declaration variable_declaration " +
 		"variable_declarator assignment_expression call_expression arguments parenthesized_expression unary_expression " +
 		"function_expression arrow_function object pair return_statement if_statement ambient_declaration as_expression " +
 		"satisfies_expression non_null_expression type_assertion new_expression await_expression member_expression array spread_element " +
 		"ternary_expression binary_expression sequence_expression else_clause try_statement module field_definition public_field_definition"
 
-	javascriptSyntax = &syntax{grammar: javascript.GetLanguage, defs: scriptDefs, within: scriptWithin, wraps: "export_statement", closures: true}
-	typescriptSyntax = &syntax{grammar: typescript.GetLanguage, defs: scriptDefs, within: scriptWithin, wraps: "export_statement", leads: "decorator", closures: true}
-	tsxSyntax        = &syntax{grammar: tsx.GetLanguage, defs: scriptDefs, within: scriptWithin, wraps: "export_statement", leads: "decorator", closures: true}
+	javascriptSyntax = &syntax{grammar: javascript.GetLanguage, defs: scriptDefs, within: scriptWithin, wraps: scriptWraps, closures: true}
+	typescriptSyntax = &syntax{grammar: typescript.GetLanguage, defs: scriptDefs, within: scriptWithin, wraps: scriptWraps, leads: "decorator", closures: true}
+	tsxSyntax        = &syntax{grammar: tsx.GetLanguage, defs: scriptDefs, within: scriptWithin, wraps: scriptWraps, leads: "decorator", closures: true}
 
 	rustSyntax = &syntax{
 		grammar: rust.GetLanguage,
@@ -77,6 +78,7 @@ var (
 			"method_declaration": named(Function), "constructor_declaration": named(Function), "class_declaration": named(Type),
 			"interface_declaration": named(Type), "enum_declaration": named(Type), "record_declaration": named(Type),
 			"annotation_type_declaration": named(Type), "field_declaration": javaField, "constant_declaration": javaField,
+			"compact_constructor_declaration": named(Function),
 		},
 		within: "class_body interface_body enum_body enum_body_declarations",
 	}
@@ -97,9 +99,10 @@ var (
 		defs: defs{
 			"function_definition": named(Function), "function_declaration": named(Function), "class_definition": named(Type),
 			"object_definition": named(Type), "trait_definition": named(Type), "enum_definition": named(Type), "type_definition": named(Type),
-			"package_object": named(Module), "given_definition": named(Variable), "val_definition": namedByChild(Variable, "identifier"),
+			"package_object": named(Module), "given_definition": scalaGiven, "val_definition": namedByChild(Variable, "identifier"),
+			"val_declaration": named(Variable),
 		},
-		within: "template_body enum_body package_clause extension_definition",
+		within: "template_body with_template_body enum_body package_clause extension_definition",
 	}
 
 	cDefs = defs{
@@ -127,9 +130,10 @@ var (
 		grammar: ruby.GetLanguage,
 		defs: defs{
 			"method": named(Function), "singleton_method": named(Function), "class": named(Type), "module": named(Module),
-			"assignment": assigned("constant"),
+			"assignment": rubyConstant,
 		},
-		within:  "body_statement singleton_class call argument_list do_block if unless then else",
+		within: "body_statement singleton_class call argument_list do_block block block_body assignment begin rescue ensure " +
+			"if unless then elsif else case when if_modifier unless_modifier",
 		prepare: limitRubyHeredocs,
 	}
 
@@ -158,7 +162,8 @@ var (
 	luaSyntax = &syntax{
 		grammar: lua.GetLanguage,
 		defs:    defs{"function_statement": named(Function), "variable_declaration": luaBinding, "field": luaBinding},
-		within:  "variable_declaration module_return_statement tableconstructor fieldlist do_statement if_statement",
+		within: "variable_declaration module_return_statement tableconstructor fieldlist field do_statement if_statement " +
+			"function_call function_arguments table_argument",
 		prepare: hideLuaText,
 	}
 

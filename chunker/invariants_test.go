@@ -74,7 +74,7 @@ func pathOf(l *language) string {
 
 func TestAnyBytesInAnyLanguage(t *testing.T) {
 	var lines []string
-	for _, s := range samples(t, "grammars", "recovery", "patterns", "headings") {
+	for _, s := range samples(t, "grammars", "recovery", "idioms", "patterns", "headings") {
 		lines = append(lines, strings.SplitAfter(s.src, "\n")...)
 	}
 	piece := rapid.OneOf(
@@ -89,7 +89,7 @@ func TestAnyBytesInAnyLanguage(t *testing.T) {
 }
 
 func TestAnyDamageToASource(t *testing.T) {
-	all := samples(t, "grammars", "recovery", "patterns", "headings")
+	all := samples(t, "grammars", "recovery", "idioms", "patterns", "headings")
 	proptest.Check(t, 1500, func(t *rapid.T) {
 		s := all[rapid.IntRange(0, len(all)-1).Draw(t, "sample")]
 		for range rapid.IntRange(1, 5).Draw(t, "edits") {

@@ -86,7 +86,7 @@ var (
 		{name: "gdscript", class: Code, files: ".gd", patterns: keywordPatterns},
 		{name: "solidity", class: Code, files: ".sol", patterns: keywordPatterns},
 		{name: "vue", class: Code, files: ".vue", hasScripts: true},
-		{name: "svelte", class: Code, files: ".svelte .astro", hasScripts: true},
+		{name: "svelte", class: Code, files: ".svelte .astro", hasScripts: true, patterns: sveltePatterns},
 		{name: "protobuf", class: Code, files: ".proto .thrift", patterns: keywordPatterns},
 		{name: "graphql", class: Code, files: ".graphql .gql", patterns: keywordPatterns},
 		{name: "script", class: Code, files: ".awk .tcl .vim .jq .bat .cmd .coffee #!", patterns: keywordPatterns},

@@ -21,7 +21,7 @@ var (
 
 	kotlinLayout = &layout{
 		functions: "fun constructor", types: "class interface object", records: "typealias", variables: "val var",
-		skips: "import", endsAtLine: true,
+		skips: "import", endsAtLine: true, macros: hideMisreadKotlin,
 	}
 
 	scalaLayout = &layout{
@@ -47,8 +47,9 @@ var (
 	}
 
 	swiftLayout = &layout{
-		functions: "func init subscript", types: "class struct enum protocol actor", records: "typealias", extensions: "extension",
+		functions: "func init subscript macro", types: "class struct enum protocol actor", records: "typealias", extensions: "extension",
 		variables: "let var", operators: "func", endsAtLine: true, directives: true,
+		macros: skipSwiftMacros,
 	}
 
 	dartLayout = &layout{
@@ -57,8 +58,34 @@ var (
 	}
 )
 
+// hideMisreadKotlin takes out the fun of `fun interface`, the explicit backing field on the line below a property, and
+// the delegate in `class A : B by b {`, whose braces the grammar takes for a lambda.
+func hideMisreadKotlin(s *skimmer, st statement, _ scope) (done bool) {
+	isType, hides := false, false
+	for i, t := range st[:st.index('{', '=')] {
+		isType = isType || s.is(t, "class object")
+		isField := i > 0 && s.is(t, "field") && s.lineAt(st[i-1].start) < s.lineAt(t.start)
+		hides = hides || isField || isType && s.is(t, "by") && st.index('{') < st.index('=')
+		st[i].hidden = hides || s.is(t, "fun") && s.is(st.at(i+1), "interface")
+	}
+	return false
+}
+
+// skipSwiftMacros also notes a deinit, which has neither a name nor parameters.
+func skipSwiftMacros(s *skimmer, st statement, _ scope) (done bool) {
+	if at := st.index('{', '=') - 1; s.is(st.at(at), "deinit") {
+		s.addHead(st, at, at, Function)
+		return true
+	}
+	return st[0].kind == '#'
+}
+
 // openRustMacros unwraps `name! { ... }`. Such macros mostly hold items, which the grammar would see as bare tokens.
 func openRustMacros(s *skimmer, st statement, in scope) (done bool) {
+	if arrow := st.index(arrowToken); st.at(arrow+1).kind == '{' && arrow < st.index('=') { // an arm of cfg_select!
+		s.unwrap(st[arrow:], in)
+		return true
+	}
 	bang := st.index('!', '{', '=')
 	for st.at(bang-1).kind == '#' && bang < len(st) { // that of #![attribute]
 		bang += 1 + st[bang+1:].index('!', '{', '=')

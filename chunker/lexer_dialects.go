@@ -66,7 +66,9 @@ func dialects() []*dialect {
 			slashes, nestedStars, character, backtickName,
 			quote{open: `"""`, long: true, raw: true, prefixed: scalaPrefix}.rule(), quote{open: `"`, prefixed: scalaPrefix}.rule(),
 		}},
-		{languages: "swift", rules: append(quotes(`""" "`, quote{holes: `\(`, prefixed: swiftPrefix}), slashes, nestedStars, backtickName)},
+		{languages: "swift", rules: append(quotes(`""" "`, quote{holes: `\(`, prefixed: swiftPrefix}),
+			slashes, nestedStars, backtickName, quote{open: "#/", close: "/#", long: true, raw: true}.rule(), rule{"/", readSwiftRegexp},
+		)},
 		{languages: "dart", rules: append(quotes(`""" ''' " '`, quote{holes: "${ $", prefixed: dartPrefix}), slashes, nestedStars)},
 		{languages: "groovy gradle", rules: slices.Concat(quotes(`""" "`, quote{holes: "${ $"}), quotes(`''' '`, quote{}), []rule{slashes, stars})},
 		{languages: "php", begin: readPHPMarkup, rules: []rule{
@@ -112,9 +114,10 @@ func dialects() []*dialect {
 		{languages: "fortran", rules: append(quotes(`" '`, quote{raw: true}), lineComment("!"))},
 		{languages: "vb", rules: append(quotes(`"`, quote{raw: true}), lineComment("'"))},
 		{languages: "d solidity protobuf json", rules: []rule{slashes, stars, double, single}},
-		{languages: "terraform nix", rules: []rule{
-			hash, stars, quote{open: `"`, holes: "${"}.rule(), {"<<", heredocWith("${")}, heredocBodies,
+		{languages: "terraform", rules: []rule{
+			hash, slashes, stars, quote{open: `"`, holes: "${"}.rule(), {"<<", heredocWith("${")}, heredocBodies,
 		}},
+		{languages: "nix", rules: []rule{hash, stars, quote{open: `"`, holes: "${"}.rule()}},
 		{languages: "yaml make docker toml ini cmake graphql", rules: []rule{wordHash, triple, double, wordSingle}},
 		{languages: "css", rules: []rule{stars, double, single}},
 		{languages: "html xml", rules: []rule{markupComment, double}},

@@ -190,6 +190,11 @@ func regexpWith(holes string) func(*lexer) bool {
 	}
 }
 
+// readSwiftRegexp leaves alone an operator that is passed as a function, as in reduce(1, /).
+func readSwiftRegexp(x *lexer) bool {
+	return strings.IndexByte(" ),", x.peek(1)) < 0 && regexpWith("")(x)
+}
+
 func (x *lexer) lastSpan() *Span { return &x.spans[len(x.spans)-1] }
 
 // readPercentLiteral reads Ruby's %w[a b] and its like.

@@ -11,25 +11,43 @@ import (
 // lineBreak stands for a line end within a line of a notebook's file.
 const lineBreak = "⏎"
 
+const (
+	proseMark  = "# "
+	kernelMark = proseMark + "kernel: "
+	// pythonMagics are the cell magics under which Python still stands.
+	pythonMagics = "time timeit capture prun debug memit writefile file cython python python3 px pyspark"
+)
+
 // IsNotebook reports the path of a Jupyter notebook.
 func IsNotebook(file string) bool { return strings.EqualFold(path.Ext(file), ".ipynb") }
 
 // Cells turns a notebook into a script: its cells' sources, each on the line that it has in the file, with prose as
-// comments. All other lines are empty. It reports false if src is no notebook.
+// comments, like the cells that a magic gives to another language. A kernel other than Python is named on the first
+// line. All other lines are empty. It reports false if src is no notebook.
 func Cells(src []byte) ([]byte, bool) {
 	src = bytes.TrimPrefix(src, []byte("\ufeff"))
 	in := jsontext.NewDecoder(bytes.NewBuffer(src), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	r := cellReader{src: src, in: in}
-	hasCells := false
+	hasCells, kernel := false, ""
 	r.each('{', func() {
-		if r.text() != "cells" {
+		switch r.text() {
+		case "cells":
+			hasCells = true
+			r.each('[', r.cell)
+		case "metadata":
+			kernel = r.kernel()
+		default:
 			r.skip()
-			return
 		}
-		hasCells = true
-		r.each('[', r.cell)
 	})
 	r.advance(len(src))
+	if name, ok := LanguageNamed(strings.TrimRight(kernel, "0123456789")); ok && name != "python" {
+		header := kernelMark + name
+		if !hasAnyPrefix(r.out, "\n") {
+			header += lineBreak
+		}
+		r.out = append([]byte(header), r.out...)
+	}
 	return r.out, hasCells && !r.failed
 }
 
@@ -53,6 +71,21 @@ func (r *cellReader) each(open jsontext.Kind, read func()) {
 	r.text()
 }
 
+// kernel reads a notebook's metadata, which may name its language in two places.
+func (r *cellReader) kernel() (language string) {
+	r.each('{', func() {
+		section := r.text()
+		r.each('{', func() {
+			if key := section + "." + r.text(); r.in.PeekKind() == '"' && listed("kernelspec.language language_info.name", []byte(key)) {
+				language = r.text()
+			} else {
+				r.skip()
+			}
+		})
+	})
+	return language
+}
+
 func (r *cellReader) text() string {
 	t, err := r.in.ReadToken()
 	r.failed = r.failed || err != nil
@@ -73,7 +106,7 @@ func (r *cellReader) cell() {
 		switch key := r.text(); {
 		case key == "cell_type" && r.in.PeekKind() == '"':
 			if r.text() != "code" {
-				mark = "# "
+				mark = proseMark
 			}
 		case key == "source" && r.in.PeekKind() == '"':
 			add()
@@ -83,6 +116,12 @@ func (r *cellReader) cell() {
 			r.skip()
 		}
 	})
+	if len(pieces) > 0 {
+		magic, ok := bytes.CutPrefix([]byte(pieces[0].text), []byte("%%"))
+		if name := magic[:wordEnd(magic, 0)]; ok && len(name) > 0 && !listed(pythonMagics, name) {
+			mark = proseMark
+		}
+	}
 	for _, p := range pieces {
 		r.advance(p.end)
 		for line := range strings.Lines(p.text) {
@@ -113,9 +152,7 @@ func parseNotebook(text *lines) File {
 		}
 	}
 	code := newLines(bytes.ReplaceAll(script, []byte(lineBreak), []byte{'\n'}))
-	// The script does not say what its kernel is, but R's and Julia's functions look like nothing in Python.
-	others := matchPatterns(code, code, kernelPatterns)
-	symbols := nest(append(others, byFile()[".py"].definitions(code)...), ".")
+	symbols := nest(cellDefinitions(code), ".")
 	attachComments(code, symbols)
 	for i := range symbols {
 		s := &symbols[i]
@@ -124,7 +161,21 @@ func parseNotebook(text *lines) File {
 	return File{Language: notebook.name, Symbols: symbols, Chunks: cutAtCells(text, symbols, partition(text, symbols))}
 }
 
-var kernelPatterns = []pattern{define(Function, `([\w.]+)\s*<-\s*function\b`), define(Function, `function\s+([\w.!]+)\(`)}
+// cellDefinitions hides prose, magics and shell commands from the kernel's language.
+func cellDefinitions(script *lines) []Symbol {
+	kernel := []byte("python")
+	if rest, ok := bytes.CutPrefix(script.src, []byte(kernelMark)); ok {
+		kernel = rest[:wordEnd(rest, 0)]
+	}
+	code := bytes.Clone(script.src)
+	for line := range bytes.Lines(code) {
+		mayEndString := string(kernel) == "python" && holdsAny(line, `"""`, "'''")
+		if hasAnyPrefix(line, proseMark, "%", "!") && !mayEndString {
+			blank(line)
+		}
+	}
+	return languageFor(string(kernel), nil).definitions(&lines{code, script.starts})
+}
 
 // cutAtCells keeps the empty lines that stand for outputs out of chunks.
 func cutAtCells(text *lines, symbols []Symbol, chunks []Chunk) (cut []Chunk) {

@@ -64,13 +64,17 @@ var (
 		define(Type, `(?:\w+(?:\(.*\))? )*@(?:interface|implementation|protocol)\s+(\w+)[^;]*$`).until(objcEnd),
 		define(Variable, `\s*@property\b.*?(\w+)(?: [A-Z_]{3}.*)?;`),
 		define(Type, `typedef NS_\w+\(\w+, *(\w+)`), define(Macro, `#\s*define\s+(\w+)[ (]`),
+		define(Type, `typedef [\w *]+\([*^] ?(\w+)\)`), define(Type, `typedef [^{(]*?(\w*[a-z]\w*)(?: [A-Z_]+)?;`),
 		define(Prototype, `[A-Za-z_][\w *]*[ *](\w*[a-z]\w*)\(.*\).*;`),
 	}, cLikePatterns...)
 	hclPatterns = []pattern{
-		define(Type, `resource`+hclLabel+hclLabel).named("$1.$2"), define(Type, `(data|ephemeral)`+hclLabel+hclLabel).named("$1.$2.$3"),
-		define(Type, `(module|output|provider|check)`+hclLabel).named("$1.$2"), define(Type, `variable`+hclLabel).named("var.$1"),
-		define(Module, `(local)s\s*\{`), define(Variable, `\s+([\w-]+)\s*=`).within("local"),
+		define(Type, `resource`+hclLabel+hclLabel).named("$1.$2").until(hclEnd),
+		define(Type, `(data|ephemeral)`+hclLabel+hclLabel).named("$1.$2.$3").until(hclEnd),
+		define(Type, `(module|output|provider|check)`+hclLabel).named("$1.$2").until(hclEnd),
+		define(Type, `variable`+hclLabel).named("var.$1").until(hclEnd),
+		define(Module, `(local)s\s*\{`).until(hclEnd), define(Variable, `\s+([\w-]+)\s*=`).within("local"),
 	}
+	sveltePatterns  = []pattern{define(Function, `\s*\{#snippet\s+([\w$]+)`).until(snippetEnd)}
 	makePatterns    = []pattern{define(Function, `([A-Za-z][\w./-]*)\s*:(?:[^=]|$)`)}
 	shellPatterns   = []pattern{define(Function, `\s*([\w:.-]+)\s*\(\)`), define(Function, `(?i)\s*function\s+([\w:.-]+)`)}
 	asmPatterns     = []pattern{define(Function, `TEXT\s+[\w/]*·?(\w+)`), define(Function, `([A-Za-z_]\w*):`)}
@@ -130,6 +134,28 @@ func isInLast(symbols []Symbol, outer Symbol, n int) bool {
 func objcEnd(code *lines, start int) int {
 	for n := start + 1; n <= code.count() && !hasAnyPrefix(code.line(n), "@interface", "@implementation", "@protocol"); n++ {
 		if hasAnyPrefix(code.trimmed(n), "@end") {
+			return n
+		}
+	}
+	return start
+}
+
+// hclEnd goes by braces, since a here-document may stand at the margin. A block that stays open ends before the next.
+func hclEnd(code *lines, start int) int {
+	n := start
+	for open := surplus(code.line(n), "{}"); open > 0 && n < code.count(); open += surplus(code.line(n), "{}") {
+		if next := code.line(n + 1); IsWordByte(next[0]) && bytes.IndexByte(next, '{') > 0 && bytes.IndexByte(next, '=') < 0 {
+			break
+		}
+		n++
+	}
+	return n
+}
+
+// snippetEnd takes a snippet that holds another for one without a body.
+func snippetEnd(code *lines, start int) int {
+	for n := start; n <= code.count() && (n == start || !holdsAny(code.line(n), "{#snippet")); n++ {
+		if holdsAny(code.line(n), "{/snippet") {
 			return n
 		}
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 // preprocess blanks the directives of C and its kin, and notes each #define. Both branches of a conditional stay.
-func (s *skimmer) preprocess() {
+func (s *skimmer) preprocess(isSwift bool) {
 	var open []conditional
 	for n := 1; n <= s.text.count(); n++ {
 		line, ok := bytes.CutPrefix(bytes.TrimLeft(s.line(n), " \t"), []byte("#"))
@@ -15,6 +15,12 @@ func (s *skimmer) preprocess() {
 		}
 		line = bytes.TrimSpace(line)
 		first, name, rest := n, string(line[:wordEnd(line, 0)]), bytes.TrimSpace(line[wordEnd(line, 0):])
+		if isSwift { // its branches hold whole declarations, and any other # begins a macro
+			if listed("if elseif else endif", []byte(name)) {
+				blank(s.line(n))
+			}
+			continue
+		}
 		for n < s.text.count() && bytes.HasSuffix(s.text.trimmed(n), []byte(`\`)) {
 			n++
 		}

@@ -46,6 +46,21 @@ func recovered(symbols []Symbol, heads []head, misparsed bool) []Symbol {
 	return append(kept, missed...)
 }
 
+// extendVariables adds what a grammar takes for a variable's neighbours, such as a getter on the next line.
+func extendVariables(symbols []Symbol, heads []head) {
+	ends := map[int]int{}
+	for _, h := range heads {
+		if h.Kind == Variable && h.Line < h.EndLine {
+			ends[h.Line] = h.EndLine
+		}
+	}
+	for i, s := range symbols {
+		if s.Kind == Variable && s.Line == s.EndLine {
+			symbols[i].EndLine = max(s.EndLine, ends[s.Line])
+		}
+	}
+}
+
 // correct gives a symbol the lines of its head. Annotations above stay, unless they reach into the symbols before.
 func (s *Symbol) correct(h head, before []Symbol) {
 	if len(before) > 0 && s.StartLine <= before[len(before)-1].Line {

@@ -67,7 +67,7 @@ func (in scope) isOf(name []byte) bool { return in.typeName != nil && bytes.Equa
 func (l *layout) skim(s *skimmer) {
 	s.layout = l
 	if l.directives {
-		s.preprocess()
+		s.preprocess(l.endsAtLine)
 	}
 	s.pairBrackets()
 	if l.script {
@@ -100,6 +100,9 @@ func (s *skimmer) declaration(st statement, in scope) {
 	case kind == scoping && (body < value || !s.indents) || kind == Type && s.is(st.at(at-1), "new"):
 		s.unwrap(st, in)
 		return
+	}
+	if s.is(st[at], "given") && value == len(st) { // it implements a trait
+		kind = Extension
 	}
 	name := s.noteHead(st, at, kind, in)
 	holds := (kind == Type || kind == Extension || kind == Module) && s.keywords()[string(s.word(st.at(body-1)))] != record
@@ -134,7 +137,7 @@ func (s *skimmer) writeSkimmed(st statement, i, depth int) {
 		s.write(t)
 	case t.kind == '{' || depth > maxTreeDepth || s.isList(st, i) && before.kind != annotationToken:
 		s.writeGroup(t, nil)
-	case t.kind == '(' && before.kind == annotationToken && before.end == t.start:
+	case t.kind == '(' && (before.kind == annotationToken || s.is(before, "nonisolated")) && before.end == t.start:
 	default:
 		s.writeGroup(t, func(inner statement) {
 			for j := range inner {

@@ -14,6 +14,13 @@ const (
 // hideCMacros takes out the macros that stand for attributes or whole declarations, as in `API(1) class SEALED A`.
 // A grammar takes them for types or functions, and then misreads all that follows. It drops fields too.
 func hideCMacros(s *skimmer, st statement, in scope) (done bool) {
+	if s.is(st[0], "export") && st.at(1).kind == '{' {
+		s.unwrap(st, in)
+		return true
+	}
+	if s.is(st[0], "export") && st.at(1).kind == wordToken {
+		st[0].hidden, st = true, st[1:]
+	}
 	end := st.index('{', '=', ';')
 	signature, hasBody := st[:st[:end].index(':', ',', operatorToken)], st.at(end).kind == '{'
 	s.plainDeclarators(signature)
@@ -24,6 +31,12 @@ func hideCMacros(s *skimmer, st statement, in scope) (done bool) {
 	isFunction := signature.at(name+1).kind == '(' || st[name].kind == '(' || s.is(st[name], "operator")
 	if in.typeName != nil && !hasBody && !isFunction {
 		return !slices.ContainsFunc(signature, func(t token) bool { return s.is(t, "typedef using") })
+	}
+	if hasBody && isFunction && s.noteMacroDefinition(st, name, in) {
+		return true
+	}
+	if hasBody {
+		s.hideTrailingAttributes(st[end+1:])
 	}
 	// Unless an ordinary word is the type, the last macro before the name is.
 	needsType := !s.is(st[name], "operator") && !in.isOf(s.word(st[name]))
@@ -51,6 +64,60 @@ func hideCMacros(s *skimmer, st statement, in scope) (done bool) {
 		s.put(st[0].start, st[0].start, []byte("int ")...)
 	}
 	return false
+}
+
+// noteMacroDefinition names the likes of `TEST(Suite, Name) {` and `SYSCALL_DEFINE1(name, int, a) {` by their arguments.
+func (s *skimmer) noteMacroDefinition(st statement, at int, in scope) (done bool) {
+	macro, list := s.word(st[at]), st.at(at+1)
+	isAlone := at == 0 || st[at-1].kind == '(' && s.lineAt(st[at-1].end-1) < s.lineAt(st[at].start) && s.isMacro(st, 0, in)
+	if !isAlone || list.kind != '(' || list.end-list.start < 3 || !isMacroName(macro) || in.isOf(macro) {
+		return false
+	}
+	first, rest, _ := bytes.Cut(s.code[list.start+1:list.end-1], []byte(","))
+	name, second := bytes.TrimSpace(first), bytes.TrimSpace(rest)
+	title := bytes.IndexByte(s.word(list), literalOpen)
+	switch {
+	case title >= 0:
+		name = bytes.Trim(s.text.src[list.start+title:s.partner(list.start+title)], "\" \n")
+	case bytes.ContainsAny(name, " \t\n(") || string(name) == "void": // parameters
+		return false
+	case holdsAny(macro, "TEST") && !holdsAny(macro, "CASE") && len(second) > 0 && wordEnd(second, 0) == len(second):
+		name = slices.Concat(name, []byte("."), second)
+	default:
+		name = []byte(dotted(string(name)))
+	}
+	if len(name) > 0 {
+		s.addHead(st[at:], 0, 0, Function).Name = shorten(string(name))
+	}
+	return len(name) > 0
+}
+
+// hideTrailingAttributes takes out those after the braces of a type, as in `} __packed name;`.
+func (s *skimmer) hideTrailingAttributes(st statement) {
+	for i, t := range st {
+		word, next := s.word(t), st.at(i+1).kind
+		isMacro := t.kind == wordToken && (hasAnyPrefix(word, "__") || isMacroName(word))
+		isLast := i > 0 && st[i-1].kind == wordToken && !st[i-1].hidden
+		st[i].hidden = isMacro && (next == '(' || next == wordToken && word[0] == '_' || isLast) || t.kind == '(' && st.at(i-1).hidden
+	}
+}
+
+// isOldParameter reports that a statement ends by declaring one of the parameters that it lists, as in `f(a) int a`.
+// It returns where that list is.
+func (s *skimmer) isOldParameter(st statement) (list int, ok bool) {
+	const maxList = 400
+	list = st.index('(', '{', '=')
+	if st.at(list).kind != '(' || st.at(list+1).kind != wordToken || len(st) < list+3 || len(s.word(st[list])) > maxList {
+		return 0, false
+	}
+	if st.index(operatorToken) < len(st) { // f(T) const -> T
+		return 0, false
+	}
+	last := st[len(st)-1-count(st[len(st)-1].kind == '[')]
+	for name := range bytes.SplitSeq(bytes.Trim(s.word(st[list]), "()"), []byte(",")) {
+		ok = ok || last.kind == wordToken && bytes.Equal(bytes.TrimSpace(name), s.word(last))
+	}
+	return list, ok && !isMacroName(s.word(st.at(list-1)))
 }
 
 // plainDeclarators turns `(name)(...)` into `name(...)`, and `(WINAPI *name)(...)` into `(*name)(...)`.
@@ -93,12 +160,14 @@ func (s *skimmer) isMacro(st statement, i int, in scope) bool {
 		return !in.isOf(s.word(t))
 	case next.kind != '(':
 		return next.kind == wordToken && hasAnyPrefix(s.word(t), "__")
+	case s.is(t, "pre post") && (st.at(i-1).kind == '(' || s.is(st.at(i-1), "const noexcept")): // a contract
+		return i > st.index('(') && !isMacroName(s.word(st.at(i-2)))
 	case s.isPointer(st, i+1) || s.is(t, needsOperand+" operator"):
 		return false
 	}
 	for j := i + 2; j < min(i+near, len(st)); j++ {
 		word := s.word(st[j])
-		if nameBefore(st, j+1) == j && word[0] != '_' && !isMacroName(word) && !s.is(st[j], needsOperand+" throw asm") {
+		if nameBefore(st, j+1) == j && word[0] != '_' && !isMacroName(word) && !s.is(st[j], needsOperand+" throw asm pre post") {
 			return true
 		}
 	}

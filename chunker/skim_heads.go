@@ -2,6 +2,7 @@ package chunker
 
 import (
 	"bytes"
+	"slices"
 	"sort"
 	"strings"
 )
@@ -26,7 +27,7 @@ func (s *skimmer) noteHead(st statement, keyword int, kind Kind, in scope) []byt
 		typeName, _, _ := bytes.Cut(s.code[receiver.start:max(receiver.end-1, receiver.start)], []byte("["))
 		h.Name, h.Kind = string(typeName[wordStart(typeName, len(typeName)):])+"."+h.Name, Method
 	}
-	if s.indents && st[len(st)-1].kind == ':' {
+	if s.indents && (st[len(st)-1].kind == ':' || s.is(st[len(st)-1], "with")) {
 		h.EndLine = max(h.EndLine, blockEnd(s.text, h.StartLine, h.Name))
 	}
 	return s.word(st[at])
@@ -64,13 +65,18 @@ func (s *skimmer) nameOf(st statement, keyword int, kind Kind, in scope) (int, K
 		for !s.endsAtLine && signature.at(at+1).kind == wordToken { // static mut A
 			at++
 		}
-		if next := st.at(at + 1); next.kind != memberToken && !next.angled { // else it is a receiver
+		if next := st.at(at + 1); next.kind != memberToken && !next.angled {
 			return at, kind
+		}
+		if colon := signature.index(':'); colon < len(signature) { // the name follows a receiver
+			return colon - 1, kind
 		}
 	case s.is(st[keyword], "impl"):
 		return s.implemented(signature, keyword), kind
 	case kind != "" && (hasBody || !s.isC && kind != Module):
-		at += count(s.is(st.at(at), "type") && st.at(at+1).kind == wordToken) // Dart's extension type
+		for s.is(st.at(at), "type const") && st.at(at+1).kind == wordToken && s.untyped { // Dart's extension type
+			at, kind = at+1, Type
+		}
 		for signature.at(at+1).kind == memberToken {
 			at += 2
 		}
@@ -85,6 +91,8 @@ func (s *skimmer) unannounced(st statement, body int, in scope) (int, Kind) {
 	switch {
 	case at >= 0 && s.isC && !hasBody:
 		return at, Prototype
+	case at >= 0 && slices.ContainsFunc(st[:at], func(t token) bool { return s.is(t, "delegate") && s.directives && !s.isC }):
+		return at, Type
 	case at >= 0:
 		return at, Function
 	case !s.isC && body > 1 && body < st.index(';') && st.at(body-1).kind == wordToken && st.at(body-2).kind != '(':

@@ -84,6 +84,12 @@ func (s *skimmer) readStatement(at, end int) int {
 		if t.kind == '<' && (s.code[t.start-count(t.start > 0)] != ' ' || s.code[min(at, end-1)] != ' ') {
 			angles++
 		}
+		if t.kind == ';' && s.isC {
+			if list, ok := s.isOldParameter(st); ok {
+				s.tokens = s.tokens[:base+list+1]
+				continue
+			}
+		}
 		t.angled = angles > 0
 		s.tokens = append(s.tokens, t)
 		switch {

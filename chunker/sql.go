@@ -88,8 +88,10 @@ func (s *skimmer) sqlEnd(first, start int, kind Kind) int {
 			break
 		}
 		last = n
-		for _, found := range sqlMarks().FindAll(line, -1) {
-			switch mark := strings.ToLower(string(found)); {
+		for m := sqlMarks().FindIndex(line); m != nil; m = sqlMarks().FindIndex(line) {
+			mark := strings.ToLower(string(line[m[0]:m[1]]))
+			line = line[m[1]:]
+			switch {
 			case mark == quote:
 				quote, declares = "", false
 			case quote != "" || kind == Type && mark != ";": // a column may be called begin

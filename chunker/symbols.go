@@ -17,7 +17,9 @@ const (
 // nest orders symbols, qualifies each name with those around it, and clips
 // ranges so that any two are disjoint or one holds the other.
 func nest(symbols []Symbol, separator string) []Symbol {
-	slices.SortStableFunc(symbols, func(a, b Symbol) int { return cmp.Compare(a.StartLine, b.StartLine) })
+	slices.SortStableFunc(symbols, func(a, b Symbol) int {
+		return cmp.Or(cmp.Compare(a.StartLine, b.StartLine), count(isTagOf(a, b))-count(isTagOf(b, a)))
+	})
 	var open []Symbol
 	nested := symbols[:0]
 	for _, s := range symbols {
@@ -44,11 +46,17 @@ func nest(symbols []Symbol, separator string) []Symbol {
 	return nested
 }
 
+// isTagOf reports the two names of `typedef struct tag { ... } name`. They are neighbours, and name comes first.
+func isTagOf(tag, name Symbol) bool {
+	return tag.Kind == Type && name.Kind == Type && tag.Line < name.Line && name.Line == name.EndLine && tag.EndLine == name.EndLine &&
+		tag.StartLine == name.StartLine
+}
+
 func encloses(outer, inner Symbol) bool {
 	if inner.StartLine != outer.EndLine {
-		return inner.StartLine < outer.EndLine
+		return inner.StartLine < outer.EndLine && !isTagOf(inner, outer)
 	}
-	if inner.EndLine > outer.EndLine {
+	if inner.EndLine > outer.EndLine || inner.Kind == Variable && outer.Kind == Variable {
 		return false
 	}
 	return outer.StartLine < outer.EndLine || isContainer(outer.Kind) && !isContainer(inner.Kind) && inner.Kind != Macro
@@ -86,7 +94,7 @@ func commentStart(text *lines, start, lastTaken int) int {
 				return start
 			}
 			start = opening
-		case isComment(above) || hasAnyPrefix(above, "@") && !hasAnyPrefix(above, "@moduledoc"):
+		case isComment(above) || hasAnyPrefix(above, "@") && !hasAnyPrefix(above, "@moduledoc") && above[len(above)-1] != ';':
 			start--
 		default:
 			return start
@@ -102,7 +110,11 @@ func dotted(name string) string {
 		return name
 	}
 	if before, operator, ok := strings.Cut(name, "operator"); ok && (before == "" || strings.HasSuffix(before, ":") || strings.HasSuffix(before, ".")) {
-		return dotted(before) + "operator" + strings.Join(strings.Fields(operator), " ")
+		words := strings.Join(strings.Fields(operator), " ")
+		if wordEnd([]byte(words), 0) > 0 && operator[0] <= ' ' {
+			words = " " + words
+		}
+		return dotted(before) + "operator" + words
 	}
 	var b strings.Builder
 	depth := 0

@@ -36,7 +36,7 @@ func outline(f File) string {
 }
 
 func TestSymbols(t *testing.T) {
-	for _, s := range samples(t, "grammars", "recovery", "patterns", "headings") {
+	for _, s := range samples(t, "grammars", "recovery", "idioms", "patterns", "headings") {
 		t.Run(s.path, func(t *testing.T) {
 			if got := outline(parseChecked(t, s.path, s.src)); got != s.want {
 				t.Errorf("got:\n%s\nwant:\n%s", got, s.want)

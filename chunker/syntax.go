@@ -191,8 +191,10 @@ func (w *walker) visit(n node, r role, at place) {
 	if r.define != nil {
 		name, kind = r.define(n)
 	}
+	isLong := first <= last && w.text.size(first, last) > maxChunkBytes
 	if !name.ok() || kind == Variable && at.inFunction {
-		if r.within && (first < last || r.wraps || at.inValue || r.define == nil && !at.inFunction) {
+		isOpen := !at.inFunction && (r.define == nil || !isLong) // a long line is minified
+		if r.within && (first < last || r.wraps || at.inValue || isOpen) {
 			at.inFunction, at.inValue = at.inFunction || kind == Function, at.inValue && kind != Function
 			w.children(at)
 		}
@@ -205,10 +207,15 @@ func (w *walker) visit(n node, r role, at place) {
 		w.symbols = append(w.symbols, s)
 	}
 	switch kind {
+	case alias:
+		if tag, _ := withBody(Type)(n.field("type")); tag.text() != "" && tag.text() != s.Name && first <= last {
+			line, _ = w.lineRange(tag)
+			s.Name, s.Line = shorten(tag.text()), min(max(line, first), last)
+			w.symbols = append(w.symbols, s)
+		}
 	case Type, Module, Extension:
 		w.children(place{depth: at.depth})
 	case Function, Variable:
-		isLong := first <= last && w.text.size(first, last) > maxChunkBytes
 		if w.closures && (first < last && isLong || kind == Variable && (first < last || !isLong)) {
 			w.children(place{depth: at.depth, inFunction: true, inValue: kind == Variable && !isLong})
 		}

@@ -12,7 +12,7 @@ func bracketErrors(lang *language, src []byte) ([]SyntaxError, bool) {
 	text := newLines(hideMergeMarkers(src))
 	s := skimmer{text: text, code: dialectOf(lang).code(text.src)}
 	if slices.Contains([]string{"c", "cpp", "csharp", "swift"}, lang.name) {
-		s.preprocess()
+		s.preprocess(lang.name == "swift")
 	}
 	var found []SyntaxError
 	for _, pair := range []string{"()", "[]", "{}"} {

@@ -13,7 +13,7 @@ import (
 
 // format changes with anything that would index the same file differently:
 // the layout, the chunker, the terms, or what is skipped.
-const format = "lode index 7\n"
+const format = "lode index 8\n"
 
 // manifest is the index's state. Only chunks that it names count.
 type manifest struct {

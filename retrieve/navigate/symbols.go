@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/lode/lode/chunker"
 	"github.com/lode/lode/internal/text/textsize"
@@ -81,13 +82,25 @@ func signature(s chunker.Symbol, lines []string) string {
 	const maxLines = 12
 	joined := ""
 	for n := s.Line; n <= min(s.EndLine, s.Line+maxLines, len(lines)); n++ {
-		joined += " " + lines[n-1]
+		joined += " " + lineOfCell(lines[n-1], s.Base())
 		if strings.Count(joined, "(") <= strings.Count(joined, ")") || strings.HasSuffix(joined, "{") || s.Kind == chunker.Variable || s.Kind == chunker.Heading {
 			break
 		}
 	}
 	joined = strings.NewReplacer("( ", "(", ", )", ")", " )", ")").Replace(strings.Join(strings.Fields(joined), " "))
 	return clip(strings.TrimRight(strings.TrimSuffix(joined, " do"), " {:"))
+}
+
+// lineOfCell picks the first line of code with a name, where one line of a notebook's file holds many.
+func lineOfCell(line, name string) string {
+	isSeparator := func(r rune) bool { return r < utf8.RuneSelf && !chunker.IsWordByte(byte(r)) }
+	for part := range strings.SplitSeq(line, "⏎") {
+		mayDefine := len(part) < len(line) && strings.Contains(part, name) && !strings.HasPrefix(part, "# ")
+		if mayDefine && slices.Contains(strings.FieldsFunc(part, isSeparator), name) {
+			return part
+		}
+	}
+	return line
 }
 
 func clip(line string) string {
