@@ -144,7 +144,8 @@ func objcEnd(code *lines, start int) int {
 func hclEnd(code *lines, start int) int {
 	n := start
 	for open := surplus(code.line(n), "{}"); open > 0 && n < code.count(); open += surplus(code.line(n), "{}") {
-		if next := code.line(n + 1); IsWordByte(next[0]) && bytes.IndexByte(next, '{') > 0 && bytes.IndexByte(next, '=') < 0 {
+		next := code.line(n + 1)
+		if listed("resource data ephemeral module output provider check variable locals", next[:wordEnd(next, 0)]) {
 			break
 		}
 		n++

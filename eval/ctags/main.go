@@ -30,6 +30,9 @@ type tag struct {
 }
 
 func (t tag) agrees(s chunker.Symbol) bool {
+	if t.line == s.Line && s.Kind == chunker.Function && t.name == strings.ToUpper(t.name) { // ctags names TEST(a) { after its macro
+		return true
+	}
 	return max(t.line-s.Line, s.Line-t.line) <= 3 && (s.Is(t.name) || chunker.Symbol{Name: t.name}.Is(s.Base()))
 }
 
@@ -117,7 +120,7 @@ func readTags(dir string) (map[string][]tag, error) {
 			continue
 		}
 		number, _ := strconv.Atoi(f[1])
-		tags[f[0]] = append(tags[f[0]], tag{strings.Replace(f[2], "operator ", "operator", 1), number})
+		tags[f[0]] = append(tags[f[0]], tag{f[2], number})
 	}
 	return tags, nil
 }
