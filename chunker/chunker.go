@@ -114,7 +114,8 @@ func (l *language) definitions(text *lines) []Symbol {
 	if l.skim != nil {
 		s := newSkimmer(l, text)
 		l.skim(s)
-		src, heads = append(s.out, '\n'), s.heads
+		s.out = append(s.out, '\n')
+		src, heads = s.out, s.heads
 	}
 	symbols, hasErrors := l.syntax.definitions(text, src)
 	if !hasErrors { // the grammar knows better which variables count

@@ -101,8 +101,9 @@ func openRustMacros(s *skimmer, st statement, in scope) (done bool) {
 // skimPHP takes out the tags that open and close code, as statements may span them.
 func (l *layout) skimPHP(s *skimmer) {
 	for _, tag := range []string{"<?php", "<?=", "?>"} {
-		for rest := s.code; bytes.Contains(rest, []byte(tag)); {
-			rest = rest[bytes.Index(rest, []byte(tag)):]
+		rest := s.code
+		for at := bytes.Index(rest, []byte(tag)); at >= 0; at = bytes.Index(rest, []byte(tag)) {
+			rest = rest[at:]
 			blank(rest[:len(tag)])
 			rest[0] = ';'
 		}

@@ -116,7 +116,8 @@ func (s *skimmer) isTypeOrImport(st statement) bool {
 // endsBefore reports whether a statement that has no semicolon ends before the token at an offset.
 func (s *skimmer) endsBefore(st statement, at int, newLine, inValue bool) bool {
 	last := st[len(st)-1]
-	if last.kind != '{' && !(newLine && s.endsAtLine) || strings.IndexByte("{.,;?:=&|>", s.code[at]) >= 0 {
+	mayEnd := last.kind == '{' || newLine && s.endsAtLine
+	if !mayEnd || strings.IndexByte("{.,;?:=&|>", s.code[at]) >= 0 {
 		return false
 	}
 	if last.kind == '{' && !inValue && !last.angled {
@@ -133,7 +134,8 @@ func (s *skimmer) endsBefore(st statement, at int, newLine, inValue bool) bool {
 	if listed("else catch finally extends with where", next) {
 		return false
 	}
-	return s.indentAt(at) <= s.indentAt(st[0].start) || !(s.indents && inValue) && (s.defines(at) || s.indents && last.kind == ':')
+	inBlock := s.indents && inValue
+	return s.indentAt(at) <= s.indentAt(st[0].start) || !inBlock && (s.defines(at) || s.indents && last.kind == ':')
 }
 
 // defines reports whether there is a keyword among the words that follow an offset.
