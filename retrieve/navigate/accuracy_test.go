@@ -3,6 +3,7 @@ package navigate_test
 import (
 	"cmp"
 	"fmt"
+	"go/ast"
 	"go/types"
 	"maps"
 	"math/rand/v2"
@@ -14,6 +15,7 @@ import (
 	"testing"
 
 	"golang.org/x/tools/go/packages"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/retrieve/navigate"
@@ -26,7 +28,6 @@ func TestUsesAgreeWithTheTypeChecker(t *testing.T) {
 	if goModules == "" {
 		t.Skip("set REFS_MODULES to the folders of some Go modules, as in PATH")
 	}
-	const perKind = 100
 	seed, _ := strconv.ParseUint(cmp.Or(os.Getenv("REFS_SEED"), "1"), 10, 64)
 	for _, dir := range filepath.SplitList(goModules) {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
@@ -37,10 +38,8 @@ func TestUsesAgreeWithTheTypeChecker(t *testing.T) {
 			}
 			var all, spelled tally
 			for _, kind := range []string{"function", "method", "type", "shared method"} {
-				names := slices.Sorted(maps.Keys(m.names[kind]))
-				rand.New(rand.NewPCG(seed, 0)).Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
 				var one, bySpelling tally
-				for _, name := range names[:min(len(names), perKind)] {
+				for _, name := range draw(m.names[kind], seed) {
 					got, want := m.compare(t, ix, name)
 					one.add(got)
 					bySpelling.add(want)
@@ -52,11 +51,20 @@ func TestUsesAgreeWithTheTypeChecker(t *testing.T) {
 				}
 			}
 			fmt.Printf("%s, the first three: %v; by spelling, precision %.3f\n", filepath.Base(dir), all, spelled.precision())
+			callees, subtypes := m.compareTrees(t, ix, navigate.Callees, m.callees, seed), m.compareTrees(t, ix, navigate.Subtypes, m.subtypes, seed)
+			fmt.Printf("%s, callees: %v\n%[1]s, subtypes: %[3]v\n", filepath.Base(dir), callees, subtypes)
 			if all.precision() < 0.9 || all.recall() < 0.98 {
 				t.Error("precision must be at least 0.9, and recall 0.98")
 			}
 		})
 	}
+}
+
+// draw picks up to 100 of a map's keys.
+func draw[V any](from map[string]V, seed uint64) []string {
+	keys := slices.Sorted(maps.Keys(from))
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
+	return keys[:min(len(keys), 100)]
 }
 
 // tally counts lines.
@@ -87,6 +95,9 @@ type module struct {
 	via     sets            // places by method, where an interface of the module may dispatch to it
 	spelled sets            // places by name
 	checked map[string]bool // files, as build tags leave some out
+
+	// The places of definitions, by the place and name of a function or an interface.
+	callees, subtypes sets
 }
 
 type sets map[string]map[string]bool
@@ -109,7 +120,8 @@ func typeCheck(t *testing.T, dir string) module {
 	if err != nil || packages.PrintErrors(loaded) > 0 {
 		t.Fatalf("cannot type-check %s: %v", dir, err)
 	}
-	m := module{sets{}, sets{}, sets{}, sets{}, map[string]bool{}}
+	m := module{sets{}, sets{}, sets{}, sets{}, map[string]bool{}, sets{}, sets{}}
+	m.addTrees(dir, loaded)
 	methods, concrete, abstract := sets{}, map[*types.Func]string{}, map[string][]dispatch{}
 	for _, p := range loaded {
 		for id, object := range p.TypesInfo.Uses {
@@ -210,20 +222,101 @@ func (m module) compare(t *testing.T, ix *index.Index, name string) (got, bySpel
 			}
 			continue
 		}
-		one := tally{given: 1}
-		if want[place] {
-			one.right = 1
-		} else {
+		if !want[place] {
 			t.Logf("%s: wrong, certain=%v: %s %s", name, r.Certain, place, r.Text)
 		}
-		if r.Certain {
-			one.certain, one.certainRight = 1, one.right
-		}
-		got.add(one)
+		got.add(scored(want[place], r.Certain))
 		delete(want, place)
 	}
 	for place := range want {
 		t.Logf("%s: missed: %s", name, place)
 	}
 	return got, bySpelling
+}
+
+// addTrees notes the module's functions that each of its functions calls, and the types that implement each interface.
+func (m module) addTrees(dir string, loaded []*packages.Package) {
+	place := func(o types.Object) (string, bool) {
+		at := loaded[0].Fset.Position(o.Pos())
+		return strings.CutPrefix(fmt.Sprintf("%s:%d", at.Filename, at.Line), dir+"/")
+	}
+	var named []types.Object
+	for _, p := range loaded {
+		for _, object := range p.TypesInfo.Defs {
+			if name, ok := object.(*types.TypeName); ok && !name.IsAlias() && name.Parent() == p.Types.Scope() {
+				named = append(named, name)
+			}
+			function, ok := object.(*types.Func)
+			if !ok || function.Scope() == nil {
+				continue
+			}
+			from, _ := place(function)
+			for _, file := range p.Syntax {
+				for node := range ast.Preorder(file) {
+					if function.Pos() < file.Pos() || function.Pos() > file.End() {
+						break
+					} else if call, ok := node.(*ast.CallExpr); ok && function.Scope().Contains(call.Pos()) {
+						if callee, ok := typeutil.Callee(p.TypesInfo, call).(*types.Func); ok {
+							if to, ok := place(callee); ok {
+								insert(m.callees, from+":"+function.Name(), to)
+							}
+						}
+					}
+				}
+			}
+		}
+	}
+	for _, base := range named {
+		iface, ok := base.Type().Underlying().(*types.Interface)
+		from, _ := place(base)
+		for _, sub := range named {
+			if to, own := place(sub); own && ok && iface.NumMethods() > 0 && !types.IsInterface(sub.Type()) &&
+				types.Implements(types.NewPointer(sub.Type()), iface) {
+				insert(m.subtypes, from+":"+base.Name(), to)
+			}
+		}
+	}
+}
+
+// compareTrees scores the first level of a tree, for names that have one definition. Constructed types among the callees,
+// and interfaces among the subtypes, are left out, as addTrees does not list them.
+func (m module) compareTrees(t *testing.T, ix *index.Index, relation navigate.Relation, wanted sets, seed uint64) (got tally) {
+	for _, key := range draw(wanted, seed) {
+		parts, want := strings.Split(key, ":"), maps.Clone(wanted[key])
+		name := strings.TrimSuffix(filepath.Base(parts[0]), ".go") + "." + parts[2]
+		a, err := navigate.Lookup(t.Context(), ix, navigate.Question{Name: name, Relations: []navigate.Relation{relation}, Limit: 1 << 20})
+		if err != nil {
+			t.Fatal(err)
+		} else if len(a.Definitions) != 1 {
+			continue
+		}
+		got.add(tally{names: 1, wanted: len(want)})
+		for _, node := range *a.Tree(relation) {
+			place, isFunction := fmt.Sprintf("%s:%d", node.Path, node.Line), strings.HasPrefix(node.Text, "func ") || strings.Contains(node.Symbol, ".")
+			if !want[place] && (!m.checked[node.Path] || relation == navigate.Callees && !isFunction ||
+				relation == navigate.Subtypes && strings.Contains(node.Text, " interface")) {
+				continue
+			} else if !want[place] {
+				t.Logf("%s, %s: wrong, certain=%v: %s %s", name, relation, node.Certain, place, node.Text)
+			}
+			got.add(scored(want[place], node.Certain))
+			delete(want, place)
+		}
+		for place := range want {
+			t.Logf("%s, %s: missed: %s", name, relation, place)
+		}
+	}
+	return got
+}
+
+// scored is the tally of one line that lode gave.
+func scored(isRight, isCertain bool) tally {
+	one := tally{given: 1}
+	if isRight {
+		one.right = 1
+	}
+	if isCertain {
+		one.certain, one.certainRight = 1, one.right
+	}
+	return one
 }

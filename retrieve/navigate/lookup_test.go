@@ -71,32 +71,40 @@ func TestUsesAndSubtypesInEachLanguage(t *testing.T) {
 				}
 			}
 		}
-		ix := indexOf(t, files)
-		check := func(name string, got []string, want map[string]bool) {
-			if got, want := slices.Sorted(slices.Values(got)), slices.Sorted(maps.Keys(want)); !slices.Equal(got, want) {
-				t.Errorf("%s, %s:\n got %v\nwant %v", sample, name, got, want)
-			}
+		windows := map[string]string{}
+		for path, text := range files {
+			windows[path] = strings.ReplaceAll(text, "\n", "\r\n")
 		}
-		for name, want := range uses {
-			var got []string
-			for _, r := range lookup(t, ix, name, navigate.Uses).References {
-				mark := "?"
-				if r.Certain {
-					mark = "+"
-				} else if r.Via != "" {
-					mark = "~"
-				}
-				got = append(got, fmt.Sprintf("%s%s:%d", mark, r.Path, r.Line))
-			}
-			check(name, got, want)
+		checkMarks(t, sample, indexOf(t, files), uses, subtypes)
+		checkMarks(t, sample+" with CRLF", indexOf(t, windows), uses, subtypes)
+	}
+}
+
+func checkMarks(t *testing.T, sample string, ix *index.Index, uses, subtypes sets) {
+	check := func(name string, got []string, want map[string]bool) {
+		if got, want := slices.Sorted(slices.Values(got)), slices.Sorted(maps.Keys(want)); !slices.Equal(got, want) {
+			t.Errorf("%s, %s:\n got %v\nwant %v", sample, name, got, want)
 		}
-		for name, want := range subtypes {
-			var got []string
-			for _, node := range lookup(t, ix, name, navigate.Subtypes).Subtypes {
-				got = append(got, fmt.Sprintf("<%s:%d", node.Path, node.Line))
+	}
+	for name, want := range uses {
+		var got []string
+		for _, r := range lookup(t, ix, name, navigate.Uses).References {
+			mark := "?"
+			if r.Certain {
+				mark = "+"
+			} else if r.Via != "" {
+				mark = "~"
 			}
-			check(name, got, want)
+			got = append(got, fmt.Sprintf("%s%s:%d", mark, r.Path, r.Line))
 		}
+		check(name, got, want)
+	}
+	for name, want := range subtypes {
+		var got []string
+		for _, node := range lookup(t, ix, name, navigate.Subtypes).Subtypes {
+			got = append(got, fmt.Sprintf("<%s:%d", node.Path, node.Line))
+		}
+		check(name, got, want)
 	}
 }
 

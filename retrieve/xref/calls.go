@@ -29,9 +29,9 @@ func (f *file) isCall(i int) bool {
 	next := f.pastAngles(i + 1)
 	if f.at(next) == "::" {
 		next = f.pastAngles(next + 1)
-	} else if f.at(next) == "!" && f.family == "rust" {
+	} else if f.at(next) == "!" && f.macros {
 		return true
-	} else if f.at(next) == "[" && f.closed {
+	} else if f.at(next) == "[" && f.isGo {
 		next = f.past(next)
 	}
 	return f.at(next) == "(" || f.at(next) == "{" && f.isLiteral(next) || f.at(f.pathStart(i)-1) == "new" ||

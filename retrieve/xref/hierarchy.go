@@ -16,14 +16,14 @@ func (t *Def) body() int {
 	return -1
 }
 
-func (t *Def) isInterface() bool { return t.file.closed && t.file.load().at(t.body()-1) == "interface" }
+func (t *Def) isInterface() bool { return t.file.isGo && t.file.load().at(t.body()-1) == "interface" }
 
 // baseTokens lists the names of what a type extends, implements, mixes in or embeds, as its definition spells them.
 func (t *Def) baseTokens() (names []int) {
 	f := t.file.load()
 	if t.tok < 0 {
 		return nil
-	} else if f.closed {
+	} else if f.isGo {
 		return t.embedded()
 	} else if t.Kind == chunker.Extension && f.family == "elixir" {
 		return []int{t.tok}
@@ -120,7 +120,7 @@ func (t *Def) supertypes() []value {
 
 // isA reports whether a value of the type can stand where other is declared.
 func (t *Def) isA(other *Def) bool {
-	if t.file.closed {
+	if t.file.isGo {
 		is, _ := t.implements(other)
 		return is
 	}
@@ -133,7 +133,7 @@ func (t *Def) isA(other *Def) bool {
 // isStructural reports an interface that a type need not declare, outside Go.
 func (t *Def) isStructural() bool {
 	f := t.file.load()
-	return f.family == "script" && f.is(t.tok-1, "interface type") ||
+	return f.is(t.tok-1, f.shapes) ||
 		f.family == "python" && slices.ContainsFunc(t.baseTokens(), func(i int) bool { return f.at(i) == "Protocol" })
 }
 
@@ -146,6 +146,60 @@ func (t *Def) ancestors() []*Def {
 		}
 	}
 	return all
+}
+
+// foreignBases names the types from outside the project through which a method of the type may be called.
+func (t *Def) foreignBases(method string) (modules []string) {
+	if t.file.isGo {
+		return t.foreignInterfaces(method)
+	}
+	for _, ancestor := range t.ancestors() {
+		for _, base := range ancestor.supertypes() {
+			if len(base.defs) == 0 {
+				modules = append(modules, base.module)
+			}
+		}
+	}
+	return modules
+}
+
+// standardInterfaces has the methods of the interfaces of Go's library that projects implement most.
+var standardInterfaces = map[string]string{
+	"error": "Error", "fmt/Stringer": "String", "flag/Value": "String Set", "sort/Interface": "Len Less Swap",
+	"io/Reader": "Read", "io/Writer": "Write", "io/Closer": "Close", "io/Seeker": "Seek",
+	"io/ReaderAt": "ReadAt", "io/WriterAt": "WriteAt", "io/ReaderFrom": "ReadFrom", "io/WriterTo": "WriteTo",
+	"io/ReadCloser": "Read Close", "io/WriteCloser": "Write Close", "io/ReadWriter": "Read Write", "io/ReadSeeker": "Read Seek",
+	"io/ReadWriteCloser": "Read Write Close", "io/ReadSeekCloser": "Read Seek Close",
+	"io/fs/FS": "Open", "io/fs/File": "Stat Read Close", "io/fs/DirEntry": "Name IsDir Type Info",
+	"io/fs/FileInfo": "Name Size Mode ModTime IsDir Sys", "os/FileInfo": "Name Size Mode ModTime IsDir Sys",
+	"net/Addr": "Network String", "net/Listener": "Accept Close Addr",
+	"net/Conn":         "Read Write Close LocalAddr RemoteAddr SetDeadline SetReadDeadline SetWriteDeadline",
+	"net/http/Handler": "ServeHTTP", "net/http/RoundTripper": "RoundTrip", "net/http/Flusher": "Flush",
+	"net/http/Hijacker": "Hijack", "net/http/ResponseWriter": "Header Write WriteHeader",
+	"encoding/json/Marshaler": "MarshalJSON", "encoding/json/Unmarshaler": "UnmarshalJSON",
+	"encoding/TextMarshaler": "MarshalText", "encoding/TextUnmarshaler": "UnmarshalText",
+	"context/Context": "Deadline Done Err Value", "sync/Locker": "Lock Unlock", "hash/Hash": "Write Sum Reset Size BlockSize",
+	"log/slog/Handler": "Enabled Handle WithAttrs WithGroup",
+}
+
+// foreignInterfaces is foreignBases for Go, where no type declares them. It gives the standard interfaces that the type
+// embeds or has the methods of, and those that its file asserts, as in `var _ a.Interface = (*T)(nil)`.
+func (t *Def) foreignInterfaces(method string) (modules []string) {
+	f := t.file.load()
+	for module, methods := range standardInterfaces {
+		isEmbedded := slices.ContainsFunc(t.supertypes(), func(base value) bool { return base.module == module })
+		if has(methods, method) &&
+			(isEmbedded || !slices.ContainsFunc(strings.Fields(methods), func(m string) bool { return !t.member(m).known })) {
+			modules = append(modules, module)
+		}
+	}
+	for _, i := range f.find("_") {
+		equals := f.pathEnd(i+1) + 1
+		if f.typeFollows(i) && f.at(equals) == "=" && slices.Contains([]string{f.at(equals + 1), f.at(equals + 2), f.at(equals + 3)}, t.Name) {
+			modules = append(modules, f.typeAt(i+1).module)
+		}
+	}
+	return modules
 }
 
 // methods lists what a Go interface asks for. They are not all if it embeds one from outside the project.
@@ -232,7 +286,7 @@ func (r *Resolver) extending(ctx context.Context, name string, defs []*Def) (lin
 		if _, done := bases[t]; !done && t != nil {
 			bases[t] = t.baseTokens()
 		}
-		return slices.Contains(bases[t], i) && (!f.closed || t.body() >= 0)
+		return slices.Contains(bases[t], i) && (!f.isGo || t.body() >= 0)
 	}})
 	for _, u := range uses {
 		t := u.file.typeAround(u.tok)
@@ -244,7 +298,7 @@ func (r *Resolver) extending(ctx context.Context, name string, defs []*Def) (lin
 // mayBeBase spares most Go files from being read for what they embed, which stands alone in its struct.
 func mayBeBase(f *file, before, after string) bool {
 	before = strings.TrimRight(strings.TrimRightFunc(before, func(r rune) bool { return r > ' ' && r != '{' && r != ';' }), " \t")
-	return !f.closed || before != "" && strings.Contains("\n{;", before[len(before)-1:]) && after != "" &&
+	return !f.isGo || before != "" && strings.Contains("\n{;", before[len(before)-1:]) && after != "" &&
 		strings.Contains(" \t\n[;}", after[:1])
 }
 
@@ -276,7 +330,7 @@ func (r *Resolver) appendImplementers(ctx context.Context, links []Link, iface *
 	}
 	var types []*Def
 	for _, m := range r.members(rarest.Base()) {
-		if m.file.closed && m.shape() == rarest.shape() {
+		if m.file.isGo && m.shape() == rarest.shape() {
 			types = append(types, m.owners()...)
 		}
 	}

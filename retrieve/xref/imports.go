@@ -8,7 +8,7 @@ import (
 
 // header is what a file imports, and the packages that it declares.
 type header struct {
-	names      map[string]*importPath
+	names      map[string][]binding
 	paths      map[int]*importPath // by token, for every word of an import
 	wildcards  []*importPath
 	namespaces []string // with slashes between the parts
@@ -18,6 +18,12 @@ type header struct {
 type importPath struct {
 	module  string
 	members []string
+}
+
+// binding is an import of a name, at a token.
+type binding struct {
+	importPath
+	tok int
 }
 
 func (p importPath) with(member string) importPath {
@@ -31,10 +37,10 @@ func (f *file) imported() *header {
 	if f.header != nil {
 		return f.header
 	}
-	f.load().header = &header{names: map[string]*importPath{}, paths: map[int]*importPath{}}
+	f.load().header = &header{names: map[string][]binding{}, paths: map[int]*importPath{}}
 	for keyword := range strings.FieldsSeq(f.namespace) {
 		for _, i := range f.find(keyword) {
-			if f.isWord(i+1) && f.at(i-1) != "using" && !f.isMember(i) {
+			if f.isWord(i+1) && f.at(i+1) != "object" && f.at(i-1) != "using" && !f.isMember(i) {
 				var parts []string
 				for j := i + 1; j <= f.pathEnd(i+1); j += 2 {
 					parts, f.header.paths[j] = append(parts, f.at(j)), &importPath{module: "?"}
@@ -42,6 +48,9 @@ func (f *file) imported() *header {
 				f.header.namespaces = append(f.header.namespaces, strings.Join(parts, "/"))
 			}
 		}
+	}
+	if f.nestsPackage && len(f.header.namespaces) > 1 {
+		f.header.namespaces = []string{path.Join(f.header.namespaces...)}
 	}
 	for keyword := range strings.FieldsSeq(f.imports) {
 		for _, i := range f.find(keyword) {
@@ -62,12 +71,15 @@ func (f *file) readImport(i int) {
 				f.importPackage(j)
 			}
 		}
-	case keyword == "require":
+	case keyword == "require", f.at(i-1) == "await":
 		quoted, name := i+1, i-2
+		if f.at(i-1) == "await" { // await import("a")
+			name--
+		}
 		if f.at(quoted) == "(" {
 			quoted++
 		}
-		if !f.isString(quoted) || f.at(i-1) != "=" || end > f.past(i+1)+2 {
+		if !f.isString(quoted) || f.at(name+1) != "=" || end > f.past(i+1)+2 || f.at(f.past(i+1)) == "(" {
 			return
 		}
 		module := importPath{module: f.moduleAt(quoted)}
@@ -75,6 +87,8 @@ func (f *file) readImport(i int) {
 			f.readNames(module, f.partner(name)+1, name, false)
 		} else if member := f.past(i+1) + 1; member < end {
 			f.bind(name, module.with(f.at(member)))
+		} else if keyword == "import" {
+			f.bind(name, module)
 		} else {
 			f.bind(name, module.with(defaultExport))
 		}
@@ -135,9 +149,9 @@ func (f *file) readNames(prefix importPath, from, to int, opens bool) importPath
 			if last && opens {
 				f.header.wildcards = append(f.header.wildcards, new(p))
 			} else if last && f.family == "python" && f.isMember(i) { // import a.b gives a
-				f.header.names[p.members[0]] = &importPath{members: p.members[:1]}
+				f.bindAs(p.members[0], i, importPath{members: p.members[:1]})
 			} else if last && f.at(i) == "self" && len(p.members) > 0 {
-				f.header.names[p.members[len(p.members)-1]] = new(p)
+				f.bindAs(p.members[len(p.members)-1], i, p)
 			} else if last {
 				f.bind(i, p)
 			}
@@ -148,9 +162,34 @@ func (f *file) readNames(prefix importPath, from, to int, opens bool) importPath
 
 func (f *file) bind(i int, p importPath) {
 	f.header.paths[i] = &p
-	if f.header.names[f.at(i)] == nil {
-		f.header.names[f.at(i)] = &p
+	f.bindAs(f.at(i), i, p)
+}
+
+func (f *file) bindAs(name string, i int, p importPath) {
+	if len(f.header.names[name]) < near {
+		f.header.names[name] = append(f.header.names[name], binding{p, i})
 	}
+}
+
+// importedAs gives what an imported name stands for at token i. Of several imports, those of the innermost definition
+// around i count, and of those, such as an import and its fallback, the first that leads into the project.
+func (f *file) importedAs(name string, i int) value {
+	bound := f.imported().names[name]
+	for in := f.inside(i); len(bound) > 1; in = in.parent {
+		own := slices.DeleteFunc(slices.Clone(bound), func(b binding) bool { return f.inside(b.tok) != in })
+		if len(own) > 0 {
+			bound = own
+		}
+		if len(own) > 0 || in == nil {
+			break
+		}
+	}
+	for _, b := range bound[1:] {
+		if v := f.follow(&b.importPath); len(v.defs) > 0 && len(f.follow(&bound[0].importPath).defs) == 0 {
+			return v
+		}
+	}
+	return f.follow(&bound[0].importPath)
 }
 
 // importPackage reads a Go import, whose path is at i.
@@ -163,7 +202,7 @@ func (f *file) importPackage(i int) {
 	case f.isWord(i-1) && f.at(i-1) != "import":
 		f.bind(i-1, p)
 	default:
-		f.header.names[packageName(spec)] = &p
+		f.bindAs(packageName(spec), i, p)
 	}
 }
 
@@ -187,8 +226,13 @@ func (f *file) follow(p *importPath) value {
 	if p.module == "" && len(members) > 0 {
 		v, members = f.root(members[0], -1), members[1:]
 	}
-	for _, member := range members {
-		v = f.member(v, member)
+	for n, member := range members {
+		// Within a path, a module comes before the function that is called after it.
+		if child := path.Join(v.module, member); n < len(members)-1 && f.reach == inFile && len(f.layout().files[child]) > 0 {
+			v = value{known: true, module: child}
+		} else {
+			v = f.member(v, member)
+		}
 	}
 	return v
 }

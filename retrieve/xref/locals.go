@@ -22,6 +22,9 @@ func (f *file) declared(name string) []*local {
 	}
 	for _, i := range f.find(name) {
 		if f.defined[i] != nil || !f.declares(i) && !f.setsField(i) {
+			if l := visible(list, i); l != nil && f.at(i+1) == "=" && !f.isMember(i) && !f.assigns && has(retyping, f.language) {
+				l.value = &value{} // it is assigned again
+			}
 			continue
 		}
 		l := &local{Def: *f.newDef(i, chunker.Variable), outer: visible(list, i)}
@@ -59,7 +62,7 @@ func visible(list []*local, i int) *local {
 // setsField reports an assignment such as self.name = x or @name = x.
 func (f *file) setsField(i int) bool {
 	onSelf := f.isMember(i) && f.is(i-2, f.self) || f.at(i)[0] == '@'
-	return onSelf && (f.at(i+1) == "=" || f.at(i+1) == ":" && f.startsLine(i-2))
+	return onSelf && (f.at(i+1) == "=" || f.at(i+1) == ":" && f.startsLine(i-2) && f.types == typeColon)
 }
 
 // declares reports whether the word at i introduces a name.
@@ -162,13 +165,14 @@ func (f *file) scope(i int) (from, to int) {
 		return 0, 0
 	}
 	from, to = i, len(f.list)
-	if _, last := f.names(i); f.is(last+1, "= :=") {
+	first, last := f.names(i)
+	if f.is(last+1, "= :=") {
 		from = f.end(last+1, "; , {") // in x := x.next, the second is the old one
 	} else if f.types == typeAfter && f.at(open) == "(" && !f.is(open-1, "var const") {
 		from = f.end(f.partner(open)+1, "{ , ;") // in (url url.URL), the second is the package
 	} else if f.types == typeAfter && f.at(i-1) != "type" {
 		from = f.end(i, ";")
-	} else if f.at(i+1) == ":" && f.types == typeColon && f.at(open) != "{" {
+	} else if f.at(i+1) == ":" && f.types == typeColon && f.at(open) != "{" && !f.is(first-1, "as lambda") {
 		from = f.end(i, ", ; =")
 	}
 	for in != nil && !in.isCallable() {
@@ -191,7 +195,7 @@ func (f *file) scope(i int) (from, to int) {
 		if f.is(i+1, "=> -> |") {
 			to = f.partner(open)
 		}
-	case f.closed && start < i && f.up(start) == open && f.is(start, "if for switch }"):
+	case f.isGo && start < i && f.up(start) == open && f.is(start, "if for switch }"):
 		to = min(to, f.end(i, ""))
 	default:
 		to = min(to, f.blockEnd(open))
@@ -211,13 +215,17 @@ func (f *file) isLabel(i int) bool {
 	if f.isMember(i) || f.family == "" {
 		return false
 	}
+	if f.is(i-1, f.labels) {
+		return true
+	}
 	first, _ := f.names(i)
 	starts, in := f.is(i-1, "( { ,"), f.at(f.up(i))
 	switch f.at(i + 1) {
 	case "=":
 		return starts && in == "(" && f.reach != everywhere
 	case ":":
-		return (starts || f.breaks(i)) && in != "[" && f.family != "python" && f.family != "lua" &&
+		isSymbol := f.spaced(i+1) && !f.spaced(i+2) // as in `has_many :posts`
+		return (starts || f.breaks(i)) && in != "[" && !f.noKeyLabels && !isSymbol &&
 			f.at(f.pathStart(first-2)-1) != "case" &&
 			!f.is(f.onLine(f.line(i)), "case class") && f.at(first-1) != "case"
 	}
@@ -231,7 +239,7 @@ func (f *file) field(t *Def, name string) (found []*Def) {
 		from := sort.Search(len(list), func(n int) bool { return list[n].tok > t.tok })
 		for _, l := range list[from:min(from+near, len(list))] {
 			promoted := f.is(l.tok-1, "private public protected readonly") || f.is(l.tok-2, "private public protected readonly")
-			if l.tok < t.end() && (l.to == 0 || promoted) && (!f.closed || f.up(l.tok) == t.body()) {
+			if l.tok < t.end() && (l.to == 0 || promoted) && (!f.isGo || f.up(l.tok) == t.body()) {
 				found = append(found, &l.Def)
 			}
 		}

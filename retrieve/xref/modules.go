@@ -79,8 +79,7 @@ func (f *file) home() string {
 
 func (d *dialect) homeOfFile(name string) string {
 	stem := strings.TrimSuffix(strings.TrimSuffix(name, path.Ext(name)), ".d")
-	if base := path.Base(stem); d.reach == inFolder || has("__init__ index mod init", base) ||
-		d.family == "rust" && has("lib main", base) {
+	if d.reach == inFolder || has(d.folderFiles, path.Base(stem)) {
 		stem = path.Dir(name)
 	}
 	return d.homeOf(stem)
@@ -161,7 +160,7 @@ func (f *file) root(name string, i int) value {
 		return v
 	}
 	l := f.layout()
-	if f.family != "rust" {
+	if f.pathRoots == "" {
 		v.module = cmp.Or(l.byEnd[name], name)
 		return v
 	}
@@ -236,33 +235,6 @@ func (f *file) isIn(namespace string) bool {
 	return slices.ContainsFunc(f.imported().namespaces, func(own string) bool {
 		return own == namespace || f.reach == everywhere && lastPart(own, "/") == lastPart(namespace, "/")
 	})
-}
-
-// passesOn finds a name that a module offers without defining it at its top level.
-func (f *file) passesOn(name string) value {
-	h := f.imported()
-	if p := h.names[name]; p != nil {
-		return f.follow(p)
-	}
-	if name == defaultExport {
-		for _, i := range slices.Concat(f.find(defaultExport), f.find("exports")) {
-			j := i + 1
-			for f.is(j, "= async function * abstract class") {
-				j++
-			}
-			if (f.at(i-1) == "export" || f.at(i+1) == "=") && f.isName(j) && !f.isMember(j+2) {
-				if v := f.resolve(j); len(v.defs) > 0 {
-					return value{known: true, defs: v.defs, module: f.home()}
-				}
-			}
-		}
-		return value{}
-	}
-	if v := f.inWildcards(name); v.known || f.family == "python" || f.family == "rust" {
-		return v
-	}
-	defs := filter(f.withBase(name), func(d *Def) bool { return d.parent == nil || d.parent.Kind == chunker.Variable }) // M.name
-	return value{known: len(defs) > 0, defs: defs}
 }
 
 func (f *file) inWildcards(name string) value {

@@ -1,6 +1,7 @@
 package xref
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -14,10 +15,11 @@ type value struct {
 	known    bool
 	defs     []*Def
 	module   string
-	instance bool   // of what defs or module name
-	generic  bool   // it has type arguments
-	item     *value // of a collection
-	receiver []*Def // the types whose member it is
+	instance bool              // of what defs or module name
+	generic  bool              // it has type arguments
+	item     *value            // of a collection
+	receiver []*Def            // the types whose member it is
+	argument func(n int) value // of a generic Go type
 }
 
 var foreign = value{known: true, instance: true}
@@ -32,19 +34,25 @@ func (f *file) resolve(i int) value {
 	}
 	f.meant[i] = value{} // code may be circular
 	name := f.at(i)
+	isRooted := f.at(i-1) == `\` && (f.spaced(i-1) || !f.isWord(i-2)) ||
+		f.at(i-1) == "::" && (!f.isOperand(i-2) && f.at(i-2) != ">" || f.spaced(i-1) && !f.startsLine(i-1))
 	switch p := f.imported().paths[i]; {
 	case f.defined[i] != nil:
 		v = meaning([]*Def{f.defined[i]})
 	case p != nil:
 		v = f.follow(p)
+		if f.reach == inFile && (f.is(i+1, f.access) || f.at(i+1) == "import") && len(f.layout().files[v.module]) > 0 {
+			v.defs = nil // the module, and not the function that is called after it
+		}
 	case f.family == "":
 		if defs := f.topLevel(name, func(d *Def) bool { return d.file.language == f.language }); len(defs) == 1 && !f.isMember(i) {
 			v = meaning(defs)
 		}
 	case !f.isMember(i):
 		v = f.lookup(name, i)
-	case f.at(i-1) == `\` && (f.spaced(i-1) || !f.isWord(i-2)), f.at(i-1) == "::" && !f.isName(i-2) &&
-		f.at(i-2) != ">": // from the top
+	case isRooted && f.valuePaths && f.at(i-1) == "::": // a reference to a function
+		v = f.lookup(name, i)
+	case isRooted:
 		v = f.root(name, i)
 		if len(v.defs) == 0 && !f.isMember(i+2) {
 			v = f.unimported(name, i)
@@ -64,7 +72,7 @@ func (f *file) lookup(name string, i int) value {
 	l, in := visible(f.declared(name), i), f.inside(i)
 	isPath := f.is(i+1, `:: \`) && f.at(i) == name
 	switch {
-	case f.family == "rust" && isPath && has("crate self super", name):
+	case isPath && has(f.pathRoots, name):
 		return f.root(name, i)
 	case has(f.self, name) && (l == nil || f.family == "rust" || l.parent != nil && f.up(l.tok) == l.parent.parameters()):
 		return f.selfAt(in)
@@ -90,18 +98,17 @@ func (f *file) lookup(name string, i int) value {
 	}
 	if own := f.byName[name]; len(own) > 0 && f.reach == inFile && (!isPath || own[0].hasMembers()) {
 		return meaning(own)
-	} else if p := f.imported().names[name]; p != nil {
-		return f.follow(p)
+	} else if len(f.imported().names[name]) > 0 {
+		return f.importedAs(name, i)
 	} else if v := f.nearby(name); v.known {
 		return v
 	}
 	return f.unimported(name, i)
 }
 
-// hasOwnNamespace reports a use that no variable can hide: a path, a macro, or a call in a language that cannot call variables.
+// hasOwnNamespace reports a use that no variable can hide: a path, or a call in a language that cannot call variables.
 func (f *file) hasOwnNamespace(i int) bool {
-	return f.at(i+1) == "::" && f.family != "jvm" && f.family != "php" ||
-		f.at(i+1) == "(" && (f.language == "java" || f.family == "ruby" || f.family == "elixir")
+	return f.at(i+1) == "::" && !f.valuePaths || f.at(i+1) == "(" && f.callsOnly
 }
 
 // nearby finds a top-level name that needs no import of its own.
@@ -113,7 +120,8 @@ func (f *file) nearby(name string) value {
 	case inNamespace:
 		namespace := append(slices.Clip(f.imported().namespaces), ".")[0]
 		for ; namespace != "." && len(defs) == 0; namespace = path.Dir(namespace) {
-			if defs = f.member(value{known: true, module: namespace}, name).defs; f.family != "csharp" {
+			defs = f.member(value{known: true, module: namespace}, name).defs
+			if !f.seesOuter {
 				break
 			}
 		}
@@ -140,10 +148,10 @@ func (f *file) inPackage(name string) []*Def {
 // unimported judges a name that no scope has.
 func (f *file) unimported(name string, i int) value {
 	h, qualifies := f.imported(), f.isMember(i+2)
-	if f.closed && qualifies { // a package may be called otherwise than its folder
-		for _, p := range h.names {
-			if files := f.layout().files[p.module]; len(files) > 0 && f.file(files[0]).packageName() == name {
-				return f.follow(p)
+	if f.isGo && qualifies { // a package may be called otherwise than its folder
+		for _, bound := range h.names {
+			if files := f.layout().files[bound[0].module]; len(files) > 0 && f.file(files[0]).packageName() == name {
+				return f.follow(&bound[0].importPath)
 			}
 		}
 		return value{}
@@ -153,12 +161,14 @@ func (f *file) unimported(name string, i int) value {
 			return v
 		}
 	}
-	sealed := f.mustImport && (f.closed || len(h.wildcards) == 0 && len(h.names) > 0)
+	sealed := f.mustImport && (f.isGo || len(h.wildcards) == 0 && len(h.names) > 0)
 	absent := !f.isDefined(name)
 	switch {
+	case name[0] == '$', f.isTypeParameter(name):
+		return value{}
 	case f.is(i+1, `:: \`) && !isCapital(name), f.at(i+1) == `\`:
 		return f.root(name, i)
-	case isTypeParameter(name), has(anyTypes, name) && absent:
+	case has(anyTypes, name) && absent:
 		return value{}
 	case (sealed || absent) && (!qualifies || isCapital(name)):
 		return value{known: true, module: name}
@@ -194,21 +204,33 @@ func (f *file) namespaceAt(i int) value {
 	}
 }
 
-func isTypeParameter(name string) bool {
-	return isCapital(name) && (len(name) <= 2 && name == strings.ToUpper(name) ||
-		name[0] == 'T' && isCapital(name[1:]) && !isCapital(name[2:]))
+// isTypeParameter reports a name that looks like one, as T and TKey do, or that the file declares as one anywhere.
+func (f *file) isTypeParameter(name string) bool {
+	if !isCapital(name) {
+		return false
+	} else if len(name) <= 2 && name == strings.ToUpper(name) || name[0] == 'T' && isCapital(name[1:]) && !isCapital(name[2:]) {
+		return true
+	}
+	is, done := f.typeParameters[name]
+	if !done {
+		is = slices.ContainsFunc(f.find(name), func(i int) bool {
+			return f.is(i-1, "typename class") && f.is(i+1, ", > =") ||
+				f.is(i-1, "< , [ where") && (f.is(i+1, "extends :") || f.at(i+1) == "<" && f.at(i+2) == ":") && !f.isGo ||
+				f.isGo && f.at(f.up(i)) == "[" && f.typeFollows(i)
+		})
+		f.typeParameters[name] = is
+	}
+	return is
 }
 
 // isHidden reports a definition that other files cannot name.
 func (d *Def) isHidden() bool {
 	f := d.file.load()
+	if f.family == "c" && (d.parent != nil || strings.HasPrefix(path.Ext(d.Path), ".h")) { // a member, or there to be included
+		return false
+	}
 	for i := f.onLine(d.Line) - 4; i < d.tok; i++ {
-		if f.line(i) < max(d.StartLine, d.Line-1) {
-			continue
-		}
-		if f.is(i, "private fileprivate defp") && f.at(i+1) != ":" && f.at(i+1) != "(" && f.family != "csharp" &&
-			f.family != "ruby" ||
-			f.at(i) == "static" && f.family == "c" && d.parent == nil && !strings.HasPrefix(path.Ext(d.Path), ".h") {
+		if f.line(i) >= max(d.StartLine, d.Line-1) && f.is(i, f.hides) && !f.is(i+1, ": (") {
 			return true
 		}
 	}
@@ -216,8 +238,7 @@ func (d *Def) isHidden() bool {
 }
 
 func (d *Def) isConstructor() bool {
-	return d.isCallable() && d.qualifier() != "" && !d.file.closed &&
-		(d.Base() == d.ownerName() || has(constructors, d.Base()) && d.file.family != "rust")
+	return d.isCallable() && d.qualifier() != "" && !d.file.isGo && d.Base() == cmp.Or(d.file.constructor, d.ownerName())
 }
 
 // selfAt is the type that code within a definition belongs to.
@@ -241,7 +262,7 @@ func (f *file) selfAt(d *Def) value {
 // typeNamed resolves the type to which a definition adds, from outside.
 func (f *file) typeNamed(name string, d *Def) value {
 	name = lastPart(name, ".")
-	if f.closed {
+	if f.isGo {
 		return meaning(f.inPackage(name))
 	} else if f.load(); d.Kind == chunker.Extension && d.tok >= 0 && f.reach == inFile {
 		return f.resolve(d.tok)
@@ -299,15 +320,15 @@ func (f *file) member(of value, name string) value {
 		}
 	}
 	switch {
-	case len(of.defs) > 0 && f.closed:
-		return foreign
+	case len(of.defs) > 0 && f.isGo: // by way of something embedded
+		return value{known: true, instance: true, receiver: of.defs}
 	case strings.HasPrefix(of.module, "/") && !of.instance && (len(of.defs) == 0 || len(f.layout().files[of.module]) > 0),
 		len(of.defs) == 0 && of.module != "" && !of.instance:
 		return f.once(selection{f.family, of.module, name, nil}, func() value { return f.exported(of.module, name) })
 	case len(of.defs) > 0:
 		return value{receiver: of.defs}
 	}
-	return value{known: true, instance: true, module: path.Join(of.module, name), generic: of.generic || !f.closed}
+	return value{known: true, instance: true, module: path.Join(of.module, name), generic: of.generic || !f.isGo}
 }
 
 // once remembers a selection. While it is being made, it is unknown.
@@ -333,7 +354,7 @@ func (t *Def) member(name string) value {
 		}
 		bases := t.supertypes()
 		for n, i := range t.baseTokens() {
-			if f.closed && f.at(i) == name && t.body() >= 0 { // an embedded type is a field too
+			if f.isGo && f.at(i) == name && t.body() >= 0 { // an embedded type is a field too
 				return meaning([]*Def{{local: true, file: f, Symbol: chunker.Symbol{Name: name, Kind: chunker.Variable}, value: &bases[n]}})
 			}
 		}
@@ -341,7 +362,7 @@ func (t *Def) member(name string) value {
 		for _, base := range bases {
 			for _, b := range base.defs {
 				v := b.member(name)
-				if v.known && slices.Contains(b.own(name), v.defs[0]) && f.closed { // the shallowest wins
+				if v.known && slices.Contains(b.own(name), v.defs[0]) && f.isGo { // the shallowest wins
 					return v
 				} else if !found.known {
 					found = v
@@ -359,12 +380,12 @@ func (t *Def) own(name string) []*Def {
 	}
 	f := t.file
 	own := filter(f.named(t.Base(), name), func(m *Def) bool {
-		if m.file.family != f.family || m.Kind == chunker.Extension || f.closed && m.file.home() != f.home() {
+		if m.file.family != f.family || m.Kind == chunker.Extension || f.isGo && m.file.home() != f.home() {
 			return false
 		}
 		return m.parent == t || f.reach == everywhere && m.qualifier() == t.Name || slices.Contains(m.owners(), t)
 	})
-	if f.closed && len(own) == 0 { // the symbols of a file that is too large to parse lack their receivers
+	if f.isGo && len(own) == 0 { // the symbols of a file that is too large to parse lack their receivers
 		return filter(f.inPackage(name), func(m *Def) bool { return m.file.load().at(m.tok-1) == ")" && m.file.at(m.tok-2) == t.Base() })
 	}
 	return own

@@ -26,7 +26,7 @@ func (f *file) valueAt(i int) value {
 		return f.valueOfName(i)
 	case f.isString(i) || s[0] >= '0' && s[0] <= '9':
 		return foreign
-	case s == "?" || s == "!":
+	case f.is(i, "? ! ?."):
 		return f.valueAt(i - 1)
 	case s == ">" && f.angle(i) < i:
 		v := f.valueAt(f.beforeAngles(i))
@@ -36,13 +36,13 @@ func (f *file) valueAt(i int) value {
 		return value{}
 	case s == ")":
 		return f.callAt(open, 0)
-	case s == "}" && f.isOperand(open-1) && (f.closed || f.family == "rust" || f.types == typeFirst):
+	case s == "}" && f.isOperand(open-1) && (f.isGo || f.family == "rust" || f.types == typeFirst):
 		v := f.valueAt(open - 1)
 		v.instance = true
 		return v
 	case s == "]" && f.isOperand(open-1) && !f.breaks(open):
 		v := f.valueAt(open - 1)
-		if colon := f.end(open+1, ": .."); !v.instance && f.closed || colon < i { // type arguments, or a slice
+		if colon := f.end(open+1, ": .."); !v.instance && f.isGo || colon < i { // type arguments, or a slice
 			v.generic = v.generic || colon >= i
 			return v
 		}
@@ -53,7 +53,11 @@ func (f *file) valueAt(i int) value {
 	return value{}
 }
 
+// isOperand reports the end of something that can be called or indexed.
 func (f *file) isOperand(i int) bool {
+	for n := 0; n < 2 && f.is(i, "? ! ?.") && !f.spaced(i); n++ { // as in a?.[0] and a!!()
+		i--
+	}
 	return f.isName(i) || f.is(i, f.super) || f.is(i, ") ]") || f.at(i) == ">" && f.angle(i) < i
 }
 
@@ -68,29 +72,81 @@ func (f *file) beforeAngles(i int) int {
 func (f *file) valueOfName(i int) value {
 	v := f.resolve(i)
 	switch {
-	case len(v.defs) == 0 && f.isMember(i) && f.is(i, unwrappers) && f.family == "rust":
+	case len(v.defs) == 0 && f.isMember(i) && f.is(i, f.unwrappers):
 		return f.valueAt(i - 2)
-	case len(v.defs) == 0 && f.isMember(i) && f.at(i) == "new" && f.family == "ruby":
+	case len(v.defs) == 0 && f.isMember(i) && f.is(i, f.constructs):
 		return f.called(f.valueAt(i-2), 0)
 	case len(v.defs) == 0 && (v.instance && v.generic || f.is(i, anyTypes)):
 		return value{} // a dependency may hold anything
+	case len(v.defs) == 0 && !f.isGo && v.module == f.at(i) && !isCapital(v.module) && !f.isMember(i+2) &&
+		len(f.imported().names[v.module]) == 0:
+		return value{} // a variable whose declaration was not recognised
 	case len(v.defs) == 0 || f.is(i, f.self) || f.is(i, f.super):
 		return v
 	}
 	d := v.defs[0]
-	if d.isCallable() && !f.is(i+1, "( < [ ::") && !f.closed { // a property, or a call without brackets
+	if d.isCallable() && !f.is(i+1, "( < [ ::") && !f.isGo { // a property, or a call without brackets
 		return f.called(v, 0)
 	} else if d.Kind != chunker.Variable {
 		return v
 	}
-	for _, d := range v.defs {
-		if t := d.typeOf(); t.known {
-			return t
-		} else if d.local && f.closed && d.file == f {
-			return f.narrowed(d, i)
-		}
+	if held := heldBy(v.defs); held.known {
+		return held
+	} else if f.isGo && d.local && d.typeParameter() >= 0 {
+		return f.typeArgument(d, i)
+	} else if f.isGo && d.local && d.file == f {
+		return f.narrowed(d, i)
 	}
 	return meaning(filter(v.defs, func(d *Def) bool { return !d.local && d.file.family == "script" })) // an object's own functions
+}
+
+// heldBy is the value of a variable with these declarations: its declared type, or else what all assignments agree on.
+func heldBy(declarations []*Def) (held value) {
+	agree := true
+	for _, d := range declarations {
+		f, v := d.file, d.typeOf()
+		switch isAssigned := has(retyping, f.language) && f.at(d.tok+1) == "=" && (f.types != typeFirst || !f.typePrecedes(d.tok)); {
+		case !isAssigned && v.known:
+			return v
+		case isAssigned && !f.is(d.tok+2, nulls):
+			agree = agree && v.known && (!held.known || slices.Equal(held.defs, v.defs))
+			held = v
+		}
+	}
+	if !agree {
+		return value{}
+	}
+	return held
+}
+
+// typeParameter says which type parameter of its function or struct a Go variable has as its type, or -1.
+func (d *Def) typeParameter() int {
+	f := d.file
+	if d.parent == nil || f.at(d.parent.tok+1) != "[" {
+		return -1
+	}
+	_, last := f.names(d.tok)
+	return slices.IndexFunc(f.items(d.parent.tok+1), func(item int) bool { return f.at(item) == f.at(last+1) })
+}
+
+// typeArgument gives the value of such a variable at token i: in a function its constraint, and for a field
+// the argument of the struct that it is selected from.
+func (f *file) typeArgument(d *Def, i int) value {
+	if d.parent.isCallable() {
+		constraint := d.file.variableAt(d.file.items(d.parent.tok + 1)[d.typeParameter()])
+		if len(constraint.defs) > 0 && constraint.defs[0].isInterface() {
+			return constraint
+		}
+		return value{}
+	}
+	of := f.valueAt(i - 2)
+	if len(of.defs) > 0 && of.argument == nil { // an alias
+		of = of.defs[0].underlying()
+	}
+	if !f.isMember(i) || of.argument == nil || !slices.Contains(of.defs, d.parent) {
+		return value{}
+	}
+	return of.argument(d.typeParameter())
 }
 
 // narrowed is the type that the variable of a type switch has at token i.
@@ -113,18 +169,18 @@ func (f *file) narrowed(d *Def, i int) value {
 // callAt gives the nth result of the call, the cast or the group whose bracket is at open.
 func (f *file) callAt(open, n int) value {
 	switch callee := open - 1; {
-	case f.closed && f.at(callee) == ".":
+	case f.isGo && f.at(callee) == ".":
 		return f.typeAt(open + 1)
-	case f.closed && f.is(callee, "new make") && !f.isMember(callee):
+	case f.isGo && f.is(callee, "new make") && !f.isMember(callee):
 		return f.typeAt(open + 1)
-	case f.closed && f.at(callee) == "append" && !f.isMember(callee):
+	case f.isGo && f.at(callee) == "append" && !f.isMember(callee):
 		return f.expression(open+1, 0)
 	case f.at(callee) == "require" && f.isString(open+1) && has(f.imports, "require"):
 		return value{known: true, module: f.moduleAt(open + 1)}
 	case !f.isOperand(callee) || f.breaks(open):
 		return f.expression(open+1, 0)
-	case f.is(callee, f.super), f.isMember(callee) && len(f.resolve(callee).defs) == 0 &&
-		(f.family == "rust" && f.is(callee, unwrappers) || f.family == "ruby" && f.at(callee) == "new"):
+	case f.is(callee, f.super),
+		f.isMember(callee) && (f.is(callee, f.unwrappers) || f.is(callee, f.constructs)) && len(f.resolve(callee).defs) == 0:
 		return f.valueAt(callee)
 	default:
 		return f.called(f.valueAt(callee), n)
@@ -140,9 +196,9 @@ func (f *file) called(v value, n int) value {
 	case len(v.defs) == 0:
 		parts := strings.Split(v.module, "/")
 		last, owner := parts[len(parts)-1], parts[max(len(parts)-2, 0)]
-		if f.closed && !v.generic && (v.instance || !has(genericPackages, owner)) {
+		if f.isGo && !v.generic && (v.instance || !has(genericPackages, owner)) {
 			return foreign
-		} else if !f.closed && !v.instance && !has(wrappers+" Some Ok", last) && isCapital(last) && f.family != "csharp" {
+		} else if !f.isGo && !v.instance && !has(wrappers+" Some Ok", last) && isCapital(last) && f.family != "csharp" {
 			return value{known: true, instance: true, module: v.module}
 		}
 		return value{}
@@ -152,7 +208,7 @@ func (f *file) called(v value, n int) value {
 	case d.isCallable():
 		result := d.result(n)
 		for _, overload := range v.defs[1:min(len(v.defs), near)] {
-			if other := overload.result(n); !f.closed &&
+			if other := overload.result(n); !f.isGo &&
 				(other.known != result.known || !slices.Equal(other.defs, result.defs)) {
 				return value{}
 			}
@@ -162,19 +218,19 @@ func (f *file) called(v value, n int) value {
 		return value{}
 	case !v.instance:
 		return value{known: true, instance: true, defs: v.defs}
-	case f.closed:
+	case f.isGo:
 		return f.called(d.underlying(), n)
 	}
 	return value{}
 }
 
 func (f *file) itemOf(v value) value {
-	if len(v.defs) > 0 && v.defs[0].Kind == chunker.Type && f.closed {
+	if len(v.defs) > 0 && v.defs[0].Kind == chunker.Type && f.isGo {
 		v = v.defs[0].underlying()
 	}
 	if v.item != nil {
 		return *v.item
-	} else if v.known && len(v.defs) == 0 && f.closed && !v.generic {
+	} else if v.known && len(v.defs) == 0 && f.isGo && !v.generic {
 		return foreign
 	}
 	return value{}
@@ -191,8 +247,8 @@ func (f *file) expression(i, n int) value {
 		constructs, receives = f.at(i) == "new", f.at(i) == "<-"
 	}
 	switch {
-	case constructs, f.closed && f.is(i, "[ map struct"), f.closed && f.at(i) == "func" && f.at(f.end(i, ", ;")-1) == "}":
-		if f.closed || !f.isMember(f.past(f.pastAngles(f.pathEnd(i)+1))+1) {
+	case constructs, f.isGo && f.is(i, "[ map struct"), f.isGo && f.at(i) == "func" && f.at(f.end(i, ", ;")-1) == "}":
+		if f.isGo || !f.isMember(f.past(f.pastAngles(f.pathEnd(i)+1))+1) {
 			return f.typeAt(i)
 		}
 	case f.types == typeFirst && f.at(i) == "(" && f.isWord(i+1) && (f.isName(f.past(i)) || f.at(f.past(i)) == "("):
@@ -227,7 +283,7 @@ func (f *file) expression(i, n int) value {
 
 // isLiteral tells the brace of T{…} from that of a block.
 func (f *file) isLiteral(open int) bool {
-	return f.closed && !f.spaced(open) || f.family == "rust" && isCapital(f.at(open-1))
+	return f.isGo && !f.spaced(open) || f.family == "rust" && isCapital(f.at(open-1))
 }
 
 // typeOf gives the value of a variable, a field or a parameter.
@@ -245,6 +301,7 @@ func (f *file) variableAt(i int) value {
 	switch {
 	case i < 0:
 		return value{}
+	case f.is(first-1, "as lambda"): // a colon after these begins a body
 	case f.types == typeColon && f.at(i+1) == ":":
 		return f.typeAt(i + 2)
 	case f.types == typeColon && f.is(i+1, "? !") && f.at(i+2) == ":":
@@ -256,18 +313,18 @@ func (f *file) variableAt(i int) value {
 			return collection(f.typeBefore(i))
 		}
 		return f.typeBefore(i)
-	case f.at(last+2) == "range" && f.closed:
+	case f.at(last+2) == "range" && f.isGo:
 		of := f.expression(last+3, 0)
 		if n == 1 || len(of.defs) == 0 && of.item == nil {
 			return f.itemOf(of)
 		}
-	case f.closed && f.is(last+1, "= :="):
+	case f.isGo && f.is(last+1, "= :="):
 		start := last + 2
 		for ; n > 0 && f.at(f.end(start, ", ; {")) == ","; n-- {
 			start = f.end(start, ",") + 1
 		}
 		return f.expression(start, n)
-	case f.closed && f.startsLine(i+1) && f.at(f.up(i)-1) == "const": // as the one above
+	case f.isGo && f.startsLine(i+1) && f.at(f.up(i)-1) == "const": // as the one above
 		for j := i - 1; j > max(f.up(i), i-near*near); j-- {
 			if f.startsLine(j) && !f.startsLine(j+1) && f.up(j) == f.up(i) {
 				return f.variableAt(j)
@@ -313,21 +370,21 @@ func (f *file) typeAt(i int) value {
 	if f.tooDeep() {
 		return value{}
 	}
-	for ; f.says(i, qualifiers+` ' \`) && !(f.closed && f.at(i) == "struct"); i++ {
-		if f.closed && f.is(i, "... chan") {
+	for ; f.says(i, qualifiers+` ' \`) && !(f.isGo && f.at(i) == "struct"); i++ {
+		if f.isGo && f.is(i, "... chan") {
 			return collection(f.typeAt(i + 1))
 		} else if f.at(i) == "'" { // a lifetime
 			i++
 		}
 	}
 	switch {
-	case f.closed && f.at(i) == "map":
+	case f.isGo && f.at(i) == "map":
 		return collection(f.typeAt(f.past(i + 1)))
-	case f.closed && f.at(i) == "[":
+	case f.isGo && f.at(i) == "[":
 		return collection(f.typeAt(f.past(i)))
-	case f.closed && f.at(i) == "func":
+	case f.isGo && f.at(i) == "func":
 		return meaning([]*Def{f.newDef(i, chunker.Function)})
-	case f.closed && f.is(i, "struct interface"):
+	case f.isGo && f.is(i, "struct interface"):
 		d := f.newDef(i-1, chunker.Type)
 		d.EndLine = f.line(f.partner(i + 1))
 		return value{known: true, instance: true, defs: []*Def{d}}
@@ -342,12 +399,14 @@ func (f *file) typeAt(i int) value {
 		v = meaning(v.defs[0].owners())
 	}
 	if f.at(next) == "[" && f.at(next+1) != "]" && !f.startsLine(next) {
+		arguments := f.items(next)
+		v.argument = func(n int) value { return f.typeAt(append(arguments, -1)[min(n, len(arguments))]) }
 		next = f.past(next)
 	}
 	v.instance, v.generic, v.receiver = true, next > name+1, nil
 	switch {
-	case f.is(next, "| &") && f.types == typeColon && f.family != "rust" && !f.is(next+1, "None null undefined"),
-		f.is(name, anyTypes) && len(v.defs) == 0 && !f.closed, f.at(name) == "Union":
+	case f.is(next, "| &") && f.types == typeColon && f.family != "rust" && !f.is(next+1, nulls),
+		f.is(name, anyTypes) && len(v.defs) == 0 && !f.isGo, f.at(name) == "Union":
 		return value{}
 	case f.at(next) == "[" && f.at(next+1) == "]":
 		return collection(v)
@@ -384,14 +443,14 @@ func (d *Def) result(n int) value {
 	switch {
 	case d.isConstructor():
 		return f.called(meaning(d.owners()), 0)
-	case open < 0 || n > 0 && !f.closed:
-	case f.closed && f.at(i) == "(":
+	case open < 0 || n > 0 && !f.isGo:
+	case f.isGo && f.at(i) == "(":
 		if items := f.items(i); n < len(items) && f.declares(items[n]) {
 			return f.variableAt(items[n])
 		} else if n < len(items) {
 			return f.typeAt(items[n])
 		}
-	case f.closed && !f.startsLine(i):
+	case f.isGo && !f.startsLine(i):
 		return f.typeAt(i)
 	case f.at(i) == "->" || f.at(i) == ":" && f.family != "python" && f.family != "c":
 		return f.typeAt(i + 1)

@@ -35,6 +35,12 @@ func (f *file) use(i int, certain bool) Use {
 	return Use{Path: f.path, Language: f.language, Line: f.line(i), In: f.inside(i), Certain: certain, file: f, tok: i}
 }
 
+func (f *file) useThrough(i int, base string) Use {
+	u := f.use(i, false)
+	u.Via = strings.TrimPrefix(base+"."+f.at(i), ".")
+	return u
+}
+
 // Site is the line of the definition itself.
 func (d *Def) Site(certain bool) Use {
 	return Use{Path: d.Path, Language: d.file.language, Line: d.Line, In: d, Certain: certain, file: d.file, tok: d.tok}
@@ -84,54 +90,99 @@ type target struct {
 	is         map[*Def]bool
 	dispatches map[*Def]bool // by the receiver's type
 	bases      map[string]bool
+
+	leads   []lead
+	uses    []Use
+	onLine  map[[2]int]int // the place in uses, by file and line
+	certain int            // how many of them are
 }
 
-func (r *Resolver) search(ctx context.Context, q query) (uses []Use, err error) {
-	const batch = 64 // files
-	t := target{query: q, is: map[*Def]bool{}, dispatches: map[*Def]bool{}}
+// lead is a name that the target goes by: its own, or one that a module exports it as.
+type lead struct {
+	name   string
+	module *file // whose default export it is
+}
+
+func (r *Resolver) search(ctx context.Context, q query) ([]Use, error) {
+	t := target{query: q, is: map[*Def]bool{}, dispatches: map[*Def]bool{}, onLine: map[[2]int]int{}}
 	t.path = strings.NewReplacer("::", "/", ".", "/", `\`, "/").Replace(q.name)
-	word, certain := Base(q.name), 0
+	t.leads = []lead{{name: Base(q.name)}}
 	for _, d := range q.defs {
-		t.is[d], word = true, d.Base()
+		t.is[d], t.leads[0].name = true, d.Base()
 	}
-	numbers := slices.DeleteFunc(slices.Clone(r.corpus.Mentioning(word)), func(n int) bool { return !t.reaches(r, n) })
-	for part := range slices.Chunk(numbers, batch) {
-		files, err := r.loadSpelling(ctx, part, word, q.skim)
-		if err != nil {
+	for n := 0; n < len(t.leads) && n < near && t.leads[n].name != ""; n++ { // following a lead may give more
+		if err := t.follow(ctx, r, t.leads[n]); err != nil {
 			return nil, err
 		}
-		for _, f := range files {
-			for _, u := range t.usesIn(f, word) {
-				if u.Certain {
-					certain++
-				}
-				uses = append(uses, u)
-			}
-		}
-		if q.limit >= 0 && certain >= q.limit {
-			break
-		}
 	}
-	slices.SortStableFunc(uses, func(a, b Use) int { return a.rank() - b.rank() })
-	return uses, nil
+	slices.SortStableFunc(t.uses, func(a, b Use) int { return a.rank() - b.rank() })
+	return t.uses, nil
 }
 
-// usesIn gives the surest use on each line.
-func (t *target) usesIn(f *file, word string) (uses []Use) {
-	for _, i := range f.spellings(word) {
+// follow reads the files that may spell a lead, until the target has enough uses.
+func (t *target) follow(ctx context.Context, r *Resolver, l lead) error {
+	const batch = 64 // files
+	var numbers []int
+	spelled := l.name
+	if l.module != nil {
+		numbers, spelled = l.module.importers(), "" // each calls it what it likes
+	} else {
+		numbers = slices.Clone(r.corpus.Mentioning(l.name))
+	}
+	for part := range slices.Chunk(slices.DeleteFunc(numbers, func(n int) bool { return !t.reaches(r, n) }), batch) {
+		if t.limit >= 0 && t.certain >= t.limit {
+			break
+		}
+		files, err := r.loadSpelling(ctx, part, spelled, t.skim)
+		if err != nil {
+			return err
+		}
+		for _, f := range files {
+			t.read(f, l)
+		}
+	}
+	return nil
+}
+
+// read notes a file's uses by way of a lead, and the names that it exports the target as.
+func (t *target) read(f *file, l lead) {
+	for _, i := range f.spellings(l.name) {
+		if next := (lead{name: f.exportedAs(i)}); next.name != "" && t.isAmong(f.resolve(i).defs) {
+			if next.name == defaultExport {
+				next.module = f
+			}
+			if !slices.Contains(t.leads, next) {
+				t.leads = append(t.leads, next)
+			}
+		}
 		if f.defined[i] != nil || t.keep != nil && !t.keep(f, i) {
 			continue
 		}
-		u, ok := t.judge(f, i)
-		switch last := len(uses) - 1; {
-		case !ok:
-		case last < 0 || uses[last].Line != u.Line:
-			uses = append(uses, u)
-		case u.rank() < uses[last].rank():
-			uses[last] = u
+		// Under another name, what may be anything is most likely something else.
+		if u, ok := t.judge(f, i); ok && (u.Certain || l == t.leads[0]) {
+			t.add(u)
 		}
 	}
-	return uses
+}
+
+func (t *target) isAmong(defs []*Def) bool {
+	return slices.ContainsFunc(defs, func(d *Def) bool { return t.is[d] })
+}
+
+// add keeps the surest use on each line.
+func (t *target) add(u Use) {
+	place := [2]int{u.file.number, u.Line}
+	n, seen := t.onLine[place]
+	if !seen {
+		t.onLine[place], t.uses = len(t.uses), append(t.uses, u)
+	} else if u.rank() < t.uses[n].rank() {
+		t.uses[n] = u
+	} else {
+		return
+	}
+	if u.Certain {
+		t.certain++
+	}
 }
 
 // Base is the last part of a qualified name.
@@ -161,7 +212,7 @@ func (f *file) isRelated(language string) bool {
 }
 
 func (d *Def) isPackagePrivate() bool {
-	return d.file.closed && d.Base()[0] < 0x80 && !isCapital(d.Base())
+	return d.file.isGo && d.Base()[0] < 0x80 && !isCapital(d.Base())
 }
 
 // spellings lists, in order, the tokens that spell a name or an alias that it is imported by.
@@ -176,8 +227,8 @@ func (f *file) spellings(name string) []int {
 		})
 	}
 	found := f.find(name)
-	for alias, p := range f.imported().names {
-		if alias != name && len(p.members) > 0 && p.members[len(p.members)-1] == name {
+	for alias, bound := range f.imported().names {
+		if alias != name && slices.ContainsFunc(bound, func(b binding) bool { return len(b.members) > 0 && b.members[len(b.members)-1] == name }) {
 			found = append(found, f.find(alias)...)
 		}
 	}
@@ -194,23 +245,22 @@ func (t *target) judge(f *file, i int) (Use, bool) {
 	if len(t.defs) == 0 {
 		return t.judgeByName(f, i, v)
 	}
-	if f.isLabel(i) && (!f.closed || len(v.defs) == 0 || v.defs[0].Kind != chunker.Variable) {
+	if f.isLabel(i) && (!f.isGo || len(v.defs) == 0 || v.defs[0].Kind != chunker.Variable) {
 		return Use{}, false
 	}
 	switch {
-	case slices.ContainsFunc(v.defs, func(d *Def) bool { return t.is[d] }):
+	case t.isAmong(v.defs):
 		return f.use(i, true), true
 	case len(v.defs) > 0 && v.defs[0].local && f.isMember(i) &&
 		f.moduleValues: // a field, to which the function may be assigned
 		return f.use(i, false), slices.ContainsFunc(t.defs, func(d *Def) bool { return d.parent == nil && d.qualifier() != "" && len(d.owners()) == 0 })
 	case len(v.defs) > 0:
-		u := f.use(i, false)
-		u.Via = strings.TrimPrefix(v.defs[0].qualifier()+"."+f.at(i), ".")
-		return u, len(v.receiver) > 0 && !f.is(i-2, f.super) && !f.is(i-4, f.super) && t.dispatchesFrom(v.receiver[0])
-	case v.known && v.instance && !f.closed && !f.is(i-2, f.super) && t.foreignBases()[path.Dir(v.module)]:
-		u := f.use(i, false)
-		u.Via = path.Base(path.Dir(v.module)) + "." + f.at(i)
-		return u, true
+		return f.useThrough(i, v.defs[0].qualifier()),
+			len(v.receiver) > 0 && !f.is(i-2, f.super) && !f.is(i-4, f.super) && t.dispatchesFrom(v.receiver[0])
+	case f.isGo && v.known && len(v.receiver) > 0: // an interface may embed a dependency's
+		return f.useThrough(i, v.receiver[0].Name), t.dispatchesFrom(v.receiver[0])
+	case v.known && v.instance && !f.is(i-2, f.super) && t.foreignBases()[path.Dir(v.module)]:
+		return f.useThrough(i, path.Base(path.Dir(v.module))), slices.ContainsFunc(t.defs, func(d *Def) bool { return f.takes(i, d) })
 	case v.known && !(f.extensions && f.isMember(i)):
 		return Use{}, false
 	}
@@ -221,7 +271,7 @@ func (t *target) judgeByName(f *file, i int, v value) (Use, bool) {
 	full := v.module
 	if len(v.defs) > 0 && !v.defs[0].local {
 		return Use{}, false
-	} else if len(v.receiver) > 0 && v.known {
+	} else if len(v.receiver) > 0 && len(v.defs) > 0 {
 		full = v.receiver[0].Base() + "/" + f.at(i)
 		if owner := v.defs[0].parent; owner != nil && !strings.HasSuffix("/"+full, "/"+t.path) {
 			full = owner.Base() + "/" + f.at(i)
@@ -234,7 +284,7 @@ func (t *target) judgeByName(f *file, i int, v value) (Use, bool) {
 // dispatchesFrom reports whether a receiver declared as that type may be of the target's.
 func (t *target) dispatchesFrom(receiver *Def) bool {
 	may, done := t.dispatches[receiver]
-	if !done && (!receiver.file.closed || receiver.isInterface()) {
+	if !done && (!receiver.file.isGo || receiver.isInterface()) {
 		may = slices.ContainsFunc(t.defs, func(d *Def) bool {
 			return d.isCallable() && !d.isConstructor() &&
 				slices.ContainsFunc(d.owners(), func(owner *Def) bool { return owner.isA(receiver) })
@@ -250,10 +300,8 @@ func (t *target) foreignBases() map[string]bool {
 		t.bases = map[string]bool{}
 		for _, d := range filter(t.defs, (*Def).isCallable) {
 			for _, owner := range d.owners() {
-				for _, ancestor := range owner.ancestors() {
-					for _, base := range ancestor.supertypes() {
-						t.bases[base.module] = len(base.defs) == 0
-					}
+				for _, base := range owner.foreignBases(d.Base()) {
+					t.bases[base] = true
 				}
 			}
 		}
@@ -276,17 +324,12 @@ func (f *file) couldMean(i int, d *Def) bool {
 	case imports:
 		return !isMember || f.implicitSelf || d.parent == nil ||
 			d.parent.Kind != chunker.Type && d.parent.Kind != chunker.Extension
-	case f.isMember(i) && !isMember && !d.isExtension() && !d.isInLiteral() && !f.mayBeModule(i-2, d):
+	case f.isMember(i) && !isMember && !d.isExtension() && !d.isHandedOn() && !f.mayBeModule(i-2, d):
 		return false
 	case !f.isMember(i) && isMember && !f.implicitSelf && (d.parent == nil || d.parent.Kind != chunker.Module):
 		return false
 	}
 	return f.takes(i, d)
-}
-
-// isInLiteral reports a function of an object or a table that has no name.
-func (d *Def) isInLiteral() bool {
-	return d.file.moduleValues && d.file.load().at(d.file.up(d.tok)) == "{" && d.file.is(d.tok-1, "{ , async")
 }
 
 // mayBeModule reports whether the operand that ends at i could be the module of a top-level definition.
@@ -301,7 +344,7 @@ func (f *file) mayBeModule(i int, d *Def) bool {
 	isPath := !f.isMember(first) && !f.is(first, f.self) &&
 		!slices.ContainsFunc(f.resolve(first).defs, func(d *Def) bool { return d.local })
 	isType := slices.ContainsFunc(f.resolve(i).defs, func(d *Def) bool { return d.Kind == chunker.Type })
-	return isPath && !isType && !f.closed &&
+	return isPath && !isType && !f.isGo &&
 		(f.moduleValues || f.at(i+1) != "." && f.at(i+1) != "->" || d.hasMembers() || f.reach == inNamespace)
 }
 
@@ -314,7 +357,7 @@ func (f *file) takes(i int, d *Def) bool {
 	if len(wanted) > 0 && d.file.at(d.file.end(wanted[len(wanted)-1], "...")) == "..." {
 		return given >= len(wanted)-1
 	}
-	return given == len(wanted) || f.closed && given == 1 && len(wanted) > 1 && f.at(f.partner(i+1)-1) == ")"
+	return given == len(wanted) || f.isGo && given == 1 && len(wanted) > 1 && f.at(f.partner(i+1)-1) == ")"
 }
 
 // isExtension reports a function that may have been added to a dependency's type.
@@ -330,5 +373,5 @@ func (d *Def) isExtension() bool {
 	}
 	return d.parent != nil && (f.is(d.parent.tok-1, "trait protocol") ||
 		d.parent.Kind == chunker.Extension && len(d.owners()) == 0 ||
-		f.family == "ruby" && has("Object Kernel String Array Hash Integer Symbol", d.parent.Name))
+		has(f.builtins, d.parent.Name))
 }

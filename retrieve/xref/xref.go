@@ -55,6 +55,8 @@ type Def struct {
 	local  bool
 	value  *value   // of a variable
 	bases  *[]value // of a type
+
+	handedOn *bool // see isHandedOn
 }
 
 type file struct {
@@ -74,6 +76,8 @@ type file struct {
 	locals  map[string][]*local
 	meant   map[int]value
 	header  *header
+
+	typeParameters map[string]bool
 }
 
 func (r *Resolver) file(n int) *file {
@@ -104,6 +108,7 @@ func (f *file) load() *file {
 		f.tokens = tokenize(f.dialect, unsafe.String(unsafe.SliceData(code), len(code)))
 		f.around = make([]*Def, strings.Count(text, "\n")+2)
 		f.byName, f.defined, f.locals, f.meant = map[string][]*Def{}, map[int]*Def{}, map[string][]*local{}, map[int]value{}
+		f.typeParameters = map[string]bool{}
 		for _, d := range f.defs {
 			for line := d.StartLine; line <= min(d.EndLine, len(f.around)-1); line++ {
 				f.around[line] = d
@@ -134,12 +139,17 @@ func (f *file) nameToken(d *Def) int {
 }
 
 // loadSpelling loads, on all cores, those of some files that spell a name, at a place that skim accepts if it is given.
+// Without a name, it loads them all.
 func (r *Resolver) loadSpelling(ctx context.Context, numbers []int, name string, skim skimmer) ([]*file, error) {
 	files := make([]*file, len(numbers))
 	for i, n := range numbers {
 		files[i] = r.file(n)
 	}
 	err := parallel.Each(ctx, len(files), func(_ context.Context, i int) error {
+		if name == "" {
+			files[i].load()
+			return nil
+		}
 		text := files[i].text()
 		for at := range wholeWords(text, name) {
 			if skim == nil || skim(files[i], text[max(at-4*near, 0):at], text[at+len(name):]) {
