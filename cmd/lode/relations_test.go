@@ -1,6 +1,11 @@
 package main
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"github.com/lode/lode/internal/testkit/browsertest"
+)
 
 func TestServedRelations(t *testing.T) {
 	s := newServed(t).start()
@@ -12,4 +17,17 @@ func TestServedRelations(t *testing.T) {
 	s.gives("symbol", `{"name": "Missing", "show": "callers"}`, "No code defines")
 	s.refuses("symbol", `{"name": "send", "show": "friends"}`, "show must be")
 	s.refuses("symbol", `{"name": "send", "show": "callers", "depth": 11}`, "depth must be from 1 to 10")
+}
+
+func TestWebSearchGivesCallers(t *testing.T) {
+	p := newChatProject(t)
+	p.write("main.py", "from greet import greet\n\ndef main():\n    greet('a')\n")
+	page := browsertest.Open(t, p.serve())
+	page.WaitFor(".talk textarea")
+	page.Press("Alt+2")
+	page.Type(".search [name=q]", "who calls greet")
+	page.WaitText("Why it is a caller")
+	if got := page.Text(".s-code"); !strings.Contains(got, "greet('a')") {
+		t.Errorf("the caller's line is %q", got)
+	}
 }

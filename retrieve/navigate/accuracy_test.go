@@ -92,7 +92,7 @@ func (a tally) String() string {
 type module struct {
 	names   sets            // by kind
 	uses    sets            // places by object
-	via     sets            // places by method, where an interface of the module may dispatch to it
+	via     sets            // places by method, where an interface may dispatch to it
 	spelled sets            // places by name
 	checked map[string]bool // files, as build tags leave some out
 
@@ -138,7 +138,7 @@ func typeCheck(t *testing.T, dir string) module {
 		for selector, s := range p.TypesInfo.Selections {
 			at := p.Fset.Position(selector.Sel.Pos())
 			method, isMethod := s.Obj().(*types.Func)
-			if !isMethod || !strings.HasPrefix(p.Fset.Position(method.Pos()).Filename, dir+"/") {
+			if !isMethod || !strings.HasPrefix(at.Filename, dir+"/") {
 				continue
 			}
 			if types.IsInterface(s.Recv()) {
@@ -246,20 +246,19 @@ func (m module) addTrees(dir string, loaded []*packages.Package) {
 			if name, ok := object.(*types.TypeName); ok && !name.IsAlias() && name.Parent() == p.Types.Scope() {
 				named = append(named, name)
 			}
-			function, ok := object.(*types.Func)
-			if !ok || function.Scope() == nil {
-				continue
-			}
-			from, _ := place(function)
-			for _, file := range p.Syntax {
-				for node := range ast.Preorder(file) {
-					if function.Pos() < file.Pos() || function.Pos() > file.End() {
-						break
-					} else if call, ok := node.(*ast.CallExpr); ok && function.Scope().Contains(call.Pos()) {
-						if callee, ok := typeutil.Callee(p.TypesInfo, call).(*types.Func); ok {
-							if to, ok := place(callee); ok {
-								insert(m.callees, from+":"+function.Name(), to)
-							}
+		}
+		for _, file := range p.Syntax {
+			for _, declaration := range file.Decls {
+				function, isFunction := declaration.(*ast.FuncDecl)
+				for node := range ast.Preorder(declaration) {
+					call, isCall := node.(*ast.CallExpr)
+					if !isFunction || !isCall {
+						continue
+					}
+					if callee, ok := typeutil.Callee(p.TypesInfo, call).(*types.Func); ok {
+						from, _ := place(p.TypesInfo.Defs[function.Name])
+						if to, own := place(callee); own {
+							insert(m.callees, from+":"+function.Name.Name, to)
 						}
 					}
 				}

@@ -46,7 +46,7 @@ func (c *corpus) definitions(name string) []*xref.Def {
 	secondary := func(d *xref.Def) int {
 		return slices.Index([]chunker.Kind{chunker.Prototype, chunker.Extension, chunker.Heading}, d.Kind)
 	}
-	if !slices.ContainsFunc(exact, func(d *xref.Def) bool { return secondary(d) < 0 }) {
+	if len(placed) > 0 && !slices.ContainsFunc(exact, func(d *xref.Def) bool { return secondary(d) < 0 && !d.IsTitled() }) {
 		exact = append(exact, placed...)
 	}
 	if len(exact) == 0 {

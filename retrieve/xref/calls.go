@@ -64,9 +64,6 @@ func (d *Def) Declarations() []*Def {
 	})...)
 }
 
-// fewGuesses is how many definitions a name may have for each to be a possible callee.
-const fewGuesses = 3
-
 // Callees lists the project's functions that defs call, and the types that they construct, each with its first call.
 // It may stop once it has limit of them.
 func (r *Resolver) Callees(ctx context.Context, defs []*Def, limit int) (links []Link, err error) {
@@ -98,15 +95,4 @@ func (r *Resolver) Callees(ctx context.Context, defs []*Def, limit int) (links [
 		}
 	}
 	return distinct(links), ctx.Err()
-}
-
-func (f *file) guesses(i int) []*Def {
-	if len(f.byOwner(f.at(i))) > 4*fewGuesses || len(f.named("", f.at(i))) > 4*fewGuesses {
-		return nil
-	}
-	defs := filter(append(f.members(f.at(i)), f.named("", f.at(i))...), func(d *Def) bool { return f.couldMean(i, d) })
-	if len(defs) > fewGuesses {
-		return nil
-	}
-	return defs
 }

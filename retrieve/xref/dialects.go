@@ -8,19 +8,20 @@ type dialect struct {
 	reach  reach
 	types  typeStyle
 
-	access    string // operators that select a member
-	wordBytes string // what a name may hold besides letters, digits and _
-	keywords  string // besides the common ones and those in the lists below; they neither end an operand nor name a type
-	self      string // names of the enclosing type or its instance
-	super     string
-	declare   string // keywords that a local name follows
-	imports   string // keywords that begin an import
-	opens     string // those of them that bring in every name
-	namespace string // keywords that name the file's package
-	mixins    string // keywords in a type's body that a base follows
-	hides     string // keywords that keep a definition from other files
-	labels    string // keywords whose next word refers to nothing
-	shapes    string // keywords of a type that others have by their methods alone
+	access     string // operators that select a member
+	wordBytes  string // what a name may hold besides letters, digits and _
+	keywords   string // besides the common ones and those in the lists below; they neither end an operand nor name a type
+	self       string // names of the enclosing type or its instance
+	super      string
+	declare    string // keywords that a local name follows
+	imports    string // keywords that begin an import
+	opens      string // those of them that bring in every name
+	namespace  string // keywords that name the file's package
+	mixins     string // keywords in a type's body that a base follows
+	hides      string // keywords that keep a definition from other files
+	labels     string // keywords whose next word refers to nothing
+	primitives string // built-in types whose names a function may have too
+	shapes     string // keywords of a type that others have by their methods alone
 
 	constructor string // the name of the method that makes an instance, if not the type's own
 	constructs  string // a member of every type that makes an instance
@@ -41,7 +42,7 @@ type dialect struct {
 	callsOnly    bool // name( is never a variable's
 	valuePaths   bool // a variable may stand before ::
 	seesOuter    bool // the names of the namespaces around the file's own need no import
-	nestsPackage bool // a second package clause goes on from the first
+	nestsPackage bool // a second package clause, or an import, may go on from the first
 	noKeyLabels  bool // the name in `name: x` is an operand, and not a key or the name of an argument
 	// isGo selects Go's syntax and its rules: what a dependency returns is none of the project's types, and a type has
 	// only the members which it declares or embeds, and implements each interface whose methods it has.
@@ -70,14 +71,15 @@ const (
 var (
 	script = &dialect{
 		family: "script", reach: inFile, types: typeColon, access: ". ?.", wordBytes: "$#", self: "this", super: "super",
-		declare: "var let const function class", imports: "import export require", manifest: "package.json",
+		primitives: "any unknown never string number bigint boolean symbol object",
+		declare:    "var let const function class", imports: "import export require", manifest: "package.json",
 		keywords: "new delete typeof instanceof in of as await yield try catch extends implements interface enum readonly public private protected",
 		hides:    "private", shapes: "interface type", constructor: "constructor", folderFiles: "index",
 		mustImport: true, moduleValues: true,
 	}
 	cFamily = &dialect{
 		family: "c", types: typeFirst, access: ". -> ::", self: "this", namespace: "namespace", hides: "static", labels: "goto", implicitSelf: true,
-		keywords: "const new delete sizeof goto catch class struct union enum using typename public private protected",
+		keywords: "const new delete sizeof goto co_return co_await co_yield catch class struct union enum using typename public private protected",
 	}
 
 	// plain is for the other languages, whose names are matched by spelling.
@@ -123,8 +125,9 @@ var (
 		},
 		"csharp": {
 			family: "csharp", reach: inNamespace, types: typeFirst, access: ". ?.", self: "this", super: "base",
-			keywords: "new typeof foreach in is as await catch ref out const readonly class struct interface enum public private protected",
-			imports:  "using", opens: "using", namespace: "namespace", seesOuter: true, implicitSelf: true, extensions: true,
+			keywords: "new typeof foreach in is as await catch ref out const readonly class struct interface enum public private protected " +
+				"not and or when select orderby",
+			imports: "using", opens: "using", namespace: "namespace", seesOuter: true, implicitSelf: true, extensions: true,
 		},
 		"c": cFamily, "cpp": cFamily,
 		"swift": {
@@ -145,8 +148,9 @@ var (
 		},
 		"php": {
 			family: "php", reach: inNamespace, types: typeFirst, access: `-> ?-> :: \`, wordBytes: "$", self: "$this self static",
-			keywords: "new const elseif foreach as instanceof and or yield echo catch class extends implements public private protected",
-			super:    "parent", declare: "function", imports: "use", namespace: "namespace", mixins: "use", hides: "private",
+			keywords: "new const elseif foreach as instanceof and or yield echo catch class extends implements public private protected " +
+				"use clone print global include include_once require require_once",
+			super: "parent", declare: "function", imports: "use", namespace: "namespace", mixins: "use", hides: "private",
 			constructor: "__construct", assigns: true, valuePaths: true,
 		},
 		"elixir": {

@@ -8,6 +8,8 @@ import (
 	"github.com/lode/lode/chunker"
 )
 
+// What a module offers to others, and under which names.
+
 // exportedAs is the name under which the word at i is offered to other modules, if a line says so: `export { a as b }`,
 // `exports.b = a`, `export default a`, or in Python and Rust any `import a as b`.
 func (f *file) exportedAs(i int) string {
@@ -90,10 +92,11 @@ func (d *Def) isHandedOn() bool {
 	f := d.file
 	if d.handedOn == nil {
 		d.handedOn = new(f.moduleValues && slices.ContainsFunc(f.load().find(d.Base()), func(i int) bool {
-			inObject := f.at(f.up(i)) == "{" && f.is(i-1, "{ ,") && f.at(f.up(i)-1) != "export"
-			return f.imported().paths[i] == nil &&
-				(inObject && (f.is(i+1, ", }") || i == d.tok) || f.is(i-1, ": =") && f.at(i-2) == d.Base() && !f.isCall(i) ||
-					i == d.tok && f.at(i-1) == "async")
+			if i == d.tok { // a method of an object or a table that has no name
+				return f.at(f.up(i)) == "{" && f.is(i-1, "{ , async")
+			}
+			isShorthand := f.at(f.up(i)) == "{" && f.is(i-1, "{ ,") && f.is(i+1, ", }") && f.at(f.up(i)-1) != "export"
+			return f.imported().paths[i] == nil && (isShorthand || f.is(i-1, ": =") && f.at(i-2) == d.Base() && !f.isCall(i))
 		}))
 	}
 	return *d.handedOn

@@ -184,8 +184,8 @@ func (f *file) importedAs(name string, i int) value {
 			break
 		}
 	}
-	for _, b := range bound[1:] {
-		if v := f.follow(&b.importPath); len(v.defs) > 0 && len(f.follow(&bound[0].importPath).defs) == 0 {
+	for _, b := range bound {
+		if v := f.follow(&b.importPath); len(v.defs) > 0 {
 			return v
 		}
 	}

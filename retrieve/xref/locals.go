@@ -210,19 +210,21 @@ func (f *file) blockEnd(open int) int {
 	return f.partner(open)
 }
 
-// isLabel reports a word that names an argument, a key or a statement, and so refers to nothing.
+// isLabel reports a word that names an argument, a key, a statement or a built-in type, and so refers to no definition.
 func (f *file) isLabel(i int) bool {
 	if f.isMember(i) || f.family == "" {
 		return false
 	}
-	if f.is(i-1, f.labels) {
+	isPrimitive := f.is(i, f.primitives) && !f.is(i+1, "( .") && f.imported().paths[i] == nil &&
+		(f.is(i-1, ": < | & [ => extends as is keyof") || f.at(i-1) == "," && !f.is(f.up(i), "( {") || f.is(i+1, "> |"))
+	if isPrimitive || f.is(i-1, f.labels) {
 		return true
 	}
 	first, _ := f.names(i)
 	starts, in := f.is(i-1, "( { ,"), f.at(f.up(i))
 	switch f.at(i + 1) {
 	case "=":
-		return starts && in == "(" && f.reach != everywhere
+		return starts && (in == "(" && f.reach != everywhere || f.at(f.up(i)-2) == "enum")
 	case ":":
 		isSymbol := f.spaced(i+1) && !f.spaced(i+2) // as in `has_many :posts`
 		return (starts || f.breaks(i)) && in != "[" && !f.noKeyLabels && !isSymbol &&
@@ -230,21 +232,6 @@ func (f *file) isLabel(i int) bool {
 			!f.is(f.onLine(f.line(i)), "case class") && f.at(first-1) != "case"
 	}
 	return false
-}
-
-// field finds a type's member that is no symbol.
-func (f *file) field(t *Def, name string) (found []*Def) {
-	for _, spelling := range []string{name, "$" + name} {
-		list := f.load().declared(spelling)
-		from := sort.Search(len(list), func(n int) bool { return list[n].tok > t.tok })
-		for _, l := range list[from:min(from+near, len(list))] {
-			promoted := f.is(l.tok-1, "private public protected readonly") || f.is(l.tok-2, "private public protected readonly")
-			if l.tok < t.end() && (l.to == 0 || promoted) && (!f.isGo || f.up(l.tok) == t.body()) {
-				found = append(found, &l.Def)
-			}
-		}
-	}
-	return found
 }
 
 func isCapital(name string) bool {

@@ -156,6 +156,9 @@ func (f *file) root(name string, i int) value {
 	if f.reach == everywhere {
 		v.defs = f.topLevel(name, func(d *Def) bool { return d.hasMembers() })
 	}
+	if f.nestsPackage {
+		v.defs = f.inOwnNamespace(name)
+	}
 	if f.reach != inFile {
 		return v
 	}

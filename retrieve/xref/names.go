@@ -9,12 +9,14 @@ import (
 	"github.com/lode/lode/chunker"
 )
 
+// What a word refers to, by the scopes around it.
+
 // value is what a name or an expression stands for. The zero value is unknown.
 // One that is known and has no defs is a module, or something from outside the project.
 type value struct {
 	known    bool
-	defs     []*Def
-	module   string
+	defs     []*Def            // several for overloads, and for the parts of a type
+	module   string            // as modules.go names it; for something of a dependency, with its name at the end
 	instance bool              // of what defs or module name
 	generic  bool              // it has type arguments
 	item     *value            // of a collection
@@ -22,8 +24,10 @@ type value struct {
 	argument func(n int) value // of a generic Go type
 }
 
+// foreign is a value of a built-in type or of a dependency's.
 var foreign = value{known: true, instance: true}
 
+// meaning is the value of some definitions, and unknown without any.
 func meaning(defs []*Def) value { return value{known: len(defs) > 0, defs: defs} }
 
 // resolve finds what the word at i refers to.
@@ -118,13 +122,7 @@ func (f *file) nearby(name string) value {
 	case inFolder:
 		defs = filter(f.inPackage(name), func(d *Def) bool { return d.file == f || d.file.load().at(1) == f.at(1) })
 	case inNamespace:
-		namespace := append(slices.Clip(f.imported().namespaces), ".")[0]
-		for ; namespace != "." && len(defs) == 0; namespace = path.Dir(namespace) {
-			defs = f.member(value{known: true, module: namespace}, name).defs
-			if !f.seesOuter {
-				break
-			}
-		}
+		defs = f.inOwnNamespace(name)
 	case everywhere:
 		defs = f.topLevel(name, func(d *Def) bool { return d.file == f || !d.isHidden() })
 		if own := f.byName[name]; slices.ContainsFunc(own, (*Def).isHidden) {
@@ -139,6 +137,19 @@ func (f *file) nearby(name string) value {
 	}
 	return meaning(f.topLevel(name, func(d *Def) bool { return len(d.file.imported().namespaces) == 0 }))
 }
+
+// inOwnNamespace lists the top-level definitions of a name in the namespace that the file declares.
+func (f *file) inOwnNamespace(name string) []*Def {
+	for namespace := f.ownNamespace(); namespace != "."; namespace = path.Dir(namespace) {
+		if defs := f.member(value{known: true, module: namespace}, name).defs; len(defs) > 0 || !f.seesOuter {
+			return defs
+		}
+	}
+	return nil
+}
+
+// ownNamespace is "." for a file that declares none.
+func (f *file) ownNamespace() string { return append(slices.Clip(f.imported().namespaces), ".")[0] }
 
 // inPackage lists the top-level definitions of a name in the file's folder.
 func (f *file) inPackage(name string) []*Def {
@@ -190,7 +201,7 @@ func (f *file) isDefined(name string) bool {
 
 // namespaceAt finds the namespace that begins a path to one of the project's definitions. It may lie within the file's own.
 func (f *file) namespaceAt(i int) value {
-	for outer := append(slices.Clip(f.imported().namespaces), ".")[0]; ; outer = path.Dir(outer) {
+	for outer := f.ownNamespace(); ; outer = path.Dir(outer) {
 		start := value{known: true, module: path.Join(outer, f.at(i))}
 		for v, j := start, i+2; j < i+near && f.isMember(j) && f.isWord(j); j += 2 {
 			v = f.member(v, f.at(j))
@@ -239,171 +250,4 @@ func (d *Def) isHidden() bool {
 
 func (d *Def) isConstructor() bool {
 	return d.isCallable() && d.qualifier() != "" && !d.file.isGo && d.Base() == cmp.Or(d.file.constructor, d.ownerName())
-}
-
-// selfAt is the type that code within a definition belongs to.
-func (f *file) selfAt(d *Def) value {
-	for d != nil && !d.hasMembers() && (d.parent != nil || d.qualifier() == "") {
-		d = d.parent
-	}
-	var v value
-	switch {
-	case d == nil:
-	case d.Kind == chunker.Extension:
-		v = f.typeNamed(d.Name, d)
-	case d.hasMembers():
-		v = meaning(d.parts())
-	default:
-		v = f.typeNamed(d.qualifier(), d)
-	}
-	return v
-}
-
-// typeNamed resolves the type to which a definition adds, from outside.
-func (f *file) typeNamed(name string, d *Def) value {
-	name = lastPart(name, ".")
-	if f.isGo {
-		return meaning(f.inPackage(name))
-	} else if f.load(); d.Kind == chunker.Extension && d.tok >= 0 && f.reach == inFile {
-		return f.resolve(d.tok)
-	}
-	defs := filter(f.withBase(name), func(t *Def) bool { return t.Kind != chunker.Extension && !t.isConstructor() })
-	if len(defs) == 0 && f.reach == everywhere {
-		for _, list := range f.byOwner(name) {
-			defs = append(defs, filter(list, func(t *Def) bool { return t.Kind == chunker.Type && t.file.family == f.family })...)
-		}
-		slices.SortFunc(defs, compareDefs)
-	}
-	return meaning(defs)
-}
-
-// parts lists a type's definitions: it may be partial, or opened again.
-func (d *Def) parts() []*Def {
-	f := d.file
-	if d.local || f.reach == inFile {
-		return []*Def{d}
-	}
-	return filter(f.named(d.ownerName(), d.Base()), func(p *Def) bool {
-		return p == d || p.Name == d.Name && p.Kind == d.Kind && p.file.family == f.family && (f.reach == everywhere ||
-			f.reach == inFolder && p.file.home() == f.home() ||
-			f.reach == inNamespace && slices.Equal(p.file.imported().namespaces, f.imported().namespaces))
-	})
-}
-
-func (f *file) superAt(d *Def) value {
-	var v value
-	for _, t := range f.selfAt(d).defs {
-		for _, base := range t.supertypes() {
-			if !base.known {
-				return value{}
-			}
-			v.known, v.defs = true, append(v.defs, base.defs...)
-		}
-	}
-	return v
-}
-
-type selection struct {
-	family, module, name string
-	from                 *Def
-}
-
-// member finds a name in a module, or in a type and its bases.
-func (f *file) member(of value, name string) value {
-	if !of.known {
-		return value{}
-	}
-	for _, t := range of.defs {
-		if v := t.member(name); v.known {
-			v.receiver = of.defs
-			return v
-		}
-	}
-	switch {
-	case len(of.defs) > 0 && f.isGo: // by way of something embedded
-		return value{known: true, instance: true, receiver: of.defs}
-	case strings.HasPrefix(of.module, "/") && !of.instance && (len(of.defs) == 0 || len(f.layout().files[of.module]) > 0),
-		len(of.defs) == 0 && of.module != "" && !of.instance:
-		return f.once(selection{f.family, of.module, name, nil}, func() value { return f.exported(of.module, name) })
-	case len(of.defs) > 0:
-		return value{receiver: of.defs}
-	}
-	return value{known: true, instance: true, module: path.Join(of.module, name), generic: of.generic || !f.isGo}
-}
-
-// once remembers a selection. While it is being made, it is unknown.
-func (r *Resolver) once(key selection, find func() value) value {
-	v, done := r.selected[key]
-	if !done {
-		r.selected[key] = value{}
-		v = find()
-		r.selected[key] = v
-	}
-	return v
-}
-
-func (t *Def) member(name string) value {
-	f := t.file
-	return f.once(selection{name: name, from: t}, func() value {
-		if own := t.own(name); len(own) > 0 {
-			return meaning(own)
-		} else if !t.hasMembers() {
-			return value{}
-		} else if fields := f.field(t, name); len(fields) > 0 {
-			return meaning(fields)
-		}
-		bases := t.supertypes()
-		for n, i := range t.baseTokens() {
-			if f.isGo && f.at(i) == name && t.body() >= 0 { // an embedded type is a field too
-				return meaning([]*Def{{local: true, file: f, Symbol: chunker.Symbol{Name: name, Kind: chunker.Variable}, value: &bases[n]}})
-			}
-		}
-		var found value
-		for _, base := range bases {
-			for _, b := range base.defs {
-				v := b.member(name)
-				if v.known && slices.Contains(b.own(name), v.defs[0]) && f.isGo { // the shallowest wins
-					return v
-				} else if !found.known {
-					found = v
-				}
-			}
-		}
-		return found
-	})
-}
-
-// own lists a type's own members of a name, wherever they are defined.
-func (t *Def) own(name string) []*Def {
-	if t.local {
-		return nil
-	}
-	f := t.file
-	own := filter(f.named(t.Base(), name), func(m *Def) bool {
-		if m.file.family != f.family || m.Kind == chunker.Extension || f.isGo && m.file.home() != f.home() {
-			return false
-		}
-		return m.parent == t || f.reach == everywhere && m.qualifier() == t.Name || slices.Contains(m.owners(), t)
-	})
-	if f.isGo && len(own) == 0 { // the symbols of a file that is too large to parse lack their receivers
-		return filter(f.inPackage(name), func(m *Def) bool { return m.file.load().at(m.tok-1) == ")" && m.file.at(m.tok-2) == t.Base() })
-	}
-	return own
-}
-
-// owners lists the types of which a definition is a member.
-func (d *Def) owners() []*Def {
-	if d.parent != nil && d.parent.hasMembers() {
-		return d.file.selfAt(d.parent).defs
-	} else if d.parent == nil && d.qualifier() != "" {
-		return d.file.typeNamed(d.qualifier(), d).defs
-	}
-	return nil
-}
-
-func compareDefs(a, b *Def) int {
-	if a.file != b.file {
-		return strings.Compare(a.Path, b.Path)
-	}
-	return a.Line - b.Line
 }

@@ -2,6 +2,10 @@
 // scopes, imports and declared types over a file's tokens, and reads only the files that a question leads to.
 // What it cannot follow is unknown, and a use through something unknown is possible rather than certain.
 //
+// A search (uses.go) finds the tokens that spell a name, and resolves each to a [value]: a bare word by its scopes
+// (names.go), and a member by the value of what it is selected from (expressions.go, members.go). The value then
+// decides whether the token is a use (judge.go). dialects.go has what differs between languages.
+//
 // Its names may change in any release.
 package xref
 
@@ -35,8 +39,8 @@ type Resolver struct {
 	files    map[int]*file
 	symbols  map[string]map[string][]*Def // by own name, and then by that of the owner
 	layouts  map[*dialect]*layout
-	selected map[selection]value
-	nesting  int // of the values being worked out
+	selected map[selection]value // see once
+	nesting  int                 // of the values being worked out
 }
 
 // New does no work until it is asked.
@@ -51,8 +55,8 @@ type Def struct {
 
 	file   *file
 	parent *Def
-	tok    int // its name, once the file is loaded
-	local  bool
+	tok    int      // its name, once the file is loaded
+	local  bool     // it is none of the symbols
 	value  *value   // of a variable
 	bases  *[]value // of a type
 
@@ -71,11 +75,11 @@ type file struct {
 	text    func() string
 	loading sync.Once
 	lines   []string
-	around  []*Def // the innermost at each line
-	defined map[int]*Def
-	locals  map[string][]*local
-	meant   map[int]value
-	header  *header
+	around  []*Def              // the innermost at each line
+	defined map[int]*Def        // by the token of its name
+	locals  map[string][]*local // see declared
+	meant   map[int]value       // see resolve
+	header  *header             // see imported
 
 	typeParameters map[string]bool
 }
@@ -114,11 +118,10 @@ func (f *file) load() *file {
 				f.around[line] = d
 			}
 			d.tok = f.nameToken(d)
-			if d.Kind != chunker.Extension {
+			if d.Kind != chunker.Extension && d.tok >= 0 { // a test may be called after what it tests, in a string
 				f.defined[d.tok], f.byName[d.Name] = d, append(f.byName[d.Name], d)
 			}
 		}
-		delete(f.defined, -1)
 	})
 	return f
 }
@@ -186,6 +189,13 @@ func wholeWords(text, name string) iter.Seq[int] {
 
 // Defs lists the symbols of a file, in the corpus's order.
 func (r *Resolver) Defs(n int) []*Def { return r.file(n).defs }
+
+// IsTitled reports a block that a string names, as in `test("add", …)`. No code can refer to it.
+func (d *Def) IsTitled() bool {
+	f := d.file.load()
+	first := f.onLine(d.Line)
+	return d.tok < 0 && (f.isString(first+1) || f.at(f.pathEnd(first)+1) == "(" && f.isString(f.pathEnd(first)+2))
+}
 
 // Lines is the text of the definition's file.
 func (d *Def) Lines() []string { return d.file.split() }

@@ -25,7 +25,8 @@ func search(ctx context.Context, e *Env, given string) error {
 	if err != nil {
 		return err
 	}
-	results, err := e.Project.Search(ctx, retrieve.Request{Query: query, Limit: 8})
+	const limit = 8
+	results, err := e.Project.Search(ctx, retrieve.Request{Query: query, Limit: limit})
 	switch {
 	case err != nil:
 		return err
@@ -34,7 +35,11 @@ func search(ctx context.Context, e *Env, given string) error {
 	case len(results) == 0:
 		return e.tell("Nothing found.")
 	}
-	if caveat := retrieve.Caveat(results); caveat != "" {
+	caveat := retrieve.Caveat(results)
+	if len(results) == limit && results[0].Relation != "" {
+		caveat = "there may be more; `lode symbol` lists them all"
+	}
+	if caveat != "" {
 		if err := e.tell("Note: %s.", caveat); err != nil {
 			return err
 		}

@@ -85,9 +85,8 @@ func (p panels) search(r request, body searchBody) (any, error) {
 }
 
 func viewResult(result retrieve.Result, matcher *retrieve.Matcher) resultView {
-	result.Explanation = cmp.Or(result.Explanation, &retrieve.Explanation{Arms: map[string]int{}})
 	glimpse, main := matcher.Preview(result, glimpseLines)
-	explanation := cmp.Or(result.Explanation, &retrieve.Explanation{Arms: map[string]int{}}) // a caller is not ranked
+	explanation := cmp.Or(result.Explanation, &retrieve.Explanation{Arms: map[string]int{}}) // callers and exact matches have none
 	view := resultView{
 		Result: result, Line: result.StartLine + main, Glimpse: []int{}, Arms: explanation.Arms, Features: []shareView{},
 		Mention: attach.Mention(fmt.Sprintf("%s:%d-%d", result.Path, result.StartLine, result.EndLine), ""),

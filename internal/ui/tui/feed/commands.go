@@ -42,6 +42,9 @@ func (l look) output(o command.Output) []string {
 		text := strings.Split(r.Text, "\n")
 		first := max(min(main-1, len(text)-resultLines), 0)
 		place := l.Literal.Render(markup.Plain(fmt.Sprintf("%s:%d-%d", r.Path, r.StartLine, r.EndLine))) + "  " + l.Bold.Render(markup.Plain(r.Symbol))
+		if r.Relation != "" {
+			place += " " + l.Dim.Render("("+r.Relation+")")
+		}
 		code := l.Code(strings.Join(text[first:min(first+resultLines, len(text))], "\n"), r.Path, r.StartLine+first, width)
 		add(append([]string{Fit(place, width)}, code[:min(len(code), resultLines)]...))
 	}

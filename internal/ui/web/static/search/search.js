@@ -16,7 +16,7 @@ const pause = 60; // milliseconds without a key before a search begins
 function heading(result) {
   return [
     h("span", { class: "s-path mono clip", title: result.path }, result.path, h("span", { class: "dim" }, `:${result.start_line}-${result.end_line}`)),
-    h("span", { class: "dim clip grow" }, result.symbol),
+    h("span", { class: "dim clip grow" }, result.symbol, result.relation && ` (${result.relation})`),
   ];
 }
 

@@ -37,8 +37,18 @@ function bars(title, shares, scale) {
     rest.length > 0 && h("details", null, h("summary", { class: "dim" }, `${rest.length} more, together ${signed(sum(rest))}`), list(rest)));
 }
 
+/** The answer to a question such as "who calls X" is resolved, and has no ranks to show. @param {string} relation */
+function related(relation) {
+  return h("section", { class: "s-why stack" },
+    h("h2", null, `Why it is a ${relation}`),
+    h("p", { class: "dim" }, relation.startsWith("possible")
+      ? "The name is the same, but the code does not settle which definition it means. Such lines follow the certain ones."
+      : "Scopes, imports and declared types link this line to the name that you asked about."));
+}
+
 /** @param {Result} result @param {number} place from 1 */
 export function why(result, place) {
+  if (result.relation) return related(result.relation);
   const scale = Math.abs(result.features[0]?.share ?? 1);
   /** @param {string} prefix */
   const of = (prefix) => result.features.filter(({ name }) => name.startsWith(prefix));
