@@ -150,10 +150,11 @@ func (t *Def) own(name string) []*Def {
 	}
 	f := t.file
 	own := filter(f.named(t.Base(), name), func(m *Def) bool {
-		if m.file.family != f.family || m.Kind == chunker.Extension || f.isGo && m.file.home() != f.home() {
+		if m.file.family != f.family || m.Kind == chunker.Extension || f.isGo && m.file.home() != f.home() ||
+			m.parent == t && m.IsTitled() {
 			return false
 		}
-		return m.parent == t && (f.isGo || !m.IsTitled()) || f.reach == everywhere && m.qualifier() == t.Name || slices.Contains(m.owners(), t)
+		return m.parent == t || f.reach == everywhere && m.qualifier() == t.Name || slices.Contains(m.owners(), t)
 	})
 	if f.isGo && len(own) == 0 { // the symbols of a file that is too large to parse lack their receivers
 		return filter(f.inPackage(name), func(m *Def) bool { return m.file.load().at(m.tok-1) == ")" && m.file.at(m.tok-2) == t.Base() })
