@@ -76,7 +76,11 @@ func (a *Answer) IsEmpty() bool {
 // Lookup answers a question from the files as they are now.
 func Lookup(ctx context.Context, ix *index.Index, q Question) (a Answer, err error) {
 	err = withCorpus(ctx, ix, func(ctx context.Context, c *corpus) (err error) {
-		a, err = c.answer(ctx, q, c.definitions(q.Name))
+		defs := c.definitions(q.Name)
+		if name, isCall := strings.CutSuffix(q.Name, "()"); isCall && len(defs) == 0 { // unless it is C++'s operator()
+			q.Name, defs = name, c.definitions(name)
+		}
+		a, err = c.answer(ctx, q, defs)
 		return err
 	})
 	return a, err
