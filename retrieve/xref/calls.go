@@ -27,11 +27,12 @@ func distinct(links []Link) []Link {
 // isCall reports whether the name at i is called, or constructed.
 func (f *file) isCall(i int) bool {
 	next := f.pastAngles(i + 1)
-	if f.at(next) == "::" {
+	switch {
+	case f.at(next) == "::":
 		next = f.pastAngles(next + 1)
-	} else if f.at(next) == "!" && f.macros {
+	case f.at(next) == "!" && f.macros:
 		return true
-	} else if f.at(next) == "[" && f.isGo {
+	case f.at(next) == "[" && f.isGo:
 		next = f.past(next)
 	}
 	return f.at(next) == "(" || f.at(next) == "{" && f.isLiteral(next) || f.at(f.pathStart(i)-1) == "new" ||

@@ -9,17 +9,18 @@ import (
 // What a type extends.
 
 // baseTokens lists the names of what a type extends, implements, mixes in or embeds, as its definition spells them.
-func (t *Def) baseTokens() (names []int) {
-	f := t.file.load()
-	if t.tok < 0 {
+func (d *Def) baseTokens() (names []int) {
+	f := d.file.load()
+	switch {
+	case d.tok < 0:
 		return nil
-	} else if f.isGo {
-		return t.embedded()
-	} else if t.Kind == chunker.Extension && f.family == "elixir" {
-		return []int{t.tok}
-	} else if t.Kind == chunker.Extension && f.family == "rust" {
-		i := t.tok
-		for i > t.tok-near && f.at(i) != "impl" {
+	case f.isGo:
+		return d.embedded()
+	case d.Kind == chunker.Extension && f.family == "elixir":
+		return []int{d.tok}
+	case d.Kind == chunker.Extension && f.family == "rust":
+		i := d.tok
+		for i > d.tok-near && f.at(i) != "impl" {
 			i--
 		}
 		if name := f.pathEnd(f.pastAngles(i + 1)); f.at(f.pastAngles(name+1)) == "for" {
@@ -27,15 +28,15 @@ func (t *Def) baseTokens() (names []int) {
 		}
 		return nil
 	}
-	i, end := t.definition(), t.end()
+	i, end := d.definition(), d.end()
 	if f.family == "python" {
 		end = f.past(i)
 		i++
 	} else if f.types == untyped {
-		end = f.onLine(t.Line + 1)
-		i = t.tok + 1
+		end = f.onLine(d.Line + 1)
+		i = d.tok + 1
 	}
-	for ; i < min(end, t.tok+16*near) && !f.is(i, "{ ; where permits do"); i = f.past(max(i, f.pastAngles(i)-1)) {
+	for ; i < min(end, d.tok+16*near) && !f.is(i, "{ ; where permits do"); i = f.past(max(i, f.pastAngles(i)-1)) {
 		before := i - 1
 		for f.is(before, `public private protected virtual \`) {
 			before--
@@ -45,8 +46,8 @@ func (t *Def) baseTokens() (names []int) {
 			names = append(names, f.pathEnd(i))
 		}
 	}
-	for i := t.tok; f.mixins != "" && i < t.end(); i++ {
-		if f.is(i, f.mixins) && f.inside(i) == t && !f.isMember(i) {
+	for i := d.tok; f.mixins != "" && i < d.end(); i++ {
+		if f.is(i, f.mixins) && f.inside(i) == d && !f.isMember(i) {
 			for j := i + 1; f.line(j) == f.line(i) && (f.isWord(j) || f.isMember(j+1)); j = f.pathEnd(j) + 2 {
 				if !f.isWord(j) {
 					j++
@@ -61,48 +62,48 @@ func (t *Def) baseTokens() (names []int) {
 }
 
 // supertypes resolves a type's baseTokens, and then those of its extensions.
-func (t *Def) supertypes() []value {
-	if t.bases != nil {
-		return *t.bases
+func (d *Def) supertypes() []value {
+	if d.bases != nil {
+		return *d.bases
 	}
-	t.bases = new([]value) // code may be circular
+	d.bases = new([]value) // code may be circular
 	var bases []value
-	extensions := filter(t.file.named(t.ownerName(), t.Base()), func(e *Def) bool {
-		return e.Kind == chunker.Extension && slices.Contains(e.file.selfAt(e).defs, t)
+	extensions := filter(d.file.named(d.ownerName(), d.Base()), func(e *Def) bool {
+		return e.Kind == chunker.Extension && slices.Contains(e.file.selfAt(e).defs, d)
 	})
-	for _, part := range append([]*Def{t}, extensions...) {
+	for _, part := range append([]*Def{d}, extensions...) {
 		for _, i := range part.baseTokens() {
 			base := part.file.resolve(i)
-			base.instance, base.defs = true, filter(base.defs, func(b *Def) bool { return b != t })
+			base.instance, base.defs = true, filter(base.defs, func(b *Def) bool { return b != d })
 			bases = append(bases, base)
 		}
 	}
-	t.bases = &bases
+	d.bases = &bases
 	return bases
 }
 
 // isA reports whether a value of the type can stand where other is declared.
-func (t *Def) isA(other *Def) bool {
-	if t.file.isGo {
-		is, _ := t.implements(other)
+func (d *Def) isA(other *Def) bool {
+	if d.file.isGo {
+		is, _ := d.implements(other)
 		return is
 	}
-	return slices.Contains(t.ancestors(), other) ||
+	return slices.Contains(d.ancestors(), other) ||
 		other.isStructural() && !slices.ContainsFunc(other.file.defs, func(m *Def) bool {
-			return m.parent == other && m.isCallable() && !t.member(m.Base()).known
+			return m.parent == other && m.isCallable() && !d.member(m.Base()).known
 		})
 }
 
 // isStructural reports an interface that a type need not declare, outside Go.
-func (t *Def) isStructural() bool {
-	f := t.file.load()
-	return f.is(t.tok-1, f.shapes) ||
-		f.family == "python" && slices.ContainsFunc(t.baseTokens(), func(i int) bool { return f.at(i) == "Protocol" })
+func (d *Def) isStructural() bool {
+	f := d.file.load()
+	return f.is(d.tok-1, f.shapes) ||
+		f.family == "python" && slices.ContainsFunc(d.baseTokens(), func(i int) bool { return f.at(i) == "Protocol" })
 }
 
 // ancestors lists a type and all that is above it.
-func (t *Def) ancestors() []*Def {
-	all := []*Def{t}
+func (d *Def) ancestors() []*Def {
+	all := []*Def{d}
 	for n := 0; n < len(all) && n < near; n++ {
 		for _, base := range all[n].supertypes() {
 			all = append(all, filter(base.defs, func(b *Def) bool { return !slices.Contains(all, b) })...)
@@ -112,11 +113,11 @@ func (t *Def) ancestors() []*Def {
 }
 
 // foreignBases names the types from outside the project through which a method of the type may be called.
-func (t *Def) foreignBases(method string) (modules []string) {
-	if t.file.isGo {
-		return t.foreignInterfaces(method)
+func (d *Def) foreignBases(method string) (modules []string) {
+	if d.file.isGo {
+		return d.foreignInterfaces(method)
 	}
-	for _, ancestor := range t.ancestors() {
+	for _, ancestor := range d.ancestors() {
 		for _, base := range ancestor.supertypes() {
 			if len(base.defs) == 0 {
 				modules = append(modules, base.module)

@@ -146,13 +146,14 @@ func (f *file) readNames(prefix importPath, from, to int, opens bool) importPath
 				p = p.with(f.at(i))
 			}
 			f.header.paths[i] = new(p)
-			if last && opens {
+			switch {
+			case last && opens:
 				f.header.wildcards = append(f.header.wildcards, new(p))
-			} else if last && f.family == "python" && f.isMember(i) { // import a.b gives a
+			case last && f.family == "python" && f.isMember(i): // import a.b gives a
 				f.bindAs(p.members[0], i, importPath{members: p.members[:1]})
-			} else if last && f.at(i) == "self" && len(p.members) > 0 {
+			case last && f.at(i) == "self" && len(p.members) > 0:
 				f.bindAs(p.members[len(p.members)-1], i, p)
-			} else if last {
+			case last:
 				f.bind(i, p)
 			}
 		}

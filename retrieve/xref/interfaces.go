@@ -10,19 +10,19 @@ import (
 // Go's interfaces and embedded types.
 
 // body is the brace of a Go struct or interface, or -1.
-func (t *Def) body() int {
-	if i := t.definition(); t.file.is(i, "struct interface") {
+func (d *Def) body() int {
+	if i := d.definition(); d.file.is(i, "struct interface") {
 		return i + 1
 	}
 	return -1
 }
 
-func (t *Def) isInterface() bool { return t.file.isGo && t.file.load().at(t.body()-1) == "interface" }
+func (d *Def) isInterface() bool { return d.file.isGo && d.file.load().at(d.body()-1) == "interface" }
 
 // embedded lists the embedded types of a Go type, or the one that it is defined as.
-func (t *Def) embedded() (names []int) {
-	f, open := t.file, t.body()
-	if i := t.definition(); open < 0 {
+func (d *Def) embedded() (names []int) {
+	f, open := d.file, d.body()
+	if i := d.definition(); open < 0 {
 		if f.at(i) == "=" {
 			i++
 		}
@@ -47,13 +47,13 @@ func (t *Def) embedded() (names []int) {
 }
 
 // methods lists what a Go interface asks for. They are not all if it embeds one from outside the project.
-func (t *Def) methods() (methods []*Def, all bool) {
+func (d *Def) methods() (methods []*Def, all bool) {
 	all = true
-	for _, part := range t.ancestors() {
+	for _, part := range d.ancestors() {
 		f := part.file.load()
 		for i := part.body() + 1; i > 0 && i < f.partner(part.body()); i = f.past(i) {
-			if d := f.defined[i]; d != nil {
-				methods = append(methods, d)
+			if m := f.defined[i]; m != nil {
+				methods = append(methods, m)
 			} else if f.isName(i) && f.at(i+1) == "(" && (f.startsLine(i) || f.is(i-1, "{ ;")) {
 				methods = append(methods, f.newDef(i, chunker.Method))
 			}
@@ -64,13 +64,13 @@ func (t *Def) methods() (methods []*Def, all bool) {
 }
 
 // implements reports whether a Go type has the methods of an interface.
-func (t *Def) implements(iface *Def) (is, certain bool) {
+func (d *Def) implements(iface *Def) (is, certain bool) {
 	if !iface.isInterface() {
 		return false, false
 	}
 	methods, all := iface.methods()
 	for _, wanted := range methods {
-		if !slices.ContainsFunc(t.member(wanted.Base()).defs, func(m *Def) bool { return m.isCallable() && m.shape() == wanted.shape() }) {
+		if !slices.ContainsFunc(d.member(wanted.Base()).defs, func(m *Def) bool { return m.isCallable() && m.shape() == wanted.shape() }) {
 			return false, false
 		}
 	}
@@ -123,18 +123,18 @@ var standardInterfaces = map[string]string{
 
 // foreignInterfaces is foreignBases for Go, where no type declares them. It gives the standard interfaces that the type
 // embeds or has the methods of, and those that its file asserts, as in `var _ a.Interface = (*T)(nil)`.
-func (t *Def) foreignInterfaces(method string) (modules []string) {
-	f := t.file.load()
+func (d *Def) foreignInterfaces(method string) (modules []string) {
+	f := d.file.load()
 	for module, methods := range standardInterfaces {
-		isEmbedded := slices.ContainsFunc(t.supertypes(), func(base value) bool { return base.module == module })
+		isEmbedded := slices.ContainsFunc(d.supertypes(), func(base value) bool { return base.module == module })
 		if has(methods, method) &&
-			(isEmbedded || !slices.ContainsFunc(strings.Fields(methods), func(m string) bool { return !t.member(m).known })) {
+			(isEmbedded || !slices.ContainsFunc(strings.Fields(methods), func(m string) bool { return !d.member(m).known })) {
 			modules = append(modules, module)
 		}
 	}
 	for _, i := range f.find("_") {
 		equals := f.pathEnd(i+1) + 1
-		if f.typeFollows(i) && f.at(equals) == "=" && slices.Contains([]string{f.at(equals + 1), f.at(equals + 2), f.at(equals + 3)}, t.Name) {
+		if f.typeFollows(i) && f.at(equals) == "=" && slices.Contains([]string{f.at(equals + 1), f.at(equals + 2), f.at(equals + 3)}, d.Name) {
 			modules = append(modules, f.typeAt(i+1).module)
 		}
 	}

@@ -36,7 +36,7 @@ func (t *target) judge(f *file, i int) (Use, bool) {
 		return f.useThrough(i, v.receiver[0].Name), t.dispatchesFrom(v.receiver[0])
 	case v.known && v.instance && !f.is(i-2, f.super) && t.foreignBases()[path.Dir(v.module)]:
 		return f.useThrough(i, path.Base(path.Dir(v.module))), slices.ContainsFunc(t.defs, func(d *Def) bool { return f.takes(i, d) })
-	case v.known && !(f.extensions && f.isMember(i)):
+	case v.known && (!f.extensions || !f.isMember(i)):
 		return Use{}, false
 	}
 	return f.use(i, false), slices.ContainsFunc(t.defs, func(d *Def) bool { return f.couldMean(i, d) && (!v.known || d.isExtension()) })

@@ -166,13 +166,14 @@ func (f *file) scope(i int) (from, to int) {
 	}
 	from, to = i, len(f.list)
 	first, last := f.names(i)
-	if f.is(last+1, "= :=") {
+	switch {
+	case f.is(last+1, "= :="):
 		from = f.end(last+1, "; , {") // in x := x.next, the second is the old one
-	} else if f.types == typeAfter && f.at(open) == "(" && !f.is(open-1, "var const") {
+	case f.types == typeAfter && f.at(open) == "(" && !f.is(open-1, "var const"):
 		from = f.end(f.partner(open)+1, "{ , ;") // in (url url.URL), the second is the package
-	} else if f.types == typeAfter && f.at(i-1) != "type" {
+	case f.types == typeAfter && f.at(i-1) != "type":
 		from = f.end(i, ";")
-	} else if f.at(i+1) == ":" && f.types == typeColon && f.at(open) != "{" && !f.is(first-1, "as lambda") {
+	case f.at(i+1) == ":" && f.types == typeColon && f.at(open) != "{" && !f.is(first-1, "as lambda"):
 		from = f.end(i, ", ; =")
 	}
 	for in != nil && !in.isCallable() {

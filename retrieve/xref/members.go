@@ -112,19 +112,19 @@ func (r *Resolver) once(key selection, find func() value) value {
 	return v
 }
 
-func (t *Def) member(name string) value {
-	f := t.file
-	return f.once(selection{name: name, from: t}, func() value {
-		if own := t.own(name); len(own) > 0 {
+func (d *Def) member(name string) value {
+	f := d.file
+	return f.once(selection{name: name, from: d}, func() value {
+		if own := d.own(name); len(own) > 0 {
 			return meaning(own)
-		} else if !t.hasMembers() {
+		} else if !d.hasMembers() {
 			return value{}
-		} else if fields := f.field(t, name); len(fields) > 0 {
+		} else if fields := f.field(d, name); len(fields) > 0 {
 			return meaning(fields)
 		}
-		bases := t.supertypes()
-		for n, i := range t.baseTokens() {
-			if f.isGo && f.at(i) == name && t.body() >= 0 { // an embedded type is a field too
+		bases := d.supertypes()
+		for n, i := range d.baseTokens() {
+			if f.isGo && f.at(i) == name && d.body() >= 0 { // an embedded type is a field too
 				return meaning([]*Def{{local: true, file: f, Symbol: chunker.Symbol{Name: name, Kind: chunker.Variable}, value: &bases[n]}})
 			}
 		}
@@ -144,20 +144,20 @@ func (t *Def) member(name string) value {
 }
 
 // own lists a type's own members of a name, wherever they are defined.
-func (t *Def) own(name string) []*Def {
-	if t.local {
+func (d *Def) own(name string) []*Def {
+	if d.local {
 		return nil
 	}
-	f := t.file
-	own := filter(f.named(t.Base(), name), func(m *Def) bool {
+	f := d.file
+	own := filter(f.named(d.Base(), name), func(m *Def) bool {
 		if m.file.family != f.family || m.Kind == chunker.Extension || f.isGo && m.file.home() != f.home() ||
-			m.parent == t && m.IsTitled() {
+			m.parent == d && m.IsTitled() {
 			return false
 		}
-		return m.parent == t || f.reach == everywhere && m.qualifier() == t.Name || slices.Contains(m.owners(), t)
+		return m.parent == d || f.reach == everywhere && m.qualifier() == d.Name || slices.Contains(m.owners(), d)
 	})
 	if f.isGo && len(own) == 0 { // the symbols of a file that is too large to parse lack their receivers
-		return filter(f.inPackage(name), func(m *Def) bool { return m.file.load().at(m.tok-1) == ")" && m.file.at(m.tok-2) == t.Base() })
+		return filter(f.inPackage(name), func(m *Def) bool { return m.file.load().at(m.tok-1) == ")" && m.file.at(m.tok-2) == d.Base() })
 	}
 	return own
 }

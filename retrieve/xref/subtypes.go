@@ -50,8 +50,8 @@ func (r *Resolver) extending(ctx context.Context, name string, defs []*Def) (lin
 // mayBeBase spares most Go files from being read for what they embed, which stands alone in its struct.
 func mayBeBase(f *file, before, after string) bool {
 	before = strings.TrimRight(strings.TrimRightFunc(before, func(r rune) bool { return r > ' ' && r != '{' && r != ';' }), " \t")
-	return !f.isGo || before != "" && strings.Contains("\n{;", before[len(before)-1:]) && after != "" &&
-		strings.Contains(" \t\n[;}", after[:1])
+	return !f.isGo || before != "" && strings.ContainsAny(before[len(before)-1:], "\n{;") && after != "" &&
+		strings.ContainsAny(after[:1], " \t\n[;}")
 }
 
 // typeAround is the type whose definition holds a token, be it one within a function.

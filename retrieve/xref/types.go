@@ -37,7 +37,7 @@ func (f *file) typeAt(i int) value {
 	if f.tooDeep() {
 		return value{}
 	}
-	for ; f.says(i, qualifiers+` ' \`) && !(f.isGo && f.at(i) == "struct"); i++ {
+	for ; f.says(i, qualifiers+` ' \`) && (!f.isGo || f.at(i) != "struct"); i++ {
 		if f.isGo && f.is(i, "... chan") {
 			return collection(f.typeAt(i + 1))
 		} else if f.at(i) == "'" { // a lifetime
@@ -128,23 +128,23 @@ func (d *Def) result(n int) value {
 }
 
 // definition is the token after a type's name and type parameters.
-func (t *Def) definition() int {
-	f := t.file.load()
-	if f.at(t.tok+1) == "[" && !f.spaced(t.tok+1) {
-		return f.past(t.tok + 1)
+func (d *Def) definition() int {
+	f := d.file.load()
+	if f.at(d.tok+1) == "[" && !f.spaced(d.tok+1) {
+		return f.past(d.tok + 1)
 	}
-	return f.pastAngles(t.tok + 1)
+	return f.pastAngles(d.tok + 1)
 }
 
 // underlying is what a Go type is defined as.
-func (t *Def) underlying() value {
-	if t.value == nil {
-		t.value = &value{}
-		i := t.definition()
-		if t.file.at(i) == "=" {
+func (d *Def) underlying() value {
+	if d.value == nil {
+		d.value = &value{}
+		i := d.definition()
+		if d.file.at(i) == "=" {
 			i++
 		}
-		t.value = new(t.file.typeAt(i))
+		d.value = new(d.file.typeAt(i))
 	}
-	return *t.value
+	return *d.value
 }

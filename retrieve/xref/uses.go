@@ -172,11 +172,12 @@ func (t *target) isAmong(defs []*Def) bool {
 func (t *target) add(u Use) {
 	place := [2]int{u.file.number, u.Line}
 	n, seen := t.onLine[place]
-	if !seen {
+	switch {
+	case !seen:
 		t.onLine[place], t.uses = len(t.uses), append(t.uses, u)
-	} else if u.rank() < t.uses[n].rank() {
+	case u.rank() < t.uses[n].rank():
 		t.uses[n] = u
-	} else {
+	default:
 		return
 	}
 	if u.Certain {

@@ -130,11 +130,12 @@ func (f *file) load() *file {
 func (f *file) nameToken(d *Def) int {
 	found, name, first := -1, d.Base(), f.onLine(d.Line)
 	for i := first; i < first+near && f.line(i) == d.Line; i++ {
-		if f.at(i) != name || f.defined[i] != nil {
+		switch {
+		case f.at(i) != name || f.defined[i] != nil:
 			continue
-		} else if !d.isCallable() || f.is(i+1, "( < [") && f.at(f.up(i)) != "(" {
+		case !d.isCallable() || f.is(i+1, "( < [") && f.at(f.up(i)) != "(":
 			return i
-		} else if found < 0 {
+		case found < 0:
 			found = i
 		}
 	}
