@@ -27,11 +27,12 @@ func distinct(links []Link) []Link {
 // isCall reports whether the name at i is called, or constructed.
 func (f *file) isCall(i int) bool {
 	next := f.pastAngles(i + 1)
-	if f.at(next) == "::" {
+	switch {
+	case f.at(next) == "::":
 		next = f.pastAngles(next + 1)
-	} else if f.at(next) == "!" && f.family == "rust" {
+	case f.at(next) == "!" && f.macros:
 		return true
-	} else if f.at(next) == "[" && f.closed {
+	case f.at(next) == "[" && f.isGo:
 		next = f.past(next)
 	}
 	return f.at(next) == "(" || f.at(next) == "{" && f.isLiteral(next) || f.at(f.pathStart(i)-1) == "new" ||
@@ -64,9 +65,6 @@ func (d *Def) Declarations() []*Def {
 	})...)
 }
 
-// fewGuesses is how many definitions a name may have for each to be a possible callee.
-const fewGuesses = 3
-
 // Callees lists the project's functions that defs call, and the types that they construct, each with its first call.
 // It may stop once it has limit of them.
 func (r *Resolver) Callees(ctx context.Context, defs []*Def, limit int) (links []Link, err error) {
@@ -98,15 +96,4 @@ func (r *Resolver) Callees(ctx context.Context, defs []*Def, limit int) (links [
 		}
 	}
 	return distinct(links), ctx.Err()
-}
-
-func (f *file) guesses(i int) []*Def {
-	if len(f.byOwner(f.at(i))) > 4*fewGuesses || len(f.named("", f.at(i))) > 4*fewGuesses {
-		return nil
-	}
-	defs := filter(append(f.members(f.at(i)), f.named("", f.at(i))...), func(d *Def) bool { return f.couldMean(i, d) })
-	if len(defs) > fewGuesses {
-		return nil
-	}
-	return defs
 }

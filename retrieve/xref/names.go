@@ -1,6 +1,7 @@
 package xref
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -8,20 +9,25 @@ import (
 	"github.com/lode/lode/chunker"
 )
 
+// What a word refers to, by the scopes around it.
+
 // value is what a name or an expression stands for. The zero value is unknown.
 // One that is known and has no defs is a module, or something from outside the project.
 type value struct {
 	known    bool
-	defs     []*Def
-	module   string
-	instance bool   // of what defs or module name
-	generic  bool   // it has type arguments
-	item     *value // of a collection
-	receiver []*Def // the types whose member it is
+	defs     []*Def            // several for overloads, and for the parts of a type
+	module   string            // as modules.go names it; for something of a dependency, with its name at the end
+	instance bool              // of what defs or module name
+	generic  bool              // it has type arguments
+	item     *value            // of a collection
+	receiver []*Def            // the types whose member it is
+	argument func(n int) value // of a generic Go type
 }
 
+// foreign is a value of a built-in type or of a dependency's.
 var foreign = value{known: true, instance: true}
 
+// meaning is the value of some definitions, and unknown without any.
 func meaning(defs []*Def) value { return value{known: len(defs) > 0, defs: defs} }
 
 // resolve finds what the word at i refers to.
@@ -32,19 +38,25 @@ func (f *file) resolve(i int) value {
 	}
 	f.meant[i] = value{} // code may be circular
 	name := f.at(i)
+	isRooted := f.at(i-1) == `\` && (f.spaced(i-1) || !f.isWord(i-2)) ||
+		f.at(i-1) == "::" && (!f.isOperand(i-2) && f.at(i-2) != ">" || f.spaced(i-1) && !f.startsLine(i-1))
 	switch p := f.imported().paths[i]; {
 	case f.defined[i] != nil:
 		v = meaning([]*Def{f.defined[i]})
 	case p != nil:
 		v = f.follow(p)
+		if f.reach == inFile && (f.is(i+1, f.access) || f.at(i+1) == "import") && len(f.layout().files[v.module]) > 0 {
+			v.defs = nil // the module, and not the function that is called after it
+		}
 	case f.family == "":
 		if defs := f.topLevel(name, func(d *Def) bool { return d.file.language == f.language }); len(defs) == 1 && !f.isMember(i) {
 			v = meaning(defs)
 		}
 	case !f.isMember(i):
 		v = f.lookup(name, i)
-	case f.at(i-1) == `\` && (f.spaced(i-1) || !f.isWord(i-2)), f.at(i-1) == "::" && !f.isName(i-2) &&
-		f.at(i-2) != ">": // from the top
+	case isRooted && f.valuePaths && f.at(i-1) == "::": // a reference to a function
+		v = f.lookup(name, i)
+	case isRooted:
 		v = f.root(name, i)
 		if len(v.defs) == 0 && !f.isMember(i+2) {
 			v = f.unimported(name, i)
@@ -64,7 +76,7 @@ func (f *file) lookup(name string, i int) value {
 	l, in := visible(f.declared(name), i), f.inside(i)
 	isPath := f.is(i+1, `:: \`) && f.at(i) == name
 	switch {
-	case f.family == "rust" && isPath && has("crate self super", name):
+	case isPath && has(f.pathRoots, name):
 		return f.root(name, i)
 	case has(f.self, name) && (l == nil || f.family == "rust" || l.parent != nil && f.up(l.tok) == l.parent.parameters()):
 		return f.selfAt(in)
@@ -90,18 +102,17 @@ func (f *file) lookup(name string, i int) value {
 	}
 	if own := f.byName[name]; len(own) > 0 && f.reach == inFile && (!isPath || own[0].hasMembers()) {
 		return meaning(own)
-	} else if p := f.imported().names[name]; p != nil {
-		return f.follow(p)
+	} else if len(f.imported().names[name]) > 0 {
+		return f.importedAs(name, i)
 	} else if v := f.nearby(name); v.known {
 		return v
 	}
 	return f.unimported(name, i)
 }
 
-// hasOwnNamespace reports a use that no variable can hide: a path, a macro, or a call in a language that cannot call variables.
+// hasOwnNamespace reports a use that no variable can hide: a path, or a call in a language that cannot call variables.
 func (f *file) hasOwnNamespace(i int) bool {
-	return f.at(i+1) == "::" && f.family != "jvm" && f.family != "php" ||
-		f.at(i+1) == "(" && (f.language == "java" || f.family == "ruby" || f.family == "elixir")
+	return f.at(i+1) == "::" && !f.valuePaths || f.at(i+1) == "(" && f.callsOnly
 }
 
 // nearby finds a top-level name that needs no import of its own.
@@ -111,12 +122,7 @@ func (f *file) nearby(name string) value {
 	case inFolder:
 		defs = filter(f.inPackage(name), func(d *Def) bool { return d.file == f || d.file.load().at(1) == f.at(1) })
 	case inNamespace:
-		namespace := append(slices.Clip(f.imported().namespaces), ".")[0]
-		for ; namespace != "." && len(defs) == 0; namespace = path.Dir(namespace) {
-			if defs = f.member(value{known: true, module: namespace}, name).defs; f.family != "csharp" {
-				break
-			}
-		}
+		defs = f.inOwnNamespace(name)
 	case everywhere:
 		defs = f.topLevel(name, func(d *Def) bool { return d.file == f || !d.isHidden() })
 		if own := f.byName[name]; slices.ContainsFunc(own, (*Def).isHidden) {
@@ -132,6 +138,19 @@ func (f *file) nearby(name string) value {
 	return meaning(f.topLevel(name, func(d *Def) bool { return len(d.file.imported().namespaces) == 0 }))
 }
 
+// inOwnNamespace lists the top-level definitions of a name in the namespace that the file declares.
+func (f *file) inOwnNamespace(name string) []*Def {
+	for namespace := f.ownNamespace(); namespace != "."; namespace = path.Dir(namespace) {
+		if defs := f.member(value{known: true, module: namespace}, name).defs; len(defs) > 0 || !f.seesOuter {
+			return defs
+		}
+	}
+	return nil
+}
+
+// ownNamespace is "." for a file that declares none.
+func (f *file) ownNamespace() string { return append(slices.Clip(f.imported().namespaces), ".")[0] }
+
 // inPackage lists the top-level definitions of a name in the file's folder.
 func (f *file) inPackage(name string) []*Def {
 	return f.member(value{known: true, module: f.home()}, name).defs
@@ -140,10 +159,10 @@ func (f *file) inPackage(name string) []*Def {
 // unimported judges a name that no scope has.
 func (f *file) unimported(name string, i int) value {
 	h, qualifies := f.imported(), f.isMember(i+2)
-	if f.closed && qualifies { // a package may be called otherwise than its folder
-		for _, p := range h.names {
-			if files := f.layout().files[p.module]; len(files) > 0 && f.file(files[0]).packageName() == name {
-				return f.follow(p)
+	if f.isGo && qualifies { // a package may be called otherwise than its folder
+		for _, bound := range h.names {
+			if files := f.layout().files[bound[0].module]; len(files) > 0 && f.file(files[0]).packageName() == name {
+				return f.follow(&bound[0].importPath)
 			}
 		}
 		return value{}
@@ -153,12 +172,14 @@ func (f *file) unimported(name string, i int) value {
 			return v
 		}
 	}
-	sealed := f.mustImport && (f.closed || len(h.wildcards) == 0 && len(h.names) > 0)
+	sealed := f.mustImport && (f.isGo || len(h.wildcards) == 0 && len(h.names) > 0)
 	absent := !f.isDefined(name)
 	switch {
+	case name[0] == '$', f.isTypeParameter(name):
+		return value{}
 	case f.is(i+1, `:: \`) && !isCapital(name), f.at(i+1) == `\`:
 		return f.root(name, i)
-	case isTypeParameter(name), has(anyTypes, name) && absent:
+	case has(anyTypes, name) && absent:
 		return value{}
 	case (sealed || absent) && (!qualifies || isCapital(name)):
 		return value{known: true, module: name}
@@ -180,7 +201,7 @@ func (f *file) isDefined(name string) bool {
 
 // namespaceAt finds the namespace that begins a path to one of the project's definitions. It may lie within the file's own.
 func (f *file) namespaceAt(i int) value {
-	for outer := append(slices.Clip(f.imported().namespaces), ".")[0]; ; outer = path.Dir(outer) {
+	for outer := f.ownNamespace(); ; outer = path.Dir(outer) {
 		start := value{known: true, module: path.Join(outer, f.at(i))}
 		for v, j := start, i+2; j < i+near && f.isMember(j) && f.isWord(j); j += 2 {
 			v = f.member(v, f.at(j))
@@ -194,21 +215,33 @@ func (f *file) namespaceAt(i int) value {
 	}
 }
 
-func isTypeParameter(name string) bool {
-	return isCapital(name) && (len(name) <= 2 && name == strings.ToUpper(name) ||
-		name[0] == 'T' && isCapital(name[1:]) && !isCapital(name[2:]))
+// isTypeParameter reports a name that looks like one, as T and TKey do, or that the file declares as one anywhere.
+func (f *file) isTypeParameter(name string) bool {
+	if !isCapital(name) {
+		return false
+	} else if len(name) <= 2 && name == strings.ToUpper(name) || name[0] == 'T' && isCapital(name[1:]) && !isCapital(name[2:]) {
+		return true
+	}
+	is, done := f.typeParameters[name]
+	if !done {
+		is = slices.ContainsFunc(f.find(name), func(i int) bool {
+			return f.is(i-1, "typename class") && f.is(i+1, ", > =") ||
+				f.is(i-1, "< , [ where") && (f.is(i+1, "extends :") || f.at(i+1) == "<" && f.at(i+2) == ":") && !f.isGo ||
+				f.isGo && f.at(f.up(i)) == "[" && f.typeFollows(i)
+		})
+		f.typeParameters[name] = is
+	}
+	return is
 }
 
 // isHidden reports a definition that other files cannot name.
 func (d *Def) isHidden() bool {
 	f := d.file.load()
+	if f.family == "c" && (d.parent != nil || strings.HasPrefix(path.Ext(d.Path), ".h")) { // a member, or there to be included
+		return false
+	}
 	for i := f.onLine(d.Line) - 4; i < d.tok; i++ {
-		if f.line(i) < max(d.StartLine, d.Line-1) {
-			continue
-		}
-		if f.is(i, "private fileprivate defp") && f.at(i+1) != ":" && f.at(i+1) != "(" && f.family != "csharp" &&
-			f.family != "ruby" ||
-			f.at(i) == "static" && f.family == "c" && d.parent == nil && !strings.HasPrefix(path.Ext(d.Path), ".h") {
+		if f.line(i) >= max(d.StartLine, d.Line-1) && f.is(i, f.hides) && !f.is(i+1, ": (") {
 			return true
 		}
 	}
@@ -216,173 +249,5 @@ func (d *Def) isHidden() bool {
 }
 
 func (d *Def) isConstructor() bool {
-	return d.isCallable() && d.qualifier() != "" && !d.file.closed &&
-		(d.Base() == d.ownerName() || has(constructors, d.Base()) && d.file.family != "rust")
-}
-
-// selfAt is the type that code within a definition belongs to.
-func (f *file) selfAt(d *Def) value {
-	for d != nil && !d.hasMembers() && (d.parent != nil || d.qualifier() == "") {
-		d = d.parent
-	}
-	var v value
-	switch {
-	case d == nil:
-	case d.Kind == chunker.Extension:
-		v = f.typeNamed(d.Name, d)
-	case d.hasMembers():
-		v = meaning(d.parts())
-	default:
-		v = f.typeNamed(d.qualifier(), d)
-	}
-	return v
-}
-
-// typeNamed resolves the type to which a definition adds, from outside.
-func (f *file) typeNamed(name string, d *Def) value {
-	name = lastPart(name, ".")
-	if f.closed {
-		return meaning(f.inPackage(name))
-	} else if f.load(); d.Kind == chunker.Extension && d.tok >= 0 && f.reach == inFile {
-		return f.resolve(d.tok)
-	}
-	defs := filter(f.withBase(name), func(t *Def) bool { return t.Kind != chunker.Extension && !t.isConstructor() })
-	if len(defs) == 0 && f.reach == everywhere {
-		for _, list := range f.byOwner(name) {
-			defs = append(defs, filter(list, func(t *Def) bool { return t.Kind == chunker.Type && t.file.family == f.family })...)
-		}
-		slices.SortFunc(defs, compareDefs)
-	}
-	return meaning(defs)
-}
-
-// parts lists a type's definitions: it may be partial, or opened again.
-func (d *Def) parts() []*Def {
-	f := d.file
-	if d.local || f.reach == inFile {
-		return []*Def{d}
-	}
-	return filter(f.named(d.ownerName(), d.Base()), func(p *Def) bool {
-		return p == d || p.Name == d.Name && p.Kind == d.Kind && p.file.family == f.family && (f.reach == everywhere ||
-			f.reach == inFolder && p.file.home() == f.home() ||
-			f.reach == inNamespace && slices.Equal(p.file.imported().namespaces, f.imported().namespaces))
-	})
-}
-
-func (f *file) superAt(d *Def) value {
-	var v value
-	for _, t := range f.selfAt(d).defs {
-		for _, base := range t.supertypes() {
-			if !base.known {
-				return value{}
-			}
-			v.known, v.defs = true, append(v.defs, base.defs...)
-		}
-	}
-	return v
-}
-
-type selection struct {
-	family, module, name string
-	from                 *Def
-}
-
-// member finds a name in a module, or in a type and its bases.
-func (f *file) member(of value, name string) value {
-	if !of.known {
-		return value{}
-	}
-	for _, t := range of.defs {
-		if v := t.member(name); v.known {
-			v.receiver = of.defs
-			return v
-		}
-	}
-	switch {
-	case len(of.defs) > 0 && f.closed:
-		return foreign
-	case strings.HasPrefix(of.module, "/") && !of.instance && (len(of.defs) == 0 || len(f.layout().files[of.module]) > 0),
-		len(of.defs) == 0 && of.module != "" && !of.instance:
-		return f.once(selection{f.family, of.module, name, nil}, func() value { return f.exported(of.module, name) })
-	case len(of.defs) > 0:
-		return value{receiver: of.defs}
-	}
-	return value{known: true, instance: true, module: path.Join(of.module, name), generic: of.generic || !f.closed}
-}
-
-// once remembers a selection. While it is being made, it is unknown.
-func (r *Resolver) once(key selection, find func() value) value {
-	v, done := r.selected[key]
-	if !done {
-		r.selected[key] = value{}
-		v = find()
-		r.selected[key] = v
-	}
-	return v
-}
-
-func (t *Def) member(name string) value {
-	f := t.file
-	return f.once(selection{name: name, from: t}, func() value {
-		if own := t.own(name); len(own) > 0 {
-			return meaning(own)
-		} else if !t.hasMembers() {
-			return value{}
-		} else if fields := f.field(t, name); len(fields) > 0 {
-			return meaning(fields)
-		}
-		bases := t.supertypes()
-		for n, i := range t.baseTokens() {
-			if f.closed && f.at(i) == name && t.body() >= 0 { // an embedded type is a field too
-				return meaning([]*Def{{local: true, file: f, Symbol: chunker.Symbol{Name: name, Kind: chunker.Variable}, value: &bases[n]}})
-			}
-		}
-		var found value
-		for _, base := range bases {
-			for _, b := range base.defs {
-				v := b.member(name)
-				if v.known && slices.Contains(b.own(name), v.defs[0]) && f.closed { // the shallowest wins
-					return v
-				} else if !found.known {
-					found = v
-				}
-			}
-		}
-		return found
-	})
-}
-
-// own lists a type's own members of a name, wherever they are defined.
-func (t *Def) own(name string) []*Def {
-	if t.local {
-		return nil
-	}
-	f := t.file
-	own := filter(f.named(t.Base(), name), func(m *Def) bool {
-		if m.file.family != f.family || m.Kind == chunker.Extension || f.closed && m.file.home() != f.home() {
-			return false
-		}
-		return m.parent == t || f.reach == everywhere && m.qualifier() == t.Name || slices.Contains(m.owners(), t)
-	})
-	if f.closed && len(own) == 0 { // the symbols of a file that is too large to parse lack their receivers
-		return filter(f.inPackage(name), func(m *Def) bool { return m.file.load().at(m.tok-1) == ")" && m.file.at(m.tok-2) == t.Base() })
-	}
-	return own
-}
-
-// owners lists the types of which a definition is a member.
-func (d *Def) owners() []*Def {
-	if d.parent != nil && d.parent.hasMembers() {
-		return d.file.selfAt(d.parent).defs
-	} else if d.parent == nil && d.qualifier() != "" {
-		return d.file.typeNamed(d.qualifier(), d).defs
-	}
-	return nil
-}
-
-func compareDefs(a, b *Def) int {
-	if a.file != b.file {
-		return strings.Compare(a.Path, b.Path)
-	}
-	return a.Line - b.Line
+	return d.isCallable() && d.qualifier() != "" && !d.file.isGo && d.Base() == cmp.Or(d.file.constructor, d.ownerName())
 }
