@@ -25,7 +25,6 @@ file.best_line        One line matches well
 file.verbatim         Has the exact phrase
 file.has_name         Has the very name
 file.message          Has a message that is quoted
-file.body_prose       Has the words of its sentences
 file.similarity       A part is close in meaning
 file.mean_similarity  Close in meaning overall
 file.names            Defines matching names

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path"
@@ -121,9 +122,14 @@ func variations(c eval.Case, set string) []*sample {
 	return samples
 }
 
-// readSets scales the weight of each sample, so that with zero nothing is learnt from it.
-func readSets(sets []string, weight float64) (samples []*sample, err error) {
-	for _, set := range sets {
+// readSets scales the weight of each sample by scale, and by a number after its set's name and a colon.
+func readSets(sets []string, scale float64) (samples []*sample, err error) {
+	for _, argument := range sets {
+		set, number, _ := strings.Cut(argument, ":")
+		weight, err := strconv.ParseFloat(cmp.Or(number, "1"), 64)
+		if err != nil || !(weight >= 0) {
+			return nil, fmt.Errorf("%s: the weight after the colon is not a number of 0 or more", argument)
+		}
 		file, err := os.Open(set)
 		if err != nil {
 			return nil, err
@@ -135,7 +141,7 @@ func readSets(sets []string, weight float64) (samples []*sample, err error) {
 		}
 		for _, c := range read {
 			for _, s := range variations(c, strings.TrimSuffix(filepath.Base(set), ".jsonl")) {
-				s.weight *= weight
+				s.weight *= weight * scale
 				samples = append(samples, s)
 			}
 		}
@@ -144,7 +150,7 @@ func readSets(sets []string, weight float64) (samples []*sample, err error) {
 }
 
 // fromHistory makes up to count samples of a repository's commits. It takes those
-// that read most like a task, and none that one of its sets was made from.
+// that read most like a task, and none that one of its sets was made from. The ranking is no better for learning from them.
 func fromHistory(ctx context.Context, corpora []*eval.Corpus, count int) (samples []*sample) {
 	cases, _ := eval.FromGit(ctx, corpora[0].Repository, 4*count) // a repository without history adds none
 	slices.SortStableFunc(cases, func(a, b eval.Case) int { return min(len(b.Query), 150) - min(len(a.Query), 150) })
@@ -155,14 +161,14 @@ func fromHistory(ctx context.Context, corpora []*eval.Corpus, count int) (sample
 		})
 		known := slices.ContainsFunc(corpora, func(corpus *eval.Corpus) bool { return corpus.Revision == c.Commit })
 		if len(samples) < count && !known && len(c.Relevant) >= 1 && len(c.Relevant) <= 3 && len(c.Places()) <= 14 {
-			samples = append(samples, &sample{Case: c, set: "history", weight: 0.3})
+			samples = append(samples, &sample{Case: c, set: "history", weight: 0.5, unranked: true})
 		}
 	}
 	return samples
 }
 
-// collect measures the samples, and history more from each of their repositories and of others.
-func collect(ctx context.Context, all []*sample, others []string, repos string, history int) ([]*sample, error) {
+// collect measures the samples, and history more from each of their repositories.
+func collect(ctx context.Context, all []*sample, repos string, history int) ([]*sample, error) {
 	embedder, err := embed.Open(ctx, embed.Default, embed.Options{Insist: true})
 	if err != nil {
 		return nil, err
@@ -170,9 +176,6 @@ func collect(ctx context.Context, all []*sample, others []string, repos string, 
 	byRepo := map[string][]*sample{}
 	for _, s := range all {
 		byRepo[s.Repo] = append(byRepo[s.Repo], s)
-	}
-	for _, repo := range others {
-		byRepo[repo] = append(byRepo[repo], &sample{Case: eval.Case{Repo: repo, Commit: "HEAD", Query: repo}, stray: true}) // to name it
 	}
 	groups := slices.SortedFunc(maps.Values(byRepo), func(a, b []*sample) int { return cmp.Or(len(b)-len(a), cmp.Compare(a[0].Repo, b[0].Repo)) })
 	err = parallel.Each(ctx, len(groups), func(ctx context.Context, i int) error {

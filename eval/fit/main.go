@@ -1,7 +1,7 @@
 // Command fit fits the reranker's weights to labelled queries, and prints what
 // they score when cross-validated by repository.
 //
-//	go run ./eval/fit -repos CLONES -out rerank/weights.txt SET.jsonl...
+//	go run ./eval/fit -repos CLONES -out rerank/weights.txt SET.jsonl[:WEIGHT]...
 package main
 
 import (
@@ -12,28 +12,23 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
-	"strings"
 )
 
 type options struct {
-	sets, unseen, others []string
-	repos, out           string
-	history              int
-	ablate, misses       bool
+	sets, unseen   []string
+	repos, out     string
+	history        int
+	ablate, misses bool
 }
 
 func main() {
 	var o options
-	list := func(name, usage string, into *[]string) {
-		flag.Func(name, usage+", with commas between", func(value string) error {
-			*into = strings.FieldsFunc(value, func(r rune) bool { return r == ',' })
-			return nil
-		})
-	}
-	flag.StringVar(&o.repos, "repos", "", "folder of the repositories")
-	list("unseen", "further sets, which are measured and not learnt from", &o.unseen)
-	list("others", "further repositories as owner/name, for their commits", &o.others)
-	flag.IntVar(&o.history, "history", 45, "how many commits of each repository to learn from")
+	flag.StringVar(&o.repos, "repos", "", "folder of the sets' repositories")
+	flag.Func("unseen", "a further set, which is measured and not learnt from", func(set string) error {
+		o.unseen = append(o.unseen, set)
+		return nil
+	})
+	flag.IntVar(&o.history, "history", 45, "how many commits of each repository packs learn from too")
 	flag.StringVar(&o.out, "out", "", "file to write the weights to")
 	flag.BoolVar(&o.ablate, "ablate", false, "print what leaving out each feature costs")
 	flag.BoolVar(&o.misses, "misses", false, "print the queries whose first file is wrong")
@@ -55,7 +50,7 @@ func (o options) run() error {
 	if err := errors.Join(err, unseenErr); err != nil {
 		return err
 	}
-	samples, err = collect(context.Background(), slices.Concat(samples, strays(samples), unseen), o.others, o.repos, o.history)
+	samples, err = collect(context.Background(), slices.Concat(samples, strays(samples), unseen), o.repos, o.history)
 	if err != nil {
 		return err
 	}

@@ -72,8 +72,9 @@ func pieceChoices(samples []*sample) (choices []choice) {
 type belief struct{ weight, firmness float64 }
 
 const (
-	loose = 3.0
-	firm  = 1e4
+	slight = 1.2
+	loose  = 3.0
+	firm   = 1e4
 	// coupling draws a feature's weight for another style to that for short queries.
 	coupling = 5.0
 )
@@ -115,7 +116,7 @@ func priorFor(prefix string, names []string, style features.Style, other []float
 	for i, name := range names {
 		b, ok := beliefs[prefix+name]
 		if !ok {
-			b = belief{0, loose}
+			b = belief{0, slight}
 		}
 		if other != nil && features.Applies(prefix+name, features.Short) {
 			b = belief{(b.weight*b.firmness + other[i]*coupling) / (b.firmness + coupling), b.firmness + coupling}

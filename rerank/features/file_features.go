@@ -24,7 +24,6 @@ var fileFeatures = []feature[*file]{
 	{"verbatim", bestOf(verbatim), asIs, short},
 	{"has_name", bestOf(hasName), asIs, short},
 	{"message", bestOf(func(p *piece) float64 { return math.Log1p(float64(p.text.message)) }), asIs, long},
-	{"body_prose", func(f *file) float64 { return f.body.prose }, relative, long},
 	{"similarity", bestOf(similarity), relative, always},
 	{"mean_similarity", meanSimilarity, relative, always},
 
