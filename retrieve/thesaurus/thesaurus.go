@@ -42,7 +42,7 @@ func Related(stems []string, limit int) []Term {
 	strengths := map[string]float64{}
 	for _, entry := range best[:min(len(best), bestEntries)] {
 		terms, _, _ := strings.Cut(entries[entry:], ":")
-		strength := math.Pow(scores[entry]/fullScore, 2)
+		strength := scores[entry] * scores[entry] / (fullScore * fullScore)
 		for term := range strings.FieldsSeq(terms) {
 			strengths[words.Stem(term)] += strength
 			strength *= laterTerm
