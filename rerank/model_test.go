@@ -80,7 +80,8 @@ func TestAServerDecidesBetweenEquals(t *testing.T) {
 			}
 		}
 	}
-	if got, notices := first(favouring(t, "b.py", 0).URL); got != "a.py" || len(notices) != 1 || !strings.Contains(notices[0], "input is too large") {
+	byFeatures := search(t, searcherOf(t, dir, rerank.Features{}), retrieve.Request{Query: "retry", OnePerFile: true})
+	if got, notices := first(favouring(t, byFeatures[1].Path, 0).URL); got != byFeatures[0].Path || len(notices) != 1 || !strings.Contains(notices[0], "input is too large") {
 		t.Errorf("with a failing server: got %s and %q", got, notices)
 	}
 }

@@ -179,13 +179,14 @@ func cuesIn(query string) (found []foundCue) {
 // askedFor also takes the query's word for it when it names the file, or is a
 // name that no implementation defines.
 func askedFor(f *file) float64 {
+	const byName = 0.4 // of the files of the kind requested, the one that the query names is meant
 	if f.Role == retrieve.Implementation {
 		return f.mention.strength / 3
 	}
 	strength := max(f.mention.strength, is(!f.pool.implemented && f.best(definesQuery) > 0))
 	for _, c := range f.pool.cues {
 		if c.role == f.Role && slices.ContainsFunc(strings.Split(c.paths, ","), func(part string) bool { return strings.Contains(strings.ToLower(f.Path), part) }) {
-			strength = max(strength, c.strength)
+			strength = max(strength, c.strength+byName*is(c.strength == 1 && f.name.whole))
 		}
 	}
 	return strength
