@@ -14,7 +14,20 @@ func TuneCollector() {
 		return
 	}
 	debug.SetGCPercent(2500) // the first run is at 4 MB times this share
-	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, 60)
+	afterFirstRun = runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, 60)
+}
+
+var afterFirstRun runtime.Cleanup
+
+// useHugePages has the heap's next megabytes come in huge pages, as a search of a large tree otherwise spends a tenth
+// of its time on page faults. Go has no setting for that, so this marks a block and frees it for the heap to grow into.
+func useHugePages() {
+	const searchHeap = 24 << 20
+	if afterFirstRun != (runtime.Cleanup{}) && markHuge(make([]byte, searchHeap)) {
+		afterFirstRun.Stop()
+		runtime.GC()
+		TuneCollector() // that run does not count
+	}
 }
 
 // ballast is never touched, so it takes no memory.

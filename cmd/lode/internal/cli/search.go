@@ -49,6 +49,7 @@ func (e *Env) OpenProject() (*project.Project, error) { return project.Open(e.Di
 
 // Find searches, and gives notice of a weak match, a corrected query, or a want of files to search.
 func (e *Env) Find(ctx context.Context, req retrieve.Request) ([]retrieve.Result, error) {
+	useHugePages()
 	results, err := e.find(ctx, req)
 	if caveat := retrieve.Caveat(results); caveat != "" {
 		e.Notice(caveat)

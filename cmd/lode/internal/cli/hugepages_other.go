@@ -1,0 +1,5 @@
+//go:build !linux
+
+package cli
+
+func markHuge([]byte) bool { return false }
