@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -145,16 +146,19 @@ func (f approverFunc) Approve(ctx context.Context, a approve.Request) (approve.D
 }
 
 func TestAFailureGoesBackWithItsCode(test *testing.T) {
-	t := newFixture(test, shop)
+	files := maps.Clone(shop)
+	files["check.sh"] = ". ./price.sh\n[ $discount = 10 ] || sh alarm.sh $discount\n"
+	files["alarm.sh"] = "echo \"FAIL: zeppelin order got $1\"\nexit 1\n"
+	t := newFixture(test, files)
 	t.run(event.Completed, setDiscount(5, 7), say("Done."), setDiscount(7, 10), say("It is 10 now."))
 
 	first := t.requests[0]
 	t.has(first.Last(), t.task, "price.sh", "discount=5")
 	t.has(first.Messages[0].Content, "`make test`")
-	if strings.Contains(first.Last(), "carrier=") {
+	if strings.Contains(first.Last(), "zeppelin") {
 		t.Error("the first pack already has the code that the failure should bring")
 	}
-	t.has(t.requests[2].Last(), "`make test` failed", "FAIL: zeppelin order got 7", "## check.sh")
+	t.has(t.requests[2].Last(), "`make test` failed", "FAIL: zeppelin order got 7", "## alarm.sh")
 	for i, request := range t.requests[1:] {
 		if before := t.requests[i].Messages; !slices.Equal(request.Messages[:len(before)], before) {
 			t.Errorf("request %d does not begin with the one before", i+1)
@@ -180,6 +184,7 @@ func TestTheFixedPromptIsSmall(test *testing.T) {
 func TestEachLimitHasAStatus(t *testing.T) {
 	testenv.Slow(t, "it waits for processes or timeouts")
 	look, look2 := use("find", `{"path":".", "pattern":"*"}`), use("find", `{"pattern":"*","path":"."}`)
+	tooLong := modeltest.Reply{Status: 400, Text: "maximum context length is 4096"} // the pack gives way after the first
 	for name, c := range map[string]struct {
 		adjust func(*fixture)
 		script []modeltest.Reply
@@ -220,7 +225,7 @@ func TestEachLimitHasAStatus(t *testing.T) {
 			nil, slices.Repeat([]modeltest.Reply{setDiscount(5, 6), setDiscount(6, 5)}, 4), event.Repeating, event.TestNotRun,
 		},
 		"empty replies":  {nil, []modeltest.Reply{say(""), say(" "), say("")}, event.BadReplies, event.TestNotRun},
-		"overflow":       {nil, []modeltest.Reply{{Status: 400, Text: "maximum context length is 4096"}}, event.WindowFull, event.TestNotRun},
+		"overflow":       {nil, []modeltest.Reply{tooLong, tooLong}, event.WindowFull, event.TestNotRun},
 		"a huge reply":   {nil, []modeltest.Reply{{Text: strings.Repeat("words ", 8000), Calls: look.Calls}}, event.WindowFull, event.TestNotRun},
 		"a server error": {nil, []modeltest.Reply{setDiscount(5, 10), {Status: 500, Text: "down"}}, event.Failed, event.TestNotRun},
 	} {

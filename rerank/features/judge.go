@@ -19,7 +19,6 @@ const (
 	linkedShare  = 0.08 // of the best piece's chance
 	importsShare = 0.15
 	mostlyProse  = 0.7 // of a piece's lines
-	trust        = 2   // a task is taken to be about its code, unless the match is weak
 	fewLinks     = 3   // a name with more definitions or users says little of each
 )
 
@@ -30,9 +29,9 @@ func (t *Table) Judge(weights *Weights, q *retrieve.Query, candidates []*retriev
 			c.Pieces[i].Chance = 0
 		}
 	}
-	onTopic, rows := t.OnTopic(weights, candidates), t.Needs(candidates)
+	relevance, rows := t.relevance(weights, candidates), t.Needs(candidates)
 	for _, row := range rows {
-		row.Piece.Chance = min(trust*onTopic, 1) * logistic(Dot(weights.Needs, row.Values))
+		row.Piece.Chance = relevance * logistic(Dot(weights.Needs, row.Values))
 		if row.prose > mostlyProse && row.File.Role == retrieve.Implementation {
 			row.Piece.Chance /= 3 // a fix often touches the doc comment, but cannot be made from it
 		}
@@ -60,6 +59,14 @@ func (t *Table) Judge(weights *Weights, q *retrieve.Query, candidates []*retriev
 			piece.Chance = max(piece.Chance, testsChance)
 		}
 	}
+}
+
+// relevance scales every piece's chance. A task is taken to be about its code unless the match is weak.
+// A small project lacks most words, so there a weak match says less.
+func (t *Table) relevance(weights *Weights, candidates []*retrieve.Candidate) float64 {
+	const fullVocabulary = 300 // chunks
+	doubt := max(0, 1-t.OnTopic(weights, candidates)/weakBelow)
+	return 1 - doubt*min(1, t.asked.chunks/fullVocabulary)
 }
 
 var (

@@ -77,9 +77,11 @@ func (t *Table) OnTopic(weights *Weights, candidates []*retrieve.Candidate) floa
 	return logistic(Dot(weights.Topic, t.Topic(candidates)))
 }
 
+const weakBelow = 0.5
+
 // IsWeak reports that the query is likelier to be about some other code than about this.
 func (t *Table) IsWeak(weights *Weights, candidates []*retrieve.Candidate) bool {
-	return t.OnTopic(weights, candidates) < 0.5
+	return t.OnTopic(weights, candidates) < weakBelow
 }
 
 func logistic(logOdds float64) float64 { return 1 / (1 + math.Exp(-logOdds)) }
