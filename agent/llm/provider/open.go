@@ -15,7 +15,6 @@ import (
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/httpurl"
 )
 
 const (
@@ -25,8 +24,6 @@ const (
 	minWindow = 4000
 	// lookupTimeout bounds the questions to a server that come before any request.
 	lookupTimeout = 30 * time.Second
-	// A local server is silent while it loads the model and reads the prompt, perhaps on a CPU.
-	hostedStall, localStall = 5 * time.Minute, 20 * time.Minute
 )
 
 // Options is the user's choice of a chat model. Any field may be empty.
@@ -189,35 +186,6 @@ func resolve(ctx context.Context, settings *config.Settings, choice, baseURL str
 		return e, name, err
 	}
 	return endpoint{}, "", badChoice("unknown model %q: write ollama:NAME, or PROVIDER:NAME with one of %s", choice, strings.Join(names, ", "))
-}
-
-func (o Options) adapter(e endpoint, name string, f facts, window int) llm.Model {
-	stall := hostedStall
-	if e.format == ollamaFormat || httpurl.IsLoopback(e.base) {
-		stall = localStall
-	}
-	stall = cmp.Or(o.StallTimeout, stall)
-	thinking, maxOutput := f.thinking(o.Thinking), e.models[name].MaxOutput
-	// These formats can turn thinking off, whatever levels a model lists.
-	hasSwitch := e.format == anthropicFormat || e.dialect == llm.DeepSeek || e.dialect == llm.ZAI || e.dialect == llm.OpenRouter
-	if o.Thinking == "off" && thinking != "" && hasSwitch {
-		thinking = llm.NoThinking
-	}
-	switch e.format {
-	case ollamaFormat:
-		return llm.Ollama{BaseURL: e.base, Key: e.key, Name: name, Window: window, Thinking: thinking, Stall: stall}
-	case anthropicFormat:
-		// The limit is required, and must fit beside the longest request. The models
-		// that take only a budget are the old ones, which lack the highest level.
-		return llm.Anthropic{
-			BaseURL: e.base, Key: e.key, Name: name, Thinking: thinking, Stall: stall,
-			MaxOutput: cmp.Or(maxOutput, min(f.maxOutput, f.window/8, 32000)),
-			Adaptive:  slices.Contains(f.levels, "max") || e.catalog == "anthropic" && f.maxOutput == 0,
-		}
-	}
-	return &thinkingIfAllowed{model: llm.OpenAI{
-		BaseURL: e.base, Key: e.key, Name: name, Dialect: e.dialect, Thinking: thinking, MaxOutput: maxOutput, Stall: stall,
-	}}
 }
 
 // Switched is o for another model. It keeps a base URL for the provider that it was given for, so that
