@@ -99,6 +99,11 @@ func (w *Window) Discard() {
 // Budget is less than the model's window once its provider has refused a request as too long.
 func (w *Window) Budget() budget.Window { return budget.Window(w.tokens.Load()) }
 
+// Limit lowers the budget to so many tokens.
+func (w *Window) Limit(tokens int) {
+	w.tokens.Store(int64(min(int(w.Budget()), max(tokens, budget.MinWindow))))
+}
+
 // Use is how full a window is, in estimated tokens.
 type Use struct {
 	Window      int          `json:"window"`
@@ -174,7 +179,7 @@ func (w *Window) Reserve(ctx context.Context, more int) error {
 // now on. It snips all that is old and summarises if much is left, or failing that it snips the newest code and results.
 func (w *Window) Shrink(ctx context.Context) (freed bool, err error) {
 	size := w.Size()
-	w.tokens.Store(int64(min(int(w.Budget()), max(size-w.hidden, budget.MinWindow))))
+	w.Limit(size - w.hidden)
 	if err := w.summaries.await(ctx); err != nil {
 		return false, err
 	}

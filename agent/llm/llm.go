@@ -93,6 +93,8 @@ type Reply struct {
 	RateLimited bool `json:"rate_limited,omitempty"`
 	// Wire is that of the last try, if it came as far as being sent.
 	Wire *Wire `json:"wire,omitempty"`
+	// Window is set once the model has turned out to take fewer tokens than it was opened with.
+	Window int `json:"-"`
 
 	billing billing
 }

@@ -5,20 +5,23 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ollama/ollama/api"
 	"github.com/ollama/ollama/types/model"
 )
 
-// Abilities is what a server says of a model.
+// Abilities is what Ollama says of a model.
 type Abilities struct {
 	Tools, Thinking, Vision bool
 	Remote                  bool // the server passes requests on to another host
 	Window                  int  // the length it was trained for, or 0 if unknown
+	Configured              int  // the num_ctx of its Modelfile, or 0
 }
 
 // Abilities asks the server about the model.
@@ -29,13 +32,20 @@ func (m Ollama) Abilities(ctx context.Context) (Abilities, error) {
 	}
 	architecture, _ := shown.ModelInfo["general.architecture"].(string)
 	window, _ := shown.ModelInfo[architecture+".context_length"].(float64)
+	configured := 0
+	for line := range strings.Lines(shown.Parameters) {
+		if words := strings.Fields(line); len(words) == 2 && words[0] == "num_ctx" {
+			size, _ := strconv.ParseFloat(words[1], 64) // a large one has an exponent
+			configured = int(size)
+		}
+	}
 	return Abilities{
 		// Old servers list no capabilities at all.
 		Tools:    len(shown.Capabilities) == 0 || slices.Contains(shown.Capabilities, model.CapabilityTools),
 		Thinking: slices.Contains(shown.Capabilities, model.CapabilityThinking),
 		Vision:   slices.Contains(shown.Capabilities, model.CapabilityVision),
 		Remote:   shown.RemoteHost != "",
-		Window:   int(window),
+		Window:   int(window), Configured: configured,
 	}, nil
 }
 
@@ -55,70 +65,53 @@ func (m Ollama) Models(ctx context.Context) ([]string, error) {
 	return names, nil
 }
 
-// Abilities asks a llama.cpp server for the window that it was started with,
-// and whether it takes images. Any other server gives the zero value.
-func (m OpenAI) Abilities(ctx context.Context) Abilities {
-	address := *m.BaseURL
-	address.Path, address.RawPath = strings.TrimSuffix(address.Path, "/v1")+"/props", ""
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+// Loaded is the window with which the server holds the model in memory now, or 0.
+func (m Ollama) Loaded(ctx context.Context) int {
+	running, err := api.NewClient(m.BaseURL, m.exchange().client()).ListRunning(ctx)
 	if err != nil {
-		return Abilities{}
+		return 0
 	}
-	response, err := (&exchange{base: m.BaseURL, key: m.Key}).client().Do(request)
-	if err != nil {
-		return Abilities{}
+	for _, loaded := range running.Models {
+		if model.ParseName(loaded.Name).EqualFold(model.ParseName(m.Name)) {
+			return loaded.ContextLength
+		}
 	}
-	defer response.Body.Close()
-	var props struct {
-		Settings struct {
-			Window int `json:"n_ctx"`
-		} `json:"default_generation_settings"`
-		Modalities struct{ Vision bool }
-	}
-	if json.NewDecoder(io.LimitReader(response.Body, maxResponse)).Decode(&props) != nil {
-		return Abilities{}
-	}
-	return Abilities{Window: props.Settings.Window, Vision: props.Modalities.Vision}
+	return 0
 }
 
-// Models names the models that the server offers. It costs no tokens.
-func (m OpenAI) Models(ctx context.Context) ([]string, error) {
-	return (&exchange{base: m.BaseURL, key: m.Key}).models(ctx, m.BaseURL.JoinPath("models"), http.Header{})
+// maxList bounds a list of models.
+const maxList = 16 << 20
+
+// Lookup is a question to a server that costs no tokens, such as for its list of models.
+type Lookup struct {
+	BaseURL   *url.URL
+	Address   *url.URL // on the host of BaseURL
+	Key       string
+	KeyHeader string // if not Authorization
+	Header    http.Header
 }
 
-// Models names the models that the server offers. It costs no tokens.
-func (m Anthropic) Models(ctx context.Context) ([]string, error) {
-	address := *m.BaseURL
-	address.Path, address.RawPath = strings.TrimSuffix(address.Path, "/v1")+"/v1/models", ""
-	address.RawQuery = strings.TrimPrefix(address.RawQuery+"&limit=1000", "&")
-	wire := &exchange{base: m.BaseURL, key: m.Key, keyHeader: "X-Api-Key"}
-	return wire.models(ctx, &address, http.Header{"Anthropic-Version": {"2023-06-01"}})
-}
-
-func (x *exchange) models(ctx context.Context, address *url.URL, header http.Header) ([]string, error) {
-	response, err := x.send(ctx, http.MethodGet, address, header, nil)
+// JSON asks, and gives the answer if it is JSON and no error.
+func (l Lookup) JSON(ctx context.Context) ([]byte, error) {
+	x, header := &exchange{base: l.BaseURL, key: l.Key, keyHeader: l.KeyHeader}, http.Header{}
+	maps.Copy(header, l.Header)
+	response, err := x.send(ctx, http.MethodGet, l.Address, header, nil)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
 	endpoint := displayAddress(x.base, x.key)
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxResponse))
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxList))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", endpoint, errIncomplete)
 	}
-	var list struct {
-		Data  []struct{ ID string }
-		Error *wireError
-	}
-	switch err := json.Unmarshal(body, &list); {
-	case list.Error != nil:
-		return nil, x.explain(list.Error.from(endpoint, response.StatusCode))
-	case err != nil || response.StatusCode != http.StatusOK:
+	var answer struct{ Error *wireError }
+	_ = json.Unmarshal(body, &answer) // a list may be a bare array
+	switch {
+	case answer.Error != nil:
+		return nil, x.explain(answer.Error.from(endpoint, response.StatusCode))
+	case response.StatusCode != http.StatusOK || !json.Valid(body):
 		return nil, x.explain(&Error{Endpoint: endpoint, Status: response.StatusCode, Message: excerpt(string(body))})
 	}
-	var names []string
-	for _, model := range list.Data {
-		names = append(names, strings.TrimPrefix(model.ID, "models/")) // as Gemini has them
-	}
-	return names, nil
+	return body, nil
 }

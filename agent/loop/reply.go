@@ -102,6 +102,9 @@ func (l *Loop) send(ctx context.Context) (llm.Reply, error) {
 	nameCalls(reply.Calls, len(l.Recorder.History()))
 
 	l.Meter.Charge(reply, estimate)
+	if reply.Window > 0 {
+		l.Window.Limit(reply.Window)
+	}
 	if reply.Usage.Input > 0 {
 		l.Window.Observe(reply.Usage.Input - estimate)
 	}

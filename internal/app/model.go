@@ -36,7 +36,9 @@ func (c *Conversation) Models(ctx context.Context) ([]provider.Listing, error) {
 	first := c.options.Model
 	models, err := c.modelOptions(first.Name, "").Ready(ctx)
 	for _, m := range []provider.Model{first, c.Model()} {
-		models = provider.Including(models, provider.Listing{Name: m.Name, Window: m.Window, Vision: m.Vision})
+		models = provider.Including(models, provider.Listing{
+			Name: m.Name, Window: m.Window, Source: m.WindowSource, Assumed: m.WindowSource == provider.Assumed, Vision: m.Vision,
+		})
 	}
 	return models, err
 }
@@ -118,7 +120,7 @@ func keptIn(o provider.Options, settings map[string]string) map[string]string {
 func openFor(ctx context.Context, o provider.Options, rules Rules, kept map[string]string) (provider.Model, error) {
 	model, err := provider.Open(ctx, o)
 	if err == nil && rules.Spending.MaxCost > 0 && !model.Priced {
-		err = provider.ChoiceError(fmt.Sprintf("--max-cost cannot be kept, as the price of %s or of a fallback is unknown; give it a price in a profile, or use --max-tokens", model.Name))
+		err = provider.ChoiceError(fmt.Sprintf("--max-cost cannot be kept, as the price of %s or of a fallback is unknown; give it input_price and output_price in a profile, or use --max-tokens", model.Name))
 	}
 	model.Settings = kept
 	return model, err

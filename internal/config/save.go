@@ -37,12 +37,40 @@ func SaveModel(name string) (string, error) {
 
 // SaveProfile adds an OpenAI-compatible profile to the user's settings, and returns their file.
 func SaveProfile(name, baseURL string) (string, error) {
-	key := name
-	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
-		key = quoted(name)
+	table := fmt.Sprintf("[profiles.%s]\nbase_url = %s", tableKey(name), quoted(baseURL))
+	return amend(table, []string{"profiles", name, "base_url"}, baseURL, appending(table))
+}
+
+// SaveWindow gives a model of a provider or a profile its window in the user's settings, and returns their file.
+func SaveWindow(profile, model string, window int) (string, error) {
+	header, line := fmt.Sprintf("[profiles.%s.models.%s]", tableKey(profile), tableKey(model)), fmt.Sprint("window = ", window)
+	key := []string{"profiles", profile, "models", model}
+	return amend(header+"\n"+line, append(key, "window"), int64(window), func(text []byte, eol string) []byte {
+		var parser unstable.Parser
+		for parser.Reset(text); parser.NextExpression(); {
+			var names []string
+			end := 0
+			for parts := parser.Expression().Key(); parts.Next(); {
+				names, end = append(names, string(parts.Node().Data)), int(parts.Node().Raw.Offset)
+			}
+			if rest := bytes.IndexByte(text[end:], '\n'); rest >= 0 && parser.Expression().Kind == unstable.Table && slices.Equal(names, key) {
+				return slices.Concat(text[:end+rest+1], []byte(line+eol), text[end+rest+1:])
+			}
+		}
+		return appending(header+"\n"+line)(text, eol)
+	})
+}
+
+func tableKey(name string) string {
+	if name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+		return quoted(name)
 	}
-	table := fmt.Sprintf("[profiles.%s]\nbase_url = %s", key, quoted(baseURL))
-	return amend(table, []string{"profiles", name, "base_url"}, baseURL, func(text []byte, eol string) []byte {
+	return name
+}
+
+// appending is the edit that adds a table at the end.
+func appending(table string) func(text []byte, eol string) []byte {
+	return func(text []byte, eol string) []byte {
 		gap := ""
 		if len(text) > 0 {
 			gap = "\n"
@@ -51,7 +79,7 @@ func SaveProfile(name, baseURL string) (string, error) {
 			}
 		}
 		return slices.Concat(text, []byte(strings.ReplaceAll(gap+table+"\n", "\n", eol)))
-	})
+	}
 }
 
 // quoted relies on a JSON string being a TOML string too.
@@ -62,7 +90,7 @@ func quoted(text string) string {
 
 // amend applies edit to the text of the user's file, which keeps its layout and comments. It writes
 // nothing unless the only change in meaning is that key has value. On failure it shows byHand to add.
-func amend(byHand string, key []string, value string, edit func(text []byte, eol string) []byte) (path string, err error) {
+func amend(byHand string, key []string, value any, edit func(text []byte, eol string) []byte) (path string, err error) {
 	home, err := Home()
 	if err != nil {
 		return "", err
@@ -129,7 +157,7 @@ func readForEdit(path string) (target string, mode os.FileMode, raw []byte, err 
 	return target, info.Mode().Perm(), raw, err
 }
 
-func put(table map[string]any, key []string, value string) {
+func put(table map[string]any, key []string, value any) {
 	for _, name := range key[:len(key)-1] {
 		inner, ok := table[name].(map[string]any)
 		if !ok {

@@ -97,7 +97,7 @@ func (v *Values) Table() []Setting {
 		{Key: "base_url", Field: &v.BaseURL, Group: ModelGroup, check: isAddress,
 			Help: "another `URL` for that model's provider"},
 		{Key: "window", Field: &v.Window, Group: ModelGroup, safe: always,
-			Help: "the model's context window in `TOKENS` (default: its own, or 16384 on Ollama and if unknown)"},
+			Help: "the model's context window in `TOKENS` (default: its own, up to 64000 on a local Ollama, 16384 if unknown)"},
 		{Key: "thinking", Field: &v.Thinking, Group: ModelGroup, safe: always, Choices: ThinkingLevels,
 			Help: "think at `LEVEL`: off, minimal, low, medium, high, xhigh or max (default: the provider's)"},
 		{Key: "fallback", Field: &v.Fallback, Group: ModelGroup, kept: true,

@@ -39,7 +39,7 @@ func (x examination) checkModel(ctx context.Context, choice string, main bool) [
 	if err != nil {
 		return found(failed(err, probe.Remedy(err)))
 	}
-	reached := pass("%s answers at %s, with a window of %d tokens", model.Name, probe.Host, model.Window)
+	reached := pass("%s answers at %s, with a window of %d tokens (%s)", model.Name, probe.Host, model.Window, model.WindowSource.Phrase())
 	var tools Finding
 	if x.Request && x.settings.Problems == nil { // a faulty setting may have been meant to restrain it
 		if tools, err = tryTools(ctx, model); err != nil {
@@ -52,6 +52,9 @@ func (x examination) checkModel(ctx context.Context, choice string, main bool) [
 	}
 	if reached.Status == OK && model.Window < 8000 {
 		reached = warn(reached.Detail, "real tasks need 8000: raise window, or choose a model that has that many")
+	}
+	if reached.Status == OK && model.WindowSource == provider.Assumed {
+		reached = warn(reached.Detail, "its server names none: set window, or give the model one in a profile")
 	}
 	tools.Check = "tools"
 	return found(reached, tools)

@@ -69,8 +69,11 @@ func parseBaseURL(text string) (*url.URL, error) {
 
 // scarce reports whether the model is on the user's own machine or network, or on a known free tier.
 func (e endpoint) scarce(name string) bool {
+	return e.format == ollamaFormat || e.nearby() || strings.HasSuffix(name, ":free")
+}
+
+// nearby reports whether the server is on the user's own machine or network.
+func (e endpoint) nearby() bool {
 	host := e.base.Hostname()
-	local := e.format == ollamaFormat || httpurl.IsLoopback(e.base) || net.ParseIP(host).IsPrivate() || strings.HasSuffix(host, ".local")
-	// A preset caps its windows only for a limit per minute.
-	return local || e.window > 0 || strings.HasSuffix(name, ":free")
+	return httpurl.IsLoopback(e.base) || net.ParseIP(host).IsPrivate() || strings.HasSuffix(host, ".local")
 }

@@ -4,116 +4,122 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
-	"charm.land/catwalk/pkg/catwalk"
-	"charm.land/catwalk/pkg/embedded"
-
 	"github.com/lode/lode/agent/llm"
-	"github.com/lode/lode/internal/httpurl"
 )
 
-// probeTimeout bounds a question that a server need not answer.
-const probeTimeout = 5 * time.Second
+const (
+	// probeTimeout bounds a question that a server need not answer.
+	probeTimeout = 5 * time.Second
+	// ollamaWindow is what Ollama's manual recommends for a coding agent.
+	ollamaWindow = 64000
+)
+
+// Source says where the size of a window comes from.
+type Source string
+
+// The sources.
+const (
+	FromSetting   Source = "setting"
+	FromProfile   Source = "profile"
+	FromServer    Source = "server"
+	FromCatalog   Source = "catalog"
+	FromDefault   Source = "default"
+	FromRateLimit Source = "rate_limit"
+	FromMemory    Source = "memory"
+	FromFallback  Source = "fallback"
+	Assumed       Source = "assumed"
+)
+
+// Phrase is s as it follows a number of tokens.
+func (s Source) Phrase() string {
+	return map[Source]string{
+		FromSetting: "as set", FromProfile: "from your profile", FromServer: "from its server",
+		FromCatalog: "from the built-in catalog", FromDefault: "as Ollama recommends for agents",
+		FromRateLimit: "all that this key may send in a minute", FromMemory: "all that fits in Ollama's memory",
+		FromFallback: "that of a fallback", Assumed: "assumed",
+	}[s]
+}
 
 // facts is what is known of a model. Zero is unknown.
 type facts struct {
-	known             bool // from the catalog, a profile or the server
+	known             bool // whether it thinks is known
 	window, maxOutput int
+	source            Source // of window
 	price             *llm.Price
 	vision, thinks    bool
 	levels            []string // of thinking
+
+	adaptive, canStopThinking *bool // nil unless the server says
+	allocated                 int   // the window that a local Ollama is set to give it
+	local                     bool  // Ollama sets memory aside for its whole window
 }
 
-// catalog takes milliseconds to decode, so it waits until it is needed.
-var catalog = sync.OnceValue(embedded.GetAll)
+func (f facts) usable() bool { return f.window == 0 || f.window >= minWindow }
 
-func catalogModels(preset string) []catwalk.Model {
-	for _, p := range catalog() {
-		if string(p.ID) == preset {
-			return p.Models
-		}
+// describe finds the facts of one model, and asks its server if need be.
+func (e endpoint) describe(ctx context.Context, name string) (facts, error) {
+	if e.format == ollamaFormat {
+		return e.describeOllama(ctx, name)
 	}
-	return nil
+	list, _ := e.served(ctx, name) // a server need have no list, and the first request tells of one that is down
+	return e.facts(name, list), nil
 }
 
-// listed gives the catalog's facts, overridden by those of a profile.
-func (e endpoint) listed(name string) facts {
-	var f facts
-	if e.catalog != "" {
-		f = catalogFacts(catalogModels(e.catalog), name)
+// facts lays the server's list over the catalog, and the user's profile over both.
+func (e endpoint) facts(name string, list cards) facts {
+	c := list.find(name)
+	f := catalogFacts(e.catalog, name)
+	if f.window == 0 && !c.RunsWeights {
+		f = familyFacts(name)
 	}
-	if e.window > 0 {
-		f.window = min(cmp.Or(f.window, e.window), e.window)
+	if c.Window > 0 {
+		f.window, f.source = c.Window, FromServer
 	}
-	if !f.known && httpurl.IsLoopback(e.base) {
+	f.maxOutput, f.price = cmp.Or(c.MaxOutput, f.maxOutput), cmp.Or(c.Price, f.price)
+	f.vision, f.thinks = *cmp.Or(c.Vision, &f.vision), *cmp.Or(c.Thinks, &f.thinks)
+	f.known, f.adaptive, f.canStopThinking = f.known || c.Thinks != nil, c.Adaptive, c.CanStopThinking
+	if c.Levels != nil {
+		f.levels = c.Levels
+	}
+	if c.RunsWeights && e.nearby() { // elsewhere the same programs serve paying customers
 		f.price = &llm.Price{}
 	}
+	return e.withProfile(name, f)
+}
+
+func (e endpoint) withProfile(name string, f facts) facts {
 	own, ok := e.models[name]
 	if !ok {
 		return f
 	}
 	f.known, f.vision, f.thinks = true, f.vision || own.Vision, f.thinks || own.Thinking
-	f.window, f.maxOutput = cmp.Or(own.Window, f.window), cmp.Or(own.MaxOutput, f.maxOutput)
+	f.maxOutput = cmp.Or(own.MaxOutput, f.maxOutput)
+	if own.Window > 0 {
+		f.window, f.source = own.Window, FromProfile
+	}
 	if own.InputPrice != nil && own.OutputPrice != nil {
 		f.price = &llm.Price{
 			Input: *own.InputPrice, Output: *own.OutputPrice,
 			CacheRead: *cmp.Or(own.CachedPrice, own.InputPrice), CacheWrite: *own.InputPrice,
 		}
 		if e.format == anthropicFormat {
-			f.price.CacheWrite *= 1.25
+			f.price.CacheWrite *= cacheWriteFactor
 		}
 	}
 	return f
 }
 
-func catalogFacts(models []catwalk.Model, name string) facts {
-	at := slices.IndexFunc(models, func(m catwalk.Model) bool {
-		date, dated := strings.CutPrefix(m.ID, name+"-20")
-		return m.ID == name || dated && len(date) == len("yymmdd")
-	})
-	if at < 0 {
-		return facts{}
+// describeOllama gives the length that the model was trained for as its window, as Ollama gives no more.
+func (e endpoint) describeOllama(ctx context.Context, name string) (facts, error) {
+	server := llm.Ollama{BaseURL: e.base, Key: e.key, Name: name}
+	abilities, err := server.Abilities(ctx)
+	f := facts{local: !abilities.Remote && e.base.Hostname() != "ollama.com"}
+	if f.local {
+		f.price = &llm.Price{}
 	}
-	m := models[at]
-	f := facts{
-		known: true, window: int(m.ContextWindow), maxOutput: int(m.DefaultMaxTokens),
-		vision: m.SupportsImages, thinks: m.CanReason, levels: m.ReasoningLevels,
-	}
-	if m.CostPer1MIn <= 0 && !strings.HasSuffix(name, ":free") { // a subscription's, or missing
-		return f
-	}
-	// The catalog's two prices for caching mean different things for different
-	// providers. The one below the input's is for reading, and only the first is ever for writing.
-	f.price = &llm.Price{Input: m.CostPer1MIn, Output: m.CostPer1MOut, CacheRead: m.CostPer1MIn, CacheWrite: max(m.CostPer1MIn, m.CostPer1MInCached)}
-	for _, cached := range []float64{m.CostPer1MInCached, m.CostPer1MOutCached} {
-		if cached > 0 {
-			f.price.CacheRead = min(f.price.CacheRead, cached)
-		}
-	}
-	return f
-}
-
-// describe adds what the server itself says of the model.
-func (e endpoint) describe(ctx context.Context, name string) (facts, error) {
-	f := e.listed(name)
-	switch {
-	case e.format == ollamaFormat:
-		return e.describeOllama(ctx, name, f)
-	case e.format == openAIFormat && f.window == 0 && !e.hosted:
-		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-		defer cancel()
-		abilities := llm.OpenAI{BaseURL: e.base, Key: e.key}.Abilities(ctx)
-		f.window, f.vision = abilities.Window, f.vision || abilities.Vision
-	}
-	return f, nil
-}
-
-func (e endpoint) describeOllama(ctx context.Context, name string, f facts) (facts, error) {
-	abilities, err := llm.Ollama{BaseURL: e.base, Key: e.key, Name: name}.Abilities(ctx)
+	f = e.withProfile(name, f)
 	switch {
 	case errors.Is(err, llm.ErrUnknownModel):
 		return f, badChoice("the Ollama at %s has no model %q: get it with `ollama pull %s`", e.base.Redacted(), name, name)
@@ -122,25 +128,44 @@ func (e endpoint) describeOllama(ctx context.Context, name string, f facts) (fac
 	case !abilities.Tools:
 		return f, badChoice("the model %q cannot call tools: choose one for which `ollama show` lists them", name)
 	}
-	f.known, f.window, f.vision, f.thinks = true, abilities.Window, abilities.Vision, abilities.Thinking
+	f.known, f.vision, f.thinks = true, abilities.Vision, abilities.Thinking
+	f.window, f.source = abilities.Window, FromServer
 	switch {
-	case e.models[name].InputPrice != nil:
-	case abilities.Remote || e.base.Hostname() == "ollama.com":
-		f.price = nil
-	default:
-		f.price = &llm.Price{}
+	case !f.local:
+	case abilities.Configured >= defaultWindow: // a smaller one was chosen for chatting
+		f.allocated = abilities.Configured
+	case f.window > ollamaWindow:
+		if loaded := server.Loaded(ctx); loaded > ollamaWindow { // so it has the memory, and need not load again
+			f.allocated = loaded
+		}
 	}
 	return f, nil
 }
 
 // windowOf is the window to work in. asked is the user's figure, or 0.
-func (e endpoint) windowOf(name string, f facts, asked int) int {
-	if e.format != ollamaFormat {
-		return cmp.Or(asked, f.window, defaultWindow)
+func (e endpoint) windowOf(name string, f facts, asked int) (window int, source Source) {
+	switch own := e.models[name].Window; {
+	case asked > 0:
+		window, source = asked, FromSetting
+	case own > 0:
+		window, source = own, FromProfile
+	case f.allocated > 0:
+		window, source = f.allocated, FromServer
+	case f.local || e.format == ollamaFormat && f.window == 0:
+		window, source = ollamaWindow, FromDefault
+	case f.window > 0:
+		window, source = f.window, f.source
+	default:
+		window, source = defaultWindow, Assumed
 	}
-	// Ollama sets memory aside for all of it, and gives no more than the model was trained for.
-	window := cmp.Or(asked, e.models[name].Window, defaultWindow)
-	return min(window, cmp.Or(f.window, window))
+	chosen := source == FromSetting || source == FromProfile
+	if e.format == ollamaFormat && f.source == FromServer && 0 < f.window && f.window < window {
+		window, source = f.window, FromServer
+	}
+	if met := e.limitMet(name); !chosen && met.Tokens > 0 && met.Tokens < window {
+		return met.Tokens, met.Source
+	}
+	return window, source
 }
 
 func (e endpoint) installed(ctx context.Context) ([]string, error) {

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/httpurl"
 )
 
 // Offer is a provider, and whether it can be used as things are.
@@ -27,6 +29,7 @@ type Offer struct {
 type Listing struct {
 	Name     string     `json:"name"` // provider:model
 	Window   int        `json:"window"`
+	Source   Source     `json:"window_source,omitempty"`
 	Assumed  bool       `json:"window_assumed,omitempty"`
 	Price    *llm.Price `json:"price"` // nil if unknown
 	Vision   bool       `json:"vision"`
@@ -34,74 +37,106 @@ type Listing struct {
 	Default  bool       `json:"default,omitempty"` // the provider's name alone means this one
 }
 
-// List lists every provider. It asks no server but Ollama.
-func List(ctx context.Context, settings *config.Settings) ([]Offer, error) {
-	var listings []Offer
-	for _, p := range providers(settings) {
-		listing := Offer{Name: p.name, Models: []Listing{}}
-		e, err := p.locate(settings, "")
-		if e.base != nil {
-			shown := *e.base
-			shown.User, shown.RawQuery = nil, "" // either may hold a secret
-			listing.BaseURL, listing.KeySource = shown.String(), e.keySource
-			if e.format == ollamaFormat && err == nil {
-				err = listing.addInstalled(ctx, e)
-			} else {
-				listing.addListed(e)
-			}
-		}
-		listing.Ready = err == nil
-		if err != nil {
-			listing.Problem, listing.Unreachable = err.Error(), errors.Is(err, llm.ErrUnreachable)
-		}
-		listings = append(listings, listing)
+// List lists every provider, and asks those that are set up for their models. Any program may listen
+// at the usual address of a local preset, so that is asked only once the settings or named name it.
+func List(ctx context.Context, settings *config.Settings, named ...string) ([]Offer, error) {
+	for _, choice := range append([]string{settings.Model}, settings.Fallback...) {
+		named = append(named, config.ProviderOf(choice))
 	}
-	return listings, ctx.Err()
+	named = slices.AppendSeq(named, maps.Keys(settings.Profiles))
+	all := providers(settings)
+	offers := make([]Offer, len(all))
+	var group sync.WaitGroup
+	for i, p := range all {
+		e, err := p.locate(settings, "")
+		if err == nil && e.preset && e.format != ollamaFormat && httpurl.IsLoopback(e.base) && !slices.Contains(named, p.name) {
+			err = badChoice("not asked: `lode models %s:` looks at %s", p.name, e.base.Host)
+		}
+		group.Go(func() { offers[i] = e.offer(ctx, p.name, err) })
+	}
+	group.Wait()
+	return offers, ctx.Err()
 }
 
-func (l *Offer) addInstalled(ctx context.Context, e endpoint) error {
+// offer asks no server if there is a problem already.
+func (e endpoint) offer(ctx context.Context, name string, problem error) Offer {
+	o := Offer{Name: name, KeySource: e.keySource, Models: []Listing{}}
+	if e.base != nil {
+		shown := *e.base
+		shown.User, shown.RawQuery = nil, "" // either may hold a secret
+		o.BaseURL = shown.String()
+	}
+	switch {
+	case e.base == nil:
+	case problem != nil:
+		o.Models = append(o.Models, e.listings(nil)...)
+	case e.format == ollamaFormat:
+		problem = o.addInstalled(ctx, e)
+	default:
+		list, err := e.served(ctx, "")
+		if e.preset && !e.hosted {
+			e.model = cmp.Or(e.model, list.usual())
+		}
+		o.Models = append(o.Models, e.listings(list)...)
+		if len(o.Models) == 0 && errors.Is(err, llm.ErrUnreachable) {
+			problem = err
+		}
+	}
+	o.Ready = problem == nil
+	if problem != nil {
+		o.Problem, o.Unreachable = problem.Error(), errors.Is(problem, llm.ErrUnreachable)
+	}
+	return o
+}
+
+func (o *Offer) addInstalled(ctx context.Context, e endpoint) error {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	names, err := e.installed(ctx)
 	for _, name := range names {
-		if f, err := e.describe(ctx, name); err == nil && e.windowOf(name, f, 0) >= minWindow {
-			if e.model == "" {
-				e.model = name
-			}
-			l.add(e, name, f)
+		if f, err := e.describe(ctx, name); err == nil && f.usable() {
+			e.model = cmp.Or(e.model, name)
+			o.Models = append(o.Models, e.listing(name, f))
 		}
 	}
-	if err == nil && len(l.Models) == 0 {
+	if err == nil && len(o.Models) == 0 {
 		return badChoice("it has no model that can call tools: run `ollama pull qwen3:8b`")
 	}
 	return err
 }
 
-func (l *Offer) addListed(e endpoint) {
+// listings are the models of the profile, the catalog and the server's list, by name.
+func (e endpoint) listings(list cards) (models []Listing) {
 	names := append(slices.Collect(maps.Keys(e.models)), e.model)
 	if e.preset {
-		for _, m := range catalogModels(e.catalog) {
-			names = append(names, m.ID)
+		names = append(names, catalogNames(e.catalog)...)
+	}
+	for _, c := range list {
+		// A hosted provider's list has models for speech and pictures too, and only a window tells them apart.
+		if c.chats() && (!e.hosted || c.Window > 0) {
+			names = append(names, c.Name)
 		}
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		if name != "" {
-			l.add(e, name, e.listed(name))
+			models = append(models, e.listing(name, e.facts(name, list)))
 		}
 	}
+	return models
 }
 
-func (l *Offer) add(e endpoint, name string, f facts) {
-	l.Models = append(l.Models, Listing{
-		Name: e.name + ":" + name, Window: e.windowOf(name, f, 0), Assumed: f.window == 0,
+func (e endpoint) listing(name string, f facts) Listing {
+	window, source := e.windowOf(name, f, 0)
+	return Listing{
+		Name: e.name + ":" + name, Window: window, Source: source, Assumed: source == Assumed,
 		Price: f.price, Vision: f.vision, Thinking: f.thinks, Default: name == e.model,
-	})
+	}
 }
 
 // Ready lists the models that can be used as things are. It leaves out the usual models of a provider that o points elsewhere.
 func (o Options) Ready(ctx context.Context) (models []Listing, err error) {
-	listings, err := List(ctx, cmp.Or(o.Settings, &config.Settings{}))
+	listings, err := List(ctx, cmp.Or(o.Settings, &config.Settings{}), o.named()...)
 	for _, listing := range listings {
 		if listing.Ready && (o.BaseURL == "" || listing.Name != config.ProviderOf(o.Name)) {
 			models = append(models, listing.Models...)
@@ -111,6 +146,14 @@ func (o Options) Ready(ctx context.Context) (models []Listing, err error) {
 		models = Including(models, Listing{Name: o.Name, Window: cmp.Or(o.Window, defaultWindow), Assumed: o.Window == 0})
 	}
 	return models, err
+}
+
+// named is the provider that o names at its usual address, if there is one.
+func (o Options) named() []string {
+	if o.BaseURL != "" {
+		return nil
+	}
+	return []string{config.ProviderOf(o.Name)}
 }
 
 // Including puts model at the head of models, unless it is among them.

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,10 +19,12 @@ import (
 )
 
 const (
-	// defaultWindow is asked of Ollama, and assumed of a model that lode knows nothing about.
+	// defaultWindow is assumed of a model that lode knows nothing about.
 	defaultWindow = 16384
 	// minWindow is where the fixed prompt, a pack and one result stop fitting.
 	minWindow = 4000
+	// maxWindow is beyond any model. A server that names more has named nothing.
+	maxWindow = 100_000_000
 	// lookupTimeout bounds the questions to a server that come before any request.
 	lookupTimeout = 30 * time.Second
 )
@@ -52,6 +55,7 @@ type Model struct {
 	llm.Model
 	Name         string // provider:model
 	Window       int    // the smallest of its own and its fallbacks'
+	WindowSource Source
 	Vision       bool
 	Thinking     string
 	Scarce       bool              // it is local or on a free tier
@@ -79,6 +83,15 @@ func IsBadChoice(err error) bool {
 	return ok
 }
 
+// ParseWindow reads a window as the user types it. The text may be a key, so an error does not repeat it.
+func ParseWindow(text string) (int, error) {
+	window, err := strconv.Atoi(strings.NewReplacer(",", "", "_", "", "k", "000", "K", "000").Replace(text))
+	if err != nil || window < minWindow || window > maxWindow {
+		return 0, badChoice("a window is a number of tokens from %d to %d, such as 32768 or 128k", minWindow, maxWindow)
+	}
+	return window, nil
+}
+
 // Open resolves options. With no name it picks a model that is set up, and says which.
 func Open(ctx context.Context, options Options) (Model, error) {
 	options.Settings = cmp.Or(options.Settings, &config.Settings{})
@@ -98,14 +111,14 @@ func Open(ctx context.Context, options Options) (Model, error) {
 		options.Name = name
 		options.Notify(fmt.Sprintf("using %s (%s); -m chooses another", name, reason))
 	}
-	main, window, err := options.link(ctx, options.Name, true)
+	main, err := options.link(ctx, options.Name, true)
 	if err != nil {
 		return Model{}, err
 	}
-	chain := &llm.Chain{Links: []llm.Link{main}}
+	chain := &llm.Chain{Links: []llm.Link{main.Link}}
 	model := Model{
-		Model: chain, Name: main.Name, Window: window, Vision: main.Vision, Thinking: options.Thinking,
-		Priced: main.Price != nil, KeyVariables: KeyVariables(options.Settings),
+		Model: chain, Name: main.Name, Window: main.window, WindowSource: main.source, Vision: main.Vision,
+		Thinking: options.Thinking, Priced: main.priced, KeyVariables: KeyVariables(options.Settings),
 	}
 	smallest := ""
 	for _, name := range options.Fallbacks {
@@ -113,13 +126,13 @@ func Open(ctx context.Context, options Options) (Model, error) {
 		if name == "" {
 			continue
 		}
-		link, window, err := options.link(ctx, name, false)
+		link, err := options.link(ctx, name, false)
 		if err != nil {
 			return Model{}, fmt.Errorf("--fallback: %w", err)
 		}
-		chain.Links, model.Priced = append(chain.Links, link), model.Priced && link.Price != nil
-		if window < model.Window { // so that the conversation can move there at any point
-			model.Window, smallest = window, link.Name
+		chain.Links, model.Priced = append(chain.Links, link.Link), model.Priced && link.priced
+		if link.window < model.Window { // so that the conversation can move there at any point
+			model.Window, model.WindowSource, smallest = link.window, FromFallback, link.Name
 		}
 	}
 	model.Scarce = slices.ContainsFunc(chain.Links, func(link llm.Link) bool { return link.Scarce })
@@ -129,8 +142,15 @@ func Open(ctx context.Context, options Options) (Model, error) {
 	return model, nil
 }
 
-// link opens one model of the chain, and gives its window.
-func (o Options) link(ctx context.Context, choice string, main bool) (llm.Link, int, error) {
+// opened is one model of the chain.
+type opened struct {
+	llm.Link
+	window int
+	source Source
+	priced bool // the cost of each reply will be known
+}
+
+func (o Options) link(ctx context.Context, choice string, main bool) (opened, error) {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	baseURL := ""
@@ -139,32 +159,36 @@ func (o Options) link(ctx context.Context, choice string, main bool) (llm.Link, 
 	}
 	e, name, err := resolve(ctx, o.Settings, choice, baseURL)
 	if err != nil {
-		return llm.Link{}, 0, err
+		return opened{}, err
 	}
 	full := e.name + ":" + name
 	f, err := e.describe(ctx, name)
 	if err != nil {
 		if IsBadChoice(err) || len(o.Fallbacks) == 0 || errors.Is(ctx.Err(), context.Canceled) {
-			return llm.Link{}, 0, err
+			return opened{}, err
 		}
 		// With fallbacks, one server that is down does not stop the start.
 		o.Notify(fmt.Sprintf("%s is not available now: %v", full, err))
 		f.known, f.thinks = true, false
 	}
-	window := e.windowOf(name, f, o.Window)
-	if !main {
-		window = min(window, cmp.Or(f.window, window))
+	window, source := e.windowOf(name, f, o.Window)
+	if !main && f.window > 0 && f.window < window {
+		window, source = f.window, f.source
 	}
-	if window < minWindow {
-		return llm.Link{}, 0, badChoice("the model %q has a window of only %d tokens: choose one with 8000 or more", name, window)
+	switch {
+	case window < minWindow:
+		return opened{}, badChoice("the model %q has a window of only %d tokens (%s): choose one with 8000 or more", name, window, source.Phrase())
+	case source == Assumed && err == nil:
+		o.Notify(fmt.Sprintf("assuming a window of %d tokens for %s, as its server names none; --window or a profile gives the real one", window, full))
 	}
 	if o.Thinking != "" && o.Thinking != "off" && f.thinking(o.Thinking) == "" && err == nil {
 		o.Notify(full + " is not known to think, so --thinking does not apply to it")
 	}
-	return llm.Link{
-		Model: o.adapter(e, name, f, window), Name: full,
-		Vision: f.vision, Scarce: e.scarce(name), Price: f.price, KeySource: e.keySource,
-	}, window, nil
+	link := llm.Link{
+		Model: o.limited(e, name, f, window, source), Name: full,
+		Vision: f.vision, Scarce: e.scarce(name) || source == FromRateLimit, Price: f.price, KeySource: e.keySource,
+	}
+	return opened{link, window, source, f.price != nil || e.catalog == "openrouter"}, nil // whose replies state their cost
 }
 
 // resolve splits choice at its first colon.
@@ -243,16 +267,21 @@ func pickModel(ctx context.Context, settings *config.Settings, baseURL string) (
 	return "", "", ErrNoModel
 }
 
-// usualModel is empty if there is none.
+// usualModel is empty if there is none. A preset that names none takes the first that its server offers.
 func (e endpoint) usualModel(ctx context.Context) string {
-	if e.model != "" || e.format != ollamaFormat {
+	switch {
+	case e.model != "":
 		return e.model
-	}
-	names, _ := e.installed(ctx) // no server is the same as no model
-	for _, name := range names {
-		if f, err := e.describe(ctx, name); err == nil && e.windowOf(name, f, 0) >= minWindow {
-			return name
+	case e.format == ollamaFormat:
+		names, _ := e.installed(ctx) // no server is the same as no model
+		for _, name := range names {
+			if f, err := e.describe(ctx, name); err == nil && f.usable() {
+				return name
+			}
 		}
+	case e.preset && !e.hosted:
+		list, _ := e.served(ctx, "")
+		return list.usual()
 	}
 	return ""
 }

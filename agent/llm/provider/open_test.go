@@ -61,19 +61,24 @@ func TestEachHostGetsOnlyItsOwnKey(t *testing.T) {
 func TestFactsOfListedModels(t *testing.T) {
 	settings := modelSettings(t, KeyVariables(&config.Settings{})...)
 	for choice, want := range map[string]string{
-		"anthropic:claude-haiku-4-5": "200000 true &{1 5 0.1 1.25}",
-		"openai:gpt-5.4":             "1050000 true &{2.5 15 0.25 2.5}",
-		"gemini":                     "1048576 true &{0.75 3.75 0.075 0.75}",
-		"groq:qwen/qwen3-32b":        "8000 false &{0.29 0.59 0.29 0.29}",
-		"zai:glm-5.2":                "1000000 false <nil>",
-		"openai:unheard:of":          "16384 false <nil>",
+		"anthropic:claude-haiku-4-5":  "200000 true &{1 5 0.1 1.25}",
+		"openai:gpt-5.4":              "1050000 true &{2.5 15 0.25 2.5}",
+		"gemini":                      "1048576 true &{0.75 3.75 0.075 0.75}",
+		"groq:qwen/qwen3-32b":         "131072 false &{0.29 0.59 0.29 0.29}",
+		"zai:glm-5.2":                 "1000000 false <nil>",
+		"deepseek:deepseek-v4-pro":    "1000000 false &{1.32 3.96 0.044 1.32}",
+		"anthropic:claude-opus-5-5":   "1000000 true &{4 20 0.2 5}",
+		"anthropic:claude-unheard-of": "200000 true <nil>",
+		"k2think:openai/gpt-5.4":      "1050000 true <nil>",
+		"openai:unheard:of":           "16384 false <nil>",
 	} {
 		e, name, err := resolve(t.Context(), settings, choice, "")
 		if err != nil {
 			t.Fatal(err)
 		}
-		f := e.listed(name)
-		if got := fmt.Sprint(e.windowOf(name, f, 0), f.vision, f.price); got != want {
+		f := e.facts(name, nil)
+		window, _ := e.windowOf(name, f, 0)
+		if got := fmt.Sprint(window, f.vision, f.price); got != want {
 			t.Errorf("%s: got %s", choice, got)
 		}
 	}

@@ -36,11 +36,8 @@ func Locate(ctx context.Context, options Options) (_ Probe, err error) {
 
 // Offered asks a server that is not Ollama for the names of its models.
 func (p Probe) Offered(ctx context.Context) ([]string, error) {
-	e := p.endpoint
-	if e.format == anthropicFormat {
-		return llm.Anthropic{BaseURL: e.base, Key: e.key}.Models(ctx)
-	}
-	return llm.OpenAI{BaseURL: e.base, Key: e.key}.Models(ctx)
+	list, err := ask(ctx, p.endpoint.lookups()[:1])
+	return list.names(), err
 }
 
 // Remedy says what the user can do about a failure of the server.

@@ -2,14 +2,14 @@ package provider
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 
+	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/httpurl"
 )
@@ -59,30 +59,19 @@ func (s Server) Models(ctx context.Context, key string) (models []Listing, err e
 	}
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.base.JoinPath("models").String(), nil)
-	if err != nil {
-		return nil, err
+	e := endpoint{provider: provider{name: s.Profile, format: openAIFormat}, base: s.base, key: key}
+	if owner, ok := presetAt(s.base); ok {
+		e.hosted, e.catalog = true, owner.name
 	}
-	if key != "" {
-		request.Header.Set("Authorization", "Bearer "+key)
-	}
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	response, err := client.Do(request)
-	if err != nil {
+	list, err := ask(ctx, e.lookups())
+	failure, answered := errors.AsType[*llm.Error](err)
+	switch {
+	case err != nil && !answered:
 		return nil, fmt.Errorf("%w: check the address, and that the server runs", err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode == http.StatusUnauthorized && (!s.saved || key != "") {
+	case answered && failure.Status == http.StatusUnauthorized && (!s.saved || key != ""):
 		return nil, badChoice("%s refuses the key, or wants one", s.base.Host)
 	}
-	var list struct{ Data []struct{ ID string } }
-	_ = json.NewDecoder(io.LimitReader(response.Body, 16<<20)).Decode(&list) // without a list the user names the model
-	for _, m := range list.Data {
-		if m.ID != "" {
-			models = append(models, Listing{Name: s.Profile + ":" + m.ID, Window: defaultWindow, Assumed: true})
-		}
-	}
-	return models, nil
+	return e.listings(list), nil // without a list the user names the model
 }
 
 // Keep adds the profile to the user's settings, and keeps its key if it has one.

@@ -33,10 +33,14 @@ func TestSettingUpAnAddressKeepsTheFirstMessage(t *testing.T) {
 	c.answer("key", command.Answer{Text: key})
 	c.answer("Which model", command.Answer{})
 	c.answer("Which model of this server?", command.Answer{Text: "tiny"})
+	c.answer("window of local:tiny", command.Answer{Text: "big"})
+	next[command.Output](c, "a number of tokens", `"failed":true`)
+	c.answer("window of local:tiny", command.Answer{Text: "32,768"})
+	next[command.Output](c, "32,768 tokens (from your profile)")
 	c.pick("Yes")
 	next[event.Said](c, "my first message")
 	next[event.Done](c, "Hello.")
-	want := fmt.Sprintf("model = \"local:tiny\"\n%s\n[profiles.local]\nbase_url = %q\n", mine, w.model.URL)
+	want := fmt.Sprintf("model = \"local:tiny\"\n%s\n[profiles.local]\nbase_url = %q\n\n[profiles.local.models.tiny]\nwindow = 32768\n", mine, w.model.URL)
 	if got := w.read(w.home + "/config.toml"); got != want || w.model.Requests()[0].Authorization != "Bearer "+key {
 		t.Errorf("settings:\n%s", got)
 	}
@@ -49,7 +53,7 @@ func TestAnAddressOffersItsModelsAndGetsNoOtherKey(t *testing.T) {
 		if r.Header.Get("Authorization") != "" {
 			t.Errorf("%s with %q", r.URL, r.Header.Get("Authorization"))
 		} else if r.URL.Path == "/v1/models" {
-			fmt.Fprint(w, `{"data": [{"id": "one"}, {"id": "two"}]}`)
+			fmt.Fprint(w, `{"data": [{"id": "one"}, {"id": "two", "max_model_len": 131072}]}`)
 		}
 	}))
 	defer server.Close()
@@ -61,6 +65,7 @@ func TestAnAddressOffersItsModelsAndGetsNoOtherKey(t *testing.T) {
 	c.answer("address", command.Answer{Text: server.URL + "/v1"})
 	c.answer("key", command.Answer{})
 	c.pick("two")
+	next[command.Output](c, "131,072 tokens (from its server)")
 	c.pick("No")
 	if state := c.idle(); state.Model != "local:two" {
 		t.Errorf("%+v", state)
@@ -94,7 +99,7 @@ func TestChoosingAModelThatOllamaGotMeanwhile(t *testing.T) {
 	contains(t, w.read(w.home+"/config.toml"), `model = "ollama:small:1b"`)
 }
 
-// Opening a hosted model asks no server, and this test sends no message.
+// Tests ask no hosted provider for its list, and this one sends no message.
 func TestSettingUpAHostedProvider(t *testing.T) {
 	const key = "made-up-key-for-no-server"
 	w := bareWorld(t)

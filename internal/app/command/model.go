@@ -66,7 +66,33 @@ func switchModel(ctx context.Context, e *Env, name string) error {
 	if err := e.open(ctx, Destination{Model: name}); err != nil {
 		return err
 	}
-	return e.tell("Using %s, with a window of %s tokens.", e.model().Name, amount.Grouped(e.Conversation.Context().Window))
+	m := e.model()
+	return e.tell("Using %s, with a window of %s tokens (%s).", m.Name, amount.Grouped(m.Window), m.WindowSource.Phrase())
+}
+
+// askWindow asks for the window of the present model if that is only assumed, and saves the answer.
+// The model stays in use whatever comes of it.
+func askWindow(ctx context.Context, e *Env) {
+	for m := e.model(); m.WindowSource == provider.Assumed; {
+		title := "How many tokens does the window of " + m.Name + " hold? Such as 131072, or nothing to leave it assumed"
+		text, err := e.line(ctx, "", Line, title)
+		if err != nil {
+			return
+		}
+		window, err := provider.ParseWindow(text)
+		if err != nil {
+			e.Fail(err)
+			continue
+		}
+		profile, name, _ := strings.Cut(m.Name, ":")
+		if _, err = config.SaveWindow(profile, name, window); err == nil {
+			err = switchModel(ctx, e, m.Name)
+		}
+		if err != nil {
+			e.Fail(err)
+		}
+		return
+	}
 }
 
 // model is the zero Model while there is none.
@@ -134,6 +160,7 @@ func pickModel(ctx context.Context, e *Env, title string) error {
 		}
 		switch {
 		case err == nil:
+			askWindow(ctx, e)
 			return offerAsDefault(ctx, e)
 		case ctx.Err() != nil:
 			return ctx.Err()

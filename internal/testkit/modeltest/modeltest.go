@@ -98,6 +98,10 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // a short body fails to decode
 	request := Request{Body: body, Authorization: r.Header.Get("Authorization")}
 	_ = json.Unmarshal(body, &request) // a message with an image has no plain Content, and is only in the Body
+	if r.URL.Path == "/v1/models" { // as vLLM has it
+		fmt.Fprint(w, `{"data": [{"id": "scripted", "owned_by": "vllm", "max_model_len": 16384}]}`)
+		return
+	}
 	if r.URL.Path != "/v1/chat/completions" || !json.Valid(body) {
 		http.NotFound(w, r)
 		return

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/cmd/lode/internal/cli"
+	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/term"
 )
 
@@ -35,11 +36,12 @@ func newModels(env *cli.Env) *cobra.Command {
 }
 
 func (o *modelsOptions) run(cmd *cobra.Command, args []string) error {
-	providers, err := provider.List(cmd.Context(), o.Settings)
+	text := strings.Join(args, "")
+	providers, err := provider.List(cmd.Context(), o.Settings, config.ProviderOf(text))
 	if err != nil {
 		return err
 	}
-	providers = narrowModels(providers, strings.Join(args, ""), o.all)
+	providers = narrowModels(providers, text, o.all)
 	if o.JSON {
 		err = o.PrintJSON(map[string]any{"providers": providers})
 	} else if len(providers) > 0 {
@@ -68,7 +70,7 @@ func narrowModels(providers []provider.Offer, text string, all bool) []provider.
 
 func printModels(out io.Writer, providers []provider.Offer) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "MODEL\tWINDOW\tINPUT\tCACHED\tOUTPUT\tNOTES")
+	fmt.Fprintln(table, "MODEL\tWINDOW\tFROM\tINPUT\tCACHED\tOUTPUT\tNOTES")
 	for _, p := range providers {
 		for _, m := range p.Models {
 			window, price := fmt.Sprint(m.Window), "?\t?\t?"
@@ -78,7 +80,7 @@ func printModels(out io.Writer, providers []provider.Offer) error {
 			if m.Price != nil {
 				price = fmt.Sprintf("$%.4g\t$%.4g\t$%.4g", m.Price.Input, m.Price.CacheRead, m.Price.Output)
 			}
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", term.CleanLine(m.Name), window, price, modelNotes(p, m))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", term.CleanLine(m.Name), window, m.Source, price, modelNotes(p, m))
 		}
 	}
 	fmt.Fprint(table, "\nPrices are for a million tokens. ? is unknown, or assumed.\n\n")

@@ -21,6 +21,7 @@ func init() {
 	// Only go test passes this flag. A test that runs its own binary has chosen the child's environment.
 	if slices.Contains(os.Args, "-test.paniconexit0") {
 		clean()
+		_ = os.Setenv("LODE_NO_MODEL_LISTS", "1") // a made-up key is not to reach its provider; the name is well formed
 	}
 }
 
