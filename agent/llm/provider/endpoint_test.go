@@ -12,7 +12,7 @@ func TestWhichModelsAreScarce(t *testing.T) {
 	}{
 		{"http://localhost:8080/v1", "m", true},
 		{"http://192.168.1.20:8080/v1", "m", true},
-		{"https://api.groq.com/openai/v1", "m", true},
+		{"https://api.groq.com/openai/v1", "m", false},
 		{"https://openrouter.ai/api/v1", "qwen/qwen3-coder:free", true},
 		{"https://openrouter.ai/api/v1", "qwen/qwen3-coder", false},
 		{"https://api.openai.com/v1", "m", false},

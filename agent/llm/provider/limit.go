@@ -26,16 +26,21 @@ type limit struct {
 	Until  time.Time `json:"until"`
 }
 
+// limitFile is the same with and without the tag that Ollama implies.
+func (e endpoint) limitFile(name string) string {
+	return e.cacheFile("limit of " + strings.TrimSuffix(name, ":latest"))
+}
+
 // limitMet is the limit that an earlier task has met, or the zero value.
 func (e endpoint) limitMet(name string) limit {
-	if met := load[limit](e.cacheFile("limit of " + name)); time.Now().Before(met.Until) && met.Tokens >= minWindow {
+	if met := load[limit](e.limitFile(name)); time.Now().Before(met.Until) && met.Tokens >= minWindow {
 		return met
 	}
 	return limit{}
 }
 
 func (e endpoint) keepLimit(name string, tokens int, source Source, life time.Duration) {
-	save(e.cacheFile("limit of "+name), limit{tokens, source, time.Now().Add(life)})
+	save(e.limitFile(name), limit{tokens, source, time.Now().Add(life)})
 }
 
 // limited is the model's adapter, in a wrapper that finds out if it takes less than window.

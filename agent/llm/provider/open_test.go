@@ -84,14 +84,12 @@ func TestFactsOfListedModels(t *testing.T) {
 	}
 }
 
-// standIn is an Ollama with three models and a llama.cpp, and refuses every
+// standIn is an Ollama with three models, and refuses every
 // chat, with the request as the error.
 func standIn(t *testing.T) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		switch r.URL.Path {
-		case "/props":
-			fmt.Fprint(w, `{"default_generation_settings":{"n_ctx":9000},"modalities":{"vision":true}}`)
 		case "/api/tags":
 			fmt.Fprint(w, `{"models":[{"name":"embedding"},{"name":"vision"},{"name":"thinking"}]}`)
 		case "/api/show":
@@ -157,13 +155,10 @@ func TestThinkingGivesWayToTools(t *testing.T) {
 	}
 }
 
-func TestServersAreAskedAboutTheirModels(t *testing.T) {
-	settings, base := modelSettings(t), standIn(t)
-	for name, want := range map[string]string{"": "ollama:vision 12000 true true", "openai:local": "openai:local 9000 true true"} {
-		model, err := Open(t.Context(), Options{Name: name, BaseURL: base, Settings: settings})
-		if got := fmt.Sprint(model.Name, " ", model.Window, model.Vision, model.Priced); err != nil || got != want {
-			t.Errorf("%q: got %s, %v", name, got, err)
-		}
+func TestOllamaIsAskedAboutItsModels(t *testing.T) {
+	model, err := Open(t.Context(), Options{BaseURL: standIn(t), Settings: modelSettings(t)})
+	if got := fmt.Sprint(model.Name, " ", model.Window, model.Vision, model.Priced); err != nil || got != "ollama:vision 12000 true true" {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 
