@@ -34,6 +34,8 @@ const (
 	UnknownModel     Status = "unknown_model"
 	BadAttachment    Status = "bad_attachment" // a file named in the task was refused
 	RateLimited      Status = "rate_limited"   // the provider's rate limit or quota outlasted the retries
+	Filtered         Status = "filtered"       // the model refused to answer, or the provider's content filter stopped it
+	CutShort         Status = "cut_short"      // the provider ended the reply early, and no retry mended that
 	MaxTokens        Status = "max_tokens"
 	MaxCost          Status = "max_cost"
 	CostUnknown      Status = "cost_unknown"      // there is a limit on the cost, and no way to tell it
@@ -79,6 +81,10 @@ func StatusOf(ctx context.Context, err error) (Status, string) {
 		return WindowFull, err.Error()
 	case errors.Is(err, llm.ErrRateLimited):
 		return RateLimited, err.Error()
+	case errors.Is(err, llm.ErrFiltered):
+		return Filtered, err.Error()
+	case errors.Is(err, llm.ErrCutShort):
+		return CutShort, err.Error()
 	case errors.Is(err, llm.ErrUnknownModel):
 		return UnknownModel, err.Error()
 	}

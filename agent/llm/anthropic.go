@@ -17,6 +17,7 @@ type Anthropic struct {
 	BaseURL   *url.URL // what precedes /v1/messages, with or without the /v1
 	Key       string
 	Name      string
+	Dialect   Dialect
 	Thinking  Thinking
 	Adaptive  bool          // the model takes a level of effort, and not a budget of tokens
 	MaxOutput int           // in tokens; 0 is 8,192
@@ -31,7 +32,7 @@ func (m Anthropic) Chat(ctx context.Context, req Request, stream func(Delta)) (R
 	if strings.HasSuffix(m.BaseURL.Path, "/v1") {
 		address = m.BaseURL.JoinPath("messages")
 	}
-	wire := &exchange{base: m.BaseURL, key: m.Key, keyHeader: "X-Api-Key", stall: m.Stall}
+	wire := &exchange{base: m.BaseURL, key: m.Key, keyHeader: cmp.Or(dialects[m.Dialect].keyHeader, "X-Api-Key"), stall: m.Stall}
 	wire.wire = Wire{Format: "anthropic", Name: m.Name, Thinking: m.Thinking, Adaptive: m.Adaptive, MaxOutput: m.MaxOutput}
 	response, err := wire.post(ctx, address, http.Header{"Anthropic-Version": {"2023-06-01"}}, m.request(req, seals))
 	if err != nil {
@@ -41,12 +42,12 @@ func (m Anthropic) Chat(ctx context.Context, req Request, stream func(Delta)) (R
 
 	g := anthropicStream{endpoint: displayAddress(m.BaseURL, m.Key), status: response.StatusCode, stream: stream}
 	err = readEvents(g.endpoint, response.Body, g.add, func() bool { return g.stop != "" })
-	reply := g.reply()
-	reply.Origin, reply.Wire = self, wire.sent()
+	reply, err := wire.conclude(g.reply(), g.stop, err)
+	reply.Origin = self
 	if layout := g.layout(); layout != nil && err == nil {
 		reply.Echo, reply.Seal = Echo{"content": layout}, seals.add(reply.Message)
 	}
-	return reply, wire.explain(err)
+	return reply, err
 }
 
 // turn is a message as the API has it. Results are blocks of the user's.
@@ -86,8 +87,11 @@ func (m Anthropic) request(req Request, seals sealer) object {
 	case m.Thinking == NoThinking:
 		body["thinking"] = object{"type": "disabled"}
 	case m.Adaptive:
-		body["thinking"], body["output_config"] = object{"type": "adaptive"}, object{"effort": m.Thinking}
-	case !endsInCallsWithoutThinking(turns):
+		body["thinking"] = object{"type": "adaptive", "display": "summarized"} // or newer models show none of it
+		if effort := m.Thinking.effort(); effort != "" {
+			body["output_config"] = object{"effort": effort}
+		}
+	case m.Thinking != UsualThinking && !endsInCallsWithoutThinking(turns):
 		budget := cmp.Or(map[Thinking]int{"low": 2048, "medium": 8192}[m.Thinking], 16384)
 		body["thinking"] = object{"type": "enabled", "budget_tokens": max(1024, min(budget, maxOutput*3/4))}
 	}
@@ -208,6 +212,7 @@ type anthropicUsage struct {
 	Written int `json:"cache_creation_input_tokens"`
 	Read    int `json:"cache_read_input_tokens"`
 	Output  int `json:"output_tokens"`
+	charge
 }
 
 func (g *anthropicStream) add(data string) error {
@@ -266,8 +271,7 @@ func (g *anthropicStream) reply() Reply {
 	reply := Reply{
 		Message: Message{Role: Assistant},
 		Usage:   Usage{Input: u.Input + u.Written + u.Read, Output: u.Output, Cached: u.Read},
-		CutOff:  g.stop == "max_tokens" || g.stop == "model_context_window_exceeded",
-		billing: billing{written: u.Written},
+		billing: billing{written: u.Written, charged: u.dollars()},
 	}
 	for _, b := range g.blocks {
 		switch b.Type {

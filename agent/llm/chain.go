@@ -138,7 +138,7 @@ func (p retryPolicy) wait(err error, retries int, hasAnswered bool) (time.Durati
 	case errors.Is(err, ErrUnreachable):
 		return backoff, hasAnswered || dropped(err)
 	}
-	return backoff, errors.Is(err, errIncomplete)
+	return backoff, errors.Is(err, errIncomplete) || errors.Is(err, errPassing)
 }
 
 func dropped(err error) bool {
@@ -165,13 +165,6 @@ type Price struct {
 	Output     float64 `json:"output"`
 	CacheRead  float64 `json:"cache_read"`
 	CacheWrite float64 `json:"cache_write"`
-}
-
-// billing is what bears on a reply's cost besides its Usage.
-type billing struct {
-	written  int      // tokens of the prompt that went into a cache
-	unlisted int      // thinking that the output count leaves out, as Gemini's does
-	charged  *float64 // the provider's own figure, as OpenRouter gives
 }
 
 // price fills in the cost of reply. A nil p is an unknown price.

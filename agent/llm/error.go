@@ -16,12 +16,13 @@ import (
 
 // The kinds of [Error] that callers can act on, for [errors.Is].
 var (
-	ErrOverflow          = errors.New("the request does not fit the model's window")
-	ErrBadCall           = errors.New("the provider refused the model's tool call")
-	ErrUnknownModel      = errors.New("the provider has no such model")
-	ErrRateLimited       = errors.New("the provider's rate limit or quota was reached")
-	ErrThinkingWithTools = errors.New("the model takes tools only with thinking off")
-	ErrUnreachable       = errors.New("cannot reach")
+	ErrOverflow     = errors.New("the request does not fit the model's window")
+	ErrBadCall      = errors.New("the provider refused the model's tool call")
+	ErrUnknownModel = errors.New("the provider has no such model")
+	ErrRateLimited  = errors.New("the provider's rate limit or quota was reached")
+	ErrFiltered     = errors.New("the model or the provider's content filter declined to answer")
+	ErrCutShort     = errors.New("it was cut short")
+	ErrUnreachable  = errors.New("cannot reach")
 )
 
 var (
@@ -37,6 +38,8 @@ type Error struct {
 	Message    string        // the provider's own words
 	Detail     string        // the words of the provider behind a router
 	RetryAfter time.Duration // the wait that the provider asked for, or 0
+
+	TokensPerMinute int // the account's limit by the response's headers, or 0
 
 	kind        string // the provider's class of error
 	shouldRetry string // its X-Should-Retry header
@@ -62,21 +65,23 @@ func (e *Error) Error() string {
 func (e *Error) Is(kind error) bool {
 	switch kind {
 	case ErrOverflow:
-		return e.Status == http.StatusRequestEntityTooLarge || e.says("context length", "context_length", "context size",
+		return e.Status == http.StatusRequestEntityTooLarge || e.Says("context length", "context_length", "context size",
 			"context window", "context limit", "prompt is too long", "request too large", "exceeds the maximum number of tokens", "prompt exceeds max length")
 	case ErrBadCall:
-		return e.says("tool_use_failed", "error parsing tool call", "failed to parse tool call")
+		return e.Says("tool_use_failed", "error parsing tool call", "failed to parse tool call")
 	case ErrUnknownModel:
-		return e.says("model_not_found", "supported api model names", "not a valid model", "unknown model") || e.Status == http.StatusNotFound && e.says("model")
+		return e.Says("model_not_found", "deploymentnotfound", "supported api model names", "not a valid model", "unknown model") ||
+			e.Status == http.StatusNotFound && e.Says("model")
 	case ErrRateLimited:
 		return e.status() == http.StatusTooManyRequests && !e.Is(ErrOverflow)
-	case ErrThinkingWithTools:
-		return e.says("tools with reasoning_effort are not supported")
+	case ErrFiltered:
+		return slices.Contains([]string{"content_filter", "content_policy_violation", "bio_policy", "cyber_policy", "misalignment_policy_violation"}, e.Code)
 	}
 	return false
 }
 
-func (e *Error) says(phrases ...string) bool {
+// Says reports whether the provider's words or codes hold one of phrases, which are in lower case.
+func (e *Error) Says(phrases ...string) bool {
 	words := strings.ToLower(strings.Join([]string{e.Code, e.kind, e.Message, e.Detail}, " "))
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(words, phrase) })
 }
@@ -89,9 +94,9 @@ func (e *Error) status() int {
 		return e.Status
 	case code >= 400 && code < 600:
 		return code
-	case e.says("rate_limit"):
+	case e.Says("rate_limit"):
 		return http.StatusTooManyRequests
-	case e.says("overloaded", "api_error", "server_error", "timeout_error"):
+	case e.Says("overloaded", "api_error", "server_error", "timeout_error"):
 		return http.StatusInternalServerError
 	}
 	return e.Status
@@ -102,8 +107,8 @@ func (e *Error) isTransient() bool {
 	const zaiNoBalance = "1113"
 	switch {
 	case e.Is(ErrOverflow), e.Is(ErrBadCall), e.Is(ErrUnknownModel), e.Code == zaiNoBalance,
-		e.says("insufficient_quota", "insufficient balance", "failed to process inputs", "requires more system memory"),
-		e.RetryAfter == 0 && e.says("per day", "per-day"):
+		e.Says("insufficient_quota", "insufficient balance", "failed to process inputs", "requires more system memory"),
+		e.RetryAfter == 0 && e.Says("per day", "per-day"):
 		return false
 	case e.shouldRetry != "":
 		return e.shouldRetry == "true"

@@ -76,7 +76,7 @@ func (x *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
 	x.note(request)
 	switch {
 	case x.key == "":
-	case x.keyHeader != "":
+	case x.keyHeader != "" && x.keyHeader != "Authorization":
 		request.Header.Set(x.keyHeader, x.key)
 	default:
 		request.Header.Set("Authorization", "Bearer "+x.key)
@@ -120,6 +120,21 @@ func (b watchedBody) Close() error {
 	return b.body.Close()
 }
 
+// conclude judges the reason that the server gave for the end of reply, unless
+// reading it failed with err, and adds what only the transport knows.
+func (x *exchange) conclude(reply Reply, ending string, err error) (Reply, error) {
+	if err == nil {
+		reply.CutOff, err = judgeEnding(displayAddress(x.base, x.key), ending)
+	}
+	reply.Wire, reply.TokensPerMinute = x.sent(), x.tokensPerMinute()
+	return reply, x.explain(err)
+}
+
+func (x *exchange) tokensPerMinute() int {
+	limit, _ := strconv.Atoi(x.header.Get("X-Ratelimit-Limit-Tokens")) // most servers name none
+	return max(0, limit)
+}
+
 // explain adds to err what only the transport knows.
 func (x *exchange) explain(err error) error {
 	if err != nil && x.stalled.Load() {
@@ -127,6 +142,7 @@ func (x *exchange) explain(err error) error {
 	}
 	if failure, ok := errors.AsType[*Error](err); ok {
 		failure.RetryAfter, failure.shouldRetry = retryHint(x.header, failure.Message), x.header.Get("X-Should-Retry")
+		failure.TokensPerMinute = x.tokensPerMinute()
 		if len(x.key) >= minKey {
 			hide := strings.NewReplacer(x.key, "[key]")
 			failure.Message, failure.Detail = hide.Replace(failure.Message), hide.Replace(failure.Detail)

@@ -1,12 +1,13 @@
 // Package llm talks to chat models. It has one form for conversations, and an
-// adapter for each wire format: [Ollama], [OpenAI] and [Anthropic]. A [Chain]
-// adds retries, fallbacks and prices.
+// adapter for each wire format: [Ollama], [OpenAI], [Responses] and [Anthropic].
+// A [Chain] adds retries, fallbacks and prices.
 //
 // Its names may change in any release.
 package llm
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 )
 
@@ -66,6 +67,10 @@ type Image struct {
 	Data      []byte `json:"data"`
 }
 
+func (i Image) dataURL() string {
+	return "data:" + i.MediaType + ";base64," + base64.StdEncoding.EncodeToString(i.Data)
+}
+
 // Call is a model's request to run a tool.
 type Call struct {
 	ID        string `json:"id"` // empty where the provider gives none
@@ -93,6 +98,8 @@ type Reply struct {
 	RateLimited bool `json:"rate_limited,omitempty"`
 	// Wire is that of the last try, if it came as far as being sent.
 	Wire *Wire `json:"wire,omitempty"`
+	// TokensPerMinute is the account's limit by the last response's headers, or 0. It comes with an error too.
+	TokensPerMinute int `json:"-"`
 
 	billing billing
 }
@@ -101,8 +108,23 @@ type Reply struct {
 // such as "low", or [NoThinking]. Empty leaves it to the provider.
 type Thinking string
 
-// NoThinking turns thinking off.
-const NoThinking Thinking = "off"
+const (
+	// NoThinking turns thinking off.
+	NoThinking Thinking = "off"
+	// UsualThinking leaves the level to the provider, and asks to see the thinking.
+	UsualThinking Thinking = "usual"
+)
+
+// effort is t as a level of effort, or empty if t names none.
+func (t Thinking) effort() string {
+	switch t {
+	case NoThinking:
+		return "none"
+	case UsualThinking:
+		return ""
+	}
+	return string(t)
+}
 
 // Usage counts tokens.
 type Usage struct {

@@ -35,7 +35,7 @@ func (m Ollama) Chat(ctx context.Context, req Request, stream func(Delta)) (Repl
 	wire := m.exchange()
 	wire.wire = Wire{Format: "ollama", Name: m.Name, Window: m.Window, Thinking: m.Thinking}
 	var text, reasoning strings.Builder
-	done := false
+	done, ending := false, ""
 	err = api.NewClient(m.BaseURL, wire.client()).Chat(ctx, chat, func(part api.ChatResponse) error {
 		text.WriteString(part.Message.Content)
 		reasoning.WriteString(part.Message.Thinking)
@@ -46,19 +46,19 @@ func (m Ollama) Chat(ctx context.Context, req Request, stream func(Delta)) (Repl
 			reply.Calls = append(reply.Calls, Call{ID: call.ID, Name: call.Function.Name, Arguments: call.Function.Arguments.String()})
 		}
 		if part.Done {
-			done, reply.CutOff = true, part.DoneReason == "length"
+			done, ending = true, part.DoneReason
 			reply.Usage = Usage{Input: part.PromptEvalCount, Output: part.EvalCount}
 		}
 		return nil
 	})
-	reply.Text, reply.Reasoning, reply.Wire = text.String(), reasoning.String(), wire.sent()
+	reply.Text, reply.Reasoning = text.String(), reasoning.String()
 	switch {
 	case err != nil:
 		err = m.failure(err)
 	case !done: // the client takes a dropped connection for the end
 		err = fmt.Errorf("%s: %w", displayAddress(m.BaseURL, m.Key), errIncomplete)
 	}
-	return reply, wire.explain(err)
+	return wire.conclude(reply, ending, err)
 }
 
 func (m Ollama) exchange() *exchange {

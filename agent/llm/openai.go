@@ -4,13 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -26,25 +24,13 @@ type OpenAI struct {
 	Stall     time.Duration // the longest silence to sit through; 0 is any
 }
 
-// Dialect names a provider's departures from the common format. Empty is none.
-type Dialect string
-
-// The dialects.
-const (
-	OpenAIProper Dialect = "openai"
-	Gemini       Dialect = "gemini"
-	DeepSeek     Dialect = "deepseek"
-	ZAI          Dialect = "zai"
-	OpenRouter   Dialect = "openrouter"
-)
-
 const reasoningDetails = "reasoning_details"
 
 // Chat implements [Model].
 func (m OpenAI) Chat(ctx context.Context, req Request, stream func(Delta)) (Reply, error) {
 	self := origin(m.BaseURL, m.Name)
 	seals := newSealer(self, req)
-	wire := &exchange{base: m.BaseURL, key: m.Key, stall: m.Stall}
+	wire := &exchange{base: m.BaseURL, key: m.Key, keyHeader: dialects[m.Dialect].keyHeader, stall: m.Stall}
 	wire.wire = Wire{Format: "openai", Name: m.Name, Dialect: m.Dialect, Thinking: m.Thinking, MaxOutput: m.MaxOutput}
 	response, err := wire.post(ctx, m.BaseURL.JoinPath("chat/completions"), http.Header{}, m.request(req, seals))
 	if err != nil {
@@ -54,14 +40,14 @@ func (m OpenAI) Chat(ctx context.Context, req Request, stream func(Delta)) (Repl
 
 	c := completion{endpoint: displayAddress(m.BaseURL, m.Key), status: response.StatusCode, stream: stream}
 	err = readEvents(c.endpoint, response.Body, c.add, func() bool { return c.finish != "" })
-	reply := c.reply()
-	reply.Origin, reply.Wire = self, wire.sent()
+	reply, err := wire.conclude(c.reply(), cmp.Or(c.refusal, c.finish), err)
+	reply.Origin = self
 	if err != nil {
 		reply.Echo = nil // a signature may be missing
 	} else if bytes.Contains(reply.Echo[reasoningDetails], []byte(`"format":"anthropic`)) {
 		reply.Seal = seals.add(reply.Message)
 	}
-	return reply, wire.explain(err)
+	return reply, err
 }
 
 type object = map[string]any
@@ -79,7 +65,7 @@ func (m OpenAI) request(req Request, seals sealer) object {
 		}
 		messages = append(messages, m.message(message, foreign(message)))
 	}
-	body := object{"model": m.Name, "messages": messages, "stream": true, "stream_options": object{"include_usage": true}}
+	body := object{"model": m.Name, "messages": messages, "stream": true}
 	var tools []object
 	for _, tool := range req.Tools {
 		tools = append(tools, object{"type": "function", "function": tool})
@@ -87,39 +73,37 @@ func (m OpenAI) request(req Request, seals sealer) object {
 	if tools != nil {
 		body["tools"] = tools
 	}
-	switch {
-	case m.MaxOutput == 0:
-	case m.Dialect == OpenAIProper:
-		body["max_completion_tokens"] = m.MaxOutput
+	q := dialects[m.Dialect]
+	if !q.usageUnasked {
+		body["stream_options"] = object{"include_usage": true}
+	}
+	if m.MaxOutput > 0 {
+		body[cmp.Or(q.limitField, "max_tokens")] = m.MaxOutput
+	}
+	if q.cacheFor != "" && strings.Contains(m.Name, q.cacheFor) {
+		body["cache_control"] = object{"type": "ephemeral"}
+	}
+	switch effort := m.Thinking.effort(); {
+	case effort == "":
+	case q.nestedEffort:
+		body["reasoning"] = object{"effort": effort}
+	case !q.thinkingSwitch:
+		body["reasoning_effort"] = effort
+	case m.Thinking == NoThinking:
+		body["thinking"] = object{"type": "disabled"}
 	default:
-		body["max_tokens"] = m.MaxOutput
+		body["thinking"], body["reasoning_effort"] = object{"type": "enabled"}, effort
 	}
-	maps.Copy(body, m.thinking())
 	return body
-}
-
-func (m OpenAI) thinking() object {
-	effort, state := m.Thinking, "enabled"
-	if effort == NoThinking {
-		effort, state = "none", "disabled"
-	}
-	switch {
-	case m.Thinking == "":
-		return nil
-	case m.Dialect == OpenRouter:
-		return object{"reasoning": object{"effort": effort}}
-	case m.Dialect == ZAI, m.Dialect == DeepSeek && m.Thinking == NoThinking:
-		return object{"thinking": object{"type": state}}
-	case m.Dialect == DeepSeek:
-		return object{"thinking": object{"type": state}, "reasoning_effort": effort}
-	}
-	return object{"reasoning_effort": effort}
 }
 
 func (m OpenAI) message(from Message, foreign bool) object {
 	message := object{"role": from.Role, "content": openAIContent(from)}
-	if from.Role == ToolResult {
+	switch from.Role {
+	case ToolResult:
 		message["tool_call_id"] = from.CallID
+	case Assistant:
+		maps.Copy(message, dialects[m.Dialect].turnFields)
 	}
 	var calls []object
 	for _, call := range from.Calls {
@@ -128,12 +112,8 @@ func (m OpenAI) message(from Message, foreign bool) object {
 	}
 	if calls != nil {
 		message["tool_calls"] = calls
-		// These two refuse a call without the field, whoever made it.
-		if m.Dialect == DeepSeek {
-			message["reasoning_content"] = ""
-		}
-		if m.Dialect == Gemini && (foreign || from.Echo["extra_content"] == nil) {
-			calls[0]["extra_content"] = object{"google": object{"thought_signature": "skip_thought_signature_validator"}}
+		if foreign || from.Echo["extra_content"] == nil {
+			maps.Copy(calls[0], dialects[m.Dialect].firstCallFields)
 		}
 	}
 	if !foreign {
@@ -151,8 +131,7 @@ func openAIContent(m Message) any {
 	}
 	parts := []object{{"type": "text", "text": m.Text}}
 	for _, image := range m.Images {
-		address := "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
-		parts = append(parts, object{"type": "image_url", "image_url": object{"url": address}})
+		parts = append(parts, object{"type": "image_url", "image_url": object{"url": image.dataURL()}})
 	}
 	return parts
 }
@@ -172,12 +151,12 @@ type completion struct {
 	text, reasoning strings.Builder
 	calls           []Call
 	callAt          map[int]int // a fragment's index -> its place in calls
-	usage           Usage
+	usage           openAIUsage
 	finish          string
+	refusal         string // an ending that overrules finish
 	extra           json.RawMessage
 	echoReasoning   bool
 	details         []map[string]any // OpenRouter's reasoning blocks
-	billing         billing
 }
 
 type chunk struct {
@@ -186,16 +165,8 @@ type chunk struct {
 		Message *chunkMessage `json:"message"`
 		Finish  string        `json:"finish_reason"`
 	} `json:"choices"`
-	Usage *struct {
-		Prompt     int             `json:"prompt_tokens"`
-		Completion int             `json:"completion_tokens"`
-		Total      int             `json:"total_tokens"`
-		Cost       json.RawMessage `json:"cost"`
-		Details    struct {
-			Cached int `json:"cached_tokens"`
-		} `json:"prompt_tokens_details"`
-	} `json:"usage"`
-	Error *wireError `json:"error"`
+	Usage *openAIUsage `json:"usage"`
+	Error *wireError   `json:"error"`
 }
 
 type chunkMessage struct {
@@ -235,12 +206,8 @@ func (c *completion) add(data string) error {
 		data = strings.Trim(data, "[] \n")
 	}
 	err := json.Unmarshal([]byte(data), &part)
-	if usage := part.Usage; usage != nil { // some report it twice: the last holds
-		c.usage = Usage{Input: usage.Prompt, Output: usage.Completion, Cached: usage.Details.Cached}
-		c.billing = billing{unlisted: max(0, usage.Total-usage.Prompt-usage.Completion)}
-		if cost, err := strconv.ParseFloat(string(usage.Cost), 64); err == nil {
-			c.billing.charged = &cost
-		}
+	if part.Usage != nil { // some report it twice: the last holds
+		c.usage = *part.Usage
 	}
 	switch {
 	case part.Error != nil:
@@ -264,6 +231,9 @@ func (c *completion) addMessage(m *chunkMessage) {
 	if m.ReasoningContent != nil {
 		delta.Reasoning = cmp.Or(*m.ReasoningContent, delta.Reasoning)
 		c.echoReasoning = true
+	}
+	if m.Refusal != "" {
+		c.refusal = "refusal"
 	}
 	if m.Extra != nil {
 		c.extra = m.Extra
@@ -338,11 +308,12 @@ func (c *completion) reply() Reply {
 	if c.extra != nil {
 		message.Echo["extra_content"] = c.extra
 	}
-	if c.echoReasoning && len(c.calls) > 0 { // DeepSeek wants the reasoning behind a call back
+	if c.echoReasoning { // DeepSeek, for one, wants all its reasoning back
 		message.Echo["reasoning_content"], _ = json.Marshal(message.Reasoning) // a string always encodes
 	}
 	if c.details != nil && len(c.calls) > 0 {
 		message.Echo[reasoningDetails], _ = json.Marshal(c.details) // it was decoded from JSON
 	}
-	return Reply{Message: message, Usage: c.usage, CutOff: c.finish == "length", billing: c.billing}
+	usage, billing := c.usage.counts()
+	return Reply{Message: message, Usage: usage, billing: billing}
 }

@@ -14,12 +14,14 @@ import (
 // Wire is what it takes, beside a [Request], to make its body again, with the
 // hash of the body that was sent. It holds no credentials.
 type Wire struct {
-	Format    string   `json:"format"`  // ollama, openai or anthropic
+	Format    string   `json:"format"`  // ollama, openai, responses or anthropic
 	Address   string   `json:"address"` // without user, password and query
 	Name      string   `json:"name"`
 	Dialect   Dialect  `json:"dialect,omitempty"`
 	Thinking  Thinking `json:"thinking,omitempty"`
 	Adaptive  bool     `json:"adaptive,omitempty"`
+	NoSummary bool     `json:"no_summary,omitempty"`
+	NoCarry   bool     `json:"no_carry,omitempty"`
 	MaxOutput int      `json:"max_output,omitempty"`
 	Window    int      `json:"window,omitempty"`
 	Blind     bool     `json:"blind,omitempty"` // images were left out
@@ -40,6 +42,10 @@ func (w Wire) Body(req Request) ([]byte, error) {
 	switch w.Format {
 	case "openai":
 		return encode(OpenAI{BaseURL: base, Name: w.Name, Dialect: w.Dialect, Thinking: w.Thinking, MaxOutput: w.MaxOutput}.request(req, seals))
+	case "responses":
+		return encode(Responses{
+			BaseURL: base, Name: w.Name, Thinking: w.Thinking, NoSummary: w.NoSummary, NoCarry: w.NoCarry, MaxOutput: w.MaxOutput,
+		}.request(req))
 	case "anthropic":
 		return encode(Anthropic{Name: w.Name, Thinking: w.Thinking, Adaptive: w.Adaptive, MaxOutput: w.MaxOutput}.request(req, seals))
 	case "ollama":

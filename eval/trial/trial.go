@@ -95,7 +95,7 @@ func (t *Trial) Attempt(ctx context.Context, attempt tasks.Attempt) (tasks.Outco
 		return outcome, fmt.Errorf("%w: %s", config.ErrBadSetting, done.Reason)
 	case event.RateLimited:
 		return outcome, fmt.Errorf("%s: %s", done.Status, done.Reason)
-	case event.Failed:
+	case event.Failed, event.CutShort:
 		return outcome, fmt.Errorf("%w: %s", tasks.ErrNotCounted, done.Reason)
 	}
 	return outcome, nil

@@ -6,12 +6,15 @@ import (
 )
 
 // providers have an address and a format of their own, which a profile of their name need not give.
-var providers = []string{"ollama", "anthropic", "openai", "gemini", "deepseek", "zai", "groq", "openrouter", "k2think"}
+var providers = []string{
+	"ollama", "anthropic", "openai", "gemini", "deepseek", "zai", "groq", "openrouter", "k2think",
+	"azure", "bedrock", "lmstudio", "llamacpp", "vllm",
+}
 
 // Profile is an endpoint that the user has named, for -m NAME:MODEL.
 type Profile struct {
 	BaseURL     string                  `json:"base_url"` // like Format, empty if it is left to the provider that the profile amends
-	Format      string                  `json:"format"`   // "openai", "anthropic" or "ollama"
+	Format      string                  `json:"format"`   // "openai", "responses", "anthropic" or "ollama"
 	KeyVariable string                  `json:"key_variable,omitempty"`
 	Models      map[string]ProfileModel `json:"models,omitempty"`
 	Source      string                  `json:"source"` // file:line
@@ -56,7 +59,7 @@ func (f *file) readProfile(path []string, value any) Profile {
 		case "base_url":
 			p.BaseURL = parseAt(f, path, address, value)
 		case "format":
-			p.Format = parseAt(f, path, oneOf("openai", "anthropic", "ollama"), value)
+			p.Format = parseAt(f, path, oneOf("openai", "responses", "anthropic", "ollama"), value)
 		case "key_variable":
 			p.KeyVariable = parseAt(f, path, variableName, value)
 		case "models":

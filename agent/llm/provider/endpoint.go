@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,9 +24,15 @@ type endpoint struct {
 
 // locate settles where p is, and which key goes there. baseURL may be empty.
 func (p provider) locate(settings *config.Settings, baseURL string) (endpoint, error) {
+	if baseURL == "" && p.address == "" && p.addressVariables != nil {
+		return endpoint{}, badChoice("%s needs an address: set %s, or base_url under [profiles.%[1]s]", p.name, p.addressVariables[0])
+	}
 	base, err := parseBaseURL(cmp.Or(baseURL, p.address))
 	if err != nil {
 		return endpoint{}, err
+	}
+	if strings.HasPrefix(p.root, base.Path) {
+		base.Path = p.root
 	}
 	e := endpoint{provider: p, base: base}
 	if p.preset {
@@ -34,6 +41,9 @@ func (p provider) locate(settings *config.Settings, baseURL string) (endpoint, e
 	login := p.name
 	if owner, ok := presetAt(base); ok {
 		e.hosted, e.catalog, e.dialect, e.window = true, owner.name, owner.dialect, owner.window
+		if p.routes == nil || p.routes[0].orChat { // a format that the user named stands
+			e.routes = owner.routes
+		}
 		if owner.name != p.name && (p.preset || hasPresetVariable(p)) { // a preset's host gets that preset's key, under any name
 			login, e.variables = owner.name, owner.variables
 		}
@@ -43,12 +53,28 @@ func (p provider) locate(settings *config.Settings, baseURL string) (endpoint, e
 		e.key, e.keySource = key, anyKeyVariable
 	}
 	switch {
-	case e.key != "" || len(e.variables) == 0 || httpurl.IsLoopback(base):
+	case e.key != "" || len(e.variables) == 0 || p.local && !e.hosted || httpurl.IsLoopback(base):
 		return e, nil
 	case baseURL != "" && !e.hosted:
 		return e, badChoice("%s needs a key: set %s (to any word, if the server checks none)", base.Host, anyKeyVariable)
 	}
 	return e, badChoice("%s needs a key: set %s, or run `lode login %s`", base.Host, e.variables[0], login)
+}
+
+// route gives the way to the model, and the address at its end.
+func (e endpoint) route(name string) (route, *url.URL) {
+	for _, r := range e.routes {
+		if e.format != openAIFormat || !regexp.MustCompile(r.models).MatchString(name) {
+			continue
+		}
+		base := *e.base
+		if r.under != "" {
+			base.Path = strings.TrimSuffix(strings.TrimSuffix(base.Path, "/v1"), "/"+r.under) + "/" + r.under + "/v1"
+		}
+		r.orChat = r.orChat && !e.hosted
+		return r, &base
+	}
+	return route{format: e.format}, e.base
 }
 
 func hasPresetVariable(p provider) bool {
@@ -57,7 +83,7 @@ func hasPresetVariable(p provider) bool {
 
 func parseBaseURL(text string) (*url.URL, error) {
 	trimmed := strings.TrimRight(text, "/")
-	for _, route := range []string{"/chat/completions", "/messages", "/api/chat"} {
+	for _, route := range []string{"/chat/completions", "/responses", "/messages", "/api/chat"} {
 		trimmed = strings.TrimSuffix(trimmed, route)
 	}
 	base, ok := httpurl.Parse(trimmed)
@@ -70,7 +96,7 @@ func parseBaseURL(text string) (*url.URL, error) {
 // scarce reports whether the model is on the user's own machine or network, or on a known free tier.
 func (e endpoint) scarce(name string) bool {
 	host := e.base.Hostname()
-	local := e.format == ollamaFormat || httpurl.IsLoopback(e.base) || net.ParseIP(host).IsPrivate() || strings.HasSuffix(host, ".local")
+	local := e.local || e.format == ollamaFormat || httpurl.IsLoopback(e.base) || net.ParseIP(host).IsPrivate() || strings.HasSuffix(host, ".local")
 	// A preset caps its windows only for a limit per minute.
 	return local || e.window > 0 || strings.HasSuffix(name, ":free")
 }

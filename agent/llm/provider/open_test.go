@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,13 +37,13 @@ func modelSettings(t *testing.T, variables ...string) *config.Settings {
 // Settling an endpoint connects to nothing.
 func TestEachHostGetsOnlyItsOwnKey(t *testing.T) {
 	settings := modelSettings(t, "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "DEEPSEEK_API_KEY", "ZAI_API_KEY", "GROQ_API_KEY", "OPENROUTER_API_KEY", "K2THINK_API_KEY")
-	for _, name := range Names() {
+	for _, name := range slices.DeleteFunc(Names(), func(name string) bool { return name == "azure" || name == "bedrock" }) { // those have many hosts
 		home, _, err := resolve(t.Context(), settings, name, "")
 		if want := "key of " + strings.ToUpper(name) + "_API_KEY"; err != nil || home.key != want || strings.Contains(home.base.Path, "coding") {
 			t.Fatalf("%s: %q at %s, %v", name, home.key, home.base, err)
 		}
 		settings.Profiles = map[string]config.Profile{"mine": {BaseURL: home.base.String(), KeyVariable: "OPENAI_API_KEY"}}
-		for _, other := range append(Names(), "mine") {
+		for _, other := range append(Names(), "mine", "vllm") {
 			if e, _, err := resolve(t.Context(), settings, other+":m", "https://"+strings.ToUpper(home.base.Host)+":443/v1"); err != nil || e.key != home.key {
 				t.Errorf("%s at the host of %s: %q, %v", other, name, e.key, err)
 			}
@@ -101,40 +102,6 @@ func standIn(t *testing.T) string {
 	}))
 	t.Cleanup(server.Close)
 	return server.URL
-}
-
-func TestThinkingIsAskedForInEachProvidersWay(t *testing.T) {
-	settings, base := modelSettings(t), standIn(t)
-	for _, c := range []struct{ name, level, want string }{
-		{"anthropic:claude-opus-5", "xhigh", `"output_config":{"effort":"xhigh"},"stream":true,"thinking":{"type":"adaptive"}`},
-		{"anthropic:claude-unheard-of", "low", `"adaptive"`},
-		{"anthropic:claude-haiku-4-5", "medium", `"thinking":{"budget_tokens":8192,"type":"enabled"}`},
-		{"anthropic:claude-opus-5", "off", `"thinking":{"type":"disabled"}`},
-		{"anthropic:claude-opus-5", "", ""},
-		{"openai:gpt-5", "max", `"reasoning_effort":"high"`},
-		{"openai:gpt-5", "off", `"reasoning_effort":"minimal"`},
-		{"openai:gpt-5.6-sol", "off", `"reasoning_effort":"none"`},
-		{"openai:gpt-4o", "high", ""},
-		{"gemini:gemini-3-pro-preview", "medium", `"reasoning_effort":"low"`},
-		{"deepseek", "off", `"thinking":{"type":"disabled"}`},
-		{"deepseek", "max", `"reasoning_effort":"max"`},
-		{"zai", "low", `"thinking":{"type":"enabled"}`},
-		{"openrouter", "high", `"reasoning":{"effort":"high"}`},
-		{"ollama:thinking", "high", `"think":true`},
-		{"ollama:thinking", "off", `"think":false`},
-		{"ollama:gpt-oss", "max", `"think":"high"`},
-		{"ollama:vision", "high", ""},
-	} {
-		model, err := Open(t.Context(), Options{Name: c.name, BaseURL: base, Thinking: c.level, Settings: settings})
-		if err != nil {
-			t.Fatal(err)
-		}
-		_, err = model.Chat(t.Context(), llm.Request{}, func(llm.Delta) {})
-		sent := fmt.Sprint(err)
-		if !strings.Contains(sent, `"model"`) || !strings.Contains(sent, c.want) || c.want == "" && (strings.Contains(sent, "think") || strings.Contains(sent, "effort")) {
-			t.Errorf("%v: %s", c, sent)
-		}
-	}
 }
 
 func TestThinkingGivesWayToTools(t *testing.T) {

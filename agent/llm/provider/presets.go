@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,6 +19,7 @@ import (
 // The wire formats.
 const (
 	openAIFormat    = "openai"
+	responsesFormat = "responses" // of a route; its provider's own format is openAIFormat
 	anthropicFormat = "anthropic"
 	ollamaFormat    = "ollama"
 )
@@ -33,15 +35,40 @@ type provider struct {
 	model                 string   // taken when the user names none
 	window                int      // caps its models' windows unless the user gives one
 
+	addressVariables []string // that may hold its address, or the word for the * in it
+	root             string   // the path of its API, for an address that lacks it
+	routes           []route
+	local            bool // the user runs it: it needs no key, and is used only when named
+
 	preset bool
 	models map[string]config.ProfileModel
 }
+
+// route is where a provider serves the models whose names match, if not in its own format at its own address.
+type route struct {
+	models string // a regular expression
+	format string
+	under  string // what goes before the /v1 of the address
+	orChat bool   // the server may turn out to have only chat completions
+}
+
+var (
+	// OpenAI's reasoning models lose their reasoning on chat completions, or refuse tools, or are not there.
+	openAIRoutes  = []route{{models: `^(gpt-([5-9]|\d\d)|o\d|codex)`, format: responsesFormat, orChat: true}}
+	azureRoutes   = []route{{format: responsesFormat, orChat: true}} // a deployment's name says nothing of its model
+	bedrockRoutes = []route{
+		{models: `anthropic\.`, format: anthropicFormat, under: "anthropic"},
+		{models: `openai\.gpt-oss`, format: openAIFormat},
+		{models: `openai\.`, format: responsesFormat, under: "openai"},
+		{models: `xai\.|google\.gemma-4`, format: openAIFormat, under: "openai"},
+	}
+)
 
 // presets are in the order in which one is picked.
 var presets = []provider{
 	{name: "ollama", format: ollamaFormat},
 	{name: "anthropic", address: "https://api.anthropic.com", format: anthropicFormat, variables: []string{"ANTHROPIC_API_KEY"}, model: "claude-sonnet-4-6"},
-	{name: "openai", address: "https://api.openai.com/v1", dialect: llm.OpenAIProper, variables: []string{"OPENAI_API_KEY"}, model: "gpt-5.4"},
+	{name: "openai", address: "https://api.openai.com/v1", dialect: llm.OpenAIProper, variables: []string{"OPENAI_API_KEY"}, model: "gpt-5.4", routes: openAIRoutes},
 	{name: "gemini", address: "https://generativelanguage.googleapis.com/v1beta/openai", dialect: llm.Gemini, variables: []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, model: "gemini-3.7-flash"},
 	{name: "deepseek", address: "https://api.deepseek.com/v1", dialect: llm.DeepSeek, variables: []string{"DEEPSEEK_API_KEY"}, model: "deepseek-v4-pro"},
 	// The coding plan's endpoint is only for the tools that Z.AI lists.
@@ -50,13 +77,33 @@ var presets = []provider{
 	{name: "groq", address: "https://api.groq.com/openai/v1", variables: []string{"GROQ_API_KEY"}, model: "openai/gpt-oss-120b", window: 8000},
 	{name: "openrouter", address: "https://openrouter.ai/api/v1", dialect: llm.OpenRouter, variables: []string{"OPENROUTER_API_KEY"}, model: "anthropic/claude-sonnet-4.6"},
 	{name: "k2think", address: "https://api.k2think.ai/v1", variables: []string{"K2THINK_API_KEY", "K2_API_KEY"}, model: "MBZUAI-IFM/K2-Think-v2"},
+	{
+		name: "azure", address: "https://*.openai.azure.com", root: "/openai/v1", addressVariables: []string{"AZURE_OPENAI_ENDPOINT"},
+		dialect: llm.Azure, routes: azureRoutes, variables: []string{"AZURE_OPENAI_API_KEY"}, model: "gpt-5.4",
+	},
+	{
+		name: "bedrock", address: "https://bedrock-mantle.*.api.aws", root: "/v1", addressVariables: []string{"AWS_REGION", "AWS_DEFAULT_REGION"},
+		dialect: llm.Bedrock, routes: bedrockRoutes, variables: []string{"AWS_BEARER_TOKEN_BEDROCK"}, model: "anthropic.claude-sonnet-5",
+	},
+	{
+		name: "lmstudio", address: "http://127.0.0.1:1234", root: "/v1", addressVariables: []string{"LMSTUDIO_BASE_URL", "LM_STUDIO_API_BASE"},
+		local: true, variables: []string{"LM_API_TOKEN", "LM_STUDIO_API_KEY"},
+	},
+	{
+		name: "llamacpp", address: "http://127.0.0.1:8080", root: "/v1", addressVariables: []string{"LLAMA_BASE_URL"},
+		local: true, variables: []string{"LLAMA_API_KEY"},
+	},
+	{
+		name: "vllm", address: "http://127.0.0.1:8000", root: "/v1", addressVariables: []string{"VLLM_BASE_URL", "HOSTED_VLLM_API_BASE"},
+		local: true, variables: []string{"VLLM_API_KEY"},
+	},
 }
 
-// Names lists the presets that take a key.
+// Names lists the presets that need a key.
 func Names() []string {
 	var names []string
 	for _, p := range presets {
-		if p.variables != nil {
+		if p.variables != nil && !p.local {
 			names = append(names, p.name)
 		}
 	}
@@ -69,9 +116,7 @@ func providers(settings *config.Settings) []provider {
 	all := slices.Clone(presets)
 	for i := range all {
 		all[i].preset, all[i].format = true, cmp.Or(all[i].format, openAIFormat)
-		if all[i].format == ollamaFormat {
-			all[i].address = envconfig.Host().String()
-		}
+		all[i].address = all[i].usualAddress()
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.Profiles)) {
 		profile := settings.Profiles[name]
@@ -79,13 +124,41 @@ func providers(settings *config.Settings) []provider {
 			all[at] = all[at].amended(profile)
 			continue
 		}
-		own = append(own, provider{name: name, format: cmp.Or(profile.Format, openAIFormat)}.amended(profile))
+		p := provider{name: name, format: openAIFormat}
+		if profile.Format != responsesFormat {
+			p.format = cmp.Or(profile.Format, p.format)
+		}
+		own = append(own, p.amended(profile))
 	}
 	return append(own, all...)
 }
 
+// usualAddress is a preset's address by the environment. It is empty if that leaves a part of it open.
+func (p provider) usualAddress() string {
+	if p.format == ollamaFormat {
+		return envconfig.Host().String()
+	}
+	open := strings.Contains(p.address, "*")
+	for _, variable := range p.addressVariables {
+		switch value := strings.TrimSpace(os.Getenv(variable)); {
+		case value == "":
+		case open && regexp.MustCompile(`^[\w-]+$`).MatchString(value):
+			return strings.Replace(p.address, "*", value, 1)
+		default:
+			return value
+		}
+	}
+	if open {
+		return ""
+	}
+	return p.address
+}
+
 func (p provider) amended(profile config.Profile) provider {
 	p.address, p.models = cmp.Or(profile.BaseURL, p.address), profile.Models
+	if profile.Format == responsesFormat && p.format == openAIFormat {
+		p.routes = []route{{format: responsesFormat}}
+	}
 	if profile.KeyVariable != "" {
 		p.variables = []string{profile.KeyVariable}
 	}

@@ -215,7 +215,7 @@ func adviceOnEnding(conversation *app.Conversation, status event.Status) string 
 	switch status {
 	case event.MaxTurns, event.MaxIterations, event.MaxTokens, event.MaxCost, event.Failed:
 		return "/continue goes on with the task."
-	case event.RateLimited, event.UnknownModel, event.BadReplies, event.CostUnknown:
+	case event.RateLimited, event.UnknownModel, event.BadReplies, event.CostUnknown, event.Filtered, event.CutShort:
 		return "/model chooses another model, and /continue goes on with the task."
 	case event.WindowFull:
 		return "/model chooses a model with a larger window, and /new starts afresh."

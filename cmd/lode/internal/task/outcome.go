@@ -25,6 +25,8 @@ var remedies = map[event.Status]string{
 	event.MaxCost:       "; --max-cost allows more",
 	event.CostUnknown:   "; give it a price in a profile, or use --max-tokens",
 	event.RateLimited:   "; try again later, or name another model with --fallback",
+	event.Filtered:      "; reword the task, or choose another model",
+	event.CutShort:      "; try again, or name another model with --fallback",
 	event.WindowFull:    "; set --window to what the model has, or split the task",
 	event.TaskTooLong:   "; shorten it, or raise --window",
 }
