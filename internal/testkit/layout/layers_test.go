@@ -24,7 +24,7 @@ const module = "github.com/lode/lode/"
 // A folder stands for the packages below it too, unless they are listed themselves.
 var layers = []struct{ name, folders string }{
 	{"helpers", `internal/disk internal/errkind internal/git internal/httpurl internal/lifeline internal/ml internal/parallel
-		internal/secret internal/term internal/text internal/config`},
+		internal/picture internal/retry internal/secret internal/term internal/text internal/config`},
 	{"chunker", `chunker`},
 	{"index", `index`},
 	{"retrieve", `retrieve`},
