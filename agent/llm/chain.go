@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/internal/parallel"
+	"github.com/lode/lode/internal/retry"
 )
 
 // Link is a model in a [Chain].
@@ -22,6 +22,7 @@ type Link struct {
 	Model     Model
 	Name      string // provider:model
 	Vision    bool
+	MaxImages int    // the most that a request may hold; 0 is the usual number
 	Scarce    bool   // it is local or on a free tier
 	Price     *Price // nil if unknown
 	KeySource string // where its key came from, for when that is refused
@@ -70,10 +71,11 @@ func (c *Chain) try(ctx context.Context, link Link, p retryPolicy, req Request, 
 	if !link.Vision {
 		req = withoutImages(req)
 	}
+	req, maxImages := fitImages(req, link.MaxImages)
 	for retries := 0; ; retries++ {
 		reply, err := link.Model.Chat(ctx, req, stream)
-		if reply.Wire != nil && !link.Vision {
-			reply.Wire.Blind = true
+		if reply.Wire != nil {
+			reply.Wire.Blind, reply.Wire.MaxImages = !link.Vision, maxImages
 		}
 		link.Price.price(req, &reply)
 		total.Usage.Add(reply.Usage)
@@ -123,8 +125,7 @@ var (
 // wait says how long to wait before another try, if one can succeed. A server
 // that has never answered, and refuses or has no address, is taken to be absent.
 func (p retryPolicy) wait(err error, retries int, hasAnswered bool) (time.Duration, bool) {
-	backoff := time.Second << retries
-	backoff += rand.N(backoff / 4)
+	backoff := retry.Backoff(retries)
 	failure, reported := errors.AsType[*Error](err)
 	switch {
 	case retries >= p.retries:

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/lode/lode/internal/retry"
 )
 
 // maxResponse bounds the memory that a runaway endpoint can take.
@@ -141,7 +143,7 @@ func (x *exchange) explain(err error) error {
 		return fmt.Errorf("%s %w for %s (--stall-timeout allows more)", displayAddress(x.base, x.key), errStalled, x.stall)
 	}
 	if failure, ok := errors.AsType[*Error](err); ok {
-		failure.RetryAfter, failure.shouldRetry = retryHint(x.header, failure.Message), x.header.Get("X-Should-Retry")
+		failure.RetryAfter, failure.shouldRetry = retry.Hint(x.header, failure.Message), x.header.Get("X-Should-Retry")
 		failure.TokensPerMinute = x.tokensPerMinute()
 		if len(x.key) >= minKey {
 			hide := strings.NewReplacer(x.key, "[key]")
@@ -149,32 +151,6 @@ func (x *exchange) explain(err error) error {
 		}
 	}
 	return err
-}
-
-func retryHint(header http.Header, message string) time.Duration {
-	for _, hint := range []struct {
-		name string
-		unit time.Duration
-	}{{"Retry-After-Ms", time.Millisecond}, {"Retry-After", time.Second}} {
-		if n, err := strconv.ParseFloat(header.Get(hint.name), 64); err == nil && n > 0 {
-			return time.Duration(min(n, 1e9) * float64(hint.unit))
-		}
-	}
-	if then, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		now, err := http.ParseTime(header.Get("Date")) // the two clocks may differ
-		if err != nil {
-			now = time.Now()
-		}
-		return max(0, then.Sub(now))
-	}
-	for _, lead := range []string{"retry in ", "try again in "} {
-		_, rest, _ := strings.Cut(message, lead)
-		word, _, _ := strings.Cut(rest, " ")
-		if wait, err := time.ParseDuration(strings.TrimRight(word, ".\n")); err == nil {
-			return max(0, wait)
-		}
-	}
-	return 0
 }
 
 // readEvents hands add each server-sent event, or the body if it is one JSON

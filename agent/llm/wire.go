@@ -24,7 +24,8 @@ type Wire struct {
 	NoCarry   bool     `json:"no_carry,omitempty"`
 	MaxOutput int      `json:"max_output,omitempty"`
 	Window    int      `json:"window,omitempty"`
-	Blind     bool     `json:"blind,omitempty"` // images were left out
+	Blind     bool     `json:"blind,omitempty"`      // images were left out
+	MaxImages int      `json:"max_images,omitempty"` // images were repaired, or left out to keep to this number
 	SHA256    string   `json:"sha256"`
 	Bytes     int      `json:"bytes"`
 }
@@ -37,6 +38,9 @@ func (w Wire) Body(req Request) ([]byte, error) {
 	}
 	if w.Blind {
 		req = withoutImages(req)
+	}
+	if w.MaxImages > 0 {
+		req, _ = fitImages(req, w.MaxImages)
 	}
 	seals := newSealer(origin(base, w.Name), req)
 	switch w.Format {
