@@ -102,6 +102,12 @@ type Reasoning struct {
 	Text string `json:"text"`
 }
 
+// Discarded says that the Text and Reasoning since the request opened are no part of its reply:
+// their stream broke off, and the reply begins again. It is not journalled, as they are not.
+type Discarded struct {
+	Turn int `json:"turn"`
+}
+
 // Replied ends one request to the model, with its retries and fallbacks.
 type Replied struct {
 	Turn      int         `json:"turn"`
@@ -320,6 +326,7 @@ func (Retrieved) Type() string  { return "retrieved" }
 func (Requesting) Type() string { return "request_start" }
 func (Text) Type() string       { return "text" }
 func (Reasoning) Type() string  { return "reasoning" }
+func (Discarded) Type() string  { return "discarded" }
 func (Replied) Type() string    { return "reply" }
 func (Exchange) Type() string   { return "exchange" }
 func (ToolCall) Type() string   { return "tool_call" }

@@ -92,7 +92,7 @@ func (l *Loop) send(ctx context.Context) (llm.Reply, error) {
 	l.turns++
 	l.Recorder.Publish(event.Requesting{Turn: l.turns, Step: step, Request: request})
 	began := time.Now()
-	reply, err := l.Model.Send(ctx, step, request, l.stream)
+	reply, err := l.Model.Send(ctx, step, request, l.stream())
 	entry := session.Entry{Kind: session.Reply, Reply: &reply, Through: history[len(history)-1].ID, Millis: time.Since(began).Milliseconds()}
 	if err != nil {
 		entry.Status, reply.Calls = session.RequestFailed, nil // they may be incomplete
@@ -108,15 +108,23 @@ func (l *Loop) send(ctx context.Context) (llm.Reply, error) {
 	return reply, cmp.Or(l.Recorder.Record(entry), err)
 }
 
-func (l *Loop) stream(delta llm.Delta) {
-	if delta.Notice != "" {
-		l.Recorder.Notify(delta.Notice)
-	}
-	if delta.Reasoning != "" {
-		l.Recorder.Publish(event.Reasoning{Text: delta.Reasoning})
-	}
-	if delta.Text != "" {
-		l.Recorder.Publish(event.Text{Text: delta.Text})
+// stream publishes the pieces of one request's reply. A notice comes between two tries, so it voids those before it.
+func (l *Loop) stream() func(llm.Delta) {
+	begun := false
+	return func(delta llm.Delta) {
+		if delta.Notice != "" {
+			if begun {
+				l.Recorder.Publish(event.Discarded{Turn: l.turns})
+			}
+			l.Recorder.Notify(delta.Notice)
+		}
+		begun = delta.Reasoning != "" || delta.Text != "" || begun && delta.Notice == ""
+		if delta.Reasoning != "" {
+			l.Recorder.Publish(event.Reasoning{Text: delta.Reasoning})
+		}
+		if delta.Text != "" {
+			l.Recorder.Publish(event.Text{Text: delta.Text})
+		}
 	}
 }
 

@@ -1,10 +1,9 @@
 // Package modeltest has what tests need in place of a hosted model: a scripted
-// OpenAI-compatible endpoint on loopback, and the way to a real Ollama.
+// endpoint on loopback that speaks every wire format, and the way to a real Ollama.
 package modeltest
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -21,7 +20,12 @@ type Reply struct {
 	Calls  []Call
 	Finish string // the finish reason, if not the usual one
 
-	Reasoning string
+	Reasoning string // in a format that signs it, with [Signature]
+	Cached    int    // tokens of the prompt
+	// Extra is a last delta of a chat completion, for a provider's own fields.
+	Extra map[string]any
+	// Broken ends the stream after the text, without the events that close it.
+	Broken bool
 
 	// Status, unless 0, makes the response an error with Text as its message.
 	// It asks for a retry after a millisecond, which takes the script's next reply.
@@ -51,6 +55,7 @@ func Use(words ...string) Reply {
 type Request struct {
 	Body          []byte `json:"-"`
 	Authorization string `json:"-"`
+	Path          string `json:"-"`
 
 	Messages []Message       `json:"messages"`
 	Tools    json.RawMessage `json:"tools"`
@@ -96,9 +101,10 @@ type object = map[string]any
 
 func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // a short body fails to decode
-	request := Request{Body: body, Authorization: r.Header.Get("Authorization")}
+	request := Request{Body: body, Authorization: r.Header.Get("Authorization"), Path: r.URL.Path}
 	_ = json.Unmarshal(body, &request) // a message with an image has no plain Content, and is only in the Body
-	if r.URL.Path != "/v1/chat/completions" || !json.Valid(body) {
+	write := formatAt(r.URL.Path)
+	if write == nil || !json.Valid(body) {
 		http.NotFound(w, r)
 		return
 	}
@@ -128,22 +134,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	send := func(chunk object) {
-		data, _ := json.Marshal(chunk) // maps of strings and numbers
-		fmt.Fprintf(w, "data: %s\n\n", data)
-	}
-	if reply.Reasoning != "" {
-		send(object{"choices": []object{{"delta": object{"reasoning_content": reply.Reasoning}}}})
-	}
-	for piece := range slices.Chunk([]rune(reply.Text), 7) {
-		send(object{"choices": []object{{"delta": object{"content": string(piece)}}}})
-	}
-	for i, call := range reply.Calls {
-		fragment := object{"index": i, "id": fmt.Sprintf("c%d_%d", turn, i), "function": object{"name": call.Name, "arguments": call.Arguments}}
-		send(object{"choices": []object{{"delta": object{"tool_calls": []object{fragment}}}}})
-	}
-	send(object{"choices": []object{{"finish_reason": reply.Finish}}, "usage": object{"prompt_tokens": len(body) / 4, "completion_tokens": 10}})
-	fmt.Fprint(w, "data: [DONE]\n\n")
+	write(stream{w, reply, turn, len(body) / 4})
 }
 
 // DeadAddress is a loopback host and port on which nothing listens.

@@ -150,6 +150,9 @@ func (p *painter) remarks(r view.Remark) {
 		if p.replaying {
 			return
 		}
+	case event.Discarded: // what was sent cannot be taken back, so the message itself shows where it ends
+		p.aside(r.Texts[0])
+		return
 	}
 	for _, text := range r.Texts {
 		p.remark(text)
@@ -163,9 +166,12 @@ func (p *painter) remark(text string) {
 	case p.notices:
 		p.send(sdk.SessionUpdate{Notice: &sdk.SessionUpdateNotice{Severity: sdk.NoticeSeverityInfo, Title: term.CleanLine(text)}})
 	default:
-		p.paragraph("> lode: " + escapeMarkdown(term.CleanLine(text)))
+		p.aside(text)
 	}
 }
+
+// aside puts lode's own words into the agent's message.
+func (p *painter) aside(text string) { p.paragraph("> lode: " + escapeMarkdown(term.CleanLine(text))) }
 
 // escapeMarkdown keeps a name from becoming a link or a tag.
 func escapeMarkdown(text string) string {

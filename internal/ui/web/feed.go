@@ -167,6 +167,9 @@ func (f *feed) apply(ev event.Event) {
 		f.extendPartial(e.Type(), e.Text)
 	case event.Reasoning:
 		f.extendPartial(e.Type(), e.Text)
+	case event.Discarded: // reasoning that had ended is a record already, and stays above the remark
+		f.dropPartial()
+		f.add(e)
 	case event.Requesting:
 		f.endPartial()
 		f.enterRound()
@@ -233,6 +236,10 @@ func (f *feed) endPartial() {
 	default:
 		f.add(event.Reasoning{Text: s.text})
 	}
+	f.dropPartial()
+}
+
+func (f *feed) dropPartial() {
 	f.now.partial = partial{}
 	f.text.Reset()
 }

@@ -52,6 +52,7 @@ func clientTypes() map[string]typedefs {
 			"ClientRequest": {command.Request{}},
 			"Compacted":     {event.Compacted{}},
 			"Decided":       {event.Decided{}},
+			"Discarded":     {event.Discarded{}},
 			"Done":          {event.Done{}},
 			"Entered":       {chat.Entered{}},
 			"Hello":         {hello("")},

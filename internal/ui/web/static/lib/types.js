@@ -100,6 +100,13 @@
  */
 
 /**
+ * @typedef {object} Discarded
+ * @property {string[]} remarks
+ * @property {number} turn
+ * @property {"discarded"} type
+ */
+
+/**
  * @typedef {object} Done
  * @property {string} answer
  * @property {Approval} [awaits]
@@ -581,6 +588,7 @@
  *   | ClientRequest
  *   | Compacted
  *   | Decided
+ *   | Discarded
  *   | Done
  *   | Entered
  *   | Hello

@@ -48,6 +48,9 @@ export class Feed {
       case "text":
         this.forgetLive();
         return this.#add(event.type === "text" ? linkPaths(answer(event.html), this.#openFile) : thought(event.text));
+      case "discarded":
+        this.forgetLive();
+        return this.#remark(event.remarks);
       case "subagent":
         return this.#subagent(event);
       case "nested":
@@ -91,8 +94,13 @@ export class Feed {
         this.settle();
         return this.#add(closing(event, this.#openFile));
       default:
-        if ("remarks" in event) for (const text of event.remarks ?? []) this.#add(h("p", { class: "remark" }, withCode(text)));
+        if ("remarks" in event) this.#remark(event.remarks);
     }
+  }
+
+  /** @param {string[]} texts */
+  #remark(texts = []) {
+    for (const text of texts) this.#add(h("p", { class: "remark" }, withCode(text)));
   }
 
   /** Whether something is shown as running. */
