@@ -84,7 +84,7 @@ type Server struct {
 // Serve starts a server, and has cleanup stop it.
 func Serve(cleanup func(func()), script ...Reply) *Server {
 	s := &Server{script: script}
-	server := httptest.NewServer(http.HandlerFunc(s.answer))
+	server := httptest.NewServer(s)
 	cleanup(server.Close)
 	s.URL = server.URL + "/v1"
 	return s
@@ -99,7 +99,8 @@ func (s *Server) Requests() []Request {
 
 type object = map[string]any
 
-func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
+// ServeHTTP answers in the format of the route.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // a short body fails to decode
 	request := Request{Body: body, Authorization: r.Header.Get("Authorization"), Path: r.URL.Path}
 	_ = json.Unmarshal(body, &request) // a message with an image has no plain Content, and is only in the Body

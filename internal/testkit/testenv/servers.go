@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -24,6 +25,16 @@ func NodeModules(t testing.TB) string {
 	_, err = exec.LookPath("node")
 	Need(t, "Node.js", err)
 	return dir
+}
+
+// SDKSchemas returns the folder in which .ci/sdks has put the request types of the providers' SDKs.
+func SDKSchemas(t testing.TB) string {
+	t.Helper()
+	dir := os.Getenv("LODE_TEST_SDKS")
+	if dir == "" {
+		Need(t, "the providers' SDKs", errors.New("LODE_TEST_SDKS is not set: run .ci/sdks go test"))
+	}
+	return filepath.Join(dir, "schemas")
 }
 
 // OpenSearch returns the address of a node that `.ci/opensearch` started, with
