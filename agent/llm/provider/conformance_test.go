@@ -10,11 +10,10 @@ import (
 	"fmt"
 	"image"
 	"image/png"
-	"io"
 	"maps"
 	"net"
 	"net/http"
-	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -83,19 +82,16 @@ func TestConformanceRefusesBrokenRequests(t *testing.T) {
 	} {
 		t.Run(row.preset+"/"+row.wrong, func(t *testing.T) {
 			judge, request := newJudge(t, schemas, row.preset), converse(t, row.preset, row.model, row.level)[2]
-			if err := judge.check(request); err != nil || !strings.Contains(request.body, row.right) {
+			if err := judge.check(request); err != nil || !bytes.Contains(request.Body, []byte(row.right)) {
 				t.Fatalf("the request must pass, and hold %s: %.2000v", row.right, err)
 			}
-			request.body = strings.Replace(request.body, row.right, row.wrong, 1)
+			request.Body = bytes.Replace(request.Body, []byte(row.right), []byte(row.wrong), 1)
 			if judge.check(request) == nil {
 				t.Errorf("it passes with %s for %s", row.wrong, row.right)
 			}
 		})
 	}
 }
-
-// captured is a request to a model.
-type captured struct{ address, body string }
 
 // judge holds requests to one preset's reference.
 type judge struct {
@@ -132,18 +128,18 @@ func newJudge(t *testing.T, dir, preset string) judge {
 	return j
 }
 
-func (j judge) check(request captured) error {
+func (j judge) check(request modeltest.Request) error {
 	var body object
-	if err := json.Unmarshal([]byte(request.body), &body); err != nil {
+	if err := json.Unmarshal(request.Body, &body); err != nil {
 		return err
 	}
 	for route, schema := range j.schemas {
-		at, ok := strings.CutSuffix(request.address, route)
+		at, ok := strings.CutSuffix(request.Address, route)
 		if ok && at == cmp.Or(references[j.preset].at, at) {
 			return errors.Join(j.checkLimits(route, body), schema.Validate(body))
 		}
 	}
-	return fmt.Errorf("%s has no route %s", j.preset, request.address)
+	return fmt.Errorf("%s has no route %s", j.preset, request.Address)
 }
 
 func (j judge) checkLimits(route string, body object) error {
@@ -166,9 +162,9 @@ func (j judge) checkLimits(route string, body object) error {
 
 // converse gives the requests of a conversation with lode's own tools: a task with an image, which is answered with
 // reasoning and two calls; their results, one with an image, which are answered in words; and a follow-up.
-func converse(t *testing.T, preset, name, level string) []captured {
+func converse(t *testing.T, preset, name, level string) []modeltest.Request {
 	ref := references[preset]
-	requests := playProvider(t, ref)
+	server := playProvider(t, ref)
 	settings := modelSettings(t, VariablesOf(preset)...)
 	model, err := Open(t.Context(), Options{Name: preset + ":" + name, BaseURL: ref.base, Thinking: level, Settings: settings})
 	if err != nil {
@@ -204,9 +200,9 @@ func converse(t *testing.T, preset, name, level string) []captured {
 	ask(llm.Message{Role: llm.User, Text: "Mend it."})
 
 	// A request that left all these out would conform as well.
-	last := (*requests)[2]
+	last := server.Requests()[2]
 	counts := map[string]int{`"grep"`: 1}
-	if strings.HasSuffix(last.address, messagesRoute) || strings.HasSuffix(last.address, responsesRoute) {
+	if strings.HasSuffix(last.Address, messagesRoute) || strings.HasSuffix(last.Address, responsesRoute) {
 		counts[modeltest.Signature] = 2
 	}
 	maps.Copy(counts, ref.back)
@@ -214,20 +210,19 @@ func converse(t *testing.T, preset, name, level string) []captured {
 		counts[base64.StdEncoding.EncodeToString(picture.Bytes())] = 2
 	}
 	for text, want := range counts {
-		if got := strings.Count(last.body, text); got < want {
+		if got := strings.Count(string(last.Body), text); got < want {
 			t.Errorf("the last request has %.30s %d times, and needs it %d times", text, got, want)
 		}
 	}
-	return *requests
+	return server.Requests()
 }
 
 // playProvider connects every address to a server on loopback, so that a preset is used at its own, and answers there
 // as ref's provider would. It tells nothing of its models, unless it is Ollama.
-func playProvider(t *testing.T, ref reference) *[]captured {
-	var requests []captured
+func playProvider(t *testing.T, ref reference) *modeltest.Server {
 	think := func(reply modeltest.Reply) modeltest.Reply {
 		return modeltest.Reply{Choose: func(r modeltest.Request) modeltest.Reply {
-			if !strings.HasSuffix(r.Path, chatRoute) {
+			if !strings.HasSuffix(r.Address, chatRoute) {
 				reply.Reasoning = thought
 			} else if ref.thinking != nil {
 				ref.thinking(&reply)
@@ -237,26 +232,16 @@ func playProvider(t *testing.T, ref reference) *[]captured {
 	}
 	calls := modeltest.Use("read", `{"path":"shot.png"}`, "read", `{"path":"empty.css"}`)
 	model := modeltest.Serve(t.Cleanup, think(calls), think(modeltest.Say("It has no style.")), think(modeltest.Say("Done.")))
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/api/show" {
-			fmt.Fprint(w, `{"capabilities": ["completion", "tools", "thinking", "vision"]}`)
-			return
-		}
-		body, _ := io.ReadAll(r.Body) // a short one fails the check
-		if r.Method == http.MethodPost {
-			requests = append(requests, captured{r.Host + r.URL.Path, string(body)})
-		}
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		model.ServeHTTP(w, r)
-	}))
+	model.Ollama = ref.sdks[ollamaRoute] != ""
+	address, err := url.Parse(model.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
-		return new(net.Dialer).DialContext(ctx, "tcp", server.Listener.Addr().String())
+		return new(net.Dialer).DialContext(ctx, "tcp", address.Host)
 	}
 	before := http.DefaultTransport
 	http.DefaultTransport = &http.Transport{DialContext: dial, DialTLSContext: dial}
-	t.Cleanup(func() {
-		http.DefaultTransport = before
-		server.Close()
-	})
-	return &requests
+	t.Cleanup(func() { http.DefaultTransport = before })
+	return model
 }

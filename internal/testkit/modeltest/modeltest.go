@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -30,8 +31,8 @@ type Reply struct {
 	// Status, unless 0, makes the response an error with Text as its message.
 	// It asks for a retry after a millisecond, which takes the script's next reply.
 	Status int
-	// Before runs when the request has arrived.
-	Before func()
+	// Before runs when the request has arrived, and After when the stream is sent and still open.
+	Before, After func()
 	// Choose, if not nil, gives the reply in this one's place, for a request whose turn cannot be foreseen.
 	Choose func(Request) Reply
 }
@@ -55,7 +56,7 @@ func Use(words ...string) Reply {
 type Request struct {
 	Body          []byte `json:"-"`
 	Authorization string `json:"-"`
-	Path          string `json:"-"`
+	Address       string `json:"-"` // the host and path
 
 	Messages []Message       `json:"messages"`
 	Tools    json.RawMessage `json:"tools"`
@@ -75,6 +76,8 @@ func (r Request) Last() string { return r.Messages[len(r.Messages)-1].Content }
 // the script's last reply again, if that is one.
 type Server struct {
 	URL string // the base URL
+	// Ollama, set before any request, has it say that each model is an Ollama's, and can do everything.
+	Ollama bool
 
 	mu       sync.Mutex
 	script   []Reply
@@ -84,7 +87,7 @@ type Server struct {
 // Serve starts a server, and has cleanup stop it.
 func Serve(cleanup func(func()), script ...Reply) *Server {
 	s := &Server{script: script}
-	server := httptest.NewServer(s)
+	server := httptest.NewServer(http.HandlerFunc(s.answer))
 	cleanup(server.Close)
 	s.URL = server.URL + "/v1"
 	return s
@@ -99,10 +102,13 @@ func (s *Server) Requests() []Request {
 
 type object = map[string]any
 
-// ServeHTTP answers in the format of the route.
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
+	if s.Ollama && strings.HasSuffix(r.URL.Path, "/api/show") {
+		_, _ = io.WriteString(w, `{"capabilities": ["completion", "tools", "thinking", "vision"]}`)
+		return
+	}
 	body, _ := io.ReadAll(r.Body) // a short body fails to decode
-	request := Request{Body: body, Authorization: r.Header.Get("Authorization"), Path: r.URL.Path}
+	request := Request{Body: body, Authorization: r.Header.Get("Authorization"), Address: r.Host + r.URL.Path}
 	_ = json.Unmarshal(body, &request) // a message with an image has no plain Content, and is only in the Body
 	write := formatAt(r.URL.Path)
 	if write == nil || !json.Valid(body) {
@@ -136,6 +142,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
 	write(stream{w, reply, turn, len(body) / 4})
+	if reply.After != nil {
+		_ = http.NewResponseController(w).Flush() // the client may be gone
+		reply.After()
+	}
 }
 
 // DeadAddress is a loopback host and port on which nothing listens.

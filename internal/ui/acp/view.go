@@ -15,6 +15,7 @@ import (
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/internal/ui/view"
 )
 
@@ -29,8 +30,9 @@ type painter struct {
 	released  bool
 	held      []string // notices from before the host knew the session
 	replaying bool
-	gap       bool // the message so far has ended, and more text needs a new paragraph
-	speaking  bool // the last update was a piece of a message
+	gap       bool            // the message so far has ended, and more text needs a new paragraph
+	speaking  bool            // the last update was a piece of a message
+	reply     strings.Builder // what the model has said in this try
 
 	prefix     string // keeps ids apart from those that another process gave
 	count      int
@@ -92,10 +94,12 @@ func (p *painter) paint(item view.Item) {
 			p.post(sdk.UpdateUserMessage(sdk.ImageBlock(base64.StdEncoding.EncodeToString(image.Data), image.MediaType)))
 		}
 	case view.Speech:
+		p.reply.WriteString(string(item))
 		p.speak(string(item))
 	case view.Thought:
 		p.post(sdk.UpdateAgentThoughtText(view.Clean(string(item))))
 	case view.ReplyEnd:
+		p.reply.Reset()
 		p.gap = true
 	case view.Retrieval:
 		p.retrieval(item)
@@ -141,6 +145,17 @@ func (p *painter) paragraph(text string) {
 	p.gap = true
 }
 
+// closeCode ends a block of code that the reply has left open, and that would swallow all that follows.
+func (p *painter) closeCode() {
+	fence := ""
+	for line := range strings.Lines(p.reply.String()) {
+		fence = markup.FenceAfter(line, fence)
+	}
+	if fence != "" && p.speaking {
+		p.speak("\n" + strings.TrimSuffix(fence, strings.TrimLeft(fence, fence[:1])))
+	}
+}
+
 // remarks leaves routine upkeep out, as a remark may have to go into the agent's message.
 func (p *painter) remarks(r view.Remark) {
 	switch r.Cause.(type) {
@@ -151,6 +166,8 @@ func (p *painter) remarks(r view.Remark) {
 			return
 		}
 	case event.Discarded: // what was sent cannot be taken back, so the message itself shows where it ends
+		p.closeCode()
+		p.reply.Reset()
 		p.aside(r.Texts[0])
 		return
 	}

@@ -35,3 +35,21 @@ func Fenced(text string) string {
 	fence := strings.Repeat("`", longest+1)
 	return fence + "\n" + strings.TrimRight(text, "\r\n") + "\n" + fence
 }
+
+// FenceAfter follows Markdown line by line. fence is the line that opened the code which line is in, or empty,
+// and the result is the same for the next line.
+func FenceAfter(line, fence string) string {
+	const longest = 80 // of a line that opens code
+	line = strings.TrimSpace(line)
+	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") || len(line) > longest {
+		return fence
+	}
+	info := strings.TrimLeft(line, line[:1])
+	switch {
+	case fence == "" && !strings.Contains(info, "`"):
+		return line + "\n"
+	case fence != "" && info == "" && line[0] == fence[0] && !strings.HasPrefix(fence, line+line[:1]):
+		return ""
+	}
+	return fence
+}

@@ -20,7 +20,7 @@ func Remarks(ev event.Event) (texts []string) {
 	case event.Notice:
 		return []string{e.Text}
 	case event.Discarded:
-		return []string{"the reply broke off, and what had come of it is discarded"}
+		return []string{"the unfinished reply is discarded"}
 	case memory.Recalled:
 		for _, fact := range e.Facts {
 			texts = append(texts, fmt.Sprintf("recalled %s: %s", fact.ID, fact.Text))

@@ -62,7 +62,7 @@ func firstBlock(text, fence string) (length int, open string) {
 		if !strings.HasSuffix(line, "\n") {
 			break
 		}
-		at, blank, fence = at+len(line), strings.TrimSpace(line) == "", fenceAfter(line, fence)
+		at, blank, fence = at+len(line), strings.TrimSpace(line) == "", markup.FenceAfter(line, fence)
 	}
 	if len(text) <= maxTail {
 		return 0, ""
@@ -70,20 +70,4 @@ func firstBlock(text, fence string) (length int, open string) {
 		at = max(len(strings.ToValidUTF8(text[:maxTail], "")), 1)
 	}
 	return at, fence
-}
-
-func fenceAfter(line, fence string) string {
-	const longest = 80 // of a line that opens code
-	line = strings.TrimSpace(line)
-	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") || len(line) > longest {
-		return fence
-	}
-	info := strings.TrimLeft(line, line[:1])
-	switch {
-	case fence == "" && !strings.Contains(info, "`"):
-		return line + "\n"
-	case fence != "" && info == "" && line[0] == fence[0] && !strings.HasPrefix(fence, line+line[:1]):
-		return ""
-	}
-	return fence
 }
