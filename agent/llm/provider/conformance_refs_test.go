@@ -33,7 +33,7 @@ var references = map[string]reference{
 	"ollama": {sdks: map[string]string{ollamaRoute: "ollama"}, models: []string{"qwen3:8b", "gpt-oss:20b"}},
 	"anthropic": {
 		sdks: map[string]string{messagesRoute: "anthropic"}, at: "api.anthropic.com",
-		models: []string{"claude-haiku-4-5", "claude-opus-4-8", "claude-opus-5-5", "claude-fable-5", "claude-opus-5-6"},
+		models: []string{"claude-haiku-4-5", "claude-opus-4-8", "claude-opus-5-5", "claude-sonnet-5-5", "claude-fable-5", "claude-mythos-5", "claude-opus-5-6"},
 	},
 	"openai": {
 		sdks: allOpenAI, at: "api.openai.com/v1",
@@ -102,29 +102,30 @@ var extraFields = []struct{ preset, ofType, name, schema string }{
 	{"ollama", "ollama___types__Message__ToolCall__Function", "index", `{"type": "integer"}`},
 }
 
-// modelLimits are what some models refuse though the types allow it. Each holds for the names that match.
+// modelLimits are what some models refuse though the types allow it.
 var modelLimits = []struct {
 	names   string // a regular expression for PRESET:MODEL
-	field   string // a path from the request, or "route"
-	refused []string
+	what    string // route, effort, or thinking for its type
+	refused string
 }{
-	// The openai package's ResponsesModel; openai/openai-openapi#541 for tools beside reasoning.
-	{`^(openai|azure):.*(codex|-pro|gpt-5\.[4-9]|gpt-6)`, "route", []string{chatRoute}},
-	// inspect_ai#5254
-	{`^(openai|azure):gpt-6-astra`, "reasoning.effort", []string{"none", "minimal"}},
-	// LiteLLM's table of models
-	{`^(openai|azure):gpt-5\.[1-9]`, "reasoning.effort", []string{"minimal"}},
-	{`^(openai|azure):gpt-5\.[1-9]`, "reasoning_effort", []string{"minimal"}},
-	{`^(openai|azure):gpt-5$`, "reasoning.effort", []string{"none", "xhigh", "max"}},
-	{`^(openai|azure):gpt-5$`, "reasoning_effort", []string{"none", "xhigh", "max"}},
+	// The openai package's ResponsesModel; openai/openai-openapi#541 for tools beside reasoning
+	{`^(openai|azure):.*(codex|-pro|gpt-5\.[4-9]|gpt-6)`, "route", chatRoute},
 	// The groq package, on reasoning_effort
-	{`^groq:openai/gpt-oss`, "reasoning_effort", []string{"none", "default"}},
-	// Google's guide to OpenAI compatibility
-	{`^gemini:gemini-(2\.5-pro|[3-9])`, "reasoning_effort", []string{"none", "xhigh", "max"}},
-	// Known only from other clients' reports
-	{`claude-(fable-5|opus-5-5)`, "thinking.type", []string{"disabled", "enabled"}},
-	{`claude-opus-(4-[78]|5)`, "thinking.type", []string{"enabled"}},
-	{`claude-haiku-4-5`, "thinking.type", []string{"adaptive"}},
-	{`^zai:glm-5\.3`, "thinking.type", []string{"disabled"}},
-	{`^zai:glm-5\.3`, "reasoning_effort", []string{"none", "minimal", "medium", "xhigh"}},
+	{`^groq:openai/gpt-oss`, "effort", "none default"},
+	// The rest is second-hand, from the table of models in LiteLLM 1.115.
+	{`^(openai|azure):gpt-4`, "effort", "none minimal low medium high xhigh max"},
+	{`^(openai|azure):gpt-5$`, "effort", "none xhigh max"},
+	{`^(openai|azure):gpt-5-pro`, "effort", "none minimal low medium xhigh max"},
+	{`^(openai|azure):gpt-5\.\d-pro`, "effort", "none low"},
+	{`^(openai|azure):gpt-(5\.|6)`, "effort", "minimal"},
+	{`^(openai|azure):gpt-6(\.\d)?-astra`, "effort", "none"},
+	{`^gemini:gemini-(2\.5-pro|[34])`, "effort", "none xhigh max"},
+	{`^gemini:gemini-(3\.[78]-flash|4-argon)`, "effort", "minimal"},
+	{`claude-(fable|mythos|(opus|sonnet)-5-5)`, "thinking", "disabled"},
+	{`claude-(fable|mythos|opus-4-[78]|\w+-5\b)`, "thinking", "enabled"},
+	{`claude-\w+-4-5`, "thinking", "adaptive"},
+	{`claude-\w+-4-6`, "effort", "xhigh"},
+	{`^zai:glm-5\.[34]`, "effort", "none minimal medium xhigh"},
+	// Second-hand too: Z.AI's error 1210
+	{`^zai:glm-5\.3`, "thinking", "disabled"},
 }

@@ -143,18 +143,19 @@ func (j judge) check(request modeltest.Request) error {
 }
 
 func (j judge) checkLimits(route string, body object) error {
+	within := func(field, key string) any {
+		fields, _ := body[field].(object)
+		return fields[key]
+	}
 	name := fmt.Sprint(j.preset, ":", body["model"])
+	asked := map[string]any{
+		"route": route, "thinking": within("thinking", "type"),
+		"effort": cmp.Or(body["reasoning_effort"], within("reasoning", "effort"), within("output_config", "effort")),
+	}
 	for _, limit := range modelLimits {
-		var value any = body
-		for key := range strings.SplitSeq(limit.field, ".") {
-			fields, _ := value.(object)
-			value = fields[key]
-		}
-		if limit.field == "route" {
-			value = route
-		}
-		if slices.Contains(limit.refused, fmt.Sprint(value)) && regexp.MustCompile(limit.names).MatchString(name) {
-			return fmt.Errorf("%s refuses the %s %v", name, limit.field, value)
+		value := fmt.Sprint(asked[limit.what])
+		if slices.Contains(strings.Fields(limit.refused), value) && regexp.MustCompile(limit.names).MatchString(name) {
+			return fmt.Errorf("%s refuses the %s %s", name, limit.what, value)
 		}
 	}
 	return nil
