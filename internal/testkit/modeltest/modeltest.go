@@ -1,16 +1,16 @@
 // Package modeltest has what tests need in place of a hosted model: a scripted
-// OpenAI-compatible endpoint on loopback, and the way to a real Ollama.
+// endpoint on loopback that speaks every wire format, and the way to a real Ollama.
 package modeltest
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -21,13 +21,18 @@ type Reply struct {
 	Calls  []Call
 	Finish string // the finish reason, if not the usual one
 
-	Reasoning string
+	Reasoning string // in a format that signs it, with [Signature]
+	Cached    int    // tokens of the prompt
+	// Extra is a last delta of a chat completion, for a provider's own fields.
+	Extra map[string]any
+	// Broken ends the stream after the text, without the events that close it.
+	Broken bool
 
 	// Status, unless 0, makes the response an error with Text as its message.
 	// It asks for a retry after a millisecond, which takes the script's next reply.
 	Status int
-	// Before runs when the request has arrived.
-	Before func()
+	// Before runs when the request has arrived, and After when the stream is sent and still open.
+	Before, After func()
 	// Choose, if not nil, gives the reply in this one's place, for a request whose turn cannot be foreseen.
 	Choose func(Request) Reply
 }
@@ -51,6 +56,7 @@ func Use(words ...string) Reply {
 type Request struct {
 	Body          []byte `json:"-"`
 	Authorization string `json:"-"`
+	Address       string `json:"-"` // the host and path
 
 	Messages []Message       `json:"messages"`
 	Tools    json.RawMessage `json:"tools"`
@@ -70,6 +76,8 @@ func (r Request) Last() string { return r.Messages[len(r.Messages)-1].Content }
 // the script's last reply again, if that is one.
 type Server struct {
 	URL string // the base URL
+	// Ollama, set before any request, has it say that each model is an Ollama's, and can do everything.
+	Ollama bool
 
 	mu       sync.Mutex
 	script   []Reply
@@ -95,10 +103,15 @@ func (s *Server) Requests() []Request {
 type object = map[string]any
 
 func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
+	if s.Ollama && strings.HasSuffix(r.URL.Path, "/api/show") {
+		_, _ = io.WriteString(w, `{"capabilities": ["completion", "tools", "thinking", "vision"]}`)
+		return
+	}
 	body, _ := io.ReadAll(r.Body) // a short body fails to decode
-	request := Request{Body: body, Authorization: r.Header.Get("Authorization")}
+	request := Request{Body: body, Authorization: r.Header.Get("Authorization"), Address: r.Host + r.URL.Path}
 	_ = json.Unmarshal(body, &request) // a message with an image has no plain Content, and is only in the Body
-	if r.URL.Path != "/v1/chat/completions" || !json.Valid(body) {
+	write := formatAt(r.URL.Path)
+	if write == nil || !json.Valid(body) {
 		http.NotFound(w, r)
 		return
 	}
@@ -128,22 +141,11 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	send := func(chunk object) {
-		data, _ := json.Marshal(chunk) // maps of strings and numbers
-		fmt.Fprintf(w, "data: %s\n\n", data)
+	write(stream{w, reply, turn, len(body) / 4})
+	if reply.After != nil {
+		_ = http.NewResponseController(w).Flush() // the client may be gone
+		reply.After()
 	}
-	if reply.Reasoning != "" {
-		send(object{"choices": []object{{"delta": object{"reasoning_content": reply.Reasoning}}}})
-	}
-	for piece := range slices.Chunk([]rune(reply.Text), 7) {
-		send(object{"choices": []object{{"delta": object{"content": string(piece)}}}})
-	}
-	for i, call := range reply.Calls {
-		fragment := object{"index": i, "id": fmt.Sprintf("c%d_%d", turn, i), "function": object{"name": call.Name, "arguments": call.Arguments}}
-		send(object{"choices": []object{{"delta": object{"tool_calls": []object{fragment}}}}})
-	}
-	send(object{"choices": []object{{"finish_reason": reply.Finish}}, "usage": object{"prompt_tokens": len(body) / 4, "completion_tokens": 10}})
-	fmt.Fprint(w, "data: [DONE]\n\n")
 }
 
 // DeadAddress is a loopback host and port on which nothing listens.
