@@ -14,6 +14,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/lode/lode/internal/retry"
 )
 
 // maxResponse bounds the memory that a runaway endpoint can take.
@@ -76,7 +78,7 @@ func (x *exchange) RoundTrip(request *http.Request) (*http.Response, error) {
 	x.note(request)
 	switch {
 	case x.key == "":
-	case x.keyHeader != "":
+	case x.keyHeader != "" && x.keyHeader != "Authorization":
 		request.Header.Set(x.keyHeader, x.key)
 	default:
 		request.Header.Set("Authorization", "Bearer "+x.key)
@@ -120,45 +122,35 @@ func (b watchedBody) Close() error {
 	return b.body.Close()
 }
 
+// conclude judges the reason that the server gave for the end of reply, unless
+// reading it failed with err, and adds what only the transport knows.
+func (x *exchange) conclude(reply Reply, ending string, err error) (Reply, error) {
+	if err == nil {
+		reply.CutOff, err = judgeEnding(displayAddress(x.base, x.key), ending)
+	}
+	reply.Wire, reply.TokensPerMinute = x.sent(), x.tokensPerMinute()
+	return reply, x.explain(err)
+}
+
+func (x *exchange) tokensPerMinute() int {
+	limit, _ := strconv.Atoi(x.header.Get("X-Ratelimit-Limit-Tokens")) // most servers name none
+	return max(0, limit)
+}
+
 // explain adds to err what only the transport knows.
 func (x *exchange) explain(err error) error {
 	if err != nil && x.stalled.Load() {
 		return fmt.Errorf("%s %w for %s (--stall-timeout allows more)", displayAddress(x.base, x.key), errStalled, x.stall)
 	}
 	if failure, ok := errors.AsType[*Error](err); ok {
-		failure.RetryAfter, failure.shouldRetry = retryHint(x.header, failure.Message), x.header.Get("X-Should-Retry")
+		failure.RetryAfter, failure.shouldRetry = retry.Hint(x.header, failure.Message), x.header.Get("X-Should-Retry")
+		failure.TokensPerMinute = x.tokensPerMinute()
 		if len(x.key) >= minKey {
 			hide := strings.NewReplacer(x.key, "[key]")
 			failure.Message, failure.Detail = hide.Replace(failure.Message), hide.Replace(failure.Detail)
 		}
 	}
 	return err
-}
-
-func retryHint(header http.Header, message string) time.Duration {
-	for _, hint := range []struct {
-		name string
-		unit time.Duration
-	}{{"Retry-After-Ms", time.Millisecond}, {"Retry-After", time.Second}} {
-		if n, err := strconv.ParseFloat(header.Get(hint.name), 64); err == nil && n > 0 {
-			return time.Duration(min(n, 1e9) * float64(hint.unit))
-		}
-	}
-	if then, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		now, err := http.ParseTime(header.Get("Date")) // the two clocks may differ
-		if err != nil {
-			now = time.Now()
-		}
-		return max(0, then.Sub(now))
-	}
-	for _, lead := range []string{"retry in ", "try again in "} {
-		_, rest, _ := strings.Cut(message, lead)
-		word, _, _ := strings.Cut(rest, " ")
-		if wait, err := time.ParseDuration(strings.TrimRight(word, ".\n")); err == nil {
-			return max(0, wait)
-		}
-	}
-	return 0
 }
 
 // readEvents hands add each server-sent event, or the body if it is one JSON
