@@ -22,6 +22,8 @@ func FuzzReply(f *testing.F) {
 			`data: {"type":"content_block_delta","delta":{"text":"a"}}` + "\n" + `data: {"type":"message_delta","delta":{"stop_reason":"end_turn"}}`,
 		`{"type":"message","content":[{"type":"thinking","thinking":"t","signature":"s"},{"type":"tool_use","name":"read","input":{}}],"stop_reason":"tool_use"}`,
 		`{"message":{"content":"a","tool_calls":[{"function":{"name":"read","arguments":{"path":"a"}}}]}}` + "\n" + `{"done":true}`,
+		`data: {"type":"response.output_text.delta","delta":"a"}` + "\n" + `data: {"type":"response.completed","response":{"output":[` +
+			`{"type":"reasoning","encrypted_content":"e"},{"type":"function_call","name":"read","arguments":"{}"}]}}`,
 		`{"error":{"message":"busy","code":429}}`,
 		"Reading.\n<tool_call>\n" + `{"name":"read","arguments":{"path":"a"}}`,
 	} {
@@ -51,7 +53,7 @@ func FuzzReply(f *testing.F) {
 
 func bytewise(body string) io.Reader { return iotest.OneByteReader(strings.NewReader(body)) }
 
-// gather describes what body comes to as OpenAI's answer and as Anthropic's.
+// gather describes what body comes to in each format that comes as events.
 func gather[R io.Reader](t *testing.T, open func(string) R, body string) string {
 	shown := ""
 	show := func(d Delta) { shown += d.Text }
@@ -61,11 +63,13 @@ func gather[R io.Reader](t *testing.T, open func(string) R, body string) string 
 		t.Errorf("%q is shown of %q", shown, c.reply().Text)
 	}
 	errAnthropic := readEvents("", open(body), g.add, func() bool { return g.stop != "" })
-	replies, err := json.Marshal([]any{c.reply(), g.reply(), g.layout()})
+	r := responsesStream{status: http.StatusOK, stream: show}
+	errResponses := readEvents("", open(body), r.add, func() bool { return r.ending != "" })
+	replies, err := json.Marshal([]any{c.reply(), g.reply(), g.layout(), r.reply(), r.layout()})
 	if err != nil {
 		t.Errorf("a reply cannot be kept: %v", err)
 	}
-	return fmt.Sprintf("%s %q %v %v", replies, shown, errOpenAI, errAnthropic)
+	return fmt.Sprintf("%s %q %v %v %v", replies, shown, errOpenAI, errAnthropic, errResponses)
 }
 
 func checkRecovery(t *testing.T, text string) {

@@ -21,6 +21,7 @@ type opener func(*url.URL) llm.Model
 
 var formats = map[string]opener{
 	"openai":    func(base *url.URL) llm.Model { return llm.OpenAI{BaseURL: base, Name: "m"} },
+	"responses": func(base *url.URL) llm.Model { return llm.Responses{BaseURL: base, Name: "m"} },
 	"anthropic": func(base *url.URL) llm.Model { return llm.Anthropic{BaseURL: base, Name: "m"} },
 	"ollama":    func(base *url.URL) llm.Model { return llm.Ollama{BaseURL: base, Name: "m", Window: 8192} },
 }

@@ -176,6 +176,14 @@ func TestEchoesStayWithTheirProvider(t *testing.T) {
 	holds(t, "any other", sent, "!reasoning_content", "!extra_content", "!a.1", "!origin")
 }
 
+func TestDeepSeekGetsReasoningBackWithEveryTurn(t *testing.T) {
+	server := respond(t, 200, events(delta(`"reasoning_content":"because"`), delta(`"content":"Plain."`)), 4096)
+	model := llm.OpenAI{BaseURL: server.base, Name: "m", Dialect: llm.DeepSeek}
+	reply, _ := server.send(t, model, hello)
+	_, sent := server.send(t, model, answered(answered(hello, reply), llm.Message{Role: llm.Assistant, Text: "Theirs."}))
+	holds(t, "request", sent, `"Hello","role"`, `"Plain.","reasoning_content":"because"`, `"Theirs.","reasoning_content":""`)
+}
+
 func TestRoutedThinkingGoesBackWhole(t *testing.T) {
 	piece := func(fields string) string {
 		return delta(`"reasoning_details":[{"type":"reasoning.text","format":"anthropic-claude-v1","index":0,` + fields + `}]`)

@@ -171,6 +171,24 @@ func TestALongTaskOnARealTreeFitsInEightThousandTokens(t *testing.T) {
 	}
 }
 
+func TestNoCallOfAReplyThatEndedBadlyRuns(t *testing.T) {
+	t.Parallel()
+	m := newMetered(t)
+	for reason, want := range map[string]event.Status{
+		"content_filter": event.Filtered, "unheard_of": event.CutShort,
+		"model_context_window_exceeded": event.Completed, // after a shorter request
+	} {
+		bad := modeltest.Use("bash", `{"command":"touch ran"}`)
+		bad.Finish = reason
+		done, out, _ := m.run([]modeltest.Reply{
+			modeltest.Use("read", `{"path":"notes.txt"}`), modeltest.Use("bash", `{"command":"seq 100"}`), bad, modeltest.Say("Nothing to do."),
+		})
+		if _, err := os.Stat(m.dir + "/ran"); err == nil || done.Status != want {
+			t.Errorf("%s:\n%s", reason, out)
+		}
+	}
+}
+
 func TestAnOverflowIsAnsweredWithOneShorterRequest(t *testing.T) {
 	t.Parallel()
 	overflow := modeltest.Reply{Status: 400, Text: "maximum context length exceeded"}

@@ -27,7 +27,7 @@ import (
 
 const wireKey = "sk-0123456789abcdef"
 
-// wiretap answers in all three formats, and keeps the bodies of the conversation that it answered.
+// wiretap answers in every format, and keeps the bodies of the conversation that it answered.
 type wiretap struct {
 	base   *url.URL
 	mu     sync.Mutex
@@ -79,6 +79,12 @@ func (w *wiretap) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 			send("data: ", object{"type": "content_block_start", "index": i, "content_block": block})
 		}
 		send("data: ", object{"type": "message_delta", "delta": object{"stop_reason": "end_turn"}})
+	case strings.HasSuffix(r.URL.Path, "/responses"):
+		send("data: ", object{"type": "response.completed", "response": object{"output": []object{
+			{"type": "reasoning", "id": "rs_" + id, "encrypted_content": "sealed-" + id},
+			{"type": "message", "id": "msg_" + id, "content": []object{{"type": "output_text", "text": text}}},
+			{"type": "function_call", "id": "fc_" + id, "call_id": id, "name": "read", "arguments": arguments},
+		}[:2+min(len(path), 1)]}})
 	default:
 		send("data: ", object{"choices": []object{{"finish_reason": "stop", "delta": object{"content": text, "reasoning_content": "Hm.", "tool_calls": calls(arguments)}}}})
 	}
@@ -136,6 +142,7 @@ func TestEveryRequestIsRebuiltByteForByte(t *testing.T) {
 		w.anthropic(),
 		llm.Ollama{BaseURL: w.base, Key: wireKey, Name: "o", Window: 8000, Thinking: "low"},
 		llm.OpenAI{BaseURL: w.base, Key: wireKey, Name: "d", Dialect: llm.DeepSeek, Thinking: "high", MaxOutput: 900},
+		llm.Responses{BaseURL: w.base, Key: wireKey, Name: "r", Thinking: "high", NoSummary: true, MaxOutput: 900},
 		w.anthropic(),
 	} {
 		name := fmt.Sprint("model", i)
@@ -167,7 +174,7 @@ func TestEveryRequestIsRebuiltByteForByte(t *testing.T) {
 	}
 	requests := requestsOf(t, m.Journal())
 	w.check(t, requests)
-	if last, sent := sizes[3]-sizes[2], len(strings.Join(w.bodies, "")); last > sizes[0]*3/2 || sizes[3] > sent/2 {
+	if last, sent := sizes[4]-sizes[3], len(strings.Join(w.bodies, "")); last > sizes[0]*3/2 || sizes[4] > sent/2 {
 		t.Errorf("the journal grew to %v bytes, for %d that were sent", sizes, sent)
 	}
 	for _, cause := range []string{"snip", "summary", "model"} {

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"errors"
 	"net"
 	"net/url"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/errkind"
 	"github.com/lode/lode/internal/httpurl"
 )
 
@@ -35,12 +37,13 @@ func (p provider) locate(settings *config.Settings, baseURL string) (endpoint, e
 		base.Path = p.root
 	}
 	e := endpoint{provider: p, base: base}
-	if p.preset {
+	if p.preset || p.addressVariables != nil {
 		e.catalog = p.name
 	}
 	login := p.name
 	if owner, ok := presetAt(base); ok {
 		e.hosted, e.catalog, e.dialect, e.window = true, owner.name, owner.dialect, owner.window
+		e.maxImages = owner.maxImages
 		if p.routes == nil || p.routes[0].orChat { // a format that the user named stands
 			e.routes = owner.routes
 		}
@@ -56,9 +59,16 @@ func (p provider) locate(settings *config.Settings, baseURL string) (endpoint, e
 	case e.key != "" || len(e.variables) == 0 || p.local && !e.hosted || httpurl.IsLoopback(base):
 		return e, nil
 	case baseURL != "" && !e.hosted:
-		return e, badChoice("%s needs a key: set %s (to any word, if the server checks none)", base.Host, anyKeyVariable)
+		return e, noKey(base, anyKeyVariable+" (to any word, if the server checks none)")
 	}
-	return e, badChoice("%s needs a key: set %s, or run `lode login %s`", base.Host, e.variables[0], login)
+	return e, noKey(base, e.variables[0]+", or run `lode login "+login+"`")
+}
+
+// ErrNoKey marks a [ChoiceError] that logging in would mend.
+var ErrNoKey = errors.New("no key")
+
+func noKey(base *url.URL, remedy string) error {
+	return errkind.Mark(ErrNoKey, badChoice("%s needs a key: set %s", base.Host, remedy))
 }
 
 // route gives the way to the model, and the address at its end.

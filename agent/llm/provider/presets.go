@@ -38,6 +38,7 @@ type provider struct {
 	addressVariables []string // that may hold its address, or the word for the * in it
 	root             string   // the path of its API, for an address that lacks it
 	routes           []route
+	maxImages        int  // in one request, if fewer than usual
 	local            bool // the user runs it: it needs no key, and is used only when named
 
 	preset bool
@@ -74,7 +75,7 @@ var presets = []provider{
 	// The coding plan's endpoint is only for the tools that Z.AI lists.
 	{name: "zai", address: "https://api.z.ai/api/paas/v4", dialect: llm.ZAI, variables: []string{"ZAI_API_KEY"}, model: "glm-5.3"},
 	// The free tier refuses any request above its 8,000 tokens a minute.
-	{name: "groq", address: "https://api.groq.com/openai/v1", variables: []string{"GROQ_API_KEY"}, model: "openai/gpt-oss-120b", window: 8000},
+	{name: "groq", address: "https://api.groq.com/openai/v1", variables: []string{"GROQ_API_KEY"}, model: "openai/gpt-oss-120b", window: 8000, maxImages: 5},
 	{name: "openrouter", address: "https://openrouter.ai/api/v1", dialect: llm.OpenRouter, variables: []string{"OPENROUTER_API_KEY"}, model: "anthropic/claude-sonnet-4.6"},
 	{name: "k2think", address: "https://api.k2think.ai/v1", variables: []string{"K2THINK_API_KEY", "K2_API_KEY"}, model: "MBZUAI-IFM/K2-Think-v2"},
 	{
@@ -83,7 +84,7 @@ var presets = []provider{
 	},
 	{
 		name: "bedrock", address: "https://bedrock-mantle.*.api.aws", root: "/v1", addressVariables: []string{"AWS_REGION", "AWS_DEFAULT_REGION"},
-		dialect: llm.Bedrock, routes: bedrockRoutes, variables: []string{"AWS_BEARER_TOKEN_BEDROCK"}, model: "anthropic.claude-sonnet-5",
+		dialect: llm.Bedrock, routes: bedrockRoutes, variables: []string{"AWS_BEARER_TOKEN_BEDROCK"}, model: "anthropic.claude-sonnet-5", maxImages: 20,
 	},
 	{
 		name: "lmstudio", address: "http://127.0.0.1:1234", root: "/v1", addressVariables: []string{"LMSTUDIO_BASE_URL", "LM_STUDIO_API_BASE"},
@@ -120,11 +121,16 @@ func providers(settings *config.Settings) []provider {
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings.Profiles)) {
 		profile := settings.Profiles[name]
-		if at := slices.IndexFunc(all, func(p provider) bool { return p.name == name }); at >= 0 {
-			all[at] = all[at].amended(profile)
-			continue
-		}
 		p := provider{name: name, format: openAIFormat}
+		if at := slices.IndexFunc(all, func(p provider) bool { return p.name == name }); at >= 0 {
+			if all[at].addressVariables == nil || profile.BaseURL == "" {
+				all[at] = all[at].amended(profile)
+				continue
+			}
+			// A preset without a host of its own becomes the user's once a profile gives it one.
+			p = all[at]
+			p.preset, all = false, slices.Delete(all, at, at+1)
+		}
 		if profile.Format != responsesFormat {
 			p.format = cmp.Or(profile.Format, p.format)
 		}
