@@ -87,6 +87,20 @@ func catwalkFacts(m catwalk.Model) facts {
 func catalogNames(preset string) []string { return slices.Sorted(maps.Keys(catalog()[preset])) }
 
 func catalogFacts(preset, name string) facts {
+	switch maker, model, _ := strings.Cut(name, "."); preset {
+	case "azure": // a deployment has its model's name unless it is given another
+		return catalogFacts("openai", name)
+	case "bedrock":
+		if maker != "anthropic" && maker != "openai" {
+			return facts{}
+		}
+		f := catalogFacts(maker, model)
+		if p := f.price; p != nil {
+			const regional = 1.1 // what it charges within one region, beside the maker's price
+			f.price = &llm.Price{Input: p.Input * regional, Output: p.Output * regional, CacheRead: p.CacheRead * regional, CacheWrite: p.CacheWrite * regional}
+		}
+		return f
+	}
 	if f, ok := catalog()[preset][name]; ok {
 		return f
 	}

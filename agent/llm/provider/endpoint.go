@@ -42,7 +42,7 @@ func (p provider) locate(settings *config.Settings, baseURL string) (endpoint, e
 	}
 	login := p.name
 	if owner, ok := presetAt(base); ok {
-		e.hosted, e.catalog, e.dialect, e.window = true, owner.name, owner.dialect, owner.window
+		e.hosted, e.catalog, e.dialect, e.metered = true, owner.name, owner.dialect, owner.metered
 		e.maxImages = owner.maxImages
 		if p.routes == nil || p.routes[0].orChat { // a format that the user named stands
 			e.routes = owner.routes

@@ -53,7 +53,7 @@ type facts struct {
 
 	adaptive, canStopThinking *bool // nil unless the server says
 	allocated                 int   // the window that a local Ollama is set to give it
-	local                     bool  // Ollama sets memory aside for its whole window
+	inMemory                  bool  // Ollama sets memory aside for its whole window
 }
 
 func (f facts) usable() bool { return f.window == 0 || f.window >= minWindow }
@@ -104,7 +104,7 @@ func (e endpoint) withProfile(name string, f facts) facts {
 			Input: *own.InputPrice, Output: *own.OutputPrice,
 			CacheRead: *cmp.Or(own.CachedPrice, own.InputPrice), CacheWrite: *own.InputPrice,
 		}
-		if e.format == anthropicFormat {
+		if route, _ := e.route(name); route.format == anthropicFormat {
 			f.price.CacheWrite *= cacheWriteFactor
 		}
 	}
@@ -115,8 +115,8 @@ func (e endpoint) withProfile(name string, f facts) facts {
 func (e endpoint) describeOllama(ctx context.Context, name string) (facts, error) {
 	server := llm.Ollama{BaseURL: e.base, Key: e.key, Name: name}
 	abilities, err := server.Abilities(ctx)
-	f := facts{local: !abilities.Remote && e.base.Hostname() != "ollama.com"}
-	if f.local {
+	f := facts{inMemory: !abilities.Remote && e.base.Hostname() != "ollama.com"}
+	if f.inMemory {
 		f.price = &llm.Price{}
 	}
 	f = e.withProfile(name, f)
@@ -131,7 +131,7 @@ func (e endpoint) describeOllama(ctx context.Context, name string) (facts, error
 	f.known, f.vision, f.thinks = true, abilities.Vision, abilities.Thinking
 	f.window, f.source = abilities.Window, FromServer
 	switch {
-	case !f.local:
+	case !f.inMemory:
 	case abilities.Configured >= defaultWindow: // a smaller one was chosen for chatting
 		f.allocated = abilities.Configured
 	case f.window > ollamaWindow:
@@ -151,7 +151,7 @@ func (e endpoint) windowOf(name string, f facts, asked int) (window int, source 
 		window, source = own, FromProfile
 	case f.allocated > 0:
 		window, source = f.allocated, FromServer
-	case f.local || e.format == ollamaFormat && f.window == 0:
+	case f.inMemory || e.format == ollamaFormat && f.window == 0:
 		window, source = ollamaWindow, FromDefault
 	case f.window > 0:
 		window, source = f.window, f.source

@@ -16,8 +16,12 @@ import (
 	"github.com/lode/lode/agent/llm"
 )
 
-// leastOllamaWindow is where halving a window for want of memory ends, as real tasks need that much.
-const leastOllamaWindow = 8000
+const (
+	// leastOllamaWindow is where halving a window for want of memory ends, as real tasks need that much.
+	leastOllamaWindow = 8000
+	// How long a limit is remembered. Each reply renews a rate, and other programs may have held the memory.
+	rateLife, memoryLife = 30 * 24 * time.Hour, 24 * time.Hour
+)
 
 // limit is a bound on a model's requests that only using it has shown.
 type limit struct {
@@ -43,17 +47,31 @@ func (e endpoint) keepLimit(name string, tokens int, source Source, life time.Du
 	save(e.limitFile(name), limit{tokens, source, time.Now().Add(life)})
 }
 
+// measureRate finds the limit of a key that is new to lode, by the start of a reply to one word. A conversation could
+// find it later, but its system prompt and tools are sized for the window once, and would not fit any more.
+func (o Options) measureRate(ctx context.Context, e endpoint, name string, f facts) {
+	if !e.metered || !e.hosted || !e.mayAsk() || o.NoRequests || e.limitMet(name).Tokens > 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	hello := llm.Request{Messages: []llm.Message{{Role: llm.User, Text: "Hello"}}}
+	reply, _ := o.adapter(e, name, f, f.window).Chat(ctx, hello, func(llm.Delta) { cancel() }) // the task will tell of a failure
+	if reply.TokensPerMinute > 0 {
+		e.keepLimit(name, reply.TokensPerMinute, FromRateLimit, rateLife)
+	}
+}
+
 // limited is the model's adapter, in a wrapper that finds out if it takes less than window.
 func (o Options) limited(e endpoint, name string, f facts, window int, source Source) llm.Model {
 	switch {
-	case f.local && (source == FromSetting || source == FromProfile):
+	case f.inMemory && (source == FromSetting || source == FromProfile):
 		return o.adapter(e, name, f, window)
-	case f.local:
+	case f.inMemory:
 		sized := func(window int) llm.Model { return o.adapter(e, name, f, window) }
 		return &withinMemory{endpoint: e, name: name, sized: sized, window: window}
 	}
-	// Groq's header is what one request may hold. That of others counts only once it has stopped a request.
-	binds := e.catalog == "groq" || e.limitMet(name).Source == FromRateLimit
+	binds := e.metered || e.limitMet(name).Source == FromRateLimit
 	return &withinRate{endpoint: e, name: name, model: o.adapter(e, name, f, window), window: window, binds: binds}
 }
 
@@ -65,7 +83,7 @@ type withinRate struct {
 	window   int
 
 	mu    sync.Mutex
-	binds bool
+	binds bool // the header's limit counts: the provider is metered, or has refused a request for it
 	rate  int
 }
 
@@ -74,7 +92,7 @@ var rateInWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 
 func (w *withinRate) Chat(ctx context.Context, req llm.Request, stream func(llm.Delta)) (llm.Reply, error) {
 	reply, err := w.model.Chat(ctx, req, stream)
-	rate, refused := 0, false
+	rate, refused := reply.TokensPerMinute, false
 	if failure, ok := errors.AsType[*llm.Error](err); ok && errors.Is(err, llm.ErrOverflow) {
 		if found := rateInWords().FindStringSubmatch(failure.Message); found != nil {
 			rate, _ = strconv.Atoi(found[1]) // one out of range is the largest
@@ -86,7 +104,7 @@ func (w *withinRate) Chat(ctx context.Context, req llm.Request, stream func(llm.
 	w.binds = w.binds || refused
 	if rate = cmp.Or(rate, w.rate); w.binds && rate != w.rate {
 		w.rate = rate
-		w.endpoint.keepLimit(w.name, rate, FromRateLimit, 30*24*time.Hour)
+		w.endpoint.keepLimit(w.name, rate, FromRateLimit, rateLife)
 		if rate < w.window {
 			stream(llm.Delta{Notice: fmt.Sprintf("this key may send %s %d tokens a minute; keeping to that window", w.name, rate)})
 		}
@@ -118,7 +136,7 @@ func (w *withinMemory) Chat(ctx context.Context, req llm.Request, stream func(ll
 	}
 	if loaded := err == nil || errors.Is(err, llm.ErrOverflow) || errors.Is(err, llm.ErrBadCall); loaded && window < first {
 		w.halved.Store(int64(window))
-		w.endpoint.keepLimit(w.name, window, FromMemory, 24*time.Hour) // other programs may have held the memory
+		w.endpoint.keepLimit(w.name, window, FromMemory, memoryLife)
 	}
 	reply.Window = int(w.halved.Load())
 	return reply, err

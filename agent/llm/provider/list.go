@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"slices"
 	"sync"
 
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/httpurl"
 )
 
 // Offer is a provider, and whether it can be used as things are.
@@ -38,7 +38,7 @@ type Listing struct {
 }
 
 // List lists every provider, and asks those that are set up for their models. Any program may listen
-// at the usual address of a local preset, so that is asked only once the settings or named name it.
+// at the usual address of a local preset, so that is asked only once a setting, a variable or named names it.
 func List(ctx context.Context, settings *config.Settings, named ...string) ([]Offer, error) {
 	for _, choice := range append([]string{settings.Model}, settings.Fallback...) {
 		named = append(named, config.ProviderOf(choice))
@@ -49,7 +49,7 @@ func List(ctx context.Context, settings *config.Settings, named ...string) ([]Of
 	var group sync.WaitGroup
 	for i, p := range all {
 		e, err := p.locate(settings, "")
-		if err == nil && e.preset && e.format != ollamaFormat && httpurl.IsLoopback(e.base) && !slices.Contains(named, p.name) {
+		if err == nil && p.local && !slices.Contains(named, p.name) && !slices.ContainsFunc(p.addressVariables, isSet) {
 			err = badChoice("not asked: `lode models %s:` looks at %s", p.name, e.base.Host)
 		}
 		group.Go(func() { offers[i] = e.offer(ctx, p.name, err) })
@@ -57,6 +57,8 @@ func List(ctx context.Context, settings *config.Settings, named ...string) ([]Of
 	group.Wait()
 	return offers, ctx.Err()
 }
+
+func isSet(variable string) bool { return os.Getenv(variable) != "" }
 
 // offer asks no server if there is a problem already.
 func (e endpoint) offer(ctx context.Context, name string, problem error) Offer {
@@ -74,7 +76,7 @@ func (e endpoint) offer(ctx context.Context, name string, problem error) Offer {
 		problem = o.addInstalled(ctx, e)
 	default:
 		list, err := e.served(ctx, "")
-		if e.preset && !e.hosted {
+		if e.local {
 			e.model = cmp.Or(e.model, list.usual())
 		}
 		o.Models = append(o.Models, e.listings(list)...)
@@ -108,12 +110,12 @@ func (o *Offer) addInstalled(ctx context.Context, e endpoint) error {
 // listings are the models of the profile, the catalog and the server's list, by name.
 func (e endpoint) listings(list cards) (models []Listing) {
 	names := append(slices.Collect(maps.Keys(e.models)), e.model)
-	if e.preset {
+	if e.preset && e.addressVariables == nil { // an account has few of the models of Azure or Bedrock
 		names = append(names, catalogNames(e.catalog)...)
 	}
 	for _, c := range list {
 		// A hosted provider's list has models for speech and pictures too, and only a window tells them apart.
-		if c.chats() && (!e.hosted || c.Window > 0) {
+		if c.chats() && (!e.cloud() || c.Window > 0) {
 			names = append(names, c.Name)
 		}
 	}

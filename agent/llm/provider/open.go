@@ -37,6 +37,7 @@ type Options struct {
 	Thinking     string
 	Fallbacks    []string
 	StallTimeout time.Duration
+	NoRequests   bool // opening sends the model nothing
 
 	Settings *config.Settings
 	Notify   func(string)
@@ -171,6 +172,7 @@ func (o Options) link(ctx context.Context, choice string, main bool) (opened, er
 		o.Notify(fmt.Sprintf("%s is not available now: %v", full, err))
 		f.known, f.thinks = true, false
 	}
+	o.measureRate(ctx, e, name, f)
 	window, source := e.windowOf(name, f, o.Window)
 	if !main && f.window > 0 && f.window < window {
 		window, source = f.window, f.source
@@ -187,6 +189,7 @@ func (o Options) link(ctx context.Context, choice string, main bool) (opened, er
 	link := llm.Link{
 		Model: o.limited(e, name, f, window, source), Name: full,
 		Vision: f.vision, Scarce: e.scarce(name) || source == FromRateLimit, Price: f.price, KeySource: e.keySource,
+		MaxImages: e.maxImages,
 	}
 	return opened{link, window, source, f.price != nil || e.catalog == "openrouter"}, nil // whose replies state their cost
 }
@@ -203,7 +206,9 @@ func resolve(ctx context.Context, settings *config.Settings, choice, baseURL str
 		e, err := p.locate(settings, baseURL)
 		if err == nil && name == "" {
 			name = e.usualModel(ctx)
-			if name == "" {
+			if name == "" && p.local {
+				err = badChoice("%s lists no model at %s: start it and load one, or write %[1]s:NAME", prefix, e.base.Host)
+			} else if name == "" {
 				err = badChoice("%s has no model to take by default: write %s:NAME", prefix, prefix)
 			}
 		}
@@ -236,7 +241,7 @@ func pickModel(ctx context.Context, settings *config.Settings, baseURL string) (
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	for _, p := range providers(settings) {
-		if baseURL != "" && p.name != "ollama" {
+		if baseURL != "" && p.name != "ollama" || p.local && p.preset { // any program may listen at its usual port
 			continue
 		}
 		e, err := p.locate(settings, baseURL)
@@ -267,7 +272,7 @@ func pickModel(ctx context.Context, settings *config.Settings, baseURL string) (
 	return "", "", ErrNoModel
 }
 
-// usualModel is empty if there is none. A preset that names none takes the first that its server offers.
+// usualModel is empty if there is none. A local preset takes the first that its server offers.
 func (e endpoint) usualModel(ctx context.Context) string {
 	switch {
 	case e.model != "":
@@ -279,7 +284,7 @@ func (e endpoint) usualModel(ctx context.Context) string {
 				return name
 			}
 		}
-	case e.preset && !e.hosted:
+	case e.local:
 		list, _ := e.served(ctx, "")
 		return list.usual()
 	}

@@ -33,7 +33,7 @@ type provider struct {
 	dialect               llm.Dialect
 	variables             []string // that may hold its key
 	model                 string   // taken when the user names none
-	window                int      // caps its models' windows unless the user gives one
+	metered               bool     // it refuses a request above the tokens that its headers allow in a minute
 
 	addressVariables []string // that may hold its address, or the word for the * in it
 	root             string   // the path of its API, for an address that lacks it
@@ -74,8 +74,7 @@ var presets = []provider{
 	{name: "deepseek", address: "https://api.deepseek.com/v1", dialect: llm.DeepSeek, variables: []string{"DEEPSEEK_API_KEY"}, model: "deepseek-v4-pro"},
 	// The coding plan's endpoint is only for the tools that Z.AI lists.
 	{name: "zai", address: "https://api.z.ai/api/paas/v4", dialect: llm.ZAI, variables: []string{"ZAI_API_KEY"}, model: "glm-5.3"},
-	// The free tier refuses any request above its 8,000 tokens a minute.
-	{name: "groq", address: "https://api.groq.com/openai/v1", variables: []string{"GROQ_API_KEY"}, model: "openai/gpt-oss-120b", window: 8000, maxImages: 5},
+	{name: "groq", address: "https://api.groq.com/openai/v1", variables: []string{"GROQ_API_KEY"}, model: "openai/gpt-oss-120b", metered: true, maxImages: 5},
 	{name: "openrouter", address: "https://openrouter.ai/api/v1", dialect: llm.OpenRouter, variables: []string{"OPENROUTER_API_KEY"}, model: "anthropic/claude-sonnet-4.6"},
 	{name: "k2think", address: "https://api.k2think.ai/v1", variables: []string{"K2THINK_API_KEY", "K2_API_KEY"}, model: "MBZUAI-IFM/K2-Think-v2"},
 	{

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -40,7 +39,7 @@ func (e endpoint) served(ctx context.Context, name string) (cards, error) {
 	saved := load[savedList](file)
 	life := listLife
 	switch {
-	case os.Getenv(noListsVariable) != "" && !httpurl.IsLoopback(e.base):
+	case !e.mayAsk():
 		return saved.Models, nil
 	case saved.Failed:
 		life = listPause
@@ -69,6 +68,11 @@ func (e endpoint) served(ctx context.Context, name string) (cards, error) {
 	return saved.Models, err
 }
 
+func (e endpoint) mayAsk() bool { return !isSet(noListsVariable) || httpurl.IsLoopback(e.base) }
+
+// cloud reports whether the server is that of a known provider, and so no program that users run.
+func (e endpoint) cloud() bool { return e.hosted || e.addressVariables != nil && !e.local }
+
 // lookups are the questions that tell of a server's models. The first is for the list of its format.
 func (e endpoint) lookups() []llm.Lookup {
 	at := func(trim, route, query string) llm.Lookup {
@@ -87,7 +91,7 @@ func (e endpoint) lookups() []llm.Lookup {
 		native := at("/openai", "/models", "pageSize=1000")
 		native.KeyHeader = "X-Goog-Api-Key"
 		return []llm.Lookup{list, native}
-	case e.hosted:
+	case e.cloud():
 		return []llm.Lookup{list}
 	}
 	// Those of llama.cpp, LM Studio and LiteLLM. Any other server has no such route.

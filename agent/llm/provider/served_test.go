@@ -99,7 +99,7 @@ func TestTheProfileGoesBeforeTheServer(t *testing.T) {
 	}
 }
 
-// farAway is an endpoint that counts as hosted, and whose requests a server on loopback gets.
+// farAway is an endpoint that counts as hosted. A server on loopback gets every request, whatever its host.
 func farAway(t *testing.T, handle http.HandlerFunc) endpoint {
 	server := httptest.NewServer(handle)
 	t.Cleanup(server.Close)
@@ -217,6 +217,70 @@ func TestOllamasWindowGivesWayToItsMemory(t *testing.T) {
 		_, failed := errors.AsType[*llm.Error](err)
 		if got := fmt.Sprintf("%d %s: %s %d %t", model.Window, model.WindowSource, reply.Text, reply.Window, failed); got != c.want {
 			t.Errorf("got %s, %v; want %s", got, err, c.want)
+		}
+	}
+}
+
+func TestALocalPresetTakesTheModelThatIsLoaded(t *testing.T) {
+	settings := modelSettings(t)
+	t.Setenv("LMSTUDIO_BASE_URL", answering(t, map[string]string{"/api/v1/models": `{"models":[
+		{"key":"vectors","type":"embedding","loaded_instances":[{"config":{"context_length":8192}}]},
+		{"key":"idle","type":"llm","loaded_instances":[]},
+		{"key":"loaded","type":"llm","loaded_instances":[{"config":{"context_length":32768}}]}]}`}))
+	model, err := Open(t.Context(), Options{Name: "lmstudio", Settings: settings})
+	if err != nil || model.Name != "lmstudio:loaded" || model.Window != 32768 || !model.Priced {
+		t.Errorf("got %+v, %v", model, err)
+	}
+	if _, err := Open(t.Context(), Options{Settings: settings}); !errors.Is(err, ErrNoModel) {
+		t.Errorf("when it is not named: %v", err)
+	}
+}
+
+func TestCloudsServeTheirMakersModels(t *testing.T) {
+	for _, c := range []struct{ preset, name, want string }{
+		{"azure", "gpt-6-astra", "1050000 $10.00"},
+		{"bedrock", "anthropic.claude-opus-5-5", "1000000 $4.40"},
+	} {
+		f := catalogFacts(c.preset, c.name)
+		if got := fmt.Sprintf("%d $%.2f", f.window, f.price.Input); got != c.want {
+			t.Errorf("%s: got %s", c.name, got)
+		}
+	}
+}
+
+func TestGroqsWindowFollowsTheKeysRate(t *testing.T) {
+	var rate, chats atomic.Int32
+	farAway(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			chats.Add(1)
+		}
+		w.Header().Set("X-Ratelimit-Limit-Tokens", fmt.Sprint(rate.Load()))
+		fmt.Fprint(w, `{"choices":[{"message":{"content":"Hello."},"finish_reason":"stop"}]}`)
+	})
+	settings := config.Load(t.TempDir(), nil)
+	for _, c := range []struct {
+		key  string
+		rate int32
+		want string // the window, its source, whether it is scarce, the requests to open it, and a reply's window
+	}{
+		{"free", 8000, "8000 rate_limit true 1 0"},
+		{"free", 8000, "8000 rate_limit true 0 0"},
+		{"paid", 250000, "131072 catalog false 1 0"},
+		{"free", 250000, "8000 rate_limit true 0 0"}, // its owner has begun to pay
+		{"free", 250000, "131072 catalog false 0 0"},
+		{"paid", 6000, "131072 catalog false 0 6000"},
+	} {
+		t.Setenv("GROQ_API_KEY", c.key)
+		rate.Store(c.rate)
+		chats.Store(0)
+		model, err := Open(t.Context(), Options{Name: "groq", BaseURL: "http://api.groq.com/openai/v1", Settings: settings})
+		if err != nil {
+			t.Fatal(err)
+		}
+		opening := chats.Load()
+		reply, err := model.Chat(t.Context(), llm.Request{}, func(llm.Delta) {})
+		if got := fmt.Sprintf("%d %s %t %d %d", model.Window, model.WindowSource, model.Scarce, opening, reply.Window); err != nil || got != c.want {
+			t.Errorf("%+v: got %s, %v", c, got, err)
 		}
 	}
 }

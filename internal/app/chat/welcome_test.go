@@ -31,7 +31,6 @@ func TestSettingUpAnAddressKeepsTheFirstMessage(t *testing.T) {
 	c.pick("address")
 	c.answer("address", command.Answer{Text: w.model.URL + "/chat/completions"})
 	c.answer("key", command.Answer{Text: key})
-	c.answer("Which model", command.Answer{})
 	c.answer("Which model of this server?", command.Answer{Text: "tiny"})
 	c.answer("window of local:tiny", command.Answer{Text: "big"})
 	next[command.Output](c, "a number of tokens", `"failed":true`)

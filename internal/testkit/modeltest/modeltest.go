@@ -111,7 +111,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 	request := Request{Body: body, Authorization: r.Header.Get("Authorization"), Address: r.Host + r.URL.Path}
 	_ = json.Unmarshal(body, &request) // a message with an image has no plain Content, and is only in the Body
 	if r.URL.Path == "/v1/models" { // as vLLM has it
-		fmt.Fprint(w, `{"data": [{"id": "scripted", "owned_by": "vllm", "max_model_len": 16384}]}`)
+		_, _ = io.WriteString(w, `{"data": [{"id": "scripted", "owned_by": "vllm", "max_model_len": 16384}]}`)
 		return
 	}
 	write := formatAt(r.URL.Path)
