@@ -25,7 +25,7 @@ func (x examination) modelCheck(choice string, main bool) func(context.Context) 
 func (x examination) checkModel(ctx context.Context, choice string, main bool) []Finding {
 	const another = "correct the model or its base URL; `lode models` lists those that are ready"
 	options := provider.Options{Name: choice, Thinking: x.settings.Thinking, Window: x.settings.Window, Settings: x.settings}
-	options.NoRequests = !x.Request
+	options.ReadOnly = true
 	if main {
 		options.BaseURL = x.settings.BaseURL
 	}

@@ -32,8 +32,11 @@ func load[T any](file string) (value T) {
 }
 
 // save may fail, and then the server is asked again.
-func save(file string, value any) {
-	if data, err := json.Marshal(value); file != "" && err == nil && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
+func (e endpoint) save(file string, value any) {
+	if e.readOnly || file == "" {
+		return
+	}
+	if data, err := json.Marshal(value); err == nil && os.MkdirAll(filepath.Dir(file), 0o700) == nil {
 		_ = disk.WriteAtomic(file, false, data)
 	}
 }

@@ -22,6 +22,7 @@ type endpoint struct {
 	key, keySource string
 	catalog        string // the preset whose models it has, if any
 	hosted         bool   // it is at a preset's own host
+	readOnly       bool   // what it says is not cached
 }
 
 // locate settles where p is, and which key goes there. baseURL may be empty.

@@ -44,13 +44,13 @@ func (e endpoint) limitMet(name string) limit {
 }
 
 func (e endpoint) keepLimit(name string, tokens int, source Source, life time.Duration) {
-	save(e.limitFile(name), limit{tokens, source, time.Now().Add(life)})
+	e.save(e.limitFile(name), limit{tokens, source, time.Now().Add(life)})
 }
 
 // measureRate finds the limit of a key that is new to lode, by the start of a reply to one word. A conversation could
 // find it later, but its system prompt and tools are sized for the window once, and would not fit any more.
 func (o Options) measureRate(ctx context.Context, e endpoint, name string, f facts) {
-	if !e.metered || !e.hosted || !e.mayAsk() || o.NoRequests || e.limitMet(name).Tokens > 0 {
+	if !e.metered || !e.hosted || !e.mayAsk() || e.readOnly || e.limitMet(name).Tokens > 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)

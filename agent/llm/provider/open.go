@@ -37,7 +37,7 @@ type Options struct {
 	Thinking     string
 	Fallbacks    []string
 	StallTimeout time.Duration
-	NoRequests   bool // opening sends the model nothing
+	ReadOnly     bool // opening sends the model no request, and nothing is cached
 
 	Settings *config.Settings
 	Notify   func(string)
@@ -163,6 +163,7 @@ func (o Options) link(ctx context.Context, choice string, main bool) (opened, er
 		return opened{}, err
 	}
 	full := e.name + ":" + name
+	e.readOnly = o.ReadOnly
 	f, err := e.describe(ctx, name)
 	if err != nil {
 		if IsBadChoice(err) || len(o.Fallbacks) == 0 || errors.Is(ctx.Err(), context.Canceled) {
@@ -285,7 +286,9 @@ func (e endpoint) usualModel(ctx context.Context) string {
 			}
 		}
 	case e.local:
-		list, _ := e.served(ctx, "")
+		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+		defer cancel()
+		list, _ := askAll(ctx, e.lookups())
 		return list.usual()
 	}
 	return ""

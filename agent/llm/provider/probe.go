@@ -36,7 +36,7 @@ func Locate(ctx context.Context, options Options) (_ Probe, err error) {
 
 // Offered asks a server that is not Ollama for the names of its models.
 func (p Probe) Offered(ctx context.Context) ([]string, error) {
-	list, err := ask(ctx, p.endpoint.lookups()[:1])
+	list, err := askAll(ctx, p.endpoint.lookups()[:1])
 	return list.names(), err
 }
 

@@ -53,15 +53,15 @@ func (e endpoint) served(ctx context.Context, name string) (cards, error) {
 	}
 	waiting, cancel := context.WithTimeout(ctx, listWait)
 	defer cancel()
-	list, err := ask(waiting, e.lookups())
+	list, err := askAll(waiting, e.lookups())
 	_, answered := errors.AsType[*llm.Error](err)
 	switch {
 	case ctx.Err() != nil:
 	case err == nil || len(list) > 0:
-		save(file, savedList{Models: list, Asked: time.Now()})
+		e.save(file, savedList{Models: list, Asked: time.Now()})
 		return list, nil
 	case !e.nearby() || waiting.Err() != nil && len(saved.Models) > 0:
-		save(file, savedList{Models: saved.Models, Asked: time.Now(), Failed: true})
+		e.save(file, savedList{Models: saved.Models, Asked: time.Now(), Failed: true})
 	case answered: // another program may have taken the port
 		return nil, err
 	}
@@ -98,8 +98,8 @@ func (e endpoint) lookups() []llm.Lookup {
 	return []llm.Lookup{list, at("/v1", "/props", ""), at("/v1", "/api/v1/models", ""), at("/v1", "/model_group/info", "")}
 }
 
-// ask puts all the questions at once, and joins the answers. The error is that of the first.
-func ask(ctx context.Context, lookups []llm.Lookup) (list cards, err error) {
+// askAll puts all the questions at once, and joins the answers. The error is that of the first.
+func askAll(ctx context.Context, lookups []llm.Lookup) (list cards, err error) {
 	answers, errs := make([][]byte, len(lookups)), make([]error, len(lookups))
 	var group sync.WaitGroup
 	for i, lookup := range lookups {

@@ -127,7 +127,7 @@ func TestAHostedListIsCached(t *testing.T) {
 	age := func(by time.Duration) {
 		saved := load[savedList](file)
 		saved.Asked = saved.Asked.Add(-by)
-		save(file, saved)
+		e.save(file, saved)
 	}
 	for _, step := range []struct {
 		what                string

@@ -63,7 +63,7 @@ func (s Server) Models(ctx context.Context, key string) (models []Listing, err e
 	if owner, ok := presetAt(s.base); ok {
 		e.hosted, e.catalog = true, owner.name
 	}
-	list, err := ask(ctx, e.lookups())
+	list, err := askAll(ctx, e.lookups())
 	failure, answered := errors.AsType[*llm.Error](err)
 	switch {
 	case err != nil && !answered:
