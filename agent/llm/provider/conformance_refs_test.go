@@ -15,8 +15,8 @@ const (
 // reference is what a preset's requests are held to.
 type reference struct {
 	sdks   map[string]string // the schema of .ci/sdk-tools/schemas.py for each route that it has
-	at     string            // the host and path before those routes, unless they are the user's own
-	base   string            // the --base-url, for a preset that needs one
+	at     string            // a regular expression for the host and path before those routes
+	env    map[string]string // what completes that address
 	models []string          // besides the default
 
 	thinking func(*modeltest.Reply) // how it sends reasoning in a chat completion
@@ -30,7 +30,7 @@ var (
 
 // references must have a row for each preset.
 var references = map[string]reference{
-	"ollama": {sdks: map[string]string{ollamaRoute: "ollama"}, models: []string{"qwen3:8b", "gpt-oss:20b"}},
+	"ollama": {sdks: map[string]string{ollamaRoute: "ollama"}, at: `127.0.0.1:\d+`, models: []string{"qwen3:8b", "gpt-oss:20b"}},
 	"anthropic": {
 		sdks: map[string]string{messagesRoute: "anthropic"}, at: "api.anthropic.com",
 		models: []string{"claude-haiku-4-5", "claude-opus-4-8", "claude-opus-5-5", "claude-sonnet-5-5", "claude-fable-5", "claude-mythos-5", "claude-opus-5-6"},
@@ -51,6 +51,20 @@ var references = map[string]reference{
 		thinking: reasoningDetails, back: map[string]int{modeltest.Signature: 1},
 	},
 	"k2think": {sdks: likeOpenAI, at: "api.k2think.ai/v1"},
+	"azure": {
+		sdks: allOpenAI, at: "team.openai.azure.com/openai/v1", env: map[string]string{"AZURE_OPENAI_ENDPOINT": "https://team.openai.azure.com/"},
+		models: []string{"gpt-4.1", "gpt-5.3-codex", "my-deployment"},
+	},
+	"bedrock": {
+		sdks: map[string]string{
+			"/anthropic" + messagesRoute: "anthropic", "/openai/v1" + responsesRoute: "openai-responses", "/v1" + chatRoute: "openai-chat",
+		},
+		at: "bedrock-mantle.us-east-1.api.aws", env: map[string]string{"AWS_REGION": "us-east-1"},
+		models: []string{"anthropic.claude-opus-5-5", "anthropic.claude-haiku-4-5", "openai.gpt-5.4", "openai.gpt-oss-120b"}, thinking: reasoningField,
+	},
+	"lmstudio": {sdks: likeOpenAI, at: "127.0.0.1:1234/v1", models: []string{"qwen/qwen3-8b"}, thinking: reasoningField},
+	"llamacpp": {sdks: likeOpenAI, at: "127.0.0.1:8080/v1", models: []string{"qwen3-8b.gguf"}, thinking: reasoningContent},
+	"vllm":     {sdks: likeOpenAI, at: "127.0.0.1:8000/v1", models: []string{"Qwen/Qwen3-8B"}, thinking: reasoningField},
 }
 
 const thought = "The picture may tell."
@@ -91,6 +105,8 @@ var extraFields = []struct{ preset, ofType, name, schema string }{
 	{"zai", openAIAssistant, "reasoning_content", anyString},
 	// Not in the groq package, though LangChain's ChatGroq sends it by default.
 	{"groq", "", "stream_options", `{"properties": {"include_usage": {"type": "boolean"}}, "additionalProperties": false}`},
+	// llama-server's replies have it there.
+	{"llamacpp", openAIAssistant, "reasoning_content", anyString},
 	// Google's replies have it there, as in other clients' recordings of them.
 	{"gemini", "ChatCompletionMessageFunctionToolCallParam", "extra_content", googleSignature},
 	{"gemini", openAIAssistant, "extra_content", googleSignature},
@@ -111,13 +127,13 @@ var modelLimits = []struct {
 	// The openai package's ResponsesModel; openai/openai-openapi#541 for tools beside reasoning
 	{`^(openai|azure):.*(codex|-pro|gpt-5\.[4-9]|gpt-6)`, "route", chatRoute},
 	// The groq package, on reasoning_effort
-	{`^groq:openai/gpt-oss`, "effort", "none default"},
+	{`gpt-oss`, "effort", "none default"},
 	// The rest is second-hand, from the table of models in LiteLLM 1.115.
 	{`^(openai|azure):gpt-4`, "effort", "none minimal low medium high xhigh max"},
 	{`^(openai|azure):gpt-5$`, "effort", "none xhigh max"},
 	{`^(openai|azure):gpt-5-pro`, "effort", "none minimal low medium xhigh max"},
 	{`^(openai|azure):gpt-5\.\d-pro`, "effort", "none low"},
-	{`^(openai|azure):gpt-(5\.|6)`, "effort", "minimal"},
+	{`^(openai:|azure:|bedrock:openai.)gpt-(5\.|6)`, "effort", "minimal"},
 	{`^(openai|azure):gpt-6(\.\d)?-astra`, "effort", "none"},
 	{`^gemini:gemini-(2\.5-pro|[34])`, "effort", "none xhigh max"},
 	{`^gemini:gemini-(3\.[78]-flash|4-argon)`, "effort", "minimal"},

@@ -76,6 +76,11 @@ func TestConformanceRefusesBrokenRequests(t *testing.T) {
 		{"groq", "openai/gpt-oss-120b", "low", `"reasoning_effort":"low"`, `"reasoning_effort":"none"`},
 		{"groq", "openai/gpt-oss-120b", "low", `"reasoning_effort":"low"`, `"reasoning_effort":"max"`},
 		{"ollama", "qwen3:8b", "low", `"tool_name":`, `"name":`},
+		{"openai", "gpt-5.4", "low", `"strict":false,`, ``},
+		{"openai", "gpt-5.4", "low", `"type":"input_image"`, `"type":"image_url"`},
+		{"openai", "gpt-5.4", "low", `"encrypted_content":`, `"signature":`},
+		{"openai", "gpt-5.4", "low", `"store":false`, `"store":false,"max_tokens":9`},
+		{"openai", "gpt-6-astra", "low", `"effort":"low"`, `"effort":"none"`},
 		{"openrouter", "anthropic/claude-sonnet-4.6", "low", `"effort":"low"`, `"effort":"off"`},
 		{"openrouter", "anthropic/claude-sonnet-4.6", "low", `"signature":`, `"seal":`},
 		{"zai", "glm-5.3", "low", `"stream":true`, `"stream":true,"store":false`},
@@ -135,7 +140,7 @@ func (j judge) check(request modeltest.Request) error {
 	}
 	for route, schema := range j.schemas {
 		at, ok := strings.CutSuffix(request.Address, route)
-		if ok && at == cmp.Or(references[j.preset].at, at) {
+		if ok && regexp.MustCompile("^"+references[j.preset].at+"$").MatchString(at) {
 			return errors.Join(j.checkLimits(route, body), schema.Validate(body))
 		}
 	}
@@ -167,7 +172,14 @@ func converse(t *testing.T, preset, name, level string) []modeltest.Request {
 	ref := references[preset]
 	server := playProvider(t, ref)
 	settings := modelSettings(t, VariablesOf(preset)...)
-	model, err := Open(t.Context(), Options{Name: preset + ":" + name, BaseURL: ref.base, Thinking: level, Settings: settings})
+	p := presets[slices.IndexFunc(presets, func(p provider) bool { return p.name == preset })]
+	for _, variable := range p.addressVariables {
+		t.Setenv(variable, ref.env[variable])
+	}
+	if p.local { // no catalog knows its models
+		settings.Profiles = map[string]config.Profile{preset: {Models: map[string]config.ProfileModel{name: {Vision: true, Thinking: true}}}}
+	}
+	model, err := Open(t.Context(), Options{Name: preset + ":" + name, Thinking: level, Settings: settings})
 	if err != nil {
 		t.Fatal(err)
 	}
