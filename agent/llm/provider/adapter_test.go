@@ -19,6 +19,7 @@ import (
 // picky is a server of every format. It refuses a request that holds the text of one of its refusals.
 type picky struct {
 	url      string
+	models   string // its list, if it keeps one
 	refusals []refusal
 	requests []string // each as its path, its key's header and its body
 }
@@ -40,6 +41,10 @@ func newPicky(t *testing.T, refusals ...refusal) *picky {
 func (p *picky) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Path == "/api/show" {
 		fmt.Fprint(w, `{"capabilities":["tools","thinking"]}`)
+		return
+	}
+	if r.URL.Path == "/v1/models" && p.models != "" {
+		fmt.Fprint(w, p.models)
 		return
 	}
 	if r.Method != http.MethodPost {
@@ -118,6 +123,24 @@ func TestThinkingIsAskedForInEachProvidersWay(t *testing.T) {
 		if err != nil || !strings.Contains(sent, c.want) || c.want == "" && (strings.Contains(sent, "think") || strings.Contains(sent, "effort")) {
 			t.Errorf("%v: %s, %v", c, sent, err)
 		}
+	}
+}
+
+func TestWhatAServerSaysOfThinkingComesFirst(t *testing.T) {
+	for _, c := range []struct {
+		name string
+		f    facts
+		want llm.Thinking
+	}{
+		{"claude-fable-9", facts{canStopThinking: new(true), levels: commonLevels}, llm.NoThinking},
+		{"claude-haiku-9", facts{canStopThinking: new(false)}, "low"},
+	} {
+		if got := (endpoint{}).levelsToTry(c.name, anthropicFormat, c.f, "off"); got[0] != c.want {
+			t.Errorf("%s: got %v", c.name, got)
+		}
+	}
+	if takesEffort("claude-new", facts{adaptive: new(false)}) || !takesEffort("new", facts{adaptive: new(true)}) {
+		t.Error("the name overrules the server on the kind of thinking")
 	}
 }
 
@@ -203,7 +226,9 @@ profiles.mine = {base_url = "%[1]s/v1", format = "responses"}`, server.url)})
 // Settling an endpoint connects to nothing.
 func TestAKeyGoesOnlyToAnAddressThatTheUserGave(t *testing.T) {
 	settings := modelSettings(t, "AWS_BEARER_TOKEN_BEDROCK", "AZURE_OPENAI_API_KEY", "VLLM_API_KEY")
-	t.Setenv("VLLM_BASE_URL", newPicky(t).url)
+	server := newPicky(t)
+	server.models = `{"data":[{"id":"m"}]}`
+	t.Setenv("VLLM_BASE_URL", server.url)
 	t.Setenv("AWS_DEFAULT_REGION", "")
 	t.Setenv("AZURE_OPENAI_ENDPOINT", "")
 	for region, want := range map[string]string{

@@ -35,6 +35,9 @@ var families = []family{
 	{models: `glm-5\.[3-9]`, levels: "low high max"},
 }
 
+// commonLevels are taken by nearly every model that thinks.
+var commonLevels = []string{"low", "medium", "high"}
+
 // familyOf gives the zero value for a model of no known family.
 func familyOf(name string) family {
 	for _, f := range families {
@@ -55,7 +58,7 @@ func (f facts) thinking(asked string) llm.Thinking {
 	case asked == "off" && (levels == nil || slices.Contains(levels, "none")):
 		return llm.NoThinking
 	case levels == nil:
-		levels = []string{"low", "medium", "high"}
+		levels = commonLevels
 	}
 	distance := func(level string) int {
 		d := slices.Index(config.ThinkingLevels, level) - slices.Index(config.ThinkingLevels, asked)
@@ -71,8 +74,15 @@ func (f facts) thinking(asked string) llm.Thinking {
 // for a model that turns out to refuse the first, and the last always asks for nothing.
 func (e endpoint) levelsToTry(name, format string, f facts, asked string) []llm.Thinking {
 	family := familyOf(name)
-	if family.levels != "" {
-		f.levels = strings.Fields(family.levels)
+	canStop := format == anthropicFormat || e.dialect.HasThinkingSwitch() // whatever levels the catalog lists
+	switch {
+	case f.canStopThinking != nil: // the server's word comes first
+		canStop = *f.canStopThinking
+		if !canStop && f.levels == nil {
+			f.levels = commonLevels
+		}
+	case family.levels != "":
+		f.levels, canStop = strings.Fields(family.levels), false
 	}
 	var levels []llm.Thinking
 	switch nearest := f.thinking(asked); {
@@ -82,7 +92,7 @@ func (e endpoint) levelsToTry(name, format string, f facts, asked string) []llm.
 		levels = append(levels, llm.UsualThinking)
 	case nearest == "":
 	case asked == "off":
-		if family.levels == "" && (format == anthropicFormat || e.dialect.HasThinkingSwitch()) {
+		if canStop {
 			levels = append(levels, llm.NoThinking)
 		}
 		levels = append(levels, nearest, f.thinking("minimal"), "low")
@@ -94,6 +104,9 @@ func (e endpoint) levelsToTry(name, format string, f facts, asked string) []llm.
 
 // takesEffort reports whether a model in Anthropic's format takes a level of effort, and not a budget of tokens.
 func takesEffort(name string, f facts) bool {
+	if f.adaptive != nil {
+		return *f.adaptive
+	}
 	const beforeEffort = `claude-(3|[a-z]+-4([.-][0-5]\b|-20|$))`
 	return slices.Contains(f.levels, "max") || strings.Contains(name, "claude") && !regexp.MustCompile(beforeEffort).MatchString(name)
 }
