@@ -165,7 +165,7 @@ func TestDoctorAsksAModelOnlyForItsList(t *testing.T) {
 			w.WriteHeader(http.StatusUnauthorized)
 			fmt.Fprintf(w, `{"error": {"message": "%s is wrong"}}`, key)
 		default:
-			fmt.Fprint(w, `{"data": [{"id": "one"}, {"id": "two-20250101"}]}`)
+			fmt.Fprint(w, `{"data": [{"id": "one", "context_length": 32768}, {"id": "two-20250101", "max_input_tokens": 9000}, {"id": "bare"}]}`)
 		}
 	})
 	testenv.Write(t, p.dir, map[string]string{"project/.env": "OPENAI_API_KEY=rightkey\nANTHROPIC_API_KEY=rightkey\nGROQ_API_KEY=wrongkey\n"})
@@ -174,6 +174,7 @@ func TestDoctorAsksAModelOnlyForItsList(t *testing.T) {
 		t.Error(out)
 	}
 	out += p.examine("-m anthropic:two --base-url "+base, "model ok")
+	out += p.examine("-m openai:bare --base-url "+base+"/v1", "model warning 16384 tokens (assumed)")
 	out += p.examine("-m openai:three --base-url "+base+"/v1", "model warning such as one")
 	out += p.examine("-m openai:one --base-url "+base, "model warning most end in /v1")
 	out += p.examine("-m groq:one --base-url "+base+"/v1?key=querykey", "model failure replace the key that comes from GROQ_API_KEY")

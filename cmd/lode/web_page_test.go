@@ -457,11 +457,14 @@ func TestPageFirstRun(t *testing.T) {
 	page.ClickText(".question [role=option]", "Ollama")
 	page.Wait(`document.querySelector(".output.bad code")?.textContent.startsWith("ollama pull")`)
 	page.ClickText(".question [role=option]", "address")
-	for _, step := range [][2]string{{"Its address", p.model.URL}, {"Its key", "a-key-of-the-test"}, {"Which model of this server?", "tiny"}} {
+	for _, step := range [][2]string{
+		{"Its address", p.model.URL}, {"Its key", "a-key-of-the-test"}, {"Which model of this server?", "tiny"}, {"window of local:tiny", "32k"},
+	} {
 		page.WaitText(step[0])
 		page.Type(".question input", step[1])
 		page.Press("Enter")
 	}
+	page.WaitText("32,000 tokens (from your profile)")
 	page.WaitText("by default?")
 	page.WaitGone(".question input, .composer .stop")
 	page.Eval(`document.querySelector(".question [data-first]").focus()`)

@@ -45,3 +45,22 @@ func TestSavingKeepsTheRestOfTheFile(t *testing.T) {
 		}
 	}
 }
+
+func TestAWindowJoinsItsModelsTable(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("LODE_HOME", home)
+	const before = "# mine\n[profiles.openai.models.'a.b'] # seen\nvision = true\n"
+	file := filepath.Join(home, "config.toml")
+	if err := os.WriteFile(file, []byte(before), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, model := range []string{"a.b", `c"]`} {
+		if _, err := SaveWindow("openai", model, 9000); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want := strings.Replace(before, "vision", "window = 9000\nvision", 1) + "\n[profiles.openai.models.\"c\\\"]\"]\nwindow = 9000\n"
+	if got, _ := os.ReadFile(file); string(got) != want {
+		t.Errorf("got:\n%s", got)
+	}
+}
