@@ -70,8 +70,8 @@ func (p *picky) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	fmt.Fprint(w, `{"type":"response.completed","done":true}`) // every format reads this as an empty reply
 }
 
-// ask opens a model and sends it two requests, and gives the last error.
-func ask(t *testing.T, options Options) (err error) {
+// chatTwice opens a model and sends it two requests, and gives the last error.
+func chatTwice(t *testing.T, options Options) (err error) {
 	t.Helper()
 	model, err := Open(t.Context(), options)
 	if err != nil {
@@ -118,7 +118,7 @@ func TestThinkingIsAskedForInEachProvidersWay(t *testing.T) {
 		{"ollama:gpt-oss", "max", `"think":"high"`},
 		{"ollama:gpt-oss", "off", `"think":"low"`},
 	} {
-		err := ask(t, Options{Name: c.name, BaseURL: server.url, Thinking: c.level, Settings: settings})
+		err := chatTwice(t, Options{Name: c.name, BaseURL: server.url, Thinking: c.level, Settings: settings})
 		sent := server.requests[len(server.requests)-1]
 		if err != nil || !strings.Contains(sent, c.want) || c.want == "" && (strings.Contains(sent, "think") || strings.Contains(sent, "effort")) {
 			t.Errorf("%v: %s, %v", c, sent, err)
@@ -169,20 +169,20 @@ func TestARefusedFormIsAmendedOnce(t *testing.T) {
 		{"anthropic:claude-new", "off", []refusal{{"disabled", 400, "thinking.type.disabled is not supported. Use adaptive"}}, 1, `"effort":"low"`},
 	} {
 		server := newPicky(t, c.refusals...)
-		err := ask(t, Options{Name: c.name, BaseURL: server.url, Thinking: c.level, Settings: settings})
+		err := chatTwice(t, Options{Name: c.name, BaseURL: server.url, Thinking: c.level, Settings: settings})
 		if err != nil || len(server.requests) != c.refused+2 || !strings.Contains(server.requests[c.refused], c.want) {
 			t.Errorf("%v: %v after\n%s", c, err, server.requests)
 		}
 	}
 
 	server := newPicky(t, refusal{"/responses", 400, "the real cause"}, onlyResponses)
-	if err := ask(t, Options{Name: "openai:gpt-5-codex", BaseURL: server.url, Settings: settings}); !strings.Contains(fmt.Sprint(err), "the real cause") {
+	if err := chatTwice(t, Options{Name: "openai:gpt-5-codex", BaseURL: server.url, Settings: settings}); !strings.Contains(fmt.Sprint(err), "the real cause") {
 		t.Errorf("refused in both formats: %v", err)
 	}
 	for _, message := range []string{"reasoning", "adaptive thinking", "encrypted reasoning summary in v1/responses"} {
 		for _, name := range []string{"openai:gpt-5", "openai:new", "anthropic:new"} {
 			server := newPicky(t, refusal{"", 400, message})
-			if err := ask(t, Options{Name: name, BaseURL: server.url, Thinking: "max", Settings: settings}); err == nil || len(server.requests) > 20 {
+			if err := chatTwice(t, Options{Name: name, BaseURL: server.url, Thinking: "max", Settings: settings}); err == nil || len(server.requests) > 20 {
 				t.Errorf("%s, always refused with %q: %v after %d requests", name, message, err, len(server.requests))
 			}
 		}
@@ -216,7 +216,7 @@ profiles.mine = {base_url = "%[1]s/v1", format = "responses"}`, server.url)})
 		"openrouter":                   `/v1/chat/completions {"cache_control":{"type":"ephemeral"}`,
 		"openrouter:openai/gpt-5-mini": `/v1/chat/completions {"messages"`,
 	} {
-		err := ask(t, Options{Name: name, Settings: settings})
+		err := chatTwice(t, Options{Name: name, Settings: settings})
 		if sent := server.requests[len(server.requests)-1]; err != nil || !strings.HasPrefix(sent, want) {
 			t.Errorf("%s: %s, %v", name, sent, err)
 		}

@@ -52,7 +52,8 @@ func (n *negotiator) Chat(ctx context.Context, req llm.Request, stream func(llm.
 		change := n.amend(&form, refusal)
 		switch {
 		case change != "":
-			stream(llm.Delta{Notice: fmt.Sprintf("%v; asking %s again %s", err, n.name, change)})
+			notice := fmt.Sprintf("the request was refused (%d %s); asking %s again %s", refusal.Status, refusal.Message, n.name, change)
+			stream(llm.Delta{Notice: notice})
 		case form.noResponses != nil && wantsResponses(refusal):
 			return reply, fmt.Errorf("%s needs the Responses API: %w", n.name, form.noResponses)
 		default:
