@@ -45,6 +45,8 @@ func (m Responses) Chat(ctx context.Context, req Request, stream func(Delta)) (R
 	}
 	reply, err := wire.conclude(g.reply(), g.ending, err)
 	reply.Origin = m.origin()
+	// Ollama and llama.cpp call a reply that reached the limit completed.
+	reply.CutOff = reply.CutOff || m.MaxOutput > 0 && reply.Usage.Output >= m.MaxOutput
 	if layout := g.layout(); layout != nil && err == nil {
 		reply.Echo, reply.Seal = Echo{"output": layout}, m.seal(reply.Message)
 	}

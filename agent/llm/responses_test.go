@@ -48,6 +48,15 @@ func TestResponsesAreRead(t *testing.T) {
 	}
 }
 
+func TestAResponseThatUsedItsLimitIsCutOff(t *testing.T) {
+	server := respond(t, 200, anthropicEvents(responsesEvents...), 4096)
+	for limit, want := range map[int]bool{0: false, 50: true, 51: false} {
+		if reply, err := (llm.Responses{BaseURL: server.base, MaxOutput: limit}).Chat(t.Context(), hello, ignore); err != nil || reply.CutOff != want {
+			t.Errorf("at a limit of %d: got %v, %v", limit, reply.CutOff, err)
+		}
+	}
+}
+
 func TestEncryptedReasoningGoesBackOnlyToItsModel(t *testing.T) {
 	server := respond(t, 200, anthropicEvents(responsesEvents...), 4096)
 	model := llm.Responses{BaseURL: server.base, Name: "m", Thinking: "high"}
