@@ -18,7 +18,7 @@ const (
 	listLife = 24 * time.Hour
 	// listPause is how long a server is left alone that gave no list, or one without the model.
 	listPause = 10 * time.Minute
-	// noListsVariable, if set, keeps lode from asking any server beyond this machine for its list.
+	// noListsVariable, if set, keeps served and measureRate from asking any server beyond this machine.
 	noListsVariable = "LODE_NO_MODEL_LISTS"
 )
 
