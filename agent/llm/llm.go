@@ -100,6 +100,8 @@ type Reply struct {
 	Wire *Wire `json:"wire,omitempty"`
 	// TokensPerMinute is the account's limit by the last response's headers, or 0. It comes with an error too.
 	TokensPerMinute int `json:"-"`
+	// Window is set once the model has turned out to take fewer tokens than it was opened with.
+	Window int `json:"-"`
 
 	billing billing
 }

@@ -42,7 +42,7 @@ func (p provider) locate(settings *config.Settings, baseURL string) (endpoint, e
 	}
 	login := p.name
 	if owner, ok := presetAt(base); ok {
-		e.hosted, e.catalog, e.dialect, e.window = true, owner.name, owner.dialect, owner.window
+		e.hosted, e.catalog, e.dialect, e.metered = true, owner.name, owner.dialect, owner.metered
 		e.maxImages = owner.maxImages
 		if p.routes == nil || p.routes[0].orChat { // a format that the user named stands
 			e.routes = owner.routes
@@ -105,8 +105,11 @@ func parseBaseURL(text string) (*url.URL, error) {
 
 // scarce reports whether the model is on the user's own machine or network, or on a known free tier.
 func (e endpoint) scarce(name string) bool {
+	return e.format == ollamaFormat || e.nearby() || strings.HasSuffix(name, ":free")
+}
+
+// nearby reports whether the server is on the user's own machine or network.
+func (e endpoint) nearby() bool {
 	host := e.base.Hostname()
-	local := e.local || e.format == ollamaFormat || httpurl.IsLoopback(e.base) || net.ParseIP(host).IsPrivate() || strings.HasSuffix(host, ".local")
-	// A preset caps its windows only for a limit per minute.
-	return local || e.window > 0 || strings.HasSuffix(name, ":free")
+	return e.local || httpurl.IsLoopback(e.base) || net.ParseIP(host).IsPrivate() || strings.HasSuffix(host, ".local")
 }

@@ -62,32 +62,35 @@ func TestEachHostGetsOnlyItsOwnKey(t *testing.T) {
 func TestFactsOfListedModels(t *testing.T) {
 	settings := modelSettings(t, KeyVariables(&config.Settings{})...)
 	for choice, want := range map[string]string{
-		"anthropic:claude-haiku-4-5": "200000 true &{1 5 0.1 1.25}",
-		"openai:gpt-5.4":             "1050000 true &{2.5 15 0.25 2.5}",
-		"gemini":                     "1048576 true &{0.75 3.75 0.075 0.75}",
-		"groq:qwen/qwen3-32b":        "8000 false &{0.29 0.59 0.29 0.29}",
-		"zai:glm-5.2":                "1000000 false <nil>",
-		"openai:unheard:of":          "16384 false <nil>",
+		"anthropic:claude-haiku-4-5":  "200000 true &{1 5 0.1 1.25}",
+		"openai:gpt-5.4":              "1050000 true &{2.5 15 0.25 2.5}",
+		"gemini":                      "1048576 true &{0.75 3.75 0.075 0.75}",
+		"groq:qwen/qwen3-32b":         "131072 false &{0.29 0.59 0.29 0.29}",
+		"zai:glm-5.2":                 "1000000 false <nil>",
+		"deepseek:deepseek-v4-pro":    "1000000 false &{1.32 3.96 0.044 1.32}",
+		"anthropic:claude-opus-5-5":   "1000000 true &{4 20 0.2 5}",
+		"anthropic:claude-unheard-of": "200000 true <nil>",
+		"k2think:openai/gpt-5.4":      "1050000 true <nil>",
+		"openai:unheard:of":           "16384 false <nil>",
 	} {
 		e, name, err := resolve(t.Context(), settings, choice, "")
 		if err != nil {
 			t.Fatal(err)
 		}
-		f := e.listed(name)
-		if got := fmt.Sprint(e.windowOf(name, f, 0), f.vision, f.price); got != want {
+		f := e.facts(name, nil)
+		window, _ := e.windowOf(name, f, 0)
+		if got := fmt.Sprint(window, f.vision, f.price); got != want {
 			t.Errorf("%s: got %s", choice, got)
 		}
 	}
 }
 
-// standIn is an Ollama with three models and a llama.cpp, and refuses every
+// standIn is an Ollama with three models, and refuses every
 // chat, with the request as the error.
 func standIn(t *testing.T) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		switch r.URL.Path {
-		case "/props":
-			fmt.Fprint(w, `{"default_generation_settings":{"n_ctx":9000},"modalities":{"vision":true}}`)
 		case "/api/tags":
 			fmt.Fprint(w, `{"models":[{"name":"embedding"},{"name":"vision"},{"name":"thinking"}]}`)
 		case "/api/show":
@@ -119,13 +122,10 @@ func TestThinkingGivesWayToTools(t *testing.T) {
 	}
 }
 
-func TestServersAreAskedAboutTheirModels(t *testing.T) {
-	settings, base := modelSettings(t), standIn(t)
-	for name, want := range map[string]string{"": "ollama:vision 12000 true true", "openai:local": "openai:local 9000 true true"} {
-		model, err := Open(t.Context(), Options{Name: name, BaseURL: base, Settings: settings})
-		if got := fmt.Sprint(model.Name, " ", model.Window, model.Vision, model.Priced); err != nil || got != want {
-			t.Errorf("%q: got %s, %v", name, got, err)
-		}
+func TestOllamaIsAskedAboutItsModels(t *testing.T) {
+	model, err := Open(t.Context(), Options{BaseURL: standIn(t), Settings: modelSettings(t)})
+	if got := fmt.Sprint(model.Name, " ", model.Window, model.Vision, model.Priced); err != nil || got != "ollama:vision 12000 true true" {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 
