@@ -37,7 +37,8 @@ func TestWebBrokenStreamImageAndCachedTokensInEachFormat(t *testing.T) {
 			home := t.TempDir()
 			testenv.Write(t, home, map[string]string{"config.toml": strings.Replace(profile("local", p.model), "'openai'", "'"+format+"'", 1)})
 			cmd := exec.Command("lode", "web", "-m", "local:small", "--no-test", "--remember=false", "--embedder", "none")
-			cmd.Dir, cmd.Env = p.dir, append(p.env, "LODE_HOME="+home)
+			p.env = append(p.env, "LODE_HOME="+home)
+			cmd.Dir, cmd.Env = p.dir, p.env
 			page := openWorkPage(t, browsertest.Serve(t, cmd))
 
 			var picture bytes.Buffer

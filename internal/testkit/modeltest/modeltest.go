@@ -110,7 +110,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body) // a short body fails to decode
 	request := Request{Body: body, Authorization: r.Header.Get("Authorization"), Address: r.Host + r.URL.Path}
 	_ = json.Unmarshal(body, &request) // a message with an image has no plain Content, and is only in the Body
-	if r.URL.Path == "/v1/models" { // as vLLM has it
+	if r.URL.Path == "/v1/models" {    // as vLLM has it
 		_, _ = io.WriteString(w, `{"data": [{"id": "scripted", "owned_by": "vllm", "max_model_len": 16384}]}`)
 		return
 	}
