@@ -13,10 +13,11 @@ import (
 	"time"
 
 	"github.com/lode/lode/internal/httpurl"
+	"github.com/lode/lode/internal/retry"
 	"github.com/lode/lode/internal/text/textsize"
 )
 
-// Server is a Model behind a /v1/rerank route, as llama.cpp, vLLM and Jina offer.
+// Server is a Model behind a /v1/rerank route, as llama.cpp, vLLM, Jina and Voyage offer.
 type Server struct {
 	address    *url.URL
 	model, key string
@@ -65,8 +66,7 @@ func (s *Server) ask(ctx context.Context, query string, passages []string) ([]fl
 		Model     string   `json:"model,omitempty"`
 		Query     string   `json:"query"`
 		Documents []string `json:"documents"`
-		TopN      int      `json:"top_n"`
-	}{s.model, query, passages, len(passages)})
+	}{s.model, query, passages}) // all are scored without a limit, which Voyage calls top_k and the others top_n
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.address.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func (s *Server) ask(ctx context.Context, query string, passages []string) ([]fl
 	if s.key != "" {
 		request.Header.Set("Authorization", "Bearer "+s.key)
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := retry.Brief.Client().Do(request)
 	if err != nil {
 		return nil, err
 	}
@@ -93,17 +93,19 @@ func (s *Server) ask(ctx context.Context, query string, passages []string) ([]fl
 }
 
 func parseScores(answer []byte, count int) ([]float64, error) {
+	type result struct {
+		Index int      `json:"index"`
+		Score *float64 `json:"relevance_score"`
+	}
 	var parsed struct {
-		Results []struct {
-			Index int      `json:"index"`
-			Score *float64 `json:"relevance_score"`
-		} `json:"results"`
+		Results []result `json:"results"`
+		Data    []result `json:"data"` // Voyage's name for them
 	}
 	if err := json.Unmarshal(answer, &parsed); err != nil {
 		return nil, fmt.Errorf("its answer is not a list of scores: %w", err)
 	}
 	scores, scored := make([]float64, count), map[int]bool{}
-	for _, r := range parsed.Results {
+	for _, r := range append(parsed.Results, parsed.Data...) {
 		if r.Index >= 0 && r.Index < count && r.Score != nil {
 			scores[r.Index], scored[r.Index] = *r.Score, true
 		}

@@ -5,10 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"path"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -125,7 +122,9 @@ func (r reader) readOne(scope *Scope, args readArgs) (Action, error) {
 		return r.readImage(*scope, args.Path)
 	}
 	f, err := r.open(args.Path)
-	if err != nil {
+	if err != nil && r.holdsImage(args.Path) {
+		return r.readImage(*scope, args.Path)
+	} else if err != nil {
 		return Action{}, err
 	}
 	action := Action{Effect: Looks, Subject: args.subject(f.path)}
@@ -172,53 +171,4 @@ func (r reader) readFolder(scope Scope, folder string, args readArgs) (Action, e
 		}
 		return success(outline.Text + "[Main symbols only. For more, read a file or a subfolder" + r.hint("find", "; find lists every file") + ".]"), nil
 	}}, nil
-}
-
-// MaxImage is in bytes. In base64 it is the 5 MB that the strictest provider takes.
-const MaxImage = 3_750_000
-
-// ImageType is the media type of an image that providers take, or else "". They
-// refuse one whose type is not the one declared, so no name can settle it.
-func ImageType(data []byte) string {
-	if kind := http.DetectContentType(data); slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) {
-		return kind
-	}
-	return ""
-}
-
-func isImageName(name string) bool {
-	return slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(path.Ext(name)))
-}
-
-func (r reader) readImage(scope Scope, name string) (Action, error) {
-	name, err := r.locate(name)
-	if err != nil {
-		return Action{}, err
-	}
-	info, err := r.root.Stat(name)
-	switch {
-	case err != nil:
-		return Action{}, r.pathError(name, err)
-	case !info.Mode().IsRegular():
-		return Action{}, fmt.Errorf("%s is not a regular file", name)
-	case !scope.Vision:
-		return Action{}, fmt.Errorf("%s is an image, and this model cannot see images. Go on without it, or ask the user what it shows", name)
-	case info.Size() > MaxImage:
-		return Action{}, fmt.Errorf("%s is larger than %g MB, the limit for an image. Read a smaller copy", name, MaxImage/1e6)
-	}
-	data, err := r.root.ReadFile(name)
-	if err != nil {
-		return Action{}, r.pathError(name, err)
-	}
-	mediaType := ImageType(data)
-	if mediaType == "" {
-		return Action{}, fmt.Errorf("%s is not a PNG, JPEG, GIF or WebP image, whatever its name says", name)
-	}
-	action := Action{Effect: Looks, Subject: name, Run: func(context.Context) (Output, error) {
-		return Output{Status: OK, Text: "The image " + name + " is attached.", Images: []Image{{mediaType, data}}}, nil
-	}}
-	if (file{path: name}).secret() {
-		action.Effect = Reveals
-	}
-	return action, nil
 }

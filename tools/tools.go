@@ -13,6 +13,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/lode/lode/internal/picture"
 	"github.com/lode/lode/internal/secret"
 	"github.com/lode/lode/retrieve"
 )
@@ -109,7 +110,7 @@ type Output struct {
 	Text    string
 	Shown   []retrieve.Span // the lines of files that Text gives in full
 	Sighted []Sighting      // for the scopes of later calls
-	Images  []Image
+	Images  []picture.Image
 	Refusal Refusal // for the status Denied
 	Final   bool    // the task is over once this reply's calls have their results
 	// Concludes says that the reply's text is the answer, unless one of its results is no success or has a Warning.
@@ -137,11 +138,5 @@ type Refusal struct {
 
 // ByRule reports whether the call was denied, and by no person.
 func (r Refusal) ByRule() bool { return !r.ByUser && r.Reason != "" }
-
-// Image is a picture in a result.
-type Image struct {
-	MediaType string
-	Data      []byte
-}
 
 func success(text string) Output { return Output{Status: OK, Text: text} }

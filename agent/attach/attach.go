@@ -16,8 +16,10 @@ import (
 
 	"github.com/lode/lode/agent/budget"
 	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/chunker"
+	"github.com/lode/lode/internal/picture"
 	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/tools"
@@ -32,9 +34,6 @@ type Attacher struct {
 	Notify    func(string)
 }
 
-// maxImages is the most that one task can attach.
-const maxImages = 20
-
 // attachment is a file that a task names with @.
 type attachment struct {
 	mention
@@ -43,24 +42,27 @@ type attachment struct {
 	isImage bool
 }
 
-// Attach adds to a task's entry the files that it names, with at most so many tokens of text.
+// Attach adds to a task's entry the files that it names, with at most so many tokens of text, and fits its images.
 func (a Attacher) Attach(ctx context.Context, entry *session.Entry, tokens int) error {
 	files := a.attachments(entry.Text)
 	texts := slices.DeleteFunc(slices.Clone(files), func(file attachment) bool { return file.isImage })
 	images := slices.DeleteFunc(files, func(file attachment) bool { return !file.isImage })
+	count := len(entry.Images) + len(images)
 	switch {
-	case len(images)+len(texts) == 0:
-		return nil
 	case len(images) > 0 && !a.Vision:
 		return event.BadAttachment.Errorf("@%s is an image, and %s cannot see images: choose a model that can, or describe it in words", images[0].name, a.Model.Model)
-	case len(images) > maxImages:
-		return event.BadAttachment.Errorf("the task attaches %d images, and the limit is %d", len(images), maxImages)
+	case count > picture.MaxCount:
+		return event.BadAttachment.Errorf("the task attaches %d images, and the limit is %d", count, picture.MaxCount)
 	case tokens < len(texts)*budget.MinShare:
 		return event.TaskTooLong.Errorf("the task attaches %d files, and a window of %d leaves room for %d", len(texts), a.Model.Window, tokens/budget.MinShare)
 	}
-	entry.Attached = "<lode>The user attached these files:</lode>"
-	for _, file := range images {
-		if _, err := a.attachFile(ctx, entry, file, budget.MinShare); err != nil {
+	share := min(tokens, picture.MaxCount*picture.Tokens) / max(count, 1) // so their parts keep to the limit too
+	if err := fitPasted(entry, share); err != nil || len(images)+len(texts) == 0 {
+		return err
+	}
+	entry.Attached = strings.TrimSpace(entry.Attached + "\n<lode>The user attached these files:</lode>")
+	for _, file := range images { // a read has twice its tokens for images
+		if _, err := a.attachFile(ctx, entry, file, max(share/2, budget.MinShare)); err != nil {
 			return err
 		}
 	}
@@ -74,6 +76,26 @@ func (a Attacher) Attach(ctx context.Context, entry *session.Entry, tokens int) 
 			return err
 		}
 		tokens -= used
+	}
+	return nil
+}
+
+// fitPasted fits each image that came with the message into so many tokens.
+func fitPasted(entry *session.Entry, tokens int) error {
+	pasted := entry.Images
+	entry.Images = nil
+	for i, image := range pasted {
+		fitted, err := picture.Fit(image.Data, tokens)
+		if err != nil {
+			return event.BadAttachment.Errorf("image %d of the message is %v", i+1, err)
+		}
+		for _, part := range fitted.Parts {
+			entry.Images = append(entry.Images, llm.Image(part))
+		}
+		if fitted.Note != "" {
+			note := fmt.Sprintf("<lode>The user pasted image %d. %s</lode>", i+1, fitted.Note)
+			entry.Attached = strings.TrimSpace(entry.Attached + "\n" + note)
+		}
 	}
 	return nil
 }
@@ -186,7 +208,7 @@ func isImageFile(path string) bool {
 	}
 	defer f.Close()
 	start, _ := io.ReadAll(io.LimitReader(f, 512))
-	return tools.ImageType(start) != ""
+	return picture.Type(start) != ""
 }
 
 // rank puts parts of files, which are as a rule short, before whole ones.

@@ -13,6 +13,7 @@ import (
 	"github.com/lode/lode/agent/budget"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
+	"github.com/lode/lode/internal/picture"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/tools"
 )
@@ -58,7 +59,7 @@ func readStored(h session.History, scope tools.Scope, args storedArgs) (tools.Ac
 		output, err := page(text, args, scope.Tokens)
 		for _, image := range images {
 			if scope.Vision && args.StartLine <= 1 {
-				output.Images = append(output.Images, tools.Image(image))
+				output.Images = append(output.Images, picture.Image(image))
 			}
 		}
 		return output, err

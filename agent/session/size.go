@@ -3,11 +3,9 @@ package session
 import (
 	"bytes"
 	"image"
-	_ "image/gif" // for the sizes of pictures
-	_ "image/jpeg"
-	_ "image/png"
 
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/picture"
 	"github.com/lode/lode/internal/text/textsize"
 )
 
@@ -15,7 +13,7 @@ import (
 const framing = 10
 
 // Providers charge for a picture by its area, and scale a large one down.
-const pixelsPerToken, minImageTokens, maxImageTokens = 750, 260, 1600
+const pixelsPerToken, minImageTokens, maxImageTokens = 750, 260, picture.Tokens
 
 // Tokens estimates what e adds to each request that holds it.
 func (e Entry) Tokens() int { return RequestTokens(History{e}.request()) }
@@ -43,8 +41,8 @@ func MessageTokens(m llm.Message) int {
 		tokens += framing + textsize.EstimateTokens(call.Name+call.Arguments)
 		echoed += echoTokens(call.Echo)
 	}
-	for _, picture := range m.Images {
-		tokens += imageTokens(picture)
+	for _, image := range m.Images {
+		tokens += imageTokens(image.Data)
 	}
 	return tokens + max(echoed, textsize.EstimateTokens(m.Reasoning)) // an echo holds the reasoning again
 }
@@ -57,8 +55,8 @@ func echoTokens(echo llm.Echo) int {
 	return tokens
 }
 
-func imageTokens(picture llm.Image) int {
-	size, _, err := image.DecodeConfig(bytes.NewReader(picture.Data))
+func imageTokens(data []byte) int {
+	size, _, err := image.DecodeConfig(bytes.NewReader(data)) // package picture registers the formats
 	if err != nil {
 		return maxImageTokens
 	}

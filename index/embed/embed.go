@@ -39,7 +39,7 @@ type Options struct {
 	URL string
 	// Hide, if set, takes the secrets out of what is sent to a model server.
 	Hide func(text string) string
-	// Insist downloads weights even if a recent attempt failed.
+	// Insist downloads weights even if a recent attempt failed, and waits long for a busy server.
 	Insist bool
 	// ReadOnly fails where weights would have to be downloaded or converted.
 	ReadOnly bool

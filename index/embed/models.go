@@ -20,6 +20,9 @@ import (
 
 const weightsFile, tokenizerFile = "model.safetensors", "tokenizer.json"
 
+// staticFolder has a model's files in one of the layouts of sentence-transformers.
+const staticFolder = "0_StaticEmbedding"
+
 // converter gives the width of a model's vectors, and each token's vector.
 type converter func(weights *safetensors.File, tokens int) (width int, row func(id int) []float32, err error)
 
@@ -65,12 +68,16 @@ func miniLMRows(weights *safetensors.File, tokens int) (int, func(int) []float32
 // model2VecRows reads a Model2Vec table, in which tokens may share rows and
 // have weights of their own.
 func model2VecRows(weights *safetensors.File, tokens int) (int, func(int) []float32, error) {
-	table, shape, err := weights.Floats("embeddings")
+	tensor := "embeddings"
+	if weights.Has("embedding.weight") { // as sentence-transformers names it
+		tensor = "embedding.weight"
+	}
+	table, shape, err := weights.Floats(tensor)
 	if err != nil {
 		return 0, nil, err
 	}
 	if len(shape) != 2 {
-		return 0, nil, errors.New("the tensor embeddings is not a table")
+		return 0, nil, fmt.Errorf("the tensor %s is not a table", tensor)
 	}
 	rowOf, weightOf := make([]float32, tokens), make([]float32, tokens)
 	for id := range tokens {
@@ -100,7 +107,8 @@ func model2VecRows(weights *safetensors.File, tokens int) (int, func(int) []floa
 }
 
 func openModel2VecHub(ctx context.Context, name string, opts Options) (Embedder, error) {
-	e, err := openFromHub(ctx, name, []hub.File{{Name: tokenizerFile}, {Name: weightsFile}}, opts, model2VecRows)
+	files := []hub.File{{Name: tokenizerFile, OrIn: staticFolder}, {Name: weightsFile, OrIn: staticFolder}}
+	e, err := openFromHub(ctx, name, files, opts, model2VecRows)
 	if errors.Is(err, hub.ErrNotFound) {
 		err = fmt.Errorf("%w: there is no folder %s, and lode %w", ErrUnknown, name, err)
 	}
@@ -131,11 +139,17 @@ func openModel2VecFolder(ctx context.Context, folder string, opts Options) (Embe
 	if err != nil {
 		return nil, err
 	}
+	name := filepath.Base(folder)
+	if _, err := os.Stat(filepath.Join(folder, weightsFile)); err != nil {
+		if _, err := os.Stat(filepath.Join(folder, staticFolder)); err == nil {
+			folder = filepath.Join(folder, staticFolder)
+		}
+	}
 	identity := folder
-	for _, name := range []string{weightsFile, tokenizerFile} {
-		info, err := os.Stat(filepath.Join(folder, name))
+	for _, file := range []string{weightsFile, tokenizerFile} {
+		info, err := os.Stat(filepath.Join(folder, file))
 		if err != nil {
-			return nil, fmt.Errorf("%w: %s is not a Model2Vec folder, as it has no %s", ErrUnknown, folder, name)
+			return nil, fmt.Errorf("%w: %s is not a Model2Vec folder, as it has no %s", ErrUnknown, folder, file)
 		}
 		identity += fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 	}
@@ -143,7 +157,7 @@ func openModel2VecFolder(ctx context.Context, folder string, opts Options) (Embe
 	if err != nil {
 		return nil, err
 	}
-	t, err := readTable(dir, filepath.Base(folder))
+	t, err := readTable(dir, name)
 	if err != nil && opts.ReadOnly {
 		return nil, hub.ErrAbsent
 	} else if err != nil {
@@ -153,7 +167,7 @@ func openModel2VecFolder(ctx context.Context, folder string, opts Options) (Embe
 		if err := convert(folder, dir, model2VecRows); err != nil {
 			return nil, err
 		}
-		if t, err = readTable(dir, filepath.Base(folder)); err != nil {
+		if t, err = readTable(dir, name); err != nil {
 			return nil, err
 		}
 	}

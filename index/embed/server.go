@@ -19,13 +19,15 @@ import (
 	"github.com/ollama/ollama/envconfig"
 
 	"github.com/lode/lode/internal/httpurl"
+	"github.com/lode/lode/internal/retry"
 	"github.com/lode/lode/internal/text/textsize"
 )
 
 const (
 	maxInputBytes = 4000
-	probeTimeout  = 30 * time.Second // long enough for a server to load the model
-	batchTimeout  = 3 * time.Minute
+	// These are beside the waits that a busy server asks for.
+	probeTimeout = 30 * time.Second // long enough for a server to load the model
+	batchTimeout = 3 * time.Minute
 )
 
 // errRefused marks an answer that a shorter input might not get.
@@ -37,7 +39,7 @@ type server struct {
 	dimensions             int
 	queryPrefix, docPrefix string
 	hide                   func(text string) string // may be nil
-	send                   func(ctx context.Context, inputs []string) ([][]float32, error)
+	send                   func(ctx context.Context, client *http.Client, inputs []string) ([][]float32, error)
 }
 
 // prefixes are what each family of models was trained to see before its input.
@@ -52,14 +54,18 @@ var prefixes = []struct{ family, query, document string }{
 }
 
 // connect learns the model's dimensions, and so that it works.
-func (s *server) connect(ctx context.Context, model string) (Embedder, error) {
+func (s *server) connect(ctx context.Context, model string, opts Options) (Embedder, error) {
 	for _, p := range prefixes {
 		if strings.Contains(strings.ToLower(model), p.family) {
 			s.queryPrefix, s.docPrefix = p.query, p.document
 			break
 		}
 	}
-	vector, err := s.Query(ctx, "probe")
+	patience := retry.Brief
+	if opts.Insist {
+		patience = retry.Long
+	}
+	vector, err := s.query(ctx, patience, "probe")
 	if err != nil {
 		return nil, err
 	}
@@ -73,9 +79,13 @@ func (s *server) Dimensions() int { return s.dimensions }
 func (s *server) Costly() bool    { return true }
 
 func (s *server) Query(ctx context.Context, text string) ([]float32, error) {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	return s.query(ctx, retry.Brief, text)
+}
+
+func (s *server) query(ctx context.Context, patience retry.Patience, text string) ([]float32, error) {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout+time.Duration(patience))
 	defer cancel()
-	vectors, err := s.embed(ctx, []string{s.input(s.queryPrefix + text)})
+	vectors, err := s.embed(ctx, patience.Client(), []string{s.input(s.queryPrefix + text)})
 	if err != nil {
 		return nil, err
 	}
@@ -83,13 +93,13 @@ func (s *server) Query(ctx context.Context, text string) ([]float32, error) {
 }
 
 func (s *server) Documents(ctx context.Context, docs []Document) ([][]float32, error) {
-	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
+	ctx, cancel := context.WithTimeout(ctx, batchTimeout+time.Duration(retry.Long))
 	defer cancel()
 	inputs := make([]string, len(docs))
 	for i, doc := range docs {
 		inputs[i] = s.input(s.docPrefix + doc.Path + " " + doc.Symbol + "\n" + doc.Text)
 	}
-	return s.embed(ctx, inputs)
+	return s.embed(ctx, retry.Long.Client(), inputs)
 }
 
 func (s *server) input(text string) string {
@@ -101,19 +111,19 @@ func (s *server) input(text string) string {
 
 // embed halves a batch that is refused, and then the one input at fault:
 // servers do not agree on how to say that something is too long.
-func (s *server) embed(ctx context.Context, inputs []string) ([][]float32, error) {
+func (s *server) embed(ctx context.Context, client *http.Client, inputs []string) ([][]float32, error) {
 	const shortest = 100
-	vectors, err := s.send(ctx, inputs)
+	vectors, err := s.send(ctx, client, inputs)
 	switch refused := errors.Is(err, errRefused); {
 	case refused && len(inputs) > 1:
-		first, err := s.embed(ctx, inputs[:len(inputs)/2])
+		first, err := s.embed(ctx, client, inputs[:len(inputs)/2])
 		if err != nil {
 			return nil, err
 		}
-		second, err := s.embed(ctx, inputs[len(inputs)/2:])
+		second, err := s.embed(ctx, client, inputs[len(inputs)/2:])
 		return append(first, second...), err
 	case refused && len(inputs[0]) > shortest:
-		return s.embed(ctx, []string{textsize.Head(inputs[0], len(inputs[0])/2)})
+		return s.embed(ctx, client, []string{textsize.Head(inputs[0], len(inputs[0])/2)})
 	case err != nil:
 		return nil, err
 	case len(vectors) != len(inputs):
@@ -147,11 +157,11 @@ func openOllama(ctx context.Context, model string, opts Options) (Embedder, erro
 			return nil, err
 		}
 	}
-	client, who := api.NewClient(base, http.DefaultClient), "Ollama at "+base.Host
+	who := "Ollama at " + base.Host
 
 	listing, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	installed, err := client.List(listing)
+	installed, err := api.NewClient(base, http.DefaultClient).List(listing)
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach %s: %w", who, err)
 	}
@@ -163,8 +173,8 @@ func openOllama(ctx context.Context, model string, opts Options) (Embedder, erro
 	}
 	// The digest tells apart two models that were pulled under one name.
 	s := server{hide: opts.Hide, id: fmt.Sprintf("ollama:%s@%.12s", installed.Models[i].Name, installed.Models[i].Digest)}
-	s.send = func(ctx context.Context, inputs []string) ([][]float32, error) {
-		response, err := client.Embed(ctx, &api.EmbedRequest{Model: model, Input: inputs})
+	s.send = func(ctx context.Context, client *http.Client, inputs []string) ([][]float32, error) {
+		response, err := api.NewClient(base, client).Embed(ctx, &api.EmbedRequest{Model: model, Input: inputs})
 		if status, ok := errors.AsType[api.StatusError](err); ok {
 			return nil, statusError(who, status.StatusCode, status.ErrorMessage)
 		} else if err != nil {
@@ -172,7 +182,7 @@ func openOllama(ctx context.Context, model string, opts Options) (Embedder, erro
 		}
 		return response.Embeddings, nil
 	}
-	return s.connect(ctx, model)
+	return s.connect(ctx, model, opts)
 }
 
 func parseAddress(address string) (*url.URL, error) {
@@ -200,7 +210,7 @@ func openOpenAI(ctx context.Context, model string, opts Options) (Embedder, erro
 		return nil, err
 	}
 	s := server{hide: opts.Hide, id: "openai:" + model + "@" + base.Host + base.Path}
-	s.send = func(ctx context.Context, inputs []string) ([][]float32, error) {
+	s.send = func(ctx context.Context, client *http.Client, inputs []string) ([][]float32, error) {
 		body, _ := json.Marshal(map[string]any{"model": model, "input": inputs, "encoding_format": "float"})
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, base.JoinPath("embeddings").String(), bytes.NewReader(body))
 		if err != nil {
@@ -210,14 +220,14 @@ func openOpenAI(ctx context.Context, model string, opts Options) (Embedder, erro
 		if key != "" {
 			request.Header.Set("Authorization", "Bearer "+key)
 		}
-		response, err := http.DefaultClient.Do(request)
+		response, err := client.Do(request)
 		if err != nil {
 			return nil, fmt.Errorf("cannot reach %s: %w", base.Host, err)
 		}
 		defer response.Body.Close()
 		return readEmbeddings(base.Host, response)
 	}
-	return s.connect(ctx, model)
+	return s.connect(ctx, model, opts)
 }
 
 func readEmbeddings(who string, response *http.Response) ([][]float32, error) {

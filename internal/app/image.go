@@ -3,28 +3,24 @@ package app
 import (
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
 
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/picture"
 )
-
-// The limits of attached images, which are those of images in files.
-const maxImages, maxImage = 20, 3_750_000
 
 // ErrNoImage is [AddImage]'s error for data of another kind.
 var ErrNoImage = errors.New("an attachment is neither text nor a PNG, JPEG, GIF or WebP image")
 
-// AddImage adds to a message's images. It takes the type from the data, as providers refuse one that is misstated.
+// AddImage adds to a message's images, so that a bad one is refused while the user still has the message.
+// They are scaled when their task begins, which knows the room for them.
 func AddImage(images []llm.Image, data []byte) ([]llm.Image, error) {
-	kind := http.DetectContentType(data)
-	switch {
-	case !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind):
+	switch err := picture.Check(data); {
+	case errors.Is(err, picture.ErrFormat):
 		return images, ErrNoImage
-	case len(data) > maxImage:
-		return images, fmt.Errorf("an image has %d bytes, and the limit is %d: scale it down", len(data), maxImage)
-	case len(images) == maxImages:
-		return images, fmt.Errorf("the prompt has more than %d images, which is the limit", maxImages)
+	case err != nil:
+		return images, fmt.Errorf("the attachment is %w", err)
+	case len(images) == picture.MaxCount:
+		return images, fmt.Errorf("the prompt has more than %d images, which is the limit", picture.MaxCount)
 	}
-	return append(images, llm.Image{MediaType: kind, Data: data}), nil
+	return append(images, llm.Image{MediaType: picture.Type(data), Data: data}), nil
 }

@@ -7,12 +7,11 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/lode/lode/internal/picture"
 	"github.com/lode/lode/internal/text/defuse"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/tools"
 )
-
-const imageTokens = 1500 // about what a large one costs
 
 func output(result *sdk.CallToolResult, scope tools.Scope) tools.Output {
 	out := tools.Output{Status: tools.OK}
@@ -57,17 +56,19 @@ func output(result *sdk.CallToolResult, scope tools.Scope) tools.Output {
 
 // attach adds an image if it can, and says what became of it.
 func attach(out *tools.Output, data []byte, scope tools.Scope) string {
-	switch mediaType := tools.ImageType(data); {
+	room := scope.ImageTokens() - len(out.Images)*picture.Tokens
+	switch {
 	case !scope.Vision:
 		return "[An image is left out, as this model cannot see images.]"
-	case mediaType == "":
-		return "[An image is left out, as it is not PNG, JPEG, GIF or WebP.]"
-	case len(data) > tools.MaxImage || len(out.Images) >= max(1, scope.Tokens/imageTokens):
+	case len(out.Images) > 0 && room < picture.Tokens:
 		return "[An image is left out for lack of room.]"
-	default:
-		out.Images = append(out.Images, tools.Image{MediaType: mediaType, Data: data})
-		return "[An image is attached.]"
 	}
+	fitted, err := picture.Fit(data, room)
+	if err != nil {
+		return fmt.Sprintf("[An image is left out, as it is %v.]", err)
+	}
+	out.Images = append(out.Images, fitted.Parts...)
+	return "[" + strings.TrimSpace("An image is attached. "+fitted.Note) + "]"
 }
 
 // fit keeps the start of a server's text. It does not cut by lines, as JSON often has only one.

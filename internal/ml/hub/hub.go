@@ -48,6 +48,7 @@ type Model struct {
 // File is one of a model's files.
 type File struct {
 	Name   string
+	OrIn   string // a folder to look in, if the file is not at the top
 	SHA256 string // if empty, the hub's own checksum is used where it gives one
 }
 
@@ -132,6 +133,9 @@ func (m Model) download(ctx context.Context, f File, dir string) error {
 	defer watchdog.Stop()
 
 	response, checksum, err := get(ctx, endpoint()+"/"+m.Name+"/resolve/main/"+f.Name)
+	if errors.Is(err, ErrNotFound) && f.OrIn != "" {
+		response, checksum, err = get(ctx, endpoint()+"/"+m.Name+"/resolve/main/"+f.OrIn+"/"+f.Name)
+	}
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
 	}
