@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/lode/lode/internal/testkit/testenv"
@@ -83,5 +84,32 @@ func TestAServerDecidesBetweenEquals(t *testing.T) {
 	byFeatures := search(t, searcherOf(t, dir, rerank.Features{}), retrieve.Request{Query: "retry", OnePerFile: true})
 	if got, notices := first(favouring(t, byFeatures[1].Path, 0).URL); got != byFeatures[0].Path || len(notices) != 1 || !strings.Contains(notices[0], "input is too large") {
 		t.Errorf("with a failing server: got %s and %q", got, notices)
+	}
+}
+
+// The fields are those of Client.rerank and RerankingObject in the voyageai package.
+func TestABusyVoyage(t *testing.T) {
+	var asked atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var request struct {
+			Model, Query string
+			Documents    []string
+			TopK         int `json:"top_k"`
+		}
+		strict := json.NewDecoder(r.Body)
+		strict.DisallowUnknownFields()
+		if err := strict.Decode(&request); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+		} else if asked.Add(1) == 1 {
+			w.Header().Set("Retry-After-Ms", "1")
+			w.WriteHeader(http.StatusTooManyRequests)
+		} else {
+			_, _ = w.Write([]byte(`{"object": "list", "data": [{"index": 1, "relevance_score": 0.75}, {"index": 0, "relevance_score": 0.25}]}`))
+		}
+	}))
+	defer server.Close()
+	model, _ := rerank.NewServer(server.URL+"/v1", "rerank-2", "")
+	if scores, err := model.Score(t.Context(), "q", []string{"a", "b"}); !slices.Equal(scores, []float64{0.25, 0.75}) {
+		t.Errorf("got %v, %v", scores, err)
 	}
 }

@@ -192,7 +192,7 @@ func TestACPPromptContent(t *testing.T) {
 	embed := func(name, text string) sdk.ContentBlock {
 		return sdk.ResourceBlock(sdk.EmbeddedResourceResource{TextResourceContents: &sdk.TextResourceContents{Uri: "file://" + d.root + "/" + name, Text: text}})
 	}
-	png := base64.StdEncoding.EncodeToString([]byte("\x89PNG\r\n\x1a\nimage"))
+	png := base64.StdEncoding.EncodeToString(testenv.PNG(2, 2))
 	h := d.start("--retrieval", "off")
 	id := h.open(d.root).SessionId
 	must[sdk.PromptResponse](t)(h.prompt(id, sdk.TextBlock("compare"), sdk.ResourceLinkBlock("notes", "file://"+d.root+"/my%20notes.txt#L2:2"), sdk.ResourceLinkBlock("docs", "https://example.invalid/a"),

@@ -68,7 +68,7 @@ func TestSettingsAttachedImage(t *testing.T) {
 	defer server.Close()
 	testenv.Write(t, dir, map[string]string{
 		"project/shot.png": picture.String(),
-		"project/huge.png": picture.String() + strings.Repeat("\x00", 30<<20),
+		"project/huge.png": picture.String() + strings.Repeat("\x00", 50<<20),
 		"home/config.toml": fmt.Sprintf("[profiles.p]\nbase_url = %q\nmodels.sees.vision = true\nmodels.blind = {}\n", server.URL+"/v1"),
 	})
 	for _, refused := range [][3]string{{"p:blind", "@shot.png?", "p:blind cannot see images"}, {"p:sees", "@huge.png", "larger than"}} {

@@ -216,11 +216,11 @@ func TestWebInputFilesModesAndCompletion(t *testing.T) {
 	with := func(text, data string) jsonBody {
 		return jsonBody{"text": text, "files": []jsonBody{{"name": "n.txt", "data": []byte(data)}}}
 	}
-	const png = "\x89PNG\r\n\x1a\n"
+	png := string(testenv.PNG(2, 2))
 	ask("POST "+path+"/input", with("!true", "touch ran"), 400, "a command takes no pasted file")
 	ask("POST "+path+"/input", with("", "!touch ran"), 400, "say what to do")
 	ask("POST "+path+"/input", with("look", "\x00\x01\x02\x00\x00\x00\x07"), 400, "n.txt", "neither text nor")
-	ask("POST "+path+"/input", with("look", png+strings.Repeat("x", 4<<20)), 400, "scale it down")
+	ask("POST "+path+"/input", with("look", png[:50]), 400, "n.txt", "damaged or incomplete")
 	ask("POST "+path+"/input", jsonBody{"text": "look", "files": make([]jsonBody, 21)}, 400, "the limit is 20")
 	ask("POST "+path+"/input", jsonBody{"text": "/mdoel"}, 400, "/model")
 	c.post("input", with("read this", "\xff\xfe\xe9\x00\r\x00\n\x00`\x00`\x00`\x00"))

@@ -3,10 +3,12 @@ package embed_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"unicode/utf8"
 
@@ -110,5 +112,47 @@ func TestARealOllama(t *testing.T) {
 	}
 	if _, err := embed.Open(t.Context(), "ollama:missing", embed.Options{URL: address}); !errors.Is(err, embed.ErrUnknown) {
 		t.Errorf("a missing model: %v", err)
+	}
+}
+
+func TestABusyServerIsWaitedFor(t *testing.T) {
+	var refusals, asked atomic.Int32
+	var wait, message atomic.Value
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		asked.Add(1)
+		if body, _ := io.ReadAll(r.Body); refusals.Add(-1) < 0 && strings.Contains(string(body), "input") {
+			fmt.Fprint(w, `{"data": [{"embedding": [1]}]}`)
+			return
+		}
+		w.Header().Set("Retry-After", wait.Load().(string))
+		http.Error(w, message.Load().(string), http.StatusTooManyRequests)
+	}))
+	defer server.Close()
+	e := open(t, "openai:model", server.URL)
+	for _, c := range []struct {
+		wait, message   string
+		refusals, asked int32
+		search, fails   bool
+	}{
+		{"0.001", "slow down", 3, 4, false, false},
+		{"", "Please try again in 2ms.", 1, 2, true, false},
+		{"0.001", "slow down", 100, 9, false, true},
+		{"20", "slow down", 1, 1, true, true},
+		{"3600", "slow down", 1, 1, false, true},
+		{"0.001", "insufficient_quota", 1, 1, false, true},
+	} {
+		wait.Store(c.wait)
+		message.Store(c.message)
+		refusals.Store(c.refusals)
+		asked.Store(0)
+		var err error
+		if c.search {
+			_, err = e.Query(t.Context(), "walrus")
+		} else {
+			_, err = e.Documents(t.Context(), []embed.Document{{Text: "walrus"}})
+		}
+		if asked.Load() != c.asked || (err != nil) != c.fails || c.fails && !strings.Contains(err.Error(), "429: "+c.message) {
+			t.Errorf("%+v: %v after %d requests", c, err, asked.Load())
+		}
 	}
 }

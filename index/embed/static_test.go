@@ -134,3 +134,22 @@ func TestWhatIsNoEmbedder(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLayoutsOfSentenceTransformers(t *testing.T) {
+	for _, subfolder := range []string{"", "0_StaticEmbedding/"} {
+		files, folder := map[string]string{}, t.TempDir()
+		for name, content := range embedtest.Model2Vec() {
+			// The padding goes from the header, so that its length holds.
+			content = strings.Replace(content, "\n\t\t\"embeddings\": {\"dtype\": \"F32\", ", `"embedding.weight":{"dtype":"F32",`, 1)
+			files[subfolder+name] = content
+		}
+		if !strings.Contains(files[subfolder+"model.safetensors"], "embedding.weight") {
+			t.Fatal("the tensor was not renamed")
+		}
+		embedtest.ServeHub(t, files)
+		testenv.Write(t, folder, files)
+		for _, name := range []string{folder, "owner/animals"} {
+			begins(t, query(t, open(t, name, ""), "walrusBadger"), 0.4472, 0.8944)
+		}
+	}
+}

@@ -243,3 +243,27 @@ func TestOneOfTwoNodesIsSilent(t *testing.T) {
 		check(t, err)
 	}
 }
+
+func TestOlderClusters(t *testing.T) {
+	t.Parallel()
+	probe := newSite(t)
+	isNew := probe.do(t.Context(), http.MethodPut, "/"+probe.chunks(), probe.definition(probe.chunks(), nil), nil) == nil
+	// lacking refuses a new index that names a feature, in the words of such a cluster.
+	lacking := func(feature, reason string) *Cluster {
+		return newSite(t).through(t, func(x *exchange) {
+			if x.request.Method != http.MethodPut || !strings.Contains(string(x.body), feature) {
+				// An older cluster never derives the source, and a newer one has to be told.
+				if isNew {
+					x.body = []byte(strings.Replace(string(x.body), `"knn":true}`, `"knn":true,"`+derivedSource+`":false}`, 1))
+				}
+				x.pass()
+				return
+			}
+			http.Error(x, `{"error": {"type": "illegal_argument_exception", "reason": "`+reason+`"}}`, http.StatusBadRequest)
+		})
+	}
+	what := editions(t, 1)[0]
+	wantUsable(t, lacking(derivedSource, "unknown setting [index.knn.derived_source.enabled] please check"), what)
+	_, err := lacking(termFrequencyFilter, "Custom Analyzer [counted] failed to find filter under name [delimited_term_freq]").Publish(t.Context(), what.Publication)
+	wantError(t, err, "older than OpenSearch 2.10")
+}

@@ -17,6 +17,11 @@ const format = 1
 
 const noEmbedder = "none"
 
+const (
+	termFrequencyFilter = "delimited_term_freq"        // came with OpenSearch 2.10
+	derivedSource       = "knn.derived_source.enabled" // came with 2.19, and must be off in an index without _source
+)
+
 // stamp says what indexes were made with. It stands in their mappings, and in
 // each manifest for those who may only read documents.
 type stamp struct {
@@ -95,17 +100,33 @@ func (c *Cluster) prepare(ctx context.Context, e embed.Embedder) error {
 		return err
 	}
 	for _, index := range slices.Backward(missing) {
-		err := c.doWithRetries(ctx, http.MethodPut, "/"+index, c.definition(index, e), nil)
+		err := c.create(ctx, index, c.definition(index, e))
 		if hasType(err, "resource_already_exists_exception") {
 			err = check(index)
-		} else if err != nil && (strings.Contains(err.Error(), "unknown setting [index.knn") || !errors.Is(err, errUnavailable) && c.lacksPlugin(ctx)) {
+		} else if mentions(err, "unknown setting [index.knn]") || err != nil && !errors.Is(err, errUnavailable) && c.lacksPlugin(ctx) {
 			err = c.noPlugin()
+		} else if mentions(err, termFrequencyFilter) || mentions(err, "[data_type]") {
+			err = fmt.Errorf("%s is older than OpenSearch 2.10, the oldest that lode can use: %w", c.address, err)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// create goes by the cluster's refusal and not by its version, which a user may lack the right to ask for.
+func (c *Cluster) create(ctx context.Context, index string, definition object) error {
+	err := c.doWithRetries(ctx, http.MethodPut, "/"+index, definition, nil)
+	if mentions(err, derivedSource) {
+		delete(definition["settings"].(object), derivedSource)
+		err = c.doWithRetries(ctx, http.MethodPut, "/"+index, definition, nil)
+	}
+	return err
+}
+
+func mentions(err error, words string) bool {
+	return err != nil && strings.Contains(err.Error(), words)
 }
 
 // checkUnused refuses documents that have outlived their catalog, whose numbers a new one would give out again.
@@ -169,12 +190,12 @@ func (c *Cluster) definition(index string, e embed.Embedder) object {
 		"born": object{"type": "long"},
 		"ref":  object{"type": "keyword", "index": false},
 	}
-	settings := object{"analysis": object{"analyzer": object{"counted": object{"tokenizer": "whitespace", "filter": []string{"delimited_term_freq"}}}}}
+	settings := object{"analysis": object{"analyzer": object{"counted": object{"tokenizer": "whitespace", "filter": []string{termFrequencyFilter}}}}}
 	settings["gc_deletes"] = fmt.Sprintf("%.0fs", requestTimeout.Seconds()) // see firstVersion
 	if index == c.files() {
 		fields["names"], fields["path_terms"], fields["file"], fields["content"] = terms, terms, object{"type": "keyword"}, object{"type": "binary", "store": true}
 	} else {
-		settings["knn"], settings["knn.derived_source.enabled"] = true, false
+		settings["knn"], settings[derivedSource] = true, false
 	}
 	if index == c.chunks() && e != nil {
 		fields["vector"] = object{

@@ -186,7 +186,7 @@ func TestMoreShardsThanFiles(t *testing.T) {
 	for _, index := range []string{s.chunks(), s.files()} {
 		definition := s.definition(index, e)
 		definition["settings"].(object)["number_of_shards"] = 5
-		check(t, s.do(t.Context(), http.MethodPut, "/"+index, definition, nil))
+		check(t, s.create(t.Context(), index, definition))
 	}
 	searcher := retrieve.Searcher{Source: &Source{Cluster: s.Cluster, Embedder: giving(e)}, Reranker: rerank.Features{}}
 	for _, c := range history(t, e, tree{"net/retry.go": shop["net/retry.go"]}, shop) {

@@ -11,6 +11,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/lode/lode/internal/testkit/testenv"
 	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/tools"
 )
@@ -113,9 +114,9 @@ func TestPortableSchemas(t *testing.T) {
 }
 
 func TestResultsFitTheirShare(t *testing.T) {
-	png := &sdk.ImageContent{Data: []byte("\x89PNG\r\n\x1a\n")}
+	png := &sdk.ImageContent{Data: testenv.PNG(10, 9000)}
 	out := output(&sdk.CallToolResult{Content: []sdk.Content{&sdk.ImageContent{Data: []byte("<svg>")}, png, png, &sdk.TextContent{Text: strings.Repeat("é<lode>", 1<<18)}}}, tools.Scope{Tokens: 500, Vision: true})
-	if tokens := textsize.EstimateTokens(out.Text); tokens > 500 || tokens < 450 || len(out.Images) != 1 || !utf8.ValidString(out.Text) || strings.Contains(out.Text, "<lode>") || !strings.Contains(out.Text, "[Cut") {
+	if tokens := textsize.EstimateTokens(out.Text); tokens > 500 || tokens < 450 || len(out.Images) != 1 || !strings.Contains(out.Text, "to 2x2000") || !utf8.ValidString(out.Text) || strings.Contains(out.Text, "<lode>") || !strings.Contains(out.Text, "[Cut") {
 		t.Errorf("%d tokens, %d images: %s", tokens, len(out.Images), out.Text)
 	}
 }

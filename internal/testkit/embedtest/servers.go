@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -24,7 +23,8 @@ func ServeHub(t testing.TB, files map[string]string) *Hub {
 	h := &Hub{}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h.Requests.Add(1)
-		switch content, ok := files[path.Base(r.URL.Path)]; {
+		_, name, _ := strings.Cut(r.URL.Path, "/resolve/main/")
+		switch content, ok := files[name]; {
 		case h.Down.Load():
 			w.WriteHeader(http.StatusServiceUnavailable)
 		case !ok:

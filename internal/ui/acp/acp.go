@@ -36,6 +36,8 @@ type server struct {
 	wire     *wire
 	conn     *sdk.AgentSideConnection
 	notices  atomic.Bool // the host shows them apart from messages
+	// lastAsked is the session that the host last tried to open.
+	lastAsked atomic.Pointer[app.Launch]
 
 	mu      sync.Mutex
 	threads map[sdk.SessionId]*thread
@@ -88,7 +90,7 @@ func (s *server) Initialize(_ context.Context, req sdk.InitializeRequest) (sdk.I
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "lode", Version: s.version},
-		AuthMethods:     []sdk.AuthMethod{},
+		AuthMethods:     authMethods(req.ClientCapabilities),
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:        true,
 			PromptCapabilities: sdk.PromptCapabilities{Image: true, EmbeddedContext: true},
@@ -101,20 +103,13 @@ func (s *server) Initialize(_ context.Context, req sdk.InitializeRequest) (sdk.I
 	}, nil
 }
 
-func (*server) Authenticate(context.Context, sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
-	return sdk.AuthenticateResponse{}, invalid("lode has no login of its own: run `lode login PROVIDER` in a terminal")
-}
-
-func (*server) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, error) {
-	return sdk.LogoutResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodLogout)
-}
-
 // JSON-RPC's error codes, and the protocol's own.
 const (
 	codeParse     = -32700
 	codeRequest   = -32600
 	codeParams    = -32602
 	codeInternal  = -32603
+	codeAuth      = -32000
 	codeNotFound  = -32002
 	codeCancelled = -32800
 )
@@ -131,7 +126,7 @@ func requestError(err error) error {
 	code, data := codeInternal, any(nil)
 	switch {
 	case errors.Is(err, provider.ErrNoModel):
-		data = map[string]string{"status": "no_model"}
+		code, data = codeAuth, map[string]string{"status": "no_model"}
 	case errors.Is(err, context.Canceled):
 		code = codeCancelled
 	case errors.Is(err, session.ErrNoSession):

@@ -84,6 +84,7 @@ func (s *server) open(ctx context.Context, dir, saved string, servers []sdk.McpS
 	case open >= maxOpen:
 		return nil, invalid("%d sessions are open, which is the limit: close one", maxOpen)
 	}
+	s.lastAsked.Store(&app.Launch{Dir: dir, Session: saved})
 	t = newThread(s)
 	t.conversation, err = s.launcher.Open(ctx, app.Launch{
 		Dir: dir, Session: saved, Approver: t, Emit: t.emit, Notify: t.view.notice, Progress: t.view.progress,

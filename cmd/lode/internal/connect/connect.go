@@ -78,7 +78,10 @@ func (o *mcpOptions) run(cmd *cobra.Command, _ []string) error {
 	return mcpserver.Serve(cmd.Context(), o.In, o.Out, options)
 }
 
-type acpOptions struct{ task.Options }
+type acpOptions struct {
+	task.Options
+	login bool
+}
 
 func newACP(env *cli.Env) *cobra.Command {
 	o := &acpOptions{Options: task.Options{Env: env}}
@@ -92,11 +95,15 @@ that folder's settings, with these flags on top.`,
 		Args:    cli.Takes(0, 0),
 	}
 	o.LauncherFlags(cmd)
+	cmd.Flags().BoolVar(&o.login, "login", false, "ask for a model and its key in the terminal, save them, and exit")
 	cmd.RunE = o.run
 	return cmd
 }
 
 func (o *acpOptions) run(cmd *cobra.Command, _ []string) error {
+	if o.login {
+		return signIn(cmd.Context(), o.Env)
+	}
 	if term.IsTerminal(o.In) {
 		o.Notice("waiting for JSON-RPC: an editor starts this command, and Ctrl-D ends it")
 	}
