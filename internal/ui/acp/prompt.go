@@ -68,7 +68,7 @@ func errorCode(status event.Status) int {
 	switch status {
 	case event.TaskTooLong, event.BadAttachment:
 		return codeParams
-	case event.Failed, event.RateLimited, event.UnknownModel, event.CostUnknown:
+	case event.Failed, event.RateLimited, event.UnknownModel, event.CostUnknown, event.CutShort:
 		return codeInternal
 	}
 	return 0
