@@ -42,6 +42,9 @@ func TestACPSignsInWithoutARestart(t *testing.T) {
 	_, err = h.conn.Authenticate(t.Context(), sdk.AuthenticateRequest{MethodId: plain.Id})
 	inOrder(t, fmt.Sprint(err), "-32000")
 
+	_, err = d.start("-m", "groq:any").conn.NewSession(t.Context(), sdk.NewSessionRequest{Cwd: d.root, McpServers: []sdk.McpServer{}})
+	inOrder(t, fmt.Sprint(err), "-32000", "needs a key")
+
 	signIn := func() *ptytest.Terminal {
 		s := ptytest.Start(t, d.lode(append([]string{"acp", "--remember=false"}, method.Args...)...), ptytest.Options{Width: 120, Height: 60})
 		s.WaitFor("Which model should lode use")

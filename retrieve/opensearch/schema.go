@@ -101,11 +101,12 @@ func (c *Cluster) prepare(ctx context.Context, e embed.Embedder) error {
 	}
 	for _, index := range slices.Backward(missing) {
 		err := c.create(ctx, index, c.definition(index, e))
-		if hasType(err, "resource_already_exists_exception") {
+		switch {
+		case hasType(err, "resource_already_exists_exception"):
 			err = check(index)
-		} else if mentions(err, "unknown setting [index.knn]") || err != nil && !errors.Is(err, errUnavailable) && c.lacksPlugin(ctx) {
+		case mentions(err, "unknown setting [index.knn]"), err != nil && !errors.Is(err, errUnavailable) && c.lacksPlugin(ctx):
 			err = c.noPlugin()
-		} else if mentions(err, termFrequencyFilter) || mentions(err, "[data_type]") {
+		case mentions(err, termFrequencyFilter), mentions(err, "[data_type]"):
 			err = fmt.Errorf("%s is older than OpenSearch 2.10, the oldest that lode can use: %w", c.address, err)
 		}
 		if err != nil {

@@ -125,7 +125,7 @@ func requestError(err error) error {
 	}
 	code, data := codeInternal, any(nil)
 	switch {
-	case errors.Is(err, provider.ErrNoModel):
+	case errors.Is(err, provider.ErrNoModel), errors.Is(err, provider.ErrNoKey):
 		code, data = codeAuth, map[string]string{"status": "no_model"}
 	case errors.Is(err, context.Canceled):
 		code = codeCancelled
