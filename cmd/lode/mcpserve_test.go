@@ -211,6 +211,46 @@ func TestServedRoots(t *testing.T) {
 	}
 }
 
+// Cursor starts a server in the home folder.
+func TestServedToCursor(t *testing.T) {
+	for name, c := range map[string]struct {
+		roots    func(ctx context.Context, work string) (mcp.Result, error)
+		variable bool
+	}{
+		"bare path": {roots: func(_ context.Context, work string) (mcp.Result, error) {
+			return &mcp.ListRootsResult{Roots: []*mcp.Root{{URI: work}}}, nil
+		}},
+		"no such folder": {func(_ context.Context, work string) (mcp.Result, error) {
+			return &mcp.ListRootsResult{Roots: []*mcp.Root{{URI: work + "/gone"}}}, nil
+		}, true},
+		"an error": {func(context.Context, string) (mcp.Result, error) { return nil, os.ErrInvalid }, true},
+		"no answer": {func(ctx context.Context, _ string) (mcp.Result, error) {
+			<-ctx.Done()
+			return nil, ctx.Err()
+		}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newServed(t)
+			work := filepath.Join(s.dir, "my work")
+			testenv.Write(t, work, map[string]string{"a.py": "def backoff(): pass\n"})
+			s.version, s.env = "2025-11-25", []string{"HOME=" + s.project}
+			if c.variable {
+				s.env = append(s.env, "WORKSPACE_FOLDER_PATHS="+work+",/no/such/folder")
+			}
+			s.client.AddReceivingMiddleware(func(mcp.MethodHandler) mcp.MethodHandler {
+				return func(ctx context.Context, method string, _ mcp.Request) (mcp.Result, error) {
+					if method != "roots/list" {
+						return nil, nil
+					}
+					return c.roots(ctx, work)
+				}
+			})
+			s.start().gives("search", `{"query": "backoff"}`, "a.py", "!retry.go")
+		})
+	}
+}
+
 func TestServedProgressAndCancellation(t *testing.T) {
 	testenv.Slow(t, "it waits for processes or timeouts")
 	s := newServed(t)

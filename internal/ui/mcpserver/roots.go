@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -73,7 +74,10 @@ func (s *server) clientRoots(ctx context.Context, req *mcp.CallToolRequest) ([]*
 	case err != nil && (ctx.Err() != nil || len(before.roots) > 0):
 		return nil, fmt.Errorf("the client did not say which folders are its roots now: %w", err)
 	case err != nil:
-		s.Notify("serving " + s.Dir + ", as the client did not list its roots: " + err.Error())
+		s.Notify("the client did not list its roots: " + err.Error())
+		if s.adrift() && s.workspace() == nil { // there is nothing to serve instead, so the next call asks again
+			return nil, nil
+		}
 		answer = &mcp.ListRootsResult{}
 	}
 	s.mu.Lock()
@@ -95,32 +99,79 @@ func (s *server) folders(ctx context.Context, req *mcp.CallToolRequest) (dirs []
 			dirs = append(dirs, dir)
 		}
 	}
-	if len(roots) == 0 {
-		dirs = []string{s.Dir}
+	if !slices.ContainsFunc(dirs, isFolder) {
+		if workspace := s.workspace(); workspace != nil {
+			dirs = workspace
+		} else if len(roots) == 0 {
+			dirs = []string{s.Dir}
+		}
 	}
 	s.keepOnly(dirs)
 	if dirs == nil {
-		return nil, errors.New("none of the client's roots is a file: URI of this machine. The user can start the server as `lode mcp -C DIR`")
+		return nil, errors.New("none of the client's roots is a folder of this machine. The user can start the server as `lode mcp -C DIR`")
 	}
 	return dirs, nil
 }
 
+// adrift reports whether the server was started in a folder that says nothing of the project, as editors often do.
+func (s *server) adrift() bool {
+	home, _ := os.UserHomeDir() // without one, only the top folder counts
+	return !s.Fixed && (s.Dir == "/" || s.Dir == filepath.Clean(home))
+}
+
+// workspace is the folders of Cursor's window. It names them in a variable, which any other client may have inherited.
+func (s *server) workspace() (dirs []string) {
+	named := os.Getenv("WORKSPACE_FOLDER_PATHS")
+	if !s.adrift() {
+		return nil
+	} else if isFolder(named) { // with or without a comma in its name
+		return []string{filepath.Clean(named)}
+	}
+	for dir := range strings.SplitSeq(named, ",") {
+		if isFolder(dir) {
+			dirs = append(dirs, filepath.Clean(dir))
+		}
+	}
+	return dirs
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir() && filepath.IsAbs(path)
+}
+
+// folderOf reads a root in the ways that clients write one, and takes the first reading that is a folder.
+// It does without url.Parse: some clients escape nothing, and a # or ? in a folder's name would cut the path short.
 func folderOf(r *mcp.Root) (string, bool) {
 	if r == nil {
 		return "", false
 	}
-	rest, ok := strings.CutPrefix(r.URI, "file:")
-	if !ok {
+	scheme, path, _ := strings.Cut(r.URI, ":")
+	host := ""
+	if after, hasHost := strings.CutPrefix(path, "//"); hasHost {
+		host, _, _ = strings.Cut(after, "/")
+		path = after[len(host):]
+	}
+	self, _ := os.Hostname()
+	var readings []string
+	switch scheme = strings.ToLower(scheme); {
+	case filepath.IsAbs(r.URI):
+		readings = []string{r.URI, unescape(r.URI)}
+	case scheme == "file" && (host == "" || strings.EqualFold(host, "localhost") || strings.EqualFold(host, self)),
+		scheme == "vscode-remote": // such an editor starts its servers on the remote machine
+		readings = []string{unescape(path), path}
+	default:
 		return "", false
 	}
-	// Not url.Parse: some clients escape nothing, and a # or ? in a folder's name would cut the path short.
-	if after, hasHost := strings.CutPrefix(rest, "//"); hasHost {
-		rest = strings.TrimPrefix(after, "localhost")
+	dir := readings[max(0, slices.IndexFunc(readings, isFolder))]
+	return filepath.Clean(dir), filepath.IsAbs(dir)
+}
+
+func unescape(path string) string {
+	if unescaped, err := url.PathUnescape(path); err == nil {
+		return unescaped
 	}
-	if unescaped, err := url.PathUnescape(rest); err == nil {
-		rest = unescaped
-	}
-	return filepath.Clean(rest), filepath.IsAbs(rest)
+	return path
 }
 
 func (s *server) keepOnly(dirs []string) {

@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -15,9 +16,14 @@ import (
 )
 
 func TestFolderOf(t *testing.T) {
+	self, _ := os.Hostname()
+	dir := t.TempDir()
+	testenv.Write(t, dir, map[string]string{"50%25/x": "", "a b/x": ""})
 	for uri, want := range map[string]string{
 		"file:///a/b/": "/a/b", "file://localhost/a": "/a", "file:/a": "/a", "file:///a%20b/%C3%A9": "/a b/é", "file:///c# 100%": "/c# 100%",
-		"file://localhost.invalid/a": "", "file://": "", "https://example.invalid/a": "", "/a": "",
+		"file://localhost.invalid/a": "", "file://": "", "https://example.invalid/a": "", "/a": "/a", "a": "", "": "",
+		"FILE:///a": "/a", "file:////a": "/a", "/a:b/100%25": "/a:b/100%25", "vscode-remote://wsl%2Bubuntu/a%20b": "/a b", "file://" + self + "/a": "/a",
+		"file://" + dir + "/50%25": dir + "/50%25", dir + "/a%20b": dir + "/a b",
 	} {
 		if got, ok := folderOf(&mcp.Root{URI: uri}); ok != (want != "") || ok && got != want { //nolint:staticcheck // see roots.go
 			t.Errorf("%s: %q, %t; want %q", uri, got, ok, want)
