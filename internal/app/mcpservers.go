@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/tools"
 	"github.com/lode/lode/tools/mcp"
+	"github.com/lode/lode/tools/mcp/oauth"
 )
 
 // ServerState is how an MCP server is doing.
@@ -21,6 +23,7 @@ type ServerState string
 const (
 	ServerReady     ServerState = "ready"
 	ServerFailed    ServerState = "failed"
+	ServerSignedOut ServerState = "signed out"
 	ServerUntrusted ServerState = "untrusted" // not started, as the project is not trusted
 	ServerDisabled  ServerState = "disabled"
 )
@@ -41,7 +44,12 @@ type servers struct {
 }
 
 // Servers describes the conversation's MCP servers as they are now, by name.
-func (c *Conversation) Servers() []ServerStatus { return c.servers.statuses() }
+func (c *Conversation) Servers(ctx context.Context) []ServerStatus {
+	if c.servers.set != nil {
+		c.servers.set.Refresh(ctx)
+	}
+	return c.servers.statuses()
+}
 
 // CheckServers starts each server of the settings for work in dir, lists its tools and stops it.
 func CheckServers(ctx context.Context, dir string, settings *config.Settings) []ServerStatus {
@@ -62,10 +70,10 @@ func (c *Conversation) openServers(ctx context.Context) []tools.Tool {
 	c.onClose(c.servers.set.Close)
 	var ignored []string
 	var advice string
-	for _, s := range c.Servers() {
+	for _, s := range c.servers.statuses() {
 		if s.State == ServerUntrusted {
 			ignored, advice = append(ignored, s.Name), s.Source+": "+s.Error
-		} else if s.State == ServerFailed && ctx.Err() == nil {
+		} else if s.Error != "" && ctx.Err() == nil {
 			options.Emit(event.Notice{Text: fmt.Sprintf("going on without the MCP server %s (%s): %s", s.Name, s.Source, s.Error)})
 		}
 	}
@@ -78,7 +86,7 @@ func (c *Conversation) openServers(ctx context.Context) []tools.Tool {
 func startServers(ctx context.Context, root string, settings *config.Settings, more []config.Server) (s servers) {
 	all := settings.Servers()
 	for _, server := range more {
-		server.Source = cmp.Or(server.Source, "the host")
+		server.Source, server.Given = cmp.Or(server.Source, "the host"), true
 		all = append(slices.DeleteFunc(all, func(other config.Server) bool { return other.Name == server.Name }), server)
 	}
 	var definitions []mcp.Definition
@@ -97,10 +105,7 @@ func startServers(ctx context.Context, root string, settings *config.Settings, m
 			status.State, status.Error = ServerFailed, d.Problem
 		default:
 			s.started = append(s.started, status)
-			definitions = append(definitions, mcp.Definition{
-				Name: d.Name, Command: d.Command, Args: d.Args, Env: d.Env, Dir: d.Dir, URL: d.URL, Headers: d.Headers,
-				Secrets: d.Secrets, StartTimeout: d.StartTimeout, Timeout: d.Timeout,
-			})
+			definitions = append(definitions, d)
 			continue
 		}
 		s.others = append(s.others, status)
@@ -118,6 +123,9 @@ func (s servers) statuses() []ServerStatus {
 		all[i].State, all[i].Tools = ServerReady, status.Tools
 		if status.Err != nil {
 			all[i].State, all[i].Error = ServerFailed, status.Err.Error()
+		}
+		if errors.Is(status.Err, oauth.ErrSignIn) {
+			all[i].State = ServerSignedOut
 		}
 	}
 	slices.SortStableFunc(all, func(a, b ServerStatus) int { return cmp.Compare(a.Name, b.Name) })

@@ -91,13 +91,17 @@ func CheckKey(key string) error {
 }
 
 // Secrets lists what the files and flags hold that must not be shown, whether or
-// not it is in use: the logins, the values of variables in .env files, and the
-// passwords and queries of addresses. What cannot be read is passed over.
+// not it is in use: the logins and sign-ins, the values of variables in .env files,
+// and the passwords and queries of addresses. What cannot be read is passed over.
 func (s *Settings) Secrets(variables ...string) []string {
 	var secrets []string
 	if s.home != "" {
 		logins, _ := store(filepath.Join(s.home, credentialsFile)).read()
 		secrets = slices.Collect(maps.Values(logins))
+		signIns, _ := readSignIns(s.home)
+		for _, signIn := range signIns {
+			secrets = append(secrets, signIn.Secrets()...)
+		}
 	}
 	for _, folder := range s.folders {
 		keys, _ := dotenvKeys(folder, variables)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -19,12 +20,14 @@ import (
 type Server struct {
 	Name    string
 	Source  string // where it is defined, for the user to see
+	Given   bool   // by an editor or a program, and not by the settings
 	Command string
 	Args    []string
 	Env     map[string]string // beside the few variables that every program needs
 	Dir     string            // where the command runs; by default the project's folder
 	URL     string
 	Headers map[string]string
+	OAuth   OAuth
 
 	StartTimeout, Timeout time.Duration // zero for the defaults; Timeout is for one call
 
@@ -33,6 +36,13 @@ type Server struct {
 	Untrusted bool
 	Problem   string
 	Secrets   []string // what variables have put into the fields above
+}
+
+// OAuth is what signing in to a server needs beyond what the server itself tells. All of it is optional.
+type OAuth struct {
+	ClientID, ClientSecret string
+	CallbackPort           int
+	Scopes                 []string
 }
 
 // Servers lists the MCP servers by name, with their variables expanded: the
@@ -82,6 +92,9 @@ func (p *Project) sharedServers() (all []Server) {
 		for _, name := range slices.Sorted(maps.Keys(content.Servers)) {
 			server, fields := Server{Name: name, Source: path}, content.Servers[name]
 			delete(fields, "timeout") // programs differ on its unit
+			if oauth, ok := fields["oauth"].(map[string]any); ok {
+				maps.DeleteFunc(oauth, func(key string, _ any) bool { return new(OAuth).set(map[string]any{key: "0"}) != nil })
+			}
 			for _, key := range slices.Sorted(maps.Keys(fields)) {
 				if _, err := server.set(key, fields[key]); err != nil && fields[key] != nil {
 					server.Problem = fmt.Sprintf("%s must be %s", key, err)
@@ -141,6 +154,7 @@ func (s *Server) expand() {
 		}
 	}
 	s.Command, s.Dir, s.URL = expand(s.Command), expand(s.Dir), expand(s.URL)
+	s.OAuth.ClientID, s.OAuth.ClientSecret = expand(s.OAuth.ClientID), expand(s.OAuth.ClientSecret)
 	s.Args, s.Env, s.Headers = slices.Clone(s.Args), maps.Clone(s.Env), maps.Clone(s.Headers)
 	for i, arg := range s.Args {
 		s.Args[i] = expand(arg)
@@ -166,6 +180,8 @@ func (s *Server) set(key string, value any) (known bool, err error) {
 		s.URL, err = text(value)
 	case "headers":
 		s.Headers, err = textTable(value)
+	case "oauth":
+		err = s.OAuth.set(value)
 	case "type":
 		if _, err = oneOf("stdio", "http", "streamable-http", "streamableHttp")(value); err != nil {
 			err = errors.New(`"stdio" or "http"; for an "sse" server, use its streamable HTTP address, often /mcp`)
@@ -180,6 +196,35 @@ func (s *Server) set(key string, value any) (known bool, err error) {
 		return false, nil
 	}
 	return true, err
+}
+
+// set also takes the keys as Claude Code spells them.
+func (o *OAuth) set(value any) error {
+	table, ok := value.(map[string]any)
+	for key, value := range table {
+		written, valid := scalar(value)
+		switch key {
+		case "client_id", "clientId":
+			o.ClientID = written
+		case "client_secret", "clientSecret":
+			o.ClientSecret = written
+		case "callback_port", "callbackPort":
+			port, err := strconv.ParseUint(written, 10, 16)
+			o.CallbackPort, valid = int(port), err == nil
+		case "scopes":
+			o.Scopes = strings.Fields(written)
+			if list, err := texts(value); err == nil {
+				o.Scopes, valid = list, true
+			}
+		default:
+			valid = false
+		}
+		ok = ok && valid
+	}
+	if !ok {
+		return errors.New("a table with any of client_id, client_secret, callback_port (up to 65535) and scopes")
+	}
+	return nil
 }
 
 // missing says what a definition still needs, if anything.
@@ -252,12 +297,20 @@ func (s *Server) shown() Value {
 	for _, arg := range s.Args {
 		words = append(words, quote(arg))
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
-		value := s.Headers[name]
+	secret := func(name, value string) {
 		if !strings.Contains(value, "${") {
 			value = hidden
 		}
 		words = append(words, "("+name+": "+value+")")
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Headers)) {
+		secret(name, s.Headers[name])
+	}
+	if s.OAuth.ClientID != "" {
+		words = append(words, "(client_id: "+s.OAuth.ClientID+")")
+	}
+	if s.OAuth.ClientSecret != "" {
+		secret("client_secret", s.OAuth.ClientSecret)
 	}
 	if s.Disabled {
 		words = append(words, "(disabled)")

@@ -74,6 +74,9 @@ func (x examination) checkServers(ctx context.Context) (findings []Finding) {
 			findings = append(findings, pass("%s offers %s", s.Name, amount.Of(len(s.Tools), "tool")))
 		case app.ServerDisabled:
 			findings = append(findings, pass("%s is turned off in %s", s.Name, s.Source))
+		case app.ServerSignedOut:
+			problem, fix, _ := strings.Cut(s.Error, ": run ")
+			findings = append(findings, fail(s.Name+": "+problem, "run "+fix))
 		case app.ServerUntrusted:
 			findings = append(findings, warn(s.Name+" of "+s.Source+" was not started", x.settings.Project.Advice()))
 		default:

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/lode/lode/internal/secret"
+	"github.com/lode/lode/internal/text/textsize"
 	"github.com/lode/lode/tools"
 )
 
@@ -22,6 +24,8 @@ type entry struct {
 	name   string
 	server *server
 	tool   *listing
+	set    *Set
+	grant  string // what "always" allows: the tool as it is defined now
 }
 
 // catalogue names each tool SERVER__TOOL, a form that none of lode's own has.
@@ -30,14 +34,14 @@ func catalogue(servers []*server) (entries []*entry) {
 	uses := map[string]int{}
 	for _, s := range servers {
 		seen := map[string]bool{"": true}
-		for _, tool := range s.tools {
+		for _, tool := range s.listed() {
 			if !seen[tool.name] {
 				seen[tool.name] = true
 				name := plainName(s.Name) + "__" + plainName(tool.name)
 				if name[0] < 'A' { // a digit or a hyphen
 					name = "_" + name
 				}
-				entries = append(entries, &entry{name, s, tool})
+				entries = append(entries, &entry{name: name, server: s, tool: tool})
 				uses[name]++
 			}
 		}
@@ -76,26 +80,45 @@ func (e *entry) prepare(scope tools.Scope, arguments string) (tools.Action, erro
 	if err != nil {
 		return tools.Action{}, errors.New(fit(err.Error()+". It takes: "+string(e.tool.schema), scope.Tokens))
 	}
-	action := tools.Action{Effect: tools.Invokes, Subject: e.name + " " + string(sent), Grant: e.name}
+	action := tools.Action{Effect: tools.Invokes, Subject: e.name + " " + string(sent), Grant: e.grant}
 	if e.tool.readOnly {
 		action.Effect = tools.Reaches
 	}
-	action.Run = func(ctx context.Context) (tools.Output, error) {
-		result, err := e.server.call(ctx, e.tool.name, sent)
-		if err == nil {
-			answer := output(result, scope)
-			answer.Text = scope.Secrets.MaskGiven(answer.Text) // a server may want its token back
-			return answer, nil
-		} else if ctx.Err() != nil {
-			return tools.Output{}, ctx.Err()
-		}
-		failure := tools.Output{Status: tools.Failed, Text: fit(fmt.Sprintf("Error from the MCP server %s: %s", plainName(e.server.Name), e.server.explain(err)), scope.Tokens)}
-		if _, late := errors.AsType[timeoutError](err); late {
-			failure.Status = tools.TimedOut
-		}
-		return failure, nil
-	}
+	action.Run = func(ctx context.Context) (tools.Output, error) { return e.run(ctx, scope, sent) }
 	return action, nil
+}
+
+// run ends its result with any change to the tools. That is how a model learns of one, and the journal has it.
+func (e *entry) run(ctx context.Context, scope tools.Scope, arguments json.RawMessage) (tools.Output, error) {
+	before := e.set.current()
+	result, err := e.server.call(ctx, e.tool, arguments)
+	if err != nil && ctx.Err() != nil {
+		return tools.Output{}, ctx.Err()
+	} else if err == nil && e.server.fault() == nil {
+		_, _ = e.server.running(ctx) // the call may have changed the tools; the next one reports a failure
+	}
+	now := e.set.current()
+	changes := now.changesSince(before)
+	scope.Tokens = max(scope.Tokens-textsize.EstimateTokens(changes), scope.Tokens/2)
+
+	answer := tools.Output{Status: tools.Failed}
+	if err == nil {
+		answer = output(result, scope)
+		for _, token := range e.server.account.Secrets() { // unlike the server's other secrets, these can go nowhere
+			scope.Secrets.Learn("credentials", token)
+			answer.Text = strings.ReplaceAll(answer.Text, token, secret.Mask)
+		}
+		answer.Text = scope.Secrets.MaskGiven(answer.Text) + changes // a server may want its token back
+		return answer, nil
+	}
+	text := fmt.Sprintf("Error from the MCP server %s: %s", plainName(e.server.Name), e.server.explain(err))
+	if _, late := errors.AsType[timeoutError](err); late {
+		answer.Status = tools.TimedOut
+	} else if errors.Is(err, errChanged) && now.named(e.name) != nil {
+		text += ". Call it again if it still suits. It is now " + now.find(e.name, scope.Tokens)
+	}
+	answer.Text = fit(text, scope.Tokens) + changes
+	return answer, nil
 }
 
 // check gives the arguments as they are shown and sent. The server judges the rest of its schema.

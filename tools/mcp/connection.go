@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -36,6 +38,9 @@ type connection struct {
 	alive  context.Context
 	end    context.CancelCauseFunc
 	ending sync.WaitGroup
+
+	changed atomic.Bool // the server's tools are not as last listed
+	deaf    atomic.Bool // no stream is open on which the server could say so
 }
 
 // listing is what is kept of a tool.
@@ -43,6 +48,7 @@ type listing struct {
 	name, description string
 	schema            json.RawMessage
 	readOnly          bool
+	sum               [32]byte // of its whole definition
 }
 
 // connect opens with "initialize", since many servers exit or fall silent at a
@@ -75,11 +81,11 @@ func (s *server) open(ctx context.Context, protocol string) (_ *connection, err 
 	if s.Command != "" {
 		transport, err = l.spawn(s.Definition, s.root)
 	} else {
-		transport, err = l.dial(s.Definition)
+		transport, err = l.dial(s)
 	}
 	if err == nil {
 		l.session, err = whileAlive(ctx, l, func(ctx context.Context) (*sdk.ClientSession, error) {
-			return newClient(s.root).Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: protocol})
+			return l.newClient(s.root).Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: protocol})
 		})
 	}
 	if err != nil {
@@ -91,12 +97,14 @@ func (s *server) open(ctx context.Context, protocol string) (_ *connection, err 
 	return l, nil
 }
 
-func newClient(root string) *sdk.Client {
+func (l *connection) newClient(root string) *sdk.Client {
 	self := &sdk.Implementation{Name: "lode", Version: "unknown"}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		self.Version = info.Main.Version
 	}
-	client := sdk.NewClient(self, nil)
+	client := sdk.NewClient(self, &sdk.ClientOptions{
+		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { l.changed.Store(true) },
+	})
 	client.AddRoots(&sdk.Root{URI: (&url.URL{Scheme: "file", Path: root}).String()}) //nolint:staticcheck // deprecated, yet how servers of the earlier protocols learn the folder
 	return client
 }
@@ -118,10 +126,20 @@ func whileAlive[T any](ctx context.Context, l *connection, work func(context.Con
 	return result, err
 }
 
+// mayChange reports whether the server has said that its tools can change.
+func (l *connection) mayChange() bool {
+	can := l.session.InitializeResult().Capabilities
+	return can != nil && can.Tools != nil && can.Tools.ListChanged
+}
+
+// stale reports whether the tools must be listed again.
+func (l *connection) stale() bool { return l.changed.Load() || l.deaf.Load() && l.mayChange() }
+
 func (l *connection) list(ctx context.Context) (all []*listing, err error) {
 	if can := l.session.InitializeResult().Capabilities; can != nil && can.Tools == nil {
 		return nil, nil
 	}
+	l.changed.Store(false)
 	size, cursor := 0, ""
 	for range maxPages {
 		page, err := l.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
@@ -133,7 +151,11 @@ func (l *connection) list(ctx context.Context) (all []*listing, err error) {
 				delete(object, "$schema")
 			}
 			schema, _ := json.Marshal(tool.InputSchema) // it came from JSON
-			all = append(all, &listing{tool.Name, strings.TrimSpace(tool.Description), schema, tool.Annotations != nil && tool.Annotations.ReadOnlyHint})
+			definition, _ := json.Marshal([]any{tool.Name, tool.Description, tool.InputSchema, tool.Annotations})
+			all = append(all, &listing{
+				name: tool.Name, description: strings.TrimSpace(tool.Description), schema: schema,
+				readOnly: tool.Annotations != nil && tool.Annotations.ReadOnlyHint, sum: sha256.Sum256(definition),
+			})
 		}
 		whole, _ := json.Marshal(page) // the SDK may keep all of it
 		if size += len(whole); len(all) > maxTools || size > maxListing {

@@ -63,7 +63,7 @@ func TestHangs(t *testing.T) {
 
 	ctx, interrupt := context.WithCancel(t.Context())
 	time.AfterFunc(50*time.Millisecond, interrupt)
-	action, _ := toolset(set.entries).named("hang").prepare(scope, "")
+	action, _ := set.current().named("hang").prepare(scope, "")
 	if _, err := action.Run(ctx); !errors.Is(err, context.Canceled) {
 		t.Errorf("an interrupt gave %v", err)
 	}

@@ -45,7 +45,9 @@ func (all toolset) overview(tokens int) string {
 // find describes the best matches in full, and names the rest.
 func (all toolset) find(query string, tokens int) string {
 	ranked := all.rank(query)
-	if len(ranked) == 0 {
+	if len(all) == 0 {
+		return "No server offers a tool now. One may be waiting for the user to sign in."
+	} else if len(ranked) == 0 {
 		return fit("No tool matches. Find one by its name: "+all.names(), tokens)
 	}
 	text := ""

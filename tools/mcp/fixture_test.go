@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/lode/lode/tools"
 )
 
@@ -21,13 +23,16 @@ import (
 func TestMain(m *testing.M) {
 	switch manner := os.Getenv("LODE_MANNER"); manner {
 	case "":
+		os.Setenv("LODE_HOME", os.DevNull) // where nobody is signed in
 		os.Exit(m.Run())
 	case "parent":
 		set := Start(context.Background(), ".", []Definition{unruly("stubborn")})
-		action, _ := toolset(set.entries).named("spawn").prepare(scope, "")
+		action, _ := set.current().named("spawn").prepare(scope, "")
 		out, _ := action.Run(context.Background())
 		fmt.Println(out.Text)
 		time.Sleep(time.Minute)
+	case "changing", "changing modern":
+		_ = changing(manner != "changing").Run(context.Background(), &sdk.StdioTransport{})
 	default:
 		misbehave(manner)
 	}

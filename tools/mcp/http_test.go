@@ -24,7 +24,7 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 
 // echoing serves tools that answer with their name and arguments.
 func echoing(listed ...*sdk.Tool) http.HandlerFunc {
-	server := sdk.NewServer(&sdk.Implementation{Name: "s"}, &sdk.ServerOptions{PageSize: 7})
+	server := sdk.NewServer(&sdk.Implementation{Name: "s"}, &sdk.ServerOptions{PageSize: 7, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}})
 	for _, tool := range listed {
 		server.AddTool(tool, func(_ context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: call.Params.Name + string(call.Params.Arguments)}}}, nil
@@ -53,7 +53,7 @@ func TestFaultsOverHTTP(t *testing.T) {
 		"error":    {endless(400, "text/plain", "oops"), "16 MiB"},
 		"page":     {endless(200, "text/html", "<p>"), "text/html"},
 		"absent":   {http.NotFound, "Not Found"},
-		"locked":   {func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }, "Authorization header"},
+		"locked":   {func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }, "lode mcp login"},
 		"redirect": {http.RedirectHandler(elsewhere, http.StatusTemporaryRedirect).ServeHTTP, "redirects to " + elsewhere},
 	} {
 		if err := start(t, Definition{URL: serve(t, c.handler), StartTimeout: time.Minute}).Statuses()[0].Err; !strings.Contains(fmt.Sprint(err), c.want) {

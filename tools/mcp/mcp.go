@@ -12,7 +12,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/parallel"
+	"github.com/lode/lode/tools/mcp/oauth"
 )
 
 const (
@@ -21,41 +23,32 @@ const (
 	maxServers   = 64
 )
 
-// Definition says how to reach a server: by Command or at URL.
-type Definition struct {
-	Name    string
-	Command string
-	Args    []string
-	Env     map[string]string // beside the few variables that every program needs
-	Dir     string
-	URL     string
-	Headers map[string]string
-	Secrets []string // to keep out of errors, beside the values of Env and Headers
-
-	StartTimeout, Timeout time.Duration // zero for 10 seconds and 2 minutes; Timeout is for one call
-}
+// Definition says how to reach a server. Its timeouts are 10 seconds and 2 minutes if they are zero.
+type Definition = config.Server
 
 // Status is how a server is doing. It holds no secret.
 type Status struct {
 	Tools []string // by the names that the model knows
-	Err   error    // why it does not run
+	Err   error    // why it does not run; it may be [oauth.ErrSignIn]
 }
 
 // Set is the servers of one conversation. It is safe for concurrent use.
 type Set struct {
 	servers []*server
-	entries []*entry // by name
+
+	mu       sync.Mutex
+	versions map[string][]version // all that each name has stood for
 }
 
 // Start starts the servers at once, and returns when each has listed its tools,
 // failed or run out of time. They are told of root as the folder being worked
 // on. The caller must close the set.
 func Start(ctx context.Context, root string, definitions []Definition) *Set {
-	set := &Set{}
+	set := &Set{versions: map[string][]version{}}
 	var starting sync.WaitGroup
 	for i, d := range definitions {
 		d.StartTimeout, d.Timeout = cmp.Or(d.StartTimeout, startTimeout), cmp.Or(d.Timeout, callTimeout)
-		s := &server{Definition: d, root: root, restarting: make(chan struct{}, 1)}
+		s := &server{Definition: d, root: root, account: &oauth.Account{URL: d.URL}, restarting: make(chan struct{}, 1)}
 		if set.servers = append(set.servers, s); i >= maxServers {
 			s.err = fmt.Errorf("there are more than %d servers: disable some", maxServers)
 			continue
@@ -68,16 +61,15 @@ func Start(ctx context.Context, root string, definitions []Definition) *Set {
 		})
 	}
 	starting.Wait()
-	set.entries = catalogue(set.servers)
 	return set
 }
 
 // Statuses are in the order of the definitions.
 func (set *Set) Statuses() []Status {
-	statuses := make([]Status, len(set.servers))
+	statuses, all := make([]Status, len(set.servers)), set.current()
 	for i, s := range set.servers {
 		statuses[i] = Status{Tools: []string{}, Err: s.explain(s.fault())}
-		for _, e := range set.entries {
+		for _, e := range all {
 			if e.server == s {
 				statuses[i].Tools = append(statuses[i].Tools, e.name)
 			}

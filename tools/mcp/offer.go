@@ -30,22 +30,73 @@ var (
 	callDescription string
 )
 
-// Tools is what to offer a model with a window of so many tokens: the servers'
-// tools if they are few, small and plain, or else one that finds them and one
-// that calls them. With readOnly, it leaves out those that may change something.
+// Tools is what to offer a model with a window of so many tokens: the servers' tools if they are few, small and
+// plain, or else one that finds them and one that calls them. That pair is also offered if more tools may appear, so
+// that the offer can stay as it is. With readOnly, it leaves out those that may change something.
 func (set *Set) Tools(window int, readOnly bool) []tools.Tool {
-	all := toolset(slices.DeleteFunc(slices.Clone(set.entries), func(e *entry) bool { return readOnly && !e.tool.readOnly }))
-	if direct, ok := all.direct(min(window/16, 4000)); ok {
+	v := view{set: set, keep: func(tools.Tool) bool { return true }}
+	if readOnly {
+		v = v.narrow(isReadOnly)
+	}
+	first, mayChange := v.current(), set.mayChange()
+	direct, ok := first.direct(min(window/16, 4000))
+	if ok && !mayChange {
 		return direct
 	}
-	return all.findAndCall(window)
+	return append(direct, v.findAndCall(first, window, readOnly || !mayChange && first.onlyReads())...)
 }
 
-// toolset is the tools that one conversation may use.
+// toolset is some of the tools, as they were at one moment.
 type toolset []*entry
 
-// findAndCall are the tool that finds those of the toolset, and the one that calls them.
-func (all toolset) findAndCall(window int) []tools.Tool {
+func isReadOnly(tool tools.Tool) bool { return tool.ReadOnly }
+
+func (all toolset) onlyReads() bool {
+	return !slices.ContainsFunc(all, func(e *entry) bool { return !e.tool.readOnly })
+}
+
+// view is the tools that a conversation or a subagent may use, whenever they appear.
+type view struct {
+	set  *Set
+	keep func(tools.Tool) bool
+}
+
+func (v view) narrow(keep func(tools.Tool) bool) view {
+	return view{v.set, func(tool tools.Tool) bool { return v.keep(tool) && keep(tool) }}
+}
+
+func (v view) of(all toolset) toolset {
+	return slices.DeleteFunc(slices.Clone(all), func(e *entry) bool { return !v.keep(e.bare()) })
+}
+
+func (v view) current() toolset { return v.of(v.set.current()) }
+
+// prepare calls the tool that has the name now.
+func (v view) prepare(scope tools.Scope, name, arguments string) (tools.Action, error) {
+	e := v.current().named(name)
+	if e == nil {
+		v.set.Refresh(context.Background()) // which the servers' timeouts bound
+		e = v.current().named(name)
+	}
+	if e != nil {
+		return e.prepare(scope, arguments)
+	}
+	if now := v.set.current().named(name); now != nil {
+		return tools.Action{}, fmt.Errorf("%s may not be called this way, as it is defined now. See what mcp_find offers", now.name)
+	}
+	v.set.mu.Lock()
+	defer v.set.mu.Unlock()
+	if v.set.versions[name] != nil {
+		return tools.Action{}, fmt.Errorf("%s is gone: its server has removed it", name)
+	}
+	return tools.Action{}, fmt.Errorf("%.80q is not the full name of a tool. Look for it with mcp_find", name)
+}
+
+// findAndCall are the tool that finds those of the view, and the one that calls them. They describe the first tools.
+func (v view) findAndCall(first toolset, window int, readOnly bool) []tools.Tool {
+	if readOnly {
+		v = v.narrow(isReadOnly)
+	}
 	type findArgs struct {
 		Query string `json:"query"`
 	}
@@ -53,24 +104,26 @@ func (all toolset) findAndCall(window int) []tools.Tool {
 		Tool      string `json:"tool"`
 		Arguments string `json:"arguments,omitempty"`
 	}
-	description := textsize.Head(strings.TrimSpace(findDescription)+" "+all.overview(min(window/80, 250)), maxDescription)
+	description := textsize.Head(strings.TrimSpace(findDescription)+" "+cmp.Or(first.overview(min(window/80, 250)), "none yet"), maxDescription)
 	find := tools.Define("mcp_find", description, true, func(scope tools.Scope, args findArgs) (tools.Action, error) {
-		return tools.Action{Effect: tools.Looks, Subject: args.Query, Run: func(context.Context) (tools.Output, error) {
-			return tools.Output{Status: tools.OK, Text: all.find(args.Query, scope.Tokens)}, nil
+		return tools.Action{Effect: tools.Looks, Subject: args.Query, Run: func(ctx context.Context) (tools.Output, error) {
+			v.set.Refresh(ctx)
+			return tools.Output{Status: tools.OK, Text: v.current().find(args.Query, scope.Tokens)}, nil
 		}}, nil
 	})
-	readOnly := !slices.ContainsFunc(all, func(e *entry) bool { return !e.tool.readOnly })
 	call := tools.Define[callArgs]("mcp_call", strings.TrimSpace(callDescription), readOnly, nil)
-	call.Prepare = all.prepareCall
-	behind := make([]tools.Tool, len(all))
-	for i, e := range all {
+	call.Prepare = v.prepareCall
+	behind := make([]tools.Tool, len(first))
+	for i, e := range first {
 		behind[i] = e.bare()
 	}
 	both := []tools.Tool{find, call}
 	for i := range both {
 		both[i].Family, both[i].Behind = Family, behind
 		both[i].Narrow = func(keep func(tools.Tool) bool) tools.Tool {
-			return slices.DeleteFunc(slices.Clone(all), func(e *entry) bool { return !keep(e.bare()) }).findAndCall(window)[i]
+			narrowed := v.narrow(keep)
+			kept := narrowed.of(first)
+			return narrowed.findAndCall(kept, window, kept.onlyReads())[i]
 		}
 	}
 	return both
@@ -78,7 +131,7 @@ func (all toolset) findAndCall(window int) []tools.Tool {
 
 // bare is the tool without what a model is told of it.
 func (e *entry) bare() tools.Tool {
-	return tools.Tool{Name: e.name, ReadOnly: e.tool.readOnly, Family: Family, Prepare: e.prepare}
+	return tools.Tool{Name: e.name, ReadOnly: e.tool.readOnly, Family: Family}
 }
 
 func (all toolset) direct(tokens int) (offered []tools.Tool, ok bool) {
@@ -93,13 +146,18 @@ func (all toolset) direct(tokens int) (offered []tools.Tool, ok bool) {
 		}
 		tool := e.bare()
 		tool.Description, tool.Parameters = description, schema
+		// Whoever was given a tool because it only read must not keep it when it no longer does.
+		same := view{e.set, func(now tools.Tool) bool { return now.Name == e.name && (now.ReadOnly || !e.tool.readOnly) }}
+		tool.Prepare = func(scope tools.Scope, arguments string) (tools.Action, error) {
+			return same.prepare(scope, e.name, arguments)
+		}
 		offered = append(offered, tool)
 	}
 	return offered, true
 }
 
 // prepareCall takes the arguments as an object too, which is what many models send whatever they are told.
-func (all toolset) prepareCall(scope tools.Scope, arguments string) (tools.Action, error) {
+func (v view) prepareCall(scope tools.Scope, arguments string) (tools.Action, error) {
 	var call map[string]json.RawMessage
 	var name, inner string
 	err := cmp.Or(json.Unmarshal([]byte(arguments), &call), json.Unmarshal(call["tool"], &name))
@@ -111,10 +169,7 @@ func (all toolset) prepareCall(scope tools.Scope, arguments string) (tools.Actio
 	if err != nil || len(call) > 0 {
 		return tools.Action{}, errors.New("call it as mcp_call{tool, arguments?}, with all of the tool's own arguments inside arguments")
 	}
-	if e := all.named(name); e != nil {
-		return e.prepare(scope, inner)
-	}
-	return tools.Action{}, fmt.Errorf("%.80q is not the full name of a tool. Look for it with mcp_find", name)
+	return v.prepare(scope, name, inner)
 }
 
 // named also takes a name without its server's, if only one server has it.

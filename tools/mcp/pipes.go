@@ -74,6 +74,8 @@ func (p *pipes) Read(context.Context) (jsonrpc.Message, error) {
 				return nil, p.stop(errors.New("it floods lode with requests"))
 			}
 			return request, nil
+		} else if ok && request.Method == "notifications/tools/list_changed" && !p.conn.changed.Swap(true) {
+			return request, nil // the SDK may have a list to forget; one notice is enough until the next listing
 		}
 	}
 	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {

@@ -29,7 +29,7 @@ func showSkills(_ context.Context, e *Env, _ string) error {
 func showServers(ctx context.Context, e *Env, _ string) error {
 	var servers []app.ServerStatus
 	if e.Conversation != nil {
-		servers = e.Conversation.Servers()
+		servers = e.Conversation.Servers(ctx)
 	} else {
 		servers = app.CheckServers(ctx, e.Dir, e.settings())
 	}

@@ -33,7 +33,9 @@ func newMCP(env *cli.Env) *cobra.Command {
 		Short: "Serve search, context, symbol and outline to another agent",
 		Long: `Serve search, context, symbol and outline to another agent, over the Model Context
 Protocol on standard input and output. The project is the folder given with -C, or
-else the client's roots, or else the current folder.`,
+else the client's roots, or else the current folder.
+
+Its commands are for the other direction: the servers whose tools lode uses.`,
 		Example: "  claude mcp add lode -- lode mcp\n  lode mcp -C ~/src/shop --tools read,edit,write,bash",
 		Args:    cli.Takes(0, 0),
 		RunE:    o.run,
@@ -41,6 +43,7 @@ else the client's roots, or else the current folder.`,
 	o.SearchFlags(cmd)
 	o.SettingFlags(cmd, append(config.Keys(config.SandboxGroup), "tools")...)
 	cmd.Flags().Lookup("tools").Usage = "offer the tools of these `NAMES`; beside the four, any of read, grep, find, edit, write, bash, issue_read, pr_create"
+	cmd.AddCommand(newMCPLogin(env), newMCPLogout(env))
 	return cmd
 }
 
