@@ -51,7 +51,7 @@ func transcribe(span session.History, d detail) []string {
 			if e.Terms != nil {
 				add(i, briefLabel(*e.Terms), e.Terms.Brief, budget.MinShare)
 			}
-			add(i, "ATTACHED ("+e.Reference()+")", e.Attached, max(d.result, budget.MinShare/2))
+			add(i, "ATTACHED ("+e.Reference()+")", attached(e), max(d.result, budget.MinShare/2))
 		case session.Agreed:
 			add(i, "USER APPROVED THIS PLAN", e.Text, d.words)
 		case session.Reply:
@@ -84,10 +84,15 @@ func briefLabel(terms session.Terms) string {
 	return "BRIEF"
 }
 
+// attached is the files that came with a message, and those that it names.
+func attached(e session.Entry) string {
+	return strings.TrimSpace(session.WithFiles("", e.Files) + "\n" + e.Attached)
+}
+
 // tellTask gives each part of a task under its label, in about so many tokens.
 func tellTask(e session.Entry, tokens int) string {
 	terms := e.TaskTerms()
-	parts := slices.DeleteFunc([][2]string{{"USER", e.Text}, {briefLabel(terms), terms.Brief}, {"ATTACHED", e.Attached}},
+	parts := slices.DeleteFunc([][2]string{{"USER", e.Text}, {briefLabel(terms), terms.Brief}, {"ATTACHED", attached(e)}},
 		func(part [2]string) bool { return strings.TrimSpace(part[1]) == "" })
 	told := make([]string, len(parts))
 	for i, part := range parts {

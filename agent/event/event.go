@@ -37,8 +37,9 @@ func JSON(event Event) json.RawMessage {
 
 // Said is the user's message that began a task. A client knows what it has sent, so the loop does not publish it.
 type Said struct {
-	Text   string      `json:"text"`
-	Images []llm.Image `json:"images,omitempty"`
+	Text   string         `json:"text"`
+	Images []llm.Image    `json:"images,omitempty"`
+	Files  []session.File `json:"files,omitempty"`
 }
 
 // Started opens a turn: a task, or all the tasks of one piece of work on a plan. One Done closes it.
@@ -302,9 +303,7 @@ func (n Nested) MarshalJSON() ([]byte, error) {
 }
 
 // Steered is a message of the user's that joins the running task.
-type Steered struct {
-	Text string `json:"text"`
-}
+type Steered Said
 
 // Held says that the debugger holds the task before its next request. It comes again, without Held, when that is over.
 type Held struct {

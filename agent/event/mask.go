@@ -17,6 +17,10 @@ func (r *Recorder) masked(e session.Entry) session.Entry {
 	switch e.Kind {
 	case session.Task, session.Steer:
 		e.Text, e.Attached = r.Secrets.MaskGiven(e.Text), mask(e.Attached)
+		e.Files = slices.Clone(e.Files)
+		for i, file := range e.Files {
+			e.Files[i].Text = r.Secrets.MaskGiven(file.Text)
+		}
 		if e.Terms != nil {
 			e.Terms = new(*e.Terms)
 			e.Terms.Brief, e.Terms.Query = mask(e.Terms.Brief), mask(e.Terms.Query)

@@ -75,7 +75,7 @@ func (t *translator) eventOf(e session.Entry) Event {
 	case session.Task, session.Done:
 		t.turns = 0
 	case session.Steer:
-		return Steered{e.Text}
+		return Steered{e.Text, e.Images, e.Files}
 	case session.Context:
 		return retrievedOf(e)
 	case session.Reply:

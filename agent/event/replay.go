@@ -117,7 +117,7 @@ func (r *replayer) startTurn(e session.Entry) {
 	r.interruptSubagents()
 	r.done, r.runs, r.check = Done{}, 0, e.TaskTerms().Check
 	if e.Text != "" { // or else it is a step of a plan
-		r.emit(Said{e.Text, e.Images})
+		r.emit(Said{e.Text, e.Images, e.Files})
 	}
 	r.emit(Started{Session: r.header.Session, Model: r.header.Model, Window: r.header.Window})
 }

@@ -23,7 +23,7 @@ func (r Retrieval) ForTask(ctx context.Context) error {
 	task := history.Last(session.Task, session.Context, session.Reply)
 	query := task.TaskTerms().Query
 	if task.TaskTerms().Part == "" { // what a user says of a plan, such as "the second", is no query
-		query = cmp.Or(query, task.Text)
+		query = cmp.Or(query, session.WithFiles(task.Text, task.Files))
 	}
 	if task.Kind != session.Task || query == "" || history.TaskEdited() {
 		return nil

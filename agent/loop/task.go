@@ -21,6 +21,7 @@ import (
 type Task struct {
 	Text   string // the user's own words
 	Images []llm.Image
+	Files  []session.File
 	session.Terms
 	// Plan is one that the user has approved. It stays in the model's context until another replaces it.
 	Plan string
@@ -41,6 +42,14 @@ type Task struct {
 	// Verify, if not nil, gives the verifier that takes the place of the project's tests.
 	Verify func(*verify.Tests) Verifier
 }
+
+// TaskOf is the message that waits in a Queued entry.
+func TaskOf(queued session.Entry) Task {
+	return Task{Text: queued.Text, Images: queued.Images, Files: queued.Files, Queued: queued.ID}
+}
+
+// Said is the event that shows the task as the user's message.
+func (t Task) Said() event.Said { return event.Said{Text: t.Text, Images: t.Images, Files: t.Files} }
 
 // SystemPrompt is that of a conversation's own tasks. testCommand is empty if no tests will run.
 func SystemPrompt(toolset Toolset, retrieval bool, testCommand string) string {
@@ -75,7 +84,7 @@ func (in Intake) Open(ctx context.Context) error {
 	if l.Execute.Policy.Gate.Mode() == approve.Plan && !task.ReadOnly && !l.Tools.ReadOnly {
 		task.Brief = strings.TrimSpace(task.Brief + "\n" + fill("plan-mode", nil))
 	}
-	entry := session.Entry{Kind: session.Task, Text: task.Text, Images: task.Images, Ref: task.Queued}
+	entry := session.Entry{Kind: session.Task, Text: task.Text, Images: task.Images, Files: task.Files, Ref: task.Queued}
 	if task.Terms != (session.Terms{}) {
 		entry.Terms = &task.Terms
 	}
@@ -84,7 +93,7 @@ func (in Intake) Open(ctx context.Context) error {
 	}
 	if err := in.admit(ctx, &entry, textsize.EstimateTokens(task.Plan)); err != nil {
 		if task.Queued != 0 { // it is not to come up again
-			err = errors.Join(err, l.Recorder.Record(session.Entry{Kind: session.Withdrawn, Ref: task.Queued}))
+			err = errors.Join(err, l.Recorder.Record(notAdmitted(task.Queued)))
 		}
 		return err
 	}
@@ -170,27 +179,31 @@ func (in Intake) recordSetup() error {
 }
 
 // Steer puts the steering messages that wait before the model.
-// One that cannot be given is dropped with a notice, and the task goes on.
+// One that cannot be given is withdrawn with a notice, and the task goes on.
 func (in Intake) Steer(ctx context.Context) error {
 	recorder := in.Loop.Recorder
 	for _, queued := range recorder.History().Waiting() {
 		if queued.Turn != session.Steering {
 			continue
 		}
-		entry := session.Entry{Kind: session.Steer, Text: queued.Text, Ref: queued.ID}
+		entry := session.Entry{Kind: session.Steer, Text: queued.Text, Images: queued.Images, Files: queued.Files, Ref: queued.ID}
 		err := in.admit(ctx, &entry, 0)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if err != nil {
 			recorder.Notify("your message was not given to the model: " + err.Error())
-			entry = session.Entry{Kind: session.Withdrawn, Ref: queued.ID}
+			entry = notAdmitted(queued.ID)
 		}
 		if err := recorder.Record(entry); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func notAdmitted(queued int) session.Entry {
+	return session.Entry{Kind: session.Withdrawn, Ref: queued, Status: session.NotAdmitted}
 }
 
 // admit checks that the user's words fit beside so many other tokens, and attaches the files that they name.

@@ -69,6 +69,15 @@ func (s Store) Editable(prefix string) (text string, base int, err error) {
 	return last.text(), base, nil
 }
 
+// HasRefused reports whether an edit of that revision of the plan was refused, and is kept.
+func (s Store) HasRefused(id string, base int) bool {
+	_, err := os.Stat(s.unsaved(id, base))
+	return err == nil
+}
+
+// DiscardRefused removes that edit, so that the next begins with the plan itself.
+func (s Store) DiscardRefused(id string, base int) error { return os.RemoveAll(s.unsaved(id, base)) }
+
 // text is that of the revision, or without one the form.
 func (r Report) text() string {
 	if r.Document == nil {

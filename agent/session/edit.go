@@ -109,7 +109,7 @@ func (h History) revise(at int, m *llm.Message) {
 		e.Revised = Changed
 		h.unsnip(e.ID)
 	}
-	e.Shown, e.Sighted, e.Attached = nil, nil, ""
+	e.Shown, e.Sighted, e.Files, e.Attached = nil, nil, nil, ""
 	if e.Terms != nil { // the rules of a task outlast its words
 		e.Terms = new(*e.Terms)
 		e.Terms.Brief = ""

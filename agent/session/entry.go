@@ -22,7 +22,7 @@ type Kind string
 
 // The kinds of entry that the model sees, with the fields that each fills.
 const (
-	Task    Kind = "task"    // Text: the user's words; Attached, Images, Shown, Terms; Ref if it was Queued
+	Task    Kind = "task"    // Text: the user's words; Files, Attached, Images, Shown, Terms; Ref if it was Queued
 	Steer   Kind = "steer"   // as Task without Terms: the user's words in the course of one
 	Agreed  Kind = "plan"    // Text: a plan that the user approved; the latest one holds
 	Context Kind = "context" // Text, Shown: retrieved code
@@ -41,8 +41,8 @@ const (
 	Start     Kind = "start"     // Header; always the first entry
 	Switch    Kind = "model"     // Header: another model, thinking level or settings from here on
 	Setup     Kind = "setup"     // Header: another system prompt and other tools from here on
-	Queued    Kind = "queued"    // Text, Turn: the user's words, which wait for their turn
-	Withdrawn Kind = "withdrawn" // Ref: a Queued entry that the user took back
+	Queued    Kind = "queued"    // Text, Files, Images, Turn: the user's words, which wait for their turn
+	Withdrawn Kind = "withdrawn" // Ref: a Queued entry that the user took back, or with Status that lode refused
 	Deferred  Kind = "deferred"  // as Action, but it awaits approval
 	Action    Kind = "action"    // CallID, Tool, Text: a diff or command about to take effect
 	Aside     Kind = "aside"     // Step, Reply, Millis: a request outside the conversation
@@ -79,6 +79,7 @@ type Entry struct {
 	Turn     string        `json:"turn,omitempty"` // when that of a Queued entry comes: Steering or FollowUp
 	Status   string        `json:"status,omitempty"`
 	Text     string        `json:"text,omitempty"`
+	Files    []File        `json:"files,omitempty"`
 	Attached string        `json:"attached,omitempty"` // the files that Text names
 	Images   []llm.Image   `json:"images,omitempty"`
 	Shown    []Lines       `json:"shown,omitempty"`
@@ -102,6 +103,20 @@ type Entry struct {
 	Millis  int64 `json:"ms,omitempty"` // how long the request took
 
 	Revised Revision `json:"-"`
+}
+
+// File is a text file that the user pasted or dropped into a message.
+type File struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
+
+// WithFiles is a message as one text, with its files quoted below it.
+func WithFiles(text string, files []File) string {
+	for _, file := range files {
+		text += "\n\n" + file.Name + ":\n" + defuse.Fenced(file.Text)
+	}
+	return text
 }
 
 // Terms is what a task is held to, beyond the rules of its conversation.

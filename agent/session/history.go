@@ -61,7 +61,7 @@ func (h History) request() llm.Request {
 func (e Entry) UserText() string {
 	switch e.Kind {
 	case Task, Steer:
-		parts := []string{e.Text, e.Attached}
+		parts := []string{WithFiles(e.Text, e.Files), e.Attached}
 		if e.Terms != nil {
 			parts = append(parts, e.Terms.Brief)
 		}

@@ -70,6 +70,9 @@ const (
 	FollowUp = "follow_up" // after the task
 )
 
+// NotAdmitted is the Status of a Withdrawn entry for a message that could not be given to the model.
+const NotAdmitted = "refused"
+
 // Waiting lists the Queued entries whose turn has not come. Going back in the
 // conversation leaves them behind.
 func (h History) Waiting() []Entry {
@@ -142,7 +145,7 @@ func (h History) TaskEdited() bool { return h.From(Task).SinceEdit() != nil }
 func (e Entry) TaskTerms() Terms { return *cmp.Or(e.Terms, &Terms{}) }
 
 // Asks is what a Task entry asks for: the user's words, or without any, what code is retrieved for.
-func (e Entry) Asks() string { return cmp.Or(e.Text, e.TaskTerms().Query) }
+func (e Entry) Asks() string { return cmp.Or(WithFiles(e.Text, e.Files), e.TaskTerms().Query) }
 
 // Scope is what a tool is told of the conversation.
 func (h History) Scope(tokens int, vision bool) tools.Scope {

@@ -147,6 +147,7 @@ type Limb struct {
 	From    int    `json:"from,omitempty"` // the entry that it branches from; 0 for the first
 	Last    int    `json:"last"`           // the entry to go back to, to be at its end again
 	Current bool   `json:"current"`
+	Edit    string `json:"edit,omitempty"` // what was edited in the request that it begins with
 	Turns   []Turn `json:"turns"`
 }
 
@@ -170,7 +171,7 @@ func (t Tree) Limbs() []Limb {
 	task := -1
 	for _, e := range t {
 		if e.Kind == Start || e.Kind == Branch {
-			limbs, task = append(limbs, Limb{From: e.Parent, Turns: []Turn{}}), -1
+			limbs, task = append(limbs, Limb{From: e.Parent, Edit: t.EditTitle(e), Turns: []Turn{}}), -1
 		}
 		limb := &limbs[len(limbs)-1]
 		limb.Last, limb.Current = e.ID, e.ID == len(t)

@@ -113,6 +113,8 @@ func TestWebDebuggerSteps(t *testing.T) {
 	d := p.debug("--retrieval", "off")
 	d.Type(".dbg-start textarea", "greet like a cowboy")
 	d.Press("Enter")
+	d.heldAfter(0)
+	d.act("step")
 	d.heldAfter(1)
 	d.requests(1)
 	d.shows(`.dbg-fold[data-since="new"]`, "return 'Hello '")

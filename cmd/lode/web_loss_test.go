@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"encoding/base64"
-	"fmt"
 	"image"
 	"image/png"
 	"path/filepath"
@@ -38,11 +37,7 @@ func TestPageGetsBackAMessageWhoseTaskFailedMeanwhile(t *testing.T) {
 func TestWebKeepsAWaitingImageOverAKill(t *testing.T) {
 	never, _ := held(t, modeltest.Say("too late"))
 	p := newChatProject(t, never)
-	home := t.TempDir()
-	testenv.Write(t, home, map[string]string{
-		"config.toml": fmt.Sprintf("[profiles.openai]\nbase_url = %q\nmodels.scripted.vision = true\n", p.model.URL),
-	})
-	p.env = append(p.env, "LODE_HOME="+home)
+	home := p.withVision()
 	var picture bytes.Buffer
 	if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))); err != nil {
 		t.Fatal(err)
@@ -56,8 +51,11 @@ func TestWebKeepsAWaitingImageOverAKill(t *testing.T) {
 	c := openAPIChat(server, nil)
 	c.post("input", jsonBody{"text": "first question"})
 	c.Next("request_start")
-	c.post("input", jsonBody{"text": "what is this?", "files": []jsonBody{{"name": "a.png", "data": picture.Bytes()}}})
-	eventually(t, "the message to be saved", func() bool { return unsent() != nil })
+	c.post("input", jsonBody{"text": "/code-review"}) // a skill cannot steer, so this and a follow-up wait outside the journal
+	c.post("input", jsonBody{"follow_up": true, "text": "what is this?", "files": []jsonBody{{"name": "a.png", "data": picture.Bytes()}}})
+	eventually(t, "the message to be saved", func() bool {
+		return unsent() != nil && bytes.Contains(p.contents(unsent()[0]), []byte("what is this?"))
+	})
 	if err := cmd.Process.Kill(); err != nil {
 		t.Fatal(err)
 	}

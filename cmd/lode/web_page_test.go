@@ -8,9 +8,7 @@ import (
 	"image/png"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -183,11 +181,7 @@ func TestPagePlan(t *testing.T) {
 
 func TestPagePastedImageAndDroppedFile(t *testing.T) {
 	p := newChatProject(t, modeltest.Say("A dark square."))
-	home := t.TempDir()
-	if err := os.WriteFile(filepath.Join(home, "config.toml"), fmt.Appendf(nil, "[profiles.openai]\nbase_url = %q\nmodels.scripted.vision = true\n", p.model.URL), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	p.env = append(p.env, "LODE_HOME="+home)
+	p.withVision()
 	page := openWorkPage(t, p.serve())
 	var picture bytes.Buffer
 	if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 48, 48))); err != nil {

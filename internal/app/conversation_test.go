@@ -172,14 +172,14 @@ func TestSteering(t *testing.T) {
 	const words = "use tabs"
 	t.Run("between tools", func(t *testing.T) {
 		s := newSitting(t, shop)
-		s.on = once[event.ToolResult](func() { s.must(s.Steer(words)) })
+		s.on = once[event.ToolResult](func() { s.must(s.Steer(loop.Task{Text: words})) })
 		s.do("begin", together(sh("echo a > a"), sh("echo b > b")))
 		s.has(s.requests[1].Last(), words)
 		s.holds("b", "b\n")
 	})
 	t.Run("during the last reply", func(t *testing.T) {
 		s := newSitting(t, shop)
-		s.do("begin", modeltest.Reply{Text: "Too early.", Before: func() { _ = s.Steer(words) }})
+		s.do("begin", modeltest.Reply{Text: "Too early.", Before: func() { _ = s.Steer(loop.Task{Text: words}) }})
 		s.has(s.requests[1].Last(), words)
 		if s.done.Answer != "Done." || s.done.Turns != 2 {
 			t.Errorf("got %+v", s.done)
@@ -189,7 +189,7 @@ func TestSteering(t *testing.T) {
 		t.Run("during the tests", func(t *testing.T) {
 			s := newSitting(t, shop)
 			s.options.Rules.Tests.Skip = false
-			s.on = once[event.Testing](func() { s.must(s.Steer(words)) })
+			s.on = once[event.Testing](func() { s.must(s.Steer(loop.Task{Text: words})) })
 			s.do("begin", setDiscount(5, discount), say("a"), sh("echo discount=10 > price.sh"))
 			s.has(s.requests[2].Last(), words)
 			if got := entriesOf(s.history(), session.Task); len(got) != tasks || strings.Count(string(s.requests[3].Body), words) != 1 {
@@ -199,7 +199,7 @@ func TestSteering(t *testing.T) {
 	}
 	t.Run("too long to give", func(t *testing.T) {
 		s := newSitting(t, shop)
-		s.on = once[event.ToolResult](func() { s.must(s.Steer(strings.Repeat("words ", 9000))) })
+		s.on = once[event.ToolResult](func() { s.must(s.Steer(loop.Task{Text: strings.Repeat("words ", 9000)})) })
 		s.do("begin", sh("echo a > a"))
 		if _, waits := s.Next(); waits || strings.Contains(s.requests[1].Last(), "words") {
 			t.Error("the message was kept")
@@ -220,8 +220,8 @@ func TestFollowUpsOutlastAnAbort(t *testing.T) {
 	s := newSitting(t, shop)
 	ctx, abort := context.WithCancel(s.ctx)
 	s.on = once[event.ToolResult](func() {
-		s.must(s.FollowUp("second"))
-		s.must(s.FollowUp("third"))
+		s.must(s.FollowUp(loop.Task{Text: "second"}))
+		s.must(s.FollowUp(loop.Task{Text: "third"}))
 		abort()
 	})
 	s.reopen(together(sh("echo a >> log"), sh("echo b >> log")))

@@ -70,13 +70,14 @@ func onPlan(drafts bool, prepare func(plan.Planner) (plan.Work, error)) Work {
 // it answers the next question or else revises the plan. Otherwise it is a task.
 func Message(task loop.Task) Work {
 	return byPlan(Task(task), func(p plan.Plan) Work {
+		text := session.WithFiles(task.Text, task.Files)
 		switch {
 		case len(task.Images) > 0:
 			return refuse("a plan takes no pasted image: save it, and name it as @FILE")
 		case p.State == plan.Waiting:
-			return AnswerPlan(p.ID, task.Text)
+			return AnswerPlan(p.ID, text)
 		}
-		return RevisePlan(p.ID, task.Text, nil)
+		return RevisePlan(p.ID, text, nil)
 	})
 }
 
@@ -222,7 +223,7 @@ func (c *Conversation) takeWaiting(from string) (moved int, err error) {
 	}
 	defer old.Close()
 	for _, e := range old.History().Waiting() {
-		if err := c.queue(e.Turn, e.Text); err != nil {
+		if err := c.queue(e.Turn, loop.TaskOf(e)); err != nil {
 			return moved, err
 		}
 		moved++

@@ -44,7 +44,7 @@ func TestAPlainMessageFollowsThePlansState(t *testing.T) {
 	var c *app.Conversation
 	draft, write := modeltest.Say("# T\n## Milestone 1\n- a exists\nCheck: `test -f a`"), modeltest.Use("write", `{"path":"a","content":"a"}`)
 	interjected := draft
-	interjected.Before = func() { _ = c.FollowUp("and do it now") }
+	interjected.Before = func() { _ = c.FollowUp(loop.Task{Text: "and do it now"}) }
 	c, server := planConversation(t, modeltest.Use("ask_user", `{"question":"Name?"}`, "ask_user", `{"question":"Size?"}`),
 		interjected, write, draft, write, draft, write, modeltest.Say("Done."), modeltest.Say("Hello."))
 	var id string
@@ -121,7 +121,7 @@ func TestWaitingMessagesFollowAPlanToANewSession(t *testing.T) {
 	old, server := planConversation(t, modeltest.Say("# T\n## Milestone 1\n- notes exist\nCheck: `test -f notes.txt`"), modeltest.Use("no_change", `{"reason":"They do."}`), modeltest.Say("Hello."))
 	_, err := old.Do(t.Context(), app.DraftPlan("look"))
 	p, _, _ := old.OpenPlan()
-	if err = errors.Join(err, old.Steer("mind the tabs"), old.FollowUp("then greet me")); err != nil {
+	if err = errors.Join(err, old.Steer(loop.Task{Text: "mind the tabs"}), old.FollowUp(loop.Task{Text: "then greet me"})); err != nil {
 		t.Fatal(err)
 	}
 	old.Close()

@@ -105,7 +105,7 @@ func TestAnApprovalHoldsOnlyForWhatWasShown(t *testing.T) {
 func TestEachCallOfAReplyIsApprovedByItself(t *testing.T) {
 	s := awaiting(t, together(readPrice, sh("echo a >> log"), sh("echo b >> log"), sh("echo c >> log"), sh("echo c >> log")))
 	s.goOn(granted, event.AwaitingApproval)
-	s.must(s.Steer("be brief"))
+	s.must(s.Steer(loop.Task{Text: "be brief"}))
 	s.goOn(withheld, event.AwaitingApproval)
 	s.goOn(&approve.Decision{Allowed: true, Always: true}, event.Completed, say("a"))
 	s.has(s.requests[0].Last(), "be brief")
@@ -163,8 +163,8 @@ func TestAJournalCutAnywhereResumes(t *testing.T) {
 	s := newSitting(t, shop)
 	s.options.Rules.Tests.Skip = false
 	s.on = once[event.ToolResult](func() {
-		s.must(s.Steer("steering words"))
-		s.must(s.FollowUp("following words"))
+		s.must(s.Steer(loop.Task{Text: "steering words"}))
+		s.must(s.FollowUp(loop.Task{Text: "following words"}))
 	})
 	s.do("opening words", together(sh("echo 1 >> ran"), readPrice, sh("echo 2 >> ran")), say(""), setDiscount(5, 7), say("a"),
 		together(setDiscount(7, 10), sh("echo 3 >> ran")), say("b"), sh("echo 4 >> ran"))

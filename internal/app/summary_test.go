@@ -200,7 +200,7 @@ func TestThePlanAndSteeringSurviveAndFactsAreNeverRepeated(test *testing.T) {
 	m.next = func(turn int, _ llm.Request) (llm.Reply, error) {
 		var err error
 		if turn == 3 {
-			err = m.Steer("Leave part 7 alone.")
+			err = m.Steer(loop.Task{Text: "Leave part 7 alone."})
 		}
 		return m.work(turn), err
 	}

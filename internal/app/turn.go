@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/lode/lode/agent/approve"
@@ -51,9 +52,16 @@ func (c *Conversation) Do(ctx context.Context, work Work) (done event.Done, err 
 func (c *Conversation) following(ctx context.Context, t turn, done event.Done) (Work, error) {
 	switch {
 	case t.drafts && done.Status == event.Completed:
-		texts, err := c.Withdraw()
-		if err != nil || len(texts) == 0 {
+		if slices.ContainsFunc(c.recorder.History().Waiting(), func(e session.Entry) bool { return e.Images != nil }) {
+			return nil, nil // a plan's text cannot hold an image, so they are left to the client
+		}
+		messages, err := c.Withdraw()
+		if err != nil || len(messages) == 0 {
 			return nil, err
+		}
+		var texts []string
+		for _, m := range messages {
+			texts = append(texts, session.WithFiles(m.Text, m.Files))
 		}
 		return RevisePlan(plan.Of(c.recorder.History()), strings.Join(texts, "\n\n"), nil), nil
 	case !t.drafts && done.Status.Finished():
@@ -117,17 +125,18 @@ func RunTask(ctx context.Context, p *project.Project, task string, options Agent
 	return c.Do(ctx, Task(loop.Task{Text: task}))
 }
 
-// Steer has the user's words join the running task before its next request. If that never comes, they are a follow-up.
-func (c *Conversation) Steer(text string) error { return c.queue(session.Steering, text) }
+// Steer has the user's message join the running task before its next request. If that never comes, it is a follow-up.
+func (c *Conversation) Steer(message loop.Task) error { return c.queue(session.Steering, message) }
 
-// FollowUp has the user's words wait for the end of the running task.
-func (c *Conversation) FollowUp(text string) error { return c.queue(session.FollowUp, text) }
+// FollowUp has the user's message wait for the end of the running task.
+func (c *Conversation) FollowUp(message loop.Task) error { return c.queue(session.FollowUp, message) }
 
-func (c *Conversation) queue(turn, text string) error {
-	if text = strings.TrimSpace(text); text == "" {
+func (c *Conversation) queue(turn string, m loop.Task) error {
+	text := strings.TrimSpace(m.Text)
+	if text == "" {
 		return errors.New("the message is empty")
 	}
-	return c.recorder.Record(session.Entry{Kind: session.Queued, Turn: turn, Text: text})
+	return c.recorder.Record(session.Entry{Kind: session.Queued, Turn: turn, Text: text, Images: m.Images, Files: m.Files})
 }
 
 // Next is the task that has waited longest. It waits until it is run or withdrawn.
@@ -136,21 +145,21 @@ func (c *Conversation) Next() (loop.Task, bool) {
 	if len(waiting) == 0 {
 		return loop.Task{}, false
 	}
-	return loop.Task{Text: waiting[0].Text, Queued: waiting[0].ID}, true
+	return loop.TaskOf(waiting[0]), true
 }
 
 // Withdraw takes back the messages that wait, and returns them. It needs the conversation idle.
-func (c *Conversation) Withdraw() (texts []string, err error) {
+func (c *Conversation) Withdraw() (messages []loop.Task, err error) {
 	err = c.whileIdle(func() error {
 		for _, e := range c.recorder.History().Waiting() {
 			if err := c.recorder.Record(session.Entry{Kind: session.Withdrawn, Ref: e.ID}); err != nil {
 				return err
 			}
-			texts = append(texts, e.Text)
+			messages = append(messages, loop.TaskOf(e))
 		}
 		return nil
 	})
-	return texts, err
+	return messages, err
 }
 
 // listen opens a task to messages from other processes. The context that it returns ends if one aborts the task.
@@ -160,7 +169,7 @@ func (c *Conversation) listen(ctx context.Context) (context.Context, func()) {
 	stop, err := c.Journal().Listen(func(m session.Message) {
 		switch m.Turn {
 		case session.Steering, session.FollowUp:
-			_ = c.queue(m.Turn, m.Text) // the sender learns of a failure from the journal
+			_ = c.queue(m.Turn, loop.Task{Text: m.Text}) // the sender learns of a failure from the journal
 		case session.Abort:
 			abort()
 		}

@@ -152,7 +152,7 @@ func TestEveryRequestIsRebuiltByteForByte(t *testing.T) {
 		steered := false
 		w.during = func() { // an entry between a request and its reply
 			if !steered {
-				steered = m.Steer("mind the odd parts") == nil
+				steered = m.Steer(loop.Task{Text: "mind the odd parts"}) == nil
 			}
 		}
 		task := loop.Task{Text: "raise the percent \xff\u2028", Images: []llm.Image{{MediaType: "image/png", Data: picture.Bytes()}}}

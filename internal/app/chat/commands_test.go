@@ -190,6 +190,8 @@ func TestPlans(t *testing.T) {
 	}
 	contains(t, w.read("greet.go"), `"hi"`)
 	c.task("/plan again")
-	c.command("/cancel-plan", "cancelled")
+	c.enter("/cancel-plan")
+	c.answer("Cancel the plan?", command.Answer{Value: "yes"})
+	next[command.Output](c, "cancelled")
 	lacks(t, c.log(), "`lode ")
 }

@@ -26,6 +26,12 @@ func (c *Chat) Step(input Input) error {
 	return c.proceed(true)
 }
 
+// Hold takes input as Submit does, and holds its task before the first request.
+func (c *Chat) Hold(input Input) error {
+	input.hold = true
+	return c.Submit(input)
+}
+
 // Run ends stepping, and goes on to the end of a held or unfinished task.
 func (c *Chat) Run() error { return c.proceed(false) }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/errkind"
 )
@@ -14,10 +15,10 @@ import (
 // job is one thing that the user has asked for.
 type job struct {
 	run     func(context.Context) error
-	input   Input // to give back if its turn never comes
-	task    bool  // it lasts as long as a model or a command likes
-	plain   bool  // it is a message of words alone, which can steer a running task
-	opening bool  // it opens the chat, and Stop leaves it alone
+	input   Input      // to give back if its turn never comes
+	task    bool       // it lasts as long as a model or a command likes
+	plain   *loop.Task // its message, if that has no brief and so can join a running task
+	opening bool       // it opens the chat, and Stop leaves it alone
 
 	stop     context.CancelFunc
 	stopped  bool
@@ -154,6 +155,7 @@ func (q *queue) giveBack(inputs []Input) {
 	for _, input := range inputs {
 		if input.Text != "" {
 			texts, draft.Images = append(texts, input.Text), append(draft.Images, input.Images...)
+			draft.Files = append(draft.Files, input.Files...)
 		}
 	}
 	if texts != nil {

@@ -28,11 +28,15 @@ type runner struct {
 	accepting bool     // and has not been stopped, so it takes messages
 	ended     bool     // one of its tasks has ended, so the conversation begins any further one by itself
 	followUps []string // the messages that waited when its last task ended
+	checked   int      // the journal's entries up to this one have been searched for refused messages
 }
 
 // message is the job of giving task to the agent. One that it never begins goes back to the user.
 func (r *runner) message(input Input, task loop.Task) *job {
-	plain := task.Brief == "" && len(task.Images) == 0
+	var plain *loop.Task
+	if task.Brief == "" {
+		plain = &task
+	}
 	return &job{input: input, task: true, plain: plain, run: func(ctx context.Context) error {
 		e := r.env()
 		if err := command.Connect(ctx, e); err != nil {
@@ -44,7 +48,7 @@ func (r *runner) message(input Input, task loop.Task) *job {
 		} else if !planning {
 			task.Brief = strings.TrimSpace(task.Brief + "\n\n" + r.ran.brief(e.Conversation.Model().Window))
 		}
-		r.out.put(event.Said{Text: task.Text, Images: task.Images})
+		r.out.put(task.Said())
 		lastTask := func() int { return e.Conversation.Journal().History().Last(session.Task).ID }
 		before := lastTask()
 		err := r.work(ctx, app.Message(task))
@@ -70,15 +74,16 @@ func (r *runner) work(ctx context.Context, work app.Work) error {
 	if r.queue.life.Err() != nil {
 		return err // what waits stays in the journal, for a resume
 	}
-	texts, withdrawErr := conversation.Withdraw()
+	withdrawn, withdrawErr := conversation.Withdraw()
 	var left []Input
-	for _, text := range texts {
-		left = append(left, Input{Text: text, FollowUp: true})
+	for _, message := range withdrawn {
+		left = append(left, inputOf(message))
 	}
 	r.status.update(func() {
 		if done.Status.Finished() && ctx.Err() == nil {
 			for i, input := range left {
-				r.queue.main.waiting = slices.Insert(r.queue.main.waiting, i, r.message(input, loop.Task{Text: input.Text}))
+				task := loop.Task{Text: input.Text, Images: input.Images, Files: input.Files}
+				r.queue.main.waiting = slices.Insert(r.queue.main.waiting, i, r.message(input, task))
 			}
 			left = nil
 		}
@@ -96,27 +101,32 @@ func (r *runner) work(ctx context.Context, work app.Work) error {
 func (r *runner) begin(ctx context.Context) {
 	conversation, main := r.status.conversation, &r.queue.main
 	r.running, r.accepting = true, ctx.Err() == nil
-	if main.now.input.step {
+	r.checked = len(conversation.Journal().Tree())
+	if input := main.now.input; input.hold {
+		conversation.Pause()
+	} else if input.step {
 		conversation.Step()
 	}
 	main.waiting = slices.DeleteFunc(main.waiting, func(j *job) bool {
-		return r.accepting && j.plain && !j.input.FollowUp && conversation.Steer(j.input.Text) == nil
+		return r.accepting && j.plain != nil && !j.input.FollowUp && conversation.Steer(*j.plain) == nil
 	})
 }
 
 // say gives a message to the running task, or has it wait. It needs the lock.
 func (r *runner) say(message *job) (err error) {
-	input, joins := message.input, r.accepting && message.plain
+	input, joins := message.input, r.accepting && message.plain != nil
 	switch {
 	case joins && !input.FollowUp:
-		err = r.status.conversation.Steer(input.Text)
+		err = r.status.conversation.Steer(*message.plain)
 	case joins && len(r.queue.main.waiting) == 0: // or else it would overtake them
-		err = r.status.conversation.FollowUp(input.Text)
+		err = r.status.conversation.FollowUp(*message.plain)
 	default:
 		r.queue.push(message)
 		return nil
 	}
-	if err == nil && input.step {
+	if err == nil && input.hold {
+		r.status.conversation.Pause()
+	} else if err == nil && input.step {
 		r.step()
 	}
 	return err
@@ -127,7 +137,7 @@ func (r *runner) step() {
 	switch s := r.status; {
 	case !r.accepting:
 		for _, j := range r.queue.main.jobs() {
-			j.input.step = true
+			j.input.step, j.input.hold = true, false
 		}
 	case s.state.Held:
 		s.conversation.Step()
@@ -139,7 +149,7 @@ func (r *runner) step() {
 // release ends stepping. It needs the lock.
 func (r *runner) release() {
 	for _, j := range r.queue.main.jobs() {
-		j.input.step = false
+		j.input.step, j.input.hold = false, false
 	}
 	if r.running {
 		r.status.conversation.Release()
@@ -175,8 +185,24 @@ func (r *runner) relay(ev event.Event) {
 			r.status.state.Plan = e.Plan
 		}
 		r.out.put(ev)
+		r.returnRefused()
 		r.status.measure()
 	})
+}
+
+// returnRefused gives back the waiting messages that the agent could not take, such as one that is too long.
+// It needs the lock.
+func (r *runner) returnRefused() {
+	if !r.running {
+		return
+	}
+	tree := r.status.conversation.Journal().Tree()
+	for _, e := range tree[min(r.checked, len(tree)):] {
+		if e.Kind == session.Withdrawn && e.Status == session.NotAdmitted {
+			r.queue.giveBack([]Input{inputOf(loop.TaskOf(tree[e.Ref-1]))})
+		}
+	}
+	r.checked = len(tree)
 }
 
 // isStreamed reports whether ev is a piece of a reply, which changes no state.
@@ -195,12 +221,12 @@ func (r *runner) announceFollowUp() {
 	if !r.ended {
 		return
 	}
-	text := strings.Join(r.followUps, "\n\n") // a plan takes them all at once
+	said := event.Said{Text: strings.Join(r.followUps, "\n\n")} // a plan takes them all at once
 	if task, waits := r.status.conversation.Next(); waits {
-		text = task.Text
+		said = task.Said()
 	}
-	if text != "" {
-		r.out.put(event.Said{Text: text})
+	if said.Text != "" {
+		r.out.put(said)
 	}
 }
 

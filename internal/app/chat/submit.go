@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/loop"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/skill"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/app/command"
@@ -22,25 +25,36 @@ const (
 type Input struct {
 	Text   string
 	Images []llm.Image
+	Files  []session.File
 	// FollowUp has a message wait for the end of the running task, and not steer it.
 	FollowUp bool
 
 	step bool // its task holds after one request
+	hold bool // or already before that
+}
+
+// inputOf is a message that has waited in the journal, or was to.
+func inputOf(message loop.Task) Input {
+	return Input{Text: message.Text, Images: message.Images, Files: message.Files, FollowUp: true}
 }
 
 // Submit takes what the user entered. With an error nothing was taken, and the client keeps the text.
 func (c *Chat) Submit(input Input) error {
 	typed := strings.TrimSpace(input.Text)
 	switch {
-	case len(typed) > MaxInput:
+	case len(session.WithFiles(typed, input.Files)) > MaxInput:
 		return fmt.Errorf("the message is longer than the limit of %d MiB: put it in a file, and name that", MaxInput>>20)
 	case typed == "" && len(input.Images) > 0:
 		return errors.New("say what to do with the image")
 	case typed == "":
 		return errors.New("the message is empty")
 	}
-	typed = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(typed, "\uFFFD"))
-	input.Text = app.KeyHider(c.status.settings()).Replace(typed)
+	typed = normalised(typed)
+	keys := app.KeyHider(c.status.settings())
+	input.Text, input.Files = keys.Replace(typed), slices.Clone(input.Files)
+	for i, file := range input.Files {
+		input.Files[i].Text = keys.Replace(normalised(file.Text))
+	}
 	if strings.HasPrefix(typed, "!") {
 		return c.submitShell(input, typed)
 	}
@@ -52,8 +66,13 @@ func (c *Chat) Submit(input Input) error {
 	if err != nil {
 		return err
 	}
-	task.Images = input.Images
+	task.Images, task.Files = input.Images, input.Files
 	return c.admit(func() error { return c.runner.say(c.runner.message(input, task)) })
+}
+
+// normalised is text as valid UTF-8, with newlines to end its lines.
+func normalised(text string) string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(text, "\uFFFD"))
 }
 
 // admit runs take under the lock, if there is room for more.

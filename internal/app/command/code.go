@@ -170,7 +170,7 @@ func rewind(ctx context.Context, e *Env, _ string) error {
 		e.Show(Output{Text: strings.TrimRight(text.String(), "\n")})
 	}
 	if entry := tree[id-1]; err == nil && (entry.Kind == session.Task || entry.Kind == session.Steer) {
-		e.Show(Request{Action: Draft, Text: entry.Text, Images: entry.Images})
+		e.Show(Request{Action: Draft, Text: entry.Text, Images: entry.Images, Files: entry.Files})
 	}
 	return err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/errkind"
-	"github.com/lode/lode/internal/ui/markup"
+	"github.com/lode/lode/internal/text/defuse"
 	"github.com/lode/lode/tools/undo"
 )
 
@@ -66,5 +66,5 @@ func compactInEditor(ctx context.Context, e *Env, direction string) error {
 }
 
 func showUndoneInEditor(_ context.Context, e *Env, outcome undo.Outcome) error {
-	return e.show(Output{Markdown: markup.Fenced(undoText(outcome))})
+	return e.show(Output{Markdown: defuse.Fenced(undoText(outcome))})
 }

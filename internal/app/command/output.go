@@ -8,6 +8,7 @@ import (
 
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/text/amount"
 	"github.com/lode/lode/retrieve"
 )
@@ -76,8 +77,9 @@ type Answer struct {
 type Request struct {
 	Action Action `json:"action"`
 	Text   string `json:"text,omitempty"`
-	// Images are those that were pasted into a Draft.
-	Images []llm.Image `json:"images,omitempty"`
+	// Images and Files are those that were pasted into a Draft.
+	Images []llm.Image    `json:"images,omitempty"`
+	Files  []session.File `json:"files,omitempty"`
 }
 
 // Action is what a Request asks for.

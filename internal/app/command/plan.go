@@ -67,6 +67,20 @@ func runPlan(ctx context.Context, e *Env, id string) error {
 	return e.Work(ctx, app.RunPlan(id, 0, nil))
 }
 
+// confirmCancel asks first, as a plan that is cancelled cannot be opened again.
+func confirmCancel(ctx context.Context, e *Env) error {
+	return e.confirm(ctx, "Cancel the plan? It cannot be run or changed afterwards.", "Keep it", "Cancel it")
+}
+
+func cancelPlanIfConfirmed(ctx context.Context, e *Env, _ string) error {
+	if e.hasPlan() {
+		if err := confirmCancel(ctx, e); err != nil {
+			return err
+		}
+	}
+	return cancelPlan(ctx, e, "")
+}
+
 func cancelPlan(_ context.Context, e *Env, _ string) error {
 	if err := e.Conversation.CancelOpenPlan(); err != nil {
 		return err
@@ -108,6 +122,9 @@ func plans(ctx context.Context, e *Env, arguments string) error {
 	case action == "run": // as a task, which this command is not
 		return e.Submit("/run " + p.ID)
 	case action == "cancel":
+		if err := confirmCancel(ctx, e); err != nil {
+			return err
+		}
 		if _, err := store.Cancel(p.ID); err != nil {
 			return err
 		}
@@ -152,14 +169,20 @@ func showPlan(e *Env, id string) error {
 	return nil
 }
 
-// editPlan loses no text: the store keeps one that it refuses, for the next edit.
+// editPlan loses no text: the store keeps one that it refuses, until it is mended or discarded.
 func editPlan(ctx context.Context, e *Env, store plan.Store, id string) error {
 	text, base, err := store.Editable(id)
 	if err != nil {
 		return err
 	}
 	answer, err := e.Ask(ctx, Question{Form: Edit, Title: "Plan " + id, Text: text})
-	if err != nil {
+	if errors.Is(err, ErrDismissed) && store.HasRefused(id, base) {
+		// It asks, as Esc dismisses too.
+		if err := e.confirm(ctx, "Discard the edit that was refused, too?", "Keep it for the next edit", "Discard it"); err != nil {
+			return err
+		}
+		return store.DiscardRefused(id, base)
+	} else if err != nil {
 		return err
 	}
 	report, err := store.Edit(id, base, []byte(answer.Text))

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/lode/lode/agent/compact"
-	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/session"
@@ -87,7 +86,7 @@ func Continue(ctx context.Context, e *Env, _ string) error {
 		if !waits {
 			return e.tell("There is nothing to go on with.")
 		}
-		e.Show(event.Said{Text: next.Text})
+		e.Show(next.Said())
 	}
 	return e.Work(ctx, app.Continue())
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
-	"github.com/lode/lode/internal/ui/markup"
+	"github.com/lode/lode/internal/text/defuse"
 )
 
 // Command is all that there is to say of a slash command.
@@ -121,7 +121,7 @@ func Table() []Command {
 	}, {
 		Name: "redo", Summary: "Bring back what the last undo took",
 		group: groupCode, needsModel: true, run: redoTask(func(text string) Output { return Output{Text: text} }),
-		editor: &editorForm{place: 7, run: redoTask(func(text string) Output { return Output{Markdown: markup.Fenced(text)} })},
+		editor: &editorForm{place: 7, run: redoTask(func(text string) Output { return Output{Markdown: defuse.Fenced(text)} })},
 	}, {
 		Name: "plan", Arguments: "[TASK]", Summary: "Draft a plan, or show the open one",
 		group: groupPlans, Timing: AsTask, run: draftPlan,
@@ -141,7 +141,7 @@ func Table() []Command {
 		editor: &editorForm{place: 2, run: work(app.RunOpenPlan())},
 	}, {
 		Name: "cancel-plan", Summary: "Close the plan; what it has changed stays",
-		group: groupPlans, needsModel: true, run: cancelPlan,
+		group: groupPlans, needsModel: true, run: cancelPlanIfConfirmed,
 		editor: &editorForm{place: 3, run: cancelPlan},
 	}, {
 		Name: "permissions", Arguments: "[MODE]", Summary: "Choose what needs your approval",

@@ -27,6 +27,8 @@ type Trace struct {
 	Edited   bool     `json:"edited"` // a request was edited on the way, so tools ask first
 	Branches []Branch `json:"branches"`
 	Turns    []Turn   `json:"turns"`
+	// Asides are the work outside any task: compaction that the user asked for, and learning for the memory.
+	Asides []Event `json:"asides,omitempty"`
 }
 
 // Branch is a run of entries. To go back to its end makes it longer, and no new one.
@@ -35,7 +37,7 @@ type Branch struct {
 	Parent  int       `json:"parent"` // the index of the branch that it leaves
 	Last    int       `json:"last"`   // its end: the entry at which to trace it, or to go back to
 	Started time.Time `json:"started"`
-	Title   string    `json:"title"` // of its last task
+	Title   string    `json:"title"` // of its last task or edit
 	Rounds  int       `json:"rounds"`
 	Edited  bool      `json:"edited"`
 	Current bool      `json:"current"`
@@ -48,6 +50,7 @@ type Turn struct {
 	Status string `json:"status"` // "unfinished" until it has ended
 	Span
 	Rounds []Round `json:"rounds"`
+	Asides []Event `json:"asides,omitempty"` // its requests for summaries, which belong to no round
 }
 
 // Round is one request: what led up to it, its reply, and its tools.
@@ -60,7 +63,8 @@ type Round struct {
 	Title  string       `json:"title"` // the tools that it called, or the start of its words
 	Span
 	Failed    bool    `json:"failed,omitempty"`
-	Edited    bool    `json:"edited,omitempty"` // it is the first after an edit
+	Stopped   bool    `json:"stopped,omitempty"` // it is Failed only because the user stopped the task
+	Edited    bool    `json:"edited,omitempty"`  // it is the first after an edit
 	Retries   int     `json:"retries,omitempty"`
 	Fallbacks int     `json:"fallbacks,omitempty"`
 	Events    []Event `json:"events"`
@@ -130,16 +134,17 @@ type Message struct {
 	Was   string `json:"was,omitempty"` // the text of a rewritten one in the round before
 }
 
-// Change is how a request differs from that of the round before.
+// Change is how a request differs from that of the round before, or if it is the first and edited, from its original.
 type Change struct {
 	Kind string `json:"kind"` // "first", "same", "appended" or "rewritten"
 	// At is the index of the first message that differs, or the number of messages if none does.
-	At      int       `json:"at"`
-	System  bool      `json:"system,omitempty"`
-	Tools   bool      `json:"tools,omitempty"`
-	Causes  []string  `json:"causes"`  // of "snip", "summary", "edit", "setup" and "model"
-	Removed []Message `json:"removed"` // with their indexes in the round before
-	Tokens  int       `json:"tokens"`  // more than before, or fewer
+	At         int       `json:"at"`
+	System     bool      `json:"system,omitempty"`
+	SystemDiff string    `json:"system_diff,omitempty"` // unified
+	Tools      bool      `json:"tools,omitempty"`
+	Causes     []string  `json:"causes"`  // of "snip", "summary", "edit", "setup" and "model"
+	Removed    []Message `json:"removed"` // with their indexes in the round before
+	Tokens     int       `json:"tokens"`  // more than before, or fewer
 }
 
 // Retrieval is code that a pack or a search brought.

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/aymanbagabas/go-udiff"
+
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
@@ -105,10 +107,12 @@ func (j Journal) describe(h session.History) Request {
 		_, since := path.Split(through(previous))
 		r.Previous = previous.ID
 		r.compare(slots, j.Tree.At(through(previous)), h, since)
+	} else if edited := path.SinceEdit(); edited != nil {
+		r.compare(slots, j.Tree.At(edited[0].Parent), h, edited)
 	}
 	var before session.History
 	for i, slot := range slots {
-		if e := slot.Entry; r.Messages[i].Since == "new" && (e.Kind == session.Context || e.Tool == "search") {
+		if e := slot.Entry; (r.Previous == 0 || r.Messages[i].Since == "new") && (e.Kind == session.Context || e.Tool == "search") {
 			r.Retrieved = append(r.Retrieved, retrieval(before, e))
 		}
 		before = append(before, slot.Entry)
@@ -200,6 +204,7 @@ func (r *Request) compare(slots []session.Slot, before, h, since session.History
 	}
 	was, is := before.Header(), h.Header()
 	c.System, c.Tools = was.System != is.System, !reflect.DeepEqual(was.Tools, is.Tools)
+	c.SystemDiff = udiff.Unified("system prompt", "system prompt", was.System+"\n", is.System+"\n")
 	c.Tokens -= session.RequestTokens(before.Request())
 	switch {
 	case c.System || c.Tools || c.At < len(old):

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/text/defuse"
@@ -51,7 +52,13 @@ func (j Journal) Trace(at int) (Trace, error) {
 			turn.Rounds[k].sum()
 			turn.add(turn.Rounds[k].Span)
 		}
+		for _, aside := range turn.Asides {
+			turn.Usage.Add(aside.Usage) // its time passed beside the rounds'
+		}
 		t.trace.add(turn.Span)
+	}
+	for _, aside := range t.trace.Asides {
+		t.trace.add(aside.Span)
 	}
 	return t.trace, nil
 }
@@ -63,11 +70,11 @@ func (s *Span) add(other Span) {
 
 func branches(tree session.Tree) []Branch {
 	var list []Branch
-	task, branchOf := make([]int, len(tree)+1), make([]int, len(tree)+1) // for each entry: its task, and the index of its branch
+	task, branchOf := make([]int, len(tree)+1), make([]int, len(tree)+1) // for each entry: its task or edit, and the index of its branch
 	edited := make([]bool, len(tree)+1)
 	for _, e := range tree {
 		task[e.ID], edited[e.ID], branchOf[e.ID] = task[e.Parent], edited[e.Parent] || e.Edit != nil, branchOf[e.Parent]
-		if e.Kind == session.Task {
+		if e.Kind == session.Task || e.Edit != nil {
 			task[e.ID] = e.ID
 		}
 		if e.Kind == session.Start || e.Edit != nil || list[branchOf[e.ID]].Last != e.Parent {
@@ -82,7 +89,7 @@ func branches(tree session.Tree) []Branch {
 	}
 	for i, b := range list {
 		if id := task[b.Last]; id != 0 {
-			list[i].Title = tree[id-1].Headline()
+			list[i].Title = cmp.Or(tree.EditTitle(tree[id-1]), tree[id-1].Headline())
 		}
 	}
 	return list
@@ -125,6 +132,10 @@ func (t *tracer) take(before session.History, e session.Entry) {
 	}
 	turn := &t.trace.Turns[len(t.trace.Turns)-1]
 	switch {
+	case e.Kind == session.Aside && e.Step == session.Remember, t.idle && (e.Kind == session.Aside || e.Kind == session.Summary):
+		t.trace.Asides = append(t.trace.Asides, event)
+	case e.Kind == session.Aside:
+		turn.Asides = append(turn.Asides, event)
 	case e.Kind == session.Reply:
 		t.rounds++
 		turn.Status, turn.Rounds = session.Unfinished, append(turn.Rounds, Round{
@@ -132,23 +143,36 @@ func (t *tracer) take(before session.History, e session.Entry) {
 			Retries: e.Reply.Retries, Fallbacks: e.Reply.Fallbacks, Events: append(t.pending, event),
 		})
 		t.pending, t.edited, t.idle = nil, false, false
-	case len(turn.Rounds) > 0 && t.pending == nil && !precedesRequest(e, t.idle):
+	case len(turn.Rounds) > 0 && t.pending == nil && !precedesRequest(e):
 		last := &turn.Rounds[len(turn.Rounds)-1]
 		last.Events = append(last.Events, event)
 	default:
 		t.pending = append(t.pending, event)
 	}
 	if e.Kind == session.Done {
+		markStopped(turn, before, e)
 		turn.Status, t.idle = e.Status, true
 		t.flush()
 	}
 }
 
+// markStopped tells a request that the user stopped from one that failed. Only the task's end, done, says which it was.
+func markStopped(turn *Turn, before session.History, done session.Entry) {
+	reply := before.Last(session.Reply, session.Done, session.Note, session.Snip) // after these it had gone on
+	if done.Status != string(event.Interrupted) || reply.Kind != session.Reply || reply.Answers() || len(turn.Rounds) == 0 {
+		return
+	}
+	round := &turn.Rounds[len(turn.Rounds)-1]
+	if at := slices.IndexFunc(round.Events, func(e Event) bool { return e.Entry == reply.ID }); at >= 0 {
+		round.Stopped, round.Events[at].Status = true, "stopped"
+	}
+}
+
 // precedesRequest reports whether e belongs to the next request, rather than to the last.
-func precedesRequest(e session.Entry, idle bool) bool {
+func precedesRequest(e session.Entry) bool {
 	switch e.Kind {
 	case session.Summary:
-		return !idle && e.Room != nil
+		return e.Room != nil
 	case session.Task, session.Steer, session.Agreed, session.Context, session.Recalled, session.Note, session.Snip, session.Setup:
 		return true
 	}
@@ -241,6 +265,10 @@ func title(before session.History, e session.Entry) string {
 		return strings.TrimSpace(e.Header.Model + " " + e.Header.Thinking)
 	case e.Kind == session.Setup:
 		return "another system prompt or other tools"
+	case e.Kind == session.Aside && e.Step == session.Remember:
+		return "the request for facts to remember"
+	case e.Kind == session.Aside && e.Step == session.Summarise:
+		return "the request for a summary"
 	case e.Kind == session.Recalled:
 		return fmt.Sprintf("facts from memory (%d)", len(e.Facts))
 	case e.Kind == session.Snip:

@@ -112,7 +112,7 @@ func itemOf(id string, before session.History, e session.Entry, open bool) Item 
 		return item
 	case session.Queued:
 		if open {
-			return Item{Role: User, Label: "you", Status: "waiting", Text: e.Text}
+			return Item{Role: User, Label: "you", Status: "waiting", Text: session.WithFiles(e.Text, e.Files), Images: e.Images}
 		}
 	case session.Switch:
 		return Item{Label: changes(before.Header().Choice, e.Header.Choice)}

@@ -15,8 +15,8 @@ import (
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/text/defuse"
 	"github.com/lode/lode/internal/text/textsize"
-	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/internal/ui/view"
 	"github.com/lode/lode/tools"
 )
@@ -94,7 +94,7 @@ func verbatim(text string) []sdk.ToolCallContent {
 	if text == "" {
 		return []sdk.ToolCallContent{}
 	}
-	return []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(markup.Fenced(view.Clean(text))))}
+	return []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(defuse.Fenced(view.Clean(text))))}
 }
 
 func (p *painter) call(call view.Call) {

@@ -19,7 +19,6 @@ import (
 	"github.com/lode/lode/internal/text/defuse"
 	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/internal/text/textsize"
-	"github.com/lode/lode/internal/ui/markup"
 )
 
 // message is a prompt in lode's terms.
@@ -95,7 +94,7 @@ func (t *thread) quote(resources []sdk.TextResourceContents) string {
 	for i, resource := range resources {
 		text := strings.ReplaceAll(resource.Text, "\r\n", "\n")
 		head := textsize.Head(text, room/(len(resources)-i))
-		quoted += fmt.Sprintf("%s, as the editor has it:\n%s\n", resource.Uri, markup.Fenced(head))
+		quoted += fmt.Sprintf("%s, as the editor has it:\n%s\n", resource.Uri, defuse.Fenced(head))
 		room -= len(head)
 		if len(head) < len(text) {
 			quoted += "[No room for the rest.]\n"

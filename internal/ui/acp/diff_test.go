@@ -10,7 +10,7 @@ import (
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/testkit/proptest"
 	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
-	"github.com/lode/lode/internal/ui/markup"
+	"github.com/lode/lode/internal/text/defuse"
 )
 
 func TestHunksLeadFromTheOldTextToTheNew(t *testing.T) {
@@ -41,7 +41,7 @@ func TestALongFileIsSentAsHunks(t *testing.T) {
 }
 
 func TestAFenceOutlastsItsText(t *testing.T) {
-	if got := markup.Fenced("a\n````\n<b>\n"); got != "`````\na\n````\n<b>\n`````" {
+	if got := defuse.Fenced("a\n````\n<b>\n"); got != "`````\na\n````\n<b>\n`````" {
 		t.Errorf("%q", got)
 	}
 }

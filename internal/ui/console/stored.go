@@ -51,6 +51,9 @@ func Limbs(out io.Writer, limbs []session.Limb) {
 			fmt.Fprintln(out)
 		}
 		fmt.Fprintln(out, style.Bold(heading))
+		if limb.Edit != "" {
+			fmt.Fprintln(out, "  "+style.Dim(term.CleanLine(limb.Edit)))
+		}
 		for _, turn := range limb.Turns {
 			mark := " "
 			if turn.Held {

@@ -23,19 +23,6 @@ func KeepEnd(text string, width int) string {
 	return ansi.TruncateLeft(text, over+2, "…") // one more, as the cut may fall in a wide character
 }
 
-// Fenced keeps text from being read as Markdown.
-func Fenced(text string) string {
-	longest, run := 2, 0
-	for _, b := range []byte(text) {
-		if run++; b != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + "\n" + strings.TrimRight(text, "\r\n") + "\n" + fence
-}
-
 // FenceAfter follows Markdown line by line. fence is the line that opened the code which line is in, or empty,
 // and the result is the same for the next line.
 func FenceAfter(line, fence string) string {

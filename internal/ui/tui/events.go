@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/ui/tui/input"
@@ -57,7 +58,7 @@ func (c *client) fulfil(request command.Request) {
 		c.screen.Send(ansi.SetSystemClipboard(request.Text))
 		c.showFlash("sent to the terminal's clipboard")
 	case command.Draft:
-		c.restore(request.Text)
+		c.restore(session.WithFiles(request.Text, request.Files))
 	case command.Hotkeys:
 		c.feed.Take(command.Output{Rows: append(hotkeys(), input.Keys()...)})
 	case command.Quit:

@@ -38,9 +38,9 @@ func (f *Fold) Take(ev event.Event) Item {
 	case event.Started:
 		f.replied, f.refusedEdits = false, 0
 	case event.Said:
-		return Message{Text: e.Text, Images: e.Images}
+		return Message{Text: session.WithFiles(e.Text, e.Files), Images: e.Images}
 	case event.Steered:
-		return Message{Text: e.Text, Steering: true}
+		return Message{Text: session.WithFiles(e.Text, e.Files), Images: e.Images, Steering: true}
 	case event.Text:
 		return Speech(e.Text)
 	case event.Reasoning:

@@ -10,13 +10,13 @@ import (
 
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/llm/provider"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/skill"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/text/textfile"
-	"github.com/lode/lode/internal/ui/markup"
 )
 
 type chatListing struct {
@@ -214,7 +214,7 @@ func submitInput(r request, body inputBody) (any, error) {
 	return nil, orStatus(http.StatusBadRequest, r.chat.Submit(input))
 }
 
-// addAttachment adds an image, or quotes a text file in the message. A command takes none, as it would run the text.
+// addAttachment adds an image, or a text file. A command takes no text file.
 func addAttachment(input *chat.Input, file upload) (err error) {
 	input.Images, err = app.AddImage(input.Images, file.Data)
 	if !errors.Is(err, app.ErrNoImage) {
@@ -230,6 +230,6 @@ func addAttachment(input *chat.Input, file upload) (err error) {
 	case isCommand || input.Text[0] == '!':
 		return errors.New("a command takes no pasted file: save it in the project, and name it")
 	}
-	input.Text += "\n\n" + term.CleanLine(file.Name) + ":\n" + markup.Fenced(string(decoded))
+	input.Files = append(input.Files, session.File{Name: term.CleanLine(file.Name), Text: string(decoded)})
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/lode/lode/agent/debug"
 	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/report/inspect"
+	"github.com/lode/lode/internal/ui/markup"
 )
 
 // withJournal gives view the route's journal, its {entry} and its ?at=. The entry "next" is 0.
@@ -32,18 +33,33 @@ func showTrace(j inspect.Journal, _, at int) (any, error)       { return j.Trace
 func showContext(j inspect.Journal, _, at int) (any, error)     { return j.Context(at) }
 func showPayload(j inspect.Journal, entry, at int) (any, error) { return j.Payload(entry, at) }
 
-func showRequest(j inspect.Journal, entry, at int) (any, error) {
+type requestView struct {
+	inspect.Request
+	SystemDiffHTML string `json:"system_diff_html,omitempty"`
+}
+
+func showRequest(j inspect.Journal, entry, at int) (_ any, err error) {
+	var view requestView
 	if entry == 0 {
-		return j.Next(at)
+		view.Request, err = j.Next(at)
+	} else {
+		view.Request, err = j.Request(entry)
 	}
-	return j.Request(entry)
+	if diff := view.Change.SystemDiff; diff != "" {
+		view.SystemDiffHTML = markup.DiffHTML(diff)
+	}
+	return view, err
 }
 
 type stepBody struct {
 	Text string `json:"text"`
+	Hold bool   `json:"hold"`
 }
 
 func stepChat(r request, body stepBody) (any, error) {
+	if body.Hold {
+		return nil, orStatus(http.StatusBadRequest, r.chat.Hold(chat.Input{Text: body.Text}))
+	}
 	return nil, orStatus(http.StatusBadRequest, r.chat.Step(chat.Input{Text: body.Text}))
 }
 

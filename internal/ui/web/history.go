@@ -2,6 +2,7 @@ package web
 
 import (
 	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/app/command"
 )
@@ -17,12 +18,20 @@ const (
 func (m snapshot) pageBefore(end int) int {
 	weight := 0
 	for at := end - 1; at > 0; at-- {
-		weight += m.records[at].weight
+		if m.records[at].inHistory() {
+			weight += m.records[at].weight
+		}
 		if (end-at >= pageEvents || weight >= pageWeight) && m.startsBlock(at) || end-at >= 20*pageEvents {
 			return at
 		}
 	}
 	return 0
+}
+
+// inHistory is false for a request to the client, as a page must not act on one again.
+func (r record) inHistory() bool {
+	_, isRequest := r.event.(command.Request)
+	return !isRequest
 }
 
 // startsBlock reports whether a record is the first of a message, a command or a round.
@@ -44,7 +53,7 @@ func (m snapshot) page(end int) object {
 	}
 	events := []object{}
 	for _, r := range m.records[start:end] {
-		if _, stale := r.event.(command.Request); !stale { // a page must not act on one again
+		if r.inHistory() {
 			events = append(events, r.forPage())
 		}
 	}
@@ -52,7 +61,25 @@ func (m snapshot) page(end int) object {
 }
 
 func showHistory(r request) (any, error) {
-	now, _ := r.chat.feed.watch()
+	return historyPage(r, r.chat.feed)
+}
+
+// history needs no chat, so it also shows a session that is archived or open elsewhere.
+func (s sessions) history(r request) (any, error) {
+	j, err := s.journal(r)
+	if err != nil {
+		return nil, err
+	}
+	past, f := plan.Replay(j.Tree.Latest()), newFeed()
+	f.take(chat.Began{Session: j.Saved.ID, Events: len(past)})
+	for _, p := range past {
+		f.take(p.Event)
+	}
+	return historyPage(r, f)
+}
+
+func historyPage(r request, f *feed) (any, error) {
+	now, _ := f.watch()
 	before, err := r.number("before", now.last+1)
 	return now.page(now.index(before)), err
 }

@@ -115,6 +115,7 @@ func (s *Server) routes() []route {
 		{"POST /sessions/{session}/restore", restoreSession},
 		{"POST /sessions/{session}/branch", withBody(sessions.branch)},
 		{"GET /sessions/{session}/export", sessions.export},
+		{"GET /sessions/{session}/history", sessions.history},
 		{"GET /sessions/{session}/usage", sessions.usage},
 
 		{"GET /chats", s.chats.listChats},

@@ -136,7 +136,7 @@ func (s sessions) branch(r request, body branchBody) (any, error) {
 	from, restored, err := app.BranchSession(r.Context(), j.Saved, body.Entry, body.RestoreFiles)
 	answer := object{"from": from, "restored": restored}
 	if e := j.Tree[body.Entry-1]; e.Kind == session.Task || e.Kind == session.Steer {
-		answer["draft"] = e.Text
+		answer["draft"], answer["images"], answer["files"] = e.Text, nonNil(e.Images), nonNil(e.Files)
 	}
 	return answer, orStatus(http.StatusConflict, err)
 }

@@ -44,7 +44,7 @@ func clientTypes() map[string]typedefs {
 		"lib": {
 			"Answer": {command.Answer{}}, "Approval": {approve.Request{}}, "Change": {undo.Change{}}, "Changes": {changesView{}},
 			"Choice": {command.Choice{}}, "Completion": {complete.Completion{}}, "FileChange": {changeView{}}, "Found": {searchView{}},
-			"Image": {llm.Image{}}, "Limb": {session.Limb{}}, "Listing": {chatListing{}}, "Outcome": {undo.Outcome{}},
+			"Image": {llm.Image{}}, "Pasted": {session.File{}}, "Limb": {session.Limb{}}, "Listing": {chatListing{}}, "Outcome": {undo.Outcome{}},
 			"Page": {snapshot{}.page(0)}, "Place": {event.Place{}}, "Preview": {preview{}}, "Result": {resultView{}},
 			"Session": {sessionListing{}}, "Share": {shareView{}}, "Usage": {llm.Usage{}},
 
@@ -88,7 +88,7 @@ func clientTypes() map[string]typedefs {
 		},
 		"debug": {
 			"Branch": {inspect.Branch{}}, "Budget": {inspect.Context{}}, "Call": {llm.Call{}}, "Change": {inspect.Change{}},
-			"Message": {inspect.Message{}}, "Parts": {session.Fill{}}, "Payload": {inspect.Payload{}}, "Request": {inspect.Request{}},
+			"Message": {inspect.Message{}}, "Parts": {session.Fill{}}, "Payload": {inspect.Payload{}}, "Request": {requestView{}},
 			"Retrieval": {inspect.Retrieval{}}, "Round": {inspect.Round{}}, "Span": {inspect.Span{}}, "Stored": {inspect.Stored{}},
 			"Summary": {inspect.Summary{}}, "Trace": {inspect.Trace{}}, "TraceEvent": {inspect.Event{}}, "Turn": {inspect.Turn{}},
 			"Wire": {inspect.Wire{}},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/app/command"
@@ -19,7 +20,7 @@ import (
 
 const unsentVersion = 1
 
-// unsentFile has the messages that neither the journal nor a page has: those that wait with an image or behind one,
+// unsentFile has the messages that neither the journal nor a page has: those that wait in the chat's own queue,
 // and those that were given back while no page was there. They come back as a draft when the session is next opened.
 type unsentFile struct {
 	Version  int             `json:"version"`
@@ -27,8 +28,9 @@ type unsentFile struct {
 }
 
 type unsentMessage struct {
-	Text   string      `json:"text"`
-	Images []llm.Image `json:"images,omitempty"`
+	Text   string         `json:"text"`
+	Images []llm.Image    `json:"images,omitempty"`
+	Files  []session.File `json:"files,omitempty"`
 }
 
 // unsent keeps the file of a chat's session up to date.
@@ -79,7 +81,7 @@ func (u *unsent) follow(session string, f *feed) error {
 	}
 	u.path, u.saved = saved.UnsentPath(), file.Messages
 	for _, m := range file.Messages {
-		f.take(command.Request{Action: command.Draft, Text: m.Text, Images: m.Images})
+		f.take(command.Request{Action: command.Draft, Text: m.Text, Images: m.Images, Files: m.Files})
 	}
 	return nil
 }
@@ -88,10 +90,10 @@ func (u *unsent) save(drafts []record, waiting []chat.Input) error {
 	var messages []unsentMessage
 	for _, r := range drafts {
 		draft := r.event.(command.Request)
-		messages = append(messages, unsentMessage{draft.Text, draft.Images})
+		messages = append(messages, unsentMessage{draft.Text, draft.Images, draft.Files})
 	}
 	for _, input := range waiting {
-		messages = append(messages, unsentMessage{input.Text, input.Images})
+		messages = append(messages, unsentMessage{input.Text, input.Images, input.Files})
 	}
 	if u.path == "" || reflect.DeepEqual(messages, u.saved) {
 		return nil

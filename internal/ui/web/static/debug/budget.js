@@ -80,8 +80,11 @@ function summaryCard(summary, source, open) {
   return fold(heading, body, open);
 }
 
-/** @param {import("./types.js").Budget} budget @param {Journal} source @param {Map<string, boolean>} opened the user's choices, which outlast a refresh */
-export function budgetPane(budget, source, opened) {
+/**
+ * @param {import("./types.js").Budget} budget @param {Journal} source @param {Map<string, boolean>} opened the user's choices, which outlast a refresh
+ * @param {HTMLElement | undefined} compact the button for that, which only the present branch has
+ */
+export function budgetPane(budget, source, opened, compact) {
   const { parts, window, limit, used, summaries, stored } = budget;
   /** @param {string} key @param {boolean} byDefault @param {(open: boolean) => HTMLDetailsElement} make */
   const kept = (key, byDefault, make) => {
@@ -97,9 +100,10 @@ export function budgetPane(budget, source, opened) {
   return [
     section(
       "Budget",
-      `The next request takes about ${figure(used)} of ${figure(window)} tokens (${percent(used, window)}).`,
+      `${compact ? "The next request takes" : "A request on this other branch would take"} about ${figure(used)} of ${figure(window)} tokens (${percent(used, window)}).`,
       meter(parts, window, limit),
       h("ul", { class: "dbg-legend" }, names.map(([part, name]) => line(part, name, parts[part])), line("free", "Free before a rewrite", Math.max(0, limit - used)), line("reply", "Kept for the reply", window - limit)),
+      compact && h("div", { class: "row wrap" }, compact, h("span", { class: "dim" }, "Replaces old messages with a summary, as /compact does.")),
     ),
     section(
       "Summaries",

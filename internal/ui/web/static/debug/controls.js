@@ -12,13 +12,14 @@ export function controls(context, moved) {
   let activity = "";
 
   const problem = h("p", { class: "notice bad", role: "alert", hidden: true });
+  const remark = h("p", { class: "notice", role: "status", hidden: true });
   /** @param {unknown} error */
   const complain = (error) => Object.assign(problem, { textContent: reason(error), hidden: false });
   /** @param {string} route @param {object} body */
   const ask = (route, body) => post(`/chats/${context.chat}/${route}`, body);
   /** Resolves to whether the server took it. @param {string} route */
   async function command(route, body = {}) {
-    problem.hidden = true;
+    problem.hidden = remark.hidden = true;
     try {
       await ask(route, body);
       moved();
@@ -58,7 +59,7 @@ export function controls(context, moved) {
     sessionStorage.removeItem(draftKey);
     text.value = "";
     step.focus();
-    if (await command("step", { text: words })) return;
+    if (await command("step", { text: words, hold: true })) return;
     sessionStorage.setItem(draftKey, (text.value = words));
     text.focus();
   }
@@ -109,7 +110,7 @@ export function controls(context, moved) {
   draw();
   return {
     bar: [status, buttons],
-    dock: h("div", { class: "dbg-dock stack" }, problem, question, starter),
+    dock: h("div", { class: "dbg-dock stack" }, problem, remark, question, starter),
     ask,
     focus: () => (/** @type {HTMLElement | null} */ (question.querySelector("[data-first]") ?? question.firstElementChild) ?? (context.state.busy ? step : text)).focus(),
     command,
@@ -124,7 +125,9 @@ export function controls(context, moved) {
       // What is typed into a question outlasts a new connection, which sends it again if it still stands.
       if (event.type === "hello") setTimeout(() => (pose(), draw()), 500);
       if (event.type === "output" && event.failed) complain(event.text ?? event.title);
+      else if (event.type === "output") Object.assign(remark, { textContent: event.title ?? event.text, hidden: !event.title && !event.text });
       if (event.type === "done" && event.reason && event.status !== "interrupted") complain(event.reason);
+      if (event.type === "start" || event.type === "reset") remark.hidden = true;
       activity = activityOf(event) ?? activity;
       draw();
     },

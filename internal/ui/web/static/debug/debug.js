@@ -46,10 +46,13 @@ export async function mount(root, context) {
   });
   const branches = h("div", { class: "dbg-branches stack" });
   const latest = h("button", { type: "button", class: "dbg-latest", "data-action": "follow", hidden: true, onclick: follow }, "Follow the task");
-  const split = h("div", { class: "dbg-split" }, h("div", { class: "dbg-side" }, branches, trace.element, latest), detail.element);
+  const side = h("div", { class: "dbg-side" }, trace.element, latest);
+  const split = h("div", { class: "dbg-split" }, side, detail.element);
   split.addEventListener("wheel", stay, { passive: true });
   detail.element.addEventListener("focusin", stay);
   const budget = h("div", { class: "dbg-budget", role: "region", "aria-label": "Context", tabindex: 0 });
+  /** @type {HTMLButtonElement} */
+  const compact = h("button", { type: "button", "data-action": "compact", "aria-disabled": context.state.busy, onclick: () => context.state.busy || task.command("input", { text: "/compact" }) }, "Compact now");
   const blank = nothing("Nothing has been sent to a model yet. Start a message below to see each request before it goes, or send one in the conversation.");
   const problem = h("div", { class: "dbg-problem", hidden: true });
   const paneTabs = h("div");
@@ -130,9 +133,10 @@ export async function mount(root, context) {
     trace.show(top);
     const row = chosenRow();
     if (row && !split.hidden) showDetails(row, true);
-    if (use && drawn.budget !== JSON.stringify(use)) {
-      drawn.budget = JSON.stringify(use);
-      fill(budget, budgetPane(use, source, openedCards));
+    if (use && drawn.budget !== JSON.stringify([use, at()])) {
+      drawn.budget = JSON.stringify([use, at()]);
+      const present = loaded.branches.some((branch) => branch.current && branch.last === use.at) || !at();
+      fill(budget, budgetPane(use, source, openedCards, present ? compact : undefined));
     }
     // A round that another view names may be on another branch.
     const wanted = place.row && row?.key !== place.row && !at() && place.row.startsWith(`${context.session}/round/`) ? Number(place.row.split("/")[2]) : 0;
@@ -148,6 +152,9 @@ export async function mount(root, context) {
     blank.hidden = rows.length > 0 || !loaded;
     split.hidden = !rows.length || place.pane === "context";
     budget.hidden = !rows.length || place.pane !== "context";
+    // Both panes show one branch, so the choice of it goes with them.
+    const below = place.pane === "context" ? budget : trace.element;
+    if (branches.nextSibling !== below) below.before(branches);
   }
 
   /** @param {Record<string, string>} params */
@@ -172,6 +179,7 @@ export async function mount(root, context) {
   context.subscribe((event) => {
     task.hear(event);
     if (event.type === "state") latest.hidden = !place.row || !event.busy;
+    compact.ariaDisabled = String(context.state.busy);
     if (!fleeting.has(event.type)) loader.ask();
   });
   return () => {

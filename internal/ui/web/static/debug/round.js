@@ -2,6 +2,7 @@
 import { fill, h, icon } from "../lib/dom.js";
 import { cost, counted, duration, percent } from "../lib/format.js";
 import { placeName } from "../lib/paths.js";
+import { markup } from "../work/step.js";
 import { keyedMeter, storedCard } from "./budget.js";
 import { hasDraft } from "./draft.js";
 import { labelled, messageBody, messageCard, role, tokenCount } from "./message.js";
@@ -27,9 +28,10 @@ const differing = (request) => request.messages.filter((message) => message.sinc
 /** @param {Request} request */
 function changeInWords(request) {
   const { change } = request;
+  const before = request.previous ? "the request before" : "the original";
   if (change.kind === "first") return "This is the first request, so all of it is new.";
-  if (change.kind === "same") return "It is the same as the request before.";
-  if (change.kind === "appended") return `It is the request before and ${counted(differing(request).length, "new message")}: about ${signed(change.tokens)} tokens.`;
+  if (change.kind === "same") return `It is the same as ${before}.`;
+  if (change.kind === "appended") return `It is ${before} and ${counted(differing(request).length, "new message")}: about ${signed(change.tokens)} tokens.`;
   const by = new Intl.ListFormat("en").format(change.causes.map((cause) => causes[cause] ?? cause));
   const from = change.system ? "the system prompt" : change.tools ? "the tools" : `message ${change.at + 1}`;
   return `It was rewritten${by && ` by ${by}`}, from ${from} on: about ${signed(change.tokens)} tokens. A prompt cache holds only what comes before that.`;
@@ -66,14 +68,14 @@ const panes = [
   {
     id: "changes",
     name: "Changes",
-    count: (request) => differing(request).length + request.change.removed.length,
+    count: (request) => differing(request).length + request.change.removed.length + Number(Boolean(request.change.system)),
     pane: ({ request }) => [
       h("p", null, changeInWords(request)),
       request.change.tools && h("p", null, "The tools have changed."),
       h(
         "div",
         { class: "dbg-list" },
-        request.change.system && systemCard(request),
+        request.change.system && fold([role("system"), h("span", { class: "grow" }, "What changed in the system prompt")], () => markup(request.system_diff_html), true),
         request.change.removed.map((message) => messageCard(message, false, "removed")),
         differing(request).map((message) => messageCard(message, false)),
       ),
@@ -109,9 +111,9 @@ function retrievalCard({ entry, query, places, tokens }, { source, openFile }) {
 /** @param {Shown} shown */
 function replyPane({ request: { reply, usage }, round, source }) {
   if (!round.entry) return nothing("There is no reply yet.");
-  const ending = round.failed ? round.events.find((event) => event.kind === "done") : undefined;
+  const ending = round.failed && !round.stopped ? round.events.find((event) => event.kind === "done") : undefined;
   return [
-    round.failed && h("p", { class: "notice bad" }, "The request failed."),
+    round.stopped ? h("p", { class: "notice" }, "You stopped this request.") : round.failed && h("p", { class: "notice bad" }, "The request failed."),
     ending && fold(["Why the task ended"], async () => verbatim((await source.payload(ending.entry)).text), true),
     facts([
       ["Model", round.model],
@@ -152,7 +154,7 @@ export function showRound(root, shown, tab, onTab) {
       { class: "row wrap" },
       h("h2", null, round.entry ? `Round ${round.number}` : "Next request"),
       round.step === "reflect" && badge("after failed tests"),
-      round.failed && badge("failed", "bad"),
+      round.stopped ? badge("stopped", "warn") : round.failed && badge("failed", "bad"),
       checkBadge(request.wire),
       h("span", { class: "dbg-total dim grow num", title: reported ? "As the provider counted it" : "Estimated" }, `${reported ? "" : "~"}${figure(size)} tokens, ${percent(size, request.window)} of the window`),
       edit && h("button", { type: "button", "data-action": "edit", onclick: edit }, icon("edit"), hasDraft(source.session, request.through) ? "Go on editing" : "Edit"),

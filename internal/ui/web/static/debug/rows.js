@@ -52,7 +52,7 @@ export function sessionRow(trace, unsent, pace, outer) {
   });
   children.forEach(adopt);
   const { session } = trace;
-  return adopt({ key: keyOf(session, "session", 0), type: "session", session, entry: 0, name: "Session", title: trace.model, status: "", size: used(trace), span: trace, open: true, children });
+  return adopt({ key: keyOf(session, "session", 0), type: "session", session, entry: 0, name: "Session", title: trace.model, status: "", size: used(trace), span: trace, open: true, children: withAsides(session, children, trace.asides) });
 }
 
 /** @param {import("./types.js").Turn} turn @returns {Round} */
@@ -72,7 +72,7 @@ function turnRow(session, turn, rounds, scale, unsent, pace) {
       entry: round.entry,
       name: round.entry ? `Round ${round.number}` : "Next",
       title: round.entry ? round.title || "no reply" : "the request that comes next",
-      status: round.failed ? "failed" : round.edited ? "edited" : round.retries ? counted(round.retries, "retry", "retries") : upkeep(round),
+      status: round.stopped ? "stopped" : round.failed ? "failed" : round.edited ? "edited" : round.retries ? counted(round.retries, "retry", "retries") : upkeep(round),
       size: used(round),
       span: round,
       round,
@@ -81,7 +81,13 @@ function turnRow(session, turn, rounds, scale, unsent, pace) {
       children: events,
     });
   });
-  return { key: keyOf(session, "turn", turn.entry), type: "turn", session, entry: turn.entry, name: "", title: turn.title, status: "", size: used(turn), span: turn, open: true, children };
+  return { key: keyOf(session, "turn", turn.entry), type: "turn", session, entry: turn.entry, name: "", title: turn.title, status: "", size: used(turn), span: turn, open: true, children: withAsides(session, children, turn.asides) };
+}
+
+/** Puts the work that belongs to none of the rows among them, in the journal's order. @param {string} session @param {Row[]} rows @param {import("./types.js").TraceEvent[]} [asides] */
+function withAsides(session, rows, asides = []) {
+  const own = asides.map((event) => ({ ...eventRow(session, event, event, 1, ""), bar: undefined }));
+  return [...rows, ...own].sort((a, b) => (a.entry || Number.MAX_SAFE_INTEGER) - (b.entry || Number.MAX_SAFE_INTEGER));
 }
 
 /** Names the rewrite that came before a round, which is worth seeing while it is folded. @param {Round} round */
@@ -90,7 +96,7 @@ function upkeep({ events }) {
   return events.some((event) => event.kind === "snip") ? "snip" : "";
 }
 
-/** @param {string} session @param {import("./types.js").TraceEvent} event @param {Round} round @param {number} scale @param {string} pace @returns {Row} */
+/** @param {string} session @param {import("./types.js").TraceEvent} event @param {import("./types.js").Span} round @param {number} scale @param {string} pace @returns {Row} */
 function eventRow(session, event, round, scale, pace) {
   const start = Math.min(1, Math.max(0, (Date.parse(event.started) - Date.parse(round.started)) / scale || 0));
   const turns = event.subagent ? sessionRow(event.subagent, false, pace, scale).children : [];

@@ -38,6 +38,7 @@
  * @property {string} kind
  * @property {Message[]} removed
  * @property {boolean} [system]
+ * @property {string} [system_diff]
  * @property {number} tokens
  * @property {boolean} [tools]
  */
@@ -94,6 +95,7 @@
  * @property {Retrieval[]} retrieved
  * @property {Stored[]} snipped
  * @property {string} system
+ * @property {string} [system_diff_html]
  * @property {number} system_tokens
  * @property {number} through
  * @property {number} tokens
@@ -124,6 +126,7 @@
  * @property {number} [retries]
  * @property {string} started
  * @property {string} [step]
+ * @property {boolean} [stopped]
  * @property {string} title
  * @property {import("../lib/types.js").Usage} [usage]
  */
@@ -168,6 +171,7 @@
 
 /**
  * @typedef {object} Trace
+ * @property {TraceEvent[]} [asides]
  * @property {number} at
  * @property {Branch[]} branches
  * @property {boolean} edited
@@ -196,6 +200,7 @@
 
 /**
  * @typedef {object} Turn
+ * @property {TraceEvent[]} [asides]
  * @property {number} entry
  * @property {number} ms
  * @property {Round[]} rounds

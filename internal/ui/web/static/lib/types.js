@@ -61,6 +61,7 @@
 /**
  * @typedef {object} ClientRequest
  * @property {"copy" | "draft" | "hotkeys" | "quit"} action
+ * @property {Pasted[]} [files]
  * @property {Image[]} [images]
  * @property {string} [text]
  * @property {"client_request"} type
@@ -162,6 +163,7 @@
 /**
  * @typedef {object} Limb
  * @property {boolean} current
+ * @property {string} [edit]
  * @property {number} [from]
  * @property {number} last
  * @property {{entry: number, held: boolean, kind: string, status?: string, time: string, title: string}[]} turns
@@ -239,6 +241,12 @@
  * @property {number} earlier
  * @property {ChatEvent[]} events
  * @property {boolean} trimmed
+ */
+
+/**
+ * @typedef {object} Pasted
+ * @property {string} name
+ * @property {string} text
  */
 
 /**
@@ -384,6 +392,7 @@
 
 /**
  * @typedef {object} Said
+ * @property {Pasted[]} [files]
  * @property {Image[]} [images]
  * @property {string} text
  * @property {"user"} type
@@ -469,6 +478,8 @@
 
 /**
  * @typedef {object} Steered
+ * @property {Pasted[]} [files]
+ * @property {Image[]} [images]
  * @property {string} text
  * @property {"steered"} type
  */

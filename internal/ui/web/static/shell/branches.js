@@ -9,7 +9,7 @@ export async function branchesOf(session) {
   /** @type {Branch[]} */
   const joined = [];
   for (const branch of (await get(`/sessions/${session}`)).branches) {
-    const earlier = joined.find(({ last }) => last === branch.from);
+    const earlier = !branch.edit && joined.find(({ last }) => last === branch.from);
     if (earlier) Object.assign(earlier, { last: branch.last, current: branch.current, turns: [...(earlier.turns ?? []), ...(branch.turns ?? [])] });
     else joined.push(branch);
   }
@@ -22,11 +22,12 @@ export async function showBranches(session, goTo) {
   const files = h("input", { type: "checkbox" });
   /** @param {string} label @param {number} entry */
   const button = (label, entry) => h("button", { class: "quiet", onclick: () => (box.close(), goTo(entry, files.checked)) }, label);
-  const cards = branches.map(({ last, current, turns }, at) =>
+  const cards = branches.map(({ last, current, edit, turns }, at) =>
     h(
       "section",
       { class: "card branch" },
       h("header", null, icon("branch", "dim"), h("h3", { class: "grow" }, `Branch ${at + 1}`), current ? h("span", { class: "badge accent" }, "current") : button("Go to its end", last)),
+      edit && h("div", { class: "row" }, h("span", { class: "grow clip", title: edit }, edit)),
       (turns ?? []).map(({ entry, time, title, held }) =>
         h("div", { class: "row" }, h("span", { class: `grow clip ${held ? "" : "dim"}`, title }, title), h("span", { class: "dim" }, ago(time)), button("Branch here", entry)),
       ),

@@ -1,8 +1,9 @@
-import { ApiError, post } from "../lib/api.js";
+import { ApiError, get, post } from "../lib/api.js";
 import { Chat } from "../lib/chat.js";
 import { fill, h, iconButton, reason, toast, withCode } from "../lib/dom.js";
 import { baseName } from "../lib/format.js";
 import { Conversation } from "../work/conversation.js";
+import { reader } from "../work/reader.js";
 import { fragment, readAddress } from "./address.js";
 import { divider, themeButton } from "./frame.js";
 import { chord, listen, showKeys } from "./keys.js";
@@ -48,7 +49,7 @@ export class Shell {
       chooseProject: () => this.#chooseProject(),
       archive: (session) => this.#vacate(session, () => post(`/sessions/${session}/archive`), session === this.#address.session ? "" : null),
       branch: (session, entry, files) =>
-        this.#vacate(session, () => post(`/sessions/${session}/branch`, { entry, restore_files: files }), session).then(({ draft }) => draft && this.#insert(draft), toast),
+        this.#vacate(session, () => post(`/sessions/${session}/branch`, { entry, restore_files: files }), session).then((back) => back.draft && this.#insert(back.draft, back), toast),
     },
     [themeButton(), iconButton("keyboard", `Keyboard shortcuts (${chord("Slash")})`, () => showKeys(this.#shortcuts))],
   );
@@ -108,12 +109,23 @@ export class Shell {
         return void setTimeout(() => move === this.#moves && this.#connect(closed), retryMs);
       }
       this.#leave();
+      const saved = session && (await this.#readOnly(session, error).catch(() => null));
+      if (move !== this.#moves) return;
       const again = h("button", { onclick: () => this.#connect() }, "Try again");
       const other = session ? h("button", { onclick: () => this.#openSession("") }, "New session") : h("button", { onclick: () => this.#chooseProject() }, "Choose a project");
-      fill(this.#talk, h("div", { class: "empty stack", role: "alert" }, h("h2", null, `This ${session ? "session" : "project"} cannot be opened`), h("p", null, withCode(reason(error))), h("div", { class: "row" }, again, other)));
+      fill(this.#talk, saved || h("div", { class: "empty stack", role: "alert" }, h("h2", null, `This ${session ? "session" : "project"} cannot be opened`), h("p", null, withCode(reason(error))), h("div", { class: "row" }, again, other)));
       this.#address.view = "chat";
       this.#draw();
     }
+  }
+
+  /** Shows a session in which no chat can work. @param {string} session @param {unknown} why */
+  async #readOnly(session, why) {
+    const [{ session: listing }] = await Promise.all([get(`/sessions/${encodeURIComponent(session)}`), Conversation.styled()]);
+    const restore = () => post(`/sessions/${listing.id}/restore`).then(() => this.#connect(), toast);
+    const action = listing.archived ? h("button", { class: "primary", onclick: restore }, "Restore") : h("button", { onclick: () => this.#connect() }, "Try again");
+    const words = listing.archived ? "This session is archived. Restore it to go on." : ["This session can only be read: ", withCode(reason(why))];
+    return reader(session, h("div", { class: "notice row wrap", role: "status" }, h("span", { class: "grow" }, words), action));
   }
 
   #leave() {
@@ -200,10 +212,10 @@ export class Shell {
     return result;
   }
 
-  /** @param {string} text */
-  #insert(text) {
+  /** @param {string} text @param {import("../work/composer.js").Enclosed} [enclosed] */
+  #insert(text, enclosed) {
     this.#go("chat");
-    this.#open?.conversation.composer.insert(text);
+    this.#open?.conversation.composer.insert(text, enclosed);
   }
 
   #chooseProject() {

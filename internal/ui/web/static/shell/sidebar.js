@@ -148,8 +148,8 @@ export class Sidebar {
       "li",
       { id: `session-${id}` },
       h("div", { class: "session" }, h("a", { href, title: problem ?? title, "aria-current": current ? "page" : null, onclick }, h("span", { class: "grow clip" }, title || id), standing), h("span", { class: "tools" }, tools)),
-      branches.map(({ last, current, turns }, at) =>
-        h("button", { class: "quiet limb", "aria-current": current, onclick: () => current || goTo(last, false) }, icon("branch"), h("span", { class: "clip" }, turns?.at(-1)?.title ?? `Branch ${at + 1}`)),
+      branches.map(({ last, current, edit, turns }, at) =>
+        h("button", { class: "quiet limb", "aria-current": current, onclick: () => current || goTo(last, false) }, icon("branch"), h("span", { class: "clip" }, turns?.at(-1)?.title ?? edit ?? `Branch ${at + 1}`)),
       ),
     );
   }

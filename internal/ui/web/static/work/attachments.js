@@ -13,6 +13,13 @@ export function picture(image) {
   return h("img", { class: "picture", alt: "Attached image", src: `data:${image.media_type};base64,${image.data}` });
 }
 
+/** What came back with a message, to be sent again. @param {Pick<import("../lib/types.js").ClientRequest, "images" | "files">} message @returns {Attachment[]} */
+export function attachmentsOf({ images = [], files = [] }) {
+  /** @param {string} text */
+  const encoded = (text) => btoa(Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join(""));
+  return [...images.map((image) => ({ name: "image", ...image })), ...files.map(({ name, text }) => ({ name, media_type: "text/plain", data: encoded(text) }))];
+}
+
 /** The files that go with the message being written. The server tells images from text. */
 export class Attachments {
   element = h("div", { class: "attachments row wrap" });

@@ -3,20 +3,21 @@
 import { h, icon, withCode } from "../lib/dom.js";
 import { cost, counted, traffic } from "../lib/format.js";
 import { picture } from "./attachments.js";
-import { lineCounts, markup, placeLink } from "./step.js";
+import { Step, lineCounts, markup, placeLink, visible } from "./step.js";
 import { verdict } from "./tools.js";
 
-/** @import { Done, Image, Output } from "../lib/types.js" */
+/** @import { Done, Output, Said } from "../lib/types.js" */
 /** @import { OpenFile } from "./step.js" */
 
-/** @param {string} text @param {Image[]} [images] @param {string} [note] */
-export function message(text, images = [], note = "") {
+/** @param {Omit<Said, "type">} said @param {string} [note] */
+export function message({ text, images = [], files = [] }, note = "") {
   return h(
     "div",
     { class: "said" },
     h("span", { class: "unseen" }, "You: "),
     h("div", { class: "words" }, text),
     images.length > 0 && h("div", { class: "row wrap" }, images.map(picture)),
+    files.map(({ name, text }) => new Step().title(icon("file"), "attached", name, counted(text.trimEnd().split("\n").length, "line")).holds(() => h("pre", { class: "plain", tabindex: 0 }, visible(text))).element),
     note && h("span", { class: "dim" }, note),
   );
 }

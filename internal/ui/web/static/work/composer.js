@@ -1,12 +1,12 @@
 import { fill, h, icon, iconButton, reason, withCode } from "../lib/dom.js";
 import { firstLine } from "../lib/format.js";
 import { Menu } from "../lib/menu.js";
-import { Attachments } from "./attachments.js";
+import { Attachments, attachmentsOf } from "./attachments.js";
 import { History, keep, recall } from "./draft.js";
 import { statusLine, switches } from "./status.js";
 
 /** @import { Chat } from "../lib/chat.js" */
-/** @import { Image } from "../lib/types.js" */
+/** @typedef {Parameters<typeof attachmentsOf>[0]} Enclosed */
 /** @import { State } from "../lib/chat.js" */
 
 /** Where messages are written. */
@@ -104,15 +104,15 @@ export class Composer {
     this.#tell("The chat was closed while a message was waiting in it. Its text is back in the draft.");
   }
 
-  /** Takes a message back from the server. `reclaim` may have its text already. @param {string} text @param {Image[]} [images] */
-  takeBack(text, images) {
-    this.insert(`\n\n${this.field.value}\n\n`.includes(`\n\n${text}\n\n`) ? "" : text, images);
+  /** Takes a message back from the server. `reclaim` may have its text already. @param {string} text @param {Enclosed} enclosed */
+  takeBack(text, enclosed) {
+    this.insert(`\n\n${this.field.value}\n\n`.includes(`\n\n${text}\n\n`) ? "" : text, enclosed);
   }
 
-  /** Adds to what is being written. @param {string} text @param {Image[]} [images] */
-  insert(text, images = []) {
+  /** Adds to what is being written. @param {string} text @param {Enclosed} [enclosed] */
+  insert(text, enclosed = {}) {
     this.#write([this.field.value, text].filter((part) => part.trim()).join(text.startsWith("@") ? " " : "\n\n"));
-    this.#files.set([...this.#files.items, ...images.map((image) => ({ name: "image", ...image }))]);
+    this.#files.set([...this.#files.items, ...attachmentsOf(enclosed)]);
     this.field.focus();
   }
 
@@ -208,12 +208,16 @@ export class Composer {
     const ask = ++this.#asks;
     const found = await this.#chat.complete(before).catch(() => []);
     if (ask !== this.#asks) return;
-    const items = found.map(({ start, text, label, detail }) => {
+    const items = found.map(({ start, text, label, detail }, at) => {
       const head = before.slice(0, start);
       /** @param {string} how */
       const pick = (how) => {
         // The list may be that of fewer letters than are typed by now.
-        if (how === "Enter" && before.startsWith("/") && this.field.value.slice(0, this.field.selectionStart) !== before) return void this.#send(false);
+        const now = this.field.value.slice(0, this.field.selectionStart);
+        if (how === "Enter" && before.startsWith("/") && now !== before) return void this.#send(false);
+        // Enter has nothing to add to a whole mention, unless the user has moved to another.
+        const typed = (at === 0 ? found : [{ text }]).some(({ text }) => /^@.* $/.test(text) && now.startsWith(text.trim(), start));
+        if (how === "Enter" && typed) return void this.#send(false);
         const whole = (head + text).trim() === before.trim();
         this.field.setRangeText(text, head.length, this.field.selectionStart, "end");
         this.#offer([]);

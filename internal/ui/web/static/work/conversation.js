@@ -180,8 +180,8 @@ export class Conversation {
   }
 
   /** @param {ClientRequest} request */
-  #obey({ action, text = "", images }) {
-    if (action === "draft") this.composer.takeBack(text, images);
+  #obey({ action, text = "", images, files }) {
+    if (action === "draft") this.composer.takeBack(text, { images, files });
     else if (action === "copy") navigator.clipboard.writeText(text).then(() => toast("Copied."), toast);
     else if (action === "hotkeys") this.#options.showKeys?.();
     else toast("Close this tab to leave. Ctrl+C in its terminal stops the server.");

@@ -62,9 +62,9 @@ export class Feed {
       case "shell":
         return this.#runShell(event);
       case "user":
-        return this.#add(message(event.text, event.images));
+        return this.#add(message(event));
       case "steered":
-        return this.#add(message(event.text, [], "joins the task"));
+        return this.#add(message(event, "joins the task"));
       case "retrieved":
         return event.tokens > 0 ? this.#add(retrievedCard(event, this.#openFile).element) : undefined;
       case "tool_call": {
