@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/base64"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -223,4 +224,19 @@ func TestWebDebuggerAccountsForEachRequestAndBranch(t *testing.T) {
 	d.shows(".dbg-branches", "The conversation is on another branch.")
 	d.WaitGone(`[data-action="compact"]`)
 	d.Shots("debug-other-context")
+}
+
+func TestWebTraceKeepsLearningOutOfTheRounds(t *testing.T) {
+	p := newChatProject(t, mt.Say("I will."), mt.Say("{}"))
+	run := p.command("run", "From now on, always store money as integer cents.")
+	run.Args = append(run.Args, "--remember")
+	if out, err := run.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	var trace inspect.Trace
+	p.serve().Call("GET /sessions/"+strings.TrimSuffix(filepath.Base(p.journals()[0]), ".jsonl")+"/trace", nil, &trace)
+	if len(trace.Asides) != 1 || trace.Asides[0].Status != "remember" || trace.Asides[0].Usage.Input == 0 ||
+		trace.Usage.Input != trace.Turns[0].Rounds[0].Usage.Input+trace.Asides[0].Usage.Input {
+		t.Errorf("%+v", trace)
+	}
 }

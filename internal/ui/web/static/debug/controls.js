@@ -12,7 +12,7 @@ export function controls(context, moved) {
   let activity = "";
 
   const problem = h("p", { class: "notice bad", role: "alert", hidden: true });
-  const remark = h("p", { class: "notice", role: "status", hidden: true });
+  const remark = h("p", { class: "dim", role: "status", hidden: true });
   /** @param {unknown} error */
   const complain = (error) => Object.assign(problem, { textContent: reason(error), hidden: false });
   /** @param {string} route @param {object} body */
