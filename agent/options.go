@@ -75,5 +75,7 @@ func (o Options) setup(dir, journal string, notify func(string)) (app.Setup, err
 	if o.Permission == "" && values.Permission != string(ReadOnly) {
 		values.Permission = string(Ask) // only the program may loosen it
 	}
-	return app.NewSetup(dir, values, settings)
+	setup, err := app.NewSetup(dir, values, settings)
+	setup.Agent.Rules.Safety.Allow, setup.Agent.Rules.Safety.Saved = nil, config.SavedRules{} // they would loosen it too
+	return setup, err
 }

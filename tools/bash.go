@@ -75,7 +75,7 @@ func (c commands) bash(scope Scope, runner shell.Runner, line string) (Action, e
 	if err != nil {
 		return Action{}, err
 	}
-	action := Action{Effect: Executes, Subject: line, Forbidden: permission.Destructive(c.dir, line)}
+	action := Action{Effect: Executes, Subject: line, Command: true, Forbidden: permission.Destructive(c.dir, line)}
 	if permission.ReadOnly(c.dir, line) {
 		action.Effect = Looks
 	}

@@ -88,6 +88,7 @@ type Action struct {
 	Content  []byte // New, as Run stores it
 
 	Grant       string // what "always" would allow, such as a host, if the effect is Reaches or Invokes
+	Command     bool   // Subject is a command line, even if it only looks
 	Unsandboxed bool   // the command is to run outside the sandbox
 	Forbidden   string // why no approval can let it run
 }

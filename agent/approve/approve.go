@@ -1,5 +1,5 @@
-// Package approve decides which of the model's actions may run: by the permission mode, by what the user has allowed
-// before, or by asking. It reads no journal, so that a file can grant nothing: a resumed session asks again.
+// Package approve decides which of the model's actions may run: by the permission mode, by the user's rules and earlier
+// answers, or by asking. It reads no journal, so that a file can grant nothing: a resumed session asks again.
 //
 // Its names may change in any release.
 package approve
@@ -44,6 +44,12 @@ type Request struct {
 	Edited   bool   `json:"edited,omitempty"`
 	CallID   string `json:"call_id,omitempty"`  // empty for a test run
 	Subagent string `json:"subagent,omitempty"` // the id of the one that asks, if one does
+
+	Command bool `json:"-"` // Subject is a command line, even if it only looks
+	// Rules are the allow rules that would spare this question from now on. [Decision.Keep] accepts them.
+	Rules []string `json:"rules,omitempty"`
+	// MayBreak is a deny rule that the command may or may not break. Only a person may allow it.
+	MayBreak string `json:"may_break,omitempty"`
 }
 
 // Repeatable reports whether the request can be allowed for good.
@@ -60,10 +66,12 @@ type Decision struct {
 	Always  bool   // the very same command, or the Grant, needs no approval again in this conversation
 	Reason  string // for a refusal; the model sees it
 	ByRule  bool   // no person was asked, so Reason is not their words
+	Keep    Span   // for how long the request's Rules are to hold, if at all
+	Rule    string // the rules that decided, or that were kept
 }
 
 // Always is an [Approver] that gives the same decision every time, except that it lets no command out of the
-// sandbox, and allows nothing after an edited request.
+// sandbox, and allows nothing after an edited request, or that a deny rule may forbid.
 type Always Decision
 
 // Approve implements [Approver].
@@ -74,6 +82,8 @@ func (a Always) Approve(_ context.Context, request Request) (Decision, error) {
 		decision = refuse("leaving the sandbox needs the user's approval, and they cannot be asked. Do without, or say what they should run")
 	case request.Edited && a.Allowed:
 		decision = refuse("after an edited request this needs the user's approval, and they cannot be asked")
+	case request.MayBreak != "":
+		decision = refuse(Doubt(request.MayBreak))
 	}
 	return decision, nil
 }
@@ -90,6 +100,8 @@ const (
 	ByAlways   Decider = "always"   // the user, on an earlier request
 	ByEarlier  Decider = "earlier"  // the user, for an earlier test run of the task
 	ByRule     Decider = "rule"     // no mode allows it, or nobody could be asked
+	ByAllow    Decider = "allow"    // the user's allow rules
+	ByDeny     Decider = "deny"     // one of the user's deny rules
 	ByDeferral Decider = "deferred" // nobody yet
 )
 

@@ -5,21 +5,26 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/lode/lode/tools"
+	"github.com/lode/lode/tools/permission"
 )
 
-// Gate holds what the user has allowed in a conversation: the mode, and each "always". Subagents share their
-// parent's, so that a change of mode holds for all. It is safe for concurrent use.
+// Gate holds what the user has allowed in a conversation: the mode, the rules, and each "always". Subagents share
+// their parent's, so that a change of mode holds for all. It is safe for concurrent use.
 type Gate struct {
+	Rules Rules // set before the first request
+
 	asking *semaphore.Weighted // the user gets one question at a time
 
-	mu     sync.Mutex
-	mode   Mode
-	always map[string]bool
+	mu       sync.Mutex
+	mode     Mode
+	always   map[string]bool
+	accepted []string // allow rules, for this conversation
 }
 
 // NewGate starts in a mode, with nothing else allowed.
@@ -54,7 +59,7 @@ func (g *Gate) settle(request Request, readOnly bool) (Decision, Decider) {
 		return refuse("this is plan mode, which allows only reading. Answer with your plan"), ByMode
 	case request.Edited:
 		return Decision{}, ""
-	case g.mode == Bypass && !request.Unsandboxed && !request.Strangers,
+	case g.mode == Bypass && !request.Unsandboxed && !request.Strangers && request.MayBreak == "",
 		g.mode == AcceptEdits && request.Effect == tools.Changes:
 		return Decision{Allowed: true}, ByMode
 	case request.Repeatable() && g.always[alwaysKey(request)]:
@@ -96,9 +101,14 @@ type Answer struct {
 	Shown  string // what the user saw
 }
 
-// Decide settles a request, in this order: a refusal by the mode, the user's earlier answers,
-// permission by the mode or an "always", and last the Approver.
+// Decide settles a request, in this order: a refusal by a deny rule or the mode, the user's earlier answers,
+// permission by the mode, an "always" or the allow rules, and last the Approver.
 func (p *Policy) Decide(ctx context.Context, request Request) (Decision, Decider, error) {
+	rule, sure := p.Gate.denied(request)
+	if sure == permission.Yes {
+		return Decision{ByRule: true, Rule: rule, Reason: Denial(rule) + ". Do not try another way: if it is needed, tell the user"}, ByDeny, nil
+	}
+	request.MayBreak = rule
 	settled, by := p.Gate.settle(request, p.ReadOnly)
 	switch {
 	case by != "" && !settled.Allowed:
@@ -119,18 +129,25 @@ func (p *Policy) Decide(ctx context.Context, request Request) (Decision, Decider
 		p.Notify("what was approved is no longer what would happen, so it needs approval again")
 	}
 
+	used, offer := p.byRules(request)
+	if used != nil {
+		return Decision{Allowed: true, Rule: strings.Join(used, ", ")}, ByAllow, nil
+	}
+	request.Rules = offer
+
 	if err := p.Gate.asking.Acquire(ctx, 1); err != nil {
 		return Decision{}, "", err
 	}
 	defer p.Gate.asking.Release(1)
 	decision, err := p.Approver.Approve(ctx, request)
+	decision.Rule = request.MayBreak
 	switch {
 	case errors.Is(err, ErrDeferred):
 		return decision, ByDeferral, Deferral{request}
 	case err != nil:
 		return Decision{}, "", err
 	}
-	return decision, p.accept(request, decision), nil
+	return p.keepRules(request, decision), p.accept(request, decision), nil
 }
 
 func (p *Policy) accept(request Request, decision Decision) Decider {

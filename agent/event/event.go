@@ -152,6 +152,8 @@ type Decided struct {
 	By          approve.Decider `json:"by"`
 	Mode        approve.Mode    `json:"mode"`
 	Reason      string          `json:"reason,omitempty"`
+	Rule        string          `json:"rule,omitempty"` // the rules that decided, made it ask, or were kept
+	Kept        approve.Span    `json:"kept,omitempty"` // for how long the user accepted Rule
 }
 
 // ToolResult is what the model is told of a call.

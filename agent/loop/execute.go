@@ -60,6 +60,7 @@ func (x *Executor) prepare(ctx context.Context, concurrent bool, prepare func() 
 func (x *Executor) run(ctx context.Context, call llm.Call, action tools.Action) (output tools.Output, begun bool, stopped error) {
 	request := approve.Request{
 		Effect: action.Effect, Subject: action.Subject, Diff: action.Diff, Grant: action.Grant, Unsandboxed: action.Unsandboxed, CallID: call.ID,
+		Command: action.Command,
 	}
 	if reason, advice := x.forbidden(call, action); reason != "" {
 		request.Unsandboxed = false // nobody is asked about that
@@ -102,7 +103,7 @@ func (x *Executor) forbidden(call llm.Call, action tools.Action) (reason, advice
 	return "", ""
 }
 
-// ApproveTests decides whether a test command may run. A routine one needs no approval, unless Mark finds it edited.
+// ApproveTests decides whether a test command may run. A routine one needs no approval, unless it is edited or denied.
 func (x *Executor) ApproveTests(ctx context.Context, request approve.Request, routine bool) (approve.Decision, error) {
 	return x.approve(ctx, "", request, routine)
 }
@@ -111,7 +112,7 @@ func (x *Executor) approve(ctx context.Context, tool string, request approve.Req
 	if x.Mark != nil {
 		x.Mark(&request)
 	}
-	if routine && !request.Edited {
+	if routine && !request.Edited && !x.Policy.Gate.Restricts(request) {
 		return approve.Decision{Allowed: true}, nil
 	}
 	decision, by, err := x.Policy.Decide(ctx, request)
@@ -131,7 +132,7 @@ func (x *Executor) report(request approve.Request, decision approve.Decision, by
 	x.Recorder.Publish(event.Decided{
 		ID: request.CallID, Effect: request.Effect, Subject: request.Subject, Unsandboxed: request.Unsandboxed,
 		Allowed: decision.Allowed, Always: decision.Allowed && decision.Always && request.Repeatable(),
-		By: by, Mode: x.Policy.Gate.Mode(), Reason: decision.Reason,
+		By: by, Mode: x.Policy.Gate.Mode(), Reason: decision.Reason, Rule: decision.Rule, Kept: decision.Keep,
 	})
 }
 

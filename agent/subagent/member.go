@@ -80,7 +80,7 @@ func (m *member) open(text string) (err error) {
 	l.Window.Begin(l.Meter, func() []string { return nil })
 	l.Execute = &loop.Executor{
 		Recorder: l.Recorder, Mark: parent.Execute.Mark, Forbid: m.forbid, Run: m.runAction, Turn: parent.Execute.Turn,
-		Policy: &approve.Policy{Gate: parent.Execute.Policy.Gate, Approver: approve.Func(m.ask)},
+		Policy: &approve.Policy{Gate: parent.Execute.Policy.Gate, Approver: approve.Func(m.ask), Notify: l.Recorder.Notify},
 	}
 	// As a brief, the text is not taken for the user's, and attaches no files.
 	task := loop.Task{Terms: session.Terms{Brief: defuse.Tags(text), Query: text, ReadOnly: readOnly}}

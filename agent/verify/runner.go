@@ -105,6 +105,8 @@ func (r Runner) allow(ctx context.Context, command string, check, routine bool) 
 		return event.TestResult{}, err
 	case !decision.ByRule:
 		return event.NotRun(declined), nil
+	case decision.Rule != "":
+		return event.Blocked("the deny rule `" + decision.Rule + "` stands in the way"), nil
 	case request.Unsandboxed:
 		return event.Blocked(noSandbox), nil
 	case check:

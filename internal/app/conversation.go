@@ -71,6 +71,9 @@ type Safety struct {
 	Tools   []string // the only ones to offer; all if empty
 	Exclude []string
 	NoTools bool
+
+	Allow, Deny []string // rules for commands
+	Saved       config.SavedRules
 }
 
 // Check reports a name that is no tool's.
@@ -93,7 +96,7 @@ func (s Safety) Offers(name string) bool {
 // a method that needs it idle fails with [ErrBusy], and the rest may be called from any goroutine.
 type Conversation struct {
 	Project       *project.Project
-	*approve.Gate // the permission mode
+	*approve.Gate // the permission mode and the rules
 	debug.Pacer
 
 	options AgentOptions
@@ -153,10 +156,12 @@ func (c *Conversation) open(ctx context.Context) (err error) {
 	if err := c.openWorkspace(ctx); err != nil {
 		return err
 	}
+	safety := c.options.Rules.Safety
+	c.Rules = approve.Rules{Root: c.workspace.RealRoot(), Allow: safety.Allow, Deny: safety.Deny, Saved: safety.Saved}
 	c.instructions = instructions(c.Project.Root, c.home, c.options)
 	c.moreTools = slices.Concat(c.openSkills(), c.openWeb(), c.openServers(ctx))
 	c.kinds = c.openSubagents()
-	if err := c.options.Rules.Safety.Check(); err != nil {
+	if err := safety.Check(); err != nil {
 		return err
 	}
 

@@ -1,6 +1,9 @@
 package app
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/tools"
@@ -38,4 +41,40 @@ func ApprovalChoices(request approve.Request) (once, always string) {
 		return "Allow", "Always allow this command"
 	}
 	return "Allow", ""
+}
+
+// RuleChoice is a yes that also accepts the rules which a request offers.
+type RuleChoice struct {
+	Keep  approve.Span
+	Label string
+}
+
+// RuleChoices come after the [ApprovalChoices].
+func RuleChoices(request approve.Request) []RuleChoice {
+	if len(request.Rules) == 0 {
+		return nil
+	}
+	rules := "`" + strings.Join(request.Rules, "`, `") + "`"
+	choices := []RuleChoice{{approve.ForChat, "Allow " + rules + " in this chat"}, {approve.ForProject, "Save " + rules + " for this project"}}
+	if slices.Equal(request.Rules, []string{request.Subject}) { // "always" does as much
+		return choices[1:]
+	}
+	return choices
+}
+
+// Yes is the decision for a choice that allows, by its value: "once", "always" or an [approve.Span].
+func Yes(value string) approve.Decision {
+	decision := approve.Decision{Allowed: true, Always: value == "always"}
+	if keep := approve.Span(value); keep == approve.ForChat || keep == approve.ForProject {
+		decision.Keep = keep
+	}
+	return decision
+}
+
+// Caution says why a request asks whatever the mode, if a deny rule is the cause. It ends in a space.
+func Caution(request approve.Request) string {
+	if request.MayBreak == "" {
+		return ""
+	}
+	return "This may break the deny rule `" + request.MayBreak + "`. "
 }

@@ -54,6 +54,9 @@ func NewSetup(dir string, v config.Values, settings *config.Settings) (s Setup, 
 			Spending:    budget.Limits{MaxTokens: v.MaxTokens, MaxCost: v.MaxCost},
 		},
 	}
+	if safety := &s.Agent.Rules.Safety; settings != nil { // no flag gives rules, and no session keeps them
+		safety.Allow, safety.Deny, safety.Saved = settings.Allow, settings.Deny, settings.SavedRules()
+	}
 	return s, cmp.Or(s.Agent.Rules.Safety.Check(), s.Agent.Sandbox.Check())
 }
 

@@ -30,6 +30,9 @@ func (s Setting) parse(value any) (any, error) {
 	case *time.Duration:
 		return ParseDuration(value)
 	case *[]string:
+		if s.rules {
+			return ruleList(value)
+		}
 		if s.paths {
 			return splitList(value, commaSeparated)
 		}

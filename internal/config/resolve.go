@@ -112,6 +112,7 @@ type Resolved struct {
 
 	winners map[string]Value // by key; none for a default
 	unused  []Value          // set, but in conflict with a winner
+	rules   []Value          // each layer's allow and deny
 }
 
 // Resolve lays each of layers over the one before, and all of them over the defaults. It reads nothing else.
@@ -120,6 +121,10 @@ func Resolve(layers ...[]Value) Resolved {
 	r := Resolved{winners: map[string]Value{}}
 	for _, layer := range layers {
 		for _, v := range layer {
+			if r.Lookup(v.Key).rules {
+				r.rules = append(r.rules, v)
+				v = gathered(r.winners[v.Key], v)
+			}
 			r.winners[v.Key] = v
 		}
 	}

@@ -18,6 +18,7 @@ type Values struct {
 	Permission          string
 	Tools, ExcludeTools []string
 	Yes, NoTools        bool
+	Allow, Deny         []string // rules for commands
 
 	Sandbox, Image                        string
 	SandboxRead, SandboxWrite, SandboxEnv []string
@@ -58,6 +59,7 @@ type Setting struct {
 	check    func(any) error // of a file's or a variable's value, beyond its type
 	flagOnly bool            // no file or variable sets it
 	paths    bool            // the elements of its list may hold spaces
+	rules    bool            // its list is of rules for commands, to which each layer adds
 
 	// safe reports whether an untrusted project may put proposed in the place of the
 	// user's value. If it is nil, every value needs trust.
@@ -110,6 +112,8 @@ func (v *Values) Table() []Setting {
 		{Key: "permission", Field: &v.Permission, Group: ApprovalGroup, implied: "default", Choices: permissions,
 			safe: noLooser, kept: true, yieldsTo: "yes", notKept: "bypass",
 			Help: "the `MODE` of approvals: default, accept-edits, plan (only read) or bypass (as --yes)"},
+		{Key: "allow", Field: &v.Allow, rules: true},
+		{Key: "deny", Field: &v.Deny, rules: true, safe: always},
 		{Key: "tools", Field: &v.Tools, Group: ApprovalGroup, check: isFilled,
 			safe: noMoreTools, kept: true, keptWith: "no_tools", yieldsTo: "no_tools",
 			Help: "offer the tools of these `NAMES`; only these"},

@@ -12,6 +12,15 @@ import (
 // maxNesting is how deep a command is followed into sh -c and eval.
 const maxNesting = 4
 
+var (
+	// wrappers run the command that follows their own options.
+	wrappers = []string{
+		"sudo", "doas", "env", "command", "builtin", "exec", "nohup", "nice", "time", "timeout", "busybox", "xargs",
+		"setsid", "stdbuf", "ionice", "watch",
+	}
+	shells = []string{"sh", "bash", "zsh", "dash"}
+)
+
 // Destructive says what harm line would do if run in root, or returns "". It
 // catches mistakes. A command that hides what it does is for the sandbox to contain.
 func Destructive(root, line string) string {
@@ -79,13 +88,14 @@ func (h *harmFinder) call(words []string, depth int) {
 	if strings.HasPrefix(name, "mkfs.") {
 		name = "mkfs"
 	}
-	switch name {
-	case "sudo", "doas", "env", "command", "exec", "nohup", "nice", "time", "timeout", "busybox", "xargs":
+	if slices.Contains(wrappers, name) {
 		h.call(wrapped(args), depth)
-	case "sh", "bash", "zsh", "dash":
+	} else if slices.Contains(shells, name) {
 		if at := slices.IndexFunc(args, func(arg string) bool { return hasOption([]string{arg}, "c") }); at >= 0 && at+1 < len(args) {
 			h.script(args[at+1], depth+1)
 		}
+	}
+	switch name {
 	case "eval":
 		h.script(strings.Join(args, " "), depth+1)
 	case "cd", "pushd":
@@ -118,13 +128,18 @@ func wrapped(args []string) []string {
 		switch {
 		case arg == "-v" || arg == "-V": // which only looks the command up
 			return nil
-		case arg == "" || strings.ContainsAny(arg[:1], "-0123456789") || strings.Contains(arg, "="):
+		case isSetting(arg):
 		case i > 0 && slices.Contains([]string{"-u", "-g", "-s"}, args[i-1]):
 		default:
 			return args[i:]
 		}
 	}
 	return nil
+}
+
+// isSetting reports a wrapper's option, number or variable.
+func isSetting(arg string) bool {
+	return arg == "" || strings.ContainsAny(arg[:1], "-0123456789") || strings.Contains(arg, "=")
 }
 
 func hasOption(args []string, letters string, long ...string) bool {

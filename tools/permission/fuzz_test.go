@@ -3,6 +3,7 @@ package permission
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 )
 
@@ -25,6 +26,13 @@ func FuzzJudge(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, line string) {
 		harm := Destructive(root, line)
+		rules := append(Suggest(root, line, nil), "make *")
+		if used := Allowed(root, line+"\n\nchmod 0 b", rules); used != nil && !slices.Contains(rules, "chmod 0 b") {
+			t.Errorf("%q let a later command through", used)
+		}
+		if _, sure := Denied(line+"\n\n\ngit push", []string{"git push"}); sure == No {
+			t.Error("it hides a later command from a deny rule")
+		}
 		if !ReadOnly(root, line) {
 			return
 		}

@@ -1,5 +1,5 @@
 // Package permission judges a shell command by its parsed form: whether it only
-// reads the project, and whether it is one of the few that nothing may allow.
+// reads the project, whether the user's rules allow or deny it, and whether it is one of the few that nothing may allow.
 //
 // Its names may change in any release.
 package permission

@@ -23,20 +23,24 @@ const (
 // ReadOnly reports whether line, run in root, surely does nothing but read
 // files under root that hold no secrets. Root has no symbolic links in it.
 func ReadOnly(root, line string) bool {
-	statements, ok := parse(line)
-	// The parser and the shell disagree about carriage returns.
-	if !ok || strings.ContainsAny(line, "\r\x00") {
-		return false
-	}
-	ck := &checker{root: root, folders: []string{root}}
-	return all(statements, ck.statement)
+	return (&checker{root: root, folders: []string{root}}).line(line)
 }
 
-// checker looks through one command line for anything but reading.
+// checker looks through one command line for anything but reading, and what a rule allows.
 type checker struct {
 	root         string
 	folders      []string // all that the shell may be in, as a cd can fail or be skipped
 	files, bytes int64    // looked at so far
+
+	ruleFor   func(command) string // gives "" if there is none; it is nil where only reading counts
+	used      []string             // the rules that it gave
+	readsGlob bool                 // a command that only reads has a glob
+}
+
+func (ck *checker) line(line string) bool {
+	statements, ok := parse(line)
+	// The parser and the shell disagree about carriage returns.
+	return ok && !strings.ContainsAny(line, "\r\x00") && all(statements, ck.statement)
 }
 
 func all[T any](items []T, ok func(T) bool) bool {
@@ -56,7 +60,14 @@ func (ck *checker) statement(s *syntax.Stmt) bool {
 		return all(c.Stmts, ck.statement)
 	case *syntax.CallExpr:
 		args, ok := ck.expand(c.Args)
-		return ok && len(c.Assigns) == 0 && len(args) > 0 && ck.call(args[0], args[1:])
+		if !ok || len(args) == 0 {
+			return false
+		}
+		if len(c.Assigns) == 0 && ck.call(args[0], args[1:]) {
+			ck.readsGlob = ck.readsGlob || slices.Contains(texts(c.Args), unknown)
+			return true
+		}
+		return ck.ruleFor != nil && ck.byRule(c, args)
 	}
 	return false
 }

@@ -96,8 +96,11 @@ func (q *questions) Approve(ctx context.Context, request approve.Request) (appro
 	if always != "" {
 		choices = append(choices, command.Choice{Value: Always, Label: always})
 	}
+	for _, c := range app.RuleChoices(request) {
+		choices = append(choices, command.Choice{Value: string(c.Keep), Label: c.Label})
+	}
 	answer, err := q.ask(ctx, command.Question{
-		Form: command.Approve, Title: approvalTitle(request), Approval: &request,
+		Form: command.Approve, Title: app.Caution(request) + approvalTitle(request), Approval: &request,
 		Choices: append(choices, command.Choice{Value: No, Label: "Refuse"}), Other: "Refuse, and say why",
 	})
 	switch {
@@ -113,7 +116,7 @@ func (q *questions) Approve(ctx context.Context, request approve.Request) (appro
 			q.status.setMode(approve.AcceptEdits)
 		}
 	})
-	return approve.Decision{Allowed: true, Always: answer.Value == Always}, nil
+	return app.Yes(answer.Value), nil
 }
 
 // askForPlan leaves a question that is dismissed for the next message to answer.
@@ -146,7 +149,7 @@ func approvalTitle(request approve.Request) string {
 		title = "Run the milestone's check?"
 	case request.Effect == tools.Executes && request.CallID == "":
 		title = "Run the tests?"
-	case request.Effect == tools.Executes:
+	case request.Effect == tools.Executes || request.Command:
 		title = "Run this command?"
 	case request.Effect == tools.Looks:
 		title = "Let the model look at " + cmp.Or(request.Subject, "the project") + "?"

@@ -147,6 +147,11 @@ func Table() []Command {
 		Name: "permissions", Arguments: "[MODE]", Summary: "Choose what needs your approval",
 		group: groupAgent, Timing: Beside, run: permissions, choices: modeChoices,
 	}, {
+		Name: "rules", Arguments: "[remove RULE]", Summary: "List or remove the rules for commands",
+		group: groupAgent, Timing: Beside, run: manageRules,
+		shell:  map[string]string{"rules": ""},
+		editor: &editorForm{place: 8, arguments: "remove RULE (optional)", run: manageRules},
+	}, {
 		Name: "memory", Arguments: "[add TEXT|forget|on|off]", Summary: "Show or change what lode remembers",
 		group: groupAgent, Timing: Beside, run: manageMemory, choices: memoryActions,
 	}, {

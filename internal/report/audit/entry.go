@@ -36,6 +36,8 @@ type Entry struct {
 	By       string `json:"by,omitempty"`
 	Mode     string `json:"mode,omitempty"`
 	Always   bool   `json:"always,omitempty"`
+	Rule     string `json:"rule,omitempty"`
+	Kept     string `json:"kept,omitempty"`
 	Reason   string `json:"reason,omitempty"`
 	ExitCode int    `json:"exit_code,omitempty"`
 	Bytes    int    `json:"bytes,omitempty"` // of a result
@@ -90,6 +92,7 @@ func Arguments(text string) map[string]string {
 func size(text string) string { return fmt.Sprintf("[%d bytes]", len(text)) }
 
 func (l *Log) clean(e Entry) Entry {
+	e.Rule = l.redact(e.Rule, maxValue)
 	e.Subject, e.Reason, e.Tool = l.redact(e.Subject, maxSubject), l.redact(e.Reason, maxValue), l.redact(e.Tool, maxName)
 	// Providers' ids for calls are as random as keys, and must still match from line to line.
 	e.Call, e.Model = textsize.Head(e.Call, maxName), textsize.Head(e.Model, maxName)

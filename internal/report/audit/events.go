@@ -46,6 +46,7 @@ func approval(e event.Decided) Entry {
 	entry := Entry{
 		Type: "approval", Call: e.ID, Effect: string(e.Effect), Subject: e.Subject, Unsandboxed: e.Unsandboxed,
 		Status: "denied", By: string(e.By), Mode: string(e.Mode), Always: e.Always, Reason: e.Reason,
+		Rule: e.Rule, Kept: string(e.Kept),
 	}
 	if e.Allowed {
 		entry.Status = "allowed"

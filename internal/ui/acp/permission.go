@@ -16,6 +16,9 @@ const allowOnce, allowAlways, reject = "once", "always", "reject"
 
 // Approve implements [approve.Approver]. Whatever is not a yes that was offered is a no.
 func (t *thread) Approve(ctx context.Context, request approve.Request) (approve.Decision, error) {
+	if caution := app.Caution(request); caution != "" {
+		t.view.notice(caution)
+	}
 	call, options := t.view.asking(request), choicesFor(request)
 	response, err := t.server.conn.RequestPermission(ctx, sdk.RequestPermissionRequest{SessionId: t.id, ToolCall: call, Options: options})
 	selected := response.Outcome.Selected
@@ -32,11 +35,11 @@ func (t *thread) Approve(ctx context.Context, request approve.Request) (approve.
 		return approve.Decision{}, nil
 	}
 	t.send(sdk.UpdateToolCall(call.ToolCallId, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress)))
-	always := selected.OptionId == allowAlways
-	if always && request.Effect == tools.Changes && t.conversation.Mode() == approve.Default {
+	decision := app.Yes(string(selected.OptionId))
+	if decision.Always && request.Effect == tools.Changes && t.conversation.Mode() == approve.Default {
 		err = t.setMode(string(approve.AcceptEdits))
 	}
-	return approve.Decision{Allowed: true, Always: always}, err
+	return decision, err
 }
 
 func (s *server) gone() bool {
@@ -53,6 +56,9 @@ func choicesFor(request approve.Request) []sdk.PermissionOption {
 	options := []sdk.PermissionOption{{OptionId: allowOnce, Kind: sdk.PermissionOptionKindAllowOnce, Name: once}}
 	if always != "" {
 		options = append(options, sdk.PermissionOption{OptionId: allowAlways, Kind: sdk.PermissionOptionKindAllowAlways, Name: always})
+	}
+	for _, c := range app.RuleChoices(request) {
+		options = append(options, sdk.PermissionOption{OptionId: sdk.PermissionOptionId(c.Keep), Kind: sdk.PermissionOptionKindAllowAlways, Name: c.Label})
 	}
 	return append(options, sdk.PermissionOption{OptionId: reject, Kind: sdk.PermissionOptionKindRejectOnce, Name: "Refuse"})
 }

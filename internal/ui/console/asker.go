@@ -11,6 +11,7 @@ import (
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/tools"
 )
@@ -99,6 +100,9 @@ func (a *Asker) approve(ctx context.Context, request approve.Request, shown bool
 		fmt.Fprintf(a.out, "%s\n%s", stepLine(style, string(request.Effect), request.Subject), colourDiff(style, request.Diff))
 	}
 	question, choices := questions[request.Effect], "y/N"
+	if request.Command {
+		question = questions[tools.Executes]
+	}
 	switch {
 	case request.Unsandboxed:
 		question = "Run this command OUTSIDE the sandbox, with all your rights?"
@@ -107,6 +111,11 @@ func (a *Asker) approve(ctx context.Context, request approve.Request, shown bool
 	case request.Repeatable():
 		choices += ", a for always"
 	}
+	for _, c := range app.RuleChoices(request) {
+		fmt.Fprintf(a.out, "  %c: %s\n", c.Keep[0], c.Label)
+		choices += ", " + string(c.Keep[0])
+	}
+	question = app.Caution(request) + question
 	if request.Subagent != "" {
 		question = "Subagent " + request.Subagent + " asks: " + question
 	}
@@ -128,6 +137,13 @@ func (a *Asker) approve(ctx context.Context, request approve.Request, shown bool
 			return approve.Decision{Allowed: true, Always: true}, ctx.Err()
 		}
 		fmt.Fprintln(a.out, "This can be allowed only once.")
+		return a.approve(ctx, request, true)
+	case "c", "p":
+		if len(request.Rules) > 0 {
+			keep := map[string]approve.Span{"c": approve.ForChat, "p": approve.ForProject}[strings.ToLower(answer)]
+			return approve.Decision{Allowed: true, Keep: keep}, ctx.Err()
+		}
+		fmt.Fprintln(a.out, "No rule can allow this.")
 		return a.approve(ctx, request, true)
 	case "n", "no":
 		answer = ""

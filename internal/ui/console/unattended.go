@@ -10,7 +10,7 @@ import (
 )
 
 // Unattended refuses what would ask when there is no terminal to ask on, and keeps count.
-type Unattended struct{ inside, outside, requests, strangers, edited int }
+type Unattended struct{ inside, outside, requests, strangers, edited, doubtful int }
 
 // Approve implements [approve.Approver].
 func (u *Unattended) Approve(ctx context.Context, request approve.Request) (approve.Decision, error) {
@@ -19,6 +19,8 @@ func (u *Unattended) Approve(ctx context.Context, request approve.Request) (appr
 		u.edited++
 	case request.Unsandboxed:
 		u.outside++
+	case request.MayBreak != "":
+		u.doubtful++
 	case request.Strangers:
 		u.strangers++
 	case request.Effect.Alters():
@@ -43,6 +45,9 @@ func (u *Unattended) Report(w io.Writer) {
 	if u.edited > 0 {
 		fmt.Fprintf(w, "lode: calls were refused (%d): after an edited request they ask even with --yes, so run in a terminal\n", u.edited)
 	}
+	if u.doubtful > 0 {
+		fmt.Fprintf(w, "lode: commands were refused (%d): one that may break a deny rule asks even with --yes, so run in a terminal\n", u.doubtful)
+	}
 	if u.outside > 0 {
 		fmt.Fprintf(w, "lode: commands outside the sandbox were refused (%d), as there is no terminal to ask on: run in a terminal, or pass --sandbox none\n", u.outside)
 	}
@@ -61,7 +66,7 @@ func Describe(request approve.Request) string {
 	switch {
 	case request.Unsandboxed:
 		return "running `" + request.Subject + "` OUTSIDE the sandbox"
-	case request.Effect == tools.Executes:
+	case request.Effect == tools.Executes || request.Command:
 		return "running `" + request.Subject + "`"
 	case request.Effect == tools.Reaches || request.Effect == tools.Invokes:
 		return "the call " + request.Subject

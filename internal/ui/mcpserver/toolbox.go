@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/checkpoint"
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
@@ -18,6 +19,7 @@ import (
 	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/secret"
 	"github.com/lode/lode/tools"
+	"github.com/lode/lode/tools/permission"
 	"github.com/lode/lode/tools/shell"
 	"github.com/lode/lode/tools/undo"
 )
@@ -107,6 +109,9 @@ func (b *toolbox) Call(ctx context.Context, name, arguments string, tokens int, 
 }
 
 func (b *toolbox) run(ctx context.Context, name string, action tools.Action) (tools.Output, error) {
+	if action.Command && action.Forbidden == "" {
+		action.Forbidden = b.denial(action.Subject)
+	}
 	switch {
 	case action.Forbidden != "":
 		return tools.Output{}, fmt.Errorf("refused, and nothing was done: %s. If it is needed, tell the user", action.Forbidden)
@@ -120,6 +125,21 @@ func (b *toolbox) run(ctx context.Context, name string, action tools.Action) (to
 		}
 		return end, nil
 	}).Run(ctx, action)
+}
+
+// denial says why the deny rules keep a command from running, if they do. Those that cannot be read might.
+func (b *toolbox) denial(line string) string {
+	settings := b.options.Settings
+	if err := settings.Vet(func(key string) bool { return key == "deny" }, true); err != nil {
+		return "the deny rules cannot be read: " + err.Error()
+	}
+	switch rule, sure := permission.Denied(line, settings.Deny); sure {
+	case permission.Yes:
+		return approve.Denial(rule)
+	case permission.Maybe:
+		return approve.Doubt(rule)
+	}
+	return ""
 }
 
 func (b *toolbox) openRunner(ctx context.Context) (shell.Runner, error) {

@@ -31,7 +31,7 @@ const LoadsOwnSettings = "loads its own settings"
 func (e *Env) Prepare(cmd *cobra.Command) error {
 	e.cmd, e.Overrides = cmd, config.Overrides{}
 	for _, s := range e.Flags.Table() {
-		if e.Given(config.FlagName(s.Key)) {
+		if s.Group != "" && e.Given(config.FlagName(s.Key)) { // --deny is not the setting of that name
 			e.Overrides[s.Key] = s.Get()
 		}
 	}
@@ -53,7 +53,7 @@ func (e *Env) Load(dir string, notify func(string)) (*config.Settings, error) {
 	settings.Notify = notify
 	usesModels := e.usesKey("model") || e.cmd.Name() == "models"
 	uses := func(key string) bool {
-		return e.usesKey(key) || usesModels && (key == "audit" || strings.HasPrefix(key, "profiles."))
+		return e.usesKey(key) || usesModels && (key == "audit" || key == "allow" || key == "deny" || strings.HasPrefix(key, "profiles."))
 	}
 	if err := settings.Vet(uses, usesModels); err != nil {
 		return settings, UsageError(err)

@@ -1,5 +1,5 @@
 // Package setup has the commands that set lode up and check it: doctor, models, login, logout, config,
-// trust, skills and completion.
+// trust, rules, skills and completion.
 package setup
 
 import (
@@ -20,7 +20,7 @@ import (
 func Commands(env *cli.Env) []*cobra.Command {
 	return []*cobra.Command{
 		newDoctor(env), newModels(env), newLogin(env), newLogout(env),
-		newConfig(env), newTrust(env), newSkills(env), newCompletion(),
+		newConfig(env), newTrust(env), newRules(env), newSkills(env), newCompletion(),
 	}
 }
 
