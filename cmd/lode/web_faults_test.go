@@ -228,7 +228,7 @@ func TestWebDebuggerAccountsForEachRequestAndBranch(t *testing.T) {
 
 func TestWebTraceKeepsLearningOutOfTheRounds(t *testing.T) {
 	p := newChatProject(t, mt.Say("I will."), mt.Say("{}"))
-	run := p.command("run", "From now on, always store money as integer cents.")
+	run := p.command("run", "--yes", "From now on, always store money as integer cents.")
 	run.Args = append(run.Args, "--remember")
 	if out, err := run.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)

@@ -118,8 +118,10 @@ export async function mount(root, context) {
 
   async function load() {
     if (!context.session) return;
-    const source = journal(context.session, at());
+    const wantedAt = at();
+    const source = journal(context.session, wantedAt);
     const [loaded, use] = await Promise.all([source.trace(), place.pane === "context" ? source.budget() : undefined]);
+    if (wantedAt !== at()) return; // another branch was chosen meanwhile, and its load follows
     const status = loaded.turns.at(-1)?.status;
     const unfinished = !at() && status !== undefined && status !== "completed";
     const { busy, held } = context.state;
