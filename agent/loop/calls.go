@@ -41,7 +41,11 @@ func (t Toolset) Find(name string) tools.Tool {
 	return tools.Tool{}
 }
 
-var errReadOnly = errors.New("this conversation is read-only. Answer from what you can read")
+var (
+	errReadOnly = errors.New("this conversation is read-only. Answer from what you can read")
+	// Some servers close the JSON of a call that was cut off, so half a file would look whole.
+	errCutOff = errors.New("your reply was cut off at the length limit, so this call was not run. Write less at a time")
+)
 
 func (t Toolset) prepare(scope tools.Scope, call llm.Call) (tools.Action, error) {
 	tool := t.Find(call.Name)
@@ -97,9 +101,6 @@ func (l *Loop) runCalls(ctx context.Context) (final bool, stopped error) {
 			output = output.Await()
 			output.Text += note
 		}
-		if reply.CutOff && i == len(open)-1 && output.Status == tools.Failed {
-			output.Text += "\n" + fill("cut-off", nil)
-		}
 		final = final || output.Final
 		stopped = cmp.Or(l.Execute.answer(call, output), stopped)
 	}
@@ -128,8 +129,12 @@ func (l *Loop) startTogether(ctx context.Context, next []llm.Call, tokens int, m
 // runCall returns an error, beside the result, only if the task must stop.
 func (l *Loop) runCall(ctx context.Context, call llm.Call, tokens int) (output tools.Output, stopped error) {
 	prepare := func() (tools.Action, error) {
+		reply := l.Recorder.History().Last(session.Reply).Reply
+		if reply.CutOff && call.ID == reply.Calls[len(reply.Calls)-1].ID {
+			return tools.Action{}, errCutOff
+		}
 		scope := l.Scope(tokens)
-		scope.MostTokens = l.Window.Budget().Results(len(l.Recorder.History().Last(session.Reply).Reply.Calls))
+		scope.MostTokens = l.Window.Budget().Results(len(reply.Calls))
 		return l.Tools.prepare(scope, call)
 	}
 	tool := l.Tools.Find(call.Name)

@@ -207,3 +207,19 @@ func TestAMarkedLookAsksToo(t *testing.T) {
 		t.Errorf("%v ran, and gave %+v", b.ran, result)
 	}
 }
+
+func TestWhatWasCutOffIsNeverTakenAsWhole(t *testing.T) {
+	cut := func(reply llm.Reply) llm.Reply {
+		reply.CutOff = true
+		return reply
+	}
+	b := newBench(t, allowAll, cut(use("look", "command")), cut(say("One half, ")), say("and the other."))
+	if answer := b.finish(t, event.Completed).Answer; answer != "One half, and the other." {
+		t.Errorf("the answer is %q", answer)
+	}
+	messages := b.model.requests[1].Messages
+	if len(b.ran) != 1 || !strings.HasPrefix(b.ran[0], "look") || !strings.Contains(messages[len(messages)-1].Text, "was not run") {
+		t.Errorf("%v ran, and the model got %v", b.ran, messages)
+	}
+	newBench(t, allowAll, cut(say("a")), cut(say("b")), cut(say("c"))).finish(t, event.BadReplies)
+}
