@@ -75,7 +75,7 @@ func (s *Server) ask(ctx context.Context, query string, passages []string) ([]fl
 	if s.key != "" {
 		request.Header.Set("Authorization", "Bearer "+s.key)
 	}
-	response, err := retry.Brief.Client().Do(request)
+	response, err := retry.Brief.Client(nil).Do(request)
 	if err != nil {
 		return nil, err
 	}

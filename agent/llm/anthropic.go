@@ -283,6 +283,9 @@ func (g *anthropicStream) reply() Reply {
 			reply.Calls = append(reply.Calls, Call{ID: b.ID, Name: b.Name, Arguments: cmp.Or(b.body.String(), string(b.Input))})
 		}
 	}
+	if g.stop == "" && len(g.blocks) > 0 { // the count comes at the end, and what came before is billed all the same
+		reply.Usage.Output, reply.Usage.Estimated = max(u.Output, roughTokens(Request{Messages: []Message{reply.Message}})), true
+	}
 	return reply
 }
 

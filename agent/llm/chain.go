@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -25,6 +24,7 @@ type Link struct {
 	MaxImages int    // the most that a request may hold; 0 is the usual number
 	Scarce    bool   // it is local or on a free tier
 	Price     *Price // nil if unknown
+	Surcharge Surcharge
 	KeySource string // where its key came from, for when that is refused
 }
 
@@ -77,7 +77,7 @@ func (c *Chain) try(ctx context.Context, link Link, p retryPolicy, req Request, 
 		if reply.Wire != nil {
 			reply.Wire.Blind, reply.Wire.MaxImages = !link.Vision, maxImages
 		}
-		link.Price.price(req, &reply)
+		link.price(req, &reply)
 		total.Usage.Add(reply.Usage)
 		total.RateLimited = total.RateLimited || errors.Is(err, ErrRateLimited)
 		if err == nil {
@@ -92,7 +92,7 @@ func (c *Chain) try(ctx context.Context, link Link, p retryPolicy, req Request, 
 		if !again {
 			return reply, link.advise(err)
 		}
-		stream(Delta{Notice: fmt.Sprintf("%v; trying again in %s (%d of %d)", err, roundWait(wait), retries+1, p.retries)})
+		stream(Delta{Notice: fmt.Sprintf("%v; trying again in %s (%d of %d)", err, retry.Round(wait), retries+1, p.retries)})
 		if err := parallel.Sleep(ctx, wait); err != nil {
 			return reply, err
 		}
@@ -103,10 +103,10 @@ func (c *Chain) try(ctx context.Context, link Link, p retryPolicy, req Request, 
 func (l Link) advise(err error) error {
 	failure, ok := errors.AsType[*Error](err)
 	switch {
-	case ok && failure.Status == http.StatusUnauthorized && l.KeySource != "":
+	case errors.Is(err, ErrKeyRefused) && l.KeySource != "":
 		return fmt.Errorf("%w (the key came from %s)", err, l.KeySource)
 	case ok && failure.RetryAfter > withFallback.longest && failure.isTransient():
-		return fmt.Errorf("%w (it asks for a wait of %s)", err, roundWait(failure.RetryAfter))
+		return fmt.Errorf("%w (it asks for a wait of %s)", err, retry.Round(failure.RetryAfter))
 	}
 	return err
 }
@@ -152,14 +152,6 @@ func dropped(err error) bool {
 		strings.Contains(err.Error(), "http2: ") // its errors are not exported
 }
 
-// roundWait rounds a wait for people.
-func roundWait(wait time.Duration) time.Duration {
-	if wait < time.Second {
-		return wait.Round(time.Millisecond)
-	}
-	return wait.Round(time.Second)
-}
-
 // Price is what a model costs, in US dollars for a million tokens.
 type Price struct {
 	Input      float64 `json:"input"`
@@ -168,11 +160,17 @@ type Price struct {
 	CacheWrite float64 `json:"cache_write"`
 }
 
-// price fills in the cost of reply. A nil p is an unknown price.
-func (p *Price) price(req Request, reply *Reply) {
-	u, b := &reply.Usage, reply.billing
+// Surcharge multiplies the prices of a whole request if its prompt is long. The zero value is none.
+type Surcharge struct {
+	Above         int // tokens
+	Input, Output float64
+}
+
+// price fills in the cost of reply.
+func (l Link) price(req Request, reply *Reply) {
+	p, u, b := l.Price, &reply.Usage, reply.billing
 	switch {
-	case b.charged != nil:
+	case b.charged != nil && (*b.charged > 0 || p == nil): // a gateway may give 0 for a cost that it does not know
 		u.Cost = *b.charged
 	case *u == Usage{} && reply.Text+reply.Reasoning == "" && reply.Calls == nil: // nothing arrived
 	case p == nil:
@@ -182,7 +180,12 @@ func (p *Price) price(req Request, reply *Reply) {
 			u.Input, u.Output, u.Estimated = roughTokens(req), roughTokens(Request{Messages: []Message{reply.Message}}), true
 		}
 		fresh := max(0, u.Input-u.Cached-b.written)
-		u.Cost = (float64(fresh)*p.Input + float64(u.Cached)*p.CacheRead + float64(b.written)*p.CacheWrite + float64(u.Output+b.unlisted)*p.Output) / 1e6
+		input := float64(fresh)*p.Input + float64(u.Cached)*p.CacheRead + float64(b.written)*p.CacheWrite
+		output := float64(u.Output+b.unlisted) * p.Output
+		if long := l.Surcharge; 0 < long.Above && long.Above < u.Input {
+			input, output = input*long.Input, output*long.Output
+		}
+		u.Cost = (input + output) / 1e6
 	}
 }
 

@@ -19,6 +19,7 @@ var (
 	ErrOverflow     = errors.New("the request does not fit the model's window")
 	ErrBadCall      = errors.New("the provider refused the model's tool call")
 	ErrUnknownModel = errors.New("the provider has no such model")
+	ErrKeyRefused   = errors.New("the provider refused the key, or wants one")
 	ErrRateLimited  = errors.New("the provider's rate limit or quota was reached")
 	ErrFiltered     = errors.New("the model or the provider's content filter declined to answer")
 	ErrCutShort     = errors.New("it was cut short")
@@ -72,6 +73,8 @@ func (e *Error) Is(kind error) bool {
 	case ErrUnknownModel:
 		return e.Says("model_not_found", "deploymentnotfound", "supported api model names", "not a valid model", "unknown model") ||
 			e.Status == http.StatusNotFound && e.Says("model")
+	case ErrKeyRefused: // Gemini answers 400
+		return e.status() == http.StatusUnauthorized || e.Says("api key not valid", "valid api key", "api key expired")
 	case ErrRateLimited:
 		return e.status() == http.StatusTooManyRequests && !e.Is(ErrOverflow)
 	case ErrFiltered:

@@ -55,6 +55,8 @@ type Message struct {
 	Origin string `json:"origin,omitempty"`
 	// Seal is a digest of the conversation to which signed thinking in Echo is bound.
 	Seal string `json:"seal,omitempty"`
+	// Tokens is how many it took to write an Assistant message, or 0 if that is unknown.
+	Tokens int `json:"-"`
 
 	// CallID and Tool name the call that a ToolResult answers.
 	CallID string `json:"call_id,omitempty"`

@@ -46,7 +46,9 @@ func (h History) request() llm.Request {
 			req.System, req.Tools = e.Header.System, e.Header.Tools
 		case Reply:
 			if strings.TrimSpace(e.Reply.Text) != "" || len(e.Reply.Calls) > 0 { // providers refuse an empty message
-				req.Messages = append(req.Messages, e.Reply.Message)
+				message := e.Reply.Message
+				message.Tokens = e.Reply.Usage.Output
+				req.Messages = append(req.Messages, message)
 			}
 		case Result:
 			req.Messages = append(req.Messages, llm.Message{Role: llm.ToolResult, CallID: e.CallID, Tool: e.Tool, Text: e.Text, Images: e.Images})

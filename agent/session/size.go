@@ -44,6 +44,9 @@ func MessageTokens(m llm.Message) int {
 	for _, image := range m.Images {
 		tokens += imageTokens(image.Data)
 	}
+	if m.Tokens > 0 { // encrypted reasoning is several times as long as what the model reads of it
+		echoed = min(echoed, framing+m.Tokens-tokens)
+	}
 	return tokens + max(echoed, textsize.EstimateTokens(m.Reasoning)) // an echo holds the reasoning again
 }
 

@@ -43,6 +43,8 @@ type Options struct {
 	Insist bool
 	// ReadOnly fails where weights would have to be downloaded or converted.
 	ReadOnly bool
+	// Notify, if set, is told of each wait for a busy server.
+	Notify func(string)
 	// Progress, if set, follows a download. total is -1 if it is unknown.
 	Progress func(what string, done, total int64)
 }

@@ -39,6 +39,7 @@ type server struct {
 	dimensions             int
 	queryPrefix, docPrefix string
 	hide                   func(text string) string // may be nil
+	notify                 func(string)             // may be nil
 	send                   func(ctx context.Context, client *http.Client, inputs []string) ([][]float32, error)
 }
 
@@ -61,6 +62,7 @@ func (s *server) connect(ctx context.Context, model string, opts Options) (Embed
 			break
 		}
 	}
+	s.hide, s.notify = opts.Hide, opts.Notify
 	patience := retry.Brief
 	if opts.Insist {
 		patience = retry.Long
@@ -85,7 +87,7 @@ func (s *server) Query(ctx context.Context, text string) ([]float32, error) {
 func (s *server) query(ctx context.Context, patience retry.Patience, text string) ([]float32, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout+time.Duration(patience))
 	defer cancel()
-	vectors, err := s.embed(ctx, patience.Client(), []string{s.input(s.queryPrefix + text)})
+	vectors, err := s.embed(ctx, patience.Client(s.notify), []string{s.input(s.queryPrefix + text)})
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +101,7 @@ func (s *server) Documents(ctx context.Context, docs []Document) ([][]float32, e
 	for i, doc := range docs {
 		inputs[i] = s.input(s.docPrefix + doc.Path + " " + doc.Symbol + "\n" + doc.Text)
 	}
-	return s.embed(ctx, retry.Long.Client(), inputs)
+	return s.embed(ctx, retry.Long.Client(s.notify), inputs)
 }
 
 func (s *server) input(text string) string {
@@ -172,7 +174,7 @@ func openOllama(ctx context.Context, model string, opts Options) (Embedder, erro
 		return nil, fmt.Errorf("%w: %s has no model %q; get it with `ollama pull`", ErrUnknown, who, model)
 	}
 	// The digest tells apart two models that were pulled under one name.
-	s := server{hide: opts.Hide, id: fmt.Sprintf("ollama:%s@%.12s", installed.Models[i].Name, installed.Models[i].Digest)}
+	s := server{id: fmt.Sprintf("ollama:%s@%.12s", installed.Models[i].Name, installed.Models[i].Digest)}
 	s.send = func(ctx context.Context, client *http.Client, inputs []string) ([][]float32, error) {
 		response, err := api.NewClient(base, client).Embed(ctx, &api.EmbedRequest{Model: model, Input: inputs})
 		if status, ok := errors.AsType[api.StatusError](err); ok {
@@ -209,7 +211,7 @@ func openOpenAI(ctx context.Context, model string, opts Options) (Embedder, erro
 	if err != nil {
 		return nil, err
 	}
-	s := server{hide: opts.Hide, id: "openai:" + model + "@" + base.Host + base.Path}
+	s := server{id: "openai:" + model + "@" + base.Host + base.Path}
 	s.send = func(ctx context.Context, client *http.Client, inputs []string) ([][]float32, error) {
 		body, _ := json.Marshal(map[string]any{"model": model, "input": inputs, "encoding_format": "float"})
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, base.JoinPath("embeddings").String(), bytes.NewReader(body))

@@ -128,7 +128,11 @@ func TestABusyServerIsWaitedFor(t *testing.T) {
 		http.Error(w, message.Load().(string), http.StatusTooManyRequests)
 	}))
 	defer server.Close()
-	e := open(t, "openai:model", server.URL)
+	var notices []string
+	e, err := embed.Open(t.Context(), "openai:model", embed.Options{URL: server.URL, Notify: func(text string) { notices = append(notices, text) }})
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, c := range []struct {
 		wait, message   string
 		refusals, asked int32
@@ -145,7 +149,7 @@ func TestABusyServerIsWaitedFor(t *testing.T) {
 		message.Store(c.message)
 		refusals.Store(c.refusals)
 		asked.Store(0)
-		var err error
+		notices = nil
 		if c.search {
 			_, err = e.Query(t.Context(), "walrus")
 		} else {
@@ -153,6 +157,9 @@ func TestABusyServerIsWaitedFor(t *testing.T) {
 		}
 		if asked.Load() != c.asked || (err != nil) != c.fails || c.fails && !strings.Contains(err.Error(), "429: "+c.message) {
 			t.Errorf("%+v: %v after %d requests", c, err, asked.Load())
+		}
+		if told := strings.Count(fmt.Sprint(notices), "429 Too Many Requests; trying again in"); told != int(c.asked)-1 {
+			t.Errorf("%+v: the user is told %q", c, notices)
 		}
 	}
 }

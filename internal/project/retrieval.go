@@ -53,7 +53,9 @@ func (r Retrieval) IndexOptions() index.Options {
 	opts := index.Options{Force: r.Force, Notify: r.Notify, Progress: r.Progress}
 	if name := r.EmbedderName(); name != NoEmbedder {
 		opts.Embedder = func(ctx context.Context) (embed.Embedder, error) {
-			return embed.Open(ctx, name, embed.Options{URL: r.EmbedderURL, Insist: r.Insist, Progress: r.Progress, Hide: r.hider()})
+			return embed.Open(ctx, name, embed.Options{
+				URL: r.EmbedderURL, Insist: r.Insist, Notify: r.Notify, Progress: r.Progress, Hide: r.hider(),
+			})
 		}
 	}
 	return opts

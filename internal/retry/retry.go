@@ -4,6 +4,7 @@ package retry
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
@@ -48,6 +49,14 @@ func Hint(header http.Header, message string) time.Duration {
 	return 0
 }
 
+// Round rounds a wait for people.
+func Round(wait time.Duration) time.Duration {
+	if wait < time.Second {
+		return wait.Round(time.Millisecond)
+	}
+	return wait.Round(time.Second)
+}
+
 // Patience is how long the waits for one request may take together.
 type Patience time.Duration
 
@@ -61,13 +70,20 @@ const (
 const maxRetries = 8
 
 // Client repeats a request that a server is too busy for. When its patience would run out, it returns the refusal.
-func (p Patience) Client() *http.Client { return &http.Client{Transport: p} }
+// notify, if not nil, is told of each wait.
+func (p Patience) Client(notify func(string)) *http.Client {
+	return &http.Client{Transport: transport{p, notify}}
+}
 
-// RoundTrip implements [http.RoundTripper].
-func (p Patience) RoundTrip(request *http.Request) (*http.Response, error) {
+type transport struct {
+	patience Patience
+	notify   func(string)
+}
+
+func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	// 500 is not here, as model servers answer it to an input that is too long.
 	busy := []int{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout}
-	left := time.Duration(p)
+	left := time.Duration(t.patience)
 	for retries := 0; ; retries++ {
 		response, err := http.DefaultTransport.RoundTrip(request)
 		if err != nil || !slices.Contains(busy, response.StatusCode) || retries == maxRetries || request.GetBody == nil {
@@ -81,6 +97,10 @@ func (p Patience) RoundTrip(request *http.Request) (*http.Response, error) {
 			return response, nil
 		}
 		left -= wait
+		if t.notify != nil {
+			t.notify(fmt.Sprintf("%s answered %d %s; trying again in %s",
+				request.URL.Host, response.StatusCode, http.StatusText(response.StatusCode), Round(wait)))
+		}
 		if err := parallel.Sleep(request.Context(), wait); err != nil {
 			return nil, err
 		}

@@ -23,7 +23,7 @@ func (o Options) adapter(e endpoint, name string, f facts, window int) llm.Model
 
 	n := &negotiator{name: name}
 	n.levels = func(format string) []llm.Thinking { return e.levelsToTry(name, format, f, o.Thinking) }
-	n.form = form{format: route.format, orChat: route.orChat, levels: n.levels(route.format), effort: takesEffort(name, f)}
+	n.agreed.Store(&form{format: route.format, orChat: route.orChat, levels: n.levels(route.format), effort: takesEffort(name, f)})
 	n.model = func(form form) llm.Model {
 		thinking := form.levels[0]
 		switch form.format {

@@ -247,3 +247,31 @@ func TestAKeyGoesOnlyToAnAddressThatTheUserGave(t *testing.T) {
 		t.Errorf("%s is picked", name)
 	}
 }
+
+func TestOnlyAnAnswerSettlesAForm(t *testing.T) {
+	server := newPicky(t)
+	e, name, err := resolve(t.Context(), modelSettings(t), "openai:gpt-5.4", server.url)
+	if err != nil {
+		t.Fatal(err)
+	}
+	model := Options{}.adapter(e, name, facts{}, defaultWindow)
+	chat := func(stream func(llm.Delta), refusals ...refusal) error {
+		server.refusals, server.requests = refusals, nil
+		_, err := model.Chat(t.Context(), llm.Request{}, stream)
+		return err
+	}
+	quiet, once := func(llm.Delta) {}, refusal{"/responses", 400, "the real cause"}
+	if err := chat(quiet, once, refusal{"/chat/", 400, "no"}); !strings.Contains(fmt.Sprint(err), "the real cause") {
+		t.Errorf("refused in both formats: %v", err)
+	}
+	if err := chat(quiet, once, refusal{"/chat/", 503, "busy"}); err == nil {
+		t.Error("no error")
+	}
+	// While one request falls back to chat completions, another is answered through the Responses API.
+	if err := chat(func(llm.Delta) { _ = chat(quiet) }, once); err != nil {
+		t.Fatal(err)
+	}
+	if err := chat(quiet); err != nil || !strings.HasPrefix(server.requests[0], "/responses") {
+		t.Errorf("%v after %s", err, server.requests)
+	}
+}

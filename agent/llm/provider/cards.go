@@ -50,7 +50,7 @@ var (
 	outputSpelling = spelling{"max_output_tokens", "max_completion_tokens", "top_provider.max_completion_tokens", "outputTokenLimit", "max_tokens"}
 	chatsSpelling  = spelling{
 		"supported_parameters=tools", "supportedGenerationMethods=generateContent", "capabilities.function_calling",
-		"mode=chat|responses", "!type=embedding",
+		"chat_template_caps.supports_tools", "mode=chat|responses", "!type=embedding",
 	}
 	visionSpelling = spelling{
 		"capabilities.image_input.supported", "architecture.input_modalities=image", "capabilities.vision",
@@ -92,7 +92,7 @@ func (s spelling) answer(entry gjson.Result) *bool {
 		path, words, compares := strings.Cut(question, "=")
 		path, opposite := strings.CutPrefix(path, "!")
 		switch value := entry.Get(path); {
-		case compares && value.Type != gjson.Null:
+		case compares && len(value.Array()) > 0: // an empty list says nothing
 			wanted := func(v gjson.Result) bool { return slices.Contains(strings.Split(words, "|"), v.String()) }
 			return new(slices.ContainsFunc(value.Array(), wanted) != opposite)
 		case value.IsBool():

@@ -3,6 +3,7 @@ package provider
 import (
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -43,6 +44,23 @@ var amendments = []struct {
 	{"zai", "glm-5.3-flash", 1_000_000, 131_072, 0.15, 0.5, 0.03, 0.15, true, "low high max"},
 	{"groq", "openai/gpt-oss-120b", 131_072, 65_536, 0.33, 0.71, 0.165, 0.33, false, "low medium high"},
 	{"groq", "openai/gpt-oss-20b", 131_072, 65_536, 0.17, 0.36, 0.09, 0.17, false, "low medium high"},
+}
+
+// surcharges are what makers add for a long prompt, wherever their models are served. Neither catwalk nor LiteLLM's
+// list of models has them.
+var surcharges = map[string]llm.Surcharge{
+	`gpt-(5\.[4-9]|[6-9])`: {Above: 272_000, Input: 2, Output: 1.5},
+	`gemini-.*pro`:         {Above: 200_000, Input: 2, Output: 1.5},
+	`claude-haiku-5[.-]5`:  {Above: 100_000, Input: 5, Output: 5},
+}
+
+func surchargeOf(name string) llm.Surcharge {
+	for models, surcharge := range surcharges {
+		if regexp.MustCompile(models).MatchString(name) {
+			return surcharge
+		}
+	}
+	return llm.Surcharge{}
 }
 
 // catalog has the facts of each preset's models by name. It takes milliseconds to decode, so it waits until it is needed.

@@ -63,7 +63,11 @@ func (e endpoint) describe(ctx context.Context, name string) (facts, error) {
 	if e.format == ollamaFormat {
 		return e.describeOllama(ctx, name)
 	}
-	list, _ := e.served(ctx, name) // a server need have no list, and the first request tells of one that is down
+	list, err := e.served(ctx, name) // a server need have no list, and the first request tells of one that is down
+	// A server may drop the tools without a word, and the task would then seem done.
+	if chats := list.find(name).Chats; err == nil && chats != nil && !*chats {
+		return facts{}, badChoice("%s says that the model %q cannot call tools: choose another, or serve it with a chat template that has them", e.base.Host, name)
+	}
 	return e.facts(name, list), nil
 }
 

@@ -115,7 +115,7 @@ func (e endpoint) listings(list cards) (models []Listing) {
 	}
 	for _, c := range list {
 		// A hosted provider's list has models for speech and pictures too, and only a window tells them apart.
-		if c.chats() && (!e.cloud() || c.Window > 0) {
+		if list.find(c.Name).chats() && (!e.cloud() || c.Window > 0) {
 			names = append(names, c.Name)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"sync"
+	"sync/atomic"
 
 	"github.com/lode/lode/agent/llm"
 )
@@ -18,8 +18,7 @@ type negotiator struct {
 	model  func(form) llm.Model
 	levels func(format string) []llm.Thinking
 
-	mu   sync.Mutex
-	form form
+	agreed atomic.Pointer[form]
 }
 
 // form is all about a request that is open to negotiation. Each change is made at most once.
@@ -36,17 +35,17 @@ type form struct {
 
 // Chat implements [llm.Model].
 func (n *negotiator) Chat(ctx context.Context, req llm.Request, stream func(llm.Delta)) (llm.Reply, error) {
-	n.mu.Lock()
-	form := n.form
-	n.mu.Unlock()
+	began := n.agreed.Load()
+	form, amended := *began, false
 	for {
 		reply, err := n.model(form).Chat(ctx, req, stream)
+		// Only an answer shows that a form works. A request beside this one may have settled on another first.
+		if err == nil && (amended || form.orChat) {
+			form.orChat = false
+			n.agreed.CompareAndSwap(began, &form)
+		}
 		refusal := asRefusal(err)
 		if refusal == nil {
-			form.orChat = form.orChat && err != nil
-			n.mu.Lock()
-			n.form = form
-			n.mu.Unlock()
 			return reply, err
 		}
 		change := n.amend(&form, refusal)
@@ -54,8 +53,11 @@ func (n *negotiator) Chat(ctx context.Context, req llm.Request, stream func(llm.
 		case change != "":
 			notice := fmt.Sprintf("the request was refused (%d %s); asking %s again %s", refusal.Status, refusal.Message, n.name, change)
 			stream(llm.Delta{Notice: notice})
+			amended = true
 		case form.noResponses != nil && wantsResponses(refusal):
 			return reply, fmt.Errorf("%s needs the Responses API: %w", n.name, form.noResponses)
+		case form.noResponses != nil && began.noResponses == nil: // either may name the real cause
+			return reply, fmt.Errorf("%w; before that, through the Responses API: %v", err, form.noResponses) //nolint:errorlint // the last one gives the status
 		default:
 			return reply, err
 		}
@@ -70,7 +72,7 @@ func asRefusal(err error) *llm.Error {
 	}
 	failure, ok := errors.AsType[*llm.Error](err)
 	if !ok || !slices.Contains(statuses, failure.Status) ||
-		failure.Is(llm.ErrOverflow) || failure.Is(llm.ErrBadCall) || failure.Is(llm.ErrFiltered) {
+		failure.Is(llm.ErrOverflow) || failure.Is(llm.ErrBadCall) || failure.Is(llm.ErrFiltered) || failure.Is(llm.ErrKeyRefused) {
 		return nil
 	}
 	return failure

@@ -189,8 +189,8 @@ func (o Options) link(ctx context.Context, choice string, main bool) (opened, er
 	}
 	link := llm.Link{
 		Model: o.limited(e, name, f, window, source), Name: full,
-		Vision: f.vision, Scarce: e.scarce(name) || source == FromRateLimit, Price: f.price, KeySource: e.keySource,
-		MaxImages: e.maxImages,
+		Vision: f.vision, Scarce: e.scarce(name) || source == FromRateLimit, KeySource: e.keySource,
+		Price: f.price, Surcharge: surchargeOf(name), MaxImages: e.maxImages,
 	}
 	return opened{link, window, source, f.price != nil || e.catalog == "openrouter"}, nil // whose replies state their cost
 }

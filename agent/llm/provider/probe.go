@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/lode/lode/agent/llm"
 )
@@ -44,7 +43,7 @@ func (p Probe) Offered(ctx context.Context) ([]string, error) {
 func (p Probe) Remedy(err error) string {
 	e := p.endpoint
 	failure, answered := errors.AsType[*llm.Error](err)
-	refused := answered && (failure.Status == http.StatusUnauthorized || failure.Status == http.StatusForbidden || strings.Contains(failure.Message, "API key"))
+	refused := errors.Is(err, llm.ErrKeyRefused) || answered && (failure.Status == http.StatusForbidden || failure.Says("api key"))
 	switch {
 	case refused && e.keySource != "":
 		return "replace the key that comes from " + e.keySource

@@ -104,7 +104,6 @@ func farAway(t *testing.T, handle http.HandlerFunc) endpoint {
 	server := httptest.NewServer(handle)
 	t.Cleanup(server.Close)
 	modelSettings(t)
-	t.Setenv(noListsVariable, "")
 	usual := http.DefaultTransport
 	t.Cleanup(func() { http.DefaultTransport = usual })
 	http.DefaultTransport = &http.Transport{DialContext: func(ctx context.Context, network, _ string) (net.Conn, error) {
@@ -282,5 +281,60 @@ func TestGroqsWindowFollowsTheKeysRate(t *testing.T) {
 		if got := fmt.Sprintf("%d %s %t %d %d", model.Window, model.WindowSource, model.Scarce, opening, reply.Window); err != nil || got != c.want {
 			t.Errorf("%+v: got %s, %v", c, got, err)
 		}
+	}
+}
+
+func TestAModelThatItsServerSaysHasNoToolsIsRefused(t *testing.T) {
+	const props = `{"default_generation_settings":{"n_ctx":9000},"chat_template_caps":{"supports_tools":%t}}`
+	for _, c := range []struct {
+		entry, props string
+		refused      bool
+	}{
+		{``, fmt.Sprintf(props, false), true},
+		{``, fmt.Sprintf(props, true), false},
+		{`,"supported_parameters":["temperature"]`, `{}`, true},
+		{`,"supported_parameters":[]`, `{}`, false},
+		{`,"capabilities":{"function_calling":false}`, `{}`, true},
+	} {
+		settings := modelSettings(t)
+		base := answering(t, map[string]string{"/models": `{"data":[{"id":"m"` + c.entry + `}]}`, "/props": c.props})
+		settings.Profiles = map[string]config.Profile{"lab": {BaseURL: base}}
+		_, err := Open(t.Context(), Options{Name: "lab:m", Settings: settings})
+		offers, _ := List(t.Context(), settings)
+		if strings.Contains(fmt.Sprint(err), "cannot call tools") != c.refused || (len(offers[0].Models) == 0) != c.refused {
+			t.Errorf("%+v: %v, and listed are %v", c, err, offers[0].Models)
+		}
+	}
+}
+
+func TestWhatAReplyCosts(t *testing.T) {
+	for _, c := range []struct{ name, usage, want string }{
+		{"openai:gpt-6-sol", `"input_tokens":272000,"output_tokens":1000`, "0.554"},
+		{"openai:gpt-6-sol", `"input_tokens":300000,"output_tokens":1000`, "1.215"},
+		{"openai:gpt-6-sol", `"input_tokens":300000,"input_tokens_details":{"cached_tokens":300000}`, "0.120"},
+		{"openai:gpt-6-sol", `"input_tokens":300000,"cost":0.5`, "0.500"},
+		{"openai:gpt-6-sol", `"input_tokens":100000,"cost":0`, "0.200"},
+		{"openai:gpt-5", `"input_tokens":400000`, "0.500"},
+	} {
+		base := answering(t, map[string]string{"/responses": `{"status":"completed","usage":{` + c.usage + `}}`})
+		model, err := Open(t.Context(), Options{Name: c.name, BaseURL: base, Settings: modelSettings(t)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		reply, err := model.Chat(t.Context(), llm.Request{}, func(llm.Delta) {})
+		if got := fmt.Sprintf("%.3f", reply.Usage.Cost); err != nil || got != c.want {
+			t.Errorf("%+v: got %s, %v", c, got, err)
+		}
+	}
+}
+
+func TestABrokenReplyOfClaudesIsCounted(t *testing.T) {
+	base, _ := parseBaseURL(answering(t, map[string]string{"/v1/messages": `
+data: {"type":"message_start","message":{"usage":{"input_tokens":10,"output_tokens":1}}}
+data: {"type":"content_block_start","content_block":{"type":"text","text":"` + strings.Repeat("word ", 700) + `"}}
+`}))
+	reply, err := llm.Anthropic{BaseURL: base}.Chat(t.Context(), llm.Request{}, func(llm.Delta) {})
+	if err == nil || reply.Usage != (llm.Usage{Input: 10, Output: 1001, Estimated: true}) {
+		t.Errorf("got %+v, %v", reply.Usage, err)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -64,11 +63,11 @@ func (s Server) Models(ctx context.Context, key string) (models []Listing, err e
 		e.hosted, e.catalog = true, owner.name
 	}
 	list, err := askAll(ctx, e.lookups())
-	failure, answered := errors.AsType[*llm.Error](err)
+	_, answered := errors.AsType[*llm.Error](err)
 	switch {
 	case err != nil && !answered:
 		return nil, fmt.Errorf("%w: check the address, and that the server runs", err)
-	case answered && failure.Status == http.StatusUnauthorized && (!s.saved || key != ""):
+	case errors.Is(err, llm.ErrKeyRefused) && (!s.saved || key != ""):
 		return nil, badChoice("%s refuses the key, or wants one", s.base.Host)
 	}
 	return e.listings(list), nil // without a list the user names the model

@@ -20,6 +20,9 @@ func (s *server) Prompt(ctx context.Context, req sdk.PromptRequest) (response sd
 	cancelled := false
 	err = t.inTurn(ctx, func(ctx context.Context) error {
 		t.view.release()
+		if t.keyRefused.Load() { // the user may have signed in since
+			_ = t.conversation.SwitchModel(ctx, t.conversation.Model().Name) // or else the old key is refused again
+		}
 		m, err := t.read(req.Prompt)
 		if err == nil && ctx.Err() == nil {
 			done, err = t.respond(ctx, m)
@@ -38,6 +41,8 @@ func (s *server) Prompt(ctx context.Context, req sdk.PromptRequest) (response sd
 	switch {
 	case cancelled || ctx.Err() != nil: // never an error, whatever the interruption caused
 		response.StopReason, err = sdk.StopReasonCancelled, nil
+	case err == nil && done.Status == event.Failed && t.keyRefused.Load():
+		err = sdk.NewRequestError(codeAuth, term.Clean(done.Reason), map[string]event.Status{"status": done.Status})
 	case err == nil:
 		response.StopReason, err = stopReason(done)
 	}

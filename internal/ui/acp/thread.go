@@ -2,11 +2,14 @@ package acp
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
@@ -25,6 +28,8 @@ type thread struct {
 	life context.Context // ends when the session is closed
 	end  context.CancelFunc
 	once sync.Once
+
+	keyRefused atomic.Bool // by the last request to the model
 
 	mu     sync.Mutex
 	stop   context.CancelFunc // of the turn
@@ -96,6 +101,8 @@ func (t *thread) emit(ev event.Event) {
 	case event.Requesting:
 		t.showTitle()
 		t.showUsage()
+	case event.Exchange:
+		t.keyRefused.Store(errors.Is(e.Err, llm.ErrKeyRefused))
 	case plan.Progress:
 		t.showPlan(e.Plan)
 	}
