@@ -17,12 +17,12 @@ import (
 )
 
 func TestACPSignsInWithoutARestart(t *testing.T) {
-	d := newDesk(t, modeltest.Say("Hello."))
+	d := newDesk(t, modeltest.Say("Hello."), modeltest.Reply{Status: 401, Text: "revoked"}, modeltest.Say("Hello again."))
 	d.settle("")
 	routes, model := http.NewServeMux(), must[*url.URL](t)(url.Parse(strings.TrimSuffix(d.model.URL, "/v1")))
 	routes.Handle("/", httputil.NewSingleHostReverseProxy(model))
 	routes.HandleFunc("/v1/models", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `{"data": [{"id": "small", "max_model_len": 32000}]}`)
+		fmt.Fprint(w, `{"data": [{"id": "small"}]}`)
 	})
 	server := httptest.NewServer(routes)
 	defer server.Close()
@@ -63,16 +63,27 @@ func TestACPSignsInWithoutARestart(t *testing.T) {
 	const key = "sk-the-editors-key"
 	s = signIn()
 	s.Send("3", ptytest.Enter)
-	for _, step := range [][2]string{{"Its address", server.URL + "/v1"}, {"not shown", key}, {"Which model of this server", ""}} {
+	for _, step := range [][2]string{{"Its address", server.URL + "/v1"}, {"not shown", key}, {"Which model of this server", ""},
+		{"How many tokens", "32k"}} {
 		s.WaitFor(step[0])
 		s.Send(step[1] + ptytest.Enter)
 	}
+	s.WaitFor("32,000 tokens")
 	if s.WaitFor("saved as the default"); s.Wait() != 0 || strings.Contains(s.Raw(), key) {
 		t.Fatalf("exit %d:\n%s", s.Wait(), s.Raw())
 	}
 	must[sdk.AuthenticateResponse](t)(h.conn.Authenticate(t.Context(), sdk.AuthenticateRequest{MethodId: plain.Id}))
-	h.say(h.open(d.root).SessionId, "hi", ended)
-	if got := d.model.Requests()[0].Authorization; got != "Bearer "+key {
+	id := h.open(d.root).SessionId
+	h.say(id, "hi", ended)
+
+	_, err = h.prompt(id, sdk.TextBlock("again"))
+	inOrder(t, fmt.Sprint(err), "-32000", "revoked")
+	login := d.lode("login", "local")
+	login.Stdin = strings.NewReader("sk-the-new-key")
+	must[[]byte](t)(login.CombinedOutput())
+	h.say(id, "again", ended)
+	requests := d.model.Requests()
+	if got := requests[0].Authorization + ", " + requests[2].Authorization; got != "Bearer "+key+", Bearer sk-the-new-key" {
 		t.Errorf("the model got %q", got)
 	}
 }

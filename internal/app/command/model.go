@@ -63,21 +63,55 @@ func model(ctx context.Context, e *Env, name string) error {
 }
 
 func switchModel(ctx context.Context, e *Env, name string) error {
-	if err := e.open(ctx, Destination{Model: name}); err != nil {
-		return err
-	}
-	m := e.model()
-	return e.tell("Using %s, with a window of %s tokens (%s).", m.Name, amount.Grouped(m.Window), m.WindowSource.Phrase())
+	_, err := inChat(e).use(ctx, name)
+	return err
 }
 
-// askWindow asks for the window of the present model if that is only assumed, and saves the answer.
-// The model stays in use whatever comes of it.
-func askWindow(ctx context.Context, e *Env) {
-	for m := e.model(); m.WindowSource == provider.Assumed; {
+// opener opens the model that a user has chosen.
+type opener struct {
+	*Env
+	open func(ctx context.Context, name string) (provider.Model, error)
+}
+
+// inChat moves the conversation to the model.
+func inChat(e *Env) opener {
+	return opener{e, func(ctx context.Context, name string) (provider.Model, error) {
+		err := e.open(ctx, Destination{Model: name})
+		return e.model(), err
+	}}
+}
+
+func (o opener) use(ctx context.Context, name string) (provider.Model, error) {
+	m, err := o.open(ctx, name)
+	if err != nil {
+		return m, err
+	}
+	return m, o.tell("Using %s, with a window of %s tokens (%s).", m.Name, amount.Grouped(m.Window), m.WindowSource.Phrase())
+}
+
+// setUp opens the model that answer leads to, and asks for its window if that is only assumed.
+// The model stays in use whatever comes of that question.
+func (o opener) setUp(ctx context.Context, answer Answer) (provider.Model, error) {
+	name, err := setUpModel(ctx, o.Env, answer)
+	if err != nil {
+		return provider.Model{}, err
+	}
+	m, err := o.use(ctx, name)
+	if err == nil && m.WindowSource == provider.Assumed && askWindow(ctx, o.Env, m) {
+		if _, err := o.use(ctx, m.Name); err != nil {
+			o.Fail(err)
+		}
+	}
+	return m, err
+}
+
+// askWindow asks for the window of m, and saves the answer. It reports whether it did.
+func askWindow(ctx context.Context, e *Env, m provider.Model) bool {
+	for {
 		title := "How many tokens does the window of " + m.Name + " hold? Such as 131072, or nothing to leave it assumed"
 		text, err := e.line(ctx, "", Line, title)
 		if err != nil {
-			return
+			return false
 		}
 		window, err := provider.ParseWindow(text)
 		if err != nil {
@@ -85,13 +119,10 @@ func askWindow(ctx context.Context, e *Env) {
 			continue
 		}
 		profile, name, _ := strings.Cut(m.Name, ":")
-		if _, err = config.SaveWindow(profile, name, window); err == nil {
-			err = switchModel(ctx, e, m.Name)
-		}
-		if err != nil {
+		if _, err = config.SaveWindow(profile, name, window); err != nil {
 			e.Fail(err)
 		}
-		return
+		return err == nil
 	}
 }
 
@@ -139,29 +170,44 @@ func modelChoice(m provider.Listing, current bool) Choice {
 	return Choice{Value: m.Name, Label: m.Name, Detail: strings.Join(facts, ", "), Current: current}
 }
 
+// ways lead to a model that is not set up yet.
+func ways() []Choice {
+	return []Choice{
+		{Value: viaOllama, Label: "A local model in Ollama", Detail: "free, and nothing leaves this machine"},
+		{Value: viaHosted, Label: "A hosted provider", Detail: strings.Join(provider.Names(), ", ")},
+		{Value: viaAddress, Label: "An OpenAI-compatible address", Detail: "llama.cpp, LM Studio, vLLM, a gateway"},
+	}
+}
+
 // pickModel asks until a model is open, or the first question is dismissed.
 func pickModel(ctx context.Context, e *Env, title string) error {
-	for {
-		choices := modelChoices(ctx, e)
-		if !slices.ContainsFunc(choices, func(c Choice) bool { return strings.HasPrefix(c.Value, "ollama:") }) {
-			choices = append(choices,
-				Choice{Value: viaOllama, Label: "A local model in Ollama", Detail: "free, and nothing leaves this machine"})
+	choices := func() []Choice {
+		ready, more := modelChoices(ctx, e), ways()
+		if slices.ContainsFunc(ready, func(c Choice) bool { return strings.HasPrefix(c.Value, "ollama:") }) {
+			more = more[1:]
 		}
-		choices = append(choices,
-			Choice{Value: viaHosted, Label: "A hosted provider", Detail: strings.Join(provider.Names(), ", ")},
-			Choice{Value: viaAddress, Label: "An OpenAI-compatible address", Detail: "llama.cpp, LM Studio, vLLM, a gateway"})
-		answer, err := e.Ask(ctx, Question{Form: Choose, Title: title, Choices: choices, Other: "A model's name, as PROVIDER:NAME"})
+		return append(ready, more...)
+	}
+	err := askUntilDone(ctx, e, title, choices, func(answer Answer) error {
+		_, err := inChat(e).setUp(ctx, answer)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return offerAsDefault(ctx, e)
+}
+
+// askUntilDone asks for a model until follow succeeds with the answer, or the question is dismissed.
+func askUntilDone(ctx context.Context, e *Env, title string, choices func() []Choice, follow func(Answer) error) error {
+	for {
+		answer, err := e.Ask(ctx, Question{Form: Choose, Title: title, Choices: choices(), Other: "A model's name, as PROVIDER:NAME"})
 		if err != nil {
 			return err
 		}
-		name, err := setUpModel(ctx, e, answer)
-		if err == nil {
-			err = switchModel(ctx, e, name)
-		}
-		switch {
+		switch err := follow(answer); {
 		case err == nil:
-			askWindow(ctx, e)
-			return offerAsDefault(ctx, e)
+			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case !errors.Is(err, ErrDismissed): // a dismissal only goes back to the first question

@@ -2,36 +2,35 @@ package command
 
 import (
 	"context"
-	"errors"
 
+	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/internal/config"
 )
 
-// SignIn sets up a model for other processes, such as an editor's, which find it in the settings.
-// It asks until that is done or the first question is dismissed. e needs only Dir, Ask and Show.
+// SignIn is the chat's set-up for other processes, such as an editor's, which find the model in the settings.
+// e needs only Dir, Ask and Show.
 func SignIn(ctx context.Context, e *Env) error {
 	const viaKey = "set up key"
-	for {
-		way, err := e.choose(ctx, "Which model should lode use by default?",
-			Choice{Value: viaHosted, Label: "A hosted provider"},
-			Choice{Value: viaOllama, Label: "A local model in Ollama"},
-			Choice{Value: viaAddress, Label: "An OpenAI-compatible address"},
-			Choice{Value: viaKey, Label: "The same as now, with a new key"})
+	choices := func() []Choice {
+		return append(ways(), Choice{Value: viaKey, Label: "The same as now, with a new key"})
+	}
+	alone := opener{e, func(ctx context.Context, name string) (provider.Model, error) {
+		return provider.Open(ctx, provider.Options{Name: name, Settings: e.settings()})
+	}}
+	return askUntilDone(ctx, e, "Which model should lode use by default?", choices, func(answer Answer) error {
+		if answer.Value == viaKey {
+			return replaceKey(ctx, e)
+		}
+		m, err := alone.setUp(ctx, answer)
 		if err != nil {
 			return err
 		}
-		if way == viaKey {
-			err = replaceKey(ctx, e)
-		} else {
-			err = setUpDefault(ctx, e, way)
-		}
-		if err == nil || ctx.Err() != nil {
+		file, err := config.SaveModel(m.Name)
+		if err != nil {
 			return err
 		}
-		if !errors.Is(err, ErrDismissed) {
-			e.Fail(err)
-		}
-	}
+		return e.tell("%s is saved as the default in %s.", m.Name, file)
+	})
 }
 
 func replaceKey(ctx context.Context, e *Env) error {
@@ -40,16 +39,4 @@ func replaceKey(ctx context.Context, e *Env) error {
 		return err
 	}
 	return askKey(ctx, e, name)
-}
-
-func setUpDefault(ctx context.Context, e *Env, way string) error {
-	name, err := setUpModel(ctx, e, Answer{Value: way})
-	if err != nil {
-		return err
-	}
-	file, err := config.SaveModel(name)
-	if err != nil {
-		return err
-	}
-	return e.tell("%s is saved as the default in %s.", name, file)
 }

@@ -77,7 +77,7 @@ func (d *dialogue) ask(_ context.Context, q command.Question) (command.Answer, e
 	}
 	for {
 		if q.Form == command.Choose {
-			fmt.Fprintln(d.terminal, strings.TrimSuffix("Type a number, or nothing for 1, or "+strings.ToLower(q.Other), ", or ")+".")
+			fmt.Fprintln(d.terminal, strings.TrimSuffix("Type a number, or nothing for 1. Or: "+q.Other, " Or: "))
 		}
 		text, err := d.read(q.Form)
 		if err != nil {
