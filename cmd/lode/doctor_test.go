@@ -40,7 +40,6 @@ func newPatient(t *testing.T) *patient {
 		http.NotFound(w, r)
 	})
 	p.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.dir + "/home", "TMPDIR=" + p.dir + "/tmp", "OLLAMA_HOST=" + dead, "HF_ENDPOINT=" + hub, "GIT_CONFIG_NOSYSTEM=1"}
-	p.env = append(p.env, "LODE_NO_MODEL_LISTS=1")
 	testenv.Write(t, p.dir, map[string]string{"project/a.go": "package a\n", "home/.keep": "", "tmp/.keep": ""})
 	testenv.Git(t, p.dir+"/project", "init")
 	testenv.Git(t, p.dir+"/project", "add", ".")

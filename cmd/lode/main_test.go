@@ -29,7 +29,6 @@ func TestSearchScripts(t *testing.T) {
 			env.Setenv("LODE_INDEX_DIR", filepath.Join(home, "index"))
 			env.Setenv("LODE_MODEL_DIR", models)
 			env.Setenv("HF_HUB_OFFLINE", "1")
-			env.Setenv("LODE_NO_MODEL_LISTS", "1")
 			env.Setenv("OLLAMA_HOST", dead)
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 			for _, who := range []string{"AUTHOR", "COMMITTER"} {

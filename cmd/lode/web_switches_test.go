@@ -38,10 +38,10 @@ func TestPageSwitchesModelAndThinking(t *testing.T) {
 		page.awaitEnds(n)
 		body := p.model.Requests()[n-1].Body
 		var sent struct {
-			Model  string
-			Effort string `json:"reasoning_effort"`
+			Model     string
+			Reasoning struct{ Effort string }
 		}
-		if err := json.Unmarshal(body, &sent); err != nil || sent.Model != model || sent.Effort != effort || !strings.Contains(string(body), "question 1") {
+		if err := json.Unmarshal(body, &sent); err != nil || sent.Model != model || sent.Reasoning.Effort != effort || !strings.Contains(string(body), "question 1") {
 			t.Errorf("request %d is %+v (%v), want %s at %q with the first question", n, sent, err, model, effort)
 		}
 	}

@@ -83,7 +83,9 @@ func newScene(t *testing.T) *scene {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + s.path("user"), "TMPDIR=" + s.path("tmp"), "TZ=UTC", "LC_ALL=C",
 		"LODE_HOME=" + s.path("home"), "LODE_INDEX_DIR=" + s.path("index"), "LODE_EMBEDDER=none", "LODE_SANDBOX=none",
 		"OTEL_EXPORTER_OTLP_ENDPOINT=" + s.model.URL, "OTEL_EXPORTER_OTLP_PROTOCOL=http/json",
-		"OTEL_EXPORTER_OTLP_TIMEOUT=120000", "GIT_CONFIG_NOSYSTEM=1", "LODE_NO_MODEL_LISTS=1",
+		"OTEL_EXPORTER_OTLP_TIMEOUT=120000", "GIT_CONFIG_NOSYSTEM=1",
+		// This is no test binary, so a proxy keeps it from hosted providers. The scripted model is none, and refuses.
+		"HTTPS_PROXY=" + s.model.URL,
 	}
 	s.unpack("project.txtar")
 	git := s.command("sh", "-c", "git init -q -b main && git add . && git commit -q -m Start")

@@ -57,7 +57,6 @@ func bareWorld(t *testing.T, script ...modeltest.Reply) *world {
 	}
 	w := &world{t: t, home: t.TempDir(), model: modeltest.Serve(t.Cleanup, script...)}
 	t.Setenv("OLLAMA_HOST", dead)
-	t.Setenv("LODE_NO_MODEL_LISTS", "1") // a made-up key is not to reach its provider
 	t.Setenv("LODE_HOME", w.home)
 	t.Setenv("LODE_EMBEDDER", project.NoEmbedder)
 	t.Setenv("HOME", t.TempDir())

@@ -1,4 +1,5 @@
-// Package cleanenv takes the developer's own settings out of the environment before any test runs.
+// Package cleanenv takes the developer's own settings out of the environment before any test runs, and keeps
+// the tests from reaching a hosted service.
 // Package testenv imports it. The tests of a package that reads the environment import one of the two.
 package cleanenv
 
@@ -21,7 +22,6 @@ func init() {
 	// Only go test passes this flag. A test that runs its own binary has chosen the child's environment.
 	if slices.Contains(os.Args, "-test.paniconexit0") {
 		clean()
-		_ = os.Setenv("LODE_NO_MODEL_LISTS", "1") // a made-up key is not to reach its provider; the name is well formed
 	}
 }
 

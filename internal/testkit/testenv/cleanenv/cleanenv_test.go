@@ -1,6 +1,9 @@
 package cleanenv
 
 import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strings"
@@ -24,6 +27,23 @@ func TestSettingsAreGoneBeforeATestRuns(t *testing.T) {
 		child.Env = append([]string{marker + "=1"}, hostile...)
 		if out, err := child.CombinedOutput(); (err == nil) != wantClean || !strings.Contains(string(out), "checked") {
 			t.Errorf("with %s: %v\n%s", flag, err, out)
+		}
+	}
+}
+
+// It asks only for the way, and connects to nothing.
+func TestOnlyADownloadOfWeightsLeavesTheMachine(t *testing.T) {
+	weights := httptest.NewRequest(http.MethodGet, "https://hub.invalid/a/b/resolve/main/c", nil)
+	redirected := httptest.NewRequest(http.MethodGet, "https://cdn.invalid/c", nil)
+	redirected.Response = &http.Response{Request: weights}
+	for request, refused := range map[*http.Request]bool{
+		weights: false, redirected: false,
+		httptest.NewRequest(http.MethodPost, "http://127.0.0.1:1/v1/responses", nil):       false,
+		httptest.NewRequest(http.MethodPost, "https://provider.invalid/v1/responses", nil): true,
+		httptest.NewRequest(http.MethodGet, "https://provider.invalid/v1/models", nil):     true,
+	} {
+		if _, err := http.DefaultTransport.(*http.Transport).Proxy(request); errors.Is(err, errOffline) != refused {
+			t.Errorf("%s: %v", request.URL, err)
 		}
 	}
 }
