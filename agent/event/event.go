@@ -62,6 +62,8 @@ type Done struct {
 	Usage     llm.Usage        `json:"usage"`
 	Retries   int              `json:"retries"`
 	Fallbacks int              `json:"fallbacks"`
+
+	KeyRefused bool `json:"-"` // it failed because the provider refused the key
 }
 
 // Retrieving opens a search for code that the model did not ask for.

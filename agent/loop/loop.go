@@ -21,6 +21,7 @@ import (
 	"github.com/lode/lode/agent/budget"
 	"github.com/lode/lode/agent/compact"
 	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/prompt"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/tools/undo"
@@ -128,6 +129,7 @@ func (l *Loop) Finish(ctx context.Context, err error, changes []undo.Change, tes
 		Usage: totals.Usage, Turns: totals.Turns, Retries: totals.Retries, Fallbacks: totals.Fallbacks,
 	}
 	done.Status, done.Reason = event.StatusOf(ctx, err)
+	done.KeyRefused = errors.Is(err, llm.ErrKeyRefused)
 	if deferred, ok := errors.AsType[approve.Deferral](err); ok {
 		done.Awaits = &deferred.Request
 	}

@@ -149,9 +149,11 @@ func (c card) or(other card) card {
 	return c
 }
 
+func (c card) lacksTools() bool { return c.Chats != nil && !*c.Chats }
+
 // chats reports whether the model may be of use.
 func (c card) chats() bool {
-	return c.Name != "" && (c.Chats == nil || *c.Chats) && (c.Window == 0 || c.Window >= minWindow)
+	return c.Name != "" && !c.lacksTools() && (c.Window == 0 || c.Window >= minWindow)
 }
 
 // cards are a server's models, in its order.

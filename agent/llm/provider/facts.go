@@ -65,7 +65,7 @@ func (e endpoint) describe(ctx context.Context, name string) (facts, error) {
 	}
 	list, err := e.served(ctx, name) // a server need have no list, and the first request tells of one that is down
 	// A server may drop the tools without a word, and the task would then seem done.
-	if chats := list.find(name).Chats; err == nil && chats != nil && !*chats {
+	if err == nil && list.find(name).lacksTools() {
 		return facts{}, badChoice("%s says that the model %q cannot call tools: choose another, or serve it with a chat template that has them", e.base.Host, name)
 	}
 	return e.facts(name, list), nil

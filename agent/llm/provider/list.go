@@ -82,6 +82,8 @@ func (e endpoint) offer(ctx context.Context, name string, problem error) Offer {
 		o.Models = append(o.Models, e.listings(list)...)
 		if len(o.Models) == 0 && errors.Is(err, llm.ErrUnreachable) {
 			problem = err
+		} else if len(o.Models) == 0 && slices.ContainsFunc(list, card.lacksTools) {
+			problem = badChoice("it has no model that can call tools")
 		}
 	}
 	o.Ready = problem == nil
@@ -115,13 +117,13 @@ func (e endpoint) listings(list cards) (models []Listing) {
 	}
 	for _, c := range list {
 		// A hosted provider's list has models for speech and pictures too, and only a window tells them apart.
-		if list.find(c.Name).chats() && (!e.cloud() || c.Window > 0) {
+		if c.chats() && (!e.cloud() || c.Window > 0) {
 			names = append(names, c.Name)
 		}
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		if name != "" {
+		if name != "" && !list.find(name).lacksTools() {
 			models = append(models, e.listing(name, e.facts(name, list)))
 		}
 	}

@@ -297,11 +297,11 @@ func TestAModelThatItsServerSaysHasNoToolsIsRefused(t *testing.T) {
 		{`,"capabilities":{"function_calling":false}`, `{}`, true},
 	} {
 		settings := modelSettings(t)
-		base := answering(t, map[string]string{"/models": `{"data":[{"id":"m"` + c.entry + `}]}`, "/props": c.props})
-		settings.Profiles = map[string]config.Profile{"lab": {BaseURL: base}}
-		_, err := Open(t.Context(), Options{Name: "lab:m", Settings: settings})
+		base := answering(t, map[string]string{"/v1/models": `{"data":[{"id":"m"` + c.entry + `}]}`, "/props": c.props})
+		settings.Profiles = map[string]config.Profile{"llamacpp": {BaseURL: base}}
+		_, err := Open(t.Context(), Options{Name: "llamacpp:m", Settings: settings})
 		offers, _ := List(t.Context(), settings)
-		if strings.Contains(fmt.Sprint(err), "cannot call tools") != c.refused || (len(offers[0].Models) == 0) != c.refused {
+		if strings.Contains(fmt.Sprint(err), "cannot call tools") != c.refused || offers[0].Ready == c.refused {
 			t.Errorf("%+v: %v, and listed are %v", c, err, offers[0].Models)
 		}
 	}

@@ -20,12 +20,13 @@ func (s *server) Prompt(ctx context.Context, req sdk.PromptRequest) (response sd
 	cancelled := false
 	err = t.inTurn(ctx, func(ctx context.Context) error {
 		t.view.release()
-		if t.keyRefused.Load() { // the user may have signed in since
+		if t.keyRefused { // the user may have signed in since
 			_ = t.conversation.SwitchModel(ctx, t.conversation.Model().Name) // or else the old key is refused again
 		}
 		m, err := t.read(req.Prompt)
 		if err == nil && ctx.Err() == nil {
 			done, err = t.respond(ctx, m)
+			t.keyRefused = done.KeyRefused
 		}
 		t.view.settle()
 		t.showUsage()
@@ -41,8 +42,6 @@ func (s *server) Prompt(ctx context.Context, req sdk.PromptRequest) (response sd
 	switch {
 	case cancelled || ctx.Err() != nil: // never an error, whatever the interruption caused
 		response.StopReason, err = sdk.StopReasonCancelled, nil
-	case err == nil && done.Status == event.Failed && t.keyRefused.Load():
-		err = sdk.NewRequestError(codeAuth, term.Clean(done.Reason), map[string]event.Status{"status": done.Status})
 	case err == nil:
 		response.StopReason, err = stopReason(done)
 	}
@@ -62,7 +61,11 @@ func stopReason(done event.Done) (sdk.StopReason, error) {
 	case event.MaxTokens, event.MaxCost, event.WindowFull:
 		return sdk.StopReasonMaxTokens, nil
 	}
-	if code := errorCode(done.Status); code != 0 {
+	code := errorCode(done.Status)
+	if done.KeyRefused {
+		code = codeAuth
+	}
+	if code != 0 {
 		return "", sdk.NewRequestError(code, term.Clean(done.Reason), map[string]event.Status{"status": done.Status})
 	}
 	return sdk.StopReasonEndTurn, nil

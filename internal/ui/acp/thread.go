@@ -2,14 +2,11 @@ package acp
 
 import (
 	"context"
-	"errors"
 	"sync"
-	"sync/atomic"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/lode/lode/agent/event"
-	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
@@ -29,7 +26,7 @@ type thread struct {
 	end  context.CancelFunc
 	once sync.Once
 
-	keyRefused atomic.Bool // by the last request to the model
+	keyRefused bool // in the last turn; only a turn uses it
 
 	mu     sync.Mutex
 	stop   context.CancelFunc // of the turn
@@ -101,8 +98,6 @@ func (t *thread) emit(ev event.Event) {
 	case event.Requesting:
 		t.showTitle()
 		t.showUsage()
-	case event.Exchange:
-		t.keyRefused.Store(errors.Is(e.Err, llm.ErrKeyRefused))
 	case plan.Progress:
 		t.showPlan(e.Plan)
 	}
