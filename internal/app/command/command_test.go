@@ -8,6 +8,7 @@ import (
 
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/event"
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 )
 
 func TestEachRowIsComplete(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/session"
+	_ "github.com/lode/lode/internal/testkit/testenv/cleanenv"
 )
 
 func TestTheHintOffersYesOnlyWhereItHelps(t *testing.T) {
