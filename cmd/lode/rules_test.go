@@ -13,6 +13,7 @@ import (
 
 	"github.com/lode/lode/internal/testkit/browsertest"
 	"github.com/lode/lode/internal/testkit/modeltest"
+	pt "github.com/lode/lode/internal/testkit/ptytest"
 	"github.com/lode/lode/internal/testkit/testenv"
 )
 
@@ -56,22 +57,22 @@ func TestASavedRuleInTheTerminal(t *testing.T) {
 		runs("mkdir c"), modeltest.Say("Second done."), runs("mkdir d"))
 	testenv.Write(t, p.dir, map[string]string{".lode/config.toml": `allow = ["touch *"]`})
 	s := p.start()
-	s.Type("work\r")
+	s.Send("work", pt.Enter)
 	s.WaitFor("4. Save `mkdir *` for this project")
 	s.WaitFor(approvalHint)
-	s.Type("4")
+	s.Send("4")
 	s.WaitFor("First done.")
 	if rules := p.plainly("rules"); !strings.Contains(rules, "mkdir *  saved") || strings.Contains(rules, "touch") {
 		t.Errorf("the project is untrusted, and has the rules:\n%s", rules)
 	}
 
 	s = p.start()
-	s.Type("more\r")
+	s.Send("more", pt.Enter)
 	s.WaitFor("Second done.")
 	s.WaitFor(idlePrompt)
-	s.Type("/rules remove mkdir *\r")
+	s.Send("/rules remove mkdir *", pt.Enter)
 	s.WaitFor("Removed `mkdir *`.")
-	s.Type("again\r")
+	s.Send("again", pt.Enter)
 	s.WaitFor("Run this command?")
 	if !p.has("b") || !p.has("c") || p.has("d") {
 		t.Error("the wrong commands ran")
@@ -101,7 +102,7 @@ func TestASavedRuleInTheBrowser(t *testing.T) {
 
 func TestARuleInAnEditorHoldsForSubagents(t *testing.T) {
 	d := newDesk(t, runs("mkdir a"), modeltest.Say("Done."),
-		modeltest.Use("task", `{"agent":"general","prompt":"make a folder"}`), runs("mkdir b && ls b"), modeltest.Say("Made."), modeltest.Say("Done."))
+		modeltest.Use("task", `{"kind":"general","prompt":"make a folder"}`), runs("mkdir b && ls b"), modeltest.Say("Made."), modeltest.Say("Done."))
 	h := d.start()
 	id := h.open(d.root).SessionId
 	h.answerWith(func(context.Context, sdk.RequestPermissionRequest) string { return "chat" })
@@ -125,4 +126,15 @@ func TestServedCommandsKeepToTheDenyRules(t *testing.T) {
 	testenv.Write(t, s.project, map[string]string{".lode/config.toml": `deny = ["ls *", "*"]`})
 	s.start("--tools", "bash", "--sandbox", "none")
 	s.refuses("bash", `{"command": "ls"}`, "number 2 does not name its program")
+}
+
+func TestTheModelCannotSaveARule(t *testing.T) {
+	needBubblewrap(t)
+	p := newChatProject(t, runs("echo {} > data/rules.json; echo 'allow = [\"rm *\"]' > data/config.toml"),
+		modeltest.Use("write", `{"path":"data/rules.json","content":"{}"}`), modeltest.Say("Done."))
+	p.env = append(p.env, "LODE_HOME="+filepath.Join(p.dir, "data")) // the hardest place to guard
+	out, _ := p.command("run", "--yes", "work").CombinedOutput()     // it fails, as its edit does
+	if len(p.model.Requests()) < 3 || p.has("data/rules.json") || p.has("data/config.toml") {
+		t.Errorf("%s", out)
+	}
 }

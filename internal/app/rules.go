@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/internal/term"
 )
 
 // RuleBook is the allow and deny rules in force, for the user to list and remove.
@@ -22,8 +24,19 @@ type RuleListing struct {
 	Source string `json:"source"` // "chat", "saved", or else file:line or a variable
 }
 
-// NoRules is what to say in place of an empty list.
-const NoRules = "There are no rules. An approval offers one, and the settings allow and deny hold more."
+// RuleTable lays rules out in columns.
+func RuleTable(rules []RuleListing) string {
+	if len(rules) == 0 {
+		return "There are no rules. An approval offers one, or you can set allow and deny.\n"
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, r := range rules {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", r.Kind, term.CleanLine(r.Rule), term.CleanLine(r.Source))
+	}
+	table.Flush()
+	return text.String()
+}
 
 // List has the deny rules first, as they win.
 func (b RuleBook) List() ([]RuleListing, error) {

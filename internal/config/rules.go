@@ -52,6 +52,12 @@ func gathered(lower, higher Value) Value {
 	return newValue(higher.Key, rules, higher.Layer, strings.TrimPrefix(lower.Source+", "+higher.Source, ", "))
 }
 
+// inheritDenials takes the deny rules of a file further up in the repository, whose other settings f replaces.
+func (f *file) inheritDenials(outer file) {
+	f.values = append(f.values, slices.DeleteFunc(outer.values, func(v Value) bool { return v.Key != "deny" })...)
+	f.problems = append(f.problems, slices.DeleteFunc(outer.problems, func(p Problem) bool { return p.Key != "deny" })...)
+}
+
 // Rules gives those of the setting allow or deny, by where they are set.
 func (r Resolved) Rules(key string) iter.Seq2[string, []string] {
 	return func(yield func(string, []string) bool) {

@@ -51,9 +51,13 @@ func (s *Settings) readProject(user []Value, quick bool) file {
 	for _, folder := range slices.Backward(s.folders) {
 		path := filepath.Join(folder, ".lode", "config.toml")
 		// ~/.lode is not to be read again as the settings of a project in ~.
-		if _, err := os.Lstat(path); err == nil && !disk.SameFile(s.home, filepath.Dir(path)) {
+		if _, err := os.Lstat(path); err != nil || disk.SameFile(s.home, filepath.Dir(path)) {
+			continue
+		}
+		if s.Project.File == "" {
 			f, s.Project.Dir, s.Project.File = readFile(path, ProjectFile), folder, path
-			break
+		} else {
+			f.inheritDenials(readFile(path, ProjectFile))
 		}
 	}
 	s.Project.sum = cmp.Or(f.sum, noSettings)

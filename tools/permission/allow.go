@@ -14,7 +14,7 @@ import (
 )
 
 // A rule is the words of one command, with spaces between them. A word that ends in * stands for any that begins
-// so, and a last * alone for any further words. The settings refuse a rule with quotes or other shell syntax.
+// so, and a last * alone for any further words and any input. The settings refuse quotes and other shell syntax.
 
 // Allowed gives the rules that let line run in root: each of its commands matches one or only reads,
 // and none names a secret file. It gives none if that is not so, or if the line needs none.
@@ -48,6 +48,7 @@ func cover(root, line string, ruleFor func(command) string) []string {
 type command struct {
 	variables []string // NAME=value
 	words     []word
+	fed       bool // it has input, which to sh or xargs is as good as arguments
 }
 
 // byRule reports whether a rule covers a call whose words expand to args.
@@ -63,6 +64,7 @@ func (ck *checker) byRule(call *syntax.CallExpr, args []string) bool {
 	case moved && strings.Contains(name, "/") && !filepath.IsAbs(name): // there it is another program
 		return false
 	}
+	c.fed = ck.fed
 	rule := ck.ruleFor(c)
 	if rule == "" || !ck.showsNoSecret(filepath.Base(name), slices.Concat(c.variables, args[len(call.Args)-len(c.words)+1:])) {
 		return false
@@ -112,6 +114,8 @@ func (c command) matches(rule string) bool {
 	words := c.words
 	if n := len(wanted) - 1; n > 0 && wanted[n] == "*" {
 		wanted, words = wanted[:n], words[:min(n, len(words))]
+	} else if c.fed {
+		return false
 	}
 	return slices.EqualFunc(variables, c.variables, fits) && slices.EqualFunc(wanted, words, func(want string, w word) bool {
 		return w.pattern == "" && fits(want, w.text) && (want == w.text || !slices.Contains(strings.Split(w.text, "/"), ".."))

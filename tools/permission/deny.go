@@ -119,7 +119,12 @@ func (d *denial) call(words []string, most Certainty, depth int) {
 			d.shell(args, next, depth)
 			next = No
 		case next == No:
-		case name == "eval", name == "trap":
+		case name == "trap":
+			for _, arg := range args {
+				d.script(arg, sure, depth+1)
+			}
+			return
+		case name == "eval":
 			d.script(strings.Join(args, " "), sure, depth+1)
 			return
 		case name == "alias", name == "hash", (name == "source" || name == ".") && !namesScript(args):

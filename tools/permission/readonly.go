@@ -35,6 +35,7 @@ type checker struct {
 	ruleFor   func(command) string // gives "" if there is none; it is nil where only reading counts
 	used      []string             // the rules that it gave
 	readsGlob bool                 // a command that only reads has a glob
+	fed       bool                 // the statement in hand has input from a pipe or a file
 }
 
 func (ck *checker) line(line string) bool {
@@ -51,9 +52,13 @@ func (ck *checker) statement(s *syntax.Stmt) bool {
 	if s.Background || s.Coprocess || !all(s.Redirs, ck.redirect) {
 		return false
 	}
+	defer func(outer bool) { ck.fed = outer }(ck.fed)
+	ck.fed = ck.fed || slices.ContainsFunc(s.Redirs, func(r *syntax.Redirect) bool { return r.Op == syntax.RdrIn })
 	switch c := s.Cmd.(type) {
 	case *syntax.BinaryCmd:
-		return ck.statement(c.X) && ck.statement(c.Y)
+		first := ck.statement(c.X)
+		ck.fed = ck.fed || c.Op == syntax.Pipe || c.Op == syntax.PipeAll
+		return first && ck.statement(c.Y)
 	case *syntax.Subshell:
 		return all(c.Stmts, ck.statement)
 	case *syntax.Block:

@@ -39,6 +39,8 @@ func TestAllowed(t *testing.T) {
 	}
 	for line := range strings.Lines(`go testify
 		make install
+		echo a | make
+		(make) < a.go
 		go build
 		./go test
 		go test; touch x
@@ -87,7 +89,7 @@ func TestSuggest(t *testing.T) {
 		"CI=1 npm test": "CI=1 npm test *", "timeout 9 cargo test": "cargo test *", "make -f x": "make -f x",
 		"rm -r out": "rm -r out", "bash build.sh": "bash build.sh", "python a.py": "python a.py", "go run .": "go run .",
 		"rm *.go": "", "python -c 'print(1)'": "", "go test > log": "", "go test $X": "", "go test .env": "", "a; b; c; d": "",
-		"API_TOKEN=q8Zr2LmX9vTb4KpW go test": "",
+		"echo ls | sh": "", "ls | xargs rm": "", "API_TOKEN=q8Zr2LmX9vTb4KpW go test": "",
 	} {
 		if got := strings.Join(Suggest(root, line, []string{"go vet *"}), ","); got != want {
 			t.Errorf("%s: suggested %q, want %q", line, got, want)

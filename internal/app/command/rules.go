@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/ui/markup"
 )
 
 func manageRules(_ context.Context, e *Env, arguments string) error {
@@ -25,11 +26,7 @@ func manageRules(_ context.Context, e *Env, arguments string) error {
 	if err != nil {
 		return err
 	} else if len(rules) == 0 {
-		return e.tell(app.NoRules)
+		return e.tell("%s", app.RuleTable(nil))
 	}
-	output := Output{Title: "Rules", Text: "/rules remove RULE takes one back.", Columns: []string{"Kind", "Rule", "From"}}
-	for _, r := range rules {
-		output.addRow(r.Kind, r.Rule, r.Source)
-	}
-	return e.show(output)
+	return e.show(Output{Markdown: markup.Fenced(app.RuleTable(rules)) + "\n`/rules remove RULE` takes one back."})
 }

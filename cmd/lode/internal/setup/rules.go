@@ -3,13 +3,11 @@ package setup
 import (
 	"cmp"
 	"fmt"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lode/lode/cmd/lode/internal/cli"
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/term"
 )
 
 type rulesOptions struct {
@@ -50,13 +48,7 @@ func (o *rulesOptions) run(*cobra.Command, []string) error {
 		return err
 	case o.JSON:
 		return o.PrintJSON(map[string]any{"rules": rules})
-	case len(rules) == 0:
-		_, err = fmt.Fprintln(o.Out, app.NoRules)
-		return err
 	}
-	table := tabwriter.NewWriter(o.Out, 0, 0, 2, ' ', 0)
-	for _, r := range rules {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", r.Kind, term.CleanLine(r.Rule), term.CleanLine(r.Source))
-	}
-	return table.Flush()
+	_, err = fmt.Fprint(o.Out, app.RuleTable(rules))
+	return err
 }
