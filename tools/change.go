@@ -24,7 +24,7 @@ func (e editor) openToChange(name string) (file, error) {
 	switch {
 	case files.InGit(f.path):
 		return file{}, fmt.Errorf("%s belongs to git, and cannot be changed", f.path)
-	case isSetting(f.path):
+	case isSetting(f.path), e.inHome(f.path):
 		return file{}, fmt.Errorf("%s can make lode start programs, so only the user may change it", f.path)
 	case err == nil && f.info.Mode().Perm()&0o200 == 0:
 		return file{}, fmt.Errorf("%s is read-only. Leave it, or tell the user", f.path)

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/lode/lode/index/files"
+	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/disk"
 	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/internal/text/words"
@@ -150,6 +151,17 @@ func exists(path string) bool {
 // isSetting reports whether path is among the project's settings for lode.
 func isSetting(path string) bool {
 	return slices.ContainsFunc(strings.Split(strings.ToLower(path), "/"), func(part string) bool { return part == ".lode" || part == ".mcp.json" })
+}
+
+// inHome reports a path in lode's own folder, with its settings, trust and rules, should that lie in the project.
+func (t tree) inHome(path string) bool {
+	home, _ := config.Home() // without one, nothing is in it
+	for dir := filepath.Dir(path); dir != "."; dir = filepath.Dir(dir) {
+		if folder := filepath.Join(t.dir, dir); folder == home || disk.SameFile(folder, home) {
+			return true
+		}
+	}
+	return path != "" && disk.SameFile(t.dir, home)
 }
 
 // within reports whether path is folder or lies under it.
