@@ -73,7 +73,7 @@ func (c *Chain) try(ctx context.Context, link Link, p retryPolicy, req Request, 
 	}
 	req, maxImages := fitImages(req, link.MaxImages)
 	for retries := 0; ; retries++ {
-		reply, err := link.Model.Chat(ctx, req, stream)
+		reply, err := link.chat(ctx, req, stream)
 		if reply.Wire != nil {
 			reply.Wire.Blind, reply.Wire.MaxImages = !link.Vision, maxImages
 		}

@@ -38,7 +38,7 @@ func (t Tree) EditTitle(e Entry) string {
 // differenceOf quotes the first line that is new in a text, or else the first that is gone.
 func differenceOf(what, was, is string) string {
 	if line := firstNewLine(was, is); line != "" {
-		return "Edited " + what + ": " + line
+		return "Edited: " + line
 	}
 	return "Removed: " + cmp.Or(firstNewLine(is, was), "part of the "+what)
 }

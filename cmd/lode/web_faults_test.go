@@ -210,7 +210,7 @@ func TestWebDebuggerAccountsForEachRequestAndBranch(t *testing.T) {
 	d.Type(editedMessage(1, "textarea"), "wave to me")
 	d.act("run-edit")
 	d.shows(".dbg-tree", "Waved.")
-	titles := []string{"once more", "Edited system prompt: Be brief.", "Edited message: wave to me"}
+	titles := []string{"once more", "Edited: Be brief.", "Edited: wave to me"}
 	d.shows(".dbg-branches option", titles[2])
 	onceInOrder(t, d.Text(".dbg-branches select"), titles...)
 	d.shows(".limb", titles[2])

@@ -180,6 +180,7 @@ export class Shell {
 
   /** @param {string} view @param {Record<string, string>} [params] */
   #go(view, params) {
+    if (view !== "chat" && this.#talk.querySelector(".reader")) return void toast("That view needs a session that is open.");
     const place = view === "bench" ? { bench: true } : { view, bench: this.#address.bench && !narrow.matches };
     const shown = view === "bench" || view === this.#address.view;
     this.#move({ ...place, params: { ...this.#address.params, ...(params && { [view]: params }) } });
