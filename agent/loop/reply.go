@@ -105,7 +105,7 @@ func (l *Loop) send(ctx context.Context) (llm.Reply, error) {
 	if reply.Window > 0 {
 		l.Window.Limit(reply.Window)
 	}
-	if reply.Usage.Input > 0 {
+	if reply.Usage.Input > 0 && !reply.Usage.Estimated {
 		l.Window.Observe(reply.Usage.Input - estimate)
 	}
 	return reply, cmp.Or(l.Recorder.Record(entry), err)
