@@ -8,20 +8,16 @@ import (
 	"io"
 	"slices"
 	"strings"
-
-	"github.com/lode/lode/internal/text/textsize"
 )
 
 //go:embed report.html
 var page string
 
-const worstMisses = 20
-
 // WriteHTML writes the report as one page that loads nothing.
 func (r *Report) WriteHTML(w io.Writer) error {
 	_, err := strings.NewReplacer(
-		"{{queries}}", fmt.Sprint(r.Queries),
-		"{{mode}}", html.EscapeString(string(r.Modes[0].Mode)),
+		"{{queries}}", r.Heading(),
+		"{{verdict}}", html.EscapeString(r.Verdict),
 		"{{table}}", r.table(),
 		"{{curves}}", r.curves(),
 		"{{misses}}", r.misses(),
@@ -49,15 +45,17 @@ func (r *Report) table() string {
 	for i, mode := range r.Modes {
 		m.add(`<th class="m%d">%s</th>`, i, mode.Mode)
 	}
-	for i, figure := range new(Metrics).Figures() {
-		m.add("</tr>\n<tr><th>%s</th>", figure.Name)
-		for _, mode := range r.Modes {
-			m.add("<td>%s</td>", mode.Figures()[i].String())
+	m.add("<th></th>")
+	for _, row := range r.Legend {
+		m.add("</tr>\n<tr><th>%s</th>", row.Name)
+		for i, cell := range row.Cells {
+			if slices.Contains(row.Best, r.Modes[i].Mode) {
+				m.add("<td><mark>%s</mark></td>", cell)
+			} else {
+				m.add("<td>%s</td>", cell)
+			}
 		}
-	}
-	m.add("</tr>\n<tr><th>latency p50</th>")
-	for _, mode := range r.Modes {
-		m.add("<td>%.1f ms</td>", mode.MedianMillis)
+		m.add(`<td class="about">%s</td>`, row.About)
 	}
 	return m.String() + "</tr>"
 }
@@ -83,24 +81,14 @@ func (r *Report) curves() string {
 }
 
 func (r *Report) misses() string {
-	const shownBytes = 400
-	missed := slices.DeleteFunc(slices.Clone(r.Modes[0].Outcomes), func(o Outcome) bool { return o.Metrics.MRR == 1 })
-	slices.SortStableFunc(missed, func(a, b Outcome) int { return cmp.Compare(a.Metrics.MRR, b.Metrics.MRR) })
 	var m markup
-	for _, o := range missed[:min(len(missed), worstMisses)] {
-		rank := fmt.Sprintf("not in the first %d", Depth)
-		if o.Metrics.MRR > 0 {
-			rank = fmt.Sprintf("first found at rank %.0f", 1/o.Metrics.MRR)
+	for i, mode := range r.Modes {
+		m.add(`<details><summary><b class="m%d">%s</b>: %s</summary>`, i, mode.Mode, mode.MissSummary(len(mode.Misses)))
+		for _, miss := range mode.Misses {
+			m.add("<article><h3>%s <small>%s</small></h3><p>%s</p><dl><dt>Wanted</dt><dd>%s</dd><dt>Got</dt><dd>%s</dd></dl></article>\n",
+				miss.ID, miss.Where(), miss.Query, strings.Join(miss.Wanted, "\n"), cmp.Or(strings.Join(miss.Got, "\n"), "nothing"))
 		}
-		var wanted, got []string
-		for _, t := range o.Case.Relevant {
-			wanted = append(wanted, t.Path)
-		}
-		for _, result := range o.First {
-			got = append(got, fmt.Sprintf("%s:%d %s", result.Path, result.StartLine, result.Symbol))
-		}
-		m.add("<article><h3>%s <small>%s</small></h3><p>%s</p><dl><dt>Wanted</dt><dd>%s</dd><dt>Got</dt><dd>%s</dd></dl></article>\n",
-			o.Case.ID, rank, textsize.Head(o.Case.Query, shownBytes), strings.Join(slices.Compact(wanted), "\n"), strings.Join(got, "\n"))
+		m.add("</details>\n")
 	}
-	return cmp.Or(m.String(), "<p>None: every query's first result is right.</p>")
+	return m.String()
 }

@@ -16,6 +16,7 @@ const Depth = 100
 const (
 	curveLength  = 20
 	readingBytes = 16_000 // about 4,000 tokens
+	packTokens   = "pack tokens"
 )
 
 // Metrics are one query's scores, or the mean of many. docs/benchmarks.md defines them.
@@ -41,11 +42,13 @@ type Metrics struct {
 type Figure struct {
 	Name  string
 	Value *float64
+	// About says in a few words what the mean over queries is.
+	About string
 }
 
 // String gives a share to three places, and a count whole.
 func (f Figure) String() string {
-	if f.Name == "pack tokens" {
+	if f.Name == packTokens {
 		return fmt.Sprintf("%.0f", *f.Value)
 	}
 	return fmt.Sprintf("%.3f", *f.Value)
@@ -54,9 +57,18 @@ func (f Figure) String() string {
 // Figures lists the metrics in the order they are shown, without the curve.
 func (m *Metrics) Figures() []Figure {
 	return []Figure{
-		{"recall@1", &m.Recall1}, {"recall@5", &m.Recall5}, {"recall@10", &m.Recall10}, {"MRR", &m.MRR}, {"ndcg@10", &m.NDCG10},
-		{"file@1", &m.File1}, {"file@5", &m.File5}, {"file@10", &m.File10}, {"lines@4k", &m.Lines4k},
-		{"pack tokens", &m.PackTokens}, {"pack any", &m.PackAny}, {"pack all", &m.PackAll},
+		{"recall@1", &m.Recall1, "share of the answers found in the first result"},
+		{"recall@5", &m.Recall5, "share of the answers found in the first 5 results"},
+		{"recall@10", &m.Recall10, "share of the answers found in the first 10 results"},
+		{"MRR", &m.MRR, "1 over the first answer's rank: 1 if first, 0.5 if second"},
+		{"ndcg@10", &m.NDCG10, "how near the first 10 results are to the ideal order"},
+		{"file@1", &m.File1, "share of queries whose first file is a right one"},
+		{"file@5", &m.File5, "share of queries with the right files in the first 5"},
+		{"file@10", &m.File10, "share of queries with the right files in the first 10"},
+		{"lines@4k", &m.Lines4k, "share of queries with a right line in 4,000 tokens read"},
+		{packTokens, &m.PackTokens, "size of the code that an agent is given; less is cheaper"},
+		{"pack any", &m.PackAny, "share of queries where that code holds an answer"},
+		{"pack all", &m.PackAll, "share of queries where that code holds every answer"},
 	}
 }
 

@@ -33,6 +33,11 @@ type Report struct {
 	// Unreachable counts the relevant files that are not in the index, which no search could find.
 	Unreachable int          `json:"unreachable"`
 	Modes       []ModeReport `json:"modes"`
+	// Winner has the best MRR, if one of several modes has. Verdict says so, and how sure that is.
+	Winner  retrieve.Mode `json:"winner,omitempty"`
+	Verdict string        `json:"verdict,omitempty"`
+	// Legend says what each metric is, and which modes do best by it.
+	Legend []Row `json:"legend"`
 	// FirstUnreachable is the path of the first unreachable file, for a message.
 	FirstUnreachable string `json:"-"`
 }
@@ -41,9 +46,12 @@ type Report struct {
 type ModeReport struct {
 	Mode retrieve.Mode `json:"mode"`
 	Metrics
-	MedianMillis float64   `json:"latency_p50_ms"`
-	P95Millis    float64   `json:"latency_p95_ms"`
-	Outcomes     []Outcome `json:"-"`
+	MedianMillis float64 `json:"latency_p50_ms"`
+	P95Millis    float64 `json:"latency_p95_ms"`
+	// Missed counts the queries whose first result is wrong, and Misses are the worst of them.
+	Missed   int       `json:"missed"`
+	Misses   []Miss    `json:"misses"`
+	Outcomes []Outcome `json:"-"`
 }
 
 // Outcome is how one query fared.
@@ -78,6 +86,7 @@ func Run(ctx context.Context, corpora []*Corpus, opts Options) (*Report, error) 
 	for i := range r.report.Modes {
 		r.report.Modes[i].summarize()
 	}
+	r.report.compare()
 	return &r.report, nil
 }
 
@@ -167,6 +176,7 @@ func (m *ModeReport) summarize() {
 	for _, o := range m.Outcomes {
 		all, millis = append(all, o.Metrics), append(millis, float64(o.Took.Microseconds())/1000)
 	}
+	m.listMisses()
 	slices.Sort(millis)
 	if len(millis) > 0 {
 		m.Metrics, m.MedianMillis, m.P95Millis = Mean(all), millis[len(millis)/2], millis[len(millis)*95/100]

@@ -59,7 +59,7 @@ and the files that it changed are the answer.`,
 	cmd.Flags().IntVar(&o.commits, "from-git", 0, "make queries of the latest `N` commits")
 	cmd.Flags().StringVar(&o.repos, "repos", "", "find the set's repositories in `DIR`, as clones or bare")
 	cmd.Flags().StringSliceVar(&o.modes, "mode", nil, cli.ModeUsage+severalAreCompared+" (default: all three)")
-	cmd.Flags().StringVar(&o.html, "html", "", "also write a report with curves and the worst misses to `FILE`")
+	cmd.Flags().StringVar(&o.html, "html", "", "also write a report with curves and each mode's worst misses to `FILE`")
 	o.JSONFlag(cmd)
 	return cmd
 }
