@@ -16,7 +16,7 @@ func TestEveryFeatureIsDescribed(t *testing.T) {
 			}
 		}
 	}
-	if described := strings.Count(descriptions, "\n") - 1; described != count {
-		t.Errorf("there are %d descriptions of %d features", described, count)
+	if rows := strings.Count(descriptions, "\t"); rows != count {
+		t.Errorf("there are %d descriptions of %d features", rows, count)
 	}
 }

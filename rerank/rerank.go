@@ -43,6 +43,9 @@ func rerank(q *retrieve.Query, candidates []*retrieve.Candidate, adjust func() e
 	if err := adjust(); err != nil {
 		return err
 	}
+	if q.Explain {
+		giveReasons(candidates)
+	}
 	q.Weak = table.IsWeak(w, candidates)
 	if q.ForPack {
 		table.Judge(w, q, candidates)

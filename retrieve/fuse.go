@@ -32,7 +32,11 @@ func fuse(q *Query, arms []Arm) []*Candidate {
 				byFile[f], all = c, append(all, c)
 			}
 			c.Ranks[arm.Name] = i + 1
-			c.Fused += arm.Weight / float64(fusionConstant+i+1)
+			vote := arm.Weight / float64(fusionConstant+i+1)
+			c.Fused += vote
+			if q.Explain {
+				c.Shares = append(c.Shares, Share{Reason: armReasons[arm.Name], Share: vote})
+			}
 		}
 	}
 	slices.SortFunc(all, func(a, b *Candidate) int {
@@ -78,7 +82,11 @@ func scoreByFusion(q *Query, candidates []*Candidate) {
 		c.Score = scale * math.Log(c.Fused)
 		for i := range c.Pieces {
 			p := &c.Pieces[i]
-			p.Score += scale * (p.BM25/bestBM25 + p.Similarity/bestSimilarity/2)
+			words, meaning := p.BM25/bestBM25, p.Similarity/bestSimilarity/2
+			p.Score += scale * (words + meaning)
+			if q.Explain {
+				p.Shares = []Share{{Reason: ReasonWords, Share: words}, {Reason: ReasonMeaning, Share: meaning}}
+			}
 		}
 		if q.Like != nil { // similar code is a matter of pieces alone
 			c.Score = slices.MaxFunc(c.Pieces, func(a, b Piece) int { return cmp.Compare(a.Score, b.Score) }).Score

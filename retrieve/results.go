@@ -26,6 +26,7 @@ func ChunkAt(file FileRef, text string, outline chunker.File, line int) (Result,
 // be read, and returns that error along with the rest.
 func Results(q *Query, candidates []*Candidate) (results []Result, err error) {
 	var analyzer words.Analyzer
+	var shown []Choice
 	for _, choice := range Arrange(q, candidates) {
 		if len(results) == q.Limit {
 			break
@@ -45,7 +46,8 @@ func Results(q *Query, candidates []*Candidate) (results []Result, err error) {
 			r.file = c
 		}
 		if q.Explain {
-			r.Explanation = &Explanation{Arms: c.Ranks, Features: append(append([]Share{}, c.Shares...), p.Shares...)}
+			shown = append(shown, choice)
+			r.Explanation = explain(q, candidates, shown)
 		}
 		results = append(results, r)
 	}

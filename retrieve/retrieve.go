@@ -44,7 +44,7 @@ type Request struct {
 	ForPack bool
 	// Like, in place of Query, finds code similar to that at a line.
 	Like *Location
-	// Explain fills in each Result's Explanation.
+	// Explain fills in each Result's Explanation. It does not go with ForPack.
 	Explain bool
 }
 
@@ -77,15 +77,20 @@ type Result struct {
 
 // Explanation says why a result ranks where it does.
 type Explanation struct {
-	Arms     map[string]int `json:"arms"` // the file's rank in each arm that found it
+	Reasons  []string       `json:"reasons"` // the few that mattered, as sentences
+	Arms     map[string]int `json:"arms"`    // the file's rank in each arm that found it
 	Features []Share        `json:"features"`
 }
 
-// Share is what one feature added to a score.
+// Share is what one feature added to a score. Those of the fusion have no Name, and a Reranker replaces them.
 type Share struct {
 	Name  string  `json:"name"`
 	Value float64 `json:"value"`
 	Share float64 `json:"share"` // the value times its weight
+	// Reason is a noun phrase for what is measured, which features of one kind have in common.
+	Reason string `json:"-"`
+	// Penalty says that the weight is below zero.
+	Penalty bool `json:"-"`
 }
 
 // Source is a body of code that can be searched.
@@ -132,6 +137,8 @@ func (s *Searcher) Search(ctx context.Context, req Request) (results []Result, e
 		})
 		if err == nil {
 			break
+		} else if errors.Is(err, index.ErrNoEmbedder) {
+			return nil, badRequestf("%w, so search by meaning alone (mode dense) cannot work", err)
 		} else if !errors.Is(err, index.ErrChanged) {
 			return nil, err
 		}

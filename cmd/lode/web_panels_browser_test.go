@@ -107,13 +107,14 @@ func TestWebSearchInTheBrowser(t *testing.T) {
 	page.Type(".search [name=q]", "g")
 	page.Press("r", "e", "e", "t")
 	page.WaitText("2 results")
-	page.WaitText("Defines the very name")
+	page.WaitText("defining what the query names")
 	if got := page.Text(`[role=option][aria-selected=true] mark`); got != "greet" {
 		t.Errorf("the marked words are %q", got)
 	}
 	page.Press("ArrowDown")
 	staysText(t, page, ".s-code")
 	page.WaitText("Why it is number 2")
+	page.WaitText("Below number 1, whose file gains more from")
 	page.Shots("search")
 	page.Press("Enter")
 	staysText(t, page, "#bench-file .b-code")

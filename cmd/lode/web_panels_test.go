@@ -260,7 +260,8 @@ func TestWebSearchExplainsAndNeedsNoModel(t *testing.T) {
 	if got := search(map[string]any{"query": "greet", "globs": []string{"*.rs"}}); !strings.Contains(got.Notice, "*.rs") {
 		t.Errorf("a glob that matches nothing: %+v", got)
 	}
-	for _, body := range []map[string]any{{}, {"query": "a", "mode": "x"}, {"query": "a", "limit": -1}, {"query": "a", "limit": 1001}, {"query": "a", "langs": []string{"nope"}}} {
+	for _, body := range []map[string]any{{}, {"query": "a", "mode": "x"}, {"query": "a", "limit": -1}, {"query": "a", "limit": 1001}, {"query": "a", "langs": []string{"nope"}},
+		{"query": "greet", "mode": "dense"}, {"query": "(", "mode": "regex"}, {"query": "a", "globs": []string{"["}}} {
 		c.call(http.StatusBadRequest, "POST", "/search", body)
 	}
 }

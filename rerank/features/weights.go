@@ -127,7 +127,7 @@ func shares(prefix string, names []string, weights, values []float64) (list []re
 	round := func(x float64) float64 { return math.Round(x*1000) / 1000 }
 	for i, value := range values {
 		if share := round(weights[i] * value); share != 0 {
-			list = append(list, retrieve.Share{Name: prefix + names[i], Value: round(value), Share: share})
+			list = append(list, retrieve.Share{Name: prefix + names[i], Value: round(value), Share: share, Penalty: weights[i] < 0})
 		}
 	}
 	return list

@@ -129,8 +129,13 @@ func Search(ctx context.Context, ix *index.Index, req retrieve.Request) (results
 			Path: r.Path, StartLine: r.Line, EndLine: r.Line, Symbol: r.Symbol, Language: r.language, Score: 1,
 			Text: textsize.Head(r.whole, longestLine), Relation: strings.TrimSuffix(string(relation), "s"),
 		}
+		reason := "Scopes, imports and declared types link this line to the name that you asked about."
 		if !r.Certain {
 			result.Score, result.Relation = 0.5, "possible "+result.Relation
+			reason = "The name is the same, but the code does not settle which definition it means. Such lines follow the certain ones."
+		}
+		if req.Explain {
+			result.Explanation = &retrieve.Explanation{Reasons: []string{reason}, Arms: map[string]int{}, Features: []retrieve.Share{}}
 		}
 		results, seen[r.Path] = append(results, result), true
 	}

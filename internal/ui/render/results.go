@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -37,7 +36,7 @@ func Results(out io.Writer, query string, results []retrieve.Result) {
 			text := term.Clean(strings.TrimRight(expandTabs(lines[n])[margin:], " "))
 			fmt.Fprintf(&b, "%s  %s\n", style.Dim(fmt.Sprintf("%6d", r.StartLine+n)), highlight(style, matcher, clip(matcher, text, width-8)))
 		}
-		explain(&b, style, r)
+		explain(&b, style, r, i+1)
 	}
 	fmt.Fprint(out, b.String())
 }
@@ -81,23 +80,13 @@ func highlight(style term.Style, matcher *retrieve.Matcher, line string) string 
 	return b.String() + line[at:]
 }
 
-func explain(out io.Writer, style term.Style, r retrieve.Result) {
+func explain(out io.Writer, style term.Style, r retrieve.Result, number int) {
 	if r.Explanation == nil {
 		return
 	}
-	var arms, shares []string
-	for name, rank := range r.Explanation.Arms {
-		arms = append(arms, fmt.Sprintf("%s #%d", name, rank))
-	}
-	slices.Sort(arms)
-	features := slices.Clone(r.Explanation.Features)
-	slices.SortStableFunc(features, func(a, b retrieve.Share) int { return cmp.Compare(b.Share, a.Share) })
-	for _, f := range features {
-		shares = append(shares, fmt.Sprintf("%s %+.2f", f.Name, f.Share))
-	}
-	fmt.Fprintln(out, style.Dim(fmt.Sprintf("        score %.3f; arms: %s", r.Score, strings.Join(arms, ", "))))
-	for row := range slices.Chunk(shares, 4) {
-		fmt.Fprintln(out, style.Dim("        "+strings.Join(row, ", ")))
+	fmt.Fprintln(out, style.Dim(fmt.Sprintf("        Why it is number %d:", number)))
+	for _, reason := range r.Explanation.Reasons {
+		fmt.Fprintln(out, style.Dim("        - "+reason))
 	}
 }
 

@@ -18,11 +18,13 @@ import (
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/index"
+	indexembed "github.com/lode/lode/index/embed"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/config"
 	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/retrieve/opensearch"
 )
 
 // writeTime is how long a page may take to accept one answer, or one batch of events.
@@ -65,8 +67,11 @@ func statusOf(err error) int {
 		return http.StatusNotFound
 	case is(session.ErrInUse, app.ErrSessionState, plan.ErrRefused, chat.ErrNotNow):
 		return http.StatusConflict
-	case is(debug.ErrBadEdit, config.ErrBadSetting, app.ErrBadCommand, retrieve.ErrBadRequest, index.ErrBadRoot):
+	case is(debug.ErrBadEdit, config.ErrBadSetting, app.ErrBadCommand, retrieve.ErrBadRequest, index.ErrBadRoot),
+		is(indexembed.ErrUnknown, opensearch.ErrBadAddress, opensearch.ErrBadName):
 		return http.StatusBadRequest
+	case is(index.ErrNoVectors): // the embedder's weights or server are not there
+		return http.StatusFailedDependency
 	}
 	return http.StatusInternalServerError
 }

@@ -31,6 +31,7 @@ type resultView struct {
 	Glimpse  []int          `json:"glimpse"` // the lines that match best
 	Mention  string         `json:"mention"`
 	HTML     string         `json:"html"`
+	Reasons  []string       `json:"reasons"`
 	Arms     map[string]int `json:"arms"`
 	Features []shareView    `json:"features"` // the weightiest first
 }
@@ -47,6 +48,22 @@ type searchBody struct {
 	Globs      []string      `json:"globs"`
 	Langs      []string      `json:"langs"`
 	OnePerFile bool          `json:"one_per_file"`
+}
+
+type modesView struct {
+	Modes []retrieve.Mode `json:"modes"`
+}
+
+// searchModes lists the modes that can do what their names say.
+func (p panels) searchModes(r request) (any, error) {
+	project, err := p.projects.of(r.chat)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := project.Index.Embedder(r.Context()); err != nil {
+		return modesView{[]retrieve.Mode{retrieve.BM25}}, nil //nolint:nilerr // a search by meaning gives the reason
+	}
+	return modesView{[]retrieve.Mode{retrieve.Hybrid, retrieve.BM25, retrieve.Dense}}, nil
 }
 
 // search ends when its request does, so a page cancels a stale one by dropping it.
@@ -86,9 +103,10 @@ func (p panels) search(r request, body searchBody) (any, error) {
 
 func viewResult(result retrieve.Result, matcher *retrieve.Matcher) resultView {
 	glimpse, main := matcher.Preview(result, glimpseLines)
-	explanation := cmp.Or(result.Explanation, &retrieve.Explanation{Arms: map[string]int{}}) // callers and exact matches have none
+	explanation := cmp.Or(result.Explanation, &retrieve.Explanation{Arms: map[string]int{}}) // exact matches have none
 	view := resultView{
-		Result: result, Line: result.StartLine + main, Glimpse: []int{}, Arms: explanation.Arms, Features: []shareView{},
+		Result: result, Line: result.StartLine + main, Glimpse: []int{},
+		Reasons: nonNil(explanation.Reasons), Arms: explanation.Arms, Features: []shareView{},
 		Mention: attach.Mention(fmt.Sprintf("%s:%d-%d", result.Path, result.StartLine, result.EndLine), ""),
 		HTML:    markup.Excerpt{Text: result.Text, Language: cmp.Or(result.Language, result.Path), First: result.StartLine, Mark: matcher.Spans}.HTML(),
 	}

@@ -136,6 +136,7 @@ func (s *Server) routes() []route {
 		{"POST /chats/{chat}/undo", withBody(undoTask)},
 		{"POST /chats/{chat}/redo", withBody(redoTask)},
 		{"GET /chats/{chat}/file", panels.file},
+		{"GET /chats/{chat}/search/modes", panels.searchModes},
 		{"POST /chats/{chat}/search", withBody(panels.search)},
 
 		{"GET /sessions/{session}/trace", withJournal(showTrace)},

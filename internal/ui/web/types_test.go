@@ -46,7 +46,7 @@ func clientTypes() map[string]typedefs {
 			"Choice": {command.Choice{}}, "Completion": {complete.Completion{}}, "FileChange": {changeView{}}, "Found": {searchView{}},
 			"Image": {llm.Image{}}, "Limb": {session.Limb{}}, "Listing": {chatListing{}}, "Outcome": {undo.Outcome{}},
 			"Page": {snapshot{}.page(0)}, "Place": {event.Place{}}, "Preview": {preview{}}, "Result": {resultView{}},
-			"Session": {sessionListing{}}, "Share": {shareView{}}, "Usage": {llm.Usage{}},
+			"Session": {sessionListing{}}, "SearchModes": {modesView{}}, "Usage": {llm.Usage{}},
 
 			"Began":         {chat.Began{}},
 			"ClientRequest": {command.Request{}},

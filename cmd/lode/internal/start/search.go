@@ -52,7 +52,7 @@ func NewSearch(env *cli.Env) *cobra.Command {
 	cmd.Flags().BoolVarP(&o.req.OnePerFile, "files", "l", false, "show only the files' paths")
 	o.exactFlags(cmd)
 	cmd.Flags().StringVar(&o.like, "like", "", "find code similar to that at `FILE:LINE`, in place of a query")
-	cmd.Flags().BoolVar(&o.req.Explain, "explain", false, "show each arm's rank and each feature's share")
+	cmd.Flags().BoolVar(&o.req.Explain, "explain", false, "say why each result ranks where it does")
 	o.JSONFlag(cmd)
 	cmd.Flags().BoolVarP(&o.interactive, "interactive", "i", false, "search as you type, with a preview; Enter opens $EDITOR at the line")
 	return cmd

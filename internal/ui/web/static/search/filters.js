@@ -15,6 +15,12 @@ export function filters(params) {
   const items = (list) => list.split(/,(?![^{]*\})/).map((item) => item.trim()).filter(Boolean);
   return {
     element: h("div", { class: "s-filters row wrap" }, paths, langs, mode, h("label", { class: "row" }, files, "One for each file")),
+    /** Takes away the other modes, and reports whether one of them was chosen. @param {string[]} modes */
+    offer(modes) {
+      const chosen = mode.value;
+      for (const option of [...mode.options]) if (option.value && !modes.includes(option.value)) option.remove();
+      return mode.value !== chosen;
+    },
     params: () => ({ paths: paths.value, langs: langs.value, mode: mode.value, files: files.checked ? "1" : "" }),
     request: () => ({ globs: items(paths.value), langs: items(langs.value), mode: mode.value, one_per_file: files.checked }),
   };

@@ -1,12 +1,11 @@
 // Search as you type. The focus stays in the query, whose arrow keys go through the results.
 
-import { post } from "../lib/api.js";
+import { get, post } from "../lib/api.js";
 import { fill, h, icon, reason, rendered, stylesheet } from "../lib/dom.js";
 import { counted, duration } from "../lib/format.js";
 import { filters } from "./filters.js";
-import { why } from "./why.js";
 
-/** @import { Found, Result } from "../lib/types.js" */
+/** @import { Found, Result, SearchModes } from "../lib/types.js" */
 
 const page = 30;
 const most = 300;
@@ -27,6 +26,13 @@ function glimpse(result) {
   return code;
 }
 
+/** @param {Result} result @param {number} place from 1 */
+function why(result, place) {
+  return h("section", { class: "s-why stack" },
+    h("h2", null, result.relation ? `Why it is a ${result.relation}` : `Why it is number ${place}`),
+    h("ul", null, result.reasons.map((text) => h("li", null, text))));
+}
+
 /** @type {import("../lib/view.js").Mount} */
 export async function mount(root, context) {
   await stylesheet(new URL("search.css", import.meta.url));
@@ -38,6 +44,7 @@ export async function mount(root, context) {
   let summary = "";
   /** @type {AbortController | null} */
   let asking = null;
+  const mounted = new AbortController();
 
   const query = h("input", {
     type: "search", name: "q", value: context.params.q, class: "grow", placeholder: "A question, a name, an error message…", autocomplete: "off", spellcheck: "false",
@@ -146,9 +153,13 @@ export async function mount(root, context) {
 
   context.subscribe((event) => event.type === "state" && showStatus());
   void search(0);
+  // The answer may wait for the embedder's download. If there is none, a search shows what is wrong.
+  get(`/chats/${context.chat}/search/modes`, {}, mounted.signal)
+    .then((/** @type {SearchModes} */ { modes }) => narrowing.offer(modes) && oninput(), () => {});
   query.focus();
   query.select();
   return () => {
+    mounted.abort();
     clearTimeout(timer);
     asking?.abort();
   };
