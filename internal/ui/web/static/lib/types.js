@@ -226,7 +226,7 @@
  * @property {string} [html]
  * @property {string} [markdown]
  * @property {string} [query]
- * @property {{commit?: string, corrected?: string, end_line: number, explain?: {arms: Record<string, number | undefined>, features: {name: string, share: number, value: number}[]}, language: string, path: string, relation?: string, repo?: string, score: number, start_line: number, symbol: string, text: string, weak?: boolean}[]} [results]
+ * @property {{commit?: string, corrected?: string, end_line: number, explain?: {arms: Record<string, number | undefined>, features: {name: string, share: number, value: number}[], reasons: string[]}, language: string, path: string, relation?: string, repo?: string, score: number, start_line: number, symbol: string, text: string, weak?: boolean}[]} [results]
  * @property {string[]} [results_html]
  * @property {string[][]} [rows]
  * @property {string} [text]
@@ -352,14 +352,15 @@
  * @property {string} [commit]
  * @property {string} [corrected]
  * @property {number} end_line
- * @property {{arms: Record<string, number | undefined>, features: {name: string, share: number, value: number}[]}} [explain]
- * @property {Share[]} features
+ * @property {{arms: Record<string, number | undefined>, features: {name: string, share: number, value: number}[], reasons: string[]}} [explain]
+ * @property {{label: string, name: string, share: number, value: number}[]} features
  * @property {number[]} glimpse
  * @property {string} html
  * @property {string} language
  * @property {number} line
  * @property {string} mention
  * @property {string} path
+ * @property {string[]} reasons
  * @property {string} [relation]
  * @property {string} [repo]
  * @property {number} score
@@ -390,6 +391,11 @@
  */
 
 /**
+ * @typedef {object} SearchModes
+ * @property {string[]} modes
+ */
+
+/**
  * @typedef {object} Session
  * @property {boolean} archived
  * @property {string} [chat]
@@ -409,14 +415,6 @@
  * @typedef {object} Settled
  * @property {number} id
  * @property {"settled"} type
- */
-
-/**
- * @typedef {object} Share
- * @property {string} label
- * @property {string} name
- * @property {number} share
- * @property {number} value
  */
 
 /**
