@@ -44,6 +44,11 @@ func ofFile(q *Query, candidates []*Candidate, file *Candidate) string {
 			others = append(others, c.Shares)
 		}
 	}
+	// Among a few files that all match, what stands out is beside the point. Files without a match fill up the field.
+	const leastField = 10
+	for len(others) < leastField {
+		others = append(others, nil)
+	}
 	return contrast(file.Shares, others...).standsOut("The file stands out")
 }
 

@@ -137,7 +137,8 @@ func (s *Searcher) Search(ctx context.Context, req Request) (results []Result, e
 		})
 		if err == nil {
 			break
-		} else if errors.Is(err, index.ErrNoEmbedder) {
+		}
+		if errors.Is(err, index.ErrNoEmbedder) {
 			return nil, badRequestf("%w, so search by meaning alone (mode dense) cannot work", err)
 		} else if !errors.Is(err, index.ErrChanged) {
 			return nil, err

@@ -114,6 +114,7 @@ func TestWebSearchInTheBrowser(t *testing.T) {
 	page.Press("ArrowDown")
 	staysText(t, page, ".s-code")
 	page.WaitText("Why it is number 2")
+	page.WaitText("The file stands out for the exact name")
 	page.WaitText("Below number 1, whose file gains more from")
 	page.Shots("search")
 	page.Press("Enter")
