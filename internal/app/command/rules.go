@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/lode/lode/internal/app"
-	"github.com/lode/lode/internal/ui/markup"
+	"github.com/lode/lode/internal/text/defuse"
 )
 
 func manageRules(_ context.Context, e *Env, arguments string) error {
@@ -28,5 +28,5 @@ func manageRules(_ context.Context, e *Env, arguments string) error {
 	} else if len(rules) == 0 {
 		return e.tell("%s", app.RuleTable(nil))
 	}
-	return e.show(Output{Markdown: markup.Fenced(app.RuleTable(rules)) + "\n`/rules remove RULE` takes one back."})
+	return e.show(Output{Markdown: defuse.Fenced(app.RuleTable(rules)) + "\n`/rules remove RULE` takes one back."})
 }
