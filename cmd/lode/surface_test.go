@@ -236,7 +236,8 @@ var printers = map[string]string{
 	"memory.list": "memory list", "memory.add": "memory add", "memory.forgotten": "memory forget|clear",
 	"memory.conflicts": "memory conflicts", "memory.turn": "memory on|off",
 	"doctor.run": "doctor", "models.run": "models", "login.run": "login", "logout.run": "logout",
-	"config.run": "config", "trust.run": "trust", "skills.run": "skills", "mcpLogin.run": "mcp login", "mcpLogout.run": "mcp logout",
+	"config.run": "config", "trust.run": "trust", "rules.run": "rules",
+	"skills.run": "skills", "mcpLogin.run": "mcp login", "mcpLogout.run": "mcp logout",
 }
 
 func (s source) outputs() (lines []string) {

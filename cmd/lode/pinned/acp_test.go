@@ -94,6 +94,7 @@ func (e *editor) choose(request any) {
 	for _, option := range field[[]any](request, "params", "options") {
 		if field[string](option, "kind") == e.answers[0] {
 			outcome = object{"outcome": "selected", "optionId": field[any](option, "optionId")}
+			break
 		}
 	}
 	e.answers = e.answers[1:]
