@@ -15,6 +15,8 @@
  * @property {boolean} [edited]
  * @property {string} effect
  * @property {string} [grant]
+ * @property {string} [may_break]
+ * @property {string[]} [rules]
  * @property {boolean} [strangers]
  * @property {string} [subagent]
  * @property {string} subject
@@ -92,8 +94,10 @@
  * @property {string} by
  * @property {string} effect
  * @property {string} [id]
+ * @property {string} [kept]
  * @property {string} mode
  * @property {string} [reason]
+ * @property {string} [rule]
  * @property {string} subject
  * @property {"approval"} type
  * @property {boolean} [unsandboxed]
