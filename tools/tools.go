@@ -117,6 +117,8 @@ type Output struct {
 	Concludes, Warning bool
 	// Cut is what Text leaves out, under the name by which Text refers to it.
 	Cut Cut
+	// Question, if not empty, says that Text is the user's own words, in answer to it.
+	Question string
 
 	// Await, if not nil, blocks for the real result of work that has only been started.
 	Await func() Output

@@ -89,7 +89,9 @@ func Names() []string {
 }
 
 // AllNames adds to Names those of the tools and families that other packages bring.
-func AllNames() []string { return append(Names(), "task", "skill", "web_search", "web_fetch", "mcp") }
+func AllNames() []string {
+	return append(Names(), "task", "ask_user", "skill", "web_search", "web_fetch", "mcp")
+}
 
 // toolset knows which tools the model lacks, so that no result sends it to one of those.
 type toolset struct{ absent []string }

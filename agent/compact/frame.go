@@ -19,7 +19,7 @@ func (s state) framed(digest session.Digest, changed []string) session.Entry {
 	frame := session.Frame{Request: fill("summary-request", nil), Changed: changedPaths(history, changed)}
 	for _, e := range covered {
 		own := len(task) > 0 && e.ID >= task[0].ID
-		if e.ID == agreed.ID || own && (e.Kind == session.Task || e.Kind == session.Steer || e.Kind == session.Recalled) {
+		if e.ID == agreed.ID || own && (e.Kind == session.Task || e.Kind == session.Steer || e.Kind == session.Recalled || e.Question != "") {
 			frame.Kept = append(frame.Kept, e.ID)
 		}
 	}

@@ -55,7 +55,7 @@ func (s state) snippedSize() int {
 func snipGain(e session.Entry) int {
 	switch e.Kind {
 	case session.Context, session.Result, session.Test, session.Recalled, session.Reply:
-		if gain := e.Tokens() - e.Snip().Tokens(); gain > budget.MinSaving && e.Revised != session.Added {
+		if gain := e.Tokens() - e.Snip().Tokens(); gain > budget.MinSaving && e.Revised != session.Added && e.Question == "" {
 			return gain
 		}
 	}

@@ -60,6 +60,10 @@ func transcribe(span session.History, d detail) []string {
 				parts[i] += "AGENT CALLS " + defuse.Tags(textsize.Start(strings.Join(strings.Fields(call.Name+" "+call.Arguments), " "), max(d.result, budget.MinShare/4))) + "\n"
 			}
 		case session.Context, session.Result, session.Test:
+			if e.Question != "" {
+				add(i, "USER", e.Text, d.words)
+				continue
+			}
 			text, tokens := e.Text, d.result
 			if (d.result == 0 || e.Kind == session.Context && d.result < budget.MinShare*2) && snipGain(e) > 0 {
 				text = strings.TrimSuffix(e.Snip().Text, e.Pointer()) // the label has the reference

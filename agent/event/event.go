@@ -160,7 +160,8 @@ type ToolResult struct {
 	Name    string        `json:"name"`
 	Status  tools.Status  `json:"status"`
 	Text    string        `json:"text"`
-	Refusal tools.Refusal `json:"-"` // for the status Denied
+	Answer  bool          `json:"answer,omitempty"` // Text is the user's answer to the model's question
+	Refusal tools.Refusal `json:"-"`                // for the status Denied
 }
 
 // Outcome is the text without the notes that lode adds for the model.
@@ -171,6 +172,12 @@ type Testing struct {
 	Command   string `json:"command"`
 	Iteration int    `json:"iteration"`
 	Check     bool   `json:"check,omitempty"` // the task's own, not the project's tests
+}
+
+// TestProgress names the command that a test run has come to, if it has several. It is not journalled.
+type TestProgress struct {
+	Command string `json:"command"`
+	Closest bool   `json:"closest,omitempty"` // it has only the tests closest to the change, and not a whole suite
 }
 
 // TestResult is how a test run ended, or why there was none.
@@ -318,27 +325,28 @@ type Notice struct {
 
 //revive:disable:exported // each implements [Event]
 
-func (Said) Type() string       { return "user" }
-func (Started) Type() string    { return "start" }
-func (Done) Type() string       { return "done" }
-func (Retrieving) Type() string { return "retrieval_start" }
-func (Retrieved) Type() string  { return "retrieved" }
-func (Requesting) Type() string { return "request_start" }
-func (Text) Type() string       { return "text" }
-func (Reasoning) Type() string  { return "reasoning" }
-func (Discarded) Type() string  { return "discarded" }
-func (Replied) Type() string    { return "reply" }
-func (Exchange) Type() string   { return "exchange" }
-func (ToolCall) Type() string   { return "tool_call" }
-func (Decided) Type() string    { return "approval" }
-func (ToolResult) Type() string { return "tool_result" }
-func (Testing) Type() string    { return "test_start" }
-func (TestResult) Type() string { return "test_result" }
-func (Snipped) Type() string    { return "snipped" }
-func (Summary) Type() string    { return "summary" }
-func (Compacted) Type() string  { return "compacted" }
-func (Subagent) Type() string   { return "subagent" }
-func (Nested) Type() string     { return "nested" }
-func (Steered) Type() string    { return "steered" }
-func (Held) Type() string       { return "held" }
-func (Notice) Type() string     { return "notice" }
+func (Said) Type() string         { return "user" }
+func (Started) Type() string      { return "start" }
+func (Done) Type() string         { return "done" }
+func (Retrieving) Type() string   { return "retrieval_start" }
+func (Retrieved) Type() string    { return "retrieved" }
+func (Requesting) Type() string   { return "request_start" }
+func (Text) Type() string         { return "text" }
+func (Reasoning) Type() string    { return "reasoning" }
+func (Discarded) Type() string    { return "discarded" }
+func (Replied) Type() string      { return "reply" }
+func (Exchange) Type() string     { return "exchange" }
+func (ToolCall) Type() string     { return "tool_call" }
+func (Decided) Type() string      { return "approval" }
+func (ToolResult) Type() string   { return "tool_result" }
+func (Testing) Type() string      { return "test_start" }
+func (TestProgress) Type() string { return "test_progress" }
+func (TestResult) Type() string   { return "test_result" }
+func (Snipped) Type() string      { return "snipped" }
+func (Summary) Type() string      { return "summary" }
+func (Compacted) Type() string    { return "compacted" }
+func (Subagent) Type() string     { return "subagent" }
+func (Nested) Type() string       { return "nested" }
+func (Steered) Type() string      { return "steered" }
+func (Held) Type() string         { return "held" }
+func (Notice) Type() string       { return "notice" }

@@ -14,6 +14,9 @@ import (
 // What the model wrote itself stays, as providers sign some of it.
 func (r *Recorder) masked(e session.Entry) session.Entry {
 	mask := r.Secrets.Mask
+	if e.Question != "" { // the result is the user's words
+		mask = r.Secrets.MaskGiven
+	}
 	switch e.Kind {
 	case session.Task, session.Steer:
 		e.Text, e.Attached = r.Secrets.MaskGiven(e.Text), mask(e.Attached)

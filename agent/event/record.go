@@ -88,7 +88,7 @@ func (t *translator) eventOf(e session.Entry) Event {
 			Failed: !e.Answers(), Message: reply.Message,
 		}
 	case session.Result:
-		return ToolResult{ID: e.CallID, Name: e.Tool, Status: tools.Status(e.Status), Text: e.Text, Refusal: e.Refused()}
+		return ToolResult{ID: e.CallID, Name: e.Tool, Status: tools.Status(e.Status), Text: e.Text, Answer: e.Question != "", Refusal: e.Refused()}
 	case session.Test:
 		if result := TestResultOf(e); result.Command != "" { // without a command, no run was announced
 			return result

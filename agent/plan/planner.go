@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/ask"
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/prompt"
@@ -33,7 +34,7 @@ type Planner struct {
 	Agent Agent
 	Emit  func(event.Event) // gets each Progress, and at the end a Report
 	// Ask puts a question to the user. If it is nil, or gives no answer, the plan waits.
-	Ask func(context.Context, Question) (string, error)
+	Ask ask.Func
 	// Moved, if not nil, is called before a run, if another session last worked on the plan.
 	Moved func(from string)
 }

@@ -85,6 +85,8 @@ type Entry struct {
 	Sighted  []Sighting    `json:"sighted,omitempty"` // the files that it shows some of, or wrote
 	Refusal  tools.Refusal `json:"refusal,omitzero"`  // read it with [Entry.Refused]
 	Cut      tools.Cut     `json:"cut,omitzero"`      // what a Result leaves out, which the model may read later
+	// Question is what the model asked, if a Result's Text is the user's answer.
+	Question string `json:"question,omitempty"`
 	// Concludes and Warning are those of a Result's [tools.Output].
 	Concludes bool     `json:"concludes,omitempty"`
 	Warning   bool     `json:"warning,omitempty"`

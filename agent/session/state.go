@@ -156,6 +156,7 @@ func (h History) Scope(tokens int, vision bool) tools.Scope {
 
 // Showing adds to e what output shows of files. In the journal that outlasts the process, and follows a rewind.
 func (e Entry) Showing(output tools.Output) Entry {
+	e.Question = output.Question
 	for _, span := range output.Shown {
 		lines := NewLines(span.Path, span.StartLine, span.Text)
 		lines.Symbol = span.Symbol

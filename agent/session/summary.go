@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/text/defuse"
 )
 
 // The Status of a Summary entry is the stage that a summary has reached.
@@ -80,6 +81,9 @@ func (h History) summarised() History {
 	covered, rest := h.Split(summary.Digest.Through)
 	visible := History{note(frame.Opening)}
 	for _, e := range covered {
+		if e.Question != "" { // its call is gone, so it becomes a message of the user's
+			e = Entry{ID: e.ID, Kind: Steer, Text: e.Text, Terms: &Terms{Brief: "<lode>That answered your question: " + defuse.Tags(e.Question) + "</lode>"}}
+		}
 		if e.Header != nil || slices.Contains(frame.Kept, e.ID) && slices.Contains([]Kind{Task, Steer, Agreed, Recalled}, e.Kind) { // an added entry shares its id
 			visible = append(visible, e)
 		}

@@ -33,7 +33,7 @@ type Kind struct {
 	MaxTurns     int    // requests
 	MaxTokens    int    // in and out, over all requests
 
-	model string // as the definition asks for it, in vain
+	model string // as the definition names it; empty for the parent's
 
 	// Each holds the names of tools, of their servers or of their families.
 	offered, altering, withheld []string

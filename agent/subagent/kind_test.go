@@ -101,10 +101,9 @@ func TestLaterFilesWinAndBadOnesAreNamed(t *testing.T) {
 	}
 }
 
-func TestAModelInADefinitionIsReportedAsIgnored(t *testing.T) {
+func TestOnlyUnknownToolsAreAFaultOfADefinition(t *testing.T) {
 	for fields, want := range map[string]string{
-		"model: haiku": `names the model "haiku", which is ignored`, "model: inherit": "", "": "",
-		"model: haiku\ntools: nope": "that there are not: nope; and names the model",
+		"model: haiku": "", "model: haiku\ntools: nope": "that there are not: nope",
 	} {
 		kinds, _ := subagent.Load(folder(t, map[string]string{"mine.md": "---\ndescription: d\n" + fields + "\n---\nLook."}))
 		if err := kinds[len(kinds)-1].Check(present()); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {

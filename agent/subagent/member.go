@@ -50,13 +50,13 @@ type member struct {
 	edited []string
 }
 
-// open builds the subagent's loop. It shares its parent's gate, model and limits, and has no tool that its parent lacks.
+// open builds the subagent's loop. It shares its parent's gate and limits, and has no tool that its parent lacks.
 func (m *member) open(text string) (err error) {
 	t, parent := m.team, m.team.parent
 	if m.workspace, err = t.Workspace.Another(); err != nil {
 		return err
 	}
-	readOnly, window := parent.Execute.Policy.ReadOnly, parent.Window.Budget()
+	readOnly, model := parent.Execute.Policy.ReadOnly, t.modelOf(m.kind)
 	l := &loop.Loop{MaxTurns: min(parent.MaxTurns, m.kind.MaxTurns), Tools: loop.Toolset{ReadOnly: parent.Tools.ReadOnly}}
 	all := t.Tools(m.workspace, func() session.History { return l.Recorder.History() })
 	if err := m.kind.Check(all); err != nil {
@@ -65,10 +65,10 @@ func (m *member) open(text string) (err error) {
 	l.Tools.All, m.altering = m.kind.Choose(all, readOnly || l.Tools.ReadOnly)
 	l.System = loop.WithInstructions(fill("subagent", map[string]any{
 		"Pack": t.Retrieval, "Writes": m.altering != nil, "Turns": l.MaxTurns,
-		"Words": min(window.Result(maxAtOnce)/3, 600) / 10 * 10, "Instructions": m.kind.Instructions,
+		"Words": min(parent.Window.Budget().Result(maxAtOnce)/3, 600) / 10 * 10, "Instructions": m.kind.Instructions,
 	}), t.Instructions)
 
-	journal, err := m.createJournal(l, text)
+	journal, err := m.createJournal(l, model, text)
 	if err != nil {
 		m.workspace.Close()
 		return err
@@ -76,7 +76,8 @@ func (m *member) open(text string) (err error) {
 	l.Recorder = event.NewRecorder(journal, m.forward)
 	l.Recorder.Secrets = parent.Recorder.Secrets
 	l.Model, l.Meter = parent.Model.For(l.Recorder), parent.Meter.Child(m.charge)
-	l.Window = compact.New(l.Recorder, l.Model, window)
+	l.Model.Model = model
+	l.Window = compact.New(l.Recorder, l.Model, budget.Window(model.Window))
 	l.Window.Begin(l.Meter, func() []string { return nil })
 	l.Execute = &loop.Executor{
 		Recorder: l.Recorder, Mark: parent.Execute.Mark, Forbid: m.forbid, Run: m.runAction, Turn: parent.Execute.Turn,
@@ -93,11 +94,11 @@ func (m *member) open(text string) (err error) {
 	return nil
 }
 
-func (m *member) createJournal(l *loop.Loop, text string) (journal *session.Journal, err error) {
+func (m *member) createJournal(l *loop.Loop, model loop.Model, text string) (journal *session.Journal, err error) {
 	parent := m.team.parent
-	header := session.Header{Root: m.workspace.Root(), Choice: parent.Model.Choice, System: l.System, Tools: l.Tools.Offered()}
+	header := session.Header{Root: m.workspace.Root(), Choice: model.Choice, System: l.System, Tools: l.Tools.Offered()}
 	size := session.RequestTokens(llm.Request{System: header.System, Tools: header.Tools}) + textsize.EstimateTokens(text)
-	if room := parent.Window.Budget().Task(); size > room {
+	if room := budget.Window(model.Window).Task(); size > room {
 		const advice = "Shorten it, or do the job yourself"
 		return nil, fmt.Errorf("with the instructions of %s, the prompt is about %d tokens, and there is room for %d. %s", m.kind.Name, size, room, advice)
 	}

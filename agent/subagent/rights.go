@@ -34,8 +34,7 @@ func (k Kind) Choose(parents []tools.Tool, readOnly bool) (chosen []tools.Tool, 
 	return chosen, altering
 }
 
-// Check reports what the definition asks for and will not get: a model, or tools
-// that are neither lode's own nor among present.
+// Check reports the tools that the definition names and that are neither lode's own nor among present.
 func (k Kind) Check(present []tools.Tool) error {
 	var unknown []string
 	for _, name := range slices.Concat(k.offered, k.withheld) {
@@ -45,17 +44,10 @@ func (k Kind) Check(present []tools.Tool) error {
 			unknown = append(unknown, name)
 		}
 	}
-	var faults []string
-	if unknown != nil {
-		faults = append(faults, fmt.Sprintf("names tools that there are not: %.300s", strings.Join(unknown, ", ")))
-	}
-	if k.model != "" {
-		faults = append(faults, fmt.Sprintf("names the model %.80q, which is ignored: a subagent has its parent's", k.model))
-	}
-	if faults == nil {
+	if unknown == nil {
 		return nil
 	}
-	return fmt.Errorf("%s %s", k.Path, strings.Join(faults, "; and "))
+	return fmt.Errorf("%s names tools that there are not: %.300s", k.Path, strings.Join(unknown, ", "))
 }
 
 func isOwn(name string) bool {

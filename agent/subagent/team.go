@@ -47,6 +47,8 @@ type Config struct {
 	Retrieval    bool
 	// Tools gives the conversation's tools for another workspace and journal, without the one that starts subagents.
 	Tools func(*tools.Workspace, func() session.History) []tools.Tool
+	// OpenModel gives the model that a definition names.
+	OpenModel func(ctx context.Context, name string) (loop.Model, error)
 }
 
 // Team is the subagents of one run of a task. To its parent's loop it is a tool and a step.
@@ -60,6 +62,8 @@ type Team struct {
 	places *semaphore.Weighted // for those at work
 	writer *semaphore.Weighted // for the one among them that may change things
 
+	models map[string]loop.Model // by kind, once it has been opened; belongs to the parent's goroutine
+
 	altered atomic.Bool // one may have changed the project since the parent last heard
 
 	mu      sync.Mutex
@@ -69,6 +73,7 @@ type Team struct {
 // NewTeam has no subagents yet. They end with ctx at the latest, and the caller must close the team.
 func NewTeam(ctx context.Context, config Config, parent *loop.Loop) *Team {
 	t := &Team{Config: config, parent: parent, places: semaphore.NewWeighted(maxAtOnce), writer: semaphore.NewWeighted(1)}
+	t.models = map[string]loop.Model{}
 	t.ctx, t.cancel = context.WithCancelCause(ctx)
 	return t
 }
@@ -162,6 +167,30 @@ func (t *Team) find(id string) (*member, error) {
 // unreported lists the subagents whose reports the parent has yet to get.
 func (t *Team) unreported() []*member {
 	return slices.DeleteFunc(t.all(), func(m *member) bool { return m.reported })
+}
+
+// modelOf is the model that kind names. If it names none, or one that cannot be used, it is the parent's.
+func (t *Team) modelOf(kind Kind) loop.Model {
+	inherited := t.parent.Model.Model
+	if kind.model == "" {
+		return inherited
+	}
+	if model, opened := t.models[kind.Name]; opened {
+		return model
+	}
+	model, err := t.OpenModel(t.ctx, kind.model)
+	switch {
+	case t.ctx.Err() != nil:
+		return inherited
+	case err != nil:
+		const text = "%s names the model %.80q, which cannot be used, so the subagent has %s: %.400s"
+		t.parent.Recorder.Notify(fmt.Sprintf(text, kind.Path, kind.model, inherited.Model, err))
+		model = inherited
+	case model.Model != inherited.Model:
+		t.parent.Recorder.Notify(fmt.Sprintf("the subagent %s uses %s", kind.Name, model.Model))
+	}
+	t.models[kind.Name] = model
+	return model
 }
 
 // start has a subagent begin on text, on a goroutine of its own.

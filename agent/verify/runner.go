@@ -38,6 +38,7 @@ func (r Runner) Rerun(ctx context.Context, changed []string) (event.TestResult, 
 	result, err := r.announced(event.Testing{Command: suite.Lines(suites), Iteration: 1}, func() (event.TestResult, error) {
 		all, covered := event.NotRun(noTests), false
 		for _, s := range suites {
+			r.reach(s, suites)
 			result, err := r.rerun(ctx, s)
 			if err != nil || result.Status != event.TestPassed && result.Reason != noTests {
 				return result, err
@@ -70,6 +71,13 @@ func (r Runner) rerun(ctx context.Context, tests suite.Suite) (event.TestResult,
 		result.Command, result.Failures = tests.Line(), r.failures(ran.Output)
 	}
 	return result, cmp.Or(err, ctx.Err())
+}
+
+// reach says which suite a run has come to, if it has several.
+func (r Runner) reach(next suite.Suite, all []suite.Suite) {
+	if len(all) > 1 {
+		r.Recorder.Publish(event.TestProgress{Command: next.Line()})
+	}
 }
 
 // announced publishes the start of a run. If that ends in an error it publishes its end too; else the caller does.

@@ -59,6 +59,7 @@ func (t *Tests) runSuites(ctx context.Context, c choice) (event.TestResult, erro
 	var results []event.TestResult
 	untested, covered := c.untested, false
 	for _, s := range c.suites {
+		t.reach(s, c.suites)
 		result, err := t.runSuite(ctx, s)
 		result.Command = cmp.Or(result.Command, s.Line())
 		if err != nil || result.Failing() && !result.AsBefore || result.Reason == declined {
@@ -136,11 +137,12 @@ func (t *Tests) runSuite(ctx context.Context, tests suite.Suite) (event.TestResu
 	near := portion{tests: tests, changed: t.Changes.Paths()}
 	near.command = tests.Narrow(ctx, t.Workspace.Root(), near.changed)
 	if near.command != "" {
-		t.Recorder.Notify("first the tests closest to the change: " + near.command)
+		t.Recorder.Publish(event.TestProgress{Command: near.command, Closest: true})
 		result, err := t.runPortion(ctx, near)
 		if err != nil || len(result.Failed) > 0 || result.Status == event.TestTimedOut {
 			return result, err
 		}
+		t.Recorder.Publish(event.TestProgress{Command: line})
 	}
 	return t.runPortion(ctx, portion{tests: tests, command: line})
 }

@@ -26,6 +26,7 @@ type desk struct {
 	dir, root string
 	env       []string
 	model     *modeltest.Server
+	offers    sdk.ClientCapabilities // by the hosts that it starts
 }
 
 const greeter = "def greet(name):\n    return 'hello ' + name\n"
@@ -97,7 +98,7 @@ func (d *desk) start(flags ...string) *editorHost {
 		}
 	})
 	t.Cleanup(h.quit)
-	must[sdk.InitializeResponse](t)(h.conn.Initialize(t.Context(), sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber}))
+	must[sdk.InitializeResponse](t)(h.conn.Initialize(t.Context(), sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber, ClientCapabilities: d.offers}))
 	return h
 }
 

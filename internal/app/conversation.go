@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/ask"
 	"github.com/lode/lode/agent/budget"
 	"github.com/lode/lode/agent/compact"
 	"github.com/lode/lode/agent/debug"
@@ -20,7 +21,6 @@ import (
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/memory"
-	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/subagent"
 	"github.com/lode/lode/agent/verify"
@@ -41,8 +41,8 @@ type AgentOptions struct {
 	CommandTimeout time.Duration
 	Approver       approve.Approver
 	Emit           func(event.Event)
-	// Ask puts a plan's question to the user. Without it, the plan waits for [AnswerPlan].
-	Ask func(context.Context, plan.Question) (string, error)
+	// Ask puts the model's question to the user. Without it a task cannot ask, and a plan waits for [AnswerPlan].
+	Ask ask.Func
 
 	Journal   string // of the session to take up; without one a new session begins
 	NoSession bool   // save nothing

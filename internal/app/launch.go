@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/ask"
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm/provider"
-	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/project"
 )
 
@@ -47,7 +47,7 @@ type Launch struct {
 
 	Approver approve.Approver
 	Emit     func(event.Event)
-	Ask      func(context.Context, plan.Question) (string, error)
+	Ask      ask.Func
 	Notify   func(string) // remarks on settings, models and the index, from any goroutine
 	Progress func(what string, done, total int64)
 

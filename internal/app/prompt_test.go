@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/ask"
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/llm/provider"
@@ -35,6 +36,7 @@ func TestTheFixedPromptWithAllThatIsBuiltIn(t *testing.T) {
 		Settings: config.Load(project.Root, config.Overrides{"searxng_url": "https://search.test"}),
 		Model:    provider.Model{Model: model, Name: "scripted", Window: 8000}, Rules: app.Rules{MaxTurns: 1},
 		Approver: approve.Always{}, Emit: func(event.Event) {},
+		Ask: func(context.Context, ask.Question) (string, error) { return "", nil },
 	}); err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +46,7 @@ func TestTheFixedPromptWithAllThatIsBuiltIn(t *testing.T) {
 		t.Logf("%s: %d tokens", tool.Name, session.RequestTokens(llm.Request{Tools: []llm.Tool{tool}}))
 	}
 	slices.Sort(names)
-	if got := strings.Join(names, " "); got != "bash edit find grep read search skill task web_fetch web_search write" {
+	if got := strings.Join(names, " "); got != "ask_user bash edit find grep read search skill task web_fetch web_search write" {
 		t.Errorf("the tools are %s", got)
 	}
 	size := session.RequestTokens(llm.Request{System: model.System, Tools: model.Tools})

@@ -1,10 +1,12 @@
 package app
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
 	"github.com/lode/lode/agent/event"
+	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/subagent"
 	"github.com/lode/lode/internal/config"
 )
@@ -45,4 +47,18 @@ func (c *Conversation) openSubagents() []subagent.Kind {
 		c.options.Emit(event.Notice{Text: notice})
 	}
 	return kinds
+}
+
+// subagentModel opens the model that a definition names. Any but the conversation's own has no fallbacks, and its
+// provider's level of thinking.
+func (c *Conversation) subagentModel(ctx context.Context, choice string) (loop.Model, error) {
+	own := c.Model()
+	name, err := c.modelOptions(own.Name, "").Delegate(ctx, choice)
+	if err != nil || name == own.Name {
+		return forLoop(own), err
+	}
+	o := c.modelOptions(name, "")
+	o.Fallbacks, o.Notify = nil, c.recorder.Notify
+	model, err := openFor(ctx, o, c.options.Rules, nil)
+	return forLoop(model), err
 }

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/ask"
 	"github.com/lode/lode/agent/budget"
 	"github.com/lode/lode/agent/checkpoint"
 	"github.com/lode/lode/agent/compact"
@@ -37,6 +38,7 @@ func (c *Conversation) runTask(ctx context.Context, task loop.Task) event.Done {
 	}
 	team := subagent.NewTeam(ctx, subagent.Config{
 		Kinds: c.kinds, Workspace: c.workspace, Instructions: c.instructions, Retrieval: !rules.NoRetrieval, Tools: c.toolsFor,
+		OpenModel: c.subagentModel,
 	}, l)
 	c.team.Store(team)
 	l.Tools, l.Execute.Stopping = c.toolset(team, task.Tools), team.Stop
@@ -118,6 +120,10 @@ func (c *Conversation) toolset(team *subagent.Team, own []tools.Tool) loop.Tools
 	all := c.toolsFor(c.workspace, func() session.History { return c.recorder.History() })
 	if len(team.Kinds) > 0 {
 		all = append(all, team.Tool())
+	}
+	asksItself := slices.ContainsFunc(own, func(tool tools.Tool) bool { return tool.Name == ask.ToolName })
+	if c.options.Ask != nil && c.options.Rules.offers(ask.ToolName) && !asksItself {
+		all = append(all, ask.Tool(c.options.Ask))
 	}
 	return loop.Toolset{All: append(all, own...), ReadOnly: c.options.Rules.ReadOnly}
 }

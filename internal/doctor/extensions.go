@@ -49,7 +49,7 @@ func (x examination) checkSubagentTools(servers []app.ServerStatus) []Finding {
 			problems = append(problems, err)
 		}
 	}
-	findings := warnings(problems, "leave out any model; for tools, use "+strings.Join(tools.Names(), ", ")+", skill, web_search, web_fetch, or mcp__SERVER__TOOL of a server that starts")
+	findings := warnings(problems, "use "+strings.Join(tools.Names(), ", ")+", skill, web_search, web_fetch, or mcp__SERVER__TOOL of a server that starts")
 	for i := range findings {
 		findings[i].Check = "subagents"
 	}

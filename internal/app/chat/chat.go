@@ -80,7 +80,7 @@ func Open(options Options) *Chat {
 	c.opener = &opener{
 		launcher: options.Launcher, aside: options.Aside, life: life, guard: guard, status: status, notices: notices,
 		hooks: app.Launch{
-			Approver: c.questions, Ask: c.questions.askForPlan, Emit: c.runner.relay,
+			Approver: c.questions, Ask: c.questions.askForModel, Emit: c.runner.relay,
 			Notify: notices.add, Progress: status.progress,
 		},
 		left: c.runner.ran.clear,

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/lode/lode/agent/approve"
-	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/agent/ask"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/tools"
@@ -24,7 +24,7 @@ const (
 	No     = "no"
 )
 
-// questions puts those of commands, approvals and plans to the user, one at a time.
+// questions puts those of commands, approvals and the model to the user, one at a time.
 type questions struct {
 	out    *outbox
 	status *status
@@ -116,9 +116,9 @@ func (q *questions) Approve(ctx context.Context, request approve.Request) (appro
 	return approve.Decision{Allowed: true, Always: answer.Value == Always}, nil
 }
 
-// askForPlan leaves a question that is dismissed for the next message to answer.
-func (q *questions) askForPlan(ctx context.Context, asked plan.Question) (string, error) {
-	question := command.Question{Form: command.Line, Title: asked.Text}
+// askForModel is an [ask.Func].
+func (q *questions) askForModel(ctx context.Context, asked ask.Question) (string, error) {
+	question := command.Question{Form: command.Line, Title: asked.Text, Skippable: asked.Skippable}
 	for i, option := range asked.Options {
 		question.Form, question.Other, question.Numbered = command.Choose, "Another answer", true
 		question.Choices = append(question.Choices, command.Choice{Value: strconv.Itoa(i + 1), Label: option})

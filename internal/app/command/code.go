@@ -12,7 +12,9 @@ import (
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/internal/ui/console"
+	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/tools/undo"
 )
@@ -47,12 +49,32 @@ func search(ctx context.Context, e *Env, given string) error {
 	return e.show(Output{Query: query, Results: results})
 }
 
-func showDiff(ctx context.Context, e *Env, _ string) error {
+// showDiff has present put the task's changes into the client's form.
+func showDiff(present func(Output) Output) func(context.Context, *Env, string) error {
+	return func(ctx context.Context, e *Env, flag string) error {
+		if flag != "" && flag != "--stat" {
+			return errors.New("/diff takes only --stat")
+		}
+		output, err := diffOutput(ctx, e, flag != "")
+		if errors.Is(err, undo.ErrNoTask) {
+			return e.tell("No task of this session has changed a file.")
+		} else if err != nil {
+			return err
+		}
+		return e.show(present(output))
+	}
+}
+
+func diffInChat(o Output) Output { return o }
+
+func diffInEditor(o Output) Output {
+	return Output{Markdown: markup.Fenced(strings.TrimSpace(o.Title+"\n"+o.Text)+"\n"+o.Diff) + "\n\n" + o.Markdown}
+}
+
+func diffOutput(ctx context.Context, e *Env, stat bool) (Output, error) {
 	diff, err := e.Conversation.Diff(ctx)
-	if errors.Is(err, undo.ErrNoTask) {
-		return e.tell("No task of this session has changed a file.")
-	} else if err != nil {
-		return err
+	if err != nil {
+		return Output{}, err
 	}
 	title, milestone := "Changes of: "+diff.Title, milestoneOf(e, diff.Task)
 	if milestone > 0 {
@@ -71,11 +93,18 @@ func showDiff(ctx context.Context, e *Env, _ string) error {
 	for _, left := range diff.Left {
 		notes = append(notes, fmt.Sprintf("%s was %s, and is not shown: %s", left.Path, left.Kind, left.Reason))
 	}
+	output := Output{Title: title, Text: strings.Join(notes, "\n")}
+	if stat && len(diff.Files) > 0 {
+		const width = 60 // it has to fit a narrow pane
+		output.Markdown = markup.Fenced(console.DiffStat(term.Style{}, diff.Files, width))
+		return output, nil
+	}
 	var patch strings.Builder
 	for _, file := range diff.Files {
 		patch.WriteString(file.Patch)
 	}
-	return e.show(Output{Title: title, Text: strings.Join(notes, "\n"), Diff: patch.String()})
+	output.Diff = patch.String()
+	return output, nil
 }
 
 // milestoneOf is 0 for a task that was no milestone.

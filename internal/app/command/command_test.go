@@ -28,7 +28,7 @@ func TestEditorsGetTheirOwnList(t *testing.T) {
 	for _, c := range ForEditors() {
 		got = append(got, c.Name+":"+c.Arguments)
 	}
-	want := []string{"plan:the task", "run:", "cancel-plan:", "continue:", "compact:what comes next (optional)", "undo:", "redo:"}
+	want := []string{"plan:the task", "run:", "cancel-plan:", "continue:", "compact:what comes next (optional)", "undo:", "redo:", "diff:--stat (optional)"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -40,6 +40,8 @@ type Question struct {
 	Text  string `json:"text,omitempty"` // to start from
 	// Numbered says that the Choices' values are 1, 2 and so on, by which the user may name them.
 	Numbered bool `json:"numbered,omitempty"`
+	// Skippable says that a running task waits for the answer, and goes on if the question is dismissed.
+	Skippable bool `json:"skippable,omitempty"`
 }
 
 // Form is how a question is answered.

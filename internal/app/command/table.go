@@ -112,8 +112,9 @@ func Table() []Command {
 		Name: "search", Arguments: "QUERY", Summary: "Search the code, without the model",
 		group: groupCode, Timing: Beside, aside: true, run: search,
 	}, {
-		Name: "diff", Summary: "Show what the last task changed",
-		group: groupCode, Timing: Beside, needsModel: true, run: showDiff,
+		Name: "diff", Arguments: "[--stat]", Summary: "Show what the last task changed",
+		group: groupCode, Timing: Beside, needsModel: true, run: showDiff(diffInChat),
+		editor: &editorForm{place: 8, arguments: "--stat (optional)", run: showDiff(diffInEditor)},
 	}, {
 		Name: "undo", Summary: "Take back what the last task changed",
 		group: groupCode, needsModel: true, run: undoTask(ShowUndone),

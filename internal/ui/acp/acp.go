@@ -36,6 +36,7 @@ type server struct {
 	wire     *wire
 	conn     *sdk.AgentSideConnection
 	notices  atomic.Bool // the host shows them apart from messages
+	forms    atomic.Bool // it can ask the user to fill one in
 	// lastAsked is the session that the host last tried to open.
 	lastAsked atomic.Pointer[app.Launch]
 
@@ -87,6 +88,7 @@ func (s *server) closeAll(ctx context.Context) {
 
 func (s *server) Initialize(_ context.Context, req sdk.InitializeRequest) (sdk.InitializeResponse, error) {
 	s.notices.Store(req.ClientCapabilities.Session != nil && req.ClientCapabilities.Session.Notices != nil)
+	s.forms.Store(req.ClientCapabilities.Elicitation != nil && req.ClientCapabilities.Elicitation.Form != nil)
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
 		AgentInfo:       &sdk.Implementation{Name: "lode", Version: s.version},

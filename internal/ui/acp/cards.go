@@ -47,6 +47,13 @@ func (p *painter) change(key view.Key, changes ...sdk.ToolCallUpdateOpt) {
 	}
 }
 
+func (p *painter) retitle(key view.Key, text string) {
+	if c := p.cards[key]; c != nil && c.Title != title(text) {
+		c.Title = title(text)
+		p.change(key, sdk.WithUpdateTitle(c.Title))
+	}
+}
+
 func (p *painter) finish(key view.Key, succeeded bool, changes ...sdk.ToolCallUpdateOpt) {
 	status := sdk.ToolCallStatusFailed
 	if succeeded {
@@ -152,10 +159,15 @@ func kindOf(call view.Call) sdk.ToolKind {
 }
 
 func (p *painter) test(test view.Test) {
+	if test.Stage != "" {
+		p.retitle(test.Key, test.Command+" ("+test.Stage+")")
+		return
+	}
 	if test.Result == nil {
 		p.begin(test.Key, card{Title: test.Command, Kind: sdk.ToolKindExecute})
 		return
 	}
+	p.retitle(test.Key, test.Command)
 	text := strings.TrimSpace(view.VerdictOf(*test.Result).String() + "\n" + test.Result.Failures)
 	p.finish(test.Key, test.Result.Status == event.TestPassed, sdk.WithUpdateContent(verbatim(text)))
 }

@@ -87,7 +87,7 @@ func (s *server) open(ctx context.Context, dir, saved string, servers []sdk.McpS
 	s.lastAsked.Store(&app.Launch{Dir: dir, Session: saved})
 	t = newThread(s)
 	t.conversation, err = s.launcher.Open(ctx, app.Launch{
-		Dir: dir, Session: saved, Approver: t, Emit: t.emit, Notify: t.view.notice, Progress: t.view.progress,
+		Dir: dir, Session: saved, Approver: t, Ask: t.asker(), Emit: t.emit, Notify: t.view.notice, Progress: t.view.progress,
 		Adjust: func(setup *app.Setup) { setup.Agent.Servers = hostServers(servers, t.view.notice) },
 	})
 	if err != nil {

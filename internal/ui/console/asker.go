@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/ask"
 	"github.com/lode/lode/agent/event"
-	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/term"
 	"github.com/lode/lode/tools"
 )
@@ -135,16 +135,23 @@ func (a *Asker) approve(ctx context.Context, request approve.Request, shown bool
 	return approve.Decision{Reason: answer}, ctx.Err()
 }
 
-// Ask puts one of the model's questions. An empty answer leaves it for later.
-func (a *Asker) Ask(ctx context.Context, q plan.Question) (string, error) {
+// Ask puts one of the model's questions. It is an [ask.Func].
+func (a *Asker) Ask(ctx context.Context, q ask.Question) (string, error) {
+	a.mu.Lock()
+	a.asking = true
+	a.mu.Unlock()
+	defer a.showHeld()
 	if _, err := takePending(ctx, a.in); err != nil {
 		return "", err
 	}
-	hint := "Your answer"
+	hint, without := "Your answer", "answer later"
+	if q.Skippable {
+		without = "let the model decide"
+	}
 	if len(q.Options) > 0 {
 		hint = "A number, or your own answer"
 	}
-	fmt.Fprintf(a.out, "\n%s%s (Enter to answer later): ", question(term.NewStyle(a.out), q), hint)
+	fmt.Fprintf(a.out, "\n%s%s (Enter to %s): ", question(term.NewStyle(a.out), q), hint, without)
 	answer, err := readAnswer(ctx, a.in)
 	if answer == "" {
 		fmt.Fprintln(a.out)

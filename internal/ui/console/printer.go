@@ -200,6 +200,10 @@ func (p *Printer) call(c view.Call) {
 }
 
 func (p *Printer) test(t view.Test) {
+	if t.Stage != "" {
+		p.remark("  " + t.Stage + ": " + t.Command)
+		return
+	}
 	if t.Result == nil {
 		fmt.Fprintln(p.progress, stepLine(p.style, t.Name, t.Command))
 		return

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -44,6 +45,17 @@ func PrintDiff(out, notes io.Writer, diff undo.Diff) {
 			fmt.Fprintln(out, line)
 		}
 	}
+	printUnshown(notes, diff)
+}
+
+// PrintDiffStat is [PrintDiff] with a [DiffStat] in place of the patch.
+func PrintDiffStat(out, notes io.Writer, diff undo.Diff) {
+	fmt.Fprintln(notes, term.NewStyle(notes).Dim("Changes of "+taskLine(diff.Task)))
+	fmt.Fprint(out, DiffStat(term.NewStyle(out), diff.Files, cmp.Or(term.Width(out), statWidth)))
+	printUnshown(notes, diff)
+}
+
+func printUnshown(notes io.Writer, diff undo.Diff) {
 	for _, other := range diff.Others {
 		fmt.Fprintln(notes, "also changed:", term.CleanLine(ChangeLine(other)))
 	}

@@ -91,12 +91,12 @@ func (c *client) answer(answer command.Answer) {
 		c.showFlash(err.Error())
 		return
 	}
-	c.question, c.afterCommand = nil, q.Form != command.Approve
+	c.question, c.afterCommand = nil, q.Form != command.Approve && !q.Skippable
 	given := answer.Text
 	if at := slices.IndexFunc(q.Choices, func(choice command.Choice) bool { return choice.Value == answer.Value }); at >= 0 && answer.Value != "" {
 		given = q.Choices[at].Label
 	}
-	if given != "" && (q.Form == command.Choose || q.Form == command.Line) { // the question leaves no other trace
+	if given != "" && !q.Skippable && (q.Form == command.Choose || q.Form == command.Line) { // the question leaves no other trace
 		c.feed.Say(q.Title + " → " + given)
 	}
 }

@@ -78,7 +78,7 @@ func (c *client) key(key uv.KeyPressEvent) {
 
 func (c *client) interrupt(key uv.KeyPressEvent) {
 	switch {
-	case c.question != nil && c.question.Form != command.Approve:
+	case c.question != nil && c.question.Form != command.Approve && !c.question.Skippable:
 		c.answer(command.Answer{Dismissed: true})
 	case c.question != nil || c.editor.Empty():
 		c.chat.Stop()

@@ -161,6 +161,8 @@ func (q *question) hint(drafting bool) string {
 		return "enter refuse · esc back"
 	case q.Form == command.Approve:
 		return "↑↓ and enter, or a number · esc stop"
+	case q.Skippable:
+		return "enter answer · esc let the model decide · ctrl+c stop"
 	case q.writing:
 		return "enter accept · esc cancel"
 	case len(q.options()) > listRows:

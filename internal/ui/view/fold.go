@@ -55,6 +55,10 @@ func (f *Fold) Take(ev event.Event) Item {
 		f.Retrieving = false
 	case event.Testing:
 		f.Test = new(testOf("", e.Command, e.Check, nil))
+	case event.TestProgress:
+		f.Test = new(testOf("", e.Command, false, nil))
+		f.Test.Stage = Stage(e)
+		return *f.Test
 	case event.TestResult:
 		f.Test = nil
 	case event.Subagent:
@@ -107,6 +111,14 @@ func filesOf(places []event.Place) (files []string) {
 		}
 	}
 	return files
+}
+
+// Stage says in words how far a test run has come.
+func Stage(e event.TestProgress) string {
+	if e.Closest {
+		return "closest to the change"
+	}
+	return "whole suite"
 }
 
 func testOf(subagent, command string, check bool, result *event.TestResult) Test {

@@ -117,6 +117,7 @@ type Test struct {
 	Key     Key
 	Name    string // "test" or "check"
 	Command string
+	Stage   string            // how much Command covers, once a run has moved on from its start
 	Result  *event.TestResult // nil while it runs
 }
 

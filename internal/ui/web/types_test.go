@@ -80,6 +80,7 @@ func clientTypes() map[string]typedefs {
 			"Streaming":     {renderer.next(partial{1, "reasoning", "a"}), renderer.next(partial{2, "text", "a"})},
 			"Subagent":      {event.Subagent{}},
 			"Summary":       {event.Summary{}, event.Summary{Room: &session.Room{}}},
+			"TestProgress":  {event.TestProgress{}},
 			"TestResult":    {event.TestResult{}},
 			"Testing":       {event.Testing{}},
 			"Text":          {event.Text{Text: "a"}},

@@ -56,6 +56,8 @@ func viewEvent(ev event.Event) object {
 		if extent := view.Extent(e); extent != "" {
 			shown["extent"] = extent
 		}
+	case event.TestProgress:
+		shown["stage"] = view.Stage(e)
 	case plan.Report:
 		shown["html"] = viewPlan(e).HTML
 	case command.Question:

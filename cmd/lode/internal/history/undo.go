@@ -17,7 +17,7 @@ var errNotRestored = errors.New("not everything could be restored")
 
 type undoOptions struct {
 	*cli.Env
-	exact, skipConflicts bool
+	exact, stat, skipConflicts bool
 }
 
 func newDiff(env *cli.Env) *cobra.Command {
@@ -28,9 +28,10 @@ func newDiff(env *cli.Env) *cobra.Command {
 		Long: `Show what a task changed, as a patch: the one that lode undo would take
 back, or that lode undo SESSION would. SESSION.N, as undo prints it, names one
 task, also after its undo.`,
-		Example: "  lode diff\n  lode diff k3f.2",
+		Example: "  lode diff\n  lode diff --stat\n  lode diff k3f.2",
 	}
 	cmd.Flags().BoolVar(&o.exact, "binary", false, "include what is not plain UTF-8 text, in a form that git apply takes")
+	cmd.Flags().BoolVar(&o.stat, "stat", false, "count each file's changed lines, in place of the patch")
 	return o.onRecordedTask(app.FindTask, o.diff, cmd)
 }
 
@@ -42,7 +43,11 @@ func (o *undoOptions) diff(_ context.Context, task *undo.Task) error {
 	if err != nil {
 		return err
 	}
-	return o.Show(diff, func() { console.PrintDiff(o.Out, o.Err, diff) })
+	show := console.PrintDiff
+	if o.stat {
+		show = console.PrintDiffStat
+	}
+	return o.Show(diff, func() { show(o.Out, o.Err, diff) })
 }
 
 func newUndo(env *cli.Env) *cobra.Command {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/ask"
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/cmd/lode/internal/cli"
@@ -59,6 +60,9 @@ func (o *Options) Converse(ctx context.Context, use func(*app.Conversation) erro
 	}
 	if asker, ok := agent.Approver.(*console.Asker); ok {
 		agent.Ask, agent.Emit = asker.Ask, asker.Undisturbed(agent.Emit)
+	}
+	if o.Unattended || o.JSON || o.Values.Yes { // a script may have a terminal too, and must not be held up
+		agent.Rules.Safety.Exclude = append(slices.Clip(agent.Rules.Safety.Exclude), ask.ToolName)
 	}
 	if o.Remember && o.JSON {
 		var flush func()

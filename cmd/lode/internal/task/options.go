@@ -25,6 +25,8 @@ type Options struct {
 	Drafts    bool // it drafts a plan, for which only a secret needs approval
 	Remember  bool
 	NoSession bool
+	// Unattended keeps a task from asking questions, even on a terminal.
+	Unattended bool
 
 	Journal      string // of the session to take up, where the command and not a flag names it
 	SettingsFrom string // the journal whose settings a new session starts with

@@ -100,7 +100,7 @@ func (o *issueOptions) fixIssue(ctx context.Context) error {
 }
 
 func (o *issueOptions) workOnFix(ctx context.Context, fix *fixissue.Fix) error {
-	o.Dir = fix.Clone
+	o.Dir, o.Unattended = fix.Clone, true
 	o.Journal = fix.Confine(o.Settings, &o.Values)
 	setup, err := o.NewSetup(o.Dir, o.Values, o.Settings)
 	if err != nil {

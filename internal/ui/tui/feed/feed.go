@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lode/lode/agent/ask"
 	"github.com/lode/lode/agent/event"
-	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app/chat"
 	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/text/amount"
@@ -129,7 +129,7 @@ func (f *Feed) paintStep(item view.Item) {
 		case item.Result == nil, item.Late:
 		case item.Delegated:
 			f.keep(toolCard(item))
-		case item.Name == plan.AskTool && item.Result.Status == tools.OK:
+		case item.Name == ask.ToolName && item.Result.Status == tools.OK && !item.Result.Answer:
 			f.asked = append(f.asked, toolCard(item))
 		default:
 			f.show(toolCard(item))

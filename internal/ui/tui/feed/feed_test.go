@@ -84,7 +84,7 @@ func TestEveryLineIsHarmlessAndFits(t *testing.T) {
 }
 
 func TestCards(t *testing.T) {
-	ask, asked := event.ToolCall{Name: plan.AskTool, Subject: "Which?"}, event.ToolResult{Name: plan.AskTool, Status: tools.OK}
+	ask, asked := event.ToolCall{Name: "ask_user", Subject: "Which?"}, event.ToolResult{Name: "ask_user", Status: tools.OK}
 	checked := event.TestResult{Status: event.TestPassed, Check: true}
 	for got, want := range map[string]string{
 		final(command.Output{Diff: "--- a/x.go\n+++ b/x.go\n@@ -1 +1 @@\n-a\n+b\n"}): "x.go  +1 -1",

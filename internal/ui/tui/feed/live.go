@@ -125,7 +125,7 @@ func (f *Feed) work() (lines []string) {
 		lines = append(lines, f.heading(mark, call.Name, call.About, ""))
 	}
 	if t := f.fold.Test; t != nil {
-		lines = append(lines, f.heading(mark, t.Name, t.Command, ""))
+		lines = append(lines, f.heading(mark, t.Name, t.Command, f.Dim.Render(t.Stage)))
 	}
 	for _, s := range f.fold.Subagents {
 		progress := fmt.Sprintf("turn %d/%d · %s", s.Turns, s.MaxTurns, spent(s))

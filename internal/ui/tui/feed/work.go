@@ -39,6 +39,8 @@ func toolCard(call view.Call) card {
 			note = l.diffCounts(call.Diff)
 			body = Indent("  ", l.shorten(l.Diff(call.Diff, l.width-margin), diffLines, 0, full))
 			body = append(body, l.barred(l.words(l.Warning, textfile.FirstLine(call.Warnings()), barWidth))...)
+		case result.Answer:
+			body = l.barred(l.words(l.Literal, text, barWidth))
 		case call.Name == "bash":
 			body = l.barred(l.shorten(l.words(l.Dim, strings.TrimSuffix(text, "[exit 0]"), barWidth), 2, 3, full))
 		case full:

@@ -144,6 +144,7 @@ function activityOf(event) {
     case "tool_call":
       return `${event.name} ${event.subject ?? ""}`.slice(0, 200);
     case "test_start":
+    case "test_progress":
       return event.command;
     case "tool_result":
     case "done":

@@ -291,6 +291,7 @@
  * @property {number} id
  * @property {boolean} [numbered]
  * @property {string} [other]
+ * @property {boolean} [skippable]
  * @property {string} [text]
  * @property {string} title
  * @property {"question"} type
@@ -518,6 +519,14 @@
  */
 
 /**
+ * @typedef {object} TestProgress
+ * @property {boolean} [closest]
+ * @property {string} command
+ * @property {string} stage
+ * @property {"test_progress"} type
+ */
+
+/**
  * @typedef {object} TestResult
  * @property {string[]} [already_failing]
  * @property {boolean} [as_before]
@@ -562,6 +571,7 @@
 
 /**
  * @typedef {object} ToolResult
+ * @property {boolean} [answer]
  * @property {string} [extent]
  * @property {string} id
  * @property {string} name
@@ -616,6 +626,7 @@
  *   | Streaming
  *   | Subagent
  *   | Summary
+ *   | TestProgress
  *   | TestResult
  *   | Testing
  *   | Text

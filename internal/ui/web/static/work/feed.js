@@ -80,6 +80,8 @@ export class Feed {
       case "test_start":
         this.#test = new Step().title(spinner(), event.check ? "check" : "test", h("code", null, event.command));
         return this.#add(this.#test.element);
+      case "test_progress":
+        return void this.#test?.title(spinner(), "test", h("code", null, event.command), event.stage);
       case "test_result": {
         const step = this.#test ?? new Step();
         if (!this.#test) this.#add(step.element);

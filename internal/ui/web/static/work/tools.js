@@ -50,7 +50,7 @@ export function finishCall(step, call, result, openFile) {
     const output = text.replace(/\[exit 0\]$/, "").trimEnd();
     title(icon("terminal"), output ? counted(output.split("\n").length, "line") : "no output").holds(() => [whole(), plain(output)]);
   } else if (call.name === "ask_user") {
-    title(icon("check"), "").holds(() => [whole(), plain(text)]);
+    title(icon("check"), "").holds(() => [whole(), plain(text)], result.answer);
   } else {
     const extent = result.extent ?? counted(text.split("\n").length, "line");
     title(icon(call.name === "read" ? "file" : ["search", "grep", "find"].includes(call.name) ? "search" : "check"), extent);
