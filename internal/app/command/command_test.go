@@ -29,7 +29,10 @@ func TestEditorsGetTheirOwnList(t *testing.T) {
 	for _, c := range ForEditors() {
 		got = append(got, c.Name+":"+c.Arguments)
 	}
-	want := []string{"plan:the task", "run:", "cancel-plan:", "continue:", "compact:what comes next (optional)", "undo:", "redo:", "diff:--stat (optional)"}
+	want := []string{
+		"plan:the task", "run:", "cancel-plan:", "continue:", "compact:what comes next (optional)", "undo:", "redo:",
+		"diff:--stat (optional)", "rules:remove RULE (optional)",
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
