@@ -58,9 +58,10 @@ func TestASavedRuleInTheTerminal(t *testing.T) {
 	testenv.Write(t, p.dir, map[string]string{".lode/config.toml": `allow = ["touch *"]`})
 	s := p.start()
 	s.Send("work", pt.Enter)
-	s.WaitFor("4. Save `mkdir *` for this project")
+	s.WaitFor("3. Refuse")
+	s.WaitFor("5. Save `mkdir *` for this project")
 	s.WaitFor(approvalHint)
-	s.Send("4")
+	s.Send("5")
 	s.WaitFor("First done.")
 	if rules := p.plainly("rules"); !strings.Contains(rules, "mkdir *  saved") || strings.Contains(rules, "touch") {
 		t.Errorf("the project is untrusted, and has the rules:\n%s", rules)

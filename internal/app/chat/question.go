@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"github.com/lode/lode/agent/approve"
-	"github.com/lode/lode/agent/plan"
+	"github.com/lode/lode/agent/ask"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/tools"
@@ -24,7 +24,7 @@ const (
 	No     = "no"
 )
 
-// questions puts those of commands, approvals and plans to the user, one at a time.
+// questions puts those of commands, approvals and the model to the user, one at a time.
 type questions struct {
 	out    *outbox
 	status *status
@@ -96,12 +96,14 @@ func (q *questions) Approve(ctx context.Context, request approve.Request) (appro
 	if always != "" {
 		choices = append(choices, command.Choice{Value: Always, Label: always})
 	}
+	// The rules come last, so that the key for Refuse does not depend on whether there are any.
+	choices = append(choices, command.Choice{Value: No, Label: "Refuse"})
 	for _, c := range app.RuleChoices(request) {
 		choices = append(choices, command.Choice{Value: string(c.Keep), Label: c.Label})
 	}
 	answer, err := q.ask(ctx, command.Question{
 		Form: command.Approve, Title: app.Caution(request) + approvalTitle(request), Approval: &request,
-		Choices: append(choices, command.Choice{Value: No, Label: "Refuse"}), Other: "Refuse, and say why",
+		Choices: choices, Other: "Refuse, and say why",
 	})
 	switch {
 	case errors.Is(err, command.ErrDismissed):
@@ -119,9 +121,9 @@ func (q *questions) Approve(ctx context.Context, request approve.Request) (appro
 	return app.Yes(answer.Value), nil
 }
 
-// askForPlan leaves a question that is dismissed for the next message to answer.
-func (q *questions) askForPlan(ctx context.Context, asked plan.Question) (string, error) {
-	question := command.Question{Form: command.Line, Title: asked.Text}
+// askForModel is an [ask.Func].
+func (q *questions) askForModel(ctx context.Context, asked ask.Question) (string, error) {
+	question := command.Question{Form: command.Line, Title: asked.Text, Skippable: asked.Skippable}
 	for i, option := range asked.Options {
 		question.Form, question.Other, question.Numbered = command.Choose, "Another answer", true
 		question.Choices = append(question.Choices, command.Choice{Value: strconv.Itoa(i + 1), Label: option})

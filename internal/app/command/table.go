@@ -112,8 +112,9 @@ func Table() []Command {
 		Name: "search", Arguments: "QUERY", Summary: "Search the code, without the model",
 		group: groupCode, Timing: Beside, aside: true, run: search,
 	}, {
-		Name: "diff", Summary: "Show what the last task changed",
-		group: groupCode, Timing: Beside, needsModel: true, run: showDiff,
+		Name: "diff", Arguments: "[--stat]", Summary: "Show what the last task changed",
+		group: groupCode, Timing: Beside, needsModel: true, run: showDiff(diffInChat),
+		editor: &editorForm{place: 8, arguments: "--stat (optional)", run: showDiff(diffInEditor)},
 	}, {
 		Name: "undo", Summary: "Take back what the last task changed",
 		group: groupCode, needsModel: true, run: undoTask(ShowUndone),
@@ -150,7 +151,7 @@ func Table() []Command {
 		Name: "rules", Arguments: "[remove RULE]", Summary: "List or remove the rules for commands",
 		group: groupAgent, Timing: Beside, run: manageRules,
 		shell:  map[string]string{"rules": ""},
-		editor: &editorForm{place: 8, arguments: "remove RULE (optional)", run: manageRules},
+		editor: &editorForm{place: 9, arguments: "remove RULE (optional)", run: manageRules},
 	}, {
 		Name: "memory", Arguments: "[add TEXT|forget|on|off]", Summary: "Show or change what lode remembers",
 		group: groupAgent, Timing: Beside, run: manageMemory, choices: memoryActions,

@@ -303,6 +303,7 @@
  * @property {number} id
  * @property {boolean} [numbered]
  * @property {string} [other]
+ * @property {boolean} [skippable]
  * @property {string} [text]
  * @property {string} title
  * @property {"question"} type
@@ -531,6 +532,14 @@
  */
 
 /**
+ * @typedef {object} TestProgress
+ * @property {boolean} [closest]
+ * @property {string} command
+ * @property {string} stage
+ * @property {"test_progress"} type
+ */
+
+/**
  * @typedef {object} TestResult
  * @property {string[]} [already_failing]
  * @property {boolean} [as_before]
@@ -575,6 +584,7 @@
 
 /**
  * @typedef {object} ToolResult
+ * @property {boolean} [answer]
  * @property {string} [extent]
  * @property {string} id
  * @property {string} name
@@ -629,6 +639,7 @@
  *   | Streaming
  *   | Subagent
  *   | Summary
+ *   | TestProgress
  *   | TestResult
  *   | Testing
  *   | Text
