@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/internal/text/defuse"
 )
 
 // EditTitle names the branch that e begins by the first thing that its Edit changes. It is empty without an Edit.
@@ -59,7 +60,7 @@ func firstNewLine(was, is string) string {
 				return "…" + Entry{Text: added}.Headline()
 			}
 		}
-		return Entry{Text: line}.Headline()
+		return Entry{Text: defuse.Unwrap(line)}.Headline()
 	}
 	return ""
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/term"
+	"github.com/lode/lode/internal/text/defuse"
 	"github.com/lode/lode/internal/ui/console"
-	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/tools/undo"
 )
@@ -68,7 +68,7 @@ func showDiff(present func(Output) Output) func(context.Context, *Env, string) e
 func diffInChat(o Output) Output { return o }
 
 func diffInEditor(o Output) Output {
-	return Output{Markdown: markup.Fenced(strings.TrimSpace(o.Title+"\n"+o.Text)+"\n"+o.Diff) + "\n\n" + o.Markdown}
+	return Output{Markdown: defuse.Fenced(strings.TrimSpace(o.Title+"\n"+o.Text)+"\n"+o.Diff) + "\n\n" + o.Markdown}
 }
 
 func diffOutput(ctx context.Context, e *Env, stat bool) (Output, error) {
@@ -96,7 +96,7 @@ func diffOutput(ctx context.Context, e *Env, stat bool) (Output, error) {
 	output := Output{Title: title, Text: strings.Join(notes, "\n")}
 	if stat && len(diff.Files) > 0 {
 		const width = 60 // it has to fit a narrow pane
-		output.Markdown = markup.Fenced(console.DiffStat(term.Style{}, diff.Files, width))
+		output.Markdown = defuse.Fenced(console.DiffStat(term.Style{}, diff.Files, width))
 		return output, nil
 	}
 	var patch strings.Builder
