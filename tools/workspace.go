@@ -179,6 +179,12 @@ func (w *Workspace) RunIn(ctx context.Context, dir, line string, timeout time.Du
 	return w.config.Runner.Run(ctx, shell.Command{Line: line, Dir: dir, Timeout: timeout})
 }
 
+// Start runs a long-lived program, such as a language server, in the project's root. In a sandbox it cannot
+// change the project. It ends with ctx, and the caller must close it.
+func (w *Workspace) Start(ctx context.Context, line string) (*shell.Process, error) {
+	return shell.Start(ctx, w.config.Runner, shell.Command{Line: line, Dir: w.config.Root, ReadOnly: true})
+}
+
 // Errors of [Workspace.View], beside [io/fs.ErrNotExist].
 var (
 	ErrBinary = errors.New("a binary file, not text")

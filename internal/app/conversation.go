@@ -28,6 +28,7 @@ import (
 	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/report/telemetry"
 	"github.com/lode/lode/tools"
+	"github.com/lode/lode/tools/jobs"
 	"github.com/lode/lode/tools/undo"
 )
 
@@ -107,6 +108,7 @@ type Conversation struct {
 	client       *loop.Client
 	window       *compact.Window
 	workspace    *tools.Workspace
+	jobs         jobs.Set
 	moreTools    []tools.Tool // beside the workspace's
 	kinds        []subagent.Kind
 	instructions string

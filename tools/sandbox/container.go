@@ -32,20 +32,27 @@ func Container(ctx context.Context, engine, image string, policy Policy) (*Sandb
 		return nil, fmt.Errorf("%s cannot find the image %q (%s): pull or build it first", engine, image, cmp.Or(textfile.FirstLine(string(out)), err.Error()))
 	}
 	user := userOptions(ctx, engine, program)
-	return &Sandbox{engine, policy, func(ctx context.Context, command shell.Command) (shell.Result, error) {
+	base := []string{program, "run", "--rm", "--pull=never", "--cap-drop=ALL", "--security-opt=no-new-privileges", "--entrypoint=/bin/sh"}
+	shared := &loopback{open: func(ctx context.Context) (*network, error) { return containerNetwork(ctx, engine, base, image) }}
+	return &Sandbox{engine, policy, func(ctx context.Context, command shell.Command, join []string) (shell.Result, error) {
 		for _, private := range resolved(policy.Private) {
 			if disk.Within(command.Dir, private) {
 				return shell.Result{}, fmt.Errorf("the project holds %s, which a container must not see: work in a folder that does not", private)
 			}
 		}
-		name, guard := "lode-"+strings.ToLower(rand.Text()), newGuard(command.Dir)
-		args := slices.Concat(
-			[]string{program, "run", "--rm", "--name", name, "--pull=never", "--network=none", "--cap-drop=ALL", "--cap-add=DAC_OVERRIDE", "--security-opt=no-new-privileges"},
-			user, volumes(command.Dir, guard), []string{"--workdir", command.Dir, "--env=HOME=/tmp"})
+		if join == nil {
+			join = []string{"--network=none"}
+		}
+		name, guard := containerName(), newGuard(command)
+		args := slices.Concat(base, join, user, volumes(command.Dir, guard),
+			[]string{"--name", name, "--cap-add=DAC_OVERRIDE", "--workdir", command.Dir, "--env=HOME=/tmp"})
+		if command.Stdin != nil {
+			args = append(args, "--interactive")
+		}
 		for _, variable := range shell.Unattended() {
 			args = append(args, "--env="+variable)
 		}
-		args = append(args, "--entrypoint=/bin/sh", "--", image, "-c", anyShell, "sh", command.Line)
+		args = append(args, "--", image, "-c", anyShell, "sh", command.Line)
 		defer lifeline.Hold(`"$1" kill "$2"; shift 2; `+sweepScript, append([]string{program, name}, guard.leftovers()...)...).Release()
 		result, err := shell.Local{Hidden: policy.Variables, Start: func(cmd *exec.Cmd) error {
 			cmd.Path, cmd.Args = program, args
@@ -56,6 +63,29 @@ func Container(ctx context.Context, engine, image string, policy Policy) (*Sandb
 		}
 		result.Output += guard.release(command.Dir)
 		return result, err
+	}, shared}, nil
+}
+
+func containerName() string { return "lode-" + strings.ToLower(rand.Text()) }
+
+// containerNetwork starts a container for others to share the network of. It ends when its input does, as with this process.
+func containerNetwork(ctx context.Context, engine string, base []string, image string) (*network, error) {
+	name := containerName()
+	args := slices.Concat(base, []string{"--name", name, "--network=none", "--interactive", "--", image, "-c", "echo; read line"})
+	holder, err := shell.Start(context.WithoutCancel(ctx), shell.Local{Start: func(cmd *exec.Cmd) error {
+		cmd.Path, cmd.Args = args[0], args
+		return cmd.Start()
+	}}, shell.Command{})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := holder.Read(make([]byte, 1)); err != nil {
+		result, _ := holder.Wait()
+		return nil, fmt.Errorf("making a network for background jobs: %s", textfile.FirstLine(result.Output))
+	}
+	return &network{join: []string{"--network=container:" + name}, close: func() {
+		remove(ctx, engine, args[0], name)
+		holder.Close()
 	}}, nil
 }
 
@@ -80,6 +110,9 @@ func volumes(project string, guard *guard) []string {
 		var spec strings.Builder // engines read it as CSV, and a path may hold commas
 		_ = csv.NewWriter(&spec).WriteAll([][]string{append(fields, "target="+path)})
 		args, places = append(args, "--mount", strings.TrimSuffix(spec.String(), "\n")), append(places, path)
+	}
+	if guard.frozen {
+		mount(project, "type=bind", "source="+project, "readonly")
 	}
 	for _, path := range append([]string{project}, guard.pinned...) {
 		mount(path, "type=bind", "source="+path)

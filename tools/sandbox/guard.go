@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/lode/lode/tools/shell"
 	"github.com/lode/lode/tools/writes"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -27,6 +28,8 @@ import (
 // stands in, which git does not list. Where that would break git, and for a
 // symbolic link, the path is checked afterwards.
 type guard struct {
+	frozen bool // the whole project is read-only, and needs nothing else
+
 	pinned   []string // writable, but mounted so that they cannot be renamed
 	readOnly []string
 	covers   []cover
@@ -42,8 +45,13 @@ type guard struct {
 // settings are the names, at a project's top, that tell lode what to start.
 var settings = []string{".lode", ".mcp.json"}
 
-func newGuard(project string) *guard {
-	g := &guard{watched: map[string]string{}}
+func newGuard(command shell.Command) *guard {
+	project := command.Dir
+	g := &guard{watched: map[string]string{}, frozen: command.ReadOnly}
+	g.makeScratch()
+	if g.frozen {
+		return g
+	}
 	for _, name := range settings {
 		g.protect(filepath.Join(project, name), true)
 	}
@@ -111,6 +119,9 @@ func (g *guard) protect(path string, withPlaceholder bool) {
 // watched path unless it is harmless, and returns lines that say so.
 func (g *guard) release(project string) (remarks string) {
 	_ = os.RemoveAll(g.scratch) // at worst, a temporary folder stays
+	if g.frozen {
+		return ""
+	}
 	for _, dir := range g.placeholders {
 		releasePlaceholder(dir)
 	}

@@ -47,12 +47,18 @@ func Bubblewrap(ctx context.Context, policy Policy) (*Sandbox, error) {
 	if err != nil {
 		return nil, errors.New("bubblewrap is not installed")
 	}
-	base := strings.Fields("--ro-bind / / --dev /dev --proc /proc --unshare-net --unshare-pid --unshare-ipc --die-with-parent --cap-drop ALL")
+	base := strings.Fields("--ro-bind / / --dev /dev --proc /proc --unshare-pid --unshare-ipc --die-with-parent --cap-drop ALL")
 	if os.Geteuid() == 0 { // root may work on another user's files, but not undo a mount
 		base = append(base, strings.Fields("--cap-add CAP_DAC_OVERRIDE --cap-add CAP_FOWNER --cap-add CAP_CHOWN")...)
 	}
-	box, err := launched(ctx, "bubblewrap", policy, func(cmd *exec.Cmd, mounts []mount) {
-		args := append([]string{program}, base...)
+	isolate := func(cmd *exec.Cmd) {
+		wrap(cmd, program, "--ro-bind", "/", "/", "--unshare-net", "--cap-drop", "ALL", "--")
+	}
+	box, err := launched(ctx, "bubblewrap", policy, isolate, func(cmd *exec.Cmd, mounts []mount, join []string) {
+		args := slices.Concat(join, []string{program}, base)
+		if join == nil {
+			args = append(args, "--unshare-net")
+		}
 		for _, m := range mounts {
 			args = append(args, string(m.kind))
 			if m.source != "" {
@@ -60,7 +66,7 @@ func Bubblewrap(ctx context.Context, policy Policy) (*Sandbox, error) {
 			}
 			args = append(args, m.target)
 		}
-		cmd.Path, cmd.Args = program, slices.Concat(args, []string{"--chdir", cmd.Dir, "--"}, cmd.Args)
+		wrap(cmd, append(args, "--chdir", cmd.Dir, "--")...)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("bubblewrap does not work (%w)", err)
@@ -68,36 +74,41 @@ func Bubblewrap(ctx context.Context, policy Policy) (*Sandbox, error) {
 	return box, nil
 }
 
-// launcher rewrites cmd to start on a read-only machine with these mounts, and a loopback and processes of its own.
-type launcher func(cmd *exec.Cmd, mounts []mount)
+// wrap has the program that begins args start cmd.
+func wrap(cmd *exec.Cmd, args ...string) { cmd.Path, cmd.Args = args[0], slices.Concat(args, cmd.Args) }
 
-// launched makes a sandbox of a launcher that proves to work.
-func launched(ctx context.Context, name string, policy Policy, launch launcher) (*Sandbox, error) {
-	run := func(ctx context.Context, command shell.Command, mounts []mount, calls writes.Guard) (shell.Result, error) {
+// launcher rewrites cmd to start on a read-only machine with these mounts, and processes of its own.
+// Its loopback is its own too, unless join has a command that enters another.
+type launcher func(cmd *exec.Cmd, mounts []mount, join []string)
+
+// launched makes a sandbox of a launcher that proves to work. isolate gives a command a new network, and no more.
+func launched(ctx context.Context, name string, policy Policy, isolate func(*exec.Cmd), launch launcher) (*Sandbox, error) {
+	run := func(ctx context.Context, command shell.Command, mounts []mount, join []string, calls writes.Guard) (shell.Result, error) {
 		return shell.Local{Hidden: policy.Variables, Start: func(cmd *exec.Cmd) error {
-			launch(cmd, mounts)
+			launch(cmd, mounts, join)
 			return writes.Start(ctx, cmd, calls)
 		}}.Run(ctx, command)
 	}
-	probe, err := run(ctx, shell.Command{Line: ":", Dir: "/", Timeout: time.Minute}, nil, nil)
+	probe, err := run(ctx, shell.Command{Line: ":", Dir: "/", Timeout: time.Minute}, nil, nil, nil)
 	if err != nil {
 		return nil, cmp.Or(errors.Unwrap(err), err)
 	} else if probe.ExitCode != 0 {
 		return nil, errors.New(cmp.Or(textfile.FirstLine(probe.Output), fmt.Sprint("exit ", probe.ExitCode)))
 	}
-	return &Sandbox{name, policy, func(ctx context.Context, command shell.Command) (result shell.Result, err error) {
-		guard := newGuard(command.Dir)
+	shared := &loopback{open: func(context.Context) (*network, error) { return openNetwork(isolate) }}
+	return &Sandbox{name, policy, func(ctx context.Context, command shell.Command, join []string) (result shell.Result, err error) {
+		guard := newGuard(command)
 		defer lifeline.Hold(sweepScript, guard.leftovers()...).Release()
 		for range maxStarts {
 			masked := sockets()
-			result, err = run(ctx, command, mountsFor(policy, command.Dir, guard, masked), guard.judge)
+			result, err = run(ctx, command, mountsFor(policy, command.Dir, guard, masked), join, guard.judge)
 			if err != nil || !lostSocket(result, masked) {
 				break
 			}
 		}
 		result.Output += guard.release(command.Dir)
 		return result, err
-	}}, nil
+	}, shared}, nil
 }
 
 // maxStarts is how often a sandbox is set up while sockets come and go.

@@ -71,7 +71,7 @@ func mountsFor(policy Policy, project string, guard *guard, sockets []string) []
 			v[path], all = scratch, append(all, mount{tmpfs, "", path})
 		case err != nil, rule == private && around.hides(), rule == readable && !around.hides(), rule == writable && around == writable && path != project:
 			delete(v, path) // it would change nothing, or only take away what the folder around it allows
-		case rule == readable:
+		case rule == readable, guard.frozen && rule == writable && disk.Within(project, path):
 			all = append(all, mount{roBind, path, path})
 		case rule == writable:
 			all = append(all, mount{bind, path, path})

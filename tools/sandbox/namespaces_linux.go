@@ -18,19 +18,18 @@ import (
 // Namespaces returns a sandbox like bubblewrap's that needs no other program, or the reason that there can be none
 // here. It needs Linux 5.12. This program starts itself again in new namespaces, as only a process inside can mount.
 func Namespaces(ctx context.Context, policy Policy) (*Sandbox, error) {
-	box, err := launched(ctx, "namespaces", policy, func(cmd *exec.Cmd, mounts []mount) {
-		args := []string{ownName}
+	isolate := func(cmd *exec.Cmd) { unshare(cmd.SysProcAttr, unix.CLONE_NEWNET) }
+	box, err := launched(ctx, "namespaces", policy, isolate, func(cmd *exec.Cmd, mounts []mount, join []string) {
+		var args []string
 		for _, m := range mounts {
 			args = append(args, string(m.kind), m.source, m.target)
 		}
-		cmd.Path, cmd.Args = "/proc/self/exe", slices.Concat(args, []string{"--"}, cmd.Args)
-		attr := cmd.SysProcAttr
-		attr.Cloneflags = unix.CLONE_NEWNS | unix.CLONE_NEWNET | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
-		if uid, gid := os.Geteuid(), os.Getegid(); uid != 0 {
-			attr.Cloneflags |= unix.CLONE_NEWUSER
-			attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
-			attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
-			attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN}
+		args = slices.Concat(args, []string{"--"}, cmd.Args)
+		if join == nil {
+			launchSelf(cmd, args, unix.CLONE_NEWNET)
+		} else {
+			runSelf(cmd, append([]string{relayRole}, args...)...)
+			wrap(cmd, join...)
 		}
 	})
 	if errors.Is(err, unix.ENOSPC) { // which would read as a full disk
@@ -42,13 +41,57 @@ func Namespaces(ctx context.Context, policy Policy) (*Sandbox, error) {
 	return box, nil
 }
 
+// launchSelf makes cmd the launcher, in new namespaces for mounts and processes and those of more.
+func launchSelf(cmd *exec.Cmd, args []string, more uintptr) {
+	cmd.Path, cmd.Args = "/proc/self/exe", append([]string{ownName}, args...)
+	unshare(cmd.SysProcAttr, unix.CLONE_NEWNS|unix.CLONE_NEWPID|unix.CLONE_NEWIPC|more)
+}
+
+func unshare(attr *syscall.SysProcAttr, namespaces uintptr) {
+	attr.Cloneflags = namespaces
+	if uid, gid := os.Geteuid(), os.Getegid(); uid != 0 {
+		attr.Cloneflags |= unix.CLONE_NEWUSER
+		attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
+		attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
+		attr.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN}
+	}
+}
+
+// relayRole is the argument with which this program starts the launcher from within a shared network.
+const relayRole = "lode-sandbox-relay"
+
+// relay exits as the command does. It returns only if it fails.
+func relay(args []string) error {
+	syscall.CloseOnExec(3) // this program; see runSelf
+	cmd := &exec.Cmd{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, SysProcAttr: &syscall.SysProcAttr{}}
+	launchSelf(cmd, args, 0)
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return err
+	}
+	os.Exit(cmd.ProcessState.ExitCode())
+	return nil
+}
+
 // The launcher runs from init so that it works in any program that imports lode's agent. Go keeps init on one
 // thread, which matters because capabilities belong to a thread.
 func init() {
-	if len(os.Args) > 0 && os.Args[0] == ownName {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", ownName, enter(os.Args[1:]))
-		os.Exit(1)
+	var err error
+	switch {
+	case len(os.Args) < 2:
+		return
+	case os.Args[0] == ownName:
+		err = enter(os.Args[1:])
+	case os.Args[0] != selfPath:
+		return
+	case os.Args[1] == relayRole:
+		err = relay(os.Args[2:])
+	case os.Args[1] == keeperRole:
+		err = keep()
+	default:
+		return
 	}
+	fmt.Fprintf(os.Stderr, "%s: %v\n", ownName, err)
+	os.Exit(1)
 }
 
 // enter furnishes the new namespaces and becomes the command. It returns only if it fails.
@@ -172,6 +215,9 @@ func raiseLoopback() error {
 		return err
 	}
 	request, _ := unix.NewIfreq("lo") // fails only for a name that is too long
+	if unix.IoctlIfreq(socket, unix.SIOCGIFFLAGS, request) == nil && request.Uint16()&unix.IFF_UP != 0 {
+		return nil
+	}
 	request.SetUint16(unix.IFF_UP)
 	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
 }

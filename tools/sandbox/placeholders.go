@@ -73,15 +73,17 @@ func (g *guard) leftovers() []string {
 // cover is a file or folder that a command sees, read-only, in another's place.
 type cover struct{ source, target string }
 
+func (g *guard) makeScratch() {
+	if dir, err := os.MkdirTemp("", "lode-cover-"); err == nil {
+		g.scratch, _ = filepath.Abs(dir) // without it there are no covers
+	}
+}
+
 // hideFromGit makes git in the sandbox ignore the protected names of a project.
 // It cannot remove them, so stash -u and clean -d would otherwise stop halfway.
 // The covers lie outside the project. If they cannot be made, the protection still holds.
 func (g *guard) hideFromGit(project string) {
-	var err error
-	if g.scratch, err = os.MkdirTemp("", "lode-cover-"); err != nil {
-		return
-	}
-	if g.scratch, err = filepath.Abs(g.scratch); err != nil {
+	if g.scratch == "" {
 		return
 	}
 	ignored, patterns := filepath.Join(g.scratch, "ignored"), ""

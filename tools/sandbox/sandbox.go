@@ -29,7 +29,9 @@ type Policy struct {
 type Sandbox struct {
 	name   string
 	policy Policy
-	run    func(ctx context.Context, command shell.Command) (shell.Result, error)
+	// run puts the command in the shared network by the arguments join, or without them in one of its own.
+	run      func(ctx context.Context, command shell.Command, join []string) (shell.Result, error)
+	loopback *loopback
 }
 
 // NameOf says what confines runner's commands: bubblewrap, namespaces, a container engine, or none.
@@ -48,7 +50,12 @@ func (s *Sandbox) Run(ctx context.Context, command shell.Command) (result shell.
 	if command.Dir, err = filepath.EvalSymlinks(command.Dir); err != nil {
 		return result, err
 	}
-	return s.run(ctx, command)
+	join, leave, err := s.loopback.enter(ctx, command)
+	if err != nil {
+		return result, err
+	}
+	defer leave()
+	return s.run(ctx, command, join)
 }
 
 // Outside runs commands unconfined, but still without the policy's variables.

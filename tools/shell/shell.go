@@ -5,9 +5,12 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"os/exec"
 	"regexp"
@@ -30,7 +33,18 @@ type Runner interface {
 type Command struct {
 	Line    string
 	Dir     string
-	Timeout time.Duration
+	Timeout time.Duration // 0 is no limit
+
+	// ReadOnly has a sandbox keep it from writing to the project, and from background jobs.
+	ReadOnly bool
+	// Background marks a job. A sandbox lets other commands reach it on loopback, and it is asked to end before it is killed.
+	Background bool
+
+	// These may be nil.
+	Stdin   *os.File
+	Stdout  io.Writer     // takes stdout, which the result then lacks
+	Output  io.Writer     // gets a copy of the result's output as it comes, without limit
+	Started func(pid int) // of the leader of its session; a sandbox may start it again
 }
 
 // Result is how a command ended.
@@ -68,17 +82,27 @@ var unattended = []string{
 
 // Run implements [Runner]. The command's whole process group ends with it, or with this process.
 func (l Local) Run(ctx context.Context, command Command) (Result, error) {
-	limited, stop := context.WithTimeout(ctx, command.Timeout)
+	limited, stop := context.WithTimeout(ctx, cmp.Or(command.Timeout, math.MaxInt64))
 	defer stop()
 	output := &capture{onFlood: stop}
 
 	cmd := exec.CommandContext(limited, program(), "-c", command.Line)
 	cmd.Dir = command.Dir
 	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), l.hides), unattended...)
-	cmd.Stdout, cmd.Stderr = output, output
+	cmd.Stderr = output
+	if command.Output != nil {
+		cmd.Stderr, output.onFlood = io.MultiWriter(output, command.Output), nil
+	}
+	cmd.Stdout = cmp.Or(command.Stdout, cmd.Stderr)
+	if command.Stdin != nil {
+		cmd.Stdin = command.Stdin
+	}
 	// In a session of its own it has no terminal for sudo or ssh to prompt on.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return killGroup(cmd.Process) }
+	if command.Background {
+		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	}
 	cmd.WaitDelay = time.Second
 	start := l.Start
 	if start == nil {
@@ -90,6 +114,9 @@ func (l Local) Run(ctx context.Context, command Command) (Result, error) {
 		return Result{}, fmt.Errorf("starting the shell: %w", err)
 	}
 	line.Tell(cmd.Process.Pid)
+	if command.Started != nil {
+		command.Started(cmd.Process.Pid)
+	}
 	err := cmd.Wait()
 	_ = killGroup(cmd.Process) // fails when nothing is left, as is usual
 	if cmd.ProcessState == nil {
@@ -99,13 +126,13 @@ func (l Local) Run(ctx context.Context, command Command) (Result, error) {
 	result := Result{
 		Output:   output.text(),
 		ExitCode: cmd.ProcessState.ExitCode(),
-		Flooded:  output.total > MaxOutput,
+		Flooded:  output.flooded(),
 		Orphans:  errors.Is(err, exec.ErrWaitDelay),
 	}
 	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		result.ExitCode = 128 + int(status.Signal())
-		result.TimedOut = errors.Is(limited.Err(), context.DeadlineExceeded)
 	}
+	result.TimedOut = errors.Is(limited.Err(), context.DeadlineExceeded) && (result.ExitCode > 128 || command.Background)
 	return result, ctx.Err()
 }
 
@@ -130,7 +157,7 @@ const (
 	kept = 512 << 10 // bytes at each end
 )
 
-var colour = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*[mK]`) })
+var colour = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*[mKJH]|\x1bc`) })
 
 // capture keeps the two ends of what is written to it.
 type capture struct {
@@ -147,21 +174,26 @@ func (c *capture) Write(p []byte) (int, error) {
 		c.tail = append(c.tail[:0], c.tail[len(c.tail)-kept:]...)
 	}
 	c.total += len(p)
-	if c.total > MaxOutput {
+	if c.flooded() {
 		c.onFlood()
 	}
 	return len(p), nil
 }
 
-// text is the output without colours, and with only the last state of each
-// line that a progress bar redrew.
+func (c *capture) flooded() bool { return c.onFlood != nil && c.total > MaxOutput }
+
 func (c *capture) text() string {
 	tail := c.tail[max(0, len(c.tail)-kept):]
 	gap := ""
 	if dropped := c.total - len(c.head) - len(tail); dropped > 0 {
 		gap = fmt.Sprintf("\n[%d bytes left out]\n", dropped)
 	}
-	text := strings.ToValidUTF8(string(c.head)+gap+string(tail), "\uFFFD")
+	return Plain(string(c.head) + gap + string(tail))
+}
+
+// Plain is output without colours, and with only the last state of each line that a progress bar redrew.
+func Plain(output string) string {
+	text := strings.ToValidUTF8(output, "\uFFFD")
 	lines := strings.Split(colour().ReplaceAllString(text, ""), "\n")
 	for i, line := range lines {
 		line = strings.TrimRight(line, "\r")
