@@ -16,7 +16,10 @@ import (
 )
 
 // editor changes files, for the edit and write tools.
-type editor struct{ tree }
+type editor struct {
+	tree
+	hasHook func(path string) bool // may be nil
+}
 
 // openToChange is open for a file that is about to be written.
 func (e editor) openToChange(name string) (file, error) {
@@ -49,7 +52,8 @@ func (e editor) change(scope Scope, f file, raw []byte, report string, final boo
 		from = "/dev/null"
 	}
 	diff := udiff.Unified(from, "b/"+f.path, f.text, string(text))
-	return Action{Effect: Changes, Subject: f.path, Diff: diff, Old: f.text, New: string(text), Content: raw, Run: func(context.Context) (Output, error) {
+	action := Action{Effect: Changes, Subject: f.path, Diff: diff, Old: f.text, New: string(text), Content: raw, EditsFollow: scope.EditsFollow}
+	action.Run = func(context.Context) (Output, error) {
 		// An approval can take minutes, and the user has an editor too.
 		now, err := e.openToChange(f.path)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -62,11 +66,15 @@ func (e editor) change(scope Scope, f file, raw []byte, report string, final boo
 			return Output{}, err
 		}
 		warning := syntaxWarning(f, string(text))
+		if warning == "" && (e.hasHook == nil || !e.hasHook(f.path)) {
+			warning = formatWarning(f, string(text))
+		}
 		output := success(report + warning)
 		output.Concludes, output.Warning = final, warning != ""
 		output.Sighted = []Sighting{scope.sightChange(f, raw)}
 		return output, nil
-	}}, nil
+	}
+	return action, nil
 }
 
 // document lets a file be edited as if it were UTF-8 with LF line ends, while

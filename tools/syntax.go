@@ -14,7 +14,7 @@ import (
 func syntaxWarning(f file, text string) string {
 	after, _ := chunker.SyntaxErrors(f.path, []byte(text))
 	if len(after) == 0 {
-		return formatWarning(f, text)
+		return ""
 	}
 	var before []chunker.SyntaxError
 	if strings.TrimSpace(f.text) != "" {

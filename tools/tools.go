@@ -55,6 +55,8 @@ type Scope struct {
 	Seen func(path string, line int, text string) bool
 	// Sighted gives the latest of the earlier outputs' sightings of a path, or the zero one. It may be nil.
 	Sighted func(path string) Sighting
+	// EditsFollow reports that the reply has an edit or a write after this call.
+	EditsFollow bool
 	// Vision reports that the model can see images.
 	Vision bool
 	// Secrets is what masks the results, and can take its masks back. It may be nil.
@@ -84,8 +86,9 @@ type Action struct {
 	Diff    string // of a change, in unified form
 	Run     func(ctx context.Context) (Output, error)
 
-	Old, New string // the whole file, before and after a change
-	Content  []byte // New, as Run stores it
+	Old, New    string // the whole file, before and after a change
+	Content     []byte // New, as Run stores it
+	EditsFollow bool   // that of a change's [Scope]
 
 	Grant       string // what "always" would allow, such as a host, if the effect is Reaches or Invokes
 	Unsandboxed bool   // the command is to run outside the sandbox

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -33,6 +34,8 @@ type Config struct {
 	Unconfined bool
 	// Absent names the tools that the model lacks, to which no result should send it.
 	Absent []string
+	// HasHook, if not nil, reports that a command of the user's follows an edit of the file, and sees to its layout.
+	HasHook func(path string) bool
 }
 
 // Workspace is a project in the hands of one conversation. It is not safe for
@@ -50,8 +53,8 @@ func (w *Workspace) Tools() []Tool {
 		looking("read", reader{w.tree, w.config.Index}.read),
 		looking("grep", finder{w.tree, w.config.Index, w.config.Searcher}.grep),
 		looking("find", finder{w.tree, w.config.Index, w.config.Searcher}.find),
-		acting("edit", editor{w.tree}.editMasked),
-		acting("write", editor{w.tree}.writeMasked),
+		acting("edit", editor{w.tree, w.config.HasHook}.editMasked),
+		acting("write", editor{w.tree, w.config.HasHook}.writeMasked),
 		commands{w.tree.toolset, w.config.Runner, w.Root(), w.RealRoot(), w.config.CommandTimeout, w.config.Unconfined}.tool(),
 	}
 }
@@ -181,10 +184,16 @@ func (w *Workspace) RunIn(ctx context.Context, dir, line string, timeout time.Du
 	return w.config.Runner.Run(ctx, shell.Command{Line: line, Dir: dir, Timeout: timeout})
 }
 
-// Start runs a long-lived program, such as a language server, in the project's root. In a sandbox it cannot
-// change the project. It ends with ctx, and the caller must close it.
-func (w *Workspace) Start(ctx context.Context, line string) (*shell.Process, error) {
-	return shell.Start(ctx, w.config.Runner, shell.Command{Line: line, Dir: w.config.Root, ReadOnly: true})
+// RunWith is Shell for a line that takes arguments. It has no more time than any command.
+func (w *Workspace) RunWith(ctx context.Context, line string, timeout time.Duration, args ...string) (shell.Result, error) {
+	timeout = min(timeout, cmp.Or(w.config.CommandTimeout, timeout))
+	return w.config.Runner.Run(ctx, shell.Command{Line: line, Args: args, Dir: w.config.Root, Timeout: timeout})
+}
+
+// Sum is that of a [Sighting] of the file as it is now.
+func (w *Workspace) Sum(name string) string {
+	f, _ := w.tree.open(name) // one that cannot be read counts as empty
+	return sumOf(f.raw)
 }
 
 // Errors of [Workspace.View], beside [io/fs.ErrNotExist].

@@ -151,7 +151,11 @@ func (h History) Scope(tokens int, vision bool) tools.Scope {
 		return tools.Sighting{Path: s.Path, Sum: s.Sum, Whole: s.Whole}
 	}
 	task := h.Last(Task)
-	return tools.Scope{Task: cmp.Or(task.TaskTerms().Query, task.Text), KeepsCuts: true, Tokens: tokens, Seen: h.Seen(), Sighted: sighted, Vision: vision}
+	open := h.OpenCalls() // the first is the one that is being made
+	return tools.Scope{
+		Task: cmp.Or(task.TaskTerms().Query, task.Text), KeepsCuts: true, Tokens: tokens, Seen: h.Seen(), Sighted: sighted, Vision: vision,
+		EditsFollow: slices.ContainsFunc(open[min(1, len(open)):], func(c llm.Call) bool { return c.Name == "edit" || c.Name == "write" }),
+	}
 }
 
 // Showing adds to e what output shows of files. In the journal that outlasts the process, and follows a rewind.

@@ -34,7 +34,7 @@ func (t *Tests) gaveUp() error {
 		return nil
 	}
 	answer := strings.ReplaceAll(strings.TrimSpace(last.Reply.Text), "’", "'")
-	mayAct := t.Mode() != approve.Plan && !isQuestion(task[0].Asks())
+	mayAct := t.Mode() != approve.Plan && !IsQuestion(task[0].Asks())
 	if !w.signal.MatchString(answer) && (!mayAct || !admits(answer) || len(t.Changes.Summary()) > 0) {
 		return nil
 	}
@@ -47,8 +47,8 @@ func admits(answer string) bool {
 	return match != nil && !wording().finding.MatchString(match[1])
 }
 
-// isQuestion takes "can you fix it?" for the order that it is.
-func isQuestion(task string) bool {
+// IsQuestion takes "can you fix it?" for the order that it is.
+func IsQuestion(task string) bool {
 	if polite := wording().request.FindString(task); polite != "" {
 		task = strings.TrimRight(task[len(polite):], "? \n")
 	}

@@ -33,7 +33,7 @@ func agentEnv(t *testing.T, dir string) []string {
 	}
 	env := []string{
 		"LODE_HOME=" + filepath.Join(dir, "home"), "LODE_INDEX_DIR=" + filepath.Join(dir, "index"), "LODE_MODEL_DIR=" + filepath.Join(dir, "models"),
-		"HF_HUB_OFFLINE=1", "OLLAMA_HOST=" + dead, "DEAD=http://" + dead,
+		"HF_HUB_OFFLINE=1", "LODE_LANGUAGE_SERVERS=off", "OLLAMA_HOST=" + dead, "DEAD=http://" + dead,
 	}
 	if kind := sandboxtest.Kind(); kind != "" {
 		env = append(env, "LODE_SANDBOX="+kind)

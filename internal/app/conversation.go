@@ -118,6 +118,7 @@ type Conversation struct {
 
 	chosen      chosen
 	servers     servers
+	afterEdit   afterEdit
 	confinement string
 	unconfined  bool // a sandbox was asked for, and the machine gives none
 	inherited   int  // the entries that the journal had when it was opened
@@ -215,10 +216,12 @@ func (c *Conversation) openWorkspace(ctx context.Context) (err error) {
 	setting := ToolsOf(c.Project)
 	setting.Runner, setting.CommandTimeout, setting.Unconfined = runner, c.options.CommandTimeout, c.unconfined
 	setting.Absent = slices.DeleteFunc(tools.Names(), c.options.Rules.offers)
+	setting.HasHook = c.afterEdit.hasHook
 	if c.workspace, err = tools.Open(setting); err != nil {
 		return err
 	}
 	c.onClose(func() { c.workspace.Close() })
+	c.openAfterEdit(runner, records)
 	return nil
 }
 

@@ -36,6 +36,9 @@ func (c *Conversation) runTask(ctx context.Context, task loop.Task) event.Done {
 		Recorder: c.recorder, Model: c.client, Window: c.window, MaxTurns: rules.MaxTurns,
 		Meter: &budget.Meter{Limits: rules.Spending, Earlier: task.Spent}, Execute: c.executor(changes),
 	}
+	checks := c.checks(l, changes)
+	defer checks.Close()
+	l.Execute.Run = checks.Around(l.Execute.Run)
 	team := subagent.NewTeam(ctx, subagent.Config{
 		Kinds: c.kinds, Workspace: c.workspace, Instructions: c.instructions, Retrieval: !rules.NoRetrieval, Tools: c.toolsFor,
 		OpenModel: c.subagentModel,
@@ -47,8 +50,8 @@ func (c *Conversation) runTask(ctx context.Context, task loop.Task) event.Done {
 	intake := loop.Intake{Loop: l, Workspace: c.workspace, Task: task}
 	tests := &verify.Tests{Runner: c.testRunner(l.Execute), Changes: changes}
 	l.Start = []loop.Step{intake.Open, changes.Open, tests.Begin, c.recall}
-	l.Between = []loop.Step{changes.TellUndone, team.Gather, intake.Steer}
-	l.Before = []loop.Step{c.Hold(c.recorder.Publish, intake.Steer)}
+	l.Between = []loop.Step{changes.TellUndone, team.Gather, checks.Tell, intake.Steer}
+	l.Before = []loop.Step{checks.Warm, c.Hold(c.recorder.Publish, intake.Steer)}
 	if !rules.NoRetrieval {
 		retrieval := loop.Retrieval{Loop: l, Workspace: c.workspace}
 		l.Start, l.Reflect = append(l.Start, retrieval.ForTask), []loop.Step{retrieval.ForFailure}

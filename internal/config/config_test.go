@@ -132,7 +132,7 @@ func TestFaultsAreNamedWithTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
 		"\nmax-turns = 1":                        `:2: unknown key "max-turns"; write max_turns`,
 		"test_command = '''\nx = 1\n'''\nx = 1":  `:4: unknown key "x"`,
-		"\n\n[[hooks]]\na = 1":                   `:3: unknown key "hooks"`,
+		"\n\n[[plugins]]\na = 1":                 `:3: unknown key "plugins"`,
 		"api_key = 'sk-hunter'":                  "lode login",
 		"\nmodel = sk-hunter":                    ":2: not valid TOML",
 		"window = 1\nwindow = 2":                 ":2: not valid TOML",

@@ -29,6 +29,8 @@ func (s Setting) parse(value any) (any, error) {
 		return ParseDollars(value)
 	case *time.Duration:
 		return ParseDuration(value)
+	case *[]Hook:
+		return hookList(value)
 	case *[]string:
 		if s.paths {
 			return splitList(value, commaSeparated)
@@ -49,6 +51,8 @@ func format(typed any) string {
 	switch typed := typed.(type) {
 	case []string:
 		return strings.Join(typed, ",")
+	case []Hook:
+		return formatHooks(typed)
 	case float64:
 		return strconv.FormatFloat(typed, 'f', -1, 64)
 	}

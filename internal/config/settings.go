@@ -41,6 +41,9 @@ type Values struct {
 	WebFetch   bool
 	WebAllow   []string
 
+	Hooks           []Hook
+	LanguageServers string
+
 	Audit bool
 }
 
@@ -180,6 +183,10 @@ func (v *Values) Table() []Setting {
 			Help: "let the model read web pages (default: if it can search)"},
 		{Key: "web_allow", Field: &v.WebAllow, Group: WebGroup,
 			Help: "private `HOSTS` or address blocks whose pages it may read too"},
+
+		{Key: "hooks", Field: &v.Hooks},
+		{Key: "language_servers", Field: &v.LanguageServers, Default: "sandboxed",
+			Choices: []string{"sandboxed", "always", "off"}, safe: only("off")},
 
 		{Key: "audit", Field: &v.Audit, Default: true},
 	}

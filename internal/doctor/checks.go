@@ -58,6 +58,7 @@ func Examine(ctx context.Context, dir string, options Options) Report {
 		{Name: "embedder", Timeout: slow, Slow: server, Run: x.checkEmbedder},
 		{Name: "index", Timeout: slow, Slow: disk + ", or list large folders in .lodeignore", Run: x.checkIndex},
 		{Name: "sandbox", Timeout: quick, Slow: "check that bubblewrap or the container engine starts", Run: x.checkSandbox},
+		{Name: "lsp", Timeout: quick, Slow: disk, Run: x.checkLanguageServers},
 		{Name: "git", Timeout: quick, Slow: disk, Run: func(ctx context.Context) []Finding { return found(checkGit(ctx, x.dir)) }},
 		{Name: "mcp", Timeout: loading, Slow: "run each server's command by hand, to see which one hangs", Run: x.checkServers},
 		{Name: "subagents", Timeout: quick, Slow: disk, Run: x.checkSubagents},

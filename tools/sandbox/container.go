@@ -18,8 +18,8 @@ import (
 	"github.com/lode/lode/tools/shell"
 )
 
-// anyShell runs its argument with bash if the image has it.
-const anyShell = `command -v bash >/dev/null && exec bash -c "$1"; exec /bin/sh -c "$1"`
+// anyShell runs a line, given with its own arguments, with bash if the image has it.
+const anyShell = `line=$1; shift; command -v bash >/dev/null && exec bash -c "$line" bash "$@"; exec /bin/sh -c "$line" /bin/sh "$@"`
 
 // Container returns a sandbox that runs each command in a new container of
 // image, which sees only the project. The engine is docker or podman.
@@ -53,6 +53,7 @@ func Container(ctx context.Context, engine, image string, policy Policy) (*Sandb
 			args = append(args, "--env="+variable)
 		}
 		args = append(args, "--", image, "-c", anyShell, "sh", command.Line)
+		args = append(args, command.Args...)
 		defer lifeline.Hold(`"$1" kill "$2"; shift 2; `+sweepScript, append([]string{program, name}, guard.leftovers()...)...).Release()
 		result, err := shell.Local{Hidden: policy.Variables, Start: func(cmd *exec.Cmd) error {
 			cmd.Path, cmd.Args = program, args

@@ -28,7 +28,8 @@ import (
 // stands in, which git does not list. Where that would break git, and for a
 // symbolic link, the path is checked afterwards.
 type guard struct {
-	frozen bool // the whole project is read-only, and needs nothing else
+	frozen bool   // the whole project is read-only, and needs nothing else
+	cache  string // if set, nothing else is writable either
 
 	pinned   []string // writable, but mounted so that they cannot be renamed
 	readOnly []string
@@ -47,7 +48,7 @@ var settings = []string{".lode", ".mcp.json"}
 
 func newGuard(command shell.Command) *guard {
 	project := command.Dir
-	g := &guard{watched: map[string]string{}, frozen: command.ReadOnly}
+	g := &guard{watched: map[string]string{}, frozen: command.ReadOnly, cache: command.Cache}
 	g.makeScratch()
 	if g.frozen {
 		return g

@@ -60,9 +60,21 @@ func (v view) set(rule access, paths ...string) {
 	}
 }
 
+func (v view) writeOnlyTo(dir string) {
+	for path, rule := range v {
+		if rule == writable {
+			v[path] = readable
+		}
+	}
+	v.set(writable, dir)
+}
+
 // mountsFor goes from the top down, so that the rule for the deepest folder holds.
 func mountsFor(policy Policy, project string, guard *guard, sockets []string) []mount {
 	v, links := viewOf(policy, project)
+	if guard.cache != "" {
+		v.writeOnlyTo(guard.cache)
+	}
 	var all, last []mount
 	for _, path := range slices.Sorted(maps.Keys(v)) { // a folder comes before what it holds
 		info, err := os.Stat(path)

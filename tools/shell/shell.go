@@ -32,11 +32,14 @@ type Runner interface {
 // Command is a command line, and where and for how long it may run.
 type Command struct {
 	Line    string
+	Args    []string // $1 and so on, which the line gets as data
 	Dir     string
 	Timeout time.Duration // 0 is no limit
 
 	// ReadOnly has a sandbox keep it from writing to the project, and from background jobs.
 	ReadOnly bool
+	// Cache, if it is set beside ReadOnly, is the only lasting folder that the kernel's sandbox lets it write to.
+	Cache string
 	// Background marks a job. A sandbox lets other commands reach it on loopback, and it is asked to end before it is killed.
 	Background bool
 
@@ -87,6 +90,7 @@ func (l Local) Run(ctx context.Context, command Command) (Result, error) {
 	output := &capture{onFlood: stop}
 
 	cmd := exec.CommandContext(limited, program(), "-c", command.Line)
+	cmd.Args = slices.Concat(cmd.Args, []string{cmd.Path}, command.Args)
 	cmd.Dir = command.Dir
 	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), l.hides), unattended...)
 	cmd.Stderr = output

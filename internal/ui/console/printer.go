@@ -194,8 +194,7 @@ func (p *Printer) call(c view.Call) {
 	case result.Status != tools.OK:
 		p.preview(cause(result.Outcome()), p.style.Red)
 	case c.Effect == tools.Changes:
-		warning, _, _ := strings.Cut(c.Warnings(), "\n")
-		p.preview(warning, p.style.Yellow)
+		p.preview(c.Warnings(), p.style.Yellow)
 	}
 }
 

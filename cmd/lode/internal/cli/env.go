@@ -53,7 +53,7 @@ func (e *Env) Load(dir string, notify func(string)) (*config.Settings, error) {
 	settings.Notify = notify
 	usesModels := e.usesKey("model") || e.cmd.Name() == "models"
 	uses := func(key string) bool {
-		return e.usesKey(key) || usesModels && (key == "audit" || strings.HasPrefix(key, "profiles."))
+		return e.usesKey(key) || usesModels && (key == "audit" || key == "hooks" || key == "language_servers" || strings.HasPrefix(key, "profiles."))
 	}
 	if err := settings.Vet(uses, usesModels); err != nil {
 		return settings, UsageError(err)

@@ -22,6 +22,7 @@ func init() {
 	// Only go test passes this flag. A test that runs its own binary has chosen the child's environment.
 	if slices.Contains(os.Args, "-test.paniconexit0") {
 		clean()
+		_ = os.Setenv("LODE_LANGUAGE_SERVERS", "off") // or results would depend on which are installed; the name is well formed
 	}
 }
 

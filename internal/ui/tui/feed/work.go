@@ -38,7 +38,7 @@ func toolCard(call view.Call) card {
 		case call.Diff != "":
 			note = l.diffCounts(call.Diff)
 			body = Indent("  ", l.shorten(l.Diff(call.Diff, l.width-margin), diffLines, 0, full))
-			body = append(body, l.barred(l.words(l.Warning, textfile.FirstLine(call.Warnings()), barWidth))...)
+			body = append(body, l.barred(l.shorten(l.words(l.Warning, call.Warnings(), barWidth), 4, 4, full))...)
 		case result.Answer:
 			body = l.barred(l.words(l.Literal, text, barWidth))
 		case call.Name == "bash":
