@@ -32,6 +32,9 @@ func (s Setting) parse(value any) (any, error) {
 	case *[]Hook:
 		return hookList(value)
 	case *[]string:
+		if s.rules {
+			return ruleList(value)
+		}
 		if s.paths {
 			return splitList(value, commaSeparated)
 		}

@@ -96,9 +96,14 @@ func (q *questions) Approve(ctx context.Context, request approve.Request) (appro
 	if always != "" {
 		choices = append(choices, command.Choice{Value: Always, Label: always})
 	}
+	// The rules come last, so that the key for Refuse does not depend on whether there are any.
+	choices = append(choices, command.Choice{Value: No, Label: "Refuse"})
+	for _, c := range app.RuleChoices(request) {
+		choices = append(choices, command.Choice{Value: string(c.Keep), Label: c.Label})
+	}
 	answer, err := q.ask(ctx, command.Question{
-		Form: command.Approve, Title: approvalTitle(request), Approval: &request,
-		Choices: append(choices, command.Choice{Value: No, Label: "Refuse"}), Other: "Refuse, and say why",
+		Form: command.Approve, Title: app.Caution(request) + approvalTitle(request), Approval: &request,
+		Choices: choices, Other: "Refuse, and say why",
 	})
 	switch {
 	case errors.Is(err, command.ErrDismissed):
@@ -113,7 +118,7 @@ func (q *questions) Approve(ctx context.Context, request approve.Request) (appro
 			q.status.setMode(approve.AcceptEdits)
 		}
 	})
-	return approve.Decision{Allowed: true, Always: answer.Value == Always}, nil
+	return app.Yes(answer.Value), nil
 }
 
 // askForModel is an [ask.Func].
@@ -146,7 +151,7 @@ func approvalTitle(request approve.Request) string {
 		title = "Run the milestone's check?"
 	case request.Effect == tools.Executes && request.CallID == "":
 		title = "Run the tests?"
-	case request.Effect == tools.Executes:
+	case request.Effect == tools.Executes || request.Command:
 		title = "Run this command?"
 	case request.Effect == tools.Looks:
 		title = "Let the model look at " + cmp.Or(request.Subject, "the project") + "?"

@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,7 +32,7 @@ const LoadsOwnSettings = "loads its own settings"
 func (e *Env) Prepare(cmd *cobra.Command) error {
 	e.cmd, e.Overrides = cmd, config.Overrides{}
 	for _, s := range e.Flags.Table() {
-		if e.Given(config.FlagName(s.Key)) {
+		if s.Group != "" && e.Given(config.FlagName(s.Key)) { // --deny is not the setting of that name
 			e.Overrides[s.Key] = s.Get()
 		}
 	}
@@ -53,7 +54,8 @@ func (e *Env) Load(dir string, notify func(string)) (*config.Settings, error) {
 	settings.Notify = notify
 	usesModels := e.usesKey("model") || e.cmd.Name() == "models"
 	uses := func(key string) bool {
-		return e.usesKey(key) || usesModels && (key == "audit" || key == "hooks" || key == "language_servers" || strings.HasPrefix(key, "profiles."))
+		flagless := slices.Contains([]string{"audit", "allow", "deny", "hooks", "language_servers"}, key)
+		return e.usesKey(key) || usesModels && (flagless || strings.HasPrefix(key, "profiles."))
 	}
 	if err := settings.Vet(uses, usesModels); err != nil {
 		return settings, UsageError(err)
