@@ -28,6 +28,7 @@ import (
 	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/report/telemetry"
 	"github.com/lode/lode/tools"
+	"github.com/lode/lode/tools/jobs"
 	"github.com/lode/lode/tools/undo"
 )
 
@@ -110,6 +111,7 @@ type Conversation struct {
 	client       *loop.Client
 	window       *compact.Window
 	workspace    *tools.Workspace
+	jobs         jobs.Set
 	moreTools    []tools.Tool // beside the workspace's
 	kinds        []subagent.Kind
 	instructions string
@@ -119,6 +121,7 @@ type Conversation struct {
 
 	chosen      chosen
 	servers     servers
+	afterEdit   afterEdit
 	confinement string
 	unconfined  bool // a sandbox was asked for, and the machine gives none
 	inherited   int  // the entries that the journal had when it was opened
@@ -218,10 +221,12 @@ func (c *Conversation) openWorkspace(ctx context.Context) (err error) {
 	setting := ToolsOf(c.Project)
 	setting.Runner, setting.CommandTimeout, setting.Unconfined = runner, c.options.CommandTimeout, c.unconfined
 	setting.Absent = slices.DeleteFunc(tools.Names(), c.options.Rules.offers)
+	setting.HasHook = c.afterEdit.hasHook
 	if c.workspace, err = tools.Open(setting); err != nil {
 		return err
 	}
 	c.onClose(func() { c.workspace.Close() })
+	c.openAfterEdit(runner, records)
 	return nil
 }
 

@@ -60,9 +60,21 @@ func (v view) set(rule access, paths ...string) {
 	}
 }
 
+func (v view) writeOnlyTo(dir string) {
+	for path, rule := range v {
+		if rule == writable {
+			v[path] = readable
+		}
+	}
+	v.set(writable, dir)
+}
+
 // mountsFor goes from the top down, so that the rule for the deepest folder holds.
 func mountsFor(policy Policy, project string, guard *guard, sockets []string) []mount {
 	v, links := viewOf(policy, project)
+	if guard.cache != "" {
+		v.writeOnlyTo(guard.cache)
+	}
 	var all, last []mount
 	for _, path := range slices.Sorted(maps.Keys(v)) { // a folder comes before what it holds
 		info, err := os.Stat(path)
@@ -71,7 +83,7 @@ func mountsFor(policy Policy, project string, guard *guard, sockets []string) []
 			v[path], all = scratch, append(all, mount{tmpfs, "", path})
 		case err != nil, rule == private && around.hides(), rule == readable && !around.hides(), rule == writable && around == writable && path != project:
 			delete(v, path) // it would change nothing, or only take away what the folder around it allows
-		case rule == readable:
+		case rule == readable, guard.frozen && rule == writable && disk.Within(project, path):
 			all = append(all, mount{roBind, path, path})
 		case rule == writable:
 			all = append(all, mount{bind, path, path})

@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -53,7 +54,8 @@ func (e *Env) Load(dir string, notify func(string)) (*config.Settings, error) {
 	settings.Notify = notify
 	usesModels := e.usesKey("model") || e.cmd.Name() == "models"
 	uses := func(key string) bool {
-		return e.usesKey(key) || usesModels && (key == "audit" || key == "allow" || key == "deny" || strings.HasPrefix(key, "profiles."))
+		flagless := slices.Contains([]string{"audit", "allow", "deny", "hooks", "language_servers"}, key)
+		return e.usesKey(key) || usesModels && (flagless || strings.HasPrefix(key, "profiles."))
 	}
 	if err := settings.Vet(uses, usesModels); err != nil {
 		return settings, UsageError(err)
