@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,25 +10,32 @@ import (
 	"time"
 
 	"github.com/lode/lode/internal/text/textsize"
+	"github.com/lode/lode/tools/jobs"
 	"github.com/lode/lode/tools/permission"
 	"github.com/lode/lode/tools/shell"
 )
 
-// commands is the bash tool.
+// commands is the bash and job tools.
 type commands struct {
 	toolset
 	runner     shell.Runner
 	root, dir  string // as the user named it, and with symbolic links resolved
 	timeout    time.Duration
 	unconfined bool // see [Config]
+	jobs       *jobs.Set
+	owner      any // of the jobs that these tools start and see
 }
 
 type bashArgs struct {
-	Command string `json:"command"`
+	Command    string `json:"command"`
+	Timeout    int    `json:"timeout,omitempty"`
+	Background bool   `json:"background,omitempty"`
 }
 
 type sandboxedArgs struct {
 	Command     string `json:"command"`
+	Timeout     int    `json:"timeout,omitempty"`
+	Background  bool   `json:"background,omitempty"`
 	Unsandboxed bool   `json:"unsandboxed,omitempty"`
 }
 
@@ -42,14 +50,15 @@ func (c commands) tool() Tool {
 	sandbox, ok := c.runner.(confined)
 	if !ok {
 		return acting("bash", func(scope Scope, args bashArgs) (Action, error) {
-			return c.bash(scope, c.runner, args.Command)
+			return c.bash(scope, c.runner, args)
 		})
 	}
 	tool := acting("bash", func(scope Scope, args sandboxedArgs) (Action, error) {
+		common := bashArgs{args.Command, args.Timeout, args.Background}
 		if !args.Unsandboxed {
-			return c.bash(scope, c.runner, args.Command)
+			return c.bash(scope, c.runner, common)
 		}
-		action, err := c.bash(scope, sandbox.Outside(), args.Command)
+		action, err := c.bash(scope, sandbox.Outside(), common)
 		if err == nil {
 			action.Effect, action.Unsandboxed = Executes, true
 		}
@@ -59,8 +68,12 @@ func (c commands) tool() Tool {
 	return tool
 }
 
-func (c commands) bash(scope Scope, runner shell.Runner, line string) (Action, error) {
+func (c commands) bash(scope Scope, runner shell.Runner, args bashArgs) (Action, error) {
+	line := args.Command
+	timeout, err := c.seconds("timeout", args.Timeout)
 	switch {
+	case err != nil:
+		return Action{}, err
 	case strings.TrimSpace(line) == "":
 		return Action{}, errors.New("command is empty")
 	case strings.ContainsRune(line, 0):
@@ -71,7 +84,7 @@ func (c commands) bash(scope Scope, runner shell.Runner, line string) (Action, e
 	case len(line) > maxCommand:
 		return Action{}, fmt.Errorf("the command is longer than %d KB. Put long text in a file%s", maxCommand>>10, c.hint("write", " with write"))
 	}
-	line, err := scope.restoreCommand(line)
+	line, err = scope.restoreCommand(line)
 	if err != nil {
 		return Action{}, err
 	}
@@ -81,19 +94,34 @@ func (c commands) bash(scope Scope, runner shell.Runner, line string) (Action, e
 	}
 	action.Unsandboxed = c.unconfined && action.Effect != Looks
 	action.Run = func(ctx context.Context) (Output, error) {
-		result, err := runner.Run(ctx, shell.Command{Line: line, Dir: c.root, Timeout: c.timeout})
+		if args.Background {
+			return c.start(ctx, scope, runner, line, timeout)
+		}
+		timeout := cmp.Or(timeout, c.timeout)
+		result, err := runner.Run(ctx, shell.Command{Line: line, Dir: c.root, Timeout: timeout})
 		if err != nil {
 			return Output{}, err
 		}
-		status, ending := c.ending(result)
+		status, ending := endingOf(result, timeout)
 		if _, ok := runner.(confined); ok && status == Failed && looksConfined(result.Output) {
-			ending += "\n[The sandbox may be the cause: see unsandboxed.]"
+			ending += sandboxHint
 		}
 		output := c.shorten(scope, strings.TrimRight(result.Output, "\n"), status)
 		output.Text = strings.Trim(output.Text+"\n"+ending, "\n")
 		return output, nil
 	}
 	return action, nil
+}
+
+const sandboxHint = "\n[The sandbox may be the cause: see unsandboxed.]"
+
+// seconds reads an argument that says how long a call may take.
+func (c commands) seconds(name string, value int) (time.Duration, error) {
+	most := int(max(time.Hour, c.timeout).Seconds())
+	if value < 0 || value > most {
+		return 0, fmt.Errorf("%s is in seconds, from 1 to %d", name, most)
+	}
+	return time.Duration(value) * time.Second, nil
 }
 
 // patchCommand is how some models have learnt to edit.
@@ -136,16 +164,16 @@ func looksConfined(output string) bool {
 	}, func(sign string) bool { return strings.Contains(output, sign) })
 }
 
-func (c commands) ending(result shell.Result) (Status, string) {
+func endingOf(result shell.Result, timeout time.Duration) (Status, string) {
 	switch {
 	case result.TimedOut:
-		return TimedOut, fmt.Sprintf("[Timed out after %s (--command-timeout) and stopped. Run a smaller part, and nothing that waits or serves.]", c.timeout)
+		return TimedOut, fmt.Sprintf("[Timed out after %s and stopped. Run a smaller part, raise timeout, or set background if it serves or watches.]", timeout)
 	case result.Flooded:
 		return Failed, fmt.Sprintf("[Stopped after printing %d MB.]", shell.MaxOutput>>20)
 	case result.ExitCode != 0:
 		return Failed, fmt.Sprintf("[exit %d]", result.ExitCode)
 	case result.Orphans:
-		return OK, "[exit 0. Its background jobs were stopped: start and use them in one command.]"
+		return OK, "[exit 0. What it left running was stopped: set background to keep a job.]"
 	}
 	return OK, "[exit 0]"
 }

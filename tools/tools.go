@@ -1,5 +1,5 @@
 // Package tools is what a model may do in a project: search, read, grep, find,
-// edit, write and bash.
+// edit, write, bash and job.
 //
 // A call has two steps. [Tool.Prepare] checks it and works out what it would
 // do, with no effect. The caller can then show the [Action], ask for approval

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lode/lode/index"
 	"github.com/lode/lode/retrieve"
+	"github.com/lode/lode/tools/jobs"
 	"github.com/lode/lode/tools/shell"
 )
 
@@ -29,6 +30,8 @@ type Config struct {
 	Team           Team // may be nil
 	Runner         shell.Runner
 	CommandTimeout time.Duration
+	// Jobs keeps the commands in the background, and the caller closes it. Without one, they end with the workspace.
+	Jobs *jobs.Set
 	// Unconfined says that Runner stands in for a sandbox that could not be had, so a command counts as leaving it.
 	Unconfined bool
 	// Absent names the tools that the model lacks, to which no result should send it.
@@ -40,6 +43,7 @@ type Config struct {
 type Workspace struct {
 	config Config
 	tree   tree
+	owner  any // of its jobs; nil unless they end with it
 }
 
 // Tools returns the tools, bound to w. This is their one list: to add a tool, write a struct of its arguments, a
@@ -52,8 +56,14 @@ func (w *Workspace) Tools() []Tool {
 		looking("find", finder{w.tree, w.config.Index, w.config.Searcher}.find),
 		acting("edit", editor{w.tree}.editMasked),
 		acting("write", editor{w.tree}.writeMasked),
-		commands{w.tree.toolset, w.config.Runner, w.Root(), w.RealRoot(), w.config.CommandTimeout, w.config.Unconfined}.tool(),
+		w.commands().tool(),
+		w.commands().jobTool(),
 	}
+}
+
+func (w *Workspace) commands() commands {
+	c := w.config
+	return commands{w.tree.toolset, c.Runner, w.Root(), w.RealRoot(), c.CommandTimeout, c.Unconfined, c.Jobs, w.owner}
 }
 
 // looking makes a tool that only reads, and whose calls may run side by side.
@@ -79,11 +89,13 @@ func describe(name string) string {
 	return strings.TrimSpace(string(description))
 }
 
-// Names lists the tools of a Workspace.
+// Names lists the tools of a Workspace, as users choose them.
 func Names() []string {
 	var names []string
 	for _, tool := range new(Workspace).Tools() {
-		names = append(names, tool.Name)
+		if tool.Family == "" {
+			names = append(names, tool.Name)
+		}
 	}
 	return names
 }
@@ -118,18 +130,22 @@ func Open(config Config) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Workspace{config, tree{toolset{config.Absent}, dir, root, config.Team}}, nil
+	w := &Workspace{config: config, tree: tree{toolset{config.Absent}, dir, root, config.Team}}
+	if config.Jobs == nil {
+		w.config.Jobs, w.owner = new(jobs.Set), w
+	}
+	return w, nil
 }
 
 // Another is a workspace on the same project, for another goroutine. The two
-// share the Runner, so only one of them may run a command at a time.
+// share the Runner, so only one of them may run a command at a time. Its jobs end with it.
 func (w *Workspace) Another() (*Workspace, error) {
 	root, err := w.tree.root.OpenRoot(".")
 	if err != nil {
 		return nil, err
 	}
 	other := *w
-	other.tree.root = root
+	other.tree.root, other.owner = root, &other
 	return &other, nil
 }
 
@@ -143,7 +159,12 @@ func (w *Workspace) RealRoot() string { return w.tree.dir }
 func (w *Workspace) Unconfined() bool { return w.config.Unconfined }
 
 // Close releases the project's folder.
-func (w *Workspace) Close() error { return w.tree.root.Close() }
+func (w *Workspace) Close() error {
+	if w.owner != nil {
+		jobs.Stop(jobs.ErrStopped, w.config.Jobs.Of(w.owner)...)
+	}
+	return w.tree.root.Close()
+}
 
 func (w *Workspace) retriever() retriever {
 	return retriever{w.tree, w.config.Index, w.config.Searcher}

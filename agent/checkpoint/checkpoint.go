@@ -27,12 +27,14 @@ type Task struct {
 	Recorder *event.Recorder
 	// Observe, if not nil, is called before and after each action. An error before one keeps it from running.
 	Observe func() error
+	Jobs    *Jobs // may be nil
 
 	actions atomic.Int32
 	told    bool // of what was undone
 
-	mu     sync.Mutex
-	record *undo.Recorder // nil until Open
+	mu      sync.Mutex
+	record  *undo.Recorder // nil until Open
+	unsaved error          // why the latest edit or command could not run, if it could not
 }
 
 // Open starts the record of the journal's latest task, or takes it up.
@@ -44,11 +46,19 @@ func (t *Task) Open(ctx context.Context) error {
 		return fmt.Errorf("opening the record of the task's changes: %w", err)
 	}
 	t.record = record
+	if t.Jobs != nil {
+		t.Jobs.running.Store(t)
+	}
 	return nil
 }
 
 // Close ends the record, if there is one.
 func (t *Task) Close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.Jobs != nil {
+		t.Jobs.running.CompareAndSwap(t, nil)
+	}
 	if t.record != nil {
 		_ = t.record.Close() // the record is whole, and the next task clears out what this one could not
 	}
@@ -69,6 +79,7 @@ func (t *Task) list(of func(*undo.Recorder) []undo.Change) []undo.Change {
 	if t.record == nil {
 		return []undo.Change{}
 	}
+	_ = t.record.Settle() // what cannot be written now is kept, and the next action reports it
 	return of(t.record)
 }
 
@@ -95,7 +106,13 @@ func (t *Task) Save(ctx context.Context, action undo.Action) (end func(), err er
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if action.Claims != nil && t.Jobs != nil {
+		action.Claims.Later = t.Jobs.before
+	}
 	finish, err := t.record.Begin(ctx, action)
+	if !action.Tests {
+		t.unsaved = err
+	}
 	if err != nil && action.Tests && ctx.Err() == nil { // a full disk must not leave a change untested
 		return func() {}, nil
 	} else if err != nil {
@@ -109,6 +126,16 @@ func (t *Task) Save(ctx context.Context, action undo.Action) (end func(), err er
 			t.Recorder.Notify("the record for undo could not be brought up to date: " + err.Error())
 		}
 	}, nil
+}
+
+// Unsaved stops a task whose latest edit or command did not run for want of a record, whatever its answer claims.
+func (t *Task) Unsaved() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.unsaved == nil {
+		return nil
+	}
+	return event.Incomplete.Errorf("the last action did not run, as the files could not be saved for undo: %v", t.unsaved)
 }
 
 // Run is [Saver.Run]. A command's result names the files that it changed, which spares the model a look.

@@ -101,7 +101,7 @@ func (t *Tests) Verify(ctx context.Context) (failed bool, err error) {
 	if status, _ := event.StatusOf(ctx, err); failed || status != event.Completed && status != event.AlreadyFailing {
 		return failed, err
 	}
-	return false, cmp.Or(t.leftUndone(), t.gaveUp(), err)
+	return false, cmp.Or(t.leftUndone(), t.Changes.Unsaved(), t.gaveUp(), err)
 }
 
 func (t *Tests) test(ctx context.Context) (failed bool, err error) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/budget"
+	"github.com/lode/lode/agent/checkpoint"
 	"github.com/lode/lode/agent/compact"
 	"github.com/lode/lode/agent/debug"
 	"github.com/lode/lode/agent/event"
@@ -109,6 +110,8 @@ type Conversation struct {
 	window       *compact.Window
 	workspace    *tools.Workspace
 	jobs         jobs.Set
+	jobWrites    checkpoint.Jobs
+	jobsGone     bool         // the model is yet to hear that the jobs of a resumed session have ended
 	moreTools    []tools.Tool // beside the workspace's
 	kinds        []subagent.Kind
 	instructions string
@@ -166,7 +169,7 @@ func (c *Conversation) open(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	c.inherited = len(journal.Tree())
+	c.inherited, c.jobsGone = len(journal.Tree()), hadJobs(journal.History())
 	c.onClose(func() { journal.Close() })
 	audit := c.openAudit(journal.ID())
 	c.recorder = event.NewRecorder(journal, func(ev event.Event) {
@@ -214,6 +217,8 @@ func (c *Conversation) openWorkspace(ctx context.Context) (err error) {
 	c.warnOfKeys()
 	setting := ToolsOf(c.Project)
 	setting.Runner, setting.CommandTimeout, setting.Unconfined = runner, c.options.CommandTimeout, c.unconfined
+	setting.Jobs, c.jobs.Changed = &c.jobs, c.announceJob
+	c.onClose(c.jobs.Close)
 	setting.Absent = slices.DeleteFunc(tools.Names(), c.options.Rules.offers)
 	if c.workspace, err = tools.Open(setting); err != nil {
 		return err

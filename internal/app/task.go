@@ -29,7 +29,7 @@ func (c *Conversation) runTask(ctx context.Context, task loop.Task) event.Done {
 	defer stopListening()
 
 	rules := c.options.Rules
-	changes := &checkpoint.Task{Store: c.checkpoints, Recorder: c.recorder}
+	changes := &checkpoint.Task{Store: c.checkpoints, Recorder: c.recorder, Jobs: &c.jobWrites}
 	defer changes.Close()
 	l := &loop.Loop{
 		Recorder: c.recorder, Model: c.client, Window: c.window, MaxTurns: rules.MaxTurns,
@@ -45,7 +45,7 @@ func (c *Conversation) runTask(ctx context.Context, task loop.Task) event.Done {
 	intake := loop.Intake{Loop: l, Workspace: c.workspace, Task: task}
 	tests := &verify.Tests{Runner: c.testRunner(l.Execute), Changes: changes}
 	l.Start = []loop.Step{intake.Open, changes.Open, tests.Begin, c.recall}
-	l.Between = []loop.Step{changes.TellUndone, team.Gather, intake.Steer}
+	l.Between = []loop.Step{changes.TellUndone, team.Gather, intake.Steer, c.tellOfJobs(l)}
 	l.Before = []loop.Step{c.Hold(c.recorder.Publish, intake.Steer)}
 	if !rules.NoRetrieval {
 		retrieval := loop.Retrieval{Loop: l, Workspace: c.workspace}

@@ -7,8 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -25,14 +25,14 @@ const (
 
 // Set is the jobs of one conversation. The zero value is ready, and it is safe for concurrent use.
 type Set struct {
-	// Changed, if not nil, is called after a job has started or ended.
+	// Changed, if not nil, is called when a job has started, listens on other ports, or has ended before Close.
 	Changed func(Info)
-	// Last is the number before the first job's, so that a resumed conversation uses none twice.
-	Last int
 
-	mu     sync.Mutex
-	jobs   []*Job
-	closed bool
+	mu        sync.Mutex
+	jobs      []*Job
+	last      int // the latest job's number
+	closed    bool
+	following sync.WaitGroup
 }
 
 // Job is a command in the background.
@@ -41,25 +41,30 @@ type Job struct {
 	Command string
 	Owner   any // who started it
 
-	runner  shell.Runner
-	started time.Time
-	pid     atomic.Int64
-	output  log
-	stop    context.CancelCauseFunc
-	done    chan struct{}
-	ending  string // set before done is closed
-	failed  bool
+	runner      shell.Runner
+	started     time.Time
+	pid         atomic.Int64
+	output      log
+	stop        context.CancelCauseFunc
+	done        chan struct{}
+	ending      string // set before done is closed
+	failed      bool
+	endReported atomic.Bool
 }
 
-// Info is a job as a person sees it.
+// Info is a job as a person sees it. It is an event whenever it changes.
 type Info struct {
 	ID      int       `json:"id"`
 	Command string    `json:"command"`
 	Started time.Time `json:"started"`
 	Running bool      `json:"running"`
 	Ending  string    `json:"ending,omitempty"` // such as "exit 1" or "stopped by the user"
+	Failed  bool      `json:"failed,omitempty"` // it has ended by itself, and badly
 	Ports   []int     `json:"ports"`            // that it listens on by TCP
 }
+
+// Type names the event.
+func (Info) Type() string { return "job" }
 
 // The reasons to stop a job.
 var (
@@ -75,27 +80,33 @@ func (s *Set) Start(ctx context.Context, owner any, runner shell.Runner, command
 		stop(nil)
 		return nil, err
 	}
-	s.tell(j)
-	command.Line = "trap wait EXIT; " + command.Line // for a line that ends in &
+	// The shell waits for what the line starts with &, and Python would hold back what it prints to a pipe.
+	command.Line = "trap wait EXIT; export PYTHONUNBUFFERED=1; " + command.Line
 	command.Background, command.Output = true, &j.output
 	command.Started = func(pid int) { j.pid.Store(int64(pid)) }
-	go func() {
-		result, err := runner.Run(ctx, command)
-		switch {
-		case ctx.Err() != nil:
-			j.ending = context.Cause(ctx).Error()
-		case err != nil:
-			j.ending, j.failed = err.Error(), true
-		case result.TimedOut:
-			j.ending, j.failed = fmt.Sprint("timed out after ", command.Timeout), true
-		default:
-			j.ending, j.failed = fmt.Sprint("exit ", result.ExitCode), result.ExitCode != 0
-		}
-		stop(nil)
-		close(j.done)
-		s.tell(j)
-	}()
+	go j.run(ctx, command)
+	go s.follow(j)
 	return j, nil
+}
+
+func (j *Job) run(ctx context.Context, command shell.Command) {
+	defer close(j.done)
+	defer j.stop(nil)
+	var result shell.Result
+	stdin, held, err := os.Pipe() // many watchers exit at the end of their input
+	if err == nil {
+		command.Stdin = stdin
+		result, err = j.runner.Run(ctx, command)
+		_, _ = stdin.Close(), held.Close()
+	}
+	switch {
+	case ctx.Err() != nil:
+		j.ending = context.Cause(ctx).Error()
+	case err != nil:
+		j.ending, j.failed = err.Error(), true
+	default:
+		j.ending, j.failed = fmt.Sprint("exit ", result.ExitCode), result.ExitCode != 0
+	}
 }
 
 func (s *Set) add(j *Job) error {
@@ -106,27 +117,36 @@ func (s *Set) add(j *Job) error {
 	case s.closed:
 		return errors.New("the conversation has ended")
 	case len(running) >= MaxRunning:
-		return fmt.Errorf("%d jobs are running, which is the most: stop one of %s", MaxRunning, numbers(running))
+		return fmt.Errorf("%d jobs are running, which is the most: stop one first", MaxRunning)
 	case len(s.jobs) >= maxKept:
 		oldest := slices.IndexFunc(s.jobs, func(j *Job) bool { return !j.Running() })
 		s.jobs = slices.Delete(s.jobs, oldest, oldest+1)
 	}
-	s.Last++
-	j.ID, s.jobs = s.Last, append(s.jobs, j)
+	s.following.Add(1)
+	s.last++
+	j.ID, s.jobs = s.last, append(s.jobs, j)
 	return nil
 }
 
-func numbers(jobs []*Job) string {
-	var ids []string
-	for _, j := range jobs {
-		ids = append(ids, strconv.Itoa(j.ID))
-	}
-	return strings.Join(ids, ", ")
-}
-
-func (s *Set) tell(j *Job) {
-	if s.Changed != nil {
-		s.Changed(j.Info())
+// follow tells of a job's changes. Nothing announces a new port, so it looks, and less often as the job ages.
+func (s *Set) follow(j *Job) {
+	defer s.following.Done()
+	var told Info
+	for pause := tick; s.Changed != nil; pause = min(pause+tick, 3*time.Second) {
+		now := j.Info()
+		s.mu.Lock()
+		closed := s.closed
+		s.mu.Unlock()
+		if !closed && (told.ID == 0 || now.State() != told.State()) {
+			s.Changed(now)
+		}
+		if told = now; !now.Running {
+			return
+		}
+		select {
+		case <-j.done:
+		case <-time.After(pause):
+		}
 	}
 }
 
@@ -136,15 +156,14 @@ func (s *Set) all() []*Job {
 	return slices.Clone(s.jobs)
 }
 
-// Find gives the job with that number.
-func (s *Set) Find(id int) (*Job, error) {
-	all := s.all()
-	if at := slices.IndexFunc(all, func(j *Job) bool { return j.ID == id }); at >= 0 {
-		return all[at], nil
-	} else if len(all) == 0 {
-		return nil, fmt.Errorf("there is no job %d, nor any other", id)
+// Find gives the job with that number, or nil.
+func (s *Set) Find(id int) *Job {
+	for _, j := range s.all() {
+		if j.ID == id {
+			return j
+		}
 	}
-	return nil, fmt.Errorf("there is no job %d: the jobs are %s", id, numbers(all))
+	return nil
 }
 
 // List describes the jobs, oldest first. It looks through the machine's processes for the ports of those that run.
@@ -154,11 +173,6 @@ func (s *Set) List() []Info {
 		list = append(list, j.Info())
 	}
 	return list
-}
-
-// Running counts the jobs that have not ended.
-func (s *Set) Running() int {
-	return len(slices.DeleteFunc(s.all(), func(j *Job) bool { return !j.Running() }))
 }
 
 // Of gives the jobs that owner started.
@@ -172,6 +186,7 @@ func (s *Set) Close() {
 	s.closed = true
 	s.mu.Unlock()
 	Stop(ErrStopped, s.all()...)
+	s.following.Wait()
 }
 
 // Stop ends jobs with all their processes, and waits for that.
@@ -201,7 +216,7 @@ func (j *Job) Failed() bool { return !j.Running() && j.failed }
 func (j *Job) Info() Info {
 	info := Info{ID: j.ID, Command: j.Command, Started: j.started, Running: j.Running(), Ports: j.ports()}
 	if !info.Running {
-		info.Ending = j.ending
+		info.Ending, info.Failed = j.ending, j.failed
 	}
 	return info
 }

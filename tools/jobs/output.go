@@ -32,12 +32,23 @@ func (l *log) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// lines gives the output from an offset on, and where that ends. It has whole lines only, but for the last of a job
-// that has ended, because a secret that is cut in two is not known for one.
+// whole is how much of kept can be shown while more may come. It stops short of an unfinished line or PEM block,
+// because a secret that is cut in two is not known for one.
+func (l *log) whole() int {
+	const longestBlock = 16 << 10
+	end := bytes.LastIndexByte(l.kept, '\n') + 1
+	from := max(end-longestBlock, 0)
+	if begin := bytes.LastIndex(l.kept[from:end], []byte("-----BEGIN ")); begin > bytes.LastIndex(l.kept[from:end], []byte("-----END ")) {
+		return bytes.LastIndexByte(l.kept[:from+begin], '\n') + 1
+	}
+	return end
+}
+
+// lines gives the output from an offset on, and where that ends.
 func (l *log) lines(from int, ended bool) (text string, end int) {
 	start, end := max(from-l.dropped, len(l.kept)-maxOutput, 0), len(l.kept)
 	if !ended {
-		end = bytes.LastIndexByte(l.kept, '\n') + 1
+		end = l.whole()
 	}
 	if end <= start {
 		return "", from
@@ -58,19 +69,24 @@ func (j *Job) Output() string {
 	return text
 }
 
-// Unread is what the job has printed since the last call. Its secrets are not masked.
-func (j *Job) Unread() (text string) {
+// Report gives the job's state, and what it has printed since the last report. Its secrets are not masked.
+func (j *Job) Report() (info Info, text string) {
+	info = j.Info()
+	j.endReported.Store(!info.Running)
 	j.output.mu.Lock()
 	defer j.output.mu.Unlock()
-	text, j.output.read = j.output.lines(j.output.read, !j.Running())
-	return text
+	text, j.output.read = j.output.lines(j.output.read, !info.Running)
+	return info, text
 }
 
-// unread counts the bytes of whole lines that Unread would give.
+// EndUnreported reports whether the job has ended since the last report.
+func (j *Job) EndUnreported() bool { return !j.Running() && !j.endReported.Load() }
+
+// unread counts the bytes of whole lines that a report would give.
 func (l *log) unread() int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return max(l.dropped+bytes.LastIndexByte(l.kept, '\n')+1-l.read, 0)
+	return max(l.dropped+l.whole()-l.read, 0)
 }
 
 const (

@@ -43,7 +43,7 @@ func Container(ctx context.Context, engine, image string, policy Policy) (*Sandb
 		if join == nil {
 			join = []string{"--network=none"}
 		}
-		name, guard := containerName(), newGuard(command)
+		name, guard := containerName(), newGuard(command, false)
 		args := slices.Concat(base, join, user, volumes(command.Dir, guard),
 			[]string{"--name", name, "--cap-add=DAC_OVERRIDE", "--workdir", command.Dir, "--env=HOME=/tmp"})
 		if command.Stdin != nil {
@@ -61,7 +61,7 @@ func Container(ctx context.Context, engine, image string, policy Policy) (*Sandb
 		if err != nil || result.TimedOut || result.Flooded { // only the engine's client was killed
 			remove(ctx, engine, program, name)
 		}
-		result.Output += guard.release(command.Dir)
+		remark(command, &result, guard.release(command.Dir))
 		return result, err
 	}, shared}, nil
 }

@@ -28,7 +28,8 @@ import (
 // stands in, which git does not list. Where that would break git, and for a
 // symbolic link, the path is checked afterwards.
 type guard struct {
-	frozen bool // the whole project is read-only, and needs nothing else
+	frozen bool      // the whole project is read-only, and needs nothing else
+	job    *jobCalls // nil unless the command is a job whose calls are judged
 
 	pinned   []string // writable, but mounted so that they cannot be renamed
 	readOnly []string
@@ -45,15 +46,19 @@ type guard struct {
 // settings are the names, at a project's top, that tell lode what to start.
 var settings = []string{".lode", ".mcp.json"}
 
-func newGuard(command shell.Command) *guard {
+// newGuard is told whether it will get to judge the command's calls.
+func newGuard(command shell.Command, judges bool) *guard {
 	project := command.Dir
 	g := &guard{watched: map[string]string{}, frozen: command.ReadOnly}
 	g.makeScratch()
 	if g.frozen {
 		return g
 	}
+	if command.Background && judges {
+		g.job = &jobCalls{}
+	}
 	for _, name := range settings {
-		g.protect(filepath.Join(project, name), true)
+		g.protect(filepath.Join(project, name), g.job == nil)
 	}
 	g.hideFromGit(project)
 
@@ -76,7 +81,7 @@ func (g *guard) judge(call writes.Call) syscall.Errno {
 	switch {
 	case call.Op == writes.Connect && isOutsideSocket(call.Root+call.Path):
 		return syscall.ECONNREFUSED // as for one that is masked
-	case call.Op != writes.Connect && g.nestedRepos.plants(call):
+	case call.Op != writes.Connect && (g.nestedRepos.plants(call) || g.job != nil && g.job.refuses(call)):
 		return syscall.EROFS
 	}
 	return 0
@@ -113,6 +118,9 @@ func (g *guard) protect(path string, withPlaceholder bool) {
 		g.watched[path], _ = os.Readlink(path) // empty if it is missing
 	}
 	g.readOnly = append(g.readOnly, resolved([]string{path})...)
+	if _, err := os.Lstat(filepath.Dir(path)); err == nil && g.job != nil { // or else git init could not run
+		g.job.protected = append(g.job.protected, path, trueName(path))
+	}
 }
 
 // release removes the placeholders, sets aside what the command put at a
@@ -134,10 +142,13 @@ func (g *guard) release(project string) (remarks string) {
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(g.watched)) {
-		done, err := revert(path, g.watched[path])
-		report(path, done, err)
+		if g.job.mayHaveMade(path) {
+			done, err := revert(path, g.watched[path])
+			report(path, done, err)
+		}
 	}
 	now, _ := findTriggers(project, g.repositories)
+	maps.DeleteFunc(now, func(path string, _ trigger) bool { return !g.job.mayHaveMade(path) })
 	now.revert(g.nested, report)
 	return remarks
 }

@@ -10,6 +10,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/lode/lode/internal/lifeline"
@@ -89,7 +91,11 @@ func launched(ctx context.Context, name string, policy Policy, isolate func(*exe
 			return writes.Start(ctx, cmd, calls)
 		}}.Run(ctx, command)
 	}
-	probe, err := run(ctx, shell.Command{Line: ":", Dir: "/", Timeout: time.Minute}, nil, nil, nil)
+	var judges atomic.Bool // the kernel holds calls for a guard
+	probe, err := run(ctx, shell.Command{Line: ": > /dev/zero", Dir: "/", Timeout: time.Minute}, nil, nil, func(writes.Call) syscall.Errno {
+		judges.Store(true)
+		return 0
+	})
 	if err != nil {
 		return nil, cmp.Or(errors.Unwrap(err), err)
 	} else if probe.ExitCode != 0 {
@@ -97,7 +103,7 @@ func launched(ctx context.Context, name string, policy Policy, isolate func(*exe
 	}
 	shared := &loopback{open: func(context.Context) (*network, error) { return openNetwork(isolate) }}
 	return &Sandbox{name, policy, func(ctx context.Context, command shell.Command, join []string) (result shell.Result, err error) {
-		guard := newGuard(command)
+		guard := newGuard(command, judges.Load())
 		defer lifeline.Hold(sweepScript, guard.leftovers()...).Release()
 		for range maxStarts {
 			masked := sockets()
@@ -106,7 +112,7 @@ func launched(ctx context.Context, name string, policy Policy, isolate func(*exe
 				break
 			}
 		}
-		result.Output += guard.release(command.Dir)
+		remark(command, &result, guard.release(command.Dir))
 		return result, err
 	}, shared}, nil
 }

@@ -7,6 +7,7 @@ package sandbox
 
 import (
 	"context"
+	"io"
 	"path/filepath"
 	"slices"
 
@@ -56,6 +57,14 @@ func (s *Sandbox) Run(ctx context.Context, command shell.Command) (result shell.
 	}
 	defer leave()
 	return s.run(ctx, command, join)
+}
+
+// remark adds lode's own words to a command's output.
+func remark(command shell.Command, result *shell.Result, text string) {
+	result.Output += text
+	if command.Output != nil {
+		_, _ = io.WriteString(command.Output, text) // the result has them too
+	}
 }
 
 // Outside runs commands unconfined, but still without the policy's variables.

@@ -131,8 +131,8 @@ func (l Local) Run(ctx context.Context, command Command) (Result, error) {
 	}
 	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		result.ExitCode = 128 + int(status.Signal())
+		result.TimedOut = errors.Is(limited.Err(), context.DeadlineExceeded)
 	}
-	result.TimedOut = errors.Is(limited.Err(), context.DeadlineExceeded) && (result.ExitCode > 128 || command.Background)
 	return result, ctx.Err()
 }
 

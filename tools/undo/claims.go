@@ -17,6 +17,9 @@ import (
 // Claims is what the processes of one command wrote, as opposed to all that changed while it ran.
 // It is the [writes.Observer] of that command, once it has been given to [Recorder.Begin].
 type Claims struct {
+	// Later, if not nil, is told of the writes that come after the action's end, which are a background job's.
+	Later func(op writes.Op, absolute string)
+
 	mu     sync.Mutex
 	w      *worktree
 	before tree
@@ -89,10 +92,17 @@ func (c *Claims) Before(op writes.Op, absolute string) {
 		return
 	}
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.ended {
-		return
+	ended := c.ended
+	if !ended {
+		c.claim(op, absolute)
 	}
+	c.mu.Unlock()
+	if ended && c.Later != nil {
+		c.Later(op, absolute)
+	}
+}
+
+func (c *Claims) claim(op writes.Op, absolute string) {
 	c.spans.closeIfFinished(c.spans.latest)
 	name, inside := disk.Below(c.w.root, absolute)
 	if !inside && (c.gitDir == "" || !disk.Within(c.gitDir, absolute)) {

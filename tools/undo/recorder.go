@@ -21,6 +21,7 @@ type Recorder struct {
 	last      tree                 // the latest survey of the whole project
 	touched   map[string]bool      // stay covered, ignored or not
 	counted   map[[2]string][2]int // lines added and removed, by the hashes of two versions
+	jobs      *underWay            // what background jobs are writing, if anything
 }
 
 // Action is something that may change files.
@@ -70,7 +71,7 @@ func (r *Recorder) Begin(ctx context.Context, a Action) (end func() error, err e
 		}
 	}
 	// Until the last action's end is written, its change can be worked out only from the files that are replaced here.
-	if err := r.task.writeLog(); err != nil {
+	if err := cmp.Or(r.Settle(), r.task.writeLog()); err != nil {
 		return nil, err
 	}
 	u := underWay{line: line{Kind: lineBegin, Entry: a.Entry, Path: quoted(a.Path), Tests: a.Tests}, command: a.Command, claims: a.Claims, edit: a.Edit}
@@ -182,7 +183,7 @@ func (r *Recorder) Close() error {
 	if r.heartbeat == nil {
 		return nil
 	}
-	err := r.task.writeLog()
+	err := errors.Join(r.Settle(), r.task.writeLog())
 	if r.last != nil {
 		err = errors.Join(err, writeGob(r.task.store.path("latest"), r.last))
 	}

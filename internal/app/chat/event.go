@@ -3,6 +3,7 @@ package chat
 import (
 	"github.com/lode/lode/agent/approve"
 	"github.com/lode/lode/agent/llm"
+	"github.com/lode/lode/tools/jobs"
 )
 
 // State is what a client shows beside the conversation. It is an event whenever it changes.
@@ -23,6 +24,8 @@ type State struct {
 	Waiting  []string `json:"waiting,omitempty"`  // messages whose turn has not come
 	Indexing string   `json:"indexing,omitempty"` // progress in words, while there is any
 	Plan     string   `json:"plan,omitempty"`     // the id of the open plan
+
+	Jobs []jobs.Info `json:"jobs,omitempty"` // those that are running in the background
 }
 
 // Began says that the chat has moved to another session or branch. Its past follows, as events.

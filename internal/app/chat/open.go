@@ -126,7 +126,7 @@ func (o *opener) enter(ctx context.Context, setup app.Setup, to command.Destinat
 	o.wanted = ""
 	advice := adviceOnResuming(conversation)
 	s.update(func() {
-		s.conversation = conversation
+		s.conversation, s.state.Jobs = conversation, nil
 		if keepsMode := old == nil && s.modeChosen || old != nil && to.New; !keepsMode {
 			s.state.Mode = conversation.Mode()
 		}

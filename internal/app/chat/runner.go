@@ -12,6 +12,7 @@ import (
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/app/command"
+	"github.com/lode/lode/tools/jobs"
 )
 
 // runner has the agent work on the main lane's job, gives it the messages that come meanwhile, and relays its events.
@@ -161,6 +162,9 @@ func (r *runner) relay(ev event.Event) {
 			}
 			e.Text = command.InChat(e.Text)
 			ev = e
+		case jobs.Info:
+			r.status.noteJob(e)
+			return
 		case event.Held: // the state tells of it
 			return
 		case event.Started:

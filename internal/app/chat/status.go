@@ -11,6 +11,7 @@ import (
 	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/config"
+	"github.com/lode/lode/tools/jobs"
 )
 
 // status keeps the [State], and publishes each change of it. Its lock also guards the queue and the runner, whose
@@ -91,6 +92,14 @@ func (s *status) measure() {
 	s.state.Session, s.state.Sandbox = journal.ID(), s.conversation.Confinement()
 	s.state.Model, s.state.Thinking = model.Name, model.Thinking
 	s.state.Window, s.state.Used, s.state.Usage = use.Window, use.Used, journal.Tree().Usage()
+}
+
+func (s *status) noteJob(job jobs.Info) {
+	running := slices.DeleteFunc(slices.Clone(s.state.Jobs), func(known jobs.Info) bool { return known.ID == job.ID })
+	if job.Running {
+		running = append(running, job)
+	}
+	s.state.Jobs = slices.SortedFunc(slices.Values(running), func(a, b jobs.Info) int { return a.ID - b.ID })
 }
 
 // findPlan is not part of measure, as it reads a file.

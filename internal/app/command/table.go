@@ -153,6 +153,10 @@ func Table() []Command {
 		Name: "subagents", Arguments: "[ID|stop]", Summary: "List the subagents, read one, or stop one",
 		group: groupAgent, Timing: Beside, needsModel: true, run: subagents,
 	}, {
+		Name: "jobs", Arguments: "[ID|stop ID]", Summary: "List the background jobs, read one, or stop one",
+		group: groupAgent, Timing: Beside, needsModel: true, run: manageJobs,
+		editor: &editorForm{place: 8, arguments: "ID, or stop ID (optional)", run: manageJobsInEditor},
+	}, {
 		Name: "skills", Summary: "List the skills and templates",
 		group: groupAgent, Timing: Beside, run: showSkills,
 		shell: map[string]string{"skills": ""},

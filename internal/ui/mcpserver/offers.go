@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"embed"
 	"encoding/json"
@@ -85,17 +86,16 @@ func offered(names []string) ([]offer, error) {
 	offers := lookups()
 	all := slices.Concat(offers, optional())
 	for _, name := range names {
-		named := func(o offer) bool { return o.Name == strings.TrimSpace(name) }
-		at := slices.IndexFunc(all, named)
-		if at < 0 {
+		named := func(o offer) bool { return cmp.Or(o.Family, o.Name) == strings.TrimSpace(name) }
+		if !slices.ContainsFunc(all, named) {
 			var known []string
 			for _, o := range optional() {
-				known = append(known, o.Name)
+				known = append(known, cmp.Or(o.Family, o.Name))
 			}
-			return nil, fmt.Errorf("%w: --tools: there is no tool %q: it can add %s", config.ErrBadSetting, name, strings.Join(known, ", "))
+			return nil, fmt.Errorf("%w: --tools: there is no tool %q: it can add %s", config.ErrBadSetting, name, strings.Join(slices.Compact(known), ", "))
 		}
 		if !slices.ContainsFunc(offers, named) {
-			offers = append(offers, all[at])
+			offers = append(offers, slices.DeleteFunc(slices.Clone(all), func(o offer) bool { return !named(o) })...)
 		}
 	}
 	return offers, nil

@@ -122,6 +122,7 @@ func (s *server) root(dir string) (*root, error) {
 	unwatch := r.project.Watch()
 	r.life, r.toolbox, r.close = life, newToolbox(r.project, r.settings, s.served, s.Notify), func() {
 		end()
+		r.toolbox.jobs.Close()
 		unwatch()
 	}
 	s.open[dir] = r

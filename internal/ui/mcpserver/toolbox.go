@@ -18,6 +18,7 @@ import (
 	"github.com/lode/lode/internal/project"
 	"github.com/lode/lode/internal/secret"
 	"github.com/lode/lode/tools"
+	"github.com/lode/lode/tools/jobs"
 	"github.com/lode/lode/tools/shell"
 	"github.com/lode/lode/tools/undo"
 )
@@ -32,6 +33,7 @@ type toolbox struct {
 	secrets *secret.Masker
 	sight   sight
 	absent  []string
+	jobs    jobs.Set
 
 	setUp  sync.Mutex
 	runner shell.Runner
@@ -68,7 +70,7 @@ func newToolbox(p *project.Project, settings *config.Settings, lent []string, no
 // Call runs the tool of that name, and shows begin the action first. An error is for the calling model to read.
 func (b *toolbox) Call(ctx context.Context, name, arguments string, tokens int, begin func(tools.Action)) (tools.Output, error) {
 	c := app.ToolsOf(b.project)
-	c.CommandTimeout, c.Absent = b.options.CommandTimeout, b.absent
+	c.CommandTimeout, c.Absent, c.Jobs = b.options.CommandTimeout, b.absent, &b.jobs
 	var err error
 	if name == "bash" {
 		if c.Runner, err = b.openRunner(ctx); err != nil {
@@ -86,7 +88,7 @@ func (b *toolbox) Call(ctx context.Context, name, arguments string, tokens int, 
 		return tools.Output{}, fmt.Errorf("there is no tool %q", name)
 	}
 	tool := offered[at]
-	if !tool.ReadOnly { // from before it is prepared, as an edit rests on what the last one left
+	if !tool.Concurrent { // from before it is prepared, as an edit rests on what the last one left
 		select {
 		case b.altering <- struct{}{}:
 			defer func() { <-b.altering }()

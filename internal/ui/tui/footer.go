@@ -81,6 +81,9 @@ func footerParts(s chat.State, t *markup.Theme, width int) (parts []part) {
 	} else {
 		add(4, t.Dim, s.Sandbox)
 	}
+	if len(s.Jobs) > 0 {
+		add(9, t.Accent, amount.Of(len(s.Jobs), "job"))
+	}
 	if s.Plan != "" {
 		add(5, t.Accent, "plan open")
 	}

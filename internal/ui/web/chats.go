@@ -24,6 +24,8 @@ const (
 	maxChats = 32
 	// idleTime is how long an idle chat that no page shows keeps its session. It outlasts a reload.
 	idleTime = 10 * time.Second
+	// jobsPatience is how many times as long it does so with a background job, which would end with it.
+	jobsPatience = 180
 	// closingTime bounds the wait for a closing chat to save facts to memory.
 	closingTime = 10 * time.Second
 )
@@ -128,11 +130,15 @@ func (cs *chats) closeWhenIdle(c *liveChat) {
 	for closing := false; !closing; {
 		time.Sleep(cs.idleTime / 10)
 		needed := c.working() || cs.isUnused(c) && c.lingers()
+		patience := cs.idleTime
+		if len(c.State().Jobs) > 0 {
+			patience *= jobsPatience
+		}
 		cs.mu.Lock()
 		if needed || c.users > 0 {
 			c.lastUsed = time.Now()
 		}
-		c.idle = !c.closing && time.Since(c.lastUsed) > cs.idleTime
+		c.idle = !c.closing && time.Since(c.lastUsed) > patience
 		c.closing = c.closing || c.idle
 		closing = c.closing
 		cs.mu.Unlock()

@@ -39,7 +39,7 @@ func toolCard(call view.Call) card {
 			note = l.diffCounts(call.Diff)
 			body = Indent("  ", l.shorten(l.Diff(call.Diff, l.width-margin), diffLines, 0, full))
 			body = append(body, l.barred(l.words(l.Warning, textfile.FirstLine(call.Warnings()), barWidth))...)
-		case call.Name == "bash":
+		case call.Name == "bash" || call.Name == "job":
 			body = l.barred(l.shorten(l.words(l.Dim, strings.TrimSuffix(text, "[exit 0]"), barWidth), 2, 3, full))
 		case full:
 			body = Indent("  ", l.listing(text, pathIn(call.Subject)))

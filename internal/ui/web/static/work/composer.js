@@ -16,7 +16,7 @@ export class Composer {
   #problem = h("p", { class: "notice bad", role: "alert", hidden: true });
   #waiting = h("div", { class: "waiting" });
   #switches = switches((text) => (this.#settingUp && text === "/model" ? this.#toQuestion() : this.command(text)));
-  #status = statusLine();
+  #status = statusLine((text) => this.command(text));
   #stop = h("button", { class: "stop", title: "Stop (Esc)", onclick: () => this.stop() }, icon("stop"), "Stop");
   #later = h("button", { title: "Send when the task has ended (Alt+Enter)", onclick: () => this.#send(true) }, "Follow up");
   #now = h("button", { class: "primary square", "aria-label": "Send", title: "Send (Enter)", onclick: () => this.#send(false) }, icon("up"));

@@ -1,7 +1,7 @@
 // The switches and figures around the composer.
 
 import { fill, h } from "../lib/dom.js";
-import { cost, percent, tokens, traffic } from "../lib/format.js";
+import { cost, counted, percent, tokens, traffic } from "../lib/format.js";
 
 /** @import { State } from "../lib/chat.js" */
 
@@ -22,16 +22,19 @@ export function switches(command) {
   };
 }
 
-export function statusLine() {
+/** @param {(text: string) => void} command */
+export function statusLine(command) {
   const element = h("div", { class: "status" });
+  const jobsButton = h("button", { class: "quiet jobs", title: "List the background jobs", onclick: () => command("/jobs") });
   return {
     element,
     /** @param {State} state */
-    show({ window, used, usage, indexing, sandbox }) {
+    show({ window, used, usage, indexing, sandbox, jobs }) {
       const meter = h("meter", { max: window, high: window * 0.8, value: used, "aria-label": "Share of the window in use" });
       const spent = usage.input_tokens > 0;
       fill(
         element,
+        jobs && fill(jobsButton, counted(jobs.length, "job")),
         window > 0 && h("span", { class: "row", title: "Tokens of the model's window in use" }, meter, `${tokens(used)} of ${tokens(window)}`),
         spent && h("span", { title: "Tokens in and out, over the session" }, traffic(usage)),
         spent && h("span", { title: "Input tokens that came from the provider's cache" }, `${percent(usage.cached_tokens, usage.input_tokens)} cached`),

@@ -46,7 +46,7 @@ export function finishCall(step, call, result, openFile) {
     const count = (/** @type {string} */ sign) => lines.filter((line) => line.startsWith(sign)).length;
     const warning = text.split("\n").slice(1).join("\n");
     title(icon("edit", "good"), lineCounts(count("+"), count("-"))).holds(() => [markup(call.diff_html), plain(warning, "warn")], lines.length <= 40);
-  } else if (call.name === "bash") {
+  } else if (call.name === "bash" || call.name === "job") {
     const output = text.replace(/\[exit 0\]$/, "").trimEnd();
     title(icon("terminal"), output ? counted(output.split("\n").length, "line") : "no output").holds(() => [whole(), plain(output)]);
   } else if (call.name === "ask_user") {
