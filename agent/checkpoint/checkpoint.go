@@ -67,6 +67,13 @@ func (t *Task) Close() {
 // Record is the undo record. It is nil until Open.
 func (t *Task) Record() *undo.Recorder { return t.record }
 
+// Original is [undo.Recorder.Original], which must not run beside a job's write.
+func (t *Task) Original(ctx context.Context, dir string, earlier ...string) (shared []string, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.record.Original(ctx, dir, earlier...)
+}
+
 // Summary lists all that the task has changed so far, in this run and earlier ones.
 func (t *Task) Summary() []undo.Change { return t.list((*undo.Recorder).Summary) }
 

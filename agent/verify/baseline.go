@@ -109,7 +109,7 @@ func (t *Tests) runInCopy(ctx context.Context, p portion, earlier []string) (sui
 	if err := os.Mkdir(c.Dir, 0o700); err != nil {
 		return none, err
 	}
-	if c.Shared, err = t.Changes.Record().Original(ctx, c.Dir, earlier...); err != nil {
+	if c.Shared, err = t.Changes.Original(ctx, c.Dir, earlier...); err != nil {
 		return none, err
 	}
 	command := p.command

@@ -11,7 +11,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"lode": main})
+	testscript.Main(m, map[string]func(){"lode": main, "devserver": devServer})
 }
 
 func TestSearchScripts(t *testing.T) {

@@ -24,7 +24,7 @@ func TestServedFileTools(t *testing.T) {
 	testenv.Write(t, s.dir, map[string]string{"outside.txt": "private", "project/notes.txt": "one\n"})
 	s.must(os.Symlink("../outside.txt", filepath.Join(s.project, "link")))
 	s.start("--tools", "read,grep,find,edit,write,bash", "--sandbox", "none")
-	s.offers("bash+writes+destroys+reaches context edit+writes+destroys find grep outline read search symbol write+writes+destroys")
+	s.offers("bash+writes+destroys+reaches context edit+writes+destroys find grep job+writes+destroys outline read search symbol write+writes+destroys")
 
 	s.refuses("read", `{"path": ".env"}`, "may hold secrets", "!walrus")
 	s.refuses("read", `{"path": "link"}`, "outside the project")

@@ -23,6 +23,7 @@ type loopback struct {
 
 	mu     sync.Mutex
 	shared *network
+	dir    string // whose commands share it; those in a copy of the project must not be answered by its servers
 	users  int
 }
 
@@ -30,13 +31,14 @@ type loopback struct {
 func (l *loopback) enter(ctx context.Context, command shell.Command) (join []string, leave func(), err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if command.ReadOnly || l.shared == nil && !command.Background {
+	if command.ReadOnly || l.shared == nil && !command.Background || l.shared != nil && command.Dir != l.dir {
 		return nil, func() {}, nil
 	}
 	if l.shared == nil {
 		if l.shared, err = l.open(ctx); err != nil {
 			return nil, nil, err
 		}
+		l.dir = command.Dir
 	}
 	l.users++
 	return l.shared.join, l.leave, nil
