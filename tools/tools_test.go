@@ -156,7 +156,7 @@ func TestBash(t *testing.T) {
 	f.expect("bash", args{"command": "seq 100000"}, "1\n2\n", "lines left out", "100000\n[exit 0]")
 	f.expect("bash", args{"command": "seq 100000 | tr -d '\\n'"}, "Long lines were cut")
 	f.expect("bash", args{"command": "yes"}, "Stopped after printing")
-	f.expect("bash", args{"command": "sleep 3600 &"}, "background jobs were stopped")
+	f.expect("bash", args{"command": "sleep 3600 &"}, "left running was stopped")
 }
 
 func TestBadArgumentsShowTheRightCall(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/lode/lode/internal/testkit/browsertest"
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/projecttest"
 	pt "github.com/lode/lode/internal/testkit/ptytest"
 	"github.com/lode/lode/internal/testkit/sandboxtest"
 	"github.com/lode/lode/internal/testkit/testenv"
@@ -238,4 +240,29 @@ func TestServedJobs(t *testing.T) {
 	s.gives("bash", `{"command": "`+visitServer+`"}`, "hello")
 	s.gives("job", `{"id": 1, "stop": true}`, "visit 1", "Job 1: stopped")
 	eventually(t, "the job to end", func() bool { return !serverLives(s.project) })
+}
+
+func TestJobsInAnEditor(t *testing.T) {
+	d := newDesk(t, jobReply("echo up; sleep 60"), modeltest.Say("It is up."))
+	h := d.start()
+	id := h.open(d.root).SessionId
+	for _, text := range []string{"serve", "/jobs", "/jobs 1", "/jobs stop"} {
+		h.say(id, text, ended)
+	}
+	inOrder(t, h.screen(id), "1  running  just now  echo up", "Job 1 (running)", "```\nup\n```", "stopped by the user")
+}
+
+func TestAJobsContainersGoWhenLodeIsKilled(t *testing.T) {
+	projecttest.Podman(t)
+	v := newVictim(t)
+	v.env = append(v.env, "CONTAINERS_CONF="+os.Getenv("CONTAINERS_CONF"), "CONTAINERS_STORAGE_CONF="+os.Getenv("CONTAINERS_STORAGE_CONF"))
+	last, _ := held(t, modeltest.Say("Done."))
+	server := modeltest.Serve(t.Cleanup, jobReply("httpd -p 4100 -f & echo up"), bashReply("wget -qO- 127.0.0.1:4100/a"), last)
+	cmd := v.lode("run", "--yes", "--sandbox", "podman", "--image", projecttest.Image, "--base-url", server.URL, "work")
+	v.kill(cmd, func() bool { return len(server.Requests()) == 3 })
+	inOrder(t, server.Requests()[2].Last(), "one\n[exit 0]")
+	v.await("no container is left", func() bool {
+		left, err := exec.Command("podman", "ps", "--all", "--quiet").Output()
+		return err == nil && len(left) == 0
+	})
 }

@@ -83,9 +83,12 @@ func containerNetwork(ctx context.Context, engine string, base []string, image s
 		result, _ := holder.Wait()
 		return nil, fmt.Errorf("making a network for background jobs: %s", textfile.FirstLine(result.Output))
 	}
+	// The engine cannot remove it while the containers that share it are still going.
+	line := lifeline.Hold(`for pause in 1 2 4 8 16; do sleep $pause; "$1" rm --force "$2" && exit; done`, args[0], name)
 	return &network{join: []string{"--network=container:" + name}, close: func() {
 		remove(ctx, engine, args[0], name)
 		holder.Close()
+		line.Release()
 	}}, nil
 }
 

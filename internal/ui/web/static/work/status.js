@@ -36,7 +36,7 @@ export function statusLine(command) {
         element,
         jobs && fill(jobsButton, counted(jobs.length, "job")),
         window > 0 && h("span", { class: "row", title: "Tokens of the model's window in use" }, meter, `${tokens(used)} of ${tokens(window)}`),
-        spent && h("span", { title: "Tokens in and out, over the session" }, traffic(usage)),
+        spent && h("span", { class: "traffic", title: "Tokens in and out, over the session" }, traffic(usage)),
         spent && h("span", { title: "Input tokens that came from the provider's cache" }, `${percent(usage.cached_tokens, usage.input_tokens)} cached`),
         spent && cost(usage) && h("span", { title: "Estimated cost of the session" }, cost(usage)),
         h("span", { class: "grow clip end" }, indexing),
