@@ -26,6 +26,8 @@ type thread struct {
 	end  context.CancelFunc
 	once sync.Once
 
+	keyRefused bool // in the last turn; only a turn uses it
+
 	mu     sync.Mutex
 	stop   context.CancelFunc // of the turn
 	models []provider.Listing
