@@ -49,7 +49,7 @@ func TestWhatADefinitionGrants(t *testing.T) {
 		"permissionMode: bypassPermissions":         "search read grep find",
 		"tools: Read, Glob, WebFetch, Task":         "search read find web_fetch",
 		"tools: Read Edit":                          "search read edit!",
-		"tools:\n  - MultiEdit\n  - Bash":           "search edit! bash!",
+		"tools:\n  - MultiEdit\n  - Bash":           "search edit! bash! job!",
 		"tools: Bash(git log:*, Write), Read":       "search read bash",
 		"tools: Bash\npermissionMode: plan":         "search bash",
 		"tools: mcp__db":                            "search db__query! db__drop!",
@@ -78,8 +78,8 @@ func TestTheBuiltInKinds(t *testing.T) {
 		got = append(got, kind.Name+": "+rights(kind))
 	}
 	if want := []string{
-		"explore: search read grep find", "review: search read grep find bash", "test: search read grep find bash!",
-		"general: search read grep find edit! write! bash! web_fetch db__query! db__drop! search__a_b _1p__get",
+		"explore: search read grep find", "review: search read grep find bash", "test: search read grep find bash! job!",
+		"general: search read grep find edit! write! bash! job! web_fetch db__query! db__drop! search__a_b _1p__get",
 	}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

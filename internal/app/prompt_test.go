@@ -44,7 +44,7 @@ func TestTheFixedPromptWithAllThatIsBuiltIn(t *testing.T) {
 		t.Logf("%s: %d tokens", tool.Name, session.RequestTokens(llm.Request{Tools: []llm.Tool{tool}}))
 	}
 	slices.Sort(names)
-	if got := strings.Join(names, " "); got != "bash edit find grep read search skill task web_fetch web_search write" {
+	if got := strings.Join(names, " "); got != "bash edit find grep job read search skill task web_fetch web_search write" {
 		t.Errorf("the tools are %s", got)
 	}
 	size := session.RequestTokens(llm.Request{System: model.System, Tools: model.Tools})

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/lode/lode/internal/disk/placeholder"
 	"github.com/lode/lode/tools/shell"
 	"github.com/lode/lode/tools/writes"
 
@@ -114,10 +115,14 @@ func (g *guard) protect(path string, withPlaceholder bool) {
 	if withPlaceholder {
 		g.holdPlaceholder(path)
 	}
-	if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink != 0 {
+	info, err := os.Lstat(path)
+	missing := err != nil || !withPlaceholder && placeholder.HasMode(info.Mode()) // another command's may go at any moment
+	if missing || info.Mode()&fs.ModeSymlink != 0 {
 		g.watched[path], _ = os.Readlink(path) // empty if it is missing
 	}
-	g.readOnly = append(g.readOnly, resolved([]string{path})...)
+	if !missing {
+		g.readOnly = append(g.readOnly, resolved([]string{path})...)
+	}
 	if _, err := os.Lstat(filepath.Dir(path)); err == nil && g.job != nil { // or else git init could not run
 		g.job.protected = append(g.job.protected, path, trueName(path))
 	}

@@ -25,7 +25,7 @@ func (j *jobCalls) refuses(call writes.Call) bool {
 		info, err := os.Lstat(call.Path)
 		return call.Op != writes.Write || err != nil || !info.IsDir() // git init tries to make the folder that is there
 	}
-	if moved, err := os.Lstat(call.From); err == nil && !moved.Mode().IsRegular() || strings.Contains(call.Path, "/.git") {
+	if moved, err := os.Lstat(call.From); err == nil && !moved.Mode().IsRegular() || strings.Contains(call.Path+"/", "/.git/") {
 		j.touched.Store(call.Path, true)
 	}
 	return false

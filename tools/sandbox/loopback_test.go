@@ -14,14 +14,14 @@ import (
 )
 
 // background starts a job that ends with the test.
-func (s *site) background(set *jobs.Set, line string) *jobs.Job {
+func (s *site) background(set *jobs.Set, line string) {
 	s.Helper()
 	job, err := set.Start(s.Context(), nil, s.box, shell.Command{Line: line, Dir: s.project})
 	if err != nil {
 		s.Fatal(err)
 	}
 	s.Cleanup(set.Close)
-	return job
+	s.Cleanup(func() { s.Logf("%s: %s\n%s", line, job.Info().State(), job.Output()) })
 }
 
 func TestCommandsReachAJobAndNotTheMachine(t *testing.T) {

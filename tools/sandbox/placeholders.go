@@ -91,7 +91,7 @@ func (g *guard) hideFromGit(project string) {
 		return
 	}
 	for _, name := range settings {
-		if path := filepath.Join(project, name); placeholder.At(path) {
+		if path := filepath.Join(project, name); g.job == nil && placeholder.At(path) {
 			g.covers = append(g.covers, cover{ignored, path})
 		} else {
 			patterns += "\n/" + name + "\n"
