@@ -29,7 +29,7 @@ func TestEditorsGetTheirOwnList(t *testing.T) {
 	for _, c := range ForEditors() {
 		got = append(got, c.Name+":"+c.Arguments)
 	}
-	want := []string{"plan:the task", "run:", "cancel-plan:", "continue:", "compact:what comes next (optional)", "undo:", "redo:"}
+	want := []string{"plan:the task", "run:", "cancel-plan:", "continue:", "compact:what comes next (optional)", "undo:", "redo:", "jobs:ID, or stop ID (optional)"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
