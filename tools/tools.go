@@ -88,6 +88,7 @@ type Action struct {
 	Content  []byte // New, as Run stores it
 
 	Grant       string // what "always" would allow, such as a host, if the effect is Reaches or Invokes
+	Command     bool   // Subject is a command line, even if it only looks
 	Unsandboxed bool   // the command is to run outside the sandbox
 	Forbidden   string // why no approval can let it run
 }
@@ -117,6 +118,8 @@ type Output struct {
 	Concludes, Warning bool
 	// Cut is what Text leaves out, under the name by which Text refers to it.
 	Cut Cut
+	// Question, if not empty, says that Text is the user's own words, in answer to it.
+	Question string
 
 	// Await, if not nil, blocks for the real result of work that has only been started.
 	Await func() Output

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/agent/approve"
+	"github.com/lode/lode/agent/ask"
 	"github.com/lode/lode/agent/budget"
 	"github.com/lode/lode/agent/checkpoint"
 	"github.com/lode/lode/agent/compact"
@@ -21,7 +22,6 @@ import (
 	"github.com/lode/lode/agent/llm/provider"
 	"github.com/lode/lode/agent/loop"
 	"github.com/lode/lode/agent/memory"
-	"github.com/lode/lode/agent/plan"
 	"github.com/lode/lode/agent/session"
 	"github.com/lode/lode/agent/subagent"
 	"github.com/lode/lode/agent/verify"
@@ -43,8 +43,8 @@ type AgentOptions struct {
 	CommandTimeout time.Duration
 	Approver       approve.Approver
 	Emit           func(event.Event)
-	// Ask puts a plan's question to the user. Without it, the plan waits for [AnswerPlan].
-	Ask func(context.Context, plan.Question) (string, error)
+	// Ask puts the model's question to the user. Without it a task cannot ask, and a plan waits for [AnswerPlan].
+	Ask ask.Func
 
 	Journal   string // of the session to take up; without one a new session begins
 	NoSession bool   // save nothing
@@ -73,6 +73,9 @@ type Safety struct {
 	Tools   []string // the only ones to offer; all if empty
 	Exclude []string
 	NoTools bool
+
+	Allow, Deny []string // rules for commands
+	Saved       config.SavedRules
 }
 
 // Check reports a name that is no tool's.
@@ -95,7 +98,7 @@ func (s Safety) Offers(name string) bool {
 // a method that needs it idle fails with [ErrBusy], and the rest may be called from any goroutine.
 type Conversation struct {
 	Project       *project.Project
-	*approve.Gate // the permission mode
+	*approve.Gate // the permission mode and the rules
 	debug.Pacer
 
 	options AgentOptions
@@ -158,10 +161,12 @@ func (c *Conversation) open(ctx context.Context) (err error) {
 	if err := c.openWorkspace(ctx); err != nil {
 		return err
 	}
+	safety := c.options.Rules.Safety
+	c.Rules = approve.Rules{Root: c.workspace.RealRoot(), Allow: safety.Allow, Deny: safety.Deny, Saved: safety.Saved}
 	c.instructions = instructions(c.Project.Root, c.home, c.options)
 	c.moreTools = slices.Concat(c.openSkills(), c.openWeb(), c.openServers(ctx))
 	c.kinds = c.openSubagents()
-	if err := c.options.Rules.Safety.Check(); err != nil {
+	if err := safety.Check(); err != nil {
 		return err
 	}
 

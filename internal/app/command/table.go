@@ -112,8 +112,9 @@ func Table() []Command {
 		Name: "search", Arguments: "QUERY", Summary: "Search the code, without the model",
 		group: groupCode, Timing: Beside, aside: true, run: search,
 	}, {
-		Name: "diff", Summary: "Show what the last task changed",
-		group: groupCode, Timing: Beside, needsModel: true, run: showDiff,
+		Name: "diff", Arguments: "[--stat]", Summary: "Show what the last task changed",
+		group: groupCode, Timing: Beside, needsModel: true, run: showDiff(diffInChat),
+		editor: &editorForm{place: 8, arguments: "--stat (optional)", run: showDiff(diffInEditor)},
 	}, {
 		Name: "undo", Summary: "Take back what the last task changed",
 		group: groupCode, needsModel: true, run: undoTask(ShowUndone),
@@ -147,6 +148,11 @@ func Table() []Command {
 		Name: "permissions", Arguments: "[MODE]", Summary: "Choose what needs your approval",
 		group: groupAgent, Timing: Beside, run: permissions, choices: modeChoices,
 	}, {
+		Name: "rules", Arguments: "[remove RULE]", Summary: "List or remove the rules for commands",
+		group: groupAgent, Timing: Beside, run: manageRules,
+		shell:  map[string]string{"rules": ""},
+		editor: &editorForm{place: 9, arguments: "remove RULE (optional)", run: manageRules},
+	}, {
 		Name: "memory", Arguments: "[add TEXT|forget|on|off]", Summary: "Show or change what lode remembers",
 		group: groupAgent, Timing: Beside, run: manageMemory, choices: memoryActions,
 	}, {
@@ -155,7 +161,7 @@ func Table() []Command {
 	}, {
 		Name: "jobs", Arguments: "[ID|stop ID]", Summary: "List the background jobs, read one, or stop one",
 		group: groupAgent, Timing: Beside, needsModel: true, run: manageJobs,
-		editor: &editorForm{place: 8, arguments: "ID, or stop ID (optional)", run: manageJobsInEditor},
+		editor: &editorForm{place: 10, arguments: "ID, or stop ID (optional)", run: manageJobsInEditor},
 	}, {
 		Name: "skills", Summary: "List the skills and templates",
 		group: groupAgent, Timing: Beside, run: showSkills,

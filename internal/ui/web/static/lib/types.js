@@ -15,6 +15,8 @@
  * @property {boolean} [edited]
  * @property {string} effect
  * @property {string} [grant]
+ * @property {string} [may_break]
+ * @property {string[]} [rules]
  * @property {boolean} [strangers]
  * @property {string} [subagent]
  * @property {string} subject
@@ -92,8 +94,10 @@
  * @property {string} by
  * @property {string} effect
  * @property {string} [id]
+ * @property {string} [kept]
  * @property {string} mode
  * @property {string} [reason]
+ * @property {string} [rule]
  * @property {string} subject
  * @property {"approval"} type
  * @property {boolean} [unsandboxed]
@@ -291,6 +295,7 @@
  * @property {number} id
  * @property {boolean} [numbered]
  * @property {string} [other]
+ * @property {boolean} [skippable]
  * @property {string} [text]
  * @property {string} title
  * @property {"question"} type
@@ -517,6 +522,14 @@
  */
 
 /**
+ * @typedef {object} TestProgress
+ * @property {boolean} [closest]
+ * @property {string} command
+ * @property {string} stage
+ * @property {"test_progress"} type
+ */
+
+/**
  * @typedef {object} TestResult
  * @property {string[]} [already_failing]
  * @property {boolean} [as_before]
@@ -561,6 +574,7 @@
 
 /**
  * @typedef {object} ToolResult
+ * @property {boolean} [answer]
  * @property {string} [extent]
  * @property {string} id
  * @property {string} name
@@ -615,6 +629,7 @@
  *   | Streaming
  *   | Subagent
  *   | Summary
+ *   | TestProgress
  *   | TestResult
  *   | Testing
  *   | Text
