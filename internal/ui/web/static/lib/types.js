@@ -63,6 +63,7 @@
 /**
  * @typedef {object} ClientRequest
  * @property {"copy" | "draft" | "hotkeys" | "quit"} action
+ * @property {Pasted[]} [files]
  * @property {Image[]} [images]
  * @property {string} [text]
  * @property {"client_request"} type
@@ -166,6 +167,7 @@
 /**
  * @typedef {object} Limb
  * @property {boolean} current
+ * @property {string} [edit]
  * @property {number} [from]
  * @property {number} last
  * @property {{entry: number, held: boolean, kind: string, status?: string, time: string, title: string}[]} turns
@@ -243,6 +245,12 @@
  * @property {number} earlier
  * @property {ChatEvent[]} events
  * @property {boolean} trimmed
+ */
+
+/**
+ * @typedef {object} Pasted
+ * @property {string} name
+ * @property {string} text
  */
 
 /**
@@ -390,6 +398,7 @@
 
 /**
  * @typedef {object} Said
+ * @property {Pasted[]} [files]
  * @property {Image[]} [images]
  * @property {string} text
  * @property {"user"} type
@@ -473,6 +482,8 @@
 
 /**
  * @typedef {object} Steered
+ * @property {Pasted[]} [files]
+ * @property {Image[]} [images]
  * @property {string} text
  * @property {"steered"} type
  */
