@@ -43,7 +43,7 @@ func Container(ctx context.Context, engine, image string, policy Policy) (*Sandb
 		if join == nil {
 			join = []string{"--network=none"}
 		}
-		name, guard := containerName(), newGuard(command)
+		name, guard := containerName(), newGuard(command, false)
 		args := slices.Concat(base, join, user, volumes(command.Dir, guard),
 			[]string{"--name", name, "--cap-add=DAC_OVERRIDE", "--workdir", command.Dir, "--env=HOME=/tmp"})
 		if command.Stdin != nil {
@@ -62,7 +62,7 @@ func Container(ctx context.Context, engine, image string, policy Policy) (*Sandb
 		if err != nil || result.TimedOut || result.Flooded { // only the engine's client was killed
 			remove(ctx, engine, program, name)
 		}
-		result.Output += guard.release(command.Dir)
+		remark(command, &result, guard.release(command.Dir))
 		return result, err
 	}, shared}, nil
 }
@@ -84,9 +84,12 @@ func containerNetwork(ctx context.Context, engine string, base []string, image s
 		result, _ := holder.Wait()
 		return nil, fmt.Errorf("making a network for background jobs: %s", textfile.FirstLine(result.Output))
 	}
+	// The engine cannot remove it while the containers that share it are still going.
+	line := lifeline.Hold(`for pause in 1 2 4 8 16; do sleep $pause; "$1" rm --force "$2" && exit; done`, args[0], name)
 	return &network{join: []string{"--network=container:" + name}, close: func() {
 		remove(ctx, engine, args[0], name)
 		holder.Close()
+		line.Release()
 	}}, nil
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/lode/lode/internal/disk/placeholder"
 	"github.com/lode/lode/tools/shell"
 	"github.com/lode/lode/tools/writes"
 
@@ -28,8 +29,9 @@ import (
 // stands in, which git does not list. Where that would break git, and for a
 // symbolic link, the path is checked afterwards.
 type guard struct {
-	frozen bool   // the whole project is read-only, and needs nothing else
-	cache  string // if set, nothing else is writable either
+	frozen bool      // the whole project is read-only, and needs nothing else
+	cache  string    // if set, nothing else is writable either
+	job    *jobCalls // nil unless the command is a job whose calls are judged
 
 	pinned   []string // writable, but mounted so that they cannot be renamed
 	readOnly []string
@@ -46,15 +48,19 @@ type guard struct {
 // settings are the names, at a project's top, that tell lode what to start.
 var settings = []string{".lode", ".mcp.json"}
 
-func newGuard(command shell.Command) *guard {
+// newGuard is told whether it will get to judge the command's calls.
+func newGuard(command shell.Command, judges bool) *guard {
 	project := command.Dir
 	g := &guard{watched: map[string]string{}, frozen: command.ReadOnly, cache: command.Cache}
 	g.makeScratch()
 	if g.frozen {
 		return g
 	}
+	if command.Background && judges {
+		g.job = &jobCalls{}
+	}
 	for _, name := range settings {
-		g.protect(filepath.Join(project, name), true)
+		g.protect(filepath.Join(project, name), g.job == nil)
 	}
 	g.hideFromGit(project)
 
@@ -77,7 +83,7 @@ func (g *guard) judge(call writes.Call) syscall.Errno {
 	switch {
 	case call.Op == writes.Connect && isOutsideSocket(call.Root+call.Path):
 		return syscall.ECONNREFUSED // as for one that is masked
-	case call.Op != writes.Connect && g.nestedRepos.plants(call):
+	case call.Op != writes.Connect && (g.nestedRepos.plants(call) || g.job != nil && g.job.refuses(call)):
 		return syscall.EROFS
 	}
 	return 0
@@ -110,10 +116,17 @@ func (g *guard) protect(path string, withPlaceholder bool) {
 	if withPlaceholder {
 		g.holdPlaceholder(path)
 	}
-	if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink != 0 {
+	info, err := os.Lstat(path)
+	missing := err != nil || !withPlaceholder && placeholder.HasMode(info.Mode()) // another command's may go at any moment
+	if missing || info.Mode()&fs.ModeSymlink != 0 {
 		g.watched[path], _ = os.Readlink(path) // empty if it is missing
 	}
-	g.readOnly = append(g.readOnly, resolved([]string{path})...)
+	if !missing {
+		g.readOnly = append(g.readOnly, resolved([]string{path})...)
+	}
+	if _, err := os.Lstat(filepath.Dir(path)); err == nil && g.job != nil { // or else git init could not run
+		g.job.protected = append(g.job.protected, path, trueName(path))
+	}
 }
 
 // release removes the placeholders, sets aside what the command put at a
@@ -135,10 +148,13 @@ func (g *guard) release(project string) (remarks string) {
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(g.watched)) {
-		done, err := revert(path, g.watched[path])
-		report(path, done, err)
+		if g.job.mayHaveMade(path) {
+			done, err := revert(path, g.watched[path])
+			report(path, done, err)
+		}
 	}
 	now, _ := findTriggers(project, g.repositories)
+	maps.DeleteFunc(now, func(path string, _ trigger) bool { return !g.job.mayHaveMade(path) })
 	now.revert(g.nested, report)
 	return remarks
 }

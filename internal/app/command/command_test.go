@@ -31,7 +31,7 @@ func TestEditorsGetTheirOwnList(t *testing.T) {
 	}
 	want := []string{
 		"plan:the task", "run:", "cancel-plan:", "continue:", "compact:what comes next (optional)", "undo:", "redo:",
-		"diff:--stat (optional)", "rules:remove RULE (optional)",
+		"diff:--stat (optional)", "rules:remove RULE (optional)", "jobs:ID, or stop ID (optional)",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

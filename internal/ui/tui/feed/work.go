@@ -41,7 +41,7 @@ func toolCard(call view.Call) card {
 			body = append(body, l.barred(l.shorten(l.words(l.Warning, call.Warnings(), barWidth), 4, 4, full))...)
 		case result.Answer:
 			body = l.barred(l.words(l.Literal, text, barWidth))
-		case call.Name == "bash":
+		case call.Name == "bash" || call.Name == "job":
 			body = l.barred(l.shorten(l.words(l.Dim, strings.TrimSuffix(text, "[exit 0]"), barWidth), 2, 3, full))
 		case full:
 			body = Indent("  ", l.listing(text, pathIn(call.Subject)))
