@@ -85,17 +85,6 @@ func TestWebWorkbenchInTheBrowser(t *testing.T) {
 	if page.WaitFor("#bench-changes .badge.warn"); !p.holds("greet.py", "'Hello '") {
 		t.Error("the file was not restored")
 	}
-
-	p.write("page.html", panelMarkup+"\n")
-	page.Click("#bench-tab-shell")
-	page.Type("#bench-shell input", "cat page.html; sleep 600")
-	page.Press("Enter")
-	staysText(t, page, "#bench-shell pre")
-	page.Reload()
-	staysText(t, page, "#bench-shell pre")
-	page.Shots("bench-shell")
-	page.ClickText("#bench-shell button", "Stop")
-	page.Wait(`document.querySelector("#bench-shell .badge.bad")?.textContent === "stopped"`)
 }
 
 func TestWebSearchInTheBrowser(t *testing.T) {

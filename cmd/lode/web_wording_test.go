@@ -11,13 +11,8 @@ func TestPageShowsACommandsOutputAsATerminalWould(t *testing.T) {
 	page := openWorkPage(t, newChatProject(t).serve())
 	page.send(`!printf '10%%\r100%%\n\033[31m\033]8;;x\007link\033]8;;\007\033(B\033[m\n'`)
 	page.WaitText("exit 0")
-	page.Press("Alt+w")
-	page.Click("#bench-tab-shell")
-	page.WaitFor("#bench-shell .badge")
-	for _, place := range []string{".talk .step pre", "#bench-shell pre"} {
-		if got := page.Text(place); got != "100%\nlink" {
-			t.Errorf("%s shows %q", place, got)
-		}
+	if got := page.Text(".talk .step pre"); got != "100%\nlink" {
+		t.Errorf("the page shows %q", got)
 	}
 }
 

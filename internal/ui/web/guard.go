@@ -15,6 +15,9 @@ const (
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data: blob:; " +
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
+// socketProtocol is followed by the token among a WebSocket's subprotocols, as a page can set no other header there.
+const socketProtocol = "lode"
+
 // guard lets through only what the user's own page or program sends.
 type guard struct {
 	token, port string
@@ -60,6 +63,9 @@ func (g guard) check(r *http.Request) error {
 		return nil
 	}
 	token, bearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+	if !bearer && r.Header.Get("Upgrade") != "" {
+		token, bearer = strings.CutPrefix(r.Header.Get("Sec-WebSocket-Protocol"), socketProtocol+", ")
+	}
 	if !bearer || subtle.ConstantTimeCompare([]byte(token), []byte(g.token)) != 1 {
 		return failure(http.StatusUnauthorized, "the token is missing or out of date: open the address that `lode web` printed")
 	}

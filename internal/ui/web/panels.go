@@ -21,9 +21,9 @@ const (
 	maxPatch, maxPatches = 256 << 10, 1 << 20
 	maxCode              = 1 << 20 // bytes to highlight
 
-	previewLines = 2000 // at a time
-	previewWidth = 1000 // bytes of a line
-	previewLead  = 200  // the lines above a part that decide its colours
+	fileViewLines = 2000 // at a time
+	fileViewWidth = 1000 // bytes of a line
+	fileViewLead  = 200  // the lines above a part that decide its colours
 )
 
 // panels serves what the page shows beside a conversation: its changes, a file, and a search.
@@ -105,7 +105,7 @@ func redoTask(r request, body undoBody) (any, error) {
 	return outcome, orStatus(http.StatusConflict, err)
 }
 
-type preview struct {
+type fileView struct {
 	Path     string `json:"path"`
 	Mention  string `json:"mention"`
 	Binary   bool   `json:"binary,omitempty"`
@@ -128,7 +128,7 @@ func (p panels) file(r request) (any, error) {
 	}
 	defer workspace.Close()
 	file, err := workspace.View(r.query("path"))
-	view := preview{Path: file.Path, Mention: attach.Mention(file.Path, ""), Encoding: file.Encoding, Binary: errors.Is(err, tools.ErrBinary)}
+	view := fileView{Path: file.Path, Mention: attach.Mention(file.Path, ""), Encoding: file.Encoding, Binary: errors.Is(err, tools.ErrBinary)}
 	switch {
 	case errors.Is(err, tools.ErrSecret), errors.Is(err, fs.ErrPermission):
 		return nil, orStatus(http.StatusForbidden, err)
@@ -141,16 +141,16 @@ func (p panels) file(r request) (any, error) {
 }
 
 // render shows all of text, or else the lines around one.
-func (p *preview) render(text string, around int) {
+func (p *fileView) render(text string, around int) {
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	p.Lines = len(lines)
-	p.From = max(1, min(around-previewLines/2, p.Lines-previewLines+1))
-	p.To = min(p.Lines, p.From+previewLines-1)
-	first := max(1, p.From-previewLead)
+	p.From = max(1, min(around-fileViewLines/2, p.Lines-fileViewLines+1))
+	p.To = min(p.Lines, p.From+fileViewLines-1)
+	first := max(1, p.From-fileViewLead)
 	lines = lines[first-1 : p.To]
 	for i, line := range lines {
-		if len(line) > previewWidth {
-			lines[i] = textsize.Head(line, previewWidth) + "…"
+		if len(line) > fileViewWidth {
+			lines[i] = textsize.Head(line, fileViewWidth) + "…"
 			if first+i >= p.From {
 				p.Cut++
 			}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/lode/lode/internal/app"
+	"github.com/lode/lode/internal/ui/web/terminal"
 )
 
 const apiPath = "/api/v1"
@@ -27,12 +28,13 @@ type Options struct {
 
 // Server is one user's web client.
 type Server struct {
-	listener net.Listener
-	guard    guard
-	base     baseDir
-	chats    *chats
-	projects *projects
-	mask     *keyMask
+	listener  net.Listener
+	guard     guard
+	base      baseDir
+	chats     *chats
+	projects  *projects
+	mask      *keyMask
+	terminals *terminals
 }
 
 func newServer(options Options) *Server {
@@ -42,6 +44,7 @@ func newServer(options Options) *Server {
 	return &Server{
 		guard: guard{token: rand.Text(), responder: responder{mask}},
 		base:  base, chats: chats, projects: &projects{launcher: options.Launcher}, mask: mask,
+		terminals: &terminals{base: base, open: map[string]*terminal.Terminal{}},
 	}
 }
 
@@ -64,7 +67,7 @@ func (s *Server) Address() string {
 	return "http://127.0.0.1:" + s.guard.port + "/#token=" + s.guard.token
 }
 
-// Serve answers until ctx ends, and then closes every chat.
+// Serve answers until ctx ends, and then closes every chat and terminal.
 func (s *Server) Serve(ctx context.Context) error {
 	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
 	server := &http.Server{
@@ -82,6 +85,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	case <-ctx.Done():
 	}
 	s.chats.closeAll() // first, so that each stream can say that its chat has closed
+	s.terminals.closeAll()
 	endRequests()
 	grace, stop := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer stop()
@@ -107,6 +111,7 @@ func (s *Server) routes() []route {
 		{"GET /projects", s.base.listProjects},
 		{"GET /folders", s.base.listFolders},
 		{"POST /highlight", withBody(highlight)},
+		{"GET /terminal", s.terminals.connect},
 
 		{"GET /sessions", sessions.list},
 		{"GET /sessions/{session}", sessions.show},

@@ -24,6 +24,7 @@ import (
 	"github.com/lode/lode/internal/app/command"
 	"github.com/lode/lode/internal/report/inspect"
 	"github.com/lode/lode/internal/report/stats"
+	"github.com/lode/lode/internal/ui/web/terminal"
 	"github.com/lode/lode/retrieve"
 	"github.com/lode/lode/tools"
 	"github.com/lode/lode/tools/undo"
@@ -45,7 +46,7 @@ func clientTypes() map[string]typedefs {
 			"Answer": {command.Answer{}}, "Approval": {approve.Request{}}, "Change": {undo.Change{}}, "Changes": {changesView{}},
 			"Choice": {command.Choice{}}, "Completion": {complete.Completion{}}, "FileChange": {changeView{}}, "Found": {searchView{}},
 			"Image": {llm.Image{}}, "Limb": {session.Limb{}}, "Listing": {chatListing{}}, "Outcome": {undo.Outcome{}},
-			"Page": {snapshot{}.page(0)}, "Place": {event.Place{}}, "Preview": {preview{}}, "Result": {resultView{}},
+			"Page": {snapshot{}.page(0)}, "Place": {event.Place{}}, "FileView": {fileView{}}, "Result": {resultView{}},
 			"Session": {sessionListing{}}, "Share": {shareView{}}, "Usage": {llm.Usage{}},
 
 			"Began":         {chat.Began{}},
@@ -85,6 +86,10 @@ func clientTypes() map[string]typedefs {
 			"Text":          {event.Text{Text: "a"}},
 			"ToolCall":      {event.ToolCall{}, event.ToolCall{Diff: diff}},
 			"ToolResult":    {event.ToolResult{Status: tools.Denied}, event.ToolResult{Name: "find", Status: tools.OK, Text: "a\n<lode>b</lode>"}},
+		},
+		"bench": {
+			"Frame": {terminal.Frame{}}, "Line": {terminal.Line{}}, "Row": {terminal.Row{}}, "Run": {terminal.Run{}},
+			"Size": {terminal.Size{}}, "TerminalInput": {terminalInput{}},
 		},
 		"debug": {
 			"Branch": {inspect.Branch{}}, "Budget": {inspect.Context{}}, "Call": {llm.Call{}}, "Change": {inspect.Change{}},

@@ -1,10 +1,10 @@
-// The workbench: four panels beside the conversation. Each stays as it is while another is shown.
+// The workbench: panels beside the conversation. Each stays as it is while another is shown.
 
 import { fill, h, stylesheet } from "../lib/dom.js";
 import { changes } from "./changes.js";
-import { preview } from "./preview.js";
-import { shell } from "./shell.js";
+import { fileViewer } from "./file.js";
 import { side } from "./side.js";
+import { terminal } from "./terminal.js";
 
 /**
  * A panel fills root, and may put a word on its tab with badge. `show` is called when it comes into view
@@ -14,11 +14,11 @@ import { side } from "./side.js";
  */
 
 /** @type {[string, string, Panel][]} */
-const table = [["changes", "Changes", changes], ["file", "File", preview], ["shell", "Shell", shell], ["side", "Side chat", side]];
+const table = [["changes", "Changes", changes], ["file", "File", fileViewer], ["terminal", "Terminal", terminal], ["side", "Side chat", side]];
 
 /** @type {import("../lib/view.js").Mount} */
 export async function mount(root, context) {
-  await stylesheet(new URL("bench.css", import.meta.url));
+  await Promise.all(["bench.css", "terminal.css"].map((name) => stylesheet(new URL(name, import.meta.url))));
   let params = context.params;
   let shown = 0;
   /** @type {(ReturnType<Panel> & {name: string, tab: HTMLElement, element: HTMLElement})[]} */

@@ -43,6 +43,11 @@ export function get(path, query = {}, signal) {
   return call("GET", given.size > 0 ? `${path}?${given}` : path, undefined, signal);
 }
 
+/** A WebSocket can have no header for the token, which goes as a subprotocol. @param {string} path @param {Record<string, string>} query */
+export function socket(path, query) {
+  return new WebSocket(`ws://${location.host}/api/v1${path}?${new URLSearchParams(query)}`, ["lode", localStorage.getItem(tokenKey) ?? "none"]);
+}
+
 /** @param {string} path @param {unknown} [body] @param {AbortSignal} [signal] */
 export function post(path, body, signal) {
   return call("POST", path, body, signal);

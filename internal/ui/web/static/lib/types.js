@@ -142,6 +142,19 @@
  */
 
 /**
+ * @typedef {object} FileView
+ * @property {boolean} [binary]
+ * @property {number} [cut]
+ * @property {string} [encoding]
+ * @property {number} from
+ * @property {string} html
+ * @property {number} lines
+ * @property {string} mention
+ * @property {string} path
+ * @property {number} to
+ */
+
+/**
  * @typedef {object} Found
  * @property {string} [notice]
  * @property {Result[]} results
@@ -267,19 +280,6 @@
  * @property {"plan"} type
  * @property {string} updated
  * @property {number} version
- */
-
-/**
- * @typedef {object} Preview
- * @property {boolean} [binary]
- * @property {number} [cut]
- * @property {string} [encoding]
- * @property {number} from
- * @property {string} html
- * @property {number} lines
- * @property {string} mention
- * @property {string} path
- * @property {number} to
  */
 
 /**
