@@ -50,12 +50,12 @@ require (
 	github.com/JohannesKaufmann/dom v0.3.1
 	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2
 	github.com/bluekeyes/go-gitdiff v0.9.0
+	github.com/coder/websocket v1.8.17
 	github.com/opensearch-project/opensearch-go/v4 v4.8.1
 	github.com/tidwall/gjson v1.19.0
 )
 
 require (
-	github.com/coder/websocket v1.8.17 // indirect
 	github.com/tidwall/match v1.2.0 // indirect
 	github.com/tidwall/pretty v1.2.2 // indirect
 )

@@ -13,6 +13,7 @@ const (
 )
 
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data: blob:; " +
+	"frame-src http://127.0.0.1:* http://localhost:*; " + // previews
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 // socketProtocol is followed by the token among a WebSocket's subprotocols, as a page can set no other header there.

@@ -35,6 +35,7 @@ type Server struct {
 	projects  *projects
 	mask      *keyMask
 	terminals *terminals
+	previews  previews
 }
 
 func newServer(options Options) *Server {
@@ -59,6 +60,7 @@ func Listen(options Options) (*Server, error) {
 	s := newServer(options)
 	s.listener = listener
 	_, s.guard.port, _ = net.SplitHostPort(listener.Addr().String())
+	s.previews.pagePort = s.guard.port
 	return s, nil
 }
 
@@ -67,7 +69,7 @@ func (s *Server) Address() string {
 	return "http://127.0.0.1:" + s.guard.port + "/#token=" + s.guard.token
 }
 
-// Serve answers until ctx ends, and then closes every chat and terminal.
+// Serve answers until ctx ends, and then closes every chat, terminal and preview.
 func (s *Server) Serve(ctx context.Context) error {
 	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
 	server := &http.Server{
@@ -86,6 +88,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	}
 	s.chats.closeAll() // first, so that each stream can say that its chat has closed
 	s.terminals.closeAll()
+	s.previews.closeAll()
 	endRequests()
 	grace, stop := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer stop()
@@ -142,6 +145,7 @@ func (s *Server) routes() []route {
 		{"POST /chats/{chat}/redo", withBody(redoTask)},
 		{"GET /chats/{chat}/file", panels.file},
 		{"POST /chats/{chat}/search", withBody(panels.search)},
+		{"POST /chats/{chat}/preview", withBody(s.previews.show)},
 
 		{"GET /sessions/{session}/trace", withJournal(showTrace)},
 		{"GET /sessions/{session}/requests/{entry}", withJournal(showRequest)},

@@ -89,7 +89,7 @@ func clientTypes() map[string]typedefs {
 		},
 		"bench": {
 			"Frame": {terminal.Frame{}}, "Line": {terminal.Line{}}, "Row": {terminal.Row{}}, "Run": {terminal.Run{}},
-			"Size": {terminal.Size{}}, "TerminalInput": {terminalInput{}},
+			"PreviewView": {previewView{}}, "Size": {terminal.Size{}}, "TerminalInput": {terminalInput{}},
 		},
 		"debug": {
 			"Branch": {inspect.Branch{}}, "Budget": {inspect.Context{}}, "Call": {llm.Call{}}, "Change": {inspect.Change{}},

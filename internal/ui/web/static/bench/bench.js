@@ -3,6 +3,7 @@
 import { fill, h, stylesheet } from "../lib/dom.js";
 import { changes } from "./changes.js";
 import { fileViewer } from "./file.js";
+import { preview } from "./preview.js";
 import { side } from "./side.js";
 import { terminal } from "./terminal.js";
 
@@ -14,7 +15,9 @@ import { terminal } from "./terminal.js";
  */
 
 /** @type {[string, string, Panel][]} */
-const table = [["changes", "Changes", changes], ["file", "File", fileViewer], ["terminal", "Terminal", terminal], ["side", "Side chat", side]];
+const table = [
+  ["changes", "Changes", changes], ["file", "File", fileViewer], ["terminal", "Terminal", terminal], ["preview", "Preview", preview], ["side", "Side chat", side],
+];
 
 /** @type {import("../lib/view.js").Mount} */
 export async function mount(root, context) {

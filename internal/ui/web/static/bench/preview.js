@@ -1,82 +1,63 @@
-// A file of the project, as it is now.
+// A development server's page. It comes through a proxy on another port, and so cannot reach this page or its token.
 
-import { get } from "../lib/api.js";
-import { fill, h, iconButton, reason, rendered } from "../lib/dom.js";
-import { counted } from "../lib/format.js";
-import { refresher } from "../lib/refresh.js";
+import { post } from "../lib/api.js";
+import { fill, h, iconButton, reason } from "../lib/dom.js";
 
-/** @import { Preview } from "../lib/types.js" */
+/** @import { PreviewView } from "./types.js" */
+
+// It keeps its own origin, for its cookies and storage, and may not navigate this page.
+const sandbox = "allow-scripts allow-same-origin allow-forms allow-modals allow-popups allow-downloads";
 
 /** @type {import("./bench.js").Panel} */
-export function preview(root, context) {
-  let path = "";
-  let line = 0; // the one that is marked
-  let around = 0; // the one that the shown part holds
-  let moved = false;
-  let drawn = "";
-  let mention = "";
+export function preview(root, context, badge) {
+  const saved = `lode.v1.preview ${context.project}`;
+  /** @type {PreviewView | undefined} */
+  let shown;
+  let asked = 0;
+  let offered = "";
 
-  const address = h("input", { class: "grow mono", name: "file", "aria-label": "Path of the file", placeholder: "path/to/file:line", autocomplete: "off", spellcheck: "false" });
-  const attach = iconButton("attach", "Mention in the message", () => context.insert(mention + " "));
-  const body = h("div", { class: "b-scroll b-code", tabindex: 0, role: "region", "aria-label": "The file" },
-    h("p", { class: "empty" }, "Click a path anywhere in the page, or type one above."));
-  const facts = h("div", { class: "b-facts row dim", hidden: true });
-  attach.disabled = true;
-  fill(root, h("form", { class: "toolbar", onsubmit }, address, attach), body, facts);
+  const address = h("input", { class: "grow mono", name: "address", "aria-label": "Address of the server", placeholder: "localhost:5173", autocomplete: "off", spellcheck: "false" });
+  const again = iconButton("reload", "Reload", () => open(shown?.address ?? address.value));
+  const apart = iconButton("outside", "Open in a tab", () => window.open(shown?.url, "_blank", "noopener,noreferrer"));
+  const ports = h("div", { class: "toolbar b-ports", role: "group", "aria-label": "Servers of background jobs", hidden: true });
+  const body = h("div", { class: "b-scroll b-preview" },
+    h("p", { class: "empty" }, "Start a development server in the terminal and type its port above, or ask the agent to run one in the background."));
+  apart.disabled = true;
+  fill(root, h("form", { class: "toolbar", onsubmit: (event) => (event.preventDefault(), open(address.value)) }, address, again, apart), ports, body);
 
-  /** @param {SubmitEvent} event */
-  function onsubmit(event) {
-    event.preventDefault();
-    const [, name, number] = /^(.*?)(?::(\d+)(?:[-:]\d+)?)?$/.exec(address.value.trim()) ?? [];
-    if (name) context.openFile(name, Number(number) || undefined);
+  /** @param {string} wanted */
+  async function open(wanted) {
+    if (!wanted.trim()) return address.focus();
+    const turn = ++asked;
+    address.value = wanted;
+    /** @type {PreviewView | Error} */
+    const answer = await post(`/chats/${context.chat}/preview`, { address: wanted }).catch((error) => error);
+    if (turn !== asked) return;
+    shown = answer instanceof Error ? undefined : answer;
+    apart.disabled = !shown;
+    if (!shown) return void fill(body, h("p", { class: "empty", role: "alert" }, reason(answer)));
+    address.value = shown.address;
+    sessionStorage.setItem(saved, shown.address);
+    fill(body, h("iframe", { title: `Preview of ${shown.address}`, sandbox, referrerpolicy: "no-referrer", src: shown.url }));
   }
 
-  /** @param {Preview} file */
-  function draw(file) {
-    /** @param {number} to @param {string} words */
-    const turn = (to, words) => h("button", { type: "button", class: "quiet", onclick: () => (([around, moved] = [to, true]), reload.ask()) }, words);
-    const top = body.scrollTop;
-    if (drawn !== (drawn = JSON.stringify(file))) {
-      if (!file.lines) fill(body, h("p", { class: "empty" }, file.binary ? `${file.path} is a binary file, so there is no text to show.` : `${file.path} is empty.`));
-      else fill(body, file.from > 1 && turn(file.from - 1, "Earlier lines"), rendered(file.html), file.to < file.lines && turn(file.to + 1, "Later lines"));
-      body.scrollTop = top;
-    }
-    [mention, attach.disabled, facts.hidden] = [file.mention, false, !file.lines];
-    fill(facts, [
-      file.to - file.from + 1 < file.lines ? `Lines ${file.from.toLocaleString("en")} to ${file.to.toLocaleString("en")} of ${file.lines.toLocaleString("en")}` : counted(file.lines, "line"),
-      file.encoding, file.cut && `${counted(file.cut, "long line")} cut short`, line > file.lines && `there is no line ${line}`,
-    ].filter(Boolean).join(" · "));
-    /** @param {number} number */
-    const row = (number) => body.querySelector(`[data-line="${number}"]`)?.parentElement;
-    body.querySelector(".b-marked")?.classList.remove("b-marked");
-    row(line)?.classList.add("b-marked");
-    if (moved) {
-      const target = row(Math.min(around, file.lines));
-      body.scrollTop = target ? target.offsetTop - body.clientHeight / 3 : 0;
-      moved = false;
-    }
+  function offer() {
+    const servers = (context.state.jobs ?? []).flatMap(({ command, ports }) => (ports ?? []).map((port) => ({ command, port })));
+    if (offered === (offered = JSON.stringify(servers))) return;
+    fill(ports, servers.map(({ command, port }) =>
+      h("button", { type: "button", title: command, onclick: () => open(`localhost:${port}`) }, `:${port}`, h("span", { class: "dim clip mono" }, command))));
+    ports.hidden = !servers.length;
+    badge(servers.length ? String(servers.length) : "");
   }
 
-  const reload = refresher(async (signal) => {
-    const [asked, at] = [path, around];
-    const file = await get(`/chats/${context.chat}/file`, { path, line: String(around || 1) }, signal);
-    if (asked === path && at === around) draw(file);
-  }, (error) => {
-    [drawn, attach.disabled, facts.hidden] = ["", true, true];
-    fill(body, h("p", { class: "empty", role: "alert" }, reason(error)));
-  }, 100);
-  context.subscribe((event) => path && !root.hidden && ["tool_result", "done", "output", "reset"].includes(event.type) && reload.ask());
-
+  context.subscribe((event) => event.type === "state" && offer());
+  offer();
   return {
-    show(params) {
-      if (params.file) {
-        [path, moved] = [params.file, true];
-        around = line = Number(params.line) || 0;
-        address.value = line ? `${path}:${line}` : path;
-      }
-      if (path) reload.ask();
+    show() {
+      const last = sessionStorage.getItem(saved);
+      if (last && !asked) void open(last);
     },
-    focus: () => (path ? body : address).focus(),
-    dispose: reload.stop,
+    focus: () => void (shown ?? address.focus()),
+    dispose: () => void asked++,
   };
 }
