@@ -130,7 +130,7 @@ func TestWebChangesShowDuringATaskAndAreUndone(t *testing.T) {
 	c.call(http.StatusConflict, "POST", "/redo", task)
 }
 
-func TestWebPreviewsAreConfinedDecodedAndBounded(t *testing.T) {
+func TestWebFileViewsAreConfinedDecodedAndBounded(t *testing.T) {
 	const key = "sk-0123456789-abcdefghij-0123456789"
 	p := newChatProject(t)
 	p.env = append(p.env, "ANTHROPIC_API_KEY="+key)

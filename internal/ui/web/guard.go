@@ -65,7 +65,7 @@ func (g guard) check(r *http.Request) error {
 	}
 	token, bearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if !bearer && r.Header.Get("Upgrade") != "" {
-		token, bearer = strings.CutPrefix(r.Header.Get("Sec-WebSocket-Protocol"), socketProtocol+", ")
+		token, bearer = strings.CutPrefix(strings.ReplaceAll(r.Header.Get("Sec-WebSocket-Protocol"), " ", ""), socketProtocol+",")
 	}
 	if !bearer || subtle.ConstantTimeCompare([]byte(token), []byte(g.token)) != 1 {
 		return failure(http.StatusUnauthorized, "the token is missing or out of date: open the address that `lode web` printed")

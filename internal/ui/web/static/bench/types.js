@@ -25,6 +25,12 @@
  */
 
 /**
+ * @typedef {object} PreviewView
+ * @property {string} address
+ * @property {string} url
+ */
+
+/**
  * @typedef {object} Row
  * @property {Run[]} [runs]
  * @property {boolean} [wrapped]

@@ -453,6 +453,7 @@
  * @property {string} dir
  * @property {boolean} [held]
  * @property {string} [indexing]
+ * @property {{command: string, ending?: string, failed?: boolean, id: number, ports: number[], running: boolean, started: string}[]} [jobs]
  * @property {string} mode
  * @property {string} [model]
  * @property {string} [plan]
