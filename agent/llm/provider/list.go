@@ -82,6 +82,8 @@ func (e endpoint) offer(ctx context.Context, name string, problem error) Offer {
 		o.Models = append(o.Models, e.listings(list)...)
 		if len(o.Models) == 0 && errors.Is(err, llm.ErrUnreachable) {
 			problem = err
+		} else if len(o.Models) == 0 && slices.ContainsFunc(list, card.lacksTools) {
+			problem = badChoice("it has no model that can call tools")
 		}
 	}
 	o.Ready = problem == nil
@@ -121,7 +123,7 @@ func (e endpoint) listings(list cards) (models []Listing) {
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		if name != "" {
+		if name != "" && !list.find(name).lacksTools() {
 			models = append(models, e.listing(name, e.facts(name, list)))
 		}
 	}
