@@ -12,6 +12,7 @@ import (
 
 	"github.com/lode/lode/internal/testkit/browsertest"
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // openPreview shows the panel. What a previewed page posts to its parent is then in window.heard.
@@ -59,6 +60,7 @@ func TestWebPreviewShowsAServerApartFromLode(t *testing.T) {
 		w.Header().Set("Content-Type", "text/javascript")
 		fmt.Fprintf(w, previewedScript, server.Origin)
 	})
+	site.HandleFunc("/plain.js", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "window.reached = true") })
 	site.HandleFunc("/whoami", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Header.Get("Cookie")) })
 	site.HandleFunc("/live", func(w http.ResponseWriter, r *http.Request) {
 		if socket, err := websocket.Accept(w, r, nil); err == nil { // which checks the origin
@@ -70,7 +72,7 @@ func TestWebPreviewShowsAServerApartFromLode(t *testing.T) {
 	defer dev.Close()
 
 	page := openPreview(t, server)
-	for _, refusal := range []string{"/api/v1/sessions", "allow-top-navigation", "status of 400", "status of 502"} {
+	for _, refusal := range []string{"/api/v1/sessions", "allow-top-navigation", "status of 400", "/plain.js", "status of 502"} {
 		page.Expect(refusal)
 	}
 	page.preview(dev.URL)
@@ -79,6 +81,15 @@ func TestWebPreviewShowsAServerApartFromLode(t *testing.T) {
 		t.Errorf("the previewed page found: %v", got)
 	}
 	page.Shots("bench-preview")
+
+	// Another server's page is sent the first preview's cookie, as their host is the same, and still gets nothing.
+	first := page.Eval(`new URL(document.querySelector("#bench-preview iframe").src).origin`)
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `<script src="%s/plain.js"></script><script>parent.postMessage(String(window.reached), "*")</script>`, first)
+	}))
+	defer other.Close()
+	page.preview(other.URL)
+	page.Wait(`window.heard === "undefined"`)
 	page.Reload()
 	page.WaitFor("#bench-preview iframe")
 
@@ -91,15 +102,13 @@ func TestWebPreviewShowsAServerApartFromLode(t *testing.T) {
 }
 
 func TestWebPreviewOffersABackgroundJobsServer(t *testing.T) {
-	if _, err := exec.LookPath("python3"); err != nil {
-		t.Skip("python3 is not installed")
-	}
+	_, err := exec.LookPath("python3")
+	testenv.Need(t, "python3", err)
 	p := newChatProject(t, modeltest.Use("bash", `{"command": "python3 -m http.server 0 -b 127.0.0.1", "background": true}`), modeltest.Say("It runs."))
 	p.write("index.html", `<h1>From a job</h1><script>parent.postMessage("from a job", "*")</script>`)
 	page := openPreview(t, p.serve("--yes"))
 	page.send("serve this folder")
 	page.WaitText("It runs.")
-	page.Eval(`addEventListener("message", event => window.heard = event.data)`)
 	page.ClickText(".b-ports button", "http.server")
 	page.Wait(`window.heard === "from a job"`)
 	page.Shots("bench-preview-job")

@@ -17,6 +17,7 @@ import (
 
 	"github.com/lode/lode/internal/testkit/browsertest"
 	"github.com/lode/lode/internal/testkit/modeltest"
+	"github.com/lode/lode/internal/testkit/testenv"
 )
 
 // terminalPage shows the workbench's terminal, with bash at its prompt.
@@ -24,13 +25,9 @@ type terminalPage struct{ workPage }
 
 func openTerminal(p *chatProject) terminalPage {
 	bash, err := exec.LookPath("bash")
-	if err != nil {
-		p.Skip("bash is not installed")
-	}
+	testenv.Need(p.T, "bash", err)
 	home := p.TempDir()
-	if err := os.WriteFile(filepath.Join(home, ".bashrc"), []byte("PS1='ready> '; bind 'set enable-bracketed-paste on'\n"), 0o600); err != nil {
-		p.Fatal(err)
-	}
+	testenv.Write(p.T, home, map[string]string{".bashrc": "PS1='ready> '; bind 'set enable-bracketed-paste on'\n"})
 	p.env = append(p.env, "SHELL="+bash, "HOME="+home)
 	page := terminalPage{openWorkPage(p.T, p.serve())}
 	page.Press("Alt+w")
@@ -94,12 +91,13 @@ func TestWebTerminalRunsTheUsersShell(t *testing.T) {
 	page.Eval(`document.querySelector("` + pageField + `").value = ""`)
 
 	page.run("yes")
-	page.Wait(`document.querySelector(".t-history").childElementCount === 5000`)
+	page.Wait(`document.querySelector(".t-history").childElementCount >= 250`)
 	page.Press("Control+c")
-	page.run("echo after $kept")
+	page.run("seq 6000; echo after $kept")
 	page.waitRow("after 42")
 	page.Reload()
 	page.waitRow("after 42")
+	page.Wait(`document.querySelector(".t-history").childElementCount === 5000`)
 
 	page.run(`(trap 'echo "now $(stty size)"' WINCH; echo trapped; while sleep 0.05; do :; done)`)
 	page.waitRow("trapped")
@@ -123,9 +121,8 @@ func TestWebTerminalRunsTheUsersShell(t *testing.T) {
 }
 
 func TestWebTerminalRunsVim(t *testing.T) {
-	if _, err := exec.LookPath("vim"); err != nil {
-		t.Skip("vim is not installed")
-	}
+	_, err := exec.LookPath("vim")
+	testenv.Need(t, "vim", err)
 	p := newChatProject(t)
 	page := openTerminal(p)
 	page.run("vim --clean greet.py")

@@ -55,7 +55,7 @@ func (ps *previews) show(r request, body previewRequest) (any, error) {
 	}
 	conn, err := wanted.dial(r.Context())
 	if err != nil {
-		return nil, failure(http.StatusBadGateway, "nothing listens on %s: start the server in the terminal, or ask the agent to", target)
+		return nil, failure(http.StatusBadGateway, "nothing listens on %s: start the server, and reload", target)
 	}
 	_ = conn.Close() // it was only a probe
 	proxy, err := ps.proxy(wanted)

@@ -11,6 +11,9 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
+// historyPerFrame keeps a page quick to take Ctrl-C in a flood. The rest of the history follows in the next frames.
+const historyPerFrame = 250
+
 // Frame is what has changed for one page since its last frame.
 type Frame struct {
 	Size
@@ -52,14 +55,19 @@ type Run struct {
 // Viewer is how far one page has come. The zero value has seen nothing.
 type Viewer struct {
 	rows    []Row
-	history int // rows that had ever scrolled off
+	history int // the number of the next row of history, counting those that were dropped
 }
 
-// Frame brings v up to date, and gives a channel that closes at the next change.
+// Frame brings v up to date, and gives a channel that closes once there is more to show.
 func (t *Terminal) Frame(v *Viewer) (Frame, <-chan struct{}) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	frame := t.screen.frame(v)
+	if frame.Kept < len(t.screen.history) {
+		now := make(chan struct{})
+		close(now)
+		return frame, now
+	}
 	frame.Ending = t.ending
 	return frame, t.changed
 }
@@ -67,9 +75,11 @@ func (t *Terminal) Frame(v *Viewer) (Frame, <-chan struct{}) {
 func (s *screen) frame(v *Viewer) Frame {
 	cursor := s.CursorPosition()
 	drag := s.modes[ansi.ModeMouseButtonEvent] || s.modes[ansi.ModeMouseAnyEvent]
+	from := max(v.history-s.dropped, 0)
+	to := min(from+historyPerFrame, len(s.history))
 	frame := Frame{
 		Size: Size{s.Width(), s.Height()}, X: cursor.X, Y: cursor.Y,
-		History: s.history[max(v.history-s.dropped, 0):], Kept: len(s.history),
+		History: s.history[from:to], Kept: to,
 		CursorHidden: s.CursorHidden(), FullScreen: s.IsAltScreen(), CursorKeys: s.modes[ansi.ModeCursorKeys],
 		Mouse: s.modes[ansi.ModeMouseExtSgr] && (drag || s.modes[ansi.ModeMouseNormal]), Drag: drag,
 	}
@@ -80,7 +90,7 @@ func (s *screen) frame(v *Viewer) Frame {
 			frame.Changed = append(frame.Changed, Line{y, rows[y]})
 		}
 	}
-	v.rows, v.history = rows, s.dropped+len(s.history)
+	v.rows, v.history = rows, s.dropped+to
 	return frame
 }
 

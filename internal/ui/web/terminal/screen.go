@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	maxHistory = 5000 // rows that have scrolled off; the page keeps as many
+	maxHistory = 5000 // rows that have scrolled off
 	maxCluster = 64   // bytes of one character with its marks
 )
 

@@ -102,9 +102,12 @@ func TestAFrameHasOnlyWhatIsNewAndHistoryIsBounded(t *testing.T) {
 	for i := range 2 * maxHistory {
 		s.draw(fmt.Appendf(nil, "\r\n%d", i))
 	}
-	frame := s.frame(viewer)
-	if len(frame.History) != maxHistory || frame.History[maxHistory-1].Runs[0].Text != fmt.Sprint(2*maxHistory-4) {
-		t.Errorf("%d rows, the last %+v", len(frame.History), frame.History[len(frame.History)-1])
+	var history []Row
+	for frame := s.frame(viewer); len(frame.History) > 0; frame = s.frame(viewer) {
+		history = append(history, frame.History...)
+	}
+	if len(history) != maxHistory || history[maxHistory-1].Runs[0].Text != fmt.Sprint(2*maxHistory-4) {
+		t.Errorf("%d rows, the last %+v", len(history), history[len(history)-1])
 	}
 }
 

@@ -52,9 +52,8 @@ export function terminal(root, context) {
     own.onclose = () => {
       if (line !== own) return;
       line = undefined;
-      const again = h("button", { type: "button", onclick: () => input.focus() }, latest?.ending ? "Start a new shell" : "Try again");
+      const again = h("button", { type: "button", onclick: () => (line ?? connect(), input.focus()) }, latest?.ending ? "Start a new shell" : "Try again");
       fill(status, h("span", { class: "grow" }, ending), again).hidden = false;
-      again.addEventListener("click", () => line ?? connect());
     };
     fit();
   }
