@@ -50,6 +50,7 @@ require (
 	github.com/JohannesKaufmann/dom v0.3.1
 	github.com/JohannesKaufmann/html-to-markdown/v2 v2.5.2
 	github.com/bluekeyes/go-gitdiff v0.9.0
+	github.com/coder/websocket v1.8.17
 	github.com/opensearch-project/opensearch-go/v4 v4.8.1
 	github.com/tidwall/gjson v1.19.0
 )

@@ -147,6 +147,19 @@
  */
 
 /**
+ * @typedef {object} FileView
+ * @property {boolean} [binary]
+ * @property {number} [cut]
+ * @property {string} [encoding]
+ * @property {number} from
+ * @property {string} html
+ * @property {number} lines
+ * @property {string} mention
+ * @property {string} path
+ * @property {number} to
+ */
+
+/**
  * @typedef {object} Found
  * @property {string} [notice]
  * @property {Result[]} results
@@ -279,19 +292,6 @@
  * @property {"plan"} type
  * @property {string} updated
  * @property {number} version
- */
-
-/**
- * @typedef {object} Preview
- * @property {boolean} [binary]
- * @property {number} [cut]
- * @property {string} [encoding]
- * @property {number} from
- * @property {string} html
- * @property {number} lines
- * @property {string} mention
- * @property {string} path
- * @property {number} to
  */
 
 /**
