@@ -12,9 +12,9 @@ import (
 	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/internal/app"
 	"github.com/lode/lode/internal/errkind"
+	"github.com/lode/lode/internal/text/defuse"
 	"github.com/lode/lode/internal/text/textfile"
 	"github.com/lode/lode/internal/text/textsize"
-	"github.com/lode/lode/internal/ui/markup"
 	"github.com/lode/lode/tools/jobs"
 )
 
@@ -49,7 +49,7 @@ func manageJobs(_ context.Context, e *Env, arguments string) error {
 	output := strings.Join(lines[max(len(lines)-shownJobLines, 0):], "\n")
 	return e.show(Output{
 		Title: fmt.Sprintf("Job %d (%s)", job.ID, job.Info().State()), Text: job.Command,
-		Markdown: markup.Fenced(cmp.Or(output, "It has printed nothing.")),
+		Markdown: defuse.Fenced(cmp.Or(output, "It has printed nothing.")),
 	})
 }
 
@@ -77,7 +77,7 @@ func manageJobsInEditor(ctx context.Context, e *Env, arguments string) error {
 			for _, row := range output.Rows {
 				lines = append(lines, strings.Join(row, "  "))
 			}
-			e.Show(Output{Markdown: markup.Fenced(strings.TrimSpace(strings.Join(lines, "\n"))) + "\n" + output.Markdown})
+			e.Show(Output{Markdown: defuse.Fenced(strings.TrimSpace(strings.Join(lines, "\n"))) + "\n" + output.Markdown})
 		}
 	}
 	if err := manageJobs(ctx, &plain, arguments); err != nil {
