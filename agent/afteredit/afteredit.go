@@ -10,6 +10,7 @@ package afteredit
 import (
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -103,16 +104,21 @@ func (c *Checks) Tell(ctx context.Context) error {
 }
 
 // Warm is a step ahead of each request. In a task that is likely to edit, it starts the servers for the code that the
-// model has been shown, so that they load while it thinks.
+// model has been shown, so that they load while it thinks. An earlier task's code counts, as it is not shown again.
 func (c *Checks) Warm(context.Context) error {
-	task, policy := c.Loop.Recorder.History().From(session.Task), c.Loop.Execute.Policy
-	if c.Servers == nil || policy.ReadOnly || policy.Gate.Mode() == approve.Plan || verify.IsQuestion(task.Last(session.Task).Asks()) {
+	history, policy := c.Loop.Recorder.History(), c.Loop.Execute.Policy
+	if c.Servers == nil || policy.ReadOnly || policy.Gate.Mode() == approve.Plan || verify.IsQuestion(history.Last(session.Task).Asks()) {
 		return nil
 	}
-	for _, e := range task {
+	latest := map[string]string{} // by extension
+	for _, e := range history {
 		if len(e.Shown) > 0 {
-			c.Servers.Warm(e.Shown[0].Path) // the rest of a pack strays into other languages
+			path := e.Shown[0].Path // the rest of a pack strays into other languages
+			latest[filepath.Ext(path)] = path
 		}
+	}
+	for _, path := range latest {
+		c.Servers.Warm(path)
 	}
 	return nil
 }
