@@ -90,3 +90,13 @@ func StatusOf(ctx context.Context, err error) (Status, string) {
 	}
 	return Failed, err.Error()
 }
+
+// StoppedReply is the id of the reply that the user cut off, if that is how done ends the task, or else 0.
+// The reply's own entry says only that its request failed.
+func StoppedReply(before session.History, done session.Entry) int {
+	reply := before.Last(session.Reply, session.Done, session.Note, session.Snip) // after these it had gone on
+	if done.Status != string(Interrupted) || reply.Kind != session.Reply || reply.Answers() {
+		return 0
+	}
+	return reply.ID
+}

@@ -158,12 +158,12 @@ func (t *tracer) take(before session.History, e session.Entry) {
 
 // markStopped tells a request that the user stopped from one that failed. Only the task's end, done, says which it was.
 func markStopped(turn *Turn, before session.History, done session.Entry) {
-	reply := before.Last(session.Reply, session.Done, session.Note, session.Snip) // after these it had gone on
-	if done.Status != string(event.Interrupted) || reply.Kind != session.Reply || reply.Answers() || len(turn.Rounds) == 0 {
+	reply := event.StoppedReply(before, done)
+	if reply == 0 || len(turn.Rounds) == 0 {
 		return
 	}
 	round := &turn.Rounds[len(turn.Rounds)-1]
-	if at := slices.IndexFunc(round.Events, func(e Event) bool { return e.Entry == reply.ID }); at >= 0 {
+	if at := slices.IndexFunc(round.Events, func(e Event) bool { return e.Entry == reply }); at >= 0 {
 		round.Stopped, round.Events[at].Status = true, "stopped"
 	}
 }

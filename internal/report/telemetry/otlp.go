@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/binary"
 	"encoding/hex"
@@ -117,6 +118,7 @@ type span struct {
 	name       string
 	kind       enum
 	start      time.Time
+	length     time.Duration // if it ended before it is finished
 	attributes []message
 	failure    string // the type of the error, if it failed
 }
@@ -129,7 +131,7 @@ func newID(size int) id {
 
 func (s *span) set(attributes ...message) { s.attributes = append(s.attributes, attributes...) }
 
-// finish is the Span message of s, which ends now.
+// finish is the Span message of s, which ends now unless it has a length.
 func (s *span) finish(trace id) message {
 	var status message
 	if s.failure != "" {
@@ -144,7 +146,7 @@ func (s *span) finish(trace id) message {
 		{5, "name", s.name},
 		{6, "kind", s.kind},
 		{7, "startTimeUnixNano", nanos(start)},
-		{8, "endTimeUnixNano", nanos(start + int64(time.Since(s.start)))},
+		{8, "endTimeUnixNano", nanos(start + int64(cmp.Or(s.length, time.Since(s.start))))},
 		{9, "attributes", s.attributes},
 		{15, "status", status},
 	}

@@ -46,7 +46,9 @@ func (t *tracer) record(ev event.Event) {
 	case event.Requesting:
 		t.requesting(e)
 	case event.Replied:
-		t.endStep(func(s *span) { t.replied(s, e) })
+		t.replied(e)
+	case event.Snipped, event.Compacted: // the task has gone on after a request that was too long
+		t.endStep(func(*span) {})
 	case event.ToolCall:
 		s := t.begin("execute_tool", e.Name, "tool")
 		s.set(attribute("gen_ai.tool.name", e.Name), attribute("gen_ai.tool.call.id", e.ID), attribute("gen_ai.tool.type", "function"))
@@ -130,15 +132,22 @@ func (t *tracer) requesting(e event.Requesting) {
 	}
 }
 
-func (t *tracer) replied(s *span, e event.Replied) {
+// replied leaves the span of a failed request open, as only the task's end says whether the user stopped it.
+func (t *tracer) replied(e event.Replied) {
+	s := t.step
+	if s == nil {
+		return
+	}
 	t.model = cmp.Or(e.Model, t.model)
 	t.describeChat(s, e.Usage)
 	s.set(attribute("lode.retries", e.Retries), attribute("lode.fallbacks", e.Fallbacks))
-	if e.Failed {
-		s.failure = "request_failed"
-	}
 	e.Message.Role = llm.Assistant // a failed request leaves it empty
 	t.content(s, "gen_ai.output.messages", messagesJSON(e.Message))
+	if e.Failed {
+		s.failure, s.length = "request_failed", time.Since(s.start)
+	} else {
+		t.endStep(func(*span) {})
+	}
 }
 
 // describeChat completes the span of a request, once it is known which model answered.
@@ -172,7 +181,11 @@ func (t *tracer) toolResult(e event.ToolResult) {
 }
 
 func (t *tracer) done(e event.Done) {
-	t.endStep(func(s *span) { s.failure = string(e.Status) })
+	t.endStep(func(s *span) {
+		if s.failure == "" || e.Status == event.Interrupted {
+			s.failure = string(e.Status)
+		}
+	})
 	for _, call := range t.calls { // its approval is deferred
 		call.conclude(string(e.Status), true)
 		t.end(call)

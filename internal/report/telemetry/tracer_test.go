@@ -12,9 +12,13 @@ import (
 	"github.com/lode/lode/internal/report/telemetry"
 )
 
-// parents traces the events that send emits, and gives the name of the span above each span.
-func parents(t *testing.T, send func(emit func(event.Event))) map[string]string {
-	type span struct{ TraceID, SpanID, ParentSpanID, Name string }
+type span struct {
+	TraceID, SpanID, ParentSpanID, Name string
+	Status                              struct{ Message string }
+}
+
+// traced gives the spans of the events that send emits, by their trace's id and their own.
+func traced(t *testing.T, send func(emit func(event.Event))) map[string]span {
 	received := make(chan span, 100)
 	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		var sent struct {
@@ -36,10 +40,16 @@ func parents(t *testing.T, send func(emit func(event.Event))) map[string]string 
 	send(emit)
 	stop()
 	close(received)
-	spans, above := map[string]span{}, map[string]string{}
+	spans := map[string]span{}
 	for s := range received {
 		spans[s.TraceID+s.SpanID] = s
 	}
+	return spans
+}
+
+// parents gives the name of the span above each span.
+func parents(t *testing.T, send func(emit func(event.Event))) map[string]string {
+	spans, above := traced(t, send), map[string]string{}
 	for _, s := range spans {
 		above[s.Name] = spans[s.TraceID+s.ParentSpanID].Name
 	}
@@ -74,6 +84,29 @@ func TestTheRequestForASummaryHasASpan(t *testing.T) {
 		})
 		if above["chat m"] != want {
 			t.Errorf("with %+v: got %q", usage, above)
+		}
+	}
+}
+
+func TestAStoppedRequestHasNotFailed(t *testing.T) {
+	for _, c := range []struct {
+		after []event.Event
+		want  string
+	}{
+		{[]event.Event{event.Done{Status: event.Interrupted}}, "interrupted"},
+		{[]event.Event{event.Done{Status: event.Failed}}, "request_failed"},
+		{[]event.Event{event.Snipped{}, event.Done{Status: event.Interrupted}}, "request_failed"},
+	} {
+		failures := map[string]string{}
+		for _, s := range traced(t, func(emit func(event.Event)) {
+			for _, ev := range append([]event.Event{event.Started{Model: "p:m"}, event.Requesting{}, event.Replied{Failed: true}}, c.after...) {
+				emit(ev)
+			}
+		}) {
+			failures[s.Name] = s.Status.Message
+		}
+		if failures["chat m"] != c.want {
+			t.Errorf("after %+v: got %q, want %s", c.after, failures, c.want)
 		}
 	}
 }

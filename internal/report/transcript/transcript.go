@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lode/lode/agent/event"
 	"github.com/lode/lode/agent/llm"
 	"github.com/lode/lode/agent/session"
 )
@@ -68,6 +69,9 @@ func Of(h session.History) Transcript {
 		if e.Kind == session.Task && t.Title == "" {
 			t.Title = e.Headline()
 		}
+		if e.Kind == session.Done {
+			t.markStopped(event.StoppedReply(h[:i], e))
+		}
 		item := itemOf(t.ID, h[:i], e, open[e.ID])
 		if item.Label == "" {
 			continue
@@ -79,6 +83,12 @@ func Of(h session.History) Transcript {
 		t.Items = append(t.Items, item)
 	}
 	return t
+}
+
+func (t *Transcript) markStopped(reply int) {
+	if at := slices.IndexFunc(t.Items, func(item Item) bool { return item.Entry == reply }); at >= 0 {
+		t.Items[at].Status = "stopped"
+	}
 }
 
 // itemOf has no Label if e is not worth telling by itself. open says that e still waits at the end of the journal.

@@ -48,3 +48,17 @@ func TestJSONLinesHasOnlyTheIDsOfRecalledFacts(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
+
+func TestAStoppedRequestHasNotFailed(t *testing.T) {
+	for ending, want := range map[string]string{"interrupted": "stopped", "error": "failed"} {
+		got := page(
+			session.Entry{Kind: session.Start, Header: &session.Header{}},
+			session.Entry{Kind: session.Task, Text: "count"},
+			session.Entry{Kind: session.Reply, Status: session.RequestFailed, Reply: &llm.Reply{Model: "counter", Message: llm.Message{Text: "One, tw"}}},
+			session.Entry{Kind: session.Done, Status: ending},
+		)
+		if !strings.Contains(got, `counter <span class="status bad">`+want) {
+			t.Errorf("after %s, the reply is not marked %s", ending, want)
+		}
+	}
+}
