@@ -88,7 +88,7 @@ func (c commands) bash(scope Scope, runner shell.Runner, args bashArgs) (Action,
 	if err != nil {
 		return Action{}, err
 	}
-	action := Action{Effect: Executes, Subject: line, Command: true, Forbidden: permission.Destructive(c.dir, line)}
+	action := Action{Effect: Executes, Subject: line, Command: true, Background: args.Background, Forbidden: permission.Destructive(c.dir, line)}
 	if permission.ReadOnly(c.dir, line) {
 		action.Effect = Looks
 	}

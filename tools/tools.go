@@ -92,6 +92,7 @@ type Action struct {
 
 	Grant       string // what "always" would allow, such as a host, if the effect is Reaches or Invokes
 	Command     bool   // Subject is a command line, even if it only looks
+	Background  bool   // the command is to keep running, as a job
 	Unsandboxed bool   // the command is to run outside the sandbox
 	Forbidden   string // why no approval can let it run
 }

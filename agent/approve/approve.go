@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/lode/lode/tools"
 )
@@ -45,7 +46,9 @@ type Request struct {
 	CallID   string `json:"call_id,omitempty"`  // empty for a test run
 	Subagent string `json:"subagent,omitempty"` // the id of the one that asks, if one does
 
-	Command bool `json:"-"` // Subject is a command line, even if it only looks
+	Tool       string `json:"-"`                    // empty for a test run
+	Command    bool   `json:"-"`                    // Subject is a command line, even if it only looks
+	Background bool   `json:"background,omitempty"` // the command is to keep running, as a job
 	// Rules are the allow rules that would spare this question from now on. [Decision.Keep] accepts them.
 	Rules []string `json:"rules,omitempty"`
 	// MayBreak is a deny rule that the command may or may not break. Only a person may allow it.
@@ -56,6 +59,9 @@ type Request struct {
 func (r Request) Repeatable() bool {
 	return (r.Effect == tools.Executes || r.Grant != "") && !r.Unsandboxed && !r.Edited
 }
+
+// Call names the tool and what it is to work on.
+func (r Request) Call() string { return strings.TrimSpace(r.Tool + " " + r.Subject) }
 
 // Shown is the text that the user judges the request by. An answer holds only as long as that stays the same.
 func (r Request) Shown() string { return cmp.Or(r.Diff, r.Subject) }

@@ -60,14 +60,14 @@ func (x *Executor) prepare(ctx context.Context, concurrent bool, prepare func() 
 func (x *Executor) run(ctx context.Context, call llm.Call, action tools.Action) (output tools.Output, begun bool, stopped error) {
 	request := approve.Request{
 		Effect: action.Effect, Subject: action.Subject, Diff: action.Diff, Grant: action.Grant, Unsandboxed: action.Unsandboxed, CallID: call.ID,
-		Command: action.Command,
+		Tool: call.Name, Command: action.Command, Background: action.Background,
 	}
 	if reason, advice := x.forbidden(call, action); reason != "" {
 		request.Unsandboxed = false // nobody is asked about that
 		x.report(request, approve.Decision{Reason: reason}, approve.ByRule)
 		return refusal(reason + advice), false, nil
 	}
-	decision, err := x.approve(ctx, call.Name, request, action.Effect == tools.Looks)
+	decision, err := x.approve(ctx, request, action.Effect == tools.Looks)
 	switch {
 	case err != nil:
 		return notBegun, false, err
@@ -105,10 +105,10 @@ func (x *Executor) forbidden(call llm.Call, action tools.Action) (reason, advice
 
 // ApproveTests decides whether a test command may run. A routine one needs no approval, unless it is edited or denied.
 func (x *Executor) ApproveTests(ctx context.Context, request approve.Request, routine bool) (approve.Decision, error) {
-	return x.approve(ctx, "", request, routine)
+	return x.approve(ctx, request, routine)
 }
 
-func (x *Executor) approve(ctx context.Context, tool string, request approve.Request, routine bool) (approve.Decision, error) {
+func (x *Executor) approve(ctx context.Context, request approve.Request, routine bool) (approve.Decision, error) {
 	if x.Mark != nil {
 		x.Mark(&request)
 	}
@@ -117,7 +117,7 @@ func (x *Executor) approve(ctx context.Context, tool string, request approve.Req
 	}
 	decision, by, err := x.Policy.Decide(ctx, request)
 	if by == approve.ByDeferral {
-		deferred := session.Entry{Kind: session.Deferred, CallID: request.CallID, Tool: tool, Text: request.Shown()}
+		deferred := session.Entry{Kind: session.Deferred, CallID: request.CallID, Tool: request.Tool, Text: request.Shown()}
 		if err := x.Recorder.Record(deferred); err != nil {
 			return decision, err
 		}

@@ -209,6 +209,13 @@ func TestJobsInTheTerminal(t *testing.T) {
 	s.WaitGone("1 job")
 }
 
+func TestAnApprovalSaysThatACommandIsAJob(t *testing.T) {
+	p := newChatProject(t, jobReply("devserver"))
+	s := p.start("--sandbox", sandboxtest.Kind())
+	s.Send("serve", pt.Enter)
+	s.WaitFor("This will keep running in the background. Run this command?")
+}
+
 func TestJobsInTheBrowser(t *testing.T) {
 	p := newChatProject(t, jobReply("devserver"), modeltest.Say("It is up."))
 	p.write("a", "hello")

@@ -51,6 +51,16 @@ func TestARuleForTheChatOnTheConsole(t *testing.T) {
 	}
 }
 
+func TestTheTerminalLeavesOutARefusalsAdviceToTheModel(t *testing.T) {
+	p := newChatProject(t, runs("mkdir a"), modeltest.Say("It is denied."))
+	p.env = append(p.env, "LODE_DENY=mkdir")
+	s := p.start()
+	s.Send("work", pt.Enter)
+	s.WaitFor("the deny rule `mkdir` forbids it", "It is denied.")
+	s.WaitGone("Do not try")
+	inOrder(t, p.model.Requests()[1].Last(), "Do not try")
+}
+
 func TestASavedRuleInTheTerminal(t *testing.T) {
 	needBubblewrap(t)
 	p := newChatProject(t, runs("mkdir a"), runs("mkdir b"), modeltest.Say("First done."),

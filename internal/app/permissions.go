@@ -71,10 +71,13 @@ func Yes(value string) approve.Decision {
 	return decision
 }
 
-// Caution says why a request asks whatever the mode, if a deny rule is the cause. It ends in a space.
-func Caution(request approve.Request) string {
-	if request.MayBreak == "" {
-		return ""
+// Caution is what every client says ahead of its question, as the subject does not show it. Each sentence ends in a space.
+func Caution(request approve.Request) (text string) {
+	if request.MayBreak != "" {
+		text = "This may break the deny rule `" + request.MayBreak + "`. "
 	}
-	return "This may break the deny rule `" + request.MayBreak + "`. "
+	if request.Background {
+		text += "This will keep running in the background. "
+	}
+	return text
 }

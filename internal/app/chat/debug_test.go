@@ -77,7 +77,7 @@ func TestARunningTaskIsPausedAndEdited(t *testing.T) {
 
 	c.can(c.RunEdited(edit, true))
 	next[event.Said](c, "Always use tabs")
-	if q := c.answer("look at", command.Answer{Value: chat.Once}); len(q.Choices) != 2 {
+	if q := c.answer("Allow the call grep b?", command.Answer{Value: chat.Once}); len(q.Choices) != 2 {
 		t.Errorf("%+v", q.Choices)
 	}
 	c.heldAfter(w, 2)

@@ -30,7 +30,7 @@ func TestUndoingAPlanGoesByMilestones(t *testing.T) {
 	}
 	run()
 	c.command("/diff", "milestone 2", "earlier ones")
-	c.command("/undo", "milestone 2 of the plan", "again takes back milestone 1", "open again")
+	c.command("/undo", "milestone 2 of the plan", "again takes back milestone 1", "open again", "bring it back: /redo")
 	c.command("/plans show "+id, "(stopped)", `"done"`, "pending: its changes were undone")
 	run()
 	c.enter("/tree")

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -154,7 +153,7 @@ func approvalTitle(request approve.Request) string {
 	case request.Effect == tools.Executes || request.Command:
 		title = "Run this command?"
 	case request.Effect == tools.Looks:
-		title = "Let the model look at " + cmp.Or(request.Subject, "the project") + "?"
+		title = "Allow the call " + request.Call() + "?"
 	case request.Effect == tools.Reveals:
 		title = "Read " + request.Subject + "?"
 	}

@@ -163,6 +163,9 @@ func RedoText(outcome undo.Outcome) string {
 }
 
 func undoText(outcome undo.Outcome) string {
+	if outcome.Redo != "" {
+		outcome.Redo = "/redo" // in place of the shell's command
+	}
 	var text strings.Builder
 	console.PrintUndo(&text, &text, outcome)
 	return text.String()

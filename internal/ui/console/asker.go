@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -97,7 +98,7 @@ func (a *Asker) approve(ctx context.Context, request approve.Request, shown bool
 	}
 	style := term.NewStyle(a.out)
 	if !shown {
-		fmt.Fprintf(a.out, "%s\n%s", stepLine(style, string(request.Effect), request.Subject), colourDiff(style, request.Diff))
+		fmt.Fprintf(a.out, "%s\n%s", stepLine(style, cmp.Or(request.Tool, string(request.Effect)), request.Subject), colourDiff(style, request.Diff))
 	}
 	question, choices := questions[request.Effect], "y/N"
 	if request.Command {

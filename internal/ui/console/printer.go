@@ -186,13 +186,13 @@ func (p *Printer) call(c view.Call) {
 		fmt.Fprint(p.progress, colourDiff(p.style, c.Diff))
 	case c.HasReports():
 	case result.Refusal.ByRule():
-		p.preview("refused: "+cause(result.Refusal.Reason), p.style.Yellow)
+		p.preview("refused: "+view.Cause(result.Refusal.Reason), p.style.Yellow)
 	case result.Status == tools.Denied:
 		p.preview("declined", p.style.Yellow)
 	case c.Effect == tools.Executes:
 		p.preview(result.Outcome(), p.style.Dim)
 	case result.Status != tools.OK:
-		p.preview(cause(result.Outcome()), p.style.Red)
+		p.preview(view.Cause(result.Outcome()), p.style.Red)
 	case c.Effect == tools.Changes:
 		p.preview(c.Warnings(), p.style.Yellow)
 	}
@@ -248,7 +248,7 @@ func (p *Printer) nested(n view.Nested) {
 		case result.Refusal.ByUser:
 			line(p.style.Yellow, "refused: you declined")
 		case result.Status == tools.Denied:
-			line(p.style.Yellow, "refused: "+cause(result.Refusal.Reason))
+			line(p.style.Yellow, "refused: "+view.Cause(result.Refusal.Reason))
 		case result.Status != tools.OK:
 			line(p.style.Red, result.Name+": "+string(result.Status))
 		}
@@ -267,13 +267,6 @@ func (p *Printer) nestedLine(id, text string) {
 func stepLine(style term.Style, name, subject string) string {
 	subject = strings.ReplaceAll(term.Clean(subject), "\n", "\n    ")
 	return strings.TrimSpace(style.Cyan("> "+term.CleanLine(name)) + " " + subject)
-}
-
-// cause is the first sentence. The advice that follows is for the model.
-func cause(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	sentence, _, _ := strings.Cut(line, ". ")
-	return sentence
 }
 
 // preview indents the two ends of text.

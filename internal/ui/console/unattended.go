@@ -63,11 +63,17 @@ func (Deferring) Approve(context.Context, approve.Request) (approve.Decision, er
 
 // Describe names what needs approval, as the subject of a sentence.
 func Describe(request approve.Request) string {
+	running := "running `" + request.Subject + "`"
+	if request.Background {
+		running += " in the background"
+	}
 	switch {
 	case request.Unsandboxed:
-		return "running `" + request.Subject + "` OUTSIDE the sandbox"
+		return running + " OUTSIDE the sandbox"
 	case request.Effect == tools.Executes || request.Command:
-		return "running `" + request.Subject + "`"
+		return running
+	case request.Effect == tools.Looks:
+		return "the call " + request.Call()
 	case request.Effect == tools.Reaches || request.Effect == tools.Invokes:
 		return "the call " + request.Subject
 	case request.Effect == tools.Changes:

@@ -132,5 +132,12 @@ func Extent(result event.ToolResult) string {
 	return tools.Extent(result.Name, result.Outcome())
 }
 
+// Cause is the first sentence of an error or a refusal. The advice that follows is for the model.
+func Cause(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	sentence, _, _ := strings.Cut(line, ". ")
+	return sentence
+}
+
 // Clean makes text of several lines safe to show: its line ends are plain, and its control characters spelled out.
 func Clean(text string) string { return term.Clean(strings.ReplaceAll(text, "\r\n", "\n")) }

@@ -27,10 +27,11 @@ func toolCard(call view.Call) card {
 		switch {
 		case result.Status == tools.Denied:
 			mark, note = l.Warning.Render("⊘"), l.Warning.Render("declined")
+			reason := result.Refusal.Reason
 			if result.Refusal.ByRule() {
-				note = l.Warning.Render("refused")
+				note, reason = l.Warning.Render("refused"), view.Cause(reason)
 			}
-			body = l.barred(l.words(l.Dim, result.Refusal.Reason, barWidth))
+			body = l.barred(l.words(l.Dim, reason, barWidth))
 		case result.Status == tools.Interrupted:
 			mark, note = l.Warning.Render("⊘"), l.Warning.Render("stopped")
 		case result.Status != tools.OK:
