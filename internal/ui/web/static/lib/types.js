@@ -9,6 +9,7 @@
 
 /**
  * @typedef {object} Approval
+ * @property {boolean} [background]
  * @property {string} [call_id]
  * @property {boolean} [check]
  * @property {string} [diff]
