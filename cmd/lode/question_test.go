@@ -116,6 +116,20 @@ func TestPageAsksInATask(t *testing.T) {
 	wasTold(t, p.model, "Welcome", "greet.py")
 }
 
+func TestPageSendsTheAnswerThatWasTyped(t *testing.T) {
+	asks := modeltest.Use("ask_user", `{"question":"The old rows?","options":["Do not delete","Move them"]}`)
+	p := newChatProject(t, asks, modeltest.Say("Very well."))
+	page := openWorkPage(t, p.serve())
+	page.send("tidy up")
+	page.WaitFor(".step .asks")
+	page.Type(".question input", "delete")
+	page.Press("Enter")
+	page.awaitEnds(1)
+	if told := p.model.Requests()[1].Last(); told != "delete" {
+		t.Errorf("the model was told %q", told)
+	}
+}
+
 // CreateElicitation picks the last option and adds words, and declines a form without options.
 func (*editorHost) CreateElicitation(_ context.Context, req sdk.CreateElicitationRequest) (sdk.CreateElicitationResponse, error) {
 	choice := req.Form.RequestedSchema.Properties["choice"].String

@@ -90,6 +90,7 @@ func TestASavedRuleInTheBrowser(t *testing.T) {
 	page.Press("Enter")
 	const save = `.question button[value="project"]:not([aria-disabled])`
 	page.WaitFor(save)
+	inOrder(t, page.Text(".answers"), "Allow mkdir * in this chat", "Save mkdir * for this project", "Refuse")
 	page.Shots("rule")
 	page.Click(save)
 	page.WaitText("All done.")

@@ -94,6 +94,8 @@ func (q *question) options() (options []option) {
 	switch {
 	case q.Form == command.Approve:
 		options = append(options, option{command.Choice{Label: q.Other}, true})
+	case q.Numbered && filter != "": // what is typed is the answer: "delete" must not pick "Do not delete"
+		options = slices.Insert(options, 0, option{command.Choice{Label: filter, Detail: q.Other}, true})
 	case q.Other != "" && filter != "":
 		options = append(options, option{command.Choice{Label: filter, Detail: q.Other}, true})
 	}

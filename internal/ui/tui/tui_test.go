@@ -101,6 +101,7 @@ func TestLists(t *testing.T) {
 		list(numbered, "2"):      "  1. 5\n▸ 2. ten",
 		list(numbered, "5"):      "▸ 1. 5\n  2. ten",
 		list(numbered, "2 days"): "▸ 2 days  Other",
+		list(numbered, "en"):     "▸ en  Other\n  2. ten",
 		list(detailed, ""):       "▸ a (current)" + strings.Repeat(" ", 23) + "now\n  " + strings.Repeat("b", 31) + "…  then",
 	} {
 		if got != want {

@@ -168,7 +168,7 @@ export class Conversation {
   /** The focus goes to a question only if the user is not writing somewhere. @param {Question | null} question */
   #ask(question) {
     clearTimeout(this.#doubt);
-    this.#feed.waitFor(question?.approval);
+    this.#feed.waitFor(question);
     if (question?.id === this.#question?.id) return;
     this.composer.showControls();
     const active = document.activeElement;

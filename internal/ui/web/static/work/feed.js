@@ -7,7 +7,7 @@ import { Speech, answer, thought } from "./reply.js";
 import { Step, asShown, spinner } from "./step.js";
 import { callCard, finishCall, finishTest, retrievedCard } from "./tools.js";
 
-/** @import { Approval, ChatEvent, Nested, Shell, Subagent, ToolCall } from "../lib/types.js" */
+/** @import { ChatEvent, Nested, Question, Shell, Subagent, ToolCall } from "../lib/types.js" */
 /** @import { OpenFile } from "./step.js" */
 
 /** The most of a !command's output that is kept, in characters. */
@@ -110,11 +110,13 @@ export class Feed {
     return Boolean(this.#speech || this.#test || this.#shell || this.#calls.size);
   }
 
-  /** Shows the step that needs an approval as waiting, and no other. @param {Approval} [approval] */
-  waitFor(approval) {
+  /** Shows the step that needs an answer as waiting, and no other. @param {Question | null} question */
+  waitFor(question) {
     this.#asking?.waits(false);
+    const approval = question?.approval;
     const feed = approval?.subagent ? this.#subagents.get(approval.subagent)?.feed : this;
     this.#asking = approval && feed && (approval.call_id ? feed.#calls.get(approval.call_id)?.step : feed.#test);
+    if (question && !approval) this.#asking = [...this.#calls.values()].find(({ call }) => call.name === "ask_user")?.step;
     this.#asking?.waits(true);
   }
 

@@ -53,7 +53,8 @@ function approval({ approval, choices = [], title, diff_html }, reply) {
   const why = h("input", { class: "grow", placeholder: "Or say what to do instead", "aria-label": "Why you refuse" });
   const refuse = () => reply({ value: "no", text: why.value });
   why.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && why.value.trim() && refuse());
-  const buttons = choices.map(({ value, label }) => {
+  // Refuse goes last, beside the field for its reason.
+  const buttons = choices.toSorted((a, b) => Number(a.value === "no") - Number(b.value === "no")).map(({ value, label }) => {
     /** @param {MouseEvent} event */
     const onclick = (event) => {
       if (event.detail > 1 || button.ariaDisabled === "true") return;
@@ -62,7 +63,7 @@ function approval({ approval, choices = [], title, diff_html }, reply) {
     };
     const kind = value === "once" && !approval?.unsandboxed ? "primary" : value === "no" ? null : approval?.unsandboxed ? "danger" : null;
     /** @type {HTMLButtonElement} */
-    const button = h("button", { class: kind, value, "aria-disabled": true, onclick }, visible(label));
+    const button = h("button", { class: kind, value, "aria-disabled": true, onclick }, h("span", null, withRules(label, approval?.rules)));
     setTimeout(() => button.removeAttribute("aria-disabled"), armingMs);
     return button;
   });
@@ -75,8 +76,13 @@ function approval({ approval, choices = [], title, diff_html }, reply) {
   ];
 }
 
+/** Shows the rules in a label as code, unless one has a backtick of its own, which must stay in view. @param {string} label @param {string[]} rules */
+function withRules(label, rules = []) {
+  return rules.length > 0 && !rules.some((rule) => rule.includes("`")) ? withCode(visible(label)) : visible(label);
+}
+
 /** @param {Question} question @param {Reply} reply */
-function choices({ choices = [], other, title }, reply) {
+function choices({ choices = [], numbered, other, title }, reply) {
   if (!other && choices.length <= 2) return eitherOr(choices, title, reply);
   const input = h("input", { "data-first": true, "aria-label": title, placeholder: other ? `Choose, or type ${other[0].toLowerCase()}${other.slice(1)}` : "Type to filter" });
   const menu = new Menu(input, title);
@@ -85,7 +91,8 @@ function choices({ choices = [], other, title }, reply) {
     const terms = text.toLowerCase().split(/\s+/);
     const found = choices.filter(({ label, detail = "" }) => terms.every((term) => `${label} ${detail}`.toLowerCase().includes(term)));
     const items = found.map(({ value, label, detail, current }) => ({ label, detail, current, pick: () => reply({ value }) }));
-    if (other && text) items.push({ label: text, detail: other, current: false, pick: () => reply({ text }) });
+    // To the model's question, what is typed is the answer: "delete" must not pick "Do not delete".
+    if (other && text) items.splice(numbered ? 0 : items.length, 0, { label: text, detail: other, current: false, pick: () => reply({ text }) });
     menu.show(items, text ? 0 : Math.max(found.findIndex((choice) => choice.current), 0));
     none.hidden = items.length > 0;
   };
