@@ -80,3 +80,33 @@ func TestTheChatsShowWhatFollowedAnEdit(t *testing.T) {
 		page.Shots("hook")
 	})
 }
+
+func TestPageShowsAnEditsErrorsAheadOfAFormattersChanges(t *testing.T) {
+	sandboxtest.Need(t)
+	dir := testenv.LanguageServer(t, "pyright-langserver")
+	// It edits until the server is quick enough for the errors to come with an edit's result.
+	turn := 0
+	next := func(r modeltest.Request) modeltest.Reply {
+		if last := r.Last(); strings.HasPrefix(last, "Edited") && strings.Contains(last, "introduced") {
+			return modeltest.Say("Giving up: it is broken.")
+		}
+		turn++
+		return modeltest.Use("edit", fmt.Sprintf(`{"path":"greet.py","old_text":"    return","new_text":"    print(nobody,%d)\n    return"}`, turn))
+	}
+	p := newChatProject(t, slices.Repeat([]modeltest.Reply{{Choose: next}}, 30)...)
+	p.env = append(p.env, "LODE_LANGUAGE_SERVERS=", "PATH="+os.Getenv("PATH")+":"+dir, "LODE_SANDBOX_READ="+filepath.Dir(dir),
+		`LODE_HOOKS=*.py: sed -i 's/)$/)  # formatted/' "$1"`)
+	page := openWorkPage(t, p.serve("--yes", "--no-test", "--sandbox", sandboxtest.Kind()))
+	page.send("change greet")
+	page.awaitEnds(1)
+	card := page.Text(".step:has(.errors)")
+	inOrder(t, card, "error", `greet.py:2: "nobody" is not defined`, "print(nobody,", "hook", "sed -i")
+	if strings.Contains(card, "@@") {
+		t.Errorf("the hook's changes are not folded:\n%s", card)
+	}
+	page.Shots("edit-errors")
+	page.Click(".step:has(.errors) .step summary")
+	page.WaitText(")  # formatted")
+	page.Click(".errors .link")
+	page.WaitFor("#bench-file:not([hidden])")
+}

@@ -218,6 +218,7 @@ func TestJobsInTheBrowser(t *testing.T) {
 	page.Press("Enter")
 	page.WaitText("It is up.")
 	page.Reload()
+	page.ClickText(".step .note", "Job 1")
 	page.ClickText(".status .jobs", "1 job")
 	page.WaitText("running on port")
 	page.Type("textarea", "/jobs 1")

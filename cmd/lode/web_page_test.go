@@ -375,6 +375,8 @@ func TestPageSwitchesAndPaletteKeepTheDraft(t *testing.T) {
 	page.Wait(`document.querySelector(".composer [aria-selected]")?.innerText.startsWith("/hotkeys")`)
 	page.Press("Enter")
 	page.WaitText("Keyboard shortcuts")
+	inOrder(t, page.Text("dialog"), "In the terminal", "Ctrl+.", "Ctrl+C", "Paste")
+	page.Shots("keys")
 	page.Press("Escape")
 	page.awaitDraft("half a thought")
 
@@ -473,4 +475,13 @@ func TestPageFirstRun(t *testing.T) {
 	page.Shots("create")
 	page.Click(pageArmed)
 	page.awaitEnds(1)
+}
+
+func TestPageNamesTheProjectsFilesAheadOfCaches(t *testing.T) {
+	p := newChatProject(t, modeltest.Use("bash", `{"command":"mkdir build; touch build/out one two three"}`), modeltest.Say("Built."))
+	p.write(".gitignore", "build/\n")
+	page := openWorkPage(t, p.serve("--yes"))
+	page.send("build it")
+	page.awaitEnds(1)
+	inOrder(t, page.Text(".closing"), "one", "three", "two", "and 1 more change")
 }

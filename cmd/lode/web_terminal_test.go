@@ -59,6 +59,11 @@ func TestWebTerminalRunsTheUsersShell(t *testing.T) {
 	if got := page.Eval(looks); !strings.HasSuffix(fmt.Sprint(got), "var(--t-1)/4 rgb(255, 135, 0)/7 var(--t-15)rgb(1, 2, 3)/4 /2 /2 /2") {
 		t.Errorf("colours and widths: %v", got)
 	}
+	page.run(`printf '\e[44m DEV \e[30;42m PASS \e[m\n'`)
+	page.waitRow(" DEV  PASS")
+	if got := page.Eval(looks); !strings.HasSuffix(fmt.Sprint(got), "var(--bg)var(--t-4)/5 var(--bg)var(--t-2)/6") {
+		t.Errorf("a badge cannot be read: %v", got)
+	}
 	page.Shots("bench-terminal")
 
 	// Alt+B moves back a word, and does not hide the sidebar. An input method sends only what it commits.

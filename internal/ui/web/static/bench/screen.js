@@ -7,11 +7,15 @@ import { fill, h } from "../lib/dom.js";
 /** @param {string | undefined} name */
 const color = (name) => (name && name[0] !== "#" ? `var(--t-${name})` : name);
 
+// The palette's hues are made to be read on the page's background. So on one of them, only that colour stands out, and no grey does.
+const hue = /^([1-6]|9|1[0-4])$/;
+const grey = /^(0|7|8|15|)$/;
+
 /** @param {Run} run */
 function span({ text, width, color: ink, background, style }) {
   if (!width && !ink && !background && !style) return text;
   const element = h("span", { class: style?.replace(/\w+/g, "t-$&"), "data-width": width }, text);
-  const colors = [color(ink), color(background)];
+  const colors = [hue.test(background ?? "") && grey.test(ink ?? "") ? "var(--bg)" : color(ink), color(background)];
   const [front, back] = style?.includes("reverse") ? [colors[1] ?? "var(--bg)", colors[0] ?? "var(--text)"] : colors;
   if (front) element.style.color = front;
   if (back) element.style.background = back;

@@ -36,5 +36,14 @@ export function showKeys(shortcuts) {
     ["!", "Run a command"],
     ["Tab", "Complete, or reach an approval's buttons"],
   ];
-  dialog("Keyboard shortcuts", h("div", { class: "keys" }, group("Anywhere", shortcuts.map(({ code, about }) => [chord(code), about])), group("In a message", writing))).classList.add("wide");
+  const terminal = [
+    ["Ctrl+.", "Leave it, to use the other shortcuts"],
+    ["Ctrl+C", "Copy the selection, or else interrupt"],
+    [mac ? "Cmd+V" : "Ctrl+Shift+V", "Paste"],
+    ["Shift+PgUp PgDn", "Scroll"],
+    ["Shift+drag", "Select, if a program has the mouse"],
+  ];
+  const anywhere = shortcuts.map(({ code, about }) => [chord(code), about]);
+  const groups = [group("Anywhere", anywhere), group("In a message", writing), group("In the terminal", terminal)];
+  dialog("Keyboard shortcuts", h("div", { class: "keys" }, groups)).classList.add("wide");
 }

@@ -35,7 +35,7 @@ export function closing(done, openFile) {
   const changes = done.changes ?? [];
   const [status, tone, mark] = endings[done.status] ?? [done.status.replaceAll("_", " "), "bad", "close"];
   const [tests, testTone] = done.test && (done.test.status !== "not_run" || changes.length > 0) ? verdict(done.test) : [];
-  const shown = changes.slice(0, 3);
+  const shown = changes.toSorted((a, b) => Number(Boolean(a.category)) - Number(Boolean(b.category))).slice(0, 3); // the project's files first
   return h(
     "div",
     { class: "closing", "data-status": done.status },

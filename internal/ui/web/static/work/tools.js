@@ -3,6 +3,7 @@
 import { post } from "../lib/api.js";
 import { h, icon, rendered } from "../lib/dom.js";
 import { baseName, counted, firstLine, tokens } from "../lib/format.js";
+import { findings } from "./findings.js";
 import { Step, lineCounts, markup, placeLink, plain, spinner, visible } from "./step.js";
 
 /** @import { Retrieved, TestResult, ToolCall, ToolResult } from "../lib/types.js" */
@@ -44,11 +45,13 @@ export function finishCall(step, call, result, openFile) {
   } else if (patch) {
     const lines = patch.slice(patch.indexOf("\n@@")).split("\n");
     const count = (/** @type {string} */ sign) => lines.filter((line) => line.startsWith(sign)).length;
-    const warning = text.split("\n").slice(1).join("\n");
-    title(icon("edit", "good"), lineCounts(count("+"), count("-"))).holds(() => [plain(warning, "warn"), markup(call.diff_html)], warning !== "" || lines.length <= 40);
+    const found = findings(text, openFile);
+    title(icon("edit", found.urgent ? "warn" : "good"), [found.badge, lineCounts(count("+"), count("-"))]);
+    step.holds(() => [...found.faults(), markup(call.diff_html), ...found.hooks()], found.urgent || lines.length <= 40);
   } else if (call.name === "bash" || call.name === "job") {
     const output = text.replace(/\[exit 0\]$/, "").trimEnd();
-    title(icon("terminal"), output ? counted(output.split("\n").length, "line") : "no output").holds(() => [whole(), plain(output)]);
+    const [, job] = /\n\[(Job \d+): .+\](?:\n\[.+\])*$/.exec(output) ?? [];
+    title(icon("terminal"), job ?? (output ? counted(output.split("\n").length, "line") : "no output")).holds(() => [whole(), plain(output)]);
   } else if (call.name === "ask_user") {
     title(icon("check"), "").holds(() => [whole(), plain(text)], result.answer);
   } else {
