@@ -166,6 +166,18 @@ func TestAPackageThatIsInstalledLaterIsFound(t *testing.T) {
 	p.edit("a.py", "pass", "import second")
 }
 
+func TestAnNpmPackageThatIsInstalledLaterIsFound(t *testing.T) {
+	if testing.Short() || exec.Command("typescript-language-server", "--version").Run() != nil {
+		t.Skip("needs typescript-language-server, which CI does without")
+	}
+	p := newProject(t, map[string]string{"a.ts": "//\n", "tsconfig.json": "{}", ".gitignore": "node_modules\n", "node_modules/first/index.d.ts": ""})
+	p.edit("a.ts", "//", "export { n } from 'second'", "a.ts:1")
+	p.replace("a.ts", "export { n } from 'second'", "//")
+	p.replace("node_modules/second/index.d.ts", "", "export const n: number")
+	p.replace("node_modules/.package-lock.json", "", "{}")
+	p.edit("a.ts", "//", "export { n } from 'second'")
+}
+
 func TestAServerThatEndsIsReplaced(t *testing.T) {
 	p := goProject(t)
 	p.edit("lib/lib.go", "* 2", "* a", "lib/lib.go:3")

@@ -44,6 +44,8 @@ var servers = []*server{
 			".ts": "typescript", ".mts": "typescript", ".cts": "typescript", ".tsx": "typescriptreact",
 			".js": "javascript", ".mjs": "javascript", ".cjs": "javascript", ".jsx": "javascriptreact",
 		},
+		// Its own watch on node_modules lags behind an install. These are what npm, pnpm, Yarn and Bun write at one.
+		setup:   "node_modules/.package-lock.json node_modules/.modules.yaml node_modules/.yarn-* bun.lock*",
 		options: object{"disableAutomaticTypingAcquisition": true, "tsserver": object{"useSyntaxServer": "never"}},
 	},
 	{
