@@ -29,13 +29,13 @@ func devServer() {
 	if err != nil || lock.Lock() != nil || os.WriteFile("port.log", fmt.Append(nil, server.Addr().(*net.TCPAddr).Port), 0o644) != nil {
 		os.Exit(1)
 	}
-	defer lock.Close()
 	fmt.Println("ready <b>now</b>")
 	for visit := 1; ; visit++ {
 		client, _ := server.Accept()
 		greeting, err := os.ReadFile("a")
 		if err != nil {
 			fmt.Println("a is gone")
+			lock.Close() // until here, this keeps the lock from being collected
 			os.Exit(3)
 		}
 		fmt.Println("visit", visit)
@@ -86,7 +86,7 @@ func TestAJobServesLaterCommandsAndTheTests(t *testing.T) {
 	inEachSharedRepo(t, func(d *sharedRepo) {
 		heard := d.scripted(0, []string{"--test-command", visitServer + " | grep served"},
 			jobReply("devserver &"), bashReply("echo served > a; "+visitServer), modeltest.Use("job", `{"id":1}`, "job", `{"id":1}`), modeltest.Use("job", `{}`))
-		d.heard(heard, `\Aready <b>now</b>\n\[Job 1: running on port \d+\]`, `\Aserved\n\[exit 0\]`, `\A\[No new output.\]`, `^Job 1 \(devserver &\): running`)
+		d.heard(heard, `\A(ready) <b>now</b>\n\[Job 1: running on port \d+\]`, `\Aserved\n\[exit 0\]`, `\A\[No new output.\]`, `^Job 1 \(devserver &\): running`)
 		if serverLives(d.dir) {
 			d.Error("the job has outlived lode")
 		}

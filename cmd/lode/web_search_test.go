@@ -3,6 +3,7 @@ package main
 import (
 	"net/http"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,7 +37,7 @@ func TestWebSearchByMeaningWithoutAnEmbedder(t *testing.T) {
 		"default":  {http.StatusFailedDependency, "HF_HUB_OFFLINE"},
 	} {
 		cmd := exec.Command("lode", "web", "--embedder", embedder, "-m", "anthropic:has-no-key")
-		cmd.Dir, cmd.Env = p.dir, append(p.env, "HF_HUB_OFFLINE=1", "LODE_MODEL_DIR="+t.TempDir())
+		cmd.Dir, cmd.Env = p.dir, slices.Concat(p.env, []string{"HF_HUB_OFFLINE=1", "LODE_MODEL_DIR=" + t.TempDir()})
 		server := browsertest.Serve(t, cmd)
 		var chat struct{ ID string }
 		server.Call("POST /chats", nil, &chat)

@@ -12,7 +12,7 @@ import (
 // Parse connects to nothing.
 func TestOnlyLoopbackIsAnAddress(t *testing.T) {
 	for address, want := range map[string]string{
-		"5173": "localhost:5173/", " :3000/a?b=c#d ": "localhost:3000/a?b=c#d", "LOCALHOST": "localhost:80/",
+		"5173": "localhost:5173/", ":3000/a?b=c#d": "localhost:3000/a?b=c#d", "LOCALHOST": "localhost:80/",
 		"http://0.0.0.0:8000//x.example": "localhost:8000/x.example", "127.0.0.2:1/?to=http://a": "127.0.0.2:1/?to=http://a",
 		"[::1]:9": "[::1]:9/", `localhost:1/\x.example`: "localhost:1/%5Cx.example",
 
@@ -21,7 +21,7 @@ func TestOnlyLoopbackIsAnAddress(t *testing.T) {
 		"localhost:80@example.com": "not an address", "": "not an address", "javascript:alert(1)": "not an address",
 		"file:///a": "not an address", "https://localhost:1": "only http", "0": "from 1 to 65535", "70000": "from 1 to 65535",
 	} {
-		target, path, err := Parse(address)
+		target, path, err := Parse(" " + address + " ") // as it may be pasted
 		if got := target.String() + path; err == nil && got != want || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %q, %v, and not %q", address, got, err, want)
 		}
