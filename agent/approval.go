@@ -28,6 +28,7 @@ type Approval struct {
 	Subject     string // the path, command or address, whole
 	Diff        string // of an edit, in unified form
 	Unsandboxed bool   // the command is to run outside the sandbox
+	Background  bool   // the command is to keep running, until the conversation ends
 }
 
 // Decision answers one [Approval]. The zero value refuses.
@@ -45,7 +46,10 @@ func (ask approver) Approve(ctx context.Context, request approve.Request) (appro
 	if ask == nil {
 		return approve.Decision{ByRule: true, Reason: "this needs approval, and there is nobody to ask. Do without it"}, nil
 	}
-	decision := ask(ctx, Approval{Effect: string(request.Effect), Subject: request.Subject, Diff: request.Diff, Unsandboxed: request.Unsandboxed})
+	decision := ask(ctx, Approval{
+		Effect: string(request.Effect), Subject: request.Subject, Diff: request.Diff,
+		Unsandboxed: request.Unsandboxed, Background: request.Background,
+	})
 	if decision.Allow && request.Unsandboxed && !decision.Unsandboxed {
 		return approve.Decision{ByRule: true, Reason: "no command may leave the sandbox. Do without it"}, ctx.Err()
 	}

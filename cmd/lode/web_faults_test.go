@@ -64,6 +64,7 @@ func TestPageKeepsAMessageAndItsAttachmentsTogether(t *testing.T) {
 	page.Reload()
 	page.Wait(`document.querySelector(".said img")?.naturalWidth === 8`)
 	page.ClickText(".said summary", "notes.txt")
+	page.WaitText("café notes")
 	onceInOrder(t, page.Text(".feed"), "like this", "café notes", "joins the task", "I see it.")
 	page.Shots("steered")
 

@@ -38,7 +38,7 @@ func ApprovalChoices(request approve.Request) (once, always string) {
 	case request.Grant != "" && !request.Edited:
 		return "Allow", "Always allow " + term.CleanLine(request.Grant)
 	case request.Repeatable():
-		return "Allow", "Always allow this command"
+		return "Allow", "Always allow this command in this chat"
 	}
 	return "Allow", ""
 }

@@ -66,13 +66,14 @@ func Type(data []byte) string {
 
 // Check returns the error that [Fit] would.
 func Check(data []byte) error {
-	_, err := decode(data)
+	_, err := decode(withoutDamagedMetadata(data))
 	return err
 }
 
 // Fit leaves an image as it is if it can. A tall one, such as a whole web page, is cut into as many parts as tokens
 // pay for, so that its text stays legible. An error reads on from "the file is".
 func Fit(data []byte, tokens int) (Fitted, error) {
+	data = withoutDamagedMetadata(data)
 	decoded, err := decode(data)
 	if err != nil {
 		return Fitted{}, err

@@ -172,6 +172,7 @@ func converse(t *testing.T, preset, name, level string) []modeltest.Request {
 	ref := references[preset]
 	server := playProvider(t, ref)
 	settings := modelSettings(t, VariablesOf(preset)...)
+	t.Setenv(noListsVariable, "1") // the server has replies only for the conversation
 	p := presets[slices.IndexFunc(presets, func(p provider) bool { return p.name == preset })]
 	for _, variable := range p.addressVariables {
 		t.Setenv(variable, ref.env[variable])
