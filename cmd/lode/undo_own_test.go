@@ -310,10 +310,10 @@ func TestAFullDiskHidesNoChange(t *testing.T) {
 	for name, mounted := range map[string]string{"undo's records": "$LODE_HOME/undo", "the journal too": "$LODE_HOME"} {
 		t.Run(name, func(t *testing.T) {
 			d := newSharedRepo(t, "none")
-			testenv.Need(t, "user namespaces", exec.Command("unshare", "-rm", "true").Run())
+			testenv.Need(t, "a tmpfs in a user namespace", exec.Command("unshare", "-rm", "mount", "-t", "tmpfs", "none", t.TempDir()).Run())
 			server := modeltest.Serve(t.Cleanup,
 				bashReply(`seq 5000 >> a; for i in $(seq 40); do echo > new$i; done; cat /dev/zero > "$LODE_HOME/undo/filler"; true`), modeltest.Say("Done."))
-			cmd := exec.Command("unshare", "-rm", "sh", "-c", `mkdir -p "`+mounted+`"; mount -t tmpfs -o size=2m none "`+mounted+`"
+			cmd := exec.Command("unshare", "-rm", "sh", "-c", `mkdir -p "`+mounted+`"; mount -t tmpfs -o size=2m none "`+mounted+`" || exit
 lode run --yes --sandbox none --test-command false --max-iterations 1 --base-url `+server.URL+` work; echo "run $?"
 lode undo; echo "undo on a full disk $?"; rm "$LODE_HOME/undo/filler"; lode undo`)
 			cmd.Dir, cmd.Env = d.dir, d.env
