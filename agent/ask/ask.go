@@ -25,6 +25,8 @@ type Question struct {
 	Text    string   `json:"question"`
 	Options []string `json:"options,omitempty"` // any other answer is allowed too
 	Answer  string   `json:"answer,omitempty"`
+	// Draft is an answer that was too long, for the user to shorten.
+	Draft string `json:"-"`
 	// Skippable says that the model goes on without an answer. Any other question stays open until it has one.
 	Skippable bool `json:"-"`
 }
@@ -83,7 +85,7 @@ func Tool(ask Func) tools.Tool {
 				return tools.Output{Status: tools.OK, Text: answer, Question: q.Text, Warning: true, Progress: true}, nil
 			}
 			const tooLong = "That answer is about %d tokens, and there is room for %d. Shorten it, or name a file that has it. %s"
-			shown.Text = fmt.Sprintf(tooLong, size, scope.Tokens, q.Text)
+			shown = Question{Text: fmt.Sprintf(tooLong, size, scope.Tokens, q.Text), Draft: answer, Skippable: true}
 		}
 	})
 }

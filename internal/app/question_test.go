@@ -21,6 +21,9 @@ func TestAnAnswerIsTheUsersWordsThroughEveryCompaction(test *testing.T) {
 
 	m := newMarathon(test, 30)
 	m.options.Ask = func(_ context.Context, q ask.Question) (string, error) {
+		if len(asked) == 1 && q.Draft != strings.TrimSpace(answers[0]) {
+			test.Errorf("the long answer came back as %.40q", q.Draft)
+		}
 		asked = append(asked, q.Text)
 		return answers[len(asked)-1], nil
 	}

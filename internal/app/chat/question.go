@@ -122,7 +122,7 @@ func (q *questions) Approve(ctx context.Context, request approve.Request) (appro
 
 // askForModel is an [ask.Func].
 func (q *questions) askForModel(ctx context.Context, asked ask.Question) (string, error) {
-	question := command.Question{Form: command.Line, Title: asked.Text, Skippable: asked.Skippable}
+	question := command.Question{Form: command.Line, Title: asked.Text, Text: asked.Draft, Skippable: asked.Skippable}
 	for i, option := range asked.Options {
 		question.Form, question.Other, question.Numbered = command.Choose, "Another answer", true
 		question.Choices = append(question.Choices, command.Choice{Value: strconv.Itoa(i + 1), Label: option})
